@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* An OpenCL context on one device, shared by the elements of a pipeline. Thread-safe. */
+#pragma once
+
+#include "cl/device.h"
+
+#define GST_TYPE_CL_CONTEXT (gst_cl_context_get_type())
+G_DECLARE_FINAL_TYPE(GstClContext, gst_cl_context, GST, CL_CONTEXT, GstObject)
+
+struct _GstClContext {
+  GstObject parent;
+
+  /* Constant after construction. */
+  cl_context handle;
+  GstClDevice device;
+  gboolean has_grey_images; /* CL_R with 8 and 16 bits */
+  gboolean wrapped;         /* the application made `handle` */
+
+  GHashTable *programs; /* belongs to program.c */
+  guint64 transfers[2]; /* by GstClDirection, under the object lock */
+};
+
+typedef enum { GST_CL_UPLOAD, GST_CL_DOWNLOAD } GstClDirection;
+
+GstClContext *gst_cl_context_new_for_device(const GstClDevice *device, GError **error);
+
+/* Keeps its own reference to `handle`, of which `device` must be a member. */
+GstClContext *gst_cl_context_new_wrapped(cl_context handle, cl_device_id device, GError **error);
+
+/* Makes an in-order queue. */
+cl_command_queue gst_cl_context_new_queue(GstClContext *self, GError **error);
+
+/* Waits for `event`, which `queue` produced, without keeping a core busy for long. Returns its
+ * final status. */
+cl_int gst_cl_context_wait(GstClContext *self, cl_command_queue queue, cl_event event);
+
+/* Adds a frame to the "uploads" or "downloads" property. */
+void gst_cl_context_count_transfer(GstClContext *self, GstClDirection direction);

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Finds the OpenCL devices that can run our kernels, and picks one from a user's selector. */
+#pragma once
+
+#include "cl/error.h"
+
+typedef struct {
+  cl_device_id id;
+  cl_platform_id platform;
+  cl_device_type type;
+  gchar name[256];
+  gsize max_items[2]; /* of a work-group, along x and y */
+  cl_ulong local_memory;
+  cl_ulong max_allocation;
+  gsize max_image[2]; /* 0 without image support */
+} GstClDevice;
+
+/* Fills `device` from the driver. Fails if it cannot run OpenCL C 1.2 kernels. */
+gboolean gst_cl_device_describe(GstClDevice *device, cl_device_id id, GError **error);
+
+/* `selector` is "auto", "gpu", "cpu", an index, or part of a name in any case. */
+gboolean gst_cl_device_pick(GstClDevice *device, const gchar *selector, GError **error);
+
+/* Whether `device` is of the type, or has the name, that `selector` asks for. */
+gboolean gst_cl_device_matches(const GstClDevice *device, const gchar *selector);
+
+static inline gboolean gst_cl_device_is_cpu(const GstClDevice *device) {
+  return (device->type & CL_DEVICE_TYPE_CPU) != 0;
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Maps video buffers that come from anywhere, trusting nothing about their size. */
+#pragma once
+
+#include <gst/video/video.h>
+
+/* Like gst_video_frame_map(), but checks that every row of every plane lies in the buffer, and
+ * takes no reference to it. Undo with gst_video_frame_unmap(). */
+gboolean gst_cl_host_frame_map(GstVideoFrame *frame, const GstVideoInfo *info, GstBuffer *buffer,
+                               GstMapFlags flags, GError **error);
+
+/* Whether `buffer` is a grey frame whose rows are not padded to four bytes, with no GstVideoMeta to
+ * say so. Machine-vision sources send these. */
+gboolean gst_cl_host_frame_is_unpadded(const GstVideoInfo *info, GstBuffer *buffer);

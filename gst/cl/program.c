@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cl/program.h"
+
+#include "kernels.h"
+
+#define GST_CAT_DEFAULT gst_cl_debug
+
+/* One build at a time in the process: the compilers inside drivers are not all re-entrant, and a
+ * second element that wants the same program should wait for it. */
+G_LOCK_DEFINE_STATIC(building);
+
+/* Appends a file with its `#include "name"` lines expanded, each file once. Drivers look for
+ * includes on disk, where embedded files are not. */
+static gboolean append_source(GString *source, const gchar *file, GHashTable *seen,
+                              GError **error) {
+  if (!g_hash_table_add(seen, g_strdup(file)))
+    return TRUE;
+
+  gst_cl_kernels_get_resource();
+  g_autofree gchar *path = g_strconcat("/gst/clinspect/kernels/", file, NULL);
+  g_autoptr(GBytes) bytes = g_resources_lookup_data(path, G_RESOURCE_LOOKUP_FLAGS_NONE, error);
+  if (!bytes)
+    return FALSE;
+
+  g_autofree gchar *text = g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+  g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+  g_string_append_printf(source, "#line 1 \"%s\"\n", file);
+  for (guint i = 0; lines[i]; i++) {
+    if (!g_str_has_prefix(lines[i], "#include \"")) {
+      g_string_append_printf(source, "%s\n", lines[i]);
+      continue;
+    }
+    g_auto(GStrv) parts = g_strsplit(lines[i], "\"", 3);
+    if (!append_source(source, parts[1], seen, error))
+      return FALSE;
+    g_string_append_printf(source, "#line %u \"%s\"\n", i + 2, file);
+  }
+  return TRUE;
+}
+
+static gchar *build_log(cl_program program, cl_device_id device) {
+  gsize size = 0;
+  clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+  gchar *log = g_malloc0(size + 1);
+  clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+  return g_strstrip(log);
+}
+
+static cl_program build(GstClContext *context, const gchar *file, const gchar *options,
+                        GError **error) {
+  g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr(GString) source = g_string_new(NULL);
+  if (!append_source(source, file, seen, error))
+    return NULL;
+
+  cl_int status;
+  const gchar *text = source->str;
+  cl_program program = clCreateProgramWithSource(context->handle, 1, &text, NULL, &status);
+  if (!gst_cl_check(status, error, "loading %s", file))
+    return NULL;
+
+  GST_INFO_OBJECT(context, "building %s with %s", file, options);
+  g_autoptr(GError) failure = NULL;
+  status = clBuildProgram(program, 1, &context->device.id, options, NULL, NULL);
+  if (gst_cl_check(status, &failure, "building %s for \"%s\"", file, context->device.name))
+    return program;
+
+  g_autofree gchar *log = build_log(program, context->device.id);
+  g_set_error(error, failure->domain, failure->code, "%s\nOptions: %s\nBuild log:\n%s",
+              failure->message, options, log);
+  clReleaseProgram(program);
+  return NULL;
+}
+
+cl_program gst_cl_build_program(GstClContext *context, const gchar *file, const gchar *options,
+                                GError **error) {
+  /* Without -w, PoCL prints a count of remarks about vector calling conventions to stderr. */
+  const gchar *extra = g_getenv("GST_CL_BUILD_OPTIONS");
+  g_autofree gchar *all = g_strjoin(" ", "-cl-std=CL1.2 -w", options, extra, NULL);
+  g_autofree gchar *key = g_strjoin(" ", file, all, NULL);
+
+  G_LOCK(building);
+  cl_program program = g_hash_table_lookup(context->programs, key);
+  if (!program && (program = build(context, file, all, error)))
+    g_hash_table_insert(context->programs, g_steal_pointer(&key), program);
+  G_UNLOCK(building);
+  return program;
+}

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Builds the kernel files that are embedded in the library. */
+#pragma once
+
+#include "cl/context.h"
+
+/* Returns kernels/`file` built with `options`. The context owns it, and builds it only once. A
+ * failure's message holds the compiler's log. */
+cl_program gst_cl_build_program(GstClContext *context, const gchar *file, const gchar *options,
+                                GError **error);
