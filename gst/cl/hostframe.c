@@ -6,11 +6,19 @@ static gsize row_bytes(const GstVideoInfo *info, guint component) {
          GST_VIDEO_INFO_COMP_PSTRIDE(info, component);
 }
 
-gboolean gst_cl_host_frame_is_unpadded(const GstVideoInfo *info, GstBuffer *buffer) {
+static gboolean is_unpadded(const GstVideoInfo *info, GstBuffer *buffer) {
   const gsize size = gst_buffer_get_size(buffer);
   /* A size that is also a whole number of padded rows could be a cut frame. */
   return GST_VIDEO_INFO_IS_GRAY(info) && size == row_bytes(info, 0) * info->height &&
          size % info->stride[0] != 0 && !gst_buffer_get_video_meta(buffer);
+}
+
+void gst_cl_host_frame_describe_unpadded(const GstVideoInfo *info, GstBuffer *buffer) {
+  gsize offsets[GST_VIDEO_MAX_PLANES] = {0};
+  gint strides[GST_VIDEO_MAX_PLANES] = {(gint)row_bytes(info, 0)};
+  if (is_unpadded(info, buffer))
+    gst_buffer_add_video_meta_full(buffer, GST_VIDEO_FRAME_FLAG_NONE, GST_VIDEO_INFO_FORMAT(info),
+                                   info->width, info->height, 1, offsets, strides);
 }
 
 static gboolean plane_is_inside(const GstVideoFrame *frame, guint component) {
@@ -47,7 +55,7 @@ gboolean gst_cl_host_frame_map(GstVideoFrame *frame, const GstVideoInfo *info, G
   }
 
   GstVideoInfo layout = *info;
-  if (gst_cl_host_frame_is_unpadded(info, buffer)) {
+  if (is_unpadded(info, buffer)) {
     layout.stride[0] = (gint)row_bytes(info, 0);
     layout.size = gst_buffer_get_size(buffer);
   }

@@ -9,6 +9,7 @@
 gboolean gst_cl_host_frame_map(GstVideoFrame *frame, const GstVideoInfo *info, GstBuffer *buffer,
                                GstMapFlags flags, GError **error);
 
-/* Whether `buffer` is a grey frame whose rows are not padded to four bytes, with no GstVideoMeta to
- * say so. Machine-vision sources send these. */
-gboolean gst_cl_host_frame_is_unpadded(const GstVideoInfo *info, GstBuffer *buffer);
+/* Machine-vision sources send grey frames whose rows are not padded to four bytes, with no
+ * GstVideoMeta to say so. The function above reads those; this one adds the meta to a writable
+ * buffer, so that other elements can too. */
+void gst_cl_host_frame_describe_unpadded(const GstVideoInfo *info, GstBuffer *buffer);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cl/program.h"
 
-#include "kernels.h"
+#include <gio/gio.h>
 
 #define GST_CAT_DEFAULT gst_cl_debug
 
@@ -16,7 +16,6 @@ static gboolean append_source(GString *source, const gchar *file, GHashTable *se
   if (!g_hash_table_add(seen, g_strdup(file)))
     return TRUE;
 
-  gst_cl_kernels_get_resource();
   g_autofree gchar *path = g_strconcat("/gst/clinspect/kernels/", file, NULL);
   g_autoptr(GBytes) bytes = g_resources_lookup_data(path, G_RESOURCE_LOOKUP_FLAGS_NONE, error);
   if (!bytes)

@@ -103,7 +103,8 @@ const GstClFrame *gst_cl_uploader_begin(GstClUploader *self, GstBuffer *buffer,
   frame = gst_cl_memory_overwrite(self->copy, error);
   if (frame) {
     gst_cl_queue_transfer(queue, frame, GST_CL_UPLOAD, pixels, stride);
-    gst_cl_context_count_transfer(queue->context, GST_CL_UPLOAD);
+    if (!GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_DECODE_ONLY))
+      gst_cl_context_count_transfer(queue->context, GST_CL_UPLOAD);
   }
   return frame;
 }

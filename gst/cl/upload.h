@@ -14,7 +14,8 @@ typedef struct GstClUploader GstClUploader;
 GstClUploader *gst_cl_uploader_new(GstClQueue *queue, GError **error);
 void gst_cl_uploader_free(GstClUploader *self);
 
-/* Returns the frame for commands that are enqueued next. `info` has the queue's size and depth. */
+/* Returns the frame for commands that are enqueued next. `info` has the queue's size and depth.
+ * A buffer that is marked DECODE_ONLY is no frame of the stream, and its upload is not counted. */
 const GstClFrame *gst_cl_uploader_begin(GstClUploader *self, GstBuffer *buffer,
                                         const GstVideoInfo *info, GError **error);
 

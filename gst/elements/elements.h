@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+#include <gst/gst.h>
+
+GST_ELEMENT_REGISTER_DECLARE(clsobel)
+
+/* Registers every element, without touching OpenCL. `plugin` is NULL in an application. */
+__attribute__((visibility("default"))) gboolean gst_cl_register_elements(GstPlugin *plugin);

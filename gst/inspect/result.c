@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "inspect/result.h"
+
+static gpointer register_meta(gpointer unused) {
+  /* With any tag, videoconvert, videoscale or videocrop would drop it. */
+  static const gchar *no_tags[] = {NULL};
+  return (gpointer)gst_meta_register_custom(GST_CL_RESULTS_META, no_tags, NULL, NULL, NULL);
+}
+
+void gst_cl_result_register_meta(void) {
+  static GOnce once = G_ONCE_INIT;
+  g_once(&once, register_meta, NULL);
+}
+
+GstClResult *gst_cl_result_new(const gchar *element, const gchar *kind, gint width, gint height) {
+  GstClResult *result = g_new0(GstClResult, 1);
+  result->fields = gst_structure_new(GST_CL_RESULT_NAME, "element", G_TYPE_STRING, element, "kind",
+                                     G_TYPE_STRING, kind, "status", G_TYPE_STRING, "ok", "width",
+                                     G_TYPE_INT, width, "height", G_TYPE_INT, height, NULL);
+  result->detections = g_ptr_array_new_with_free_func((GDestroyNotify)gst_structure_free);
+  return result;
+}
+
+void gst_cl_result_free(GstClResult *result) {
+  g_clear_pointer(&result->fields, gst_structure_free);
+  g_ptr_array_unref(result->detections);
+  g_free(result);
+}
+
+GstStructure *gst_cl_result_add_detection(GstClResult *result, const gchar *label,
+                                          GstVideoRectangle box, gdouble score,
+                                          gdouble confidence) {
+  /* A structure refuses a string that is not UTF-8. */
+  g_autofree gchar *text =
+      g_utf8_make_valid(label ? label : gst_structure_get_string(result->fields, "kind"), -1);
+  GstStructure *detection =
+      gst_structure_new("detection", "label", G_TYPE_STRING, text, "x", G_TYPE_INT, box.x, "y",
+                        G_TYPE_INT, box.y, "width", G_TYPE_INT, box.w, "height", G_TYPE_INT, box.h,
+                        "score", G_TYPE_DOUBLE, score, "confidence", G_TYPE_DOUBLE, confidence, NULL);
+  g_ptr_array_add(result->detections, detection);
+  return detection;
+}
+
+static gint first_free_id(GstBuffer *buffer) {
+  gint id = 0;
+  gpointer state = NULL;
+  const GstMeta *meta;
+  while ((meta = gst_buffer_iterate_meta_filtered(buffer, &state,
+                                                  GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)))
+    id = MAX(id, ((const GstVideoRegionOfInterestMeta *)meta)->id + 1);
+  return id;
+}
+
+static void add_roi_meta(GstBuffer *buffer, GstStructure *detection, gint id) {
+  GstVideoRectangle box;
+  gst_structure_get(detection, "x", G_TYPE_INT, &box.x, "y", G_TYPE_INT, &box.y, "width",
+                    G_TYPE_INT, &box.w, "height", G_TYPE_INT, &box.h, NULL);
+  gst_structure_set(detection, "id", G_TYPE_INT, id, NULL);
+
+  GstVideoRegionOfInterestMeta *meta = gst_buffer_add_video_region_of_interest_meta(
+      buffer, gst_structure_get_string(detection, "label"), box.x, box.y, box.w, box.h);
+  meta->id = id;
+  gst_video_region_of_interest_meta_add_param(meta, gst_structure_copy(detection));
+}
+
+static void append_structure(GValue *array, GstStructure *structure) {
+  GValue value = G_VALUE_INIT;
+  g_value_take_boxed(g_value_init(&value, GST_TYPE_STRUCTURE), structure);
+  gst_value_array_append_and_take_value(array, &value);
+}
+
+const GstStructure *gst_cl_result_attach(GstClResult *result, GstBuffer *buffer) {
+  gsize kept = 0;
+  g_autofree GstStructure **detections =
+      (GstStructure **)g_ptr_array_steal(result->detections, &kept);
+  const gint first_id = first_free_id(buffer);
+  GValue array = G_VALUE_INIT;
+  gst_value_array_init(&array, kept);
+  for (gsize i = 0; i < kept; i++) {
+    add_roi_meta(buffer, detections[i], first_id + (gint)i);
+    append_structure(&array, detections[i]);
+  }
+
+  GstStructure *fields = g_steal_pointer(&result->fields);
+  if (result->learning)
+    gst_structure_set(fields, "status", G_TYPE_STRING, "learning", NULL);
+  gst_structure_set(fields, "count", G_TYPE_INT, (gint)MAX(result->count, kept), "truncated",
+                    G_TYPE_BOOLEAN, result->count > kept, NULL);
+  gst_structure_take_value(fields, "detections", &array);
+  gst_cl_result_free(result);
+
+  /* One meta holds all results, because bindings can only reach a buffer's first of a kind. */
+  GValue results = G_VALUE_INIT;
+  const guint earlier = gst_cl_buffer_get_n_results(buffer);
+  gst_value_array_init(&results, earlier + 1);
+  for (guint i = 0; i < earlier; i++)
+    append_structure(&results, gst_structure_copy(gst_cl_buffer_get_result(buffer, i)));
+  append_structure(&results, fields);
+
+  GstCustomMeta *meta = gst_buffer_get_custom_meta(buffer, GST_CL_RESULTS_META);
+  if (!meta)
+    meta = gst_buffer_add_custom_meta(buffer, GST_CL_RESULTS_META);
+  gst_structure_take_value(gst_custom_meta_get_structure(meta), "results", &results);
+  return fields;
+}
+
+static guint array_length(const GstStructure *structure, const gchar *field) {
+  const GValue *array = structure ? gst_structure_get_value(structure, field) : NULL;
+  return array && GST_VALUE_HOLDS_ARRAY(array) ? gst_value_array_get_size(array) : 0;
+}
+
+static const GstStructure *array_item(const GstStructure *structure, const gchar *field,
+                                      guint index) {
+  if (index >= array_length(structure, field))
+    return NULL;
+  return gst_value_get_structure(
+      gst_value_array_get_value(gst_structure_get_value(structure, field), index));
+}
+
+static const GstStructure *meta_fields(GstBuffer *buffer) {
+  gst_cl_result_register_meta();
+  GstCustomMeta *meta = gst_buffer_get_custom_meta(buffer, GST_CL_RESULTS_META);
+  return meta ? gst_custom_meta_get_structure(meta) : NULL;
+}
+
+guint gst_cl_buffer_get_n_results(GstBuffer *buffer) {
+  return array_length(meta_fields(buffer), "results");
+}
+
+const GstStructure *gst_cl_buffer_get_result(GstBuffer *buffer, guint index) {
+  return array_item(meta_fields(buffer), "results", index);
+}
+
+guint gst_cl_result_get_n_detections(const GstStructure *result) {
+  return array_length(result, "detections");
+}
+
+const GstStructure *gst_cl_result_get_detection(const GstStructure *result, guint index) {
+  return array_item(result, "detections", index);
+}

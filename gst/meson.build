@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+sources = files(
+  'cl/context.c',
+  'cl/copymeta.c',
+  'cl/device.c',
+  'cl/error.c',
+  'cl/frame.c',
+  'cl/hostframe.c',
+  'cl/memory.c',
+  'cl/program.c',
+  'cl/queue.c',
+  'cl/sharing.c',
+  'cl/upload.c',
+
+  'inspect/imagefile.c',
+  'inspect/result.c',
+
+  'elements/elements.c',
+  'elements/filter.c',
+  'elements/formats.c',
+  'elements/sobel.c',
+  'elements/transform.c',
+)
+dependencies = [gst_dep, gst_base_dep, gst_video_dep, gio_dep, json_dep, opencl_dep, m_dep]
+includes = include_directories('.')
+
+internal = static_library('gstclinspect-internal', sources, kernels,
+  c_args: cc.get_supported_arguments('-ftree-vectorize'),
+  dependencies: dependencies,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+# For programs that use the internals. They must not load the plugin as well.
+internal_dep = declare_dependency(link_whole: internal, include_directories: includes,
+  dependencies: dependencies)
+
+library = shared_library('gstclinspect-1.0',
+  dependencies: internal_dep,
+  version: meson.project_version(),
+  install: true,
+)
+
+subdir('elements')

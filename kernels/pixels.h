@@ -1,0 +1,165 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Pixel access, the same for image2d and buffer storage. The host defines:
+ *
+ *   IMAGES    1 for image2d, 0 for buffers
+ *   BITS      of an input pixel, 8 or 16; OUT_BITS if the output differs
+ *   SERIAL    1 where a work-group is a single item on a CPU core
+ *   SPAN      pixels in a `span`, the vector that kernels compute with: 8 or 16
+ *   ROWS      rows in an item's patch
+ *
+ * A frame is two parameters, which INPUT(name) or OUTPUT(name) declares and FRAME(name) passes on.
+ * name_size holds the width, the height and a buffer's pitch in pixels. Loads replicate the border
+ * and stores are clipped to the width. */
+
+#ifndef OUT_BITS
+#define OUT_BITS BITS
+#endif
+#define WHITE ((1 << BITS) - 1)
+#define OUT_WHITE ((1 << OUT_BITS) - 1)
+
+#define INLINE static inline __attribute__((always_inline))
+#define PASTE(a, b) a##b
+#define JOIN(a, b) PASTE(a, b)
+#define VECTOR(type) JOIN(type, SPAN)
+#define CONVERT(type) JOIN(convert_, VECTOR(type))
+#define AS(type) JOIN(as_, VECTOR(type))
+#define VLOAD JOIN(vload, SPAN)
+#define VSTORE JOIN(vstore, SPAN)
+
+#if BITS == 8
+#define PIXEL uchar
+#else
+#define PIXEL ushort
+#endif
+#if OUT_BITS == 8
+#define OUT_PIXEL uchar
+#else
+#define OUT_PIXEL ushort
+#endif
+
+typedef VECTOR(int) span;
+
+#if SPAN == 16
+#define LANES ((span)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
+#define EIGHT(v, fold) fold((v).lo, (v).hi)
+#else
+#define LANES ((span)(0, 1, 2, 3, 4, 5, 6, 7))
+#define EIGHT(v, fold) (v)
+#endif
+
+#define OR(a, b) ((a) | (b))
+#define PLUS(a, b) ((a) + (b))
+#define DEFINE_FOLD(name, type, fold)                                                              \
+  INLINE type name(VECTOR(type) v) {                                                               \
+    const type##8 eight = EIGHT(v, fold);                                                          \
+    const type##4 four = fold(eight.lo, eight.hi);                                                 \
+    const type##2 two = fold(four.lo, four.hi);                                                    \
+    return fold(two.x, two.y);                                                                     \
+  }
+DEFINE_FOLD(or_of, int, OR)
+DEFINE_FOLD(sum_of, int, PLUS)
+DEFINE_FOLD(min_of, int, min)
+DEFINE_FOLD(max_of, int, max)
+DEFINE_FOLD(long_sum_of, ulong, PLUS)
+
+/* A comparison's result as one bit a lane, and back. */
+INLINE uint bits_of(span truth) {
+  return or_of(truth & ((span)1 << LANES));
+}
+
+INLINE span lanes_of(uint bits) {
+  return ((span)bits & ((span)1 << LANES)) != 0;
+}
+
+/* The top left pixel of this item's patch, in a grid made by gst_cl_patches(). */
+INLINE int2 patch_origin(void) {
+  return (int2)(get_global_id(0) * SPAN, get_global_id(1) * ROWS);
+}
+
+INLINE bool outside(int2 at, int4 size) {
+  return at.x >= size.x || at.y >= size.y;
+}
+
+#define FRAME(name) name, name##_size
+
+#if IMAGES
+
+#define INPUT(name) read_only image2d_t name, int4 name##_size
+#define OUTPUT(name) write_only image2d_t name, int4 name##_size
+
+constant sampler_t replicate =
+    CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+
+INLINE int load_pixel(INPUT(frame), int x, int y) {
+  return read_imageui(frame, replicate, (int2)(x, y)).x;
+}
+
+INLINE void store_pixel(OUTPUT(frame), int x, int y, int value) {
+  write_imageui(frame, (int2)(x, y), (uint4)(value, 0, 0, 0));
+}
+
+#else
+
+#define INPUT(name) global const PIXEL *restrict name, int4 name##_size
+#define OUTPUT(name) global OUT_PIXEL *restrict name, int4 name##_size
+
+INLINE size_t row_start(int4 size, int y) {
+  return (size_t)min(max(y, 0), size.y - 1) * size.z;
+}
+
+INLINE int load_pixel(INPUT(frame), int x, int y) {
+  return frame[row_start(frame_size, y) + min(max(x, 0), frame_size.x - 1)];
+}
+
+INLINE void store_pixel(OUTPUT(frame), int x, int y, int value) {
+  frame[(size_t)y * frame_size.z + x] = value;
+}
+
+#endif
+
+/* taps[i] becomes the span that starts at x - radius + i, for i up to 2 * radius. The radius is a
+ * constant of at most 3. */
+INLINE void load_taps(INPUT(frame), int x, int y, const int radius, span *taps) {
+#if !IMAGES
+  if (x >= radius && x + SPAN + radius <= frame_size.x) {
+    global const PIXEL *first = frame + row_start(frame_size, y) + x - radius;
+#pragma unroll
+    for (int i = 0; i <= 2 * radius; i++)
+      taps[i] = CONVERT(int)(VLOAD(0, first + i));
+    return;
+  }
+#endif
+  int pixels[SPAN + 6];
+#if !SERIAL
+#pragma unroll
+#endif
+  for (int i = 0; i < SPAN + 2 * radius; i++)
+    pixels[i] = load_pixel(FRAME(frame), x - radius + i, y);
+#pragma unroll
+  for (int i = 0; i <= 2 * radius; i++)
+    taps[i] = VLOAD(0, pixels + i);
+}
+
+INLINE span load(INPUT(frame), int x, int y) {
+  span pixels;
+  load_taps(FRAME(frame), x, y, 0, &pixels);
+  return pixels;
+}
+
+/* The values are in the output's range. */
+INLINE void store(OUTPUT(frame), int x, int y, span values) {
+#if !IMAGES
+  if (x + SPAN <= frame_size.x) {
+    VSTORE(CONVERT(OUT_PIXEL)(values), 0, frame + (size_t)y * frame_size.z + x);
+    return;
+  }
+#endif
+  int pixels[SPAN];
+  VSTORE(values, 0, pixels);
+#if !SERIAL
+#pragma unroll
+#endif
+  for (int i = 0; i < SPAN; i++)
+    if (x + i < frame_size.x)
+      store_pixel(FRAME(frame), x + i, y, pixels[i]);
+}
