@@ -9,7 +9,9 @@
  *
  * A frame is two parameters, which INPUT(name) or OUTPUT(name) declares and FRAME(name) passes on.
  * name_size holds the width, the height and a buffer's pitch in pixels. Loads replicate the border
- * and stores are clipped to the width. */
+ * and stores are clipped to the width.
+ *
+ * Give min(), max() and clamp() vectors for all arguments or none: Oclgrind gets a mix wrong. */
 
 #ifndef OUT_BITS
 #define OUT_BITS BITS
@@ -100,8 +102,15 @@ INLINE void store_pixel(OUTPUT(frame), int x, int y, int value) {
 
 #else
 
-#define INPUT(name) global const PIXEL *restrict name, int4 name##_size
-#define OUTPUT(name) global OUT_PIXEL *restrict name, int4 name##_size
+/* It lets NVIDIA load through its read-only cache. Oclgrind cannot run what it turns into. */
+#ifdef __NV_CL_C_VERSION
+#define RESTRICT restrict
+#else
+#define RESTRICT
+#endif
+
+#define INPUT(name) global const PIXEL *RESTRICT name, int4 name##_size
+#define OUTPUT(name) global OUT_PIXEL *RESTRICT name, int4 name##_size
 
 INLINE size_t row_start(int4 size, int y) {
   return (size_t)min(max(y, 0), size.y - 1) * size.z;

@@ -40,7 +40,7 @@ INLINE span settle(span guess, span a, span b, Scale scale) {
   const long_span excess = AS(long)(square * (4UL * scale.numerator * scale.numerator) -
                                     AS(ulong)(4 * k * k) * (ulong)unit);
   const long_span up = excess + (k & 1) > (1 + 4 * k) * unit;
-  const long_span down = excess - (k & 1) < (1 - 4 * k) * unit & k > 0;
+  const long_span down = excess - (k & 1)<(1 - 4 * k) * unit & k> 0;
   return guess + CONVERT(int)(down - up);
 }
 
@@ -78,7 +78,7 @@ INLINE span finish(span gx, span gy, int output, int norm, Scale scale) {
   }
 
   const span value = scaled(length, a, b, scale, is_signed ? 32768 : OUT_WHITE);
-  return is_signed ? (g < 0 ? 32768 - value : min(32768 + value, 65535)) : value;
+  return is_signed ? (g < 0 ? 32768 - value : min(32768 + value, (span)65535)) : value;
 }
 
 /* mode: output, norm, border, border value. */

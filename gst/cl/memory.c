@@ -95,7 +95,7 @@ static void unmap(GstMemory *memory) {
 /* A part of a memory is a bare GstMemory that maps through its parent. */
 static GstMemory *share(GstMemory *base, gssize offset, gssize size) {
   GstMemory *part = g_new(GstMemory, 1);
-  gst_memory_init(part, GST_MINI_OBJECT_FLAG_LOCK_READONLY, base->allocator,
+  gst_memory_init(part, GST_MEMORY_FLAG_READONLY, base->allocator,
                   base->parent ? base->parent : base, base->maxsize, base->align,
                   base->offset + offset, size < 0 ? base->size - offset : (gsize)size);
   return part;

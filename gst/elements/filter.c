@@ -11,7 +11,8 @@ enum { PROP_DEVICE_NAME = 1, PROP_ACTIVE_STORAGE };
 
 G_DEFINE_ABSTRACT_TYPE(GstClFilter, gst_cl_filter, GST_TYPE_CL_TRANSFORM)
 
-G_DEFINE_ENUM_TYPE(GstClStorage, gst_cl_storage, {GST_CL_STORAGE_AUTO, "Images on a GPU, else buffers", "auto"},
+G_DEFINE_ENUM_TYPE(GstClStorage, gst_cl_storage,
+                   {GST_CL_STORAGE_AUTO, "Images on a GPU, else buffers", "auto"},
                    {GST_CL_STORAGE_IMAGE, "CL_R image2d objects", "image"},
                    {GST_CL_STORAGE_BUFFER, "Buffer objects", "buffer"})
 
@@ -31,7 +32,8 @@ static gboolean resolve_storage(GstClFilter *self, GError **error) {
   if (self->storage != GST_CL_STORAGE_AUTO || !name || !*name)
     return TRUE;
 
-  const GEnumValue *value = g_enum_get_value_by_nick(g_type_class_peek(gst_cl_storage_get_type()), name);
+  const GEnumValue *value =
+      g_enum_get_value_by_nick(g_type_class_peek(gst_cl_storage_get_type()), name);
   if (!value)
     return gst_cl_bad_setting(error, "GST_CL_STORAGE is \"%s\". Use auto, image or buffer.", name);
   self->wanted_storage = value->value;
@@ -166,7 +168,8 @@ static GstFlowReturn transform_ip(GstBaseTransform *base, GstBuffer *buffer) {
 
 /* Pixels stay where they were, so every meta still holds. Those that describe the input's memory
  * never get here. */
-static gboolean transform_meta(GstBaseTransform *base, GstBuffer *out, GstMeta *meta, GstBuffer *in) {
+static gboolean transform_meta(GstBaseTransform *base, GstBuffer *out, GstMeta *meta,
+                               GstBuffer *in) {
   return TRUE;
 }
 
@@ -180,14 +183,16 @@ static GstClOutput wanted_output(GstClFilter *self) {
 
 static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction, GstCaps *caps,
                                GstCaps *filter) {
-  g_autoptr(GstCaps) other = gst_cl_transform_caps(wanted_output((GstClFilter *)base), direction, caps);
+  g_autoptr(GstCaps) other =
+      gst_cl_transform_caps(wanted_output((GstClFilter *)base), direction, caps);
   return filter ? gst_caps_intersect_full(filter, other, GST_CAPS_INTERSECT_FIRST)
                 : g_steal_pointer(&other);
 }
 
 static gboolean create_queue(GstClFilter *self, const GstClFormat *format, GError **error) {
   release_queue(self);
-  g_autoptr(GstAllocator) allocator = gst_cl_allocator_new(self->context, NULL, GST_ELEMENT(self), error);
+  g_autoptr(GstAllocator) allocator =
+      gst_cl_allocator_new(self->context, NULL, GST_ELEMENT(self), error);
   GstClQueue *queue = allocator ? gst_cl_queue_new(self->context, format, error) : NULL;
   if (!queue)
     return FALSE;
@@ -213,7 +218,9 @@ static gboolean adopt_formats(GstClFilter *self, GError **error) {
   gst_clear_object(&self->out_allocator);
   if (self->output == GST_CL_OUTPUT_INPUT)
     return TRUE;
-  format.bits = (gint)gst_video_format_get_info(gst_cl_output_format(self->output, info->finfo->format))->bits;
+  format.bits =
+      (gint)gst_video_format_get_info(gst_cl_output_format(self->output, info->finfo->format))
+          ->bits;
   self->out_allocator = gst_cl_allocator_new(self->context, &format, GST_ELEMENT(self), error);
   return self->out_allocator != NULL;
 }
@@ -260,7 +267,8 @@ static gboolean propose_allocation(GstBaseTransform *base, GstQuery *decided, Gs
     gst_query_remove_nth_allocation_meta(query, index);
 
   GST_OBJECT_LOCK(self);
-  g_autoptr(GstAllocator) allocator = self->in_allocator ? gst_object_ref(self->in_allocator) : NULL;
+  g_autoptr(GstAllocator) allocator =
+      self->in_allocator ? gst_object_ref(self->in_allocator) : NULL;
   GST_OBJECT_UNLOCK(self);
   return allocator && gst_cl_offer_pool(query, allocator);
 }
@@ -322,20 +330,23 @@ static void gst_cl_filter_class_init(GstClFilterClass *klass) {
   base_class->transform_meta = transform_meta;
   klass->parent.setting_applied = setting_applied;
 
-  gst_cl_install(klass, GstClFilter, device,
-                 g_param_spec_string("device", "Device",
-                                     "auto (GST_CL_DEVICE if that is set; else a GPU, an "
-                                     "accelerator or the CPU), gpu, cpu, an index, or part of a name",
-                                     "auto", GST_CL_AT_START));
+  gst_cl_install(
+      klass, GstClFilter, device,
+      g_param_spec_string("device", "Device",
+                          "auto (GST_CL_DEVICE if that is set; else a GPU, an "
+                          "accelerator or the CPU), gpu, cpu, an index, or part of a name",
+                          "auto", GST_CL_AT_START));
   gst_cl_install(klass, GstClFilter, storage,
                  g_param_spec_enum("storage", "Storage",
                                    "How frames are kept on the device; auto follows GST_CL_STORAGE "
                                    "if that is set",
-                                   gst_cl_storage_get_type(), GST_CL_STORAGE_AUTO, GST_CL_AT_START));
+                                   gst_cl_storage_get_type(), GST_CL_STORAGE_AUTO,
+                                   GST_CL_AT_START));
   object_class->get_property = get_property;
   g_object_class_install_property(object_class, PROP_DEVICE_NAME,
                                   g_param_spec_string("device-name", "Device name",
-                                                      "The device in use, from PAUSED on", NULL, read_only));
+                                                      "The device in use, from PAUSED on", NULL,
+                                                      read_only));
   g_object_class_install_property(
       object_class, PROP_ACTIVE_STORAGE,
       g_param_spec_enum("active-storage", "Active storage", "The storage in use, from PAUSED on",

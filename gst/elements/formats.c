@@ -23,7 +23,8 @@ static GstCaps *change_format(const GstCaps *caps, GstVideoFormat from, GstVideo
 }
 
 GstCaps *gst_cl_transform_caps(GstClOutput output, GstPadDirection direction, const GstCaps *caps) {
-  g_autoptr(GstStructure) all = gst_structure_from_string("all, formats=" GST_CL_INPUT_FORMATS, NULL);
+  g_autoptr(GstStructure) all =
+      gst_structure_from_string("all, formats=" GST_CL_INPUT_FORMATS, NULL);
   const GValue *formats = gst_structure_get_value(all, "formats");
 
   GstCaps *other = gst_caps_new_empty();

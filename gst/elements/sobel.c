@@ -102,12 +102,13 @@ static void gst_cl_sobel_class_init(GstClSobelClass *klass) {
   GstClFilterClass *filter_class = &klass->parent_class;
   filter_class->classify_output = classify_output;
   filter_class->process = process;
-  gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "OpenCL Sobel filter",
-                                        "Filter/Effect/Video",
-                                        "Finds edges with a 3x3, 5x5 or 7x7 Sobel filter", GST_CL_AUTHOR);
+  gst_element_class_set_static_metadata(
+      GST_ELEMENT_CLASS(klass), "OpenCL Sobel filter", "Filter/Effect/Video",
+      "Finds edges with a 3x3, 5x5 or 7x7 Sobel filter", GST_CL_AUTHOR);
 
-  gst_cl_install(klass, GstClSobel, size,
-                 g_param_spec_int("size", "Size", "Side of the filter: 3, 5 or 7", 3, 7, 3, GST_CL_LIVE));
+  gst_cl_install(
+      klass, GstClSobel, size,
+      g_param_spec_int("size", "Size", "Side of the filter: 3, 5 or 7", 3, 7, 3, GST_CL_LIVE));
   gst_cl_install(klass, GstClSobel, output,
                  g_param_spec_enum("output", "Output",
                                    "What goes out. gx is positive where the right is brighter, gy "

@@ -157,8 +157,8 @@ void gst_cl_transform_class_add_pads(gpointer klass, const gchar *sink_caps,
                                      const gchar *src_caps) {
   g_autoptr(GstCaps) sink = gst_caps_from_string(sink_caps);
   g_autoptr(GstCaps) src = gst_caps_from_string(src_caps);
-  gst_element_class_add_pad_template(klass,
-                                     gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, sink));
+  gst_element_class_add_pad_template(
+      klass, gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, sink));
   gst_element_class_add_pad_template(klass,
                                      gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, src));
 }

@@ -38,7 +38,8 @@ GBytes *gst_cl_read_file(const gchar *role, const gchar *path, GError **error) {
 
 /* Hardware decoders do not agree with software ones to the last grey level. */
 static GstElement *make_decoder(GstCaps *type) {
-  GList *all = gst_element_factory_list_get_elements(GST_ELEMENT_FACTORY_TYPE_DECODER, GST_RANK_NONE);
+  GList *all =
+      gst_element_factory_list_get_elements(GST_ELEMENT_FACTORY_TYPE_DECODER, GST_RANK_NONE);
   GList *able = g_list_sort(gst_element_factory_list_filter(all, type, GST_PAD_SINK, FALSE),
                             gst_plugin_feature_rank_compare_func);
   GstElement *decoder = NULL;
@@ -180,8 +181,9 @@ static GstClImage *decode(GBytes *bytes, const GstVideoInfo *like, gchar **cause
   GstVideoFrame frame;
   if (error || !picture || !gst_video_info_from_caps(&info, gst_sample_get_caps(picture)) ||
       !gst_cl_host_frame_map(&frame, &info, gst_sample_get_buffer(picture), GST_MAP_READ, &error)) {
-    *cause = g_strdup_printf("is cut short or corrupt: its %zu bytes of %s hold no whole picture. %s",
-                             size, gst_structure_get_name(fields), error ? error->message : "");
+    *cause =
+        g_strdup_printf("is cut short or corrupt: its %zu bytes of %s hold no whole picture. %s",
+                        size, gst_structure_get_name(fields), error ? error->message : "");
     return NULL;
   }
   GstClImage *image = to_grey(&frame, like);

@@ -16,7 +16,8 @@ typedef struct {
 GBytes *gst_cl_read_file(const gchar *role, const gchar *path, GError **error);
 
 /* Grey values and luma are kept as they are. RGB becomes the luma that `like`, a YUV stream, would
- * have; if that is NULL or grey, it becomes full-range BT.601 luma, so R = G = B stays that value. */
+ * have; if that is NULL or grey, it becomes full-range BT.601 luma, so R = G = B stays that value.
+ */
 GstClImage *gst_cl_image_decode(GBytes *bytes, const gchar *role, const gchar *path,
                                 const GstVideoInfo *like, GError **error);
 

@@ -33,10 +33,10 @@ GstStructure *gst_cl_result_add_detection(GstClResult *result, const gchar *labe
   /* A structure refuses a string that is not UTF-8. */
   g_autofree gchar *text =
       g_utf8_make_valid(label ? label : gst_structure_get_string(result->fields, "kind"), -1);
-  GstStructure *detection =
-      gst_structure_new("detection", "label", G_TYPE_STRING, text, "x", G_TYPE_INT, box.x, "y",
-                        G_TYPE_INT, box.y, "width", G_TYPE_INT, box.w, "height", G_TYPE_INT, box.h,
-                        "score", G_TYPE_DOUBLE, score, "confidence", G_TYPE_DOUBLE, confidence, NULL);
+  GstStructure *detection = gst_structure_new(
+      "detection", "label", G_TYPE_STRING, text, "x", G_TYPE_INT, box.x, "y", G_TYPE_INT, box.y,
+      "width", G_TYPE_INT, box.w, "height", G_TYPE_INT, box.h, "score", G_TYPE_DOUBLE, score,
+      "confidence", G_TYPE_DOUBLE, confidence, NULL);
   g_ptr_array_add(result->detections, detection);
   return detection;
 }

@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+check_deps = [
+  dependency('gstreamer-check-1.0', version: gst_version), gst_video_dep, gio_dep, m_dep,
+]
+support_dep = declare_dependency(
+  link_with: static_library('support', 'picture.c', 'support.c', dependencies: check_deps),
+  include_directories: include_directories('.'),
+  dependencies: check_deps,
+)
+
+# Each suite is NAME.c, with these keys:
+#   storages      it runs once on each; default: both
+#   oclgrind      it also runs, shrunk, under Oclgrind's checks on both storages
+#   sources, dependencies
+suites = {
+  'sobel': {'oclgrind': true},
+}
+
+oclgrind = find_program('oclgrind', required: false)
+under_oclgrind = find_program('under-oclgrind')
+foreach name, suite : suites
+  program = executable('check-' + name, name + '.c', suite.get('sources', []),
+    dependencies: [support_dep, suite.get('dependencies', [])])
+  foreach storage : suite.get('storages', ['buffer', 'image'])
+    env = test_env + {'GST_CL_STORAGE': storage}
+    test('@0@-@1@'.format(name, storage), program,
+      env: env, depends: plugin, suite: 'check', timeout: 600)
+    if suite.get('oclgrind', false) and oclgrind.found()
+      test('@0@-@1@-oclgrind'.format(name, storage), under_oclgrind, args: program,
+        env: env + {'GST_CL_DEVICE': 'oclgrind'}, depends: plugin, suite: 'oclgrind', timeout: 600)
+    endif
+  endforeach
+endforeach

@@ -1,0 +1,236 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "support.h"
+
+#include <glib/gstdio.h>
+
+#define PATIENCE (120 * GST_SECOND)
+
+static GstContext *suite_context;
+static gchar *scratch_folder;
+static GPtrArray *scratch_paths;
+
+static void remove_scratch(void) {
+  g_autoptr(GDir) folder = g_dir_open(scratch_folder, 0, NULL);
+  for (const gchar *name; (name = g_dir_read_name(folder));)
+    g_remove(scratch_path(name));
+  g_rmdir(scratch_folder);
+  g_free(scratch_folder);
+  g_ptr_array_unref(scratch_paths);
+}
+
+int run_suite(const gchar *name, const gchar *file, const NamedTest *tests, int argc, char **argv) {
+  g_setenv("CK_FORK", "no", TRUE);
+  gst_check_init(&argc, &argv);
+  scratch_folder = g_dir_make_tmp("clinspect-XXXXXX", NULL);
+  scratch_paths = g_ptr_array_new_with_free_func(g_free);
+
+  Suite *suite = suite_create(name);
+  TCase *all = tcase_create("all");
+  suite_add_tcase(suite, all);
+  for (const NamedTest *test = tests; test->name; test++)
+    if (_gst_check_run_test_func(test->name))
+      _tcase_add_test(all, test->function, test->name, 0, 0, 0, 1);
+  const int failures = gst_check_run_suite(suite, name, file);
+
+  g_clear_pointer(&suite_context, gst_context_unref);
+  remove_scratch();
+  return failures;
+}
+
+gint scaled(gint full, gint simulated) {
+  return g_getenv("OCLGRIND_DATA_RACES") ? simulated : full;
+}
+
+const gchar *scratch_path(const gchar *name) {
+  gchar *path = g_build_filename(scratch_folder, name, NULL);
+  g_ptr_array_add(scratch_paths, path);
+  return path;
+}
+
+static void give_context(GstElement *element) {
+  if (!suite_context) {
+    g_autoptr(GstElement) probe = gst_object_ref_sink(gst_element_factory_make("clsobel", NULL));
+    g_autofree gchar *device = NULL;
+    gint storage = 0;
+    gst_element_set_state(probe, GST_STATE_PAUSED);
+    g_object_get(probe, "device-name", &device, "active-storage", &storage, NULL);
+    suite_context = gst_element_get_context(probe, "gst.cl.context");
+    gst_element_set_state(probe, GST_STATE_NULL);
+    fail_unless(suite_context != NULL, "there is no OpenCL device");
+    g_print("Device: %s, %s storage\n", device, storage == 1 ? "image" : "buffer");
+  }
+  gst_element_set_context(element, suite_context);
+}
+
+static gchar *format_text(const gchar *format, va_list args) {
+  gchar *text = g_strdup_vprintf(format, args);
+  va_end(args);
+  return text;
+}
+
+Rig *rig_new(const gchar *format, ...) {
+  va_list args;
+  va_start(args, format);
+  g_autofree gchar *description = format_text(format, args);
+  g_autoptr(GError) error = NULL;
+  g_autoptr(GstElement) bin = gst_parse_bin_from_description(description, TRUE, &error);
+  fail_if(error, "%s: %s", description, error ? error->message : "");
+  gst_object_ref_sink(bin);
+
+  Rig *rig = g_new0(Rig, 1);
+  rig->bus = gst_bus_new();
+  g_autoptr(GstPad) ghost = gst_element_get_static_pad(bin, "sink");
+  g_autoptr(GstPad) first = gst_ghost_pad_get_target(GST_GHOST_PAD(ghost));
+  rig->element = GST_PAD_PARENT(first);
+  gst_element_set_bus(bin, rig->bus);
+  give_context(bin);
+  rig->harness = gst_harness_new_with_element(bin, "sink", "src");
+  return rig;
+}
+
+void rig_free(Rig *rig) {
+  gst_harness_teardown(rig->harness);
+  gst_bus_set_flushing(rig->bus, TRUE);
+  gst_object_unref(rig->bus);
+  g_free(rig);
+}
+
+const gchar *rig_set(Rig *rig, const gchar *format, ...) {
+  va_list args;
+  va_start(args, format);
+  gchar *text = format_text(format, args);
+  g_object_set_data_full(G_OBJECT(rig->bus), "settings", text, g_free);
+
+  g_auto(GStrv) settings = g_strsplit(text, " ", -1);
+  for (guint i = 0; settings[i]; i++) {
+    g_auto(GStrv) parts = g_strsplit(settings[i], "=", 2);
+    fail_unless(g_object_class_find_property(G_OBJECT_GET_CLASS(rig->element), parts[0]),
+                "no property %s", parts[0]);
+    gst_util_set_object_arg(G_OBJECT(rig->element), parts[0], parts[1]);
+  }
+  return text;
+}
+
+GstFlowReturn rig_push(Rig *rig, const Picture *picture) {
+  g_autoptr(GstCaps) caps = picture_caps(picture);
+  g_autoptr(GstCaps) current = gst_pad_get_current_caps(rig->harness->srcpad);
+  if (!current || !gst_caps_is_equal(caps, current)) {
+    GstSegment segment;
+    gst_segment_init(&segment, GST_FORMAT_TIME);
+    gst_harness_push_event(rig->harness, gst_event_new_caps(caps));
+    gst_harness_push_event(rig->harness, gst_event_new_segment(&segment));
+  }
+  return gst_harness_push(rig->harness, picture_to_buffer(picture, rig->padding));
+}
+
+static gchar *error_text(GstMessage *message) {
+  g_autoptr(GError) error = NULL;
+  if (message && GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR)
+    gst_message_parse_error(message, &error, NULL);
+  return g_strdup(error ? error->message : "no error");
+}
+
+static gchar *pop_error(GstBus *bus) {
+  g_autoptr(GstMessage) message = gst_bus_pop_filtered(bus, GST_MESSAGE_ERROR);
+  return error_text(message);
+}
+
+GstBuffer *rig_process(Rig *rig, const Picture *picture) {
+  const GstFlowReturn flow = rig_push(rig, picture);
+  if (flow != GST_FLOW_OK)
+    fail("%s: %s", gst_flow_get_name(flow), pop_error(rig->bus));
+  GstBuffer *buffer = gst_harness_pull(rig->harness);
+  fail_unless(buffer != NULL);
+  return buffer;
+}
+
+Picture *rig_picture(Rig *rig, GstBuffer *buffer) {
+  g_autoptr(GstCaps) caps = gst_pad_get_current_caps(rig->harness->sinkpad);
+  return picture_from_buffer(buffer, caps);
+}
+
+Picture *rig_filter(Rig *rig, const Picture *picture) {
+  g_autoptr(GstBuffer) buffer = rig_process(rig, picture);
+  return rig_picture(rig, buffer);
+}
+
+void assert_error(GstBus *bus, ...) {
+  g_autofree gchar *text = pop_error(bus);
+  va_list args;
+  va_start(args, bus);
+  for (const gchar *part; (part = va_arg(args, const gchar *));)
+    fail_unless(strstr(text, part) != NULL, "\"%s\" is not in: %s", part, text);
+  va_end(args);
+  gst_bus_set_flushing(bus, TRUE);
+  gst_bus_set_flushing(bus, FALSE);
+}
+
+GstElement *pipeline_new(const gchar *format, ...) {
+  va_list args;
+  va_start(args, format);
+  g_autofree gchar *description = format_text(format, args);
+  g_autoptr(GError) error = NULL;
+  GstElement *pipeline = gst_parse_launch(description, &error);
+  fail_if(error, "%s: %s", description, error ? error->message : "");
+  give_context(pipeline);
+  return gst_object_ref_sink(pipeline);
+}
+
+static GstMessage *play(GstElement *pipeline) {
+  g_autoptr(GstBus) bus = gst_element_get_bus(pipeline);
+  gst_element_set_state(pipeline, GST_STATE_PLAYING);
+  GstMessage *end = gst_bus_timed_pop_filtered(bus, PATIENCE, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
+  fail_unless(end != NULL, "the pipeline hangs");
+  gst_element_set_state(pipeline, GST_STATE_NULL);
+  return end;
+}
+
+void pipeline_run(GstElement *pipeline) {
+  g_autoptr(GstMessage) end = play(pipeline);
+  g_autofree gchar *text = error_text(end);
+  fail_unless(GST_MESSAGE_TYPE(end) == GST_MESSAGE_EOS, "%s", text);
+}
+
+GstBus *pipeline_run_to_error(GstElement *pipeline) {
+  GstBus *bus = gst_bus_new();
+  gst_bus_post(bus, play(pipeline));
+  return bus;
+}
+
+guint array_length(const GstStructure *structure, const gchar *field) {
+  fail_unless(gst_structure_has_field_typed(structure, field, GST_TYPE_ARRAY), "no %s", field);
+  return gst_value_array_get_size(gst_structure_get_value(structure, field));
+}
+
+const GValue *array_item(const GstStructure *structure, const gchar *field, guint index) {
+  fail_unless(index < array_length(structure, field), "%s has no item %u", field, index);
+  return gst_value_array_get_value(gst_structure_get_value(structure, field), index);
+}
+
+static const GstStructure *meta_of(GstBuffer *buffer) {
+  GstCustomMeta *meta = gst_buffer_get_custom_meta(buffer, "GstClInspectMeta");
+  return meta ? gst_custom_meta_get_structure(meta) : NULL;
+}
+
+guint count_results(GstBuffer *buffer) {
+  return meta_of(buffer) ? array_length(meta_of(buffer), "results") : 0;
+}
+
+const GstStructure *result_of(GstBuffer *buffer, guint index) {
+  fail_unless(meta_of(buffer) != NULL, "the buffer has no result");
+  return gst_value_get_structure(array_item(meta_of(buffer), "results", index));
+}
+
+const GstStructure *detection_of(const GstStructure *result, guint index) {
+  return gst_value_get_structure(array_item(result, "detections", index));
+}
+
+gdouble number_of(const GstStructure *structure, const gchar *field) {
+  const GValue *value = gst_structure_get_value(structure, field);
+  fail_unless(value != NULL, "no field %s", field);
+  if (G_VALUE_HOLDS_BOOLEAN(value))
+    return g_value_get_boolean(value);
+  GValue number = G_VALUE_INIT;
+  fail_unless(g_value_transform(value, g_value_init(&number, G_TYPE_DOUBLE)));
+  return g_value_get_double(&number);
+}
