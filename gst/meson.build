@@ -12,13 +12,19 @@ sources = files(
   'cl/sharing.c',
   'cl/upload.c',
 
+  'inspect/area.c',
   'inspect/imagefile.c',
+  'inspect/rank.c',
+  'inspect/regions.c',
   'inspect/result.c',
 
+  'elements/anomaly.c',
+  'elements/detector.c',
   'elements/elements.c',
   'elements/filter.c',
   'elements/formats.c',
   'elements/sobel.c',
+  'elements/threshold.c',
   'elements/transform.c',
 )
 dependencies = [gst_dep, gst_base_dep, gst_video_dep, gio_dep, json_dep, opencl_dep, m_dep]

@@ -2,8 +2,16 @@
 <!-- SPDX-License-Identifier: LGPL-2.1-or-later -->
 <gresources>
   <gresource prefix="/gst/clinspect/kernels">
+    <file>anomaly.cl</file>
     <file>arithmetic.h</file>
+    <file>board.h</file>
+    <file>components.cl</file>
+    <file>morphology.cl</file>
     <file>pixels.h</file>
+    <file>plane.h</file>
+    <file>rank.cl</file>
     <file>sobel.cl</file>
+    <file>stage.h</file>
+    <file>threshold.cl</file>
   </gresource>
 </gresources>

@@ -131,12 +131,20 @@ GstClBuffer *gst_cl_queue_buffer(GstClQueue *self, const gchar *name, gsize size
   return buffer;
 }
 
-const GstClFrame *gst_cl_queue_frame(GstClQueue *self, const gchar *name) {
+static const GstClFrame *find_frame(GstClQueue *self, const gchar *name, GstClFormat format) {
   GstClFrame *frame = find_or_add(self->frames, name, sizeof *frame);
-  frame->format = self->format;
+  frame->format = format;
   if (!frame->mem && !self->error)
-    gst_cl_frame_init(frame, self->context, &self->format, &self->error);
+    gst_cl_frame_init(frame, self->context, &format, &self->error);
   return frame;
+}
+
+const GstClFrame *gst_cl_queue_frame(GstClQueue *self, const gchar *name) {
+  return find_frame(self, name, self->format);
+}
+
+const GstClFrame *gst_cl_queue_placeholder(GstClQueue *self) {
+  return find_frame(self, "", (GstClFormat){1, 1, self->format.bits, self->format.storage});
 }
 
 void gst_cl_queue_discard(GstClQueue *self, const gchar *name) {

@@ -50,6 +50,9 @@ GstClBuffer *gst_cl_queue_buffer(GstClQueue *self, const gchar *name, gsize size
 /* A frame of the queue's format. It keeps its contents from frame to frame. */
 const GstClFrame *gst_cl_queue_frame(GstClQueue *self, const gchar *name);
 
+/* A frame of one pixel, for an argument that the kernel will not touch. */
+const GstClFrame *gst_cl_queue_placeholder(GstClQueue *self);
+
 /* Frees the buffer or frame of that name, if there is one. */
 void gst_cl_queue_discard(GstClQueue *self, const gchar *name);
 

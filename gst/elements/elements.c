@@ -9,6 +9,8 @@ gboolean gst_cl_register_elements(GstPlugin *plugin) {
   gst_cl_result_register_meta();
 
   gboolean registered = TRUE;
+  registered &= GST_ELEMENT_REGISTER(clanomaly, plugin);
   registered &= GST_ELEMENT_REGISTER(clsobel, plugin);
+  registered &= GST_ELEMENT_REGISTER(clthreshold, plugin);
   return registered;
 }

@@ -3,7 +3,9 @@
 
 #include <gst/gst.h>
 
+GST_ELEMENT_REGISTER_DECLARE(clanomaly)
 GST_ELEMENT_REGISTER_DECLARE(clsobel)
+GST_ELEMENT_REGISTER_DECLARE(clthreshold)
 
 /* Registers every element, without touching OpenCL. `plugin` is NULL in an application. */
 __attribute__((visibility("default"))) gboolean gst_cl_register_elements(GstPlugin *plugin);

@@ -3,7 +3,8 @@ check_deps = [
   dependency('gstreamer-check-1.0', version: gst_version), gst_video_dep, gio_dep, m_dep,
 ]
 support_dep = declare_dependency(
-  link_with: static_library('support', 'picture.c', 'support.c', dependencies: check_deps),
+  link_with: static_library('support', 'expect-regions.c', 'picture.c', 'support.c',
+    dependencies: check_deps),
   include_directories: include_directories('.'),
   dependencies: check_deps,
 )
@@ -13,6 +14,8 @@ support_dep = declare_dependency(
 #   oclgrind      it also runs, shrunk, under Oclgrind's checks on both storages
 #   sources, dependencies
 suites = {
+  'anomaly': {'oclgrind': true},
+  'regions': {'oclgrind': true},
   'sobel': {'oclgrind': true},
 }
 

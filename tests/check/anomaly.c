@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include <math.h>
+
+#include "expect-regions.h"
+
+typedef struct {
+  gint radius, smooth, hundredths, relative;
+} Settings;
+
+static gint64 box_sum(const Picture *in, gint x, gint y, gint radius, gboolean squares) {
+  gint64 sum = 0;
+  for (gint v = y - radius; v <= y + radius; v++)
+    for (gint u = x - radius; u <= x + radius; u++)
+      sum += (gint64)picture_at(in, u, v) * (squares ? picture_at(in, u, v) : 1);
+  return sum;
+}
+
+static gint deviation_at(const Picture *in, const Settings *s, gint x, gint y) {
+  const gint64 p = PIXEL(in, x, y);
+  const gint64 n = (gint64)(2 * s->radius + 1) * (2 * s->radius + 1) - 1;
+  const gint64 box = (gint64)(2 * s->smooth + 1) * (2 * s->smooth + 1);
+  const gint64 sum = box_sum(in, x, y, s->radius, FALSE) - p;
+  const gint64 excess = n * ((box_sum(in, x, y, s->smooth, FALSE) + box / 2) / box) - sum;
+  gint64 map = (ABS(excess) + n - 1) / n;
+  if (s->hundredths) {
+    const gint64 scatter = n * (box_sum(in, x, y, s->radius, TRUE) - p * p) - sum * sum;
+    map = MAX(map - (gint64)(sqrtl(scatter) * s->hundredths / (100 * n)), 0);
+  }
+  if (s->relative)
+    map = MIN(100 * map / MAX((sum + n / 2) / n, 1), 255);
+  return (gint)(excess < 0 ? -map : map);
+}
+
+static void check(Rig *rig, const Picture *in, Settings s, const Rules *rules) {
+  g_autoptr(Picture) deviation = picture_copy(in);
+  FOR_EACH_PIXEL (in, x, y)
+    PIXEL(deviation, x, y) = deviation_at(in, &s, x, y);
+  set_rules(rig, rules);
+  const gchar *what = rig_set(rig, "radius=%d smooth=%d sigma=%de-2 relative=%d", s.radius,
+                              s.smooth, s.hundredths, s.relative);
+  gst_buffer_unref(expect_regions(rig, in, deviation, rules, what));
+}
+
+GST_START_TEST(random_frames_and_settings) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(6);
+  g_autoptr(Rig) rig = rig_new("clanomaly");
+  for (gint i = 0; i < scaled(200, 9); i++) {
+    g_autoptr(Picture) in = picture_random(random, scaled(120, 40), scaled(70, 12));
+    Settings s = {.radius = 1};
+    if (i % 3) {
+      s.radius = g_rand_int_range(random, 1, i % 20 == 1 ? 34 : 9);
+      s.smooth = g_rand_boolean(random) ? g_rand_int_range(random, 1, 5) : 0;
+      s.hundredths = (gint[]){0, 100, g_rand_int_range(random, 1, 300)}[i / 3 % 3];
+      s.relative = i % 4 == 0;
+    }
+    Rules rules = random_rules(random, in, s.relative ? 20 : picture_white(in) / 12);
+    if (i % 2)
+      rules.output = MAP;
+    rig->padding = g_rand_int_range(random, 0, 9);
+    check(rig, in, s, &rules);
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST(the_greatest_radius_overflows_nothing) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(7);
+  g_autoptr(Rig) rig = rig_new("clanomaly");
+  for (gint bits = 8; bits <= 16; bits += 8) {
+    g_autoptr(Picture) in = picture_noise(random, scaled(70, 9), scaled(40, 3), bits, 0, 1);
+    FOR_EACH_PIXEL (in, x, y)
+      PIXEL(in, x, y) = (x > 2 || PIXEL(in, x, y)) * picture_white(in);
+    PIXEL(in, 5, 1) = 0;
+    check(rig, in, (Settings){63, 0, 50}, &(Rules){PLAIN_RULES, .output = MAP});
+    check(rig, in, (Settings){2, 63, 0}, &(Rules){PLAIN_RULES, .output = MAP});
+    check(rig, in, (Settings){9, 0, 10000}, &(Rules){PLAIN_RULES, .output = MAP});
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST(the_defaults_blacken_what_is_more_than_20_off) {
+  g_autoptr(Picture) in = picture_new(20, 9, 8, 100);
+  PIXEL(in, 3, 4) = 120;
+  g_autoptr(Picture) expected = picture_copy(in);
+  PIXEL(in, 12, 4) = 121;
+  PIXEL(expected, 12, 4) = 0;
+
+  g_autoptr(Rig) rig = rig_new("clanomaly");
+  g_autoptr(GstBuffer) buffer = rig_process(rig, in);
+  g_autoptr(Picture) actual = rig_picture(rig, buffer);
+  assert_same_picture(actual, expected, "defaults");
+  const GstStructure *detection = detection_of(result_of(buffer, 0), 0);
+  assert_number(detection, "score", 21);
+  fail_unless_equals_string(gst_structure_get_string(detection, "label"), "anomaly");
+}
+GST_END_TEST;
+
+SUITE("anomaly", TEST(random_frames_and_settings), TEST(the_greatest_radius_overflows_nothing),
+      TEST(the_defaults_blacken_what_is_more_than_20_off))

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A plain scalar version of the region stage, and the comparison of a detector with it. */
+#pragma once
+
+#include "support.h"
+
+enum { BOTH, DARK, BRIGHT };
+enum { INPUT, MAP, MASK, MARKED };
+
+typedef struct {
+  gint polarity, threshold;
+  GstVideoRectangle roi; /* none if its width is 0 */
+  const Picture *mask;
+  gint min_width, merge_distance, min_score, min_area, max_area, max_detections;
+  gint output, mark_value;
+} Rules;
+
+#define PLAIN_RULES .min_width = 1, .min_area = 1, .max_detections = 256
+
+/* Everything but the mask. `typical` is a threshold that flags some pixels. */
+Rules random_rules(GRand *random, const Picture *in, gint typical);
+
+/* Gives the rig's element these rules. */
+void set_rules(Rig *rig, const Rules *rules);
+
+/* Pushes `in`, and compares the output frame and the result with what the rules make of
+ * `deviation`: the map with a sign, negative where a pixel is too dark. Returns the buffer. */
+GstBuffer *expect_regions(Rig *rig, const Picture *in, const Picture *deviation, const Rules *rules,
+                          const gchar *what);
