@@ -24,6 +24,7 @@ gst_video_dep = dependency('gstreamer-video-1.0', version: gst_version)
 gio_dep = dependency('gio-2.0', version: '>= 2.74')
 json_dep = dependency('json-glib-1.0')
 opencl_dep = dependency('OpenCL')
+cairo_dep = dependency('cairo', required: get_option('cairo'))
 m_dep = cc.find_library('m', required: false)
 
 subdir('kernels')

@@ -16,6 +16,8 @@ sources = files(
   'inspect/imagefile.c',
   'inspect/rank.c',
   'inspect/regions.c',
+  'inspect/json.c',
+  'inspect/linefile.c',
   'inspect/result.c',
 
   'elements/anomaly.c',
@@ -23,12 +25,18 @@ sources = files(
   'elements/elements.c',
   'elements/filter.c',
   'elements/formats.c',
+  'elements/report.c',
   'elements/sobel.c',
   'elements/threshold.c',
   'elements/transform.c',
 )
 dependencies = [gst_dep, gst_base_dep, gst_video_dep, gio_dep, json_dep, opencl_dep, m_dep]
 includes = include_directories('.')
+
+if cairo_dep.found()
+  sources += files('inspect/canvas.c', 'elements/overlay.c')
+  dependencies += declare_dependency(dependencies: cairo_dep, compile_args: '-DHAVE_CAIRO')
+endif
 
 internal = static_library('gstclinspect-internal', sources, kernels,
   c_args: cc.get_supported_arguments('-ftree-vectorize'),

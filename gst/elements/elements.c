@@ -10,6 +10,10 @@ gboolean gst_cl_register_elements(GstPlugin *plugin) {
 
   gboolean registered = TRUE;
   registered &= GST_ELEMENT_REGISTER(clanomaly, plugin);
+#ifdef HAVE_CAIRO
+  registered &= GST_ELEMENT_REGISTER(cloverlay, plugin);
+#endif
+  registered &= GST_ELEMENT_REGISTER(clreport, plugin);
   registered &= GST_ELEMENT_REGISTER(clsobel, plugin);
   registered &= GST_ELEMENT_REGISTER(clthreshold, plugin);
   return registered;
