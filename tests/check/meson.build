@@ -16,8 +16,12 @@ support_dep = declare_dependency(
 suites = {
   'anomaly': {'oclgrind': true},
   'regions': {'oclgrind': true},
+  'report': {'sources': 'madeup.c', 'dependencies': json_dep},
   'sobel': {'oclgrind': true},
 }
+if cairo_dep.found()
+  suites += {'overlay': {'sources': 'madeup.c'}}
+endif
 
 oclgrind = find_program('oclgrind', required: false)
 under_oclgrind = find_program('under-oclgrind')
