@@ -13,6 +13,12 @@ sources = files(
   'cl/upload.c',
 
   'inspect/area.c',
+  'inspect/hogfile.c',
+  'inspect/hoggeometry.c',
+  'inspect/hoggroup.c',
+  'inspect/hogmodel.c',
+  'inspect/hogpyramid.c',
+  'inspect/hogscan.c',
   'inspect/imagefile.c',
   'inspect/rank.c',
   'inspect/regions.c',
@@ -25,12 +31,13 @@ sources = files(
   'elements/elements.c',
   'elements/filter.c',
   'elements/formats.c',
+  'elements/hogdetect.c',
   'elements/report.c',
   'elements/sobel.c',
   'elements/threshold.c',
   'elements/transform.c',
 )
-dependencies = [gst_dep, gst_base_dep, gst_video_dep, gio_dep, json_dep, opencl_dep, m_dep]
+dependencies = [gst_dep, gst_base_dep, gst_video_dep, gio_dep, json_dep, yaml_dep, opencl_dep, m_dep]
 includes = include_directories('.')
 
 if cairo_dep.found()

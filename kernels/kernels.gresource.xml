@@ -7,6 +7,7 @@
     <file>board.h</file>
     <file>components.cl</file>
     <file>morphology.cl</file>
+    <file>hog.cl</file>
     <file>pixels.h</file>
     <file>plane.h</file>
     <file>rank.cl</file>

@@ -10,6 +10,7 @@ gboolean gst_cl_register_elements(GstPlugin *plugin) {
 
   gboolean registered = TRUE;
   registered &= GST_ELEMENT_REGISTER(clanomaly, plugin);
+  registered &= GST_ELEMENT_REGISTER(clhogdetect, plugin);
 #ifdef HAVE_CAIRO
   registered &= GST_ELEMENT_REGISTER(cloverlay, plugin);
 #endif

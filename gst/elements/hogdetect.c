@@ -1,0 +1,235 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/**
+ * SECTION:element-clhogdetect
+ *
+ * Finds objects of any size with a HOG descriptor and a linear model in one of OpenCV's formats.
+ *
+ * |[
+ * gst-launch-1.0 v4l2src ! clhogdetect model=people.yml label=person ! cloverlay ! videoconvert !
+ * autovideosink
+ * ]|
+ */
+#include <math.h>
+
+#include "elements/elements.h"
+#include "elements/filter.h"
+#include "inspect/area.h"
+#include "inspect/hoggroup.h"
+
+enum { GROUPING_NMS, GROUPING_NONE };
+
+G_DECLARE_FINAL_TYPE(GstClHogDetect, gst_cl_hog_detect, GST, CL_HOG_DETECT, GstClFilter)
+
+struct _GstClHogDetect {
+  GstClFilter parent;
+  gchar *model_path, *window, *stride, *min_size, *max_size, *roi, *label;
+  gboolean gamma;
+  gdouble threshold, scale_step, overlap;
+  gint max_levels, grouping, min_hits, class_id, max_detections, bit_depth;
+
+  GstClHogModel *model;     /* NULL until it is needed */
+  GstClHogScanner *scanner; /* likewise */
+};
+
+G_DEFINE_TYPE(GstClHogDetect, gst_cl_hog_detect, GST_TYPE_CL_FILTER)
+GST_ELEMENT_REGISTER_DEFINE(clhogdetect, "clhogdetect", GST_RANK_NONE, gst_cl_hog_detect_get_type())
+
+G_DEFINE_ENUM_TYPE(GstClHogGrouping, gst_cl_hog_grouping,
+                   {GROUPING_NMS, "One detection for the hits on one object", "nms"},
+                   {GROUPING_NONE, "Every hit is a detection", "none"})
+
+static gboolean load_model(GstClHogDetect *self, GError **error) {
+  if (!self->model_path)
+    return gst_cl_bad_setting(error, "There is no model. Set model to a file from clinspect-train, "
+                                     "clinspect-export-people or OpenCV.");
+  GstClHogGeometry assumed = gst_cl_hog_geometry_default();
+  assumed.gamma = self->gamma;
+  return (!self->window || gst_cl_pair_parse(&assumed.window, "window", self->window, error)) &&
+         (self->model = gst_cl_hog_model_load(self->model_path, &assumed, error));
+}
+
+static gboolean parse_stride(const GstClHogDetect *self, GstClPair *stride, GError **error) {
+  const GstClPair unit = self->model->geometry.block_stride;
+  if (self->stride && !gst_cl_pair_parse(stride, "stride", self->stride, error))
+    return FALSE;
+  *stride = (GstClPair){stride->x ? stride->x : unit.x, stride->y ? stride->y : unit.y};
+  return (stride->x % unit.x == 0 && stride->y % unit.y == 0) ||
+         gst_cl_bad_setting(
+             error, "The stride is %dx%d. Use a multiple of the model's block stride, %dx%d.",
+             stride->x, stride->y, unit.x, unit.y);
+}
+
+static gboolean make_scanner(GstClHogDetect *self, GstClQueue *queue, GError **error) {
+  const GstClHogGeometry *geometry = &self->model->geometry;
+  const GstClPair frame = {queue->format.width, queue->format.height};
+  GstClHogSearch search = {.scale_step = self->scale_step, .max_levels = self->max_levels};
+  if (!parse_stride(self, &search.stride, error) ||
+      !gst_cl_parse_roi(self->roi, &queue->format, &search.area, error) ||
+      (self->min_size && !gst_cl_pair_parse(&search.min_size, "min-size", self->min_size, error)) ||
+      (self->max_size && !gst_cl_pair_parse(&search.max_size, "max-size", self->max_size, error)))
+    return FALSE;
+
+  g_autoptr(GArray) levels = gst_cl_hog_levels_new(geometry, frame, &search);
+  if (levels->len == 0 && frame.x >= geometry->window.x && frame.y >= geometry->window.y)
+    return gst_cl_bad_setting(
+        error,
+        "roi, min-size and max-size leave no window to scan in a %dx%d frame. The "
+        "model finds objects from %dx%d up.",
+        frame.x, frame.y, geometry->window.x, geometry->window.y);
+  self->scanner = gst_cl_hog_scanner_new(queue, self->model, frame, levels, search.stride, error);
+  return self->scanner != NULL;
+}
+
+static void add_detection(const GstClHogDetect *self, GstClResult *result, GstClHogGroup found) {
+  GstStructure *detection = gst_cl_result_add_detection(result, self->label, found.box, found.score,
+                                                        1 / (1 + exp(-2.0 * found.score)));
+  gst_structure_set(detection, "class-id", G_TYPE_INT, self->class_id, "hits", G_TYPE_INT,
+                    (gint)found.hits, NULL);
+}
+
+static gboolean process(GstClFilter *filter, GstClJob *job, GError **error) {
+  GstClHogDetect *self = GST_CL_HOG_DETECT(filter);
+  if ((!self->model && !load_model(self, error)) ||
+      (!self->scanner && !make_scanner(self, job->queue, error)))
+    return FALSE;
+
+  const gboolean grouped = self->grouping == GROUPING_NMS;
+  const guint limit = self->max_detections;
+  guint total = 0;
+  const GstClHogScan scan = {job->in, self->bit_depth, self->threshold,
+                             grouped ? GST_CL_HOG_MAX_GROUPED : limit, job->rehearsal};
+  g_autoptr(GArray) hits = gst_cl_hog_scanner_detect(self->scanner, &scan, &total, error);
+  if (!hits)
+    return FALSE;
+  gst_structure_set(job->result->fields, "hits", G_TYPE_INT, (gint)total, NULL);
+
+  if (!grouped) {
+    for (guint i = 0; i < hits->len; i++) {
+      const GstClHogHit *hit = &g_array_index(hits, GstClHogHit, i);
+      add_detection(self, job->result, (GstClHogGroup){hit->box, hit->score, 1});
+    }
+    job->result->count = total;
+    return TRUE;
+  }
+
+  g_autoptr(GArray) groups = gst_cl_hog_group(hits, self->overlap, self->min_hits);
+  for (guint i = 0; i < MIN(groups->len, limit); i++)
+    add_detection(self, job->result, g_array_index(groups, GstClHogGroup, i));
+  /* Hits that were too many to group count one each. */
+  job->result->count = groups->len + (total - hits->len);
+  return TRUE;
+}
+
+static void release(GstClFilter *filter) {
+  GstClHogDetect *self = GST_CL_HOG_DETECT(filter);
+  g_clear_pointer(&self->scanner, gst_cl_hog_scanner_free);
+  g_clear_pointer(&self->model, gst_cl_hog_model_free);
+}
+
+static void setting_applied(GstClTransform *base, gconstpointer field, const GParamSpec *pspec) {
+  GstClHogDetect *self = GST_CL_HOG_DETECT(base);
+  if (field == &self->model_path || field == &self->window || field == &self->gamma)
+    release(&self->parent);
+  if (field == &self->stride || field == &self->scale_step || field == &self->max_levels ||
+      field == &self->min_size || field == &self->max_size || field == &self->roi)
+    g_clear_pointer(&self->scanner, gst_cl_hog_scanner_free);
+  ((GstClTransformClass *)gst_cl_hog_detect_parent_class)->setting_applied(base, field, pspec);
+}
+
+static void gst_cl_hog_detect_init(GstClHogDetect *self) {
+}
+
+static void install_model_properties(GstClHogDetectClass *klass) {
+  gst_cl_install(
+      klass, GstClHogDetect, model_path,
+      g_param_spec_string(
+          "model", "Model",
+          "A file from HOGDescriptor.save, a linear two-class cv::ml::SVM, or a list of weights",
+          NULL, GST_CL_CONFIGURED));
+  gst_cl_install(klass, GstClHogDetect, window,
+                 g_param_spec_string("window", "Window",
+                                     "The model's window, WxH, if its file does not say", "64x128",
+                                     GST_CL_CONFIGURED));
+  gst_cl_install(
+      klass, GstClHogDetect, gamma,
+      g_param_spec_boolean("gamma", "Gamma",
+                           "Whether the model has gamma correction, if its file does not say", TRUE,
+                           GST_CL_CONFIGURED));
+  gst_cl_install(klass, GstClHogDetect, bit_depth,
+                 g_param_spec_int("bit-depth", "Bit depth",
+                                  "How many bits of a GRAY16 frame are used: 12 if white is 4095",
+                                  8, 16, 16, GST_CL_LIVE));
+  gst_cl_install(klass, GstClHogDetect, threshold,
+                 g_param_spec_double("threshold", "Threshold",
+                                     "A window with a higher score is a hit", -G_MAXFLOAT,
+                                     G_MAXFLOAT, 0, GST_CL_LIVE));
+}
+
+static void install_search_properties(GstClHogDetectClass *klass) {
+  gst_cl_install(klass, GstClHogDetect, stride,
+                 g_param_spec_string("stride", "Stride",
+                                     "Pixels between windows, N or NxM: a multiple of the model's "
+                                     "block stride, which 0 stands for",
+                                     "0", GST_CL_CONFIGURED));
+  gst_cl_install(klass, GstClHogDetect, scale_step,
+                 g_param_spec_double(
+                     "scale-step", "Scale step",
+                     "How much larger the objects of each pyramid level are than those of the last",
+                     1, 16, 1.05, GST_CL_LIVE));
+  gst_cl_install(klass, GstClHogDetect, max_levels,
+                 g_param_spec_int("max-levels", "Maximum levels",
+                                  "Levels of the pyramid; 1 scans only the frame as it is", 1, 1024,
+                                  64, GST_CL_LIVE));
+  gst_cl_install(
+      klass, GstClHogDetect, min_size,
+      g_param_spec_string("min-size", "Minimum size",
+                          "The smallest box, N or WxH. No box is smaller than the model's window",
+                          NULL, GST_CL_CONFIGURED));
+  gst_cl_install(klass, GstClHogDetect, max_size,
+                 g_param_spec_string("max-size", "Maximum size", "The largest box, N or WxH", NULL,
+                                     GST_CL_CONFIGURED));
+  gst_cl_install(klass, GstClHogDetect, roi,
+                 g_param_spec_string("roi", "Region of interest",
+                                     "Boxes lie inside \"x,y,width,height\"", NULL,
+                                     GST_CL_CONFIGURED));
+}
+
+static void install_result_properties(GstClHogDetectClass *klass) {
+  gst_cl_install(klass, GstClHogDetect, grouping,
+                 g_param_spec_enum("grouping", "Grouping", "How hits become detections",
+                                   gst_cl_hog_grouping_get_type(), GROUPING_NMS, GST_CL_LIVE));
+  gst_cl_install(
+      klass, GstClHogDetect, overlap,
+      g_param_spec_double(
+          "overlap", "Overlap",
+          "For grouping=nms: boxes whose intersection over union is larger are one object", 0, 1,
+          0.3, GST_CL_LIVE));
+  gst_cl_install(klass, GstClHogDetect, min_hits,
+                 g_param_spec_int("min-hits", "Minimum hits",
+                                  "For grouping=nms: an object with fewer hits is dropped", 1,
+                                  GST_CL_HOG_MAX_GROUPED, 1, GST_CL_LIVE));
+  gst_cl_install(klass, GstClHogDetect, max_detections,
+                 g_param_spec_int("max-detections", "Maximum detections",
+                                  "How many detections a result lists; the best are kept", 1,
+                                  1 << 20, 256, GST_CL_LIVE));
+  gst_cl_install(klass, GstClHogDetect, class_id,
+                 g_param_spec_int("class-id", "Class id", "The number that each detection carries",
+                                  0, G_MAXINT, 0, GST_CL_LIVE));
+  gst_cl_install(klass, GstClHogDetect, label,
+                 g_param_spec_string("label", "Label", "The label that each detection carries",
+                                     "object", GST_CL_CONFIGURED));
+}
+
+static void gst_cl_hog_detect_class_init(GstClHogDetectClass *klass) {
+  GstClFilterClass *filter_class = &klass->parent_class;
+  filter_class->process = process;
+  filter_class->release = release;
+  filter_class->parent.setting_applied = setting_applied;
+  gst_cl_filter_class_set_kind(filter_class, "hog");
+  gst_element_class_set_static_metadata(
+      GST_ELEMENT_CLASS(klass), "OpenCL HOG detector", "Filter/Analyzer/Video",
+      "Finds objects of any size with a HOG descriptor and a linear model", GST_CL_AUTHOR);
+  install_model_properties(klass);
+  install_search_properties(klass);
+  install_result_properties(klass);
+}
