@@ -11,6 +11,7 @@ sources = files(
   'cl/queue.c',
   'cl/sharing.c',
   'cl/upload.c',
+  'cl/view.c',
 
   'inspect/area.c',
   'inspect/hogfile.c',
@@ -45,6 +46,11 @@ if cairo_dep.found()
   dependencies += declare_dependency(dependencies: cairo_dep, compile_args: '-DHAVE_CAIRO')
 endif
 
+if analytics_dep.found()
+  sources += files('inspect/analytics.c')
+  dependencies += declare_dependency(dependencies: analytics_dep, compile_args: '-DHAVE_ANALYTICS')
+endif
+
 internal = static_library('gstclinspect-internal', sources, kernels,
   c_args: cc.get_supported_arguments('-ftree-vectorize'),
   dependencies: dependencies,
@@ -61,4 +67,5 @@ library = shared_library('gstclinspect-1.0',
   install: true,
 )
 
+subdir('clinspect')
 subdir('elements')

@@ -3,9 +3,7 @@
 #pragma once
 
 #include "cl/device.h"
-
-#define GST_TYPE_CL_CONTEXT (gst_cl_context_get_type())
-G_DECLARE_FINAL_TYPE(GstClContext, gst_cl_context, GST, CL_CONTEXT, GstObject)
+#include "clinspect/opencl.h"
 
 struct _GstClContext {
   GstObject parent;
@@ -23,9 +21,6 @@ struct _GstClContext {
 typedef enum { GST_CL_UPLOAD, GST_CL_DOWNLOAD } GstClDirection;
 
 GstClContext *gst_cl_context_new_for_device(const GstClDevice *device, GError **error);
-
-/* Keeps its own reference to `handle`, of which `device` must be a member. */
-GstClContext *gst_cl_context_new_wrapped(cl_context handle, cl_device_id device, GError **error);
 
 /* Makes an in-order queue. */
 cl_command_queue gst_cl_context_new_queue(GstClContext *self, GError **error);

@@ -8,11 +8,6 @@
 
 #include "cl/context.h"
 
-#define GST_CL_CONTEXT_TYPE "gst.cl.context"
-
-/* Makes the GstContext that gives `context` to an element or a pipeline. */
-GstContext *gst_cl_context_to_gst_context(GstClContext *context, gboolean persistent);
-
 /* Returns a context on the device that `selector` names: one that the element holds, a neighbour's
  * downstream or upstream, one from the bin or the application, or else a new one, which it posts.
  * Call without locks held. */

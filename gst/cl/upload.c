@@ -34,13 +34,12 @@ void gst_cl_uploader_free(GstClUploader *self) {
   g_free(self);
 }
 
-static const GstClFrame *find_on_device(GstClUploader *self, GstBuffer *buffer) {
+const GstClFrame *gst_cl_buffer_peek_frame(GstBuffer *buffer, const GstClContext *context,
+                                           const GstClFormat *format) {
   GstMemory *memory = gst_cl_buffer_peek_device_memory(buffer);
-  GstClContext *context = NULL;
-  const GstClFrame *frame = memory ? gst_cl_memory_peek(memory, &context) : NULL;
-  gboolean usable = frame && context == self->queue->context &&
-                    gst_cl_format_equal(&frame->format, &self->queue->format);
-  return usable ? frame : NULL;
+  GstClContext *owner = NULL;
+  const GstClFrame *frame = memory ? gst_cl_memory_peek(memory, &owner) : NULL;
+  return frame && owner == context && gst_cl_format_equal(&frame->format, format) ? frame : NULL;
 }
 
 /* Gathers luma that OpenCL cannot take as it lies: interleaved, bottom-up or misaligned. */
@@ -72,7 +71,7 @@ const GstClFrame *gst_cl_uploader_begin(GstClUploader *self, GstBuffer *buffer,
                                         const GstVideoInfo *info, GError **error) {
   GstClQueue *queue = self->queue;
   const GstClFormat *format = &queue->format;
-  const GstClFrame *frame = find_on_device(self, buffer);
+  const GstClFrame *frame = gst_cl_buffer_peek_frame(buffer, queue->context, format);
   if (frame)
     return frame;
 

@@ -8,6 +8,10 @@
 
 #define GST_CL_INPUT_FORMATS "{ GRAY8, GRAY16_LE, NV12, I420, Y42B, Y444, YUY2, UYVY }"
 
+/* The buffer's frame, if it is on the device already, in that context and format. */
+const GstClFrame *gst_cl_buffer_peek_frame(GstBuffer *buffer, const GstClContext *context,
+                                           const GstClFormat *format);
+
 typedef struct GstClUploader GstClUploader;
 
 /* The queue must outlive the uploader. */

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "inspect/result.h"
 
+#include "inspect/analytics.h"
+
 static gpointer register_meta(gpointer unused) {
   /* With any tag, videoconvert, videoscale or videocrop would drop it. */
   static const gchar *no_tags[] = {NULL};
@@ -41,14 +43,31 @@ GstStructure *gst_cl_result_add_detection(GstClResult *result, const gchar *labe
   return detection;
 }
 
-static gint first_free_id(GstBuffer *buffer) {
-  gint id = 0;
+static gint compare_ids(gconstpointer a, gconstpointer b) {
+  return (*(const gint *)a > *(const gint *)b) - (*(const gint *)a < *(const gint *)b);
+}
+
+/* The start of the lowest run of `count` ids that are free in every carrier. Not simply the end of
+ * the ids in use: a tracker's can be huge, and the analytics meta has room only for small ones. */
+static gint first_free_id(GstBuffer *buffer, gsize count) {
+  g_autoptr(GArray) used = g_array_new(FALSE, FALSE, sizeof(gint));
   gpointer state = NULL;
   const GstMeta *meta;
   while ((meta = gst_buffer_iterate_meta_filtered(buffer, &state,
                                                   GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)))
-    id = MAX(id, ((const GstVideoRegionOfInterestMeta *)meta)->id + 1);
-  return id;
+    g_array_append_val(used, ((const GstVideoRegionOfInterestMeta *)meta)->id);
+  g_array_sort(used, compare_ids);
+
+  gint first = 0;
+#ifdef HAVE_ANALYTICS
+  first = gst_cl_analytics_next_id(buffer);
+#endif
+  for (guint i = 0; i < used->len; i++) {
+    const gint id = g_array_index(used, gint, i);
+    if (id >= first && (gsize)(id - first) < count)
+      first = id + 1;
+  }
+  return first;
 }
 
 static void add_roi_meta(GstBuffer *buffer, GstStructure *detection, gint id) {
@@ -73,13 +92,16 @@ const GstStructure *gst_cl_result_attach(GstClResult *result, GstBuffer *buffer)
   gsize kept = 0;
   g_autofree GstStructure **detections =
       (GstStructure **)g_ptr_array_steal(result->detections, &kept);
-  const gint first_id = first_free_id(buffer);
+  const gint first_id = first_free_id(buffer, kept);
   GValue array = G_VALUE_INIT;
   gst_value_array_init(&array, kept);
   for (gsize i = 0; i < kept; i++) {
     add_roi_meta(buffer, detections[i], first_id + (gint)i);
     append_structure(&array, detections[i]);
   }
+#ifdef HAVE_ANALYTICS
+  gst_cl_analytics_add(buffer, detections, kept, first_id);
+#endif
 
   GstStructure *fields = g_steal_pointer(&result->fields);
   if (result->learning)

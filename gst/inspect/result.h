@@ -7,8 +7,7 @@
 
 #include <gst/video/video.h>
 
-#define GST_CL_RESULTS_META "GstClInspectMeta"
-#define GST_CL_RESULT_NAME "clinspect-result"
+#include "clinspect/clinspect.h"
 
 typedef struct {
   GstStructure *fields;  /* elements add their own */
@@ -32,10 +31,3 @@ GstStructure *gst_cl_result_add_detection(GstClResult *result, const gchar *labe
 /* Adds the result, which is used up, to every carrier on a writable buffer. Returns it as the
  * buffer holds it. */
 const GstStructure *gst_cl_result_attach(GstClResult *result, GstBuffer *buffer);
-
-/* The results on a buffer, in pipeline order, and the detections in one of them, best first. The
- * buffer owns them. */
-guint gst_cl_buffer_get_n_results(GstBuffer *buffer);
-const GstStructure *gst_cl_buffer_get_result(GstBuffer *buffer, guint index);
-guint gst_cl_result_get_n_detections(const GstStructure *result);
-const GstStructure *gst_cl_result_get_detection(const GstStructure *result, guint index);

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Detections as GstAnalyticsRelationMeta. Built only with the "analytics" feature. */
+#pragma once
+
+#include <gst/gst.h>
+
+/* The lowest id that the buffer's meta can still give. */
+gint gst_cl_analytics_next_id(GstBuffer *buffer);
+
+/* Gives a writable buffer the meta, and adds the detections, whose ids are consecutive from
+ * `first_id`, which is at least the next id. */
+void gst_cl_analytics_add(GstBuffer *buffer, GstStructure *const *detections, gsize count,
+                          gint first_id);
