@@ -15,6 +15,7 @@ support_dep = declare_dependency(
 #   sources, dependencies
 suites = {
   'anomaly': {'oclgrind': true},
+  'hogdetect': {'oclgrind': true, 'sources': ['expect-hog.c']},
   'regions': {'oclgrind': true},
   'report': {'sources': 'madeup.c', 'dependencies': json_dep},
   'sobel': {'oclgrind': true},
