@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Inspects picture files of any sizes as one stream, and writes an annotated copy of each."""
+
+import mimetypes
+import sys
+import time
+from pathlib import Path
+
+from gi.repository import GLib, Gst, GstVideo
+
+from .job import Job
+from .pipeline import Failure, Pipeline, Sample
+
+SECONDS_ON_SCREEN = 0.4
+
+
+def is_picture(path: Path) -> bool:
+    return (mimetypes.guess_type("name" + path.suffix)[0] or "").startswith("image/")
+
+
+def find_pictures(folder: Path) -> list[Path]:
+    """In the order of their names, without hidden files and earlier inspections' copies."""
+    found = []
+    for path in sorted(folder.iterdir(), key=lambda path: GLib.utf8_collate_key_for_filename(
+            printable(path.name), -1)):
+        if path.name.startswith("."):
+            continue
+        if not path.is_dir():
+            found += [path] if is_picture(path) else []
+        elif not path.is_symlink() and not (path.name == "annotated" and
+                                            (folder / "results.jsonl").exists()):
+            found += find_pictures(path)
+    return found
+
+
+def printable(name: object) -> str:
+    return str(name).encode(errors="replace").decode()
+
+
+def decode(path: Path) -> Sample:
+    decoder = Pipeline("uridecodebin name=file ! videoconvert ! appsink name=out sync=false")
+    decoder["file"].props.uri = path.absolute().as_uri()
+    with decoder:
+        sample = decoder.pull()
+    buffer = sample.get_buffer().copy_deep()
+    buffer.pts = buffer.duration = Gst.CLOCK_TIME_NONE
+    return Gst.Sample.new(buffer, sample.get_caps(), None, None)
+
+
+def encode_png(sample: Sample) -> bytes:
+    caps = Gst.Caps.from_string("image/png")
+    buffer = GstVideo.video_convert_sample(sample, caps, Gst.CLOCK_TIME_NONE).get_buffer()
+    return bytes(buffer.extract_dup(0, buffer.get_size()))
+
+
+def inspect_pictures(job: Job, paths: list[Path], root: Path) -> None:
+    job.annotated = job.folder / "annotated"
+    stages = f"appsrc name=in format=time ! {job.stages('RGB')} ! appsink name=out sync=false"
+    with Pipeline(stages) as pipeline:
+        for path in paths:
+            if job.interrupted:
+                return
+            name = path.relative_to(root)
+            try:
+                picture = decode(path)
+            except Failure as failure:
+                print(f"{printable(path)} was not inspected: {failure}", file=sys.stderr)
+                job.unreadable += 1
+                continue
+
+            pipeline["report"].props.source = printable(name)
+            try:
+                annotated = pipeline.process(picture)
+            except Failure as failure:
+                raise Failure(f"{printable(path)}: {failure}") from failure
+            copy = job.annotated / f"{name}.png"
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(encode_png(annotated))
+
+            job.show(pipeline, annotated)
+            if job.window and job.window.is_open:
+                time.sleep(max(SECONDS_ON_SCREEN, 3 / len(paths)))
