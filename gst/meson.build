@@ -33,6 +33,7 @@ sources = files(
   'elements/filter.c',
   'elements/formats.c',
   'elements/hogdetect.c',
+  'elements/preset.c',
   'elements/report.c',
   'elements/sobel.c',
   'elements/threshold.c',
@@ -51,7 +52,14 @@ if analytics_dep.found()
   dependencies += declare_dependency(dependencies: analytics_dep, compile_args: '-DHAVE_ANALYTICS')
 endif
 
-internal = static_library('gstclinspect-internal', sources, kernels,
+presets_dir = meson.project_source_root() / 'pipelines' / 'presets'
+presets = custom_target('presets', output: 'presets.c', depfile: 'presets.d',
+  command: [find_program('embed-presets'), find_program('glib-compile-resources'), presets_dir,
+    '@OUTPUT@', '@DEPFILE@'])
+install_subdir(presets_dir, strip_directory: true,
+  install_dir: get_option('datadir') / 'gstreamer-1.0' / 'presets')
+
+internal = static_library('gstclinspect-internal', sources, kernels, presets,
   c_args: cc.get_supported_arguments('-ftree-vectorize'),
   dependencies: dependencies,
   gnu_symbol_visibility: 'hidden',

@@ -1,15 +1,19 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "elements/transform.h"
 
+#include "elements/preset.h"
+
 typedef struct {
   GParamSpec *pspec;
   gpointer field;
   GValue value;
   gboolean pending;
+  gboolean from_creation;
 } Setting;
 
 G_DEFINE_ABSTRACT_TYPE_WITH_CODE(GstClTransform, gst_cl_transform, GST_TYPE_BASE_TRANSFORM,
-                                 G_IMPLEMENT_INTERFACE(GST_TYPE_PRESET, NULL))
+                                 G_IMPLEMENT_INTERFACE(GST_TYPE_PRESET,
+                                                       gst_cl_preset_interface_init))
 
 static void free_setting(gpointer data) {
   Setting *setting = data;
@@ -40,6 +44,7 @@ static void set_property(GObject *object, guint id, const GValue *value, GParamS
   Setting *setting = find_setting(self, id, pspec);
   g_value_copy(value, &setting->value);
   self->pending = setting->pending = TRUE;
+  setting->from_creation = self->being_created;
   GST_OBJECT_UNLOCK(self);
 }
 
@@ -54,6 +59,39 @@ void gst_cl_transform_class_install(GObjectClass *klass, guint offset, GParamSpe
   klass->set_property = set_property;
   klass->get_property = gst_cl_transform_get_setting;
   g_object_class_install_property(klass, offset, pspec);
+}
+
+/* Defaults are set here and not by G_PARAM_CONSTRUCT, which would hide from us which values were
+ * given to g_object_new(). Those are set next, and creation ends with their notification. */
+static void constructed(GObject *object) {
+  G_OBJECT_CLASS(gst_cl_transform_parent_class)->constructed(object);
+  guint count = 0;
+  g_autofree GParamSpec **all = g_object_class_list_properties(G_OBJECT_GET_CLASS(object), &count);
+  for (guint i = 0; i < count; i++)
+    if ((all[i]->flags & G_PARAM_WRITABLE) &&
+        g_type_is_a(all[i]->owner_type, GST_TYPE_CL_TRANSFORM))
+      g_object_set_property(object, all[i]->name, g_param_spec_get_default_value(all[i]));
+  ((GstClTransform *)object)->being_created = TRUE;
+}
+
+static void dispatch_properties_changed(GObject *object, guint count, GParamSpec **pspecs) {
+  GST_OBJECT_LOCK(object);
+  ((GstClTransform *)object)->being_created = FALSE;
+  GST_OBJECT_UNLOCK(object);
+  G_OBJECT_CLASS(gst_cl_transform_parent_class)->dispatch_properties_changed(object, count, pspecs);
+}
+
+gboolean gst_cl_transform_was_created_with(GstClTransform *self, GParamSpec *pspec) {
+  GST_OBJECT_LOCK(self);
+  const gboolean from_creation = find_setting(self, 0, pspec)->from_creation;
+  GST_OBJECT_UNLOCK(self);
+  return from_creation;
+}
+
+void gst_cl_transform_hold_settings(GstClTransform *self, gboolean hold) {
+  GST_OBJECT_LOCK(self);
+  self->holds += hold ? 1 : -1;
+  GST_OBJECT_UNLOCK(self);
 }
 
 static void write_field(const Setting *setting) {
@@ -87,7 +125,8 @@ static void apply_settings(GstClTransform *self, gboolean streaming) {
   g_autoptr(GSList) applied = NULL;
 
   GST_OBJECT_LOCK(self);
-  for (guint i = 0; self->pending && i < self->settings->len; i++) {
+  const gboolean held = streaming && self->holds > 0;
+  for (guint i = 0; self->pending && !held && i < self->settings->len; i++) {
     Setting *setting = self->settings->pdata[i];
     if (setting->pending) {
       write_field(setting);
@@ -95,7 +134,7 @@ static void apply_settings(GstClTransform *self, gboolean streaming) {
     }
     setting->pending = FALSE;
   }
-  self->pending = FALSE;
+  self->pending &= held;
   self->streaming = streaming;
   GST_OBJECT_UNLOCK(self);
 
@@ -180,6 +219,8 @@ static void gst_cl_transform_init(GstClTransform *self) {
 
 static void gst_cl_transform_class_init(GstClTransformClass *klass) {
   GstBaseTransformClass *base_class = GST_BASE_TRANSFORM_CLASS(klass);
+  G_OBJECT_CLASS(klass)->constructed = constructed;
+  G_OBJECT_CLASS(klass)->dispatch_properties_changed = dispatch_properties_changed;
   G_OBJECT_CLASS(klass)->finalize = finalize;
   GST_ELEMENT_CLASS(klass)->change_state = change_state;
   base_class->sink_event = sink_event;

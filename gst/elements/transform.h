@@ -15,6 +15,8 @@ typedef struct {
   GPtrArray *settings;
   gboolean pending;   /* a setting has a new value; under the object lock */
   gboolean streaming; /* caps have arrived since the start; under the object lock */
+  gboolean being_created;
+  gint holds; /* under the object lock */
 } GstClTransform;
 
 typedef struct {
@@ -28,7 +30,7 @@ typedef struct {
 GType gst_cl_transform_get_type(void);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstClTransform, gst_object_unref)
 
-#define GST_CL_PARAM (G_PARAM_READWRITE | G_PARAM_CONSTRUCT | G_PARAM_STATIC_STRINGS)
+#define GST_CL_PARAM (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS)
 /* Read when the element starts. */
 #define GST_CL_AT_START (GST_CL_PARAM | GST_PARAM_MUTABLE_READY)
 /* Read for each frame. */
@@ -44,6 +46,13 @@ void gst_cl_transform_class_install(GObjectClass *klass, guint offset, GParamSpe
 
 /* The get_property() of such a class, for one that has other properties as well. */
 void gst_cl_transform_get_setting(GObject *object, guint id, GValue *value, GParamSpec *pspec);
+
+/* Whether a setting still has a value that was given when the element was created. */
+gboolean gst_cl_transform_was_created_with(GstClTransform *self, GParamSpec *pspec);
+
+/* Between a call with TRUE and one with FALSE, frames keep the old values, so that none sees half
+ * of a change. Any thread. */
+void gst_cl_transform_hold_settings(GstClTransform *self, gboolean hold);
 
 /* The value of the enum property `name` that the next frame will see. Any thread. */
 gint gst_cl_transform_get_enum(GstClTransform *self, const gchar *name);

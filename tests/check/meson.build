@@ -16,6 +16,8 @@ support_dep = declare_dependency(
 suites = {
   'anomaly': {'oclgrind': true},
   'hogdetect': {'oclgrind': true, 'sources': ['expect-hog.c']},
+  'preset': {'storages': ['buffer'],
+    'dependencies': declare_dependency(compile_args: '-DPRESETS_DIR="@0@"'.format(presets_dir))},
   'regions': {'oclgrind': true},
   'report': {'sources': 'madeup.c', 'dependencies': json_dep},
   'sobel': {'oclgrind': true},
