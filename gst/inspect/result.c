@@ -47,7 +47,18 @@ static gint compare_ids(gconstpointer a, gconstpointer b) {
   return (*(const gint *)a > *(const gint *)b) - (*(const gint *)a < *(const gint *)b);
 }
 
-/* The start of the lowest run of `count` ids that are free in every carrier. Not simply the end of
+static gint end_of_own_ids(GstBuffer *buffer) {
+  gint last = -1;
+  const GstStructure *result;
+  for (guint i = 0; (result = gst_cl_buffer_get_result(buffer, i)); i++) {
+    const guint count = gst_cl_result_get_n_detections(result);
+    if (count > 0)
+      gst_structure_get_int(gst_cl_result_get_detection(result, count - 1), "id", &last);
+  }
+  return last + 1;
+}
+
+/* The start of the next run of `count` ids that are free in every carrier. Not simply the end of
  * the ids in use: a tracker's can be huge, and the analytics meta has room only for small ones. */
 static gint first_free_id(GstBuffer *buffer, gsize count) {
   g_autoptr(GArray) used = g_array_new(FALSE, FALSE, sizeof(gint));
@@ -58,9 +69,9 @@ static gint first_free_id(GstBuffer *buffer, gsize count) {
     g_array_append_val(used, ((const GstVideoRegionOfInterestMeta *)meta)->id);
   g_array_sort(used, compare_ids);
 
-  gint first = 0;
+  gint first = end_of_own_ids(buffer);
 #ifdef HAVE_ANALYTICS
-  first = gst_cl_analytics_next_id(buffer);
+  first = MAX(first, gst_cl_analytics_next_id(buffer));
 #endif
   for (guint i = 0; i < used->len; i++) {
     const gint id = g_array_index(used, gint, i);
