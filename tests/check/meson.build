@@ -15,13 +15,18 @@ support_dep = declare_dependency(
 #   sources, dependencies
 suites = {
   'anomaly': {'oclgrind': true},
+  'api': {'storages': ['buffer'], 'sources': 'spots.c', 'dependencies': clinspect_dep},
   'hogdetect': {'oclgrind': true, 'sources': ['expect-hog.c']},
   'preset': {'storages': ['buffer'],
     'dependencies': declare_dependency(compile_args: '-DPRESETS_DIR="@0@"'.format(presets_dir))},
   'regions': {'oclgrind': true},
   'report': {'sources': 'madeup.c', 'dependencies': json_dep},
+  'results': {'sources': 'spots.c'},
   'sobel': {'oclgrind': true},
 }
+if analytics_dep.found()
+  suites += {'analytics': {'sources': 'spots.c', 'dependencies': analytics_dep}}
+endif
 if cairo_dep.found()
   suites += {'overlay': {'sources': 'madeup.c'}}
 endif

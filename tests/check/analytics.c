@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Reads detections back with GStreamer's own analytics API. */
+#include <gst/analytics/analytics.h>
+
+#include "spots.h"
+
+static GstAnalyticsRelationMeta *only_meta(GstBuffer *buffer) {
+  fail_unless_equals_int(gst_buffer_get_n_meta(buffer, GST_ANALYTICS_RELATION_META_API_TYPE), 1);
+  return gst_buffer_get_analytics_relation_meta(buffer);
+}
+
+static gint count_objects(GstBuffer *buffer) {
+  GstAnalyticsRelationMeta *meta = only_meta(buffer);
+  gpointer state = NULL;
+  GstAnalyticsMtd entry;
+  gint count = 0;
+  while (gst_analytics_relation_meta_iterate(meta, &state, gst_analytics_od_mtd_get_mtd_type(),
+                                             &entry))
+    count++;
+  return count;
+}
+
+/* Returns its confidence. */
+static gfloat assert_object(GstBuffer *buffer, guint id, const gchar *label,
+                            GstVideoRectangle expected) {
+  GstAnalyticsODMtd object;
+  GstVideoRectangle box;
+  gfloat confidence = -1;
+  fail_unless(gst_analytics_relation_meta_get_od_mtd(only_meta(buffer), id, &object), "no %u", id);
+  gst_analytics_od_mtd_get_location(&object, &box.x, &box.y, &box.w, &box.h, &confidence);
+  fail_unless(memcmp(&box, &expected, sizeof box) == 0, "%u is %dx%d at %d,%d", id, box.w, box.h,
+              box.x, box.y);
+  fail_unless_equals_string(g_quark_to_string(gst_analytics_od_mtd_get_obj_type(&object)), label);
+  fail_unless(confidence > 0 && confidence <= 1, "the confidence is %g", confidence);
+  return confidence;
+}
+
+static void assert_spots(GstBuffer *buffer, guint first_id) {
+  for (guint i = 0; i < N_SPOTS; i++) {
+    const GstStructure *detection = spot_detection(buffer, i);
+    assert_number(detection, "id", first_id + i);
+    fail_unless(assert_object(buffer, first_id + i, spots[i].label, spots[i].box) ==
+                (gfloat)number_of(detection, "confidence"));
+  }
+}
+
+GST_START_TEST(two_detectors_share_one_meta) {
+  const gchar *lines[] = {FIND_BRIGHT " ! " FIND_DARK, FIND_BRIGHT " ! " FIND_DARK " output=mask",
+                          FIND_BRIGHT " ! " FIND_DARK " ! clsobel ! clreport location=/dev/null"};
+  for (guint i = 0; i < G_N_ELEMENTS(lines); i++) {
+    g_autoptr(Rig) rig = rig_new("%s", lines[i]);
+    g_autoptr(GstBuffer) buffer = process_spots(rig, NULL);
+    fail_unless_equals_int(count_objects(buffer), N_SPOTS);
+    assert_spots(buffer, 0);
+  }
+}
+GST_END_TEST
+
+static void add_foreign_object(GstBuffer *buffer) {
+  gst_analytics_relation_meta_add_od_mtd(gst_buffer_add_analytics_relation_meta(buffer),
+                                         g_quark_from_string("car"), 1, 2, 3, 4, 0.5F, NULL);
+}
+
+GST_START_TEST(another_detectors_objects_stay) {
+  g_autoptr(Rig) rig = rig_new(FIND_BRIGHT " ! " FIND_DARK " output=mask");
+  g_autoptr(GstBuffer) buffer = process_spots(rig, add_foreign_object);
+  fail_unless_equals_int(count_objects(buffer), N_SPOTS + 1);
+  assert_object(buffer, 0, "car", (GstVideoRectangle){1, 2, 3, 4});
+  assert_spots(buffer, 1);
+}
+GST_END_TEST
+
+static void add_foreign_roi(GstBuffer *buffer) {
+  gst_buffer_add_video_region_of_interest_meta(buffer, "face", 1, 1, 2, 2)->id = 1;
+}
+
+GST_START_TEST(ids_match_the_rois_when_some_are_taken) {
+  g_autoptr(Rig) rig = rig_new(FIND_BRIGHT " ! " FIND_DARK " output=mask");
+  g_autoptr(GstBuffer) buffer = process_spots(rig, add_foreign_roi);
+  fail_unless_equals_int(count_objects(buffer), N_SPOTS);
+  assert_spots(buffer, 2);
+}
+GST_END_TEST
+
+GST_START_TEST(a_clean_frame_has_an_empty_meta_and_a_reused_buffer_none) {
+  g_autoptr(Rig) rig = rig_new("clthreshold high=200");
+  for (gint frame = 0; frame < 6; frame++) {
+    rig_set(rig, "high=%d detect=%d", frame % 3 == 0 ? 200 : 255, frame % 3 != 2);
+    g_autoptr(GstBuffer) buffer = process_spots(rig, NULL);
+    if (frame % 3 == 2)
+      fail_unless(gst_buffer_get_analytics_relation_meta(buffer) == NULL);
+    else
+      fail_unless_equals_int(count_objects(buffer), frame % 3 == 0 ? 2 : 0);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST(a_shared_buffer_keeps_its_own_objects) {
+  g_autoptr(Rig) first = rig_new(FIND_BRIGHT);
+  g_autoptr(Rig) second = rig_new(FIND_DARK);
+  g_autoptr(GstBuffer) shared = process_spots(first, NULL);
+  gst_harness_set_src_caps(second->harness, gst_pad_get_current_caps(first->harness->sinkpad));
+  g_autoptr(GstBuffer) own = gst_harness_push_and_pull(second->harness, gst_buffer_ref(shared));
+  assert_spots(own, 0);
+  fail_unless_equals_int(count_objects(shared), 2);
+}
+GST_END_TEST
+
+GST_START_TEST(the_meta_stops_at_1024_and_the_result_goes_on) {
+  g_autoptr(Rig) rig = rig_new(FIND_BRIGHT " max-detections=2000 ! clsobel");
+  g_autoptr(Picture) dots = picture_new(80, 80, 8, 0);
+  FOR_EACH_PIXEL (dots, x, y)
+    PIXEL(dots, x, y) = x % 2 == 0 && y % 2 == 0 ? 255 : 0;
+  g_autoptr(GstBuffer) buffer = rig_process(rig, dots);
+  fail_unless_equals_int(array_length(result_of(buffer, 0), "detections"), 1600);
+  fail_unless_equals_int(count_objects(buffer), 1024);
+  assert_object(buffer, 1023, "hot", (GstVideoRectangle){1023 % 40 * 2, 1023 / 40 * 2, 1, 1});
+}
+GST_END_TEST
+
+SUITE("analytics", TEST(two_detectors_share_one_meta), TEST(another_detectors_objects_stay),
+      TEST(ids_match_the_rois_when_some_are_taken),
+      TEST(a_clean_frame_has_an_empty_meta_and_a_reused_buffer_none),
+      TEST(a_shared_buffer_keeps_its_own_objects),
+      TEST(the_meta_stops_at_1024_and_the_result_goes_on))
