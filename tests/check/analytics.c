@@ -57,8 +57,9 @@ GST_START_TEST(two_detectors_share_one_meta) {
 GST_END_TEST
 
 static void add_foreign_object(GstBuffer *buffer) {
+  GstAnalyticsODMtd object;
   gst_analytics_relation_meta_add_od_mtd(gst_buffer_add_analytics_relation_meta(buffer),
-                                         g_quark_from_string("car"), 1, 2, 3, 4, 0.5F, NULL);
+                                         g_quark_from_string("car"), 1, 2, 3, 4, 0.5F, &object);
 }
 
 GST_START_TEST(another_detectors_objects_stay) {
@@ -106,13 +107,14 @@ GST_START_TEST(a_shared_buffer_keeps_its_own_objects) {
 }
 GST_END_TEST
 
+/* The first detector finds nothing, so the second has to grow a small meta. */
 GST_START_TEST(the_meta_stops_at_1024_and_the_result_goes_on) {
-  g_autoptr(Rig) rig = rig_new(FIND_BRIGHT " max-detections=2000 ! clsobel");
+  g_autoptr(Rig) rig = rig_new(FIND_DARK " low=0 ! " FIND_BRIGHT " max-detections=2000 ! clsobel");
   g_autoptr(Picture) dots = picture_new(80, 80, 8, 0);
   FOR_EACH_PIXEL (dots, x, y)
     PIXEL(dots, x, y) = x % 2 == 0 && y % 2 == 0 ? 255 : 0;
   g_autoptr(GstBuffer) buffer = rig_process(rig, dots);
-  fail_unless_equals_int(array_length(result_of(buffer, 0), "detections"), 1600);
+  fail_unless_equals_int(array_length(result_of(buffer, 1), "detections"), 1600);
   fail_unless_equals_int(count_objects(buffer), 1024);
   assert_object(buffer, 1023, "hot", (GstVideoRectangle){1023 % 40 * 2, 1023 / 40 * 2, 1, 1});
 }
