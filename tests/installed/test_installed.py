@@ -1,0 +1,114 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Uses an installation whose sources are gone. The run script beside this file starts it."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import gi
+import numpy as np
+import pytest
+from PIL import Image
+
+gi.require_version("Gst", "1.0")
+from gi.repository import Gst  # noqa: E402
+
+Gst.init(None)
+ROOT = Path(__file__).resolve().parents[2]
+PREFIX = Path(os.environ["INSTALLED_PREFIX"]).resolve()
+FULL = os.environ["INSTALLED_FEATURES"] != "disabled"
+DEFECT = (150, 70, 12, 10)
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def output_of(*command):
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "CRITICAL" not in done.stderr and "WARNING" not in done.stderr
+    return done.stdout
+
+
+def flags(*packages):
+    return shlex.split(output_of("pkg-config", "--cflags", "--libs", *packages))
+
+
+def test_the_plugin_and_its_library_come_from_the_prefix():
+    plugin = Gst.Registry.get().find_plugin("clinspect").load()
+    assert Path(plugin.get_filename()).resolve().is_relative_to(PREFIX)
+    # The plugin has to find the library without help.
+    libraries = output_of("env", "-u", "LD_LIBRARY_PATH", "ldd", plugin.get_filename())
+    [library] = re.findall(r"libgstclinspect-1.0.so.0 => (.*) \(", libraries)
+    assert Path(library).resolve().is_relative_to(PREFIX)
+
+
+def test_optional_parts_are_there_only_if_they_were_built():
+    assert (Gst.ElementFactory.find("cloverlay") is not None) == FULL
+    assert bool(gi.Repository.get_default().enumerate_versions("GstClInspect")) == FULL
+
+
+def photograph_parts():
+    """Only the second of the three has the defect."""
+    x, y, width, height = DEFECT
+    for number in range(3):
+        pixels = np.random.default_rng(number).integers(198, 203, (240, 320), np.uint8)
+        if number == 1:
+            pixels[y:y + height, x:x + width] = 20
+        Image.fromarray(pixels).save(f"part-{number}.png")
+
+
+@pytest.mark.parametrize("detector", ["clanomaly radius=31 threshold=40"])
+def test_parts_are_inspected_and_the_reject_is_kept(detector):
+    photograph_parts()
+    output_of(*shlex.split(
+        "gst-launch-1.0 multifilesrc location=part-%d.png caps=image/png,framerate=1/1 ! pngdec"
+        f" ! {detector} output=input ! clreport location=results.jsonl forward=failed"
+        f" {'! cloverlay' if FULL else ''} ! pngenc ! multifilesink location=reject-%d.png"))
+
+    lines = [json.loads(line) for line in Path("results.jsonl").read_text().splitlines()]
+    assert [line["verdict"] for line in lines] == ["pass", "fail", "pass"]
+    [found] = lines[1]["results"][0]["detections"]
+    x, y, width, height = DEFECT
+    assert (found["cx"], found["cy"]) == pytest.approx((x + width / 2, y + height / 2), abs=1.5)
+    [reject] = Path().glob("reject-*.png")
+    assert (Image.open(reject).tobytes() != Image.open("part-1.png").tobytes()) == FULL
+
+
+def test_people_model_export_gives_a_model():
+    output_of(PREFIX / "bin/clinspect-export-people", "people.yml")
+    line = output_of(*shlex.split(
+        "gst-launch-1.0 -q videotestsrc num-buffers=1 pattern=black ! video/x-raw,format=GRAY8"
+        " ! clhogdetect model=people.yml ! clreport ! fakesink"))
+    assert json.loads(line)["verdict"] == "pass"
+
+
+@pytest.mark.parametrize("example, package, printed", [
+    ("push-frames.c", "gstreamer-app-1.0", "spot of 5x3 at 300,200"),
+    ("own-kernel.c", "gstreamer-app-1.0", " 0 downloads"),
+    ("check-inspection.c", "gstreamer-check-1.0", "100%: Checks: 3,"),
+])
+def test_a_copied_example_builds_with_pkg_config_and_runs(example, package, printed):
+    shutil.copy(ROOT / "tests/examples" / example, ".")
+    output_of("cc", "-Wall", "-Werror", example, *flags("gstreamer-clinspect-1.0", package))
+    assert printed in output_of("./a.out")
+
+
+@pytest.mark.parametrize("header", ["clinspect.h", "opencl.h"])
+def test_each_header_stands_alone_in_cpp(header):
+    Path("main.cc").write_text(f"#include <gst/clinspect/{header}>\n")
+    output_of("c++", "-Wall", "-Werror", "-fsyntax-only", "main.cc",
+              *flags("gstreamer-clinspect-1.0"))
+
+
+if FULL:
+    def test_the_python_example_runs():
+        lines = output_of(sys.executable, ROOT / "tests/examples/live_threshold.py").splitlines()
+        assert lines[0].startswith("frame 0: [(") and lines[-1] == "frame 9: []"
