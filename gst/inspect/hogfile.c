@@ -125,6 +125,13 @@ static gboolean read_xml(Reader *reader, const gchar *text, GError **error) {
 
 typedef enum { IN_LIST, BEFORE_KEY, BEFORE_VALUE } Place;
 
+/* OpenCV writes { type:LINEAR }, which in YAML is one key without a value. */
+static gboolean enter_key(Reader *reader, const gchar *key, GError **error) {
+  g_auto(GStrv) parts = g_strsplit(key, ":", 2);
+  return enter(reader, parts[0], error) &&
+         (!parts[0] || !parts[1] || add_value(reader, parts[1], error));
+}
+
 /* `places` says where each open level stands. A key is a level, which its value closes. */
 static gboolean take_event(Reader *reader, const yaml_event_t *event, Place *places,
                            GError **error) {
@@ -145,7 +152,7 @@ static gboolean take_event(Reader *reader, const yaml_event_t *event, Place *pla
     break;
   case YAML_SCALAR_EVENT:
     if (places[reader->depth] == BEFORE_KEY) {
-      if (!enter(reader, (const gchar *)event->data.scalar.value, error))
+      if (!enter_key(reader, (const gchar *)event->data.scalar.value, error))
         return FALSE;
       places[reader->depth] = BEFORE_VALUE;
       return TRUE;

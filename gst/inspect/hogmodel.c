@@ -107,8 +107,9 @@ static GArray *read_descriptor(const Object *hog, GstClHogGeometry *g, GError **
        !get_whole(hog, "signedGradient", &g->is_signed, NULL, error)))
     return NULL;
 
-  if (find(hog, "SVMDetector"))
-    return get_numbers(hog, "SVMDetector", 0, error);
+  const gchar *name = find(hog, "SVMDetector/data") ? "SVMDetector/data" : "SVMDetector";
+  if (find(hog, name))
+    return get_numbers(hog, name, 0, error);
   gst_cl_hog_refuse(error, "has HOG parameters but no weights (SVMDetector). Call setSVMDetector "
                            "before saving it.");
   return NULL;

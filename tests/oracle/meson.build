@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+# Comparisons with OpenCV. Each suite is test_NAME.py, with these keys:
+#   storages      it runs once on each; default: both
+#   depends, env  beyond the plugin and its environment
+oracles = {
+  'hog': {},
+  'hog_models': {'storages': ['auto']},
+}
+
+# The distribution's Python is the one that sees its OpenCV.
+system_python = find_program('/usr/bin/python3', 'python3', required: get_option('tests'))
+foreach name, suite : system_python.found() ? oracles : {}
+  foreach storage : suite.get('storages', ['buffer', 'image'])
+    test('opencv-@0@-@1@'.format(name, storage), system_python,
+      args: ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider',
+        files('test_@0@.py'.format(name))],
+      env: test_env + suite.get('env', {}) + {'GST_CL_STORAGE': storage},
+      depends: [plugin, suite.get('depends', [])], suite: 'oracle', timeout: 600)
+  endforeach
+endforeach
