@@ -208,34 +208,44 @@ INLINE uint2 key_of(float score, uint window) {
   return (uint2)(bits >> 31 ? ~bits : bits | 1u << 31, ~window);
 }
 
-/* An item scores one window and appends it to `hits` if it is one. shape: the window's blocks along
- * x and y, and the blocks from window to window. */
+/* An item scores a stack of up to four windows, one below another, and appends the hits to `hits`.
+ * They overlap, so it loads each of their blocks once. `weights` covers the whole stack in raster
+ * order, with a component for each window, which is 0 outside it.
+ * shape: the stack's blocks along x and y, and the blocks from window to window. */
 kernel void classify(global const Level *restrict levels, int first_level,
-                     global const float *restrict planes, global const float *restrict weights,
-                     int4 shape, float bias, float threshold, global uint *board,
+                     global const float *restrict planes, global const float4 *restrict weights,
+                     int4 shape, int stacked, float bias, float threshold, global uint *board,
                      global uint2 *hits) {
   const Level level = levels[first_level + get_group_id(1)];
+  const Planes stacks = {0, level.windows.pitch, (level.windows.rows + stacked - 1) / stacked};
   const int pitch = level.blocks.pitch;
 
-  FOR_EACH_ITEM(item, level.windows) {
-    const int2 at = place_of(item, level.windows);
+  FOR_EACH_ITEM(item, stacks) {
+    const int2 at = place_of(item, stacks) * (int2)(1, stacked);
+    const int top = at.y * shape.w;
     floats sums[4] = {0};
-    for (int y = 0; y < shape.y; y++) {
+    for (int y = 0; y < min(shape.y, level.blocks.rows - top); y++) {
       global const float *blocks =
-          planes + level.blocks.start + (at.y * shape.w + y) * BLOCK_LENGTH * pitch + at.x;
+          planes + level.blocks.start + (top + y) * BLOCK_LENGTH * pitch + at.x;
       for (int x = 0; x < shape.x; x++) {
-        global const float *block_weights = weights + (x * shape.y + y) * BLOCK_LENGTH;
         UNROLL for (int k = 0; k < BLOCK_LENGTH; k++) {
-          sums[k % 4] += GET(blocks + k * pitch + x) * block_weights[k];
+          const floats value = GET(blocks + k * pitch + x);
+          const float4 weight = weights[(y * shape.x + x) * BLOCK_LENGTH + k];
+          sums[0] += value * weight.x;
+          sums[1] += value * weight.y;
+          sums[2] += value * weight.z;
+          sums[3] += value * weight.w;
         }
       }
     }
 
-    float scores[ABREAST];
-    PUT(sums[0] + sums[1] + sums[2] + sums[3] + bias, scores);
-    for (int i = 0, x = at.x; i < ABREAST; i++, x++)
-      if (scores[i] > threshold && x < level.columns && x % shape.z == 0)
-        hits[atomic_inc(board + BOARD_RECORDS)] =
-            key_of(scores[i], level.windows.start + at.y * level.windows.pitch + x);
+    float scores[4][ABREAST];
+    for (int row = 0; row < 4; row++)
+      PUT(sums[row] + bias, scores[row]);
+    for (int row = 0; row < min(stacked, level.windows.rows - at.y); row++)
+      for (int i = 0, x = at.x; i < ABREAST; i++, x++)
+        if (scores[row][i] > threshold && x < level.columns && x % shape.z == 0)
+          hits[atomic_inc(board + BOARD_RECORDS)] =
+              key_of(scores[row][i], level.windows.start + (at.y + row) * level.windows.pitch + x);
   }
 }

@@ -46,6 +46,29 @@ static void add_shares(GArray *shares, gint block, gint cell, gdouble sigma) {
   }
 }
 
+/* As many as overlap the first, up to the kernel's four. */
+static GstClHogStack stack_windows(const GstClHogGeometry *g, GstClPair stride) {
+  const GstClPair blocks = gst_cl_hog_window_blocks(g);
+  const GstClPair step = {stride.x / g->block_stride.x, stride.y / g->block_stride.y};
+  const gint windows = MIN((blocks.y - 1) / step.y + 1, 4);
+  return (GstClHogStack){windows, {blocks.x, blocks.y + (windows - 1) * step.y}, step};
+}
+
+static void upload_weights(GstClQueue *queue, const GstClHogModel *model, GstClHogStack stack) {
+  const GstClPair blocks = gst_cl_hog_window_blocks(&model->geometry);
+  const gsize length = gst_cl_hog_block_length(&model->geometry);
+  const gsize count = length * stack.blocks.x * stack.blocks.y;
+  g_autofree cl_float4 *stacked = g_new0(cl_float4, count);
+  for (gint i = 0; i < stack.windows; i++) {
+    const gfloat *weight = model->weights;
+    for (gint x = 0; x < blocks.x; x++)
+      for (gint y = 0; y < blocks.y; y++)
+        for (gsize k = 0; k < length; k++)
+          stacked[((y + i * stack.step.y) * blocks.x + x) * length + k].s[i] = *weight++;
+  }
+  upload(queue, "hog weights", stacked, count * sizeof *stacked);
+}
+
 GstClHogScanner *gst_cl_hog_scanner_new(GstClQueue *queue, const GstClHogModel *model,
                                         GstClPair frame, GArray *levels, GstClPair stride,
                                         GError **error) {
@@ -59,14 +82,19 @@ GstClHogScanner *gst_cl_hog_scanner_new(GstClQueue *queue, const GstClHogModel *
   add_shares(shares, g->block.x, g->cell.x, gst_cl_hog_sigma(g));
   add_shares(shares, g->block.y, g->cell.y, gst_cl_hog_sigma(g));
   upload(queue, "hog shares", shares->data, shares->len * sizeof(cl_float));
-  upload(queue, "hog weights", model->weights, gst_cl_hog_length(g) * sizeof(cl_float));
+  const GstClHogStack stack = stack_windows(g, stride);
+  upload_weights(queue, model, stack);
   upload(queue, "hog layouts", pyramid->layouts->data, levels->len * sizeof(GstClHogLayout));
   upload(queue, "hog taps", pyramid->taps->data, pyramid->taps->len * sizeof(cl_int));
 
   const GstClPair cells = gst_cl_hog_block_cells(g);
   GstClHogScanner *self = g_new(GstClHogScanner, 1);
   *self = (GstClHogScanner){
-      queue, *g, pyramid, model->bias,
+      queue,
+      *g,
+      pyramid,
+      stack,
+      model->bias,
       g_strdup_printf("-DABREAST=%d -DCHUNK=%d -DSTRIDE=%d -DCELLS_X=%d -DCELLS_Y=%d -DBINS=%d",
                       abreast_of(queue), CHUNK, g->block_stride.x, cells.x, cells.y, g->bins)};
   return self;
@@ -83,7 +111,7 @@ void gst_cl_hog_scanner_free(GstClHogScanner *self) {
 /* Levels that lie in device memory together, and a grid for each kernel. */
 typedef struct {
   guint first, end;
-  GstClGrid pixels, blocks, windows;
+  GstClGrid pixels, blocks, stacks;
 } Batch;
 
 static void add_to_grid(const GstClHogScanner *self, GstClGrid *grid, GstClHogPlanes planes) {
@@ -100,7 +128,8 @@ static gboolean next_batch(const GstClHogScanner *self, Batch *batch) {
       break;
     add_to_grid(self, &batch->pixels, layout->pixels);
     add_to_grid(self, &batch->blocks, layout->blocks);
-    add_to_grid(self, &batch->windows, layout->windows);
+    const cl_int stacks = (cl_int)gst_cl_div_up(layout->windows.rows, self->stack.windows);
+    add_to_grid(self, &batch->stacks, (GstClHogPlanes){0, layout->windows.pitch, stacks});
   }
   return batch->end > batch->first;
 }
@@ -134,9 +163,7 @@ static GstClHogHit hit_of(const GstClHogScanner *self, const guint32 *key) {
 GArray *gst_cl_hog_scanner_detect(GstClHogScanner *self, const GstClHogScan *scan, guint *total,
                                   GError **error) {
   GstClQueue *queue = self->queue;
-  const GstClPair blocks = gst_cl_hog_window_blocks(&self->geometry);
-  const GstClPair step = {self->pyramid->stride.x / self->geometry.block_stride.x,
-                          self->pyramid->stride.y / self->geometry.block_stride.y};
+  const GstClHogStack stack = self->stack;
   const gsize windows = MAX(self->pyramid->windows, 1);
   const GstClRanking ranking = {
       .records = gst_cl_queue_buffer(queue, "hog hits", windows * sizeof(cl_uint2)),
@@ -150,10 +177,11 @@ GArray *gst_cl_hog_scanner_detect(GstClHogScanner *self, const GstClHogScan *sca
   gst_cl_queue_clear(queue, board, GST_CL_BOARD_HEADER * sizeof(cl_uint));
   for (Batch batch = {0}; next_batch(self, &batch);) {
     make_blocks(self, &batch, scan);
-    gst_cl_launch(gst_cl_queue_program(queue, "hog.cl", self->options), "classify", batch.windows,
+    gst_cl_launch(gst_cl_queue_program(queue, "hog.cl", self->options), "classify", batch.stacks,
                   GST_CL_BUFFER(buffer_of(self, "hog layouts")), GST_CL_INT(batch.first),
                   GST_CL_BUFFER(planes_of(self)), GST_CL_BUFFER(buffer_of(self, "hog weights")),
-                  GST_CL_INT4(blocks.x, blocks.y, step.x, step.y), GST_CL_FLOAT(self->bias),
+                  GST_CL_INT4(stack.blocks.x, stack.blocks.y, stack.step.x, stack.step.y),
+                  GST_CL_INT(stack.windows), GST_CL_FLOAT(self->bias),
                   GST_CL_FLOAT(scan->threshold), GST_CL_BUFFER(board),
                   GST_CL_BUFFER(ranking.records));
   }

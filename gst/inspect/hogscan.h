@@ -6,10 +6,18 @@
 #include "inspect/hogmodel.h"
 #include "inspect/hogpyramid.h"
 
+/* Windows, one below another, that are scored together. */
+typedef struct {
+  gint windows;
+  GstClPair blocks; /* that they cover */
+  GstClPair step;   /* in blocks, from window to window */
+} GstClHogStack;
+
 typedef struct {
   GstClQueue *queue;
   GstClHogGeometry geometry;
   GstClHogPyramid *pyramid;
+  GstClHogStack stack;
   gfloat bias;
   gchar *options;
 } GstClHogScanner;
