@@ -77,9 +77,9 @@ def create_job(arguments: argparse.Namespace) -> Job:
         raise Failure(f'"{job.folder}" holds an earlier inspection. Choose another --output.')
     job.folder.mkdir(parents=True, exist_ok=True)
 
-    def interrupt(*unused: object) -> None:
+    def interrupt(number: int, unused: object) -> None:
         job.interrupted = True
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.signal(number, signal.SIG_DFL)
 
     signal.signal(signal.SIGINT, interrupt)
     signal.signal(signal.SIGTERM, interrupt)

@@ -1,17 +1,20 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Inspects picture files of any sizes as one stream, and writes an annotated copy of each."""
 
+import io
 import mimetypes
 import sys
 import time
 from pathlib import Path
 
 from gi.repository import GLib, Gst, GstVideo
+from PIL import Image
 
 from .job import Job
 from .pipeline import Failure, Pipeline, Sample
 
 SECONDS_ON_SCREEN = 0.4
+JPEG, BMP_OR_TIFF = b"\xff\xd8", (b"BM", b"II", b"MM")
 
 
 def is_picture(path: Path) -> bool:
@@ -38,13 +41,30 @@ def printable(name: object) -> str:
 
 
 def decode(path: Path) -> Sample:
-    decoder = Pipeline("uridecodebin name=file ! videoconvert ! appsink name=out sync=false")
-    decoder["file"].props.uri = path.absolute().as_uri()
+    contents = path.read_bytes()
+    if contents.startswith(JPEG):
+        # GStreamer makes up the rest of a JPEG file that was cut short. Pillow refuses it.
+        Image.open(io.BytesIO(contents)).load()
+    # These decoders have no parser, and need the file in one piece.
+    whole = f"blocksize={len(contents)} ! queue" if contents.startswith(BMP_OR_TIFF) else ""
+    decoder = Pipeline(f"filesrc name=file {whole} ! decodebin ! appsink name=out sync=false")
+    decoder["file"].set_uri(path.absolute().as_uri())
     with decoder:
         sample = decoder.pull()
     buffer = sample.get_buffer().copy_deep()
     buffer.pts = buffer.duration = Gst.CLOCK_TIME_NONE
-    return Gst.Sample.new(buffer, sample.get_caps(), None, None)
+    return keep_levels(Gst.Sample.new(buffer, sample.get_caps(), None, None))
+
+
+def keep_levels(picture: Sample) -> Sample:
+    """Left to itself, videoconvert squeezes RGB of any depth into the levels 16 to 235."""
+    layout = GstVideo.VideoInfo.new_from_caps(picture.get_caps()).finfo
+    if not layout.flags & GstVideo.VideoFormatFlags.RGB:
+        return picture
+    wanted = "GRAY16_LE" if layout.bits > 8 else "Y444,colorimetry=1:4:0:0"
+    with Pipeline("appsrc name=in format=time ! videoconvert dither=none "
+                  f"! video/x-raw,format={wanted} ! appsink name=out sync=false") as converter:
+        return converter.process(picture)
 
 
 def encode_png(sample: Sample) -> bytes:
@@ -63,7 +83,7 @@ def inspect_pictures(job: Job, paths: list[Path], root: Path) -> None:
             name = path.relative_to(root)
             try:
                 picture = decode(path)
-            except Failure as failure:
+            except (Failure, OSError) as failure:
                 print(f"{printable(path)} was not inspected: {failure}", file=sys.stderr)
                 job.unreadable += 1
                 continue

@@ -49,6 +49,8 @@ class Pipeline:
             if message.type == Gst.MessageType.ERROR:
                 error, details = message.parse_error()
                 cause = " ".join((details or "").splitlines()[1:])
+                if "not-linked" in cause:
+                    raise Failure("The input holds no video.")
                 raise Failure(f"{error.message} ({cause})" if cause else error.message)
             message = bus.pop()
 
