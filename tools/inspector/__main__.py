@@ -3,7 +3,6 @@
 
 import argparse
 import math
-import os
 import signal
 import sys
 import time
@@ -17,7 +16,7 @@ from .job import Job
 from .pictures import find_pictures, inspect_pictures, is_picture
 from .pipeline import Failure, quote
 from .stream import SCENE_SOURCE, inspect_stream
-from .window import Window
+from .window import find_window
 
 DEFAULT_DETECTOR = "clanomaly @preset=surface"
 
@@ -70,9 +69,8 @@ def choose_work(arguments: argparse.Namespace) -> Callable[[Job], None]:
 
 def create_job(arguments: argparse.Namespace) -> Job:
     built_in = arguments.input is None and not arguments.source
-    has_display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
     job = Job(arguments.detector or (scene.DETECTOR if built_in else DEFAULT_DETECTOR),
-              arguments.output, Window() if has_display and not arguments.no_window else None)
+              arguments.output, None if arguments.no_window else find_window())
     if job.report.exists() and job.report.stat().st_size > 0:
         raise Failure(f'"{job.folder}" holds an earlier inspection. Choose another --output.')
     job.folder.mkdir(parents=True, exist_ok=True)

@@ -57,13 +57,14 @@ def decode(path: Path) -> Sample:
 
 
 def keep_levels(picture: Sample) -> Sample:
-    """Left to itself, videoconvert squeezes RGB of any depth into the levels 16 to 235."""
+    """Left to itself, videoconvert squeezes RGB into the levels 16 to 235."""
     layout = GstVideo.VideoInfo.new_from_caps(picture.get_caps()).finfo
     if not layout.flags & GstVideo.VideoFormatFlags.RGB:
         return picture
-    wanted = "GRAY16_LE" if layout.bits > 8 else "Y444,colorimetry=1:4:0:0"
-    with Pipeline("appsrc name=in format=time ! videoconvert dither=none "
-                  f"! video/x-raw,format={wanted} ! appsink name=out sync=false") as converter:
+    if layout.bits > 8:
+        raise Failure("It has 16-bit colour. Save it as 16-bit grey, or with 8 bits.")
+    with Pipeline("appsrc name=in format=time ! videoconvert dither=none ! video/x-raw,"
+                  "format=Y444,colorimetry=1:4:0:0 ! appsink name=out sync=false") as converter:
         return converter.process(picture)
 
 

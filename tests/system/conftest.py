@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+
+@pytest.fixture(autouse=True)
+def workplace(tmp_path, monkeypatch):
+    """Each test has an empty folder, and cannot open a window on the user's screen."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("DISPLAY", raising=False)
+    monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
+
+
+@pytest.fixture
+def camera(monkeypatch):
+    """Call it with the elements that v4l2src and aravissrc are to get their frames from."""
+    stand_ins = os.environ["STAND_INS"]
+    monkeypatch.setenv("GST_PLUGIN_PATH", stand_ins, prepend=os.pathsep)
+    monkeypatch.setenv("GST_REGISTRY", f"{stand_ins}/registry.bin")
+    return lambda elements: monkeypatch.setenv("STAND_IN_CAMERA", elements)
+
+
+@pytest.fixture
+def rtsp_camera():
+    """The address of a server on loopback that sends spot_frames(), as H.264, without end."""
+    import rtsp_server
+    with rtsp_server.serve() as address:
+        yield address

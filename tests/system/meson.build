@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+# The product as its users run it: whole commands, with real servers beside them.
+
+# GStreamer loads only the first plugin file of each name, so these hide the real sources.
+subdir('stand-ins')
+
+# Each suite is test_NAME.py. An isolated one has a network of its own, with nothing but loopback.
+system_suites = {
+  'inspect': {},
+  'reports': {'isolated': true},
+}
+foreach name, suite : cairo_dep.found() ? system_suites : {}
+  test(name, suite.get('isolated', false) ? find_program('isolated') : find_program('env'),
+    args: [system_python.full_path(), '-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider',
+      files('test_@0@.py'.format(name))],
+    env: test_env + {'STAND_INS': stand_ins_dir},
+    depends: [plugin, stand_ins], suite: 'system', timeout: 900)
+endforeach
