@@ -34,6 +34,7 @@ sources = files(
   'elements/formats.c',
   'elements/hogdetect.c',
   'elements/preset.c',
+  'elements/presetfile.c',
   'elements/report.c',
   'elements/sobel.c',
   'elements/threshold.c',

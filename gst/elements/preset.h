@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* GstPreset for a GstClTransform.
  *
- * GStreamer looks for presets only under its own prefix, so ours are also built into the library.
- * A preset of the same name in any of GStreamer's places comes first. */
+ * GStreamer's own implementation skips a key or a value that it does not understand, which would
+ * pass bad parts. This one refuses the whole preset, and gives the cause in a g_warning(). */
 #pragma once
 
 #include <gst/gst.h>

@@ -16,17 +16,17 @@ static const gchar site_presets[] = "[_presets_]\n"
                                     "label=hot spot\n"
                                     "device=cpu\n";
 
-/* GStreamer reads an element's preset files once, so this comes before the first use. */
-static void use_site_presets(void) {
+static const gchar *write_site_presets(const gchar *text) {
   const gchar *path = scratch_path("GstClThreshold.prs");
   g_autofree gchar *folder = g_path_get_dirname(path);
-  fail_unless(g_file_set_contents(path, site_presets, -1, NULL));
+  fail_unless(g_file_set_contents(path, text, -1, NULL));
   g_setenv("GST_PRESET_PATH", folder, TRUE);
+  return path;
 }
 
 static GstElement *parse(const gchar *description) {
   g_autoptr(GError) error = NULL;
-  use_site_presets();
+  write_site_presets(site_presets);
   GstElement *element = gst_parse_launch(description, &error);
   fail_if(error, "%s: %s", description, error ? error->message : "");
   return gst_object_ref_sink(element);
@@ -124,6 +124,83 @@ GST_START_TEST(a_saved_preset_returns_as_it_was) {
 }
 GST_END_TEST
 
+GST_START_TEST(a_file_is_read_as_editors_save_it) {
+  const gchar *files[] = {"[a]\nmin-area=7", "[_presets_]\n[a]\nmin_area=7\n",
+                          "\xEF\xBB\xBF[a]\r\n\r\n# small ones are dust\r\n  min-area = 7 \r\n"};
+  for (guint i = 0; i < G_N_ELEMENTS(files); i++) {
+    g_autoptr(GstElement) element = parse("clthreshold");
+    write_site_presets(files[i]);
+    load(element, "a");
+    assert_property(element, "min-area", "7");
+  }
+}
+GST_END_TEST
+
+static void keep_warning(const gchar *domain, GLogLevelFlags level, const gchar *text,
+                         gpointer warnings) {
+  g_string_append(warnings, text);
+}
+
+GST_START_TEST(a_faulty_preset_changes_nothing_and_says_why) {
+  const gchar *faults[][2] = {
+      {"hihg=9", "no setting \"hihg\""},
+      {"device-name=a", "no setting \"device-name\""},
+      {"high=1oo", "high cannot be \"1oo\""},
+      {"high=100000", "high cannot be \"100000\""},
+      {"high=1,5", "high cannot be \"1,5\""},
+      {"high=", "high cannot be \"\""},
+      {"output=picture", "output cannot be \"picture\""},
+      {"high: 9", "high: 9"},
+  };
+  g_autoptr(GstElement) element = parse("clthreshold");
+  for (guint i = 0; i < G_N_ELEMENTS(faults); i++) {
+    g_autofree gchar *text = g_strconcat("[a]\nmin-area=7\n", faults[i][0], NULL);
+    const gchar *path = write_site_presets(text);
+    g_autoptr(GString) warning = g_string_new(NULL);
+    const guint handler = g_log_set_handler(NULL, G_LOG_LEVEL_WARNING, keep_warning, warning);
+    const gboolean loaded = gst_preset_load_preset(GST_PRESET(element), "a");
+    g_log_remove_handler(NULL, handler);
+    fail_if(loaded, "%s is accepted", faults[i][0]);
+    fail_unless(strstr(warning->str, path) && strstr(warning->str, faults[i][1]), "%s",
+                warning->str);
+    assert_property(element, "min-area", "1");
+  }
+}
+GST_END_TEST
+
+static void assert_names(GstPreset *preset, const gchar *expected) {
+  g_auto(GStrv) names = gst_preset_get_preset_names(preset);
+  g_autofree gchar *text = g_strjoinv(" ", names);
+  fail_unless_equals_string(text, expected);
+}
+
+GST_START_TEST(a_users_presets_hide_only_those_of_the_same_name) {
+  g_autoptr(GstElement) element = parse("clthreshold");
+  GstPreset *preset = GST_PRESET(element);
+  g_autofree gchar *comment = NULL;
+  fail_if(gst_preset_delete_preset(preset, "dark"));
+  fail_if(gst_preset_save_preset(preset, "[a]"));
+
+  g_object_set(element, "high", 77, NULL);
+  fail_unless(gst_preset_save_preset(preset, "mine"));
+  fail_unless(gst_preset_set_meta(preset, "mine", "comment", "two\nlines"));
+  fail_unless(gst_preset_rename_preset(preset, "mine", "dark"));
+  fail_unless(gst_preset_set_meta(preset, "bright", "comment", "day shift"));
+  assert_names(preset, "dark bright zone");
+  fail_unless(gst_preset_get_meta(preset, "dark", "comment", &comment));
+  fail_unless_equals_string(comment, "two\nlines");
+  load(element, "bright");
+  assert_property(element, "high", "200");
+  load(element, "dark");
+  assert_property(element, "high", "77");
+
+  fail_unless(gst_preset_delete_preset(preset, "dark"));
+  fail_unless(gst_preset_delete_preset(preset, "bright"));
+  load(element, "dark");
+  assert_property(element, "high", "50");
+}
+GST_END_TEST
+
 static void push_frame(Rig *rig) {
   g_autoptr(Picture) picture = picture_new(8, 8, 8, 0);
   gst_buffer_unref(rig_process(rig, picture));
@@ -131,7 +208,7 @@ static void push_frame(Rig *rig) {
 
 /* Half way from one to the other, low is above high, which is an error. */
 GST_START_TEST(no_frame_sees_half_a_preset) {
-  use_site_presets();
+  write_site_presets(site_presets);
   g_autoptr(Rig) rig = rig_new("clthreshold @preset=dark");
   push_frame(rig);
   g_signal_connect_swapped(rig->element, "notify::low", G_CALLBACK(push_frame), rig);
@@ -150,4 +227,5 @@ GST_END_TEST
 SUITE("preset", TEST(a_launch_line_wins_on_either_side_of_the_preset),
       TEST(a_later_preset_wins_over_earlier_values), TEST(a_preset_sets_only_what_it_names),
       TEST(an_unknown_preset_is_refused), TEST(a_saved_preset_returns_as_it_was),
-      TEST(no_frame_sees_half_a_preset))
+      TEST(a_file_is_read_as_editors_save_it), TEST(a_faulty_preset_changes_nothing_and_says_why),
+      TEST(a_users_presets_hide_only_those_of_the_same_name), TEST(no_frame_sees_half_a_preset))
