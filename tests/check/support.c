@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "support.h"
 
+#include <ftw.h>
 #include <glib/gstdio.h>
 
 #define PATIENCE (120 * GST_SECOND)
@@ -9,20 +10,22 @@ static GstContext *suite_context;
 static gchar *scratch_folder;
 static GPtrArray *scratch_paths;
 
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
+  return g_remove(path);
+}
+
 static void remove_scratch(void) {
-  g_autoptr(GDir) folder = g_dir_open(scratch_folder, 0, NULL);
-  for (const gchar *name; (name = g_dir_read_name(folder));)
-    g_remove(scratch_path(name));
-  g_rmdir(scratch_folder);
+  nftw(scratch_folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
   g_free(scratch_folder);
   g_ptr_array_unref(scratch_paths);
 }
 
 int run_suite(const gchar *name, const gchar *file, const NamedTest *tests, int argc, char **argv) {
   g_setenv("CK_FORK", "no", TRUE);
-  gst_check_init(&argc, &argv);
   scratch_folder = g_dir_make_tmp("clinspect-XXXXXX", NULL);
   scratch_paths = g_ptr_array_new_with_free_func(g_free);
+  g_setenv("XDG_DATA_HOME", scratch_folder, TRUE); /* where presets are saved */
+  gst_check_init(&argc, &argv);
 
   Suite *suite = suite_create(name);
   TCase *all = tcase_create("all");
