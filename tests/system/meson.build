@@ -7,6 +7,7 @@ subdir('stand-ins')
 # Each suite is test_NAME.py. An isolated one has a network of its own, with nothing but loopback.
 system_suites = {
   'inspect': {},
+  'plant': {'isolated': true},
   'reports': {'isolated': true},
 }
 foreach name, suite : cairo_dep.found() ? system_suites : {}
