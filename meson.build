@@ -32,6 +32,7 @@ m_dep = cc.find_library('m', required: false)
 
 subdir('kernels')
 subdir('gst')
+subdir('tools/trainer')
 install_data('tools/clinspect-export-people', install_dir: get_option('bindir'))
 if get_option('tests').allowed()
   subdir('tests')

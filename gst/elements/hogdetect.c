@@ -38,14 +38,17 @@ G_DEFINE_ENUM_TYPE(GstClHogGrouping, gst_cl_hog_grouping,
                    {GROUPING_NMS, "One detection for the hits on one object", "nms"},
                    {GROUPING_NONE, "Every hit is a detection", "none"})
 
-static gboolean load_model(GstClHogDetect *self, GError **error) {
-  if (!self->model_path)
-    return gst_cl_bad_setting(error, "There is no model. Set model to a file from clinspect-train, "
-                                     "clinspect-export-people or OpenCV.");
+static GstClHogModel *load_model(const GstClHogDetect *self, GError **error) {
+  if (!self->model_path) {
+    gst_cl_bad_setting(error, "There is no model. Set model to a file from clinspect-train, "
+                              "clinspect-export-people or OpenCV.");
+    return NULL;
+  }
   GstClHogGeometry assumed = gst_cl_hog_geometry_default();
   assumed.gamma = self->gamma;
-  return (!self->window || gst_cl_pair_parse(&assumed.window, "window", self->window, error)) &&
-         (self->model = gst_cl_hog_model_load(self->model_path, &assumed, error));
+  if (self->window && !gst_cl_pair_parse(&assumed.window, "window", self->window, error))
+    return NULL;
+  return gst_cl_hog_model_load(self->model_path, &assumed, error);
 }
 
 static gboolean parse_stride(const GstClHogDetect *self, GstClPair *stride, GError **error) {
@@ -89,8 +92,9 @@ static void add_detection(const GstClHogDetect *self, GstClResult *result, GstCl
 
 static gboolean process(GstClFilter *filter, GstClJob *job, GError **error) {
   GstClHogDetect *self = GST_CL_HOG_DETECT(filter);
-  if ((!self->model && !load_model(self, error)) ||
-      (!self->scanner && !make_scanner(self, job->queue, error)))
+  if (!self->model)
+    self->model = load_model(self, error);
+  if (!self->model || (!self->scanner && !make_scanner(self, job->queue, error)))
     return FALSE;
 
   const gboolean grouped = self->grouping == GROUPING_NMS;
@@ -112,7 +116,8 @@ static gboolean process(GstClFilter *filter, GstClJob *job, GError **error) {
     return TRUE;
   }
 
-  g_autoptr(GArray) groups = gst_cl_hog_group(hits, self->overlap, self->min_hits);
+  g_autoptr(GArray) groups =
+      gst_cl_hog_group(hits, (gfloat)self->threshold, self->overlap, self->min_hits);
   for (guint i = 0; i < MIN(groups->len, limit); i++)
     add_detection(self, job->result, g_array_index(groups, GstClHogGroup, i));
   /* Hits that were too many to group count one each. */
@@ -175,11 +180,11 @@ static void install_search_properties(GstClHogDetectClass *klass) {
                  g_param_spec_double(
                      "scale-step", "Scale step",
                      "How much larger the objects of each pyramid level are than those of the last",
-                     1, 16, 1.05, GST_CL_LIVE));
+                     1, 16, GST_CL_HOG_SCALE_STEP, GST_CL_LIVE));
   gst_cl_install(klass, GstClHogDetect, max_levels,
                  g_param_spec_int("max-levels", "Maximum levels",
                                   "Levels of the pyramid; 1 scans only the frame as it is", 1, 1024,
-                                  64, GST_CL_LIVE));
+                                  GST_CL_HOG_LEVELS, GST_CL_LIVE));
   gst_cl_install(
       klass, GstClHogDetect, min_size,
       g_param_spec_string("min-size", "Minimum size",
@@ -203,7 +208,7 @@ static void install_result_properties(GstClHogDetectClass *klass) {
       g_param_spec_double(
           "overlap", "Overlap",
           "For grouping=nms: boxes whose intersection over union is larger are one object", 0, 1,
-          0.3, GST_CL_LIVE));
+          GST_CL_HOG_OVERLAP, GST_CL_LIVE));
   gst_cl_install(klass, GstClHogDetect, min_hits,
                  g_param_spec_int("min-hits", "Minimum hits",
                                   "For grouping=nms: an object with fewer hits is dropped", 1,

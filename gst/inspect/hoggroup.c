@@ -8,8 +8,9 @@
 
 typedef struct {
   GstClHogGroup group; /* its box is that of the best hit, until all are in */
-  gint edges[4];       /* sums over the hits: left, top, right, bottom */
-  gdouble evidence;    /* the sum of the positive scores */
+  gdouble edges[4];    /* weighted sums over the hits: left, top, right, bottom */
+  gdouble weight;
+  gdouble evidence; /* the sum of the positive scores */
   gboolean kept;
 } Cluster;
 
@@ -27,8 +28,22 @@ static gboolean collides(GstVideoRectangle a, GstVideoRectangle b, gdouble overl
   return overlaps(a, b, overlap) || shared_area(a, b) > NESTED * MIN(a.w * a.h, b.w * b.h);
 }
 
+/* A window that is too large for an object still hits, and one that is too small does not. So small
+ * windows count for more, as do clear hits. */
+static void add_hit(Cluster *cluster, const GstClHogHit *hit, gfloat threshold) {
+  const GstVideoRectangle box = hit->box;
+  const gdouble weight = ((gdouble)hit->score - threshold) / pow(box.w * box.h, 2);
+  cluster->group.hits++;
+  cluster->evidence += MAX(hit->score, 0);
+  cluster->weight += weight;
+  cluster->edges[0] += weight * box.x;
+  cluster->edges[1] += weight * box.y;
+  cluster->edges[2] += weight * (box.x + box.w);
+  cluster->edges[3] += weight * (box.y + box.h);
+}
+
 /* Each hit joins the best cluster that it overlaps, or starts one. Returns their number. */
-static guint gather(const GArray *hits, gdouble overlap, Cluster *clusters) {
+static guint gather(const GArray *hits, gfloat threshold, gdouble overlap, Cluster *clusters) {
   guint count = 0;
   for (guint i = 0; i < hits->len; i++) {
     const GstClHogHit *hit = &g_array_index(hits, GstClHogHit, i);
@@ -37,13 +52,7 @@ static guint gather(const GArray *hits, gdouble overlap, Cluster *clusters) {
       cluster++;
     if (cluster == clusters + count)
       clusters[count++] = (Cluster){{hit->box, hit->score}};
-
-    cluster->group.hits++;
-    cluster->evidence += MAX(hit->score, 0);
-    cluster->edges[0] += hit->box.x;
-    cluster->edges[1] += hit->box.y;
-    cluster->edges[2] += hit->box.x + hit->box.w;
-    cluster->edges[3] += hit->box.y + hit->box.h;
+    add_hit(cluster, hit, threshold);
   }
   return count;
 }
@@ -52,7 +61,7 @@ static guint gather(const GArray *hits, gdouble overlap, Cluster *clusters) {
 static GstVideoRectangle mean_box(const Cluster *cluster) {
   gint mean[4];
   for (gint i = 0; i < 4; i++)
-    mean[i] = (gint)lround((gdouble)cluster->edges[i] / cluster->group.hits);
+    mean[i] = (gint)lround(cluster->edges[i] / cluster->weight);
   return (GstVideoRectangle){mean[0], mean[1], mean[2] - mean[0], mean[3] - mean[1]};
 }
 
@@ -78,9 +87,9 @@ static void suppress(GPtrArray *candidates, gdouble overlap) {
   }
 }
 
-GArray *gst_cl_hog_group(const GArray *hits, gdouble overlap, guint min_hits) {
+GArray *gst_cl_hog_group(const GArray *hits, gfloat threshold, gdouble overlap, guint min_hits) {
   g_autofree Cluster *clusters = g_new(Cluster, hits->len);
-  const guint count = gather(hits, overlap, clusters);
+  const guint count = gather(hits, threshold, overlap, clusters);
 
   g_autoptr(GPtrArray) candidates = g_ptr_array_new();
   for (guint i = 0; i < count; i++) {

@@ -6,6 +6,10 @@
 
 #include "inspect/hoggeometry.h"
 
+/* Defaults, which the trainer shares with the element. */
+#define GST_CL_HOG_SCALE_STEP 1.05
+#define GST_CL_HOG_LEVELS 64
+
 /* Windows on one resized copy of a frame. */
 typedef struct {
   GstClPair size;  /* of the whole frame, resized */

@@ -279,18 +279,23 @@ GST_START_TEST(groups_neither_overlap_nor_nest) {
 }
 GST_END_TEST
 
-GST_START_TEST(a_group_has_the_mean_box_and_the_best_score) {
+GST_START_TEST(a_group_has_a_weighted_box_and_the_best_score) {
   g_autoptr(GRand) random = g_rand_new_with_seed(9);
   g_autoptr(HogModel) model = hog_model_random(random, &small);
   g_autoptr(Picture) picture = picture_noise(random, 32, 32, 8, 0, 255);
   g_autoptr(Rig) rig = rig_with(model, "threshold=-1000 max-levels=1 min-hits=2");
   g_autoptr(GstStructure) result = inspect(rig, picture);
-  const gdouble best =
-      fmax(hog_score(model, picture, 255, 0, 0), hog_score(model, picture, 255, 8, 0));
+  const gdouble left = hog_score(model, picture, 255, 0, 0);
+  const gdouble right = hog_score(model, picture, 255, 8, 0);
   assert_number(result, "count", 1);
   assert_number(detection_of(result, 0), "x", 4);
   assert_number(detection_of(result, 0), "width", 24);
-  fail_unless(fabs(score_of(result, 0) - best) < TOLERANCE);
+  fail_unless(fabs(score_of(result, 0) - fmax(left, right)) < TOLERANCE);
+
+  /* One hit clears this threshold by three times as much as the other. */
+  g_object_set(rig->element, "threshold", fmin(left, right) - fabs(left - right) / 2, NULL);
+  g_autoptr(GstStructure) uneven = inspect(rig, picture);
+  assert_number(detection_of(uneven, 0), "x", left > right ? 2 : 6);
 
   rig_set(rig, "min-hits=3");
   g_autoptr(GstStructure) none = inspect(rig, picture);
@@ -367,5 +372,5 @@ SUITE("hogdetect", TEST(scores_match_the_definition), TEST(every_level_is_scanne
       TEST(sixteen_bits_are_scaled_by_bit_depth), TEST(only_windows_that_fit_are_scanned),
       TEST(a_list_has_a_bias_or_not), TEST(limits_only_remove_hits),
       TEST(the_best_are_kept_when_every_window_hits), TEST(groups_neither_overlap_nor_nest),
-      TEST(a_group_has_the_mean_box_and_the_best_score), TEST(two_models_at_once_repeat_exactly),
+      TEST(a_group_has_a_weighted_box_and_the_best_score), TEST(two_models_at_once_repeat_exactly),
       TEST(bad_settings_name_their_cause))

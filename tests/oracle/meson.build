@@ -6,6 +6,11 @@ oracles = {
   'hog': {},
   'hog_models': {'storages': ['auto']},
 }
+if liblinear_dep.found()
+  oracles += {
+    'train': {'storages': ['auto'], 'depends': trainer, 'env': {'TRAINER': trainer.full_path()}},
+  }
+endif
 
 # The distribution's Python is the one that sees its OpenCV.
 system_python = find_program('/usr/bin/python3', 'python3', required: get_option('tests'))

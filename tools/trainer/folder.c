@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "folder.h"
+
+#include "cl/frame.h"
+#include "inspect/imagefile.h"
+
+#define PICTURE_NAME "^[^.].*\\.(png|jpe?g|p[gpn]m|bmp|tiff?|webp)$"
+
+static void free_picture(gpointer data) {
+  Picture *picture = data;
+  g_free(picture->path);
+  g_free(picture);
+}
+
+static gint by_path(gconstpointer a, gconstpointer b) {
+  return g_strcmp0((*(Picture *const *)a)->path, (*(Picture *const *)b)->path);
+}
+
+static gboolean measure(const gchar *path, GstClPair *size, GError **error) {
+  g_autoptr(GstClImage) image = gst_cl_image_load("Picture", path, NULL, error);
+  if (!image)
+    return FALSE;
+  *size = (GstClPair){image->width, image->height};
+  return MAX(size->x, size->y) <= GST_CL_MAX_SIDE ||
+         gst_cl_bad_setting(error, "Picture \"%s\" is %dx%d, but the limit is %d pixels a side.",
+                            path, size->x, size->y, GST_CL_MAX_SIDE);
+}
+
+GPtrArray *folder_read(const gchar *path, GstClPair least, GError **error) {
+  g_autoptr(GDir) folder = g_dir_open(path, 0, error);
+  if (!folder)
+    return NULL;
+
+  g_autoptr(GPtrArray) pictures = g_ptr_array_new_with_free_func(free_picture);
+  guint others = 0;
+  guint small = 0;
+  for (const gchar *name; (name = g_dir_read_name(folder));) {
+    g_autofree gchar *file = g_build_filename(path, name, NULL);
+    Picture picture = {NULL};
+    if (!g_regex_match_simple(PICTURE_NAME, name, G_REGEX_CASELESS | G_REGEX_RAW, 0)) {
+      others++;
+    } else if (!measure(file, &picture.size, error)) {
+      return NULL;
+    } else if (picture.size.x < least.x || picture.size.y < least.y) {
+      small++;
+    } else {
+      picture.path = g_steal_pointer(&file);
+      g_ptr_array_add(pictures, g_memdup2(&picture, sizeof picture));
+    }
+  }
+
+  g_print("%s: %u pictures", path, pictures->len);
+  if (small)
+    g_print("; left out %u smaller than %dx%d", small, least.x, least.y);
+  if (others)
+    g_print("; left out %u not named as pictures", others);
+  g_print("\n");
+  if (pictures->len == 0) {
+    if (small)
+      gst_cl_bad_setting(error, "No picture in \"%s\" is as large as the %dx%d window.", path,
+                         least.x, least.y);
+    else
+      gst_cl_bad_setting(error, "\"%s\" has no pictures. Put PNG, JPEG or PGM files right in it.",
+                         path);
+    return NULL;
+  }
+  g_ptr_array_sort(pictures, by_path);
+  return g_steal_pointer(&pictures);
+}
+
+GPtrArray *folder_hold_out(GPtrArray *pictures, gint percent) {
+  GPtrArray *held = g_ptr_array_new_with_free_func(free_picture);
+  for (gsize i = pictures->len; i > 0; i--)
+    if (i * percent / 100 > (i - 1) * percent / 100)
+      g_ptr_array_add(held, g_ptr_array_steal_index(pictures, i - 1));
+  return held;
+}

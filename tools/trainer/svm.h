@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Fits a linear support vector machine, with liblinear. */
+#pragma once
+
+#include "inspect/hogmodel.h"
+
+/* Sets the model's weights and bias so that objects score above 1 and backgrounds below -1, as far
+ * as `cost` allows. Both arrays hold descriptors, as gfloats, one after another. */
+gboolean svm_fit(GstClHogModel *model, const GArray *objects, const GArray *backgrounds,
+                 gdouble cost, GError **error);
