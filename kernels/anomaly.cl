@@ -29,14 +29,6 @@ kernel void nearest_neighbours(INPUT(in), STAGE_PARAMETERS(stage)) {
  * along each row, of pixels and of their squares, so that the sum of any stretch is a difference.
  * The totals wrap around, which no difference shows. The second slides windows down the columns. */
 
-#if BITS == 8
-#define SQUARE uint
-#else
-#define SQUARE ulong
-#endif
-typedef VECTOR(SQUARE) square_span;
-typedef VECTOR(uint) uint_span;
-
 /* A row of totals has layout.x entries, a multiple of SPAN, and entry layout.y is that of x = 0.
  * The totals of squares follow those of pixels, if layout.z asks for them. */
 #define SQUARES(totals, layout, height)                                                            \
@@ -63,10 +55,6 @@ typedef VECTOR(uint) uint_span;
 DEFINE_SCAN(scan_uint, uint)
 DEFINE_SCAN(scan_ulong, ulong)
 
-INLINE square_span squared(span pixels) {
-  return CONVERT(SQUARE)(AS(uint)(pixels) * AS(uint)(pixels));
-}
-
 /* A work-group does a row. Each item sums its stretch, learns from the others what came before it,
  * and then writes the stretch's totals. */
 kernel void row_totals(INPUT(in), global uint *totals, int4 layout, local ulong2 *stretches) {
@@ -78,7 +66,7 @@ kernel void row_totals(INPUT(in), global uint *totals, int4 layout, local ulong2
 #if !SERIAL
   for (int i = start; i < end; i += SPAN) {
     const span pixels = load(FRAME(in), i - layout.y, y);
-    before += (ulong2)(sum_of(pixels), long_sum_of(CONVERT(ulong)(squared(pixels))));
+    before += (ulong2)(sum_of(pixels), total_of(squared(pixels)));
   }
   stretches[item] = before;
   barrier(CLK_LOCAL_MEM_FENCE);

@@ -4,7 +4,28 @@
 
 typedef VECTOR(float) float_span;
 typedef VECTOR(long) long_span;
+typedef VECTOR(uint) uint_span;
 typedef VECTOR(ulong) ulong_span;
+
+/* A SQUARE holds the sum of up to 65536 products of two pixels. */
+#if BITS == 8
+#define SQUARE uint
+#else
+#define SQUARE ulong
+#endif
+typedef VECTOR(SQUARE) square_span;
+
+INLINE square_span product(span a, span b) {
+  return CONVERT(SQUARE)(AS(uint)(a) * AS(uint)(b));
+}
+
+INLINE square_span squared(span pixels) {
+  return product(pixels, pixels);
+}
+
+INLINE ulong total_of(square_span values) {
+  return long_sum_of(CONVERT(ulong)(values));
+}
 
 /* NVIDIA's exact sqrt costs several times its native one, which is good to a few ulp. Elsewhere the
  * native one promises nothing. */

@@ -7,6 +7,7 @@
  * so the order in which items run does not show in the result. */
 #include "board.h"
 #include "plane.h"
+#include "totals.h"
 
 #define ROOT 0x80000000u
 #define NONE 0xFFFFFFFFu
@@ -202,12 +203,6 @@ INLINE void add_bits(Sums *sums, global const VECTOR(PIXEL) * map, int4 size, in
 INLINE void lift(global uint *word, uint value) {
   if (PEEK(word) < value)
     atomic_max(word, value);
-}
-
-INLINE void add_wide(global uint *words, ulong value) {
-  const uint carry = ((ulong)atomic_add(words, (uint)value) + value) >> 32;
-  if (carry)
-    atomic_add(words + 1, carry);
 }
 
 /* Moves the sums to their record, and returns their area. */

@@ -46,6 +46,11 @@ GParamSpec *gst_cl_mask_param(void) {
       NULL, GST_CL_CONFIGURED);
 }
 
+GParamSpec *gst_cl_label_param(void) {
+  return g_param_spec_string("label", "Label", "The detections' label; if unset, the result's kind",
+                             NULL, GST_CL_LIVE);
+}
+
 void gst_cl_detector_class_set_kind(GstClDetectorClass *klass, const gchar *kind, gint threshold,
                                     GstClPaint output) {
   gst_cl_filter_class_set_kind(&klass->parent, kind);
@@ -110,8 +115,5 @@ static void gst_cl_detector_class_init(GstClDetectorClass *klass) {
                  g_param_spec_int("mark-value", "Mark value",
                                   "The grey level of mask pixels, for output=marked", 0, 65535, 0,
                                   GST_CL_LIVE));
-  gst_cl_install(klass, GstClDetector, settings.label,
-                 g_param_spec_string("label", "Label",
-                                     "The detections' label; if unset, the result's kind", NULL,
-                                     GST_CL_LIVE));
+  gst_cl_install(klass, GstClDetector, settings.label, gst_cl_label_param());
 }

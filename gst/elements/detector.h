@@ -30,3 +30,5 @@ void gst_cl_detector_class_set_kind(GstClDetectorClass *klass, const gchar *kind
 /* "roi" and "mask", for any element that calls gst_cl_area_configure(). */
 GParamSpec *gst_cl_roi_param(void);
 GParamSpec *gst_cl_mask_param(void);
+
+GParamSpec *gst_cl_label_param(void);

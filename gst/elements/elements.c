@@ -9,8 +9,10 @@ gboolean gst_cl_register_elements(GstPlugin *plugin) {
   gst_cl_result_register_meta();
 
   gboolean registered = TRUE;
+  registered &= GST_ELEMENT_REGISTER(clabsdiff, plugin);
   registered &= GST_ELEMENT_REGISTER(clanomaly, plugin);
   registered &= GST_ELEMENT_REGISTER(clhogdetect, plugin);
+  registered &= GST_ELEMENT_REGISTER(clminmax, plugin);
 #ifdef HAVE_CAIRO
   registered &= GST_ELEMENT_REGISTER(cloverlay, plugin);
 #endif

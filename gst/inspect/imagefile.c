@@ -96,7 +96,9 @@ static void run_decoder(GstElement *decoder, GstCaps *type, GBytes *bytes, Decod
   gst_pad_send_event(in, gst_event_new_caps(type));
   gst_pad_send_event(in, gst_event_new_segment(&segment));
   gst_pad_chain(in, gst_buffer_new_wrapped_bytes(bytes));
-  gst_pad_send_event(in, gst_event_new_eos());
+  /* Told that no more is coming, jpegdec would make up the rest of a file that is cut short. */
+  if (!gst_structure_has_name(gst_caps_get_structure(type, 0), "image/jpeg"))
+    gst_pad_send_event(in, gst_event_new_eos());
 
   gst_element_set_state(decoder, GST_STATE_NULL);
   gst_element_set_bus(decoder, NULL);

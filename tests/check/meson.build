@@ -14,11 +14,15 @@ support_dep = declare_dependency(
 #   oclgrind      it also runs, shrunk, under Oclgrind's checks on both storages
 #   sources, dependencies
 suites = {
+  'absdiff': {'oclgrind': true, 'sources': 'parts.c'},
   'anomaly': {'oclgrind': true},
   'api': {'storages': ['buffer'], 'sources': 'spots.c', 'dependencies': clinspect_dep},
   'hogdetect': {'oclgrind': true, 'sources': ['expect-hog.c']},
+  'minmax': {'oclgrind': true},
+  'pairing': {'sources': 'parts.c'},
   'preset': {'storages': ['buffer'],
     'dependencies': declare_dependency(compile_args: '-DPRESETS_DIR="@0@"'.format(presets_dir))},
+  'reference': {'sources': 'parts.c'},
   'regions': {'oclgrind': true},
   'report': {'sources': 'madeup.c', 'dependencies': json_dep},
   'results': {'sources': 'spots.c'},

@@ -104,7 +104,8 @@ Picture *picture_from_buffer(GstBuffer *buffer, const GstCaps *caps) {
 
 void picture_save(const Picture *picture, const gchar *path) {
   g_autoptr(GString) file = g_string_new(NULL);
-  g_string_printf(file, "P5\n%d %d\n%d\n", picture->width, picture->height, picture_white(picture));
+  g_string_printf(file, "P5\n# a test picture\n%d %d\n%d\n", picture->width, picture->height,
+                  picture_white(picture));
   FOR_EACH_PIXEL (picture, x, y)
     for (gint shift = picture->bits - 8; shift >= 0; shift -= 8)
       g_string_append_c(file, (gchar)(PIXEL(picture, x, y) >> shift));

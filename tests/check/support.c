@@ -114,14 +114,24 @@ const gchar *rig_set(Rig *rig, const gchar *format, ...) {
   return text;
 }
 
+static void start_segment(Rig *rig) {
+  GstSegment segment;
+  gst_segment_init(&segment, GST_FORMAT_TIME);
+  gst_harness_push_event(rig->harness, gst_event_new_segment(&segment));
+}
+
+void rig_flush(Rig *rig) {
+  gst_harness_push_event(rig->harness, gst_event_new_flush_start());
+  gst_harness_push_event(rig->harness, gst_event_new_flush_stop(TRUE));
+  start_segment(rig);
+}
+
 GstFlowReturn rig_push(Rig *rig, const Picture *picture) {
   g_autoptr(GstCaps) caps = picture_caps(picture);
   g_autoptr(GstCaps) current = gst_pad_get_current_caps(rig->harness->srcpad);
   if (!current || !gst_caps_is_equal(caps, current)) {
-    GstSegment segment;
-    gst_segment_init(&segment, GST_FORMAT_TIME);
     gst_harness_push_event(rig->harness, gst_event_new_caps(caps));
-    gst_harness_push_event(rig->harness, gst_event_new_segment(&segment));
+    start_segment(rig);
   }
   return gst_harness_push(rig->harness, picture_to_buffer(picture, rig->padding));
 }
@@ -192,6 +202,23 @@ void pipeline_run(GstElement *pipeline) {
   g_autoptr(GstMessage) end = play(pipeline);
   g_autofree gchar *text = error_text(end);
   fail_unless(GST_MESSAGE_TYPE(end) == GST_MESSAGE_EOS, "%s", text);
+}
+
+static GstFlowReturn keep_buffer(GstElement *sink, GPtrArray *buffers) {
+  g_autoptr(GstSample) sample = NULL;
+  g_signal_emit_by_name(sink, "pull-sample", &sample);
+  g_ptr_array_add(buffers, gst_buffer_ref(gst_sample_get_buffer(sample)));
+  return GST_FLOW_OK;
+}
+
+GPtrArray *pipeline_collect(GstElement *pipeline) {
+  GPtrArray *buffers = g_ptr_array_new_with_free_func((GDestroyNotify)gst_mini_object_unref);
+  g_autoptr(GstElement) sink = gst_bin_get_by_name(GST_BIN(pipeline), "end");
+  g_object_set(sink, "emit-signals", TRUE, "sync", FALSE, NULL);
+  const gulong handler = g_signal_connect(sink, "new-sample", G_CALLBACK(keep_buffer), buffers);
+  pipeline_run(pipeline);
+  g_signal_handler_disconnect(sink, handler);
+  return buffers;
 }
 
 GstBus *pipeline_run_to_error(GstElement *pipeline) {

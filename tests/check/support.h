@@ -46,6 +46,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rig, rig_free)
  * until the next call, to name the case in a failure. */
 const gchar *rig_set(Rig *rig, const gchar *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* Flushes, as a seek does. */
+void rig_flush(Rig *rig);
+
 /* Pushes a picture, after new caps if it needs them. */
 GstFlowReturn rig_push(Rig *rig, const Picture *picture);
 
@@ -75,6 +78,9 @@ GstElement *pipeline_new(const gchar *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* Plays a pipeline to its end, which must not be an error, and stops it. */
 void pipeline_run(GstElement *pipeline);
+
+/* The same, returning the buffers that reached its appsink named "end". */
+GPtrArray *pipeline_collect(GstElement *pipeline);
 
 /* Plays a pipeline until its first error, and stops it. Returns a bus that holds that error. */
 GstBus *pipeline_run_to_error(GstElement *pipeline);
