@@ -6,6 +6,7 @@ subdir('stand-ins')
 
 # Each suite is test_NAME.py. An isolated one has a network of its own, with nothing but loopback.
 system_suites = {
+  'cameras': {'isolated': true},
   'inspect': {},
   'plant': {'isolated': true},
   'reports': {'isolated': true},

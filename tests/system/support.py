@@ -19,7 +19,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 SCHEMA = json.loads((ROOT / "docs" / "results.schema.json").read_text(encoding="utf-8"))
 VALIDATOR = jsonschema.Draft202012Validator(SCHEMA)
-PATIENCE = 120  # seconds until something that should be quick has hung
+PATIENCE = int(os.environ.get("PATIENCE", 120))  # seconds until something that should be quick has hung
 INSPECT = ["env", f"PYTHONPATH={ROOT / 'tools'}", sys.executable, "-P", "-m", "inspector"]
 
 needs_isolation = pytest.mark.skipif(

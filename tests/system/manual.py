@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Finds the commands in the README and the manual."""
+
+import re
+from dataclasses import dataclass
+
+from support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("pipelines/*.md")]
+
+
+@dataclass
+class Block:
+    page: str
+    heading: str
+    text: str
+
+
+def shell_blocks(page):
+    heading = ""
+    for title, language, text in re.findall(r"^#+ ([^\n]*)|^ *```(\w*)\n(.*?)^ *```",
+                                            page.read_text(encoding="utf-8"), re.M | re.S):
+        heading = title or heading
+        if text and language in ("sh", "bash", ""):
+            yield Block(page.stem, heading, re.sub(r"\s*\\\n\s*", " ", text))
+
+
+def recipe(page, heading):
+    """The launch line under that heading, without its command."""
+    [block] = (b for b in shell_blocks(ROOT / "docs" / f"{page}.md") if b.heading == heading)
+    return block.text.removeprefix("gst-launch-1.0 ").strip()

@@ -1,0 +1,168 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""The recipes of docs/cameras.md, on a GigE simulator, an RTSP server and generated frames."""
+
+import os
+import re
+import signal
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import rtsp_server
+from manual import recipe
+from support import (PATIENCE, boxes, count_lines, gst_launch, needs_isolation, raw_source,
+                     read_report, run, running, spot_box, spot_frames, wait_for)
+
+
+def adapted(heading):
+    """The recipe with a detector whose results are easy to foresee, and a file for its frames."""
+    line = recipe("cameras", heading).replace("clanomaly @preset=surface", "clthreshold high=150")
+    return re.sub(r"(videoconvert ! autovideosink|fakesink).*", "filesink location=out.raw", line)
+
+
+def run_for_a_while(line, frames=5):
+    with running([*gst_launch(line), "-e"]) as process:
+        wait_for(lambda: count_lines() >= frames or process.poll() is not None)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(PATIENCE) == 0
+    return read_report()
+
+
+def found_spots(count):
+    return [[spot_box(index)] for index in range(count)]
+
+
+def pack(layout, luma, cb, cr):
+    """Each argument has the whole frame's size."""
+    across, down = {"nv12": (2, 2), "i420": (2, 2), "y444": (1, 1)}.get(layout, (2, 1))
+    cb, cr = cb[::down, ::across], cr[::down, ::across]
+    even, odd = luma[:, ::2], luma[:, 1::2]
+    if layout in ("yuy2", "uyvy"):
+        return np.dstack([even, cb, odd, cr] if layout == "yuy2" else [cb, even, cr, odd]).ravel()
+    chroma = [np.dstack([cb, cr])] if layout == "nv12" else [cb, cr]
+    return np.concatenate([luma, *chroma], axis=None)
+
+
+@pytest.mark.parametrize("layout", ["nv12", "i420", "y42b", "y444", "yuy2", "uyvy"])
+def test_yuv_goes_straight_in_and_keeps_its_colour(camera, layout):
+    frames = spot_frames(3)
+    cb, cr = np.random.default_rng(1).integers(16, 240, (2, 120, 160), np.uint8)
+    sent = np.array([pack(layout, luma, cb, cr) for luma in frames])
+    sent.tofile("in.raw")
+    camera(f"filesrc location=in.raw ! rawvideoparse format={layout} width=160 height=120")
+    run(gst_launch(adapted("V4L2")))
+    assert list(map(boxes, read_report())) == found_spots(3)
+
+    near_the_box = np.zeros((120, 160), bool)
+    near_the_box[10:60] = True
+    changed = np.fromfile("out.raw", np.uint8).reshape(sent.shape) != sent
+    assert changed.any(axis=1).all()
+    assert not changed[:, ~pack(layout, *[near_the_box] * 3)].any()
+
+
+def test_motion_jpeg(camera):
+    camera(f"{raw_source(spot_frames(3))} ! videoconvert ! video/x-raw,format=Y42B ! jpegenc")
+    run(gst_launch(adapted("Motion JPEG")))
+    assert list(map(boxes, read_report())) == found_spots(3)
+
+
+def test_h264_over_rtsp_has_every_frame_inspected_in_colour(rtsp_camera):
+    lines = run_for_a_while(adapted("RTSP").replace("rtsp://camera/1", rtsp_camera), 20)
+    assert list(map(boxes, lines)) == found_spots(len(lines))
+    frames = np.fromfile("out.raw", np.uint8).reshape(len(lines), -1)
+    chroma = frames[:, 160 * 120:].reshape(-1, 2, 60, 80).astype(int)
+    assert np.abs(chroma[:, :, 50, 10] - rtsp_server.LEFT).max() <= 2
+    assert np.abs(chroma[:, :, 50, 70] - rtsp_server.RIGHT).max() <= 2
+
+
+def test_12_bits_are_kept_and_can_be_seen(camera):
+    """The flaw is 1 level over the threshold, which 8 bits could not tell from the other spot."""
+    frame = np.full((1, 120, 160), 3774, np.uint16)
+    frame[0, 90, 20:36] = 4095
+    frame[0, 90, 100:116] = 4094
+    camera(f"{raw_source(frame)} ! capssetter caps=video/x-raw,bpp=16,depth=12")
+    run(gst_launch(adapted("10-bit and 12-bit mono").replace("threshold=320", "threshold=318")))
+    [line] = read_report()
+    assert boxes(line) == [(20, 90, 16, 1)]
+    shown = np.fromfile("out.raw", np.uint8).reshape(120, 160)
+    assert (shown[90, 20], shown[0, 0]) == (255, 0)
+
+
+def test_bayer_keeps_its_grey_levels(camera):
+    spot_frames(1).tofile("in.raw")
+    camera("filesrc location=in.raw blocksize=19200 "
+           "! video/x-bayer,format=rggb,width=160,height=120,framerate=0/1 ! identity")
+    run(gst_launch(adapted("Bayer and RGB")))
+    [line] = read_report()
+    assert boxes(line) == [spot_box(0)]
+    assert line["results"][0]["detections"][0]["score"] == 200 - 150
+
+
+@pytest.fixture
+def simulator():
+    """Aravis broadcasts to find cameras, so it must never see a real network."""
+    assert "ISOLATED" in os.environ
+    with running(["arv-fake-gv-camera-0.8", "-i", "127.0.0.1"]):
+        wait_for(lambda: ":0F74 " in Path("/proc/net/udp").read_text())  # GigE Vision's port
+        yield
+
+
+@needs_isolation
+@pytest.mark.parametrize("heading, width, height, depth", [
+    ("GigE Vision and USB3 Vision", 640, 480, np.uint8),
+    ("GigE Vision and USB3 Vision", 640, 480, np.uint16),
+    ("Line-scan cameras", 2048, 256, np.uint8),
+    ("Line-scan cameras", 2048, 1, np.uint8),
+])
+def test_gige_frames_are_measured_exactly(simulator, heading, width, height, depth):
+    line = adapted(heading).replace("192.168.1.20", "127.0.0.1").replace("=256", f"={height}")
+    limit = 60 if depth == np.uint8 else 15000
+    if depth == np.uint16:
+        line = line.replace("GRAY8", "GRAY16_LE,bpp=16,depth=16")
+    lines = run_for_a_while(line.replace("high=150", f"high={limit} output=input"))
+    frames = np.fromfile("out.raw", depth).reshape(len(lines), height, width)
+    flagged = [line["results"][0]["flagged_pixels"] for line in lines]
+    assert flagged == (frames > limit).sum(axis=(1, 2)).tolist()
+    assert 0 < min(flagged) and max(flagged) < width * height
+
+
+@needs_isolation
+def test_a_gige_bayer_camera(simulator):
+    lines = run_for_a_while(adapted("Bayer and RGB").replace("high=150", "high=150 output=input"))
+    luma = np.fromfile("out.raw", np.uint8).reshape(len(lines), 3, -1)[:, 0]
+    flagged = [line["results"][0]["flagged_pixels"] for line in lines]
+    assert flagged == (luma > 150).sum(axis=1).tolist() and min(flagged) > 0
+
+
+@needs_isolation
+def test_the_12_bit_recipe_asks_a_gige_camera_for_mono12(simulator):
+    """The simulator lacks that format, and names it in its refusal."""
+    mono12 = 0x01100005
+    assert str(mono12) in run(gst_launch(adapted("10-bit and 12-bit mono")), status=1).stderr
+
+
+@needs_isolation
+def test_each_trigger_gives_its_line_at_once_even_after_a_long_pause(simulator):
+    import gi
+    gi.require_versions({"Gst": "1.0", "Aravis": "0.8"})
+    from gi.repository import Aravis, Gst
+
+    Gst.init(None)
+    pipeline = Gst.parse_launch(adapted("Triggered cameras").replace("Line0", "Software")
+                                .replace("aravissrc", "aravissrc name=camera num-buffers=3"))
+    source = pipeline.get_by_name("camera")
+    pipeline.set_state(Gst.State.PAUSED)
+    control: Aravis.Camera = source.props.camera
+    pipeline.set_state(Gst.State.PLAYING)
+    try:
+        wait_for(source.srcpads[0].has_current_caps)
+        for trigger, pause in enumerate([0.3, 2.5, 0.1]):
+            time.sleep(pause)
+            assert count_lines() == trigger
+            control.software_trigger()
+            wait_for(lambda: count_lines() > trigger)
+    finally:
+        pipeline.set_state(Gst.State.NULL)
+    assert [line["frame"] for line in read_report()] == [0, 1, 2]
