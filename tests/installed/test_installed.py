@@ -53,6 +53,7 @@ def test_the_plugin_and_its_library_come_from_the_prefix():
 def test_optional_parts_are_there_only_if_they_were_built():
     assert (Gst.ElementFactory.find("cloverlay") is not None) == FULL
     assert bool(gi.Repository.get_default().enumerate_versions("GstClInspect")) == FULL
+    assert (PREFIX / "bin/clinspect-train").exists() == FULL
 
 
 def photograph_parts():

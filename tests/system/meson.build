@@ -8,6 +8,7 @@ subdir('stand-ins')
 system_suites = {
   'cameras': {'isolated': true},
   'inspect': {},
+  'people': {},
   'plant': {'isolated': true},
   'reports': {'isolated': true},
 }

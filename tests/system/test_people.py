@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""The people recipe, on drawn walkers."""
+
+import shutil
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+from support import ROOT, boxes, raw_source, read_report, run
+
+WALKERS = [(90, 130, 105), (290, 150, 190)]  # the centre's x and y, and the height
+LIMBS = [((0, -.43), (0, -.42), .13), ((0, -.25), (0, 0), .21),
+         ((-.1, -.3), (-.14, .03), .06), ((.1, -.3), (.14, .03), .06),
+         ((-.05, 0), (-.09, .46), .09), ((.05, 0), (.08, .46), .09)]
+
+
+def street():
+    picture = np.full((300, 400), 170.0)
+    for x, y, height in WALKERS:
+        for *ends, width in LIMBS:
+            start, end = np.rint(np.multiply(ends, height) + (x, y)).astype(int)
+            cv2.line(picture, start, end, 50, round(width * height))
+    noise = np.random.default_rng(1).normal(0, 1, picture.shape)
+    return (cv2.GaussianBlur(picture, None, 1) + noise).astype(np.uint8)
+
+
+@pytest.fixture
+def recipe(tmp_path):
+    """In a copy whose set-up does nothing, so that the build under test is used."""
+    for folder in "tools", "pipelines":
+        shutil.copytree(ROOT / folder, tmp_path / "a clone" / folder)
+    Path("a clone/tools/setup").write_text("#!/bin/sh\n")
+    return "a clone/pipelines/people"
+
+
+def assert_one_box_each(line):
+    assert {found["label"] for found in line["results"][0]["detections"]} == {"person"}
+    assert len(boxes(line)) == len(WALKERS)
+    for (left, top, width, height), (x, y, tall) in zip(sorted(boxes(line)), WALKERS):
+        assert abs(left + width / 2 - x) < tall / 10 and abs(top + height / 2 - y) < tall / 10
+        assert tall < height < 1.5 * tall
+
+
+def test_a_picture(recipe):
+    cv2.imwrite("street.png", street())
+    run([recipe, "street.png", "--output", "out"])
+    line, = read_report("out/results.jsonl")
+    assert_one_box_each(line)
+    assert len(list(Path("out").rglob("street*"))) == 1
+
+
+def test_a_camera(recipe, camera):
+    camera(raw_source(np.array([street(), street()])))
+    run([recipe, "/dev/null", "--output", "out"])
+    first, second = read_report("out/results.jsonl")
+    assert_one_box_each(first)
+    assert boxes(first) == boxes(second)
+
+
+def test_settings(recipe, monkeypatch):
+    cv2.imwrite("street.png", street())
+    monkeypatch.setenv("SETTINGS", "roi=0,0,200,300")
+    run([recipe, "street.png", "--output", "out"])
+    assert len(boxes(read_report("out/results.jsonl")[0])) == 1
+
+
+def test_bad_input(recipe):
+    assert "Usage" in run([recipe], status=2).stderr
+    assert '"nowhere.avi" does not exist' in run([recipe, "nowhere.avi"], status=1).stderr
