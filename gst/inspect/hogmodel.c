@@ -158,8 +158,10 @@ static GArray *read_svm(const Object *svm, GError **error) {
   g_autoptr(GArray) alphas =
       vectors ? get_numbers(svm, "decision_functions/alpha", used, error) : NULL;
   g_autoptr(GArray) indices = NULL;
-  if (!alphas || (find(svm, "decision_functions/index") &&
-                  !(indices = get_numbers(svm, "decision_functions/index", used, error))))
+  /* It ends a classifier's file, so without it the file may have been cut. */
+  const gboolean indexed = find(svm, "decision_functions/index") || (sign < 0 && total > 1);
+  if (!alphas ||
+      (indexed && !(indices = get_numbers(svm, "decision_functions/index", used, error))))
     return NULL;
 
   g_autoptr(GArray) weights = g_array_new(FALSE, TRUE, sizeof(gdouble));

@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+# Each target is NAME.c, with its first inputs in seeds/NAME/. The tests drive it with seeded edits
+# of those; the script beside this file drives it with libFuzzer.
+fuzz_targets = [
+  'model',
+]
+
+foreach name : fuzz_targets
+  test('mutate-' + name,
+    executable('mutate-' + name, name + '.c', 'mutate.c', dependencies: internal_dep),
+    args: meson.current_source_dir() / 'seeds' / name, suite: 'fuzz', timeout: 600)
+  if '-fsanitize=fuzzer-no-link' in get_option('c_args')
+    executable('fuzz-' + name, name + '.c', dependencies: internal_dep,
+      link_args: '-fsanitize=fuzzer')
+  endif
+endforeach
+
+test('model-limits',
+  executable('model-limits', 'model-limits.c', dependencies: internal_dep,
+    c_args: get_option('b_sanitize') == 'none' ? [] : '-DSANITIZED'),
+  env: {'G_TEST_SRCDIR': meson.current_source_dir()}, suite: 'fuzz', timeout: 600)
