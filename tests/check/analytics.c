@@ -120,8 +120,34 @@ GST_START_TEST(the_meta_stops_at_1024_and_the_result_goes_on) {
 }
 GST_END_TEST
 
-SUITE("analytics", TEST(two_detectors_share_one_meta), TEST(another_detectors_objects_stay),
-      TEST(ids_match_the_rois_when_some_are_taken),
+#if GST_CHECK_VERSION(1, 28, 0)
+static guint64 track_of(GstBuffer *buffer, guint id) {
+  GstAnalyticsTrackingMtd track;
+  guint64 number = 0;
+  fail_unless(gst_analytics_relation_meta_get_direct_related(
+      only_meta(buffer), id, GST_ANALYTICS_REL_TYPE_ANY, gst_analytics_tracking_mtd_get_mtd_type(),
+      NULL, &track));
+  gst_analytics_tracking_mtd_get_info(&track, &number, NULL, NULL, NULL);
+  return number;
+}
+
+GST_START_TEST(the_stock_tracker_follows_detections) {
+  g_autoptr(Rig) rig = rig_new(FIND_BRIGHT " ! " FIND_DARK " ! ioutracker");
+  g_autoptr(GstBuffer) earlier = process_spots(rig, NULL);
+  g_autoptr(GstBuffer) later = process_spots(rig, NULL);
+  for (guint id = 0; id < N_SPOTS; id++) {
+    fail_unless_equals_uint64(track_of(later, id), track_of(earlier, id));
+    fail_if(track_of(later, id) == track_of(later, (id + 1) % N_SPOTS));
+  }
+}
+GST_END_TEST
+#define TRACKER_TEST TEST(the_stock_tracker_follows_detections),
+#else
+#define TRACKER_TEST
+#endif
+
+SUITE("analytics", TRACKER_TEST TEST(two_detectors_share_one_meta),
+      TEST(another_detectors_objects_stay), TEST(ids_match_the_rois_when_some_are_taken),
       TEST(a_clean_frame_has_an_empty_meta_and_a_reused_buffer_none),
       TEST(a_shared_buffer_keeps_its_own_objects),
       TEST(the_meta_stops_at_1024_and_the_result_goes_on))

@@ -52,6 +52,7 @@ def test_the_plugin_and_its_library_come_from_the_prefix():
 
 def test_optional_parts_are_there_only_if_they_were_built():
     assert (Gst.ElementFactory.find("cloverlay") is not None) == FULL
+    assert (PREFIX / "bin/clinspect-train").exists() == FULL
     assert bool(gi.Repository.get_default().enumerate_versions("GstClInspect")) == FULL
     assert (PREFIX / "bin/clinspect-train").exists() == FULL
 
@@ -83,12 +84,16 @@ def test_parts_are_inspected_and_the_reject_is_kept(detector):
     assert (Image.open(reject).tobytes() != Image.open("part-1.png").tobytes()) == FULL
 
 
-def test_people_model_export_gives_a_model():
-    output_of(PREFIX / "bin/clinspect-export-people", "people.yml")
-    line = output_of(*shlex.split(
-        "gst-launch-1.0 -q videotestsrc num-buffers=1 pattern=black ! video/x-raw,format=GRAY8"
-        " ! clhogdetect model=people.yml ! clreport ! fakesink"))
-    assert json.loads(line)["verdict"] == "pass"
+def verdict_on(picture, model):
+    return json.loads(output_of(*shlex.split(
+        f"gst-launch-1.0 -q filesrc location={picture} ! pngdec"
+        f" ! clhogdetect model={model} grouping=none ! clreport ! fakesink")))["verdict"]
+
+
+def test_the_people_export_makes_a_model_that_loads():
+    photograph_parts()
+    output_of("clinspect-export-people", "people.yml")
+    assert verdict_on("part-0.png", "people.yml") == "pass"
 
 
 @pytest.mark.parametrize("example, package, printed", [
@@ -110,6 +115,20 @@ def test_each_header_stands_alone_in_cpp(header):
 
 
 if FULL:
+    def test_the_trainer_makes_a_model_that_finds_its_object():
+        random = np.random.default_rng(0)
+        for folder, side in ("objects", 32), ("backgrounds", 96):
+            os.mkdir(folder)
+            for number in range(10):
+                pixels = random.integers(90, 110, (side, side), np.uint8)
+                if folder == "objects":
+                    pixels[8:24, 8:24] = 220
+                Image.fromarray(pixels).save(f"{folder}/{number}.png")
+        output_of("clinspect-train", "--rounds=0", "--samples=100", "--window=32x32", "--cost=1",
+                  "objects", "backgrounds", "square.yml")
+        assert verdict_on("objects/0.png", "square.yml") == "fail"
+        assert verdict_on("backgrounds/0.png", "square.yml") == "pass"
+
     def test_the_python_example_runs():
         lines = output_of(sys.executable, ROOT / "tests/examples/live_threshold.py").splitlines()
         assert lines[0].startswith("frame 0: [(") and lines[-1] == "frame 9: []"
