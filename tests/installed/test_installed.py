@@ -57,6 +57,14 @@ def test_optional_parts_are_there_only_if_they_were_built():
     assert (PREFIX / "bin/clinspect-train").exists() == FULL
 
 
+def test_the_presets_are_installed_as_files_too():
+    def contents(folder):
+        return {path.name: path.read_text() for path in folder.glob("GstCl*.prs")}
+
+    installed = contents(PREFIX / "share/gstreamer-1.0/presets")
+    assert installed and installed == contents(ROOT / "pipelines/presets")
+
+
 def photograph_parts():
     """Only the second of the three has the defect."""
     x, y, width, height = DEFECT
@@ -67,7 +75,8 @@ def photograph_parts():
         Image.fromarray(pixels).save(f"part-{number}.png")
 
 
-@pytest.mark.parametrize("detector", ["clanomaly radius=31 threshold=40"])
+@pytest.mark.parametrize("detector", ["clabsdiff @preset=pcb reference=part-0.png",
+                                      "clanomaly @preset=surface"])
 def test_parts_are_inspected_and_the_reject_is_kept(detector):
     photograph_parts()
     output_of(*shlex.split(
