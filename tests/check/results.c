@@ -105,7 +105,11 @@ GST_START_TEST(a_cameras_metas_are_kept_whatever_their_tags) {
   for (guint i = 0; i < G_N_ELEMENTS(camera_metas); i++)
     gst_meta_register_custom(camera_metas[i], tags[i], NULL, NULL, NULL);
 
-  const gchar *lines[] = {"clsobel", "clanomaly", FIND_BRIGHT,
+  const gchar *lines[] = {"clsobel",
+                          "clanomaly",
+                          "clabsdiff",
+                          "clminmax output=stretched",
+                          FIND_BRIGHT,
                           "clthreshold ! clreport location=/dev/null",
                           "clthreshold ! clreport location=/dev/null forward=passed ! clsobel"};
   for (guint i = 0; i < G_N_ELEMENTS(lines); i++) {
