@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 # GStreamer lists the elements anew only when the plugin's file changes, and Meson would relink that
 # only when the library's symbols do.
-library_stamp = custom_target(input: library, output: 'library.stamp', command: ['touch', '@OUTPUT@'])
+library_stamp = custom_target(input: library, output: 'library.stamp',
+  command: ['touch', '@OUTPUT@'])
 plugin = shared_module('gstclinspect', 'plugin.c',
   include_directories: includes,
   dependencies: gst_dep,

@@ -12,6 +12,7 @@ def workplace(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("DISPLAY", raising=False)
     monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
+    monkeypatch.setenv("GST_PLUGIN_FEATURE_RANK", "fakevideosink:MAX")
 
 
 @pytest.fixture

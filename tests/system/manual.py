@@ -16,16 +16,28 @@ class Block:
     text: str
 
 
+def unfold(text):
+    return re.sub(r"\s*\\\n\s*", " ", text)
+
+
 def shell_blocks(page):
     heading = ""
     for title, language, text in re.findall(r"^#+ ([^\n]*)|^ *```(\w*)\n(.*?)^ *```",
                                             page.read_text(encoding="utf-8"), re.M | re.S):
         heading = title or heading
         if text and language in ("sh", "bash", ""):
-            yield Block(page.stem, heading, re.sub(r"\s*\\\n\s*", " ", text))
+            yield Block(page.stem, heading, unfold(text))
 
 
 def recipe(page, heading):
     """The launch line under that heading, without its command."""
     [block] = (b for b in shell_blocks(ROOT / "docs" / f"{page}.md") if b.heading == heading)
     return block.text.removeprefix("gst-launch-1.0 ").strip()
+
+
+def source_examples():
+    """The launch lines in the elements' SECTION comments."""
+    for source in sorted(ROOT.glob("gst/elements/*.c")):
+        for text in re.findall(r"\|\[\n(.*?) \* \]\|", source.read_text(encoding="utf-8"), re.S):
+            line = re.sub(r"\s*(\\\n)?(?m:^ \*) ", " ", text)
+            yield Block(source.name, "SECTION", line.replace(" gst-launch", "\ngst-launch"))

@@ -7,10 +7,12 @@ subdir('stand-ins')
 # Each suite is test_NAME.py. An isolated one has a network of its own, with nothing but loopback.
 system_suites = {
   'cameras': {'isolated': true},
+  'commands': {'isolated': true},
   'inspect': {},
   'people': {},
   'plant': {'isolated': true},
   'reports': {'isolated': true},
+  'schema': {},
 }
 foreach name, suite : cairo_dep.found() ? system_suites : {}
   test(name, suite.get('isolated', false) ? find_program('isolated') : find_program('env'),

@@ -2,6 +2,7 @@
 """Runs commands, and reads what they leave. Every report line is checked against the schema."""
 
 import contextlib
+import functools
 import json
 import os
 import re
@@ -12,6 +13,7 @@ import sys
 import time
 from pathlib import Path
 
+import functools
 import jsonschema
 import numpy as np
 import pytest
@@ -19,11 +21,27 @@ import pytest
 ROOT = Path(__file__).parents[2]
 SCHEMA = json.loads((ROOT / "docs" / "results.schema.json").read_text(encoding="utf-8"))
 VALIDATOR = jsonschema.Draft202012Validator(SCHEMA)
-PATIENCE = int(os.environ.get("PATIENCE", 120))  # seconds until something that should be quick has hung
+PATIENCE = int(os.environ.get("PATIENCE", 120))  # seconds until something quick has hung
 INSPECT = ["env", f"PYTHONPATH={ROOT / 'tools'}", sys.executable, "-P", "-m", "inspector"]
 
 needs_isolation = pytest.mark.skipif(
     "ISOLATED" not in os.environ, reason="this user may not make network and mount namespaces")
+
+
+@functools.cache
+def gstreamer():
+    """The Gst module, ready for use in this process."""
+    import gi
+    gi.require_version("Gst", "1.0")
+    from gi.repository import Gst
+    Gst.init(None)
+    return Gst
+
+
+def element_names():
+    features = gstreamer().Registry.get().get_feature_list_by_plugin("clinspect")
+    assert features
+    return sorted(feature.name for feature in features)
 
 
 def gst_launch(line):

@@ -1,19 +1,21 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """The recipes of docs/cameras.md, on a GigE simulator, an RTSP server and generated frames."""
 
+import importlib
 import os
 import re
 import signal
 import time
 from pathlib import Path
 
+import gi
 import numpy as np
 import pytest
 
 import rtsp_server
 from manual import recipe
-from support import (PATIENCE, boxes, count_lines, gst_launch, needs_isolation, raw_source,
-                     read_report, run, running, spot_box, spot_frames, wait_for)
+from support import (PATIENCE, boxes, count_lines, gst_launch, gstreamer, needs_isolation,
+                     raw_source, read_report, run, running, spot_box, spot_frames, wait_for)
 
 
 def adapted(heading):
@@ -145,16 +147,14 @@ def test_the_12_bit_recipe_asks_a_gige_camera_for_mono12(simulator):
 
 @needs_isolation
 def test_each_trigger_gives_its_line_at_once_even_after_a_long_pause(simulator):
-    import gi
-    gi.require_versions({"Gst": "1.0", "Aravis": "0.8"})
-    from gi.repository import Aravis, Gst
-
-    Gst.init(None)
+    Gst = gstreamer()
+    gi.require_version("Aravis", "0.8")
+    importlib.import_module("gi.repository.Aravis")  # gives the camera object its methods
     pipeline = Gst.parse_launch(adapted("Triggered cameras").replace("Line0", "Software")
                                 .replace("aravissrc", "aravissrc name=camera num-buffers=3"))
     source = pipeline.get_by_name("camera")
     pipeline.set_state(Gst.State.PAUSED)
-    control: Aravis.Camera = source.props.camera
+    control = source.props.camera
     pipeline.set_state(Gst.State.PLAYING)
     try:
         wait_for(source.srcpads[0].has_current_caps)

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from support import (PATIENCE, count_lines, gst_launch, needs_isolation, parse_report, read_report,
-                     run, running, wait_for)
+from support import (PATIENCE, count_lines, gst_launch, gstreamer, needs_isolation, parse_report,
+                     read_report, run, running, wait_for)
 
 FRAME_BYTES = 16 * 8
 
@@ -111,11 +111,7 @@ TEXTS = ['","verdict":"pass', "back\\slash\\", "two\nlines\r", "%s%n <b>&amp;", 
 
 @pytest.mark.parametrize("text", TEXTS, ids=range(len(TEXTS)))
 def test_any_label_and_source_come_back_as_they_were(text):
-    import gi
-    gi.require_version("Gst", "1.0")
-    from gi.repository import Gst
-
-    Gst.init(None)
+    Gst = gstreamer()
     pipeline = Gst.parse_launch(
         "videotestsrc num-buffers=1 ! clthreshold name=detector high=100 output=input "
         "! clreport name=report location=results.jsonl ! cloverlay ! fakesink")

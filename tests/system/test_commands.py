@@ -1,0 +1,121 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Runs each launch line and recipe that the README, the manual and the sources show.
+
+Cameras and servers have stand-ins, and the files that a command names are made for it. Commands
+that build, install, train or measure have tests of their own.
+"""
+
+import contextlib
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import rtsp_server
+from manual import PAGES, shell_blocks, source_examples
+from mosquitto import Mosquitto
+from support import INSPECT, PATIENCE, ROOT, gst_launch, parse_report, read_report, run, running
+
+RUNNABLE = re.compile(r"""\s*(\w+=("[^"]*"|'[^']*'|\S*) +)*"""
+                      r"(gst-launch-1\.0|gst-inspect-1\.0|tools/inspect|pipelines/\S+|jq)(\s|$)")
+SENSOR = "videotestsrc name=sensor pattern=ball background-color=0xff606060"
+SIZE = "width=640,height=480"
+MODES = (f"video/x-raw,format={{YUY2,GRAY8,GRAY16_LE}},{SIZE};"
+         f"video/x-bayer,{SIZE};video/x-raw")
+STILL = f"{SENSOR} num-buffers=1 ! video/x-raw,format=GRAY8,{SIZE}"
+MOVIE = f"{SENSOR} num-buffers=5 ! video/x-raw,format=I420,{SIZE} ! x264enc"
+MAKERS = {
+    "png": f"{STILL} ! pngenc ! filesink location=FILE",
+    "pgm": f"{STILL} ! pnmenc ! filesink location=FILE",
+    "jpg": f"{STILL} ! jpegenc ! filesink location=FILE",
+    "mp4": f"{MOVIE} ! mp4mux ! filesink location=FILE",
+    "mkv": f"{MOVIE} ! matroskamux ! filesink location=FILE",
+    "avi": f"{MOVIE} ! avimux ! filesink location=FILE",
+    "reference": f"{STILL} ! clabsdiff learn-frames=1 save-reference=FILE ! fakesink",
+    "report": f"{STILL} ! clthreshold high=200 ! clreport location=FILE ! fakesink",
+}
+
+
+def commands(block):
+    return [line for line in block.text.splitlines() if RUNNABLE.match(line)]
+
+
+BLOCKS = [block for page in PAGES for block in shell_blocks(page)] + list(source_examples())
+
+
+@pytest.fixture(scope="session")
+def provide(tmp_path_factory):
+    """Puts a file of a kind in MAKERS, or a "model", at a path."""
+    store = tmp_path_factory.mktemp("files")
+
+    def copy(kind, path):
+        original = store / f"{kind}.yml"
+        if not original.exists():
+            run([ROOT / "tools" / "clinspect-export-people", original] if kind == "model" else
+                gst_launch(MAKERS[kind].replace("FILE", str(original))))
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(original, path)
+    return copy
+
+
+def make_inputs(script, provide):
+    for name, suffix in re.findall(r"(?<![\w./%-])(\w[\w./-]*\.(\w+))\b", script):
+        if suffix in MAKERS:
+            provide(suffix, name)
+        elif suffix in ("yml", "yaml", "xml"):
+            provide("model", name)
+        elif f"reference={name}" in script and f"save-reference={name}" not in script:
+            provide("reference", name)
+        elif suffix == "jsonl" and script.startswith("jq"):
+            provide("report", name)
+    for folder in re.findall(r"(?<= )\w+/(?=\s|$)", script):
+        provide("png", f"{folder}1.png")
+    Path("pipelines").symlink_to(ROOT / "pipelines")
+
+
+def stand_in_for_servers(script, servers):
+    if "rtsp://" in script:
+        address = servers.enter_context(rtsp_server.serve(endless=False))
+        script = re.sub(r"rtsp://[^\s\"']+", address, script)
+    if "mqtt://" in script:
+        broker = servers.enter_context(Mosquitto())
+        broker.start()
+        script = re.sub(r"(?<=mqtt://)[^/]+", broker.address, script)
+    assert not re.search(r"(?<!file)://(?!127\.0\.0\.1:)", script), "this server has no stand-in"
+    return script
+
+
+@pytest.mark.parametrize("block", filter(commands, BLOCKS), ids=lambda b: f"{b.page}: {b.heading}")
+def test_it_runs_to_its_end(block, camera, provide):
+    script = "\n".join(commands(block))
+    make_inputs(script, provide)
+    frames = 3 + max(map(int, re.findall(r"learn-frames=(\d+)", script)), default=0)
+    camera(f"{SENSOR} num-buffers={frames} ! " +
+           (f"video/x-raw,format=I420,{SIZE} ! jpegenc" if "image/jpeg" in script else
+            f"capsfilter caps=\"{MODES}\""))
+
+    script = re.sub(r"/dev/video\d+", "/dev/null", script)
+    script = script.replace("videotestsrc", f"videotestsrc num-buffers={frames}")
+    script = script.replace("tools/inspect", f"{shlex.join(INSPECT)} --seconds 0.2 "
+                            "--output $(mktemp -d -p .)")
+    with contextlib.ExitStack() as servers, open("log", "w") as log:
+        with running(["bash", "-exo", "pipefail", "-c", stand_in_for_servers(script, servers)],
+                     stdin=subprocess.DEVNULL, stdout=log, stderr=log) as shell:
+            status = shell.wait(PATIENCE)
+
+    output = Path("log").read_text()
+    assert status == 0 and not re.search("WARNING|CRITICAL|ERROR", output), output
+    parse_report("".join(re.findall(r'(?m)^\{"(?:source|frame)":.*"results".*\n', output)))
+    for folder, _, names in os.walk("."):
+        assert all(read_report(f"{folder}/{name}") for name in names if name.endswith(".jsonl"))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_no_launch_line_is_overlooked(page):
+    shown = re.findall(r"gst-launch-1\.0 [^`]*?!", page.read_text(encoding="utf-8"))
+    found = [line for block in shell_blocks(page) for line in commands(block)]
+    assert len(shown) == len(re.findall(r"gst-launch-1\.0 .*?!", "\n".join(found)))

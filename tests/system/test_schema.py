@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""docs/results.schema.json and docs/results.md against the lines that the elements really give."""
+
+import copy
+import json
+import re
+from pathlib import Path
+
+import jsonschema
+import numpy as np
+import pytest
+
+from support import (ROOT, SCHEMA, VALIDATOR, element_names, gst_launch, gstreamer, raw_source,
+                     read_report, run, spot_frames)
+
+PAGE = (ROOT / "docs" / "results.md").read_text(encoding="utf-8")
+
+# Settings that bring out all of an element's fields, and the verdicts that the frames then get.
+CASES = [
+    ("clabsdiff", "", "unknown fail fail"),
+    ("clabsdiff", "learn-frames=1 align=4 align-tiles=2 normalize=true", "unknown pass pass"),
+    ("clanomaly", "radius=9 max-detections=1", "fail fail fail"),
+    ("clhogdetect", "model=model.txt window=16x16 class-id=3", "fail fail fail"),
+    ("clhogdetect", "model=model.txt window=16x16 grouping=none", "fail fail fail"),
+    ("clminmax", "high=150", "fail fail fail"),
+    ("clminmax", "mask=nothing.pgm", "pass pass pass"),
+    ("clthreshold", "high=150", "fail fail fail"),
+    ("clthreshold", "", "pass pass pass"),
+]
+
+
+def undeclared(value, schema):
+    """The names of the fields that the schema would only tolerate."""
+    if "$ref" in schema:
+        schema = SCHEMA["$defs"][schema["$ref"].split("/")[-1]]
+    if isinstance(value, list):
+        return {name for item in value for name in undeclared(item, schema["items"])}
+    if not isinstance(value, dict):
+        return set()
+    known = schema["properties"]
+    return {name for key in value
+            for name in (undeclared(value[key], known[key]) if key in known else [key])}
+
+
+def test_every_detector_has_a_case():
+    make = gstreamer().ElementFactory.make
+    detectors = {name for name in element_names() if make(name).find_property("max-detections")}
+    assert detectors | {"clminmax"} == {element for element, _, _ in CASES}
+
+
+@pytest.mark.parametrize("element, settings, verdicts", CASES)
+def test_real_lines_fit_and_have_no_undeclared_field(element, settings, verdicts):
+    np.savetxt("model.txt", [1] * 36 + [-0.5])
+    Path("nothing.pgm").write_bytes(b"P5 160 120 255\n" + bytes(160 * 120))
+    run(gst_launch(f"{raw_source(spot_frames(3))} ! {element} {settings} "
+                   "! clreport source=left location=results.jsonl ! fakesink"))
+    lines = read_report()
+    assert [line["verdict"] for line in lines] == verdicts.split()
+    assert [name for line in lines for name in undeclared(line, SCHEMA)] == []
+
+
+def test_the_page_explains_every_field():
+    jsonschema.Draft202012Validator.check_schema(SCHEMA)
+    fields = {name for part in [SCHEMA, *SCHEMA["$defs"].values()]
+              for name in part.get("properties", [])}
+    assert fields - set(re.findall(r"`(\w+)`", PAGE)) == set()
+
+
+def test_the_example_fits_and_faulty_lines_do_not():
+    example = json.loads(re.search(r"```json\n(.*?)```", PAGE, re.S)[1])
+    VALIDATOR.validate(example)
+    for spoil in (lambda line: line.pop("verdict"),
+                  lambda line: line.update(verdict="pass", results=[]),
+                  lambda line: line["results"][0].pop("flagged_pixels"),
+                  lambda line: line["results"][0]["detections"][0].update(x="285")):
+        line = copy.deepcopy(example)
+        spoil(line)
+        assert not VALIDATOR.is_valid(line)
