@@ -124,8 +124,7 @@ INLINE void add_cell(global const PIXEL *frame, global const PIXEL *reference, i
   for (int i = 0; i < TAPS; i++) {
     moments[CROSS + i] += TOTAL(cross[i]);
     moments[SUM + i] += sum_of(VLOAD(0, column_sums + i) & LANES < width);
-    moments[SQUARES + i] +=
-        total_of(VLOAD(0, column_squares + i) * CONVERT(SQUARE)(-(LANES < width)));
+    moments[SQUARES + i] += total_of(VLOAD(0, column_squares + i) & CONVERT(SQUARE)(LANES < width));
   }
 }
 

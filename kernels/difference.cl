@@ -52,7 +52,8 @@ kernel void distance_from_band(INPUT(in), STAGE_PARAMETERS(stage), INPUT(low), I
 kernel void measure_light(INPUT(in), INPUT(reference), global const span_bits *area,
                           global const int2 *shifts, int n, int4 light, global uint *totals,
                           local ulong *table) {
-  span count = 0, frame_sum = 0, sum = 0;
+  uint count = 0;
+  span frame_sum = 0, sum = 0;
   square_span frame_squares = 0, squares = 0, cross = 0;
   const int top = get_group_id(1) * ROWS;
   for (int x = get_local_id(0) * SPAN; x < in_size.x; x += get_local_size(0) * SPAN) {
@@ -64,7 +65,7 @@ kernel void measure_light(INPUT(in), INPUT(reference), global const span_bits *a
       const span used = lanes_of(area[span_index(in_size.x, x, y)]) & under.inside & pixels > 0 &
                         pixels < WHITE & max(off, -off) <= light.z;
       const span f = pixels & used, r = under.pixels & used;
-      count -= used;
+      count += popcount(bits_of(used));
       frame_sum += f;
       sum += r;
       frame_squares += squared(f);
@@ -74,7 +75,7 @@ kernel void measure_light(INPUT(in), INPUT(reference), global const span_bits *a
   }
 
   local ulong *shares = SHARES(table, MOMENTS);
-  shares[COUNT] = sum_of(count);
+  shares[COUNT] = count;
   shares[FRAME_SUM] = long_sum_of(CONVERT(ulong)(frame_sum));
   shares[SUM] = long_sum_of(CONVERT(ulong)(sum));
   shares[FRAME_SQUARES] = total_of(frame_squares);

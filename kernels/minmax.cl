@@ -34,8 +34,9 @@ kernel void measure_rows(INPUT(in), global const span_bits *area, global int4 *r
 #pragma unroll
     for (int end = 0; end < 2; end++) {
       const span keys = keys_of(pixels, inspected, end);
-      counts[end] = (keys > best[end] ? (span)0 : counts[end]) - (keys >= best[end]);
+      counts[end] &= keys <= best[end];
       best[end] = max(best[end], keys);
+      counts[end] += 1 - min(best[end] - keys, (span)1);
     }
   }
 

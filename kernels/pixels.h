@@ -11,7 +11,8 @@
  * name_size holds the width, the height and a buffer's pitch in pixels. Loads replicate the border
  * and stores are clipped to the width.
  *
- * Give min(), max() and clamp() vectors for all arguments or none: Oclgrind gets a mix wrong. */
+ * Give min(), max() and clamp() vectors for all arguments or none: Oclgrind gets a mix wrong.
+ * It also miscounts where a vector comparison is used as 0 or 1, so use one only as a mask. */
 
 #ifndef OUT_BITS
 #define OUT_BITS BITS

@@ -17,6 +17,7 @@ suites = {
   'absdiff': {'oclgrind': true, 'sources': 'parts.c'},
   'anomaly': {'oclgrind': true},
   'api': {'storages': ['buffer'], 'sources': 'spots.c', 'dependencies': clinspect_dep},
+  'core': {},
   'hogdetect': {'oclgrind': true, 'sources': ['expect-hog.c']},
   'minmax': {'oclgrind': true},
   'pairing': {'sources': 'parts.c'},
