@@ -2,8 +2,8 @@
 """A real broker on loopback, and a subscriber whose session outlasts the broker's restarts."""
 
 import contextlib
-import getpass
 import os
+import pwd
 import shutil
 import socket
 import subprocess
@@ -21,7 +21,7 @@ class Mosquitto(contextlib.ExitStack):
 
     def start(self, settings="allow_anonymous true"):
         Path("mosquitto.conf").write_text(
-            f"user {getpass.getuser()}\npersistence true\npersistence_location {os.getcwd()}/\n"
+            f"user {pwd.getpwuid(os.getuid()).pw_name}\npersistence true\n"
             f"max_queued_messages 0\nlog_dest none\nlistener {self.port} 127.0.0.1\n{settings}\n")
         program = shutil.which("mosquitto") or "/usr/sbin/mosquitto"
         self.process = self.enter_context(running([program, "-c", "mosquitto.conf"]))

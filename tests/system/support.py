@@ -13,7 +13,6 @@ import sys
 import time
 from pathlib import Path
 
-import functools
 import jsonschema
 import numpy as np
 import pytest
