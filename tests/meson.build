@@ -14,6 +14,7 @@ system_python = find_program('/usr/bin/python3', 'python3')
 
 subdir('check')
 subdir('api')
+subdir('benchmarks')
 subdir('examples')
 subdir('oracle')
 subdir('fuzz')

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Prints, as JSON, the device's name and the median microseconds that it takes to move one 8-bit
+ * frame: what no element can beat. Usage: bench-limits WIDTH HEIGHT */
+#include <stdio.h>
+
+#include "cl/frame.h"
+#include "usage.h"
+
+#define REPEATS 40
+
+static GError *error;
+
+static void require(gboolean done) {
+  if (!done)
+    g_error("%s", error->message);
+}
+
+static void check(cl_int status) {
+  require(gst_cl_check(status, &error, "measuring"));
+}
+
+/* A copy from `from`, or if that is NULL a transfer. */
+static gdouble median_time(cl_command_queue queue, const GstClFrame *frame, const GstClFrame *from,
+                           GstClDirection direction, gpointer pixels) {
+  g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(gdouble));
+  for (gint i = 0; i < REPEATS; i++) {
+    cl_event event = NULL;
+    cl_ulong start = 0;
+    cl_ulong end = 0;
+    check(from ? clEnqueueCopyBuffer(queue, from->mem, frame->mem, 0, 0,
+                                     frame->pitch * frame->format.height, 0, NULL, &event)
+               : gst_cl_frame_enqueue_transfer(frame, queue, direction, pixels, frame->pitch,
+                                               &event));
+    check(clWaitForEvents(1, &event));
+    check(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL));
+    check(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL));
+    clReleaseEvent(event);
+    g_array_append_vals(times, &(gdouble){(gdouble)(end - start) / 1000}, 1);
+  }
+  return percentile(times, 50);
+}
+
+int main(int argc, char **argv) {
+  gst_init(NULL, NULL);
+  gst_cl_debug_init();
+  gst_debug_set_threshold_for_name("clprofile", GST_LEVEL_LOG);
+  const gchar *selector = g_getenv("GST_CL_DEVICE");
+  GstClDevice device;
+  require(gst_cl_device_pick(&device, selector ? selector : "auto", &error));
+  g_autoptr(GstClContext) context = gst_cl_context_new_for_device(&device, &error);
+  require(context != NULL);
+  cl_command_queue queue = gst_cl_context_new_queue(context, &error);
+  require(queue != NULL && argc == 3);
+
+  const GstClFormat format = {(gint)g_ascii_strtoll(argv[1], NULL, 10),
+                              (gint)g_ascii_strtoll(argv[2], NULL, 10), 8, GST_CL_STORAGE_BUFFER};
+  GstClFrame frames[2];
+  GstClHostBlock host;
+  for (gint i = 0; i < 2; i++)
+    require(gst_cl_frame_init(&frames[i], context, &format, &error));
+  require(gst_cl_host_block_init(&host, context, queue, frames->pitch * format.height, &error));
+  for (gsize i = 0; i < host.size; i++)
+    host.data[i] = (guint8)(i * i >> 5);
+
+  printf("{\"device\": \"%s\", \"gpu\": %s", device.name,
+         gst_cl_device_is_cpu(&device) ? "false" : "true");
+  printf(", \"upload\": %f", median_time(queue, frames, NULL, GST_CL_UPLOAD, host.data));
+  printf(", \"copy\": %f", median_time(queue, frames + 1, frames, GST_CL_UPLOAD, NULL));
+  printf(", \"download\": %f}\n", median_time(queue, frames, NULL, GST_CL_DOWNLOAD, host.data));
+  return 0;
+}
