@@ -40,10 +40,13 @@ typedef struct {
 } Level;
 
 /* A work-group takes CHUNK items of its level, in raster order. */
+INLINE int chunk_end(Planes planes) {
+  return min((int)(get_group_id(0) + 1) * CHUNK, planes.pitch / ABREAST * planes.rows);
+}
+
 #define FOR_EACH_ITEM(item, planes)                                                                \
-  for (int item = get_group_id(0) * CHUNK + get_local_id(0),                                       \
-           end = min((int)(get_group_id(0) + 1) * CHUNK, planes.pitch / ABREAST * planes.rows);    \
-       item < end; item += get_local_size(0))
+  for (int item = get_group_id(0) * CHUNK + get_local_id(0), end = chunk_end(planes); item < end;  \
+       item += get_local_size(0))
 
 INLINE int2 place_of(int item, Planes planes) {
   const uint across = planes.pitch / ABREAST;
@@ -129,6 +132,9 @@ INLINE void add_row(floats *histogram, global const float *row, int pitch, int w
                     global const float *x_weights, global const float *y_weights, int is_signed) {
   floats sums[CELLS_X][BINS + 1] = {0};
   floats middle = GET(row), right = GET(row + dealt(1, pitch));
+#if !SERIAL && BLOCK_LENGTH <= 72
+#pragma unroll 8
+#endif
   for (int x = 0; x < width; x++) {
     global const float *centre = row + dealt(x + 1, pitch);
     const floats left = middle;
@@ -208,44 +214,58 @@ INLINE uint2 key_of(float score, uint window) {
   return (uint2)(bits >> 31 ? ~bits : bits | 1u << 31, ~window);
 }
 
+/* Blocks whose weights a work-group holds in local memory at a time. */
+#define STAGED ((256 + BLOCK_LENGTH - 1) / BLOCK_LENGTH)
+
+INLINE void add_block(floats *sums, global const float *block, int pitch,
+                      local const float4 *weights) {
+  UNROLL for (int k = 0; k < BLOCK_LENGTH; k++) {
+    const floats value = GET(block + k * pitch);
+    const float4 weight = weights[k];
+    sums[0] += value * weight.x;
+    sums[1] += value * weight.y;
+    sums[2] += value * weight.z;
+    sums[3] += value * weight.w;
+  }
+}
+
 /* An item scores a stack of up to four windows, one below another, and appends the hits to `hits`.
  * They overlap, so it loads each of their blocks once. `weights` covers the whole stack in raster
- * order, with a component for each window, which is 0 outside it.
+ * order, with a component for each window, which is 0 outside it. The group fetches weights
+ * together: a GPU has too few stacks to hide the wait for each.
  * shape: the stack's blocks along x and y, and the blocks from window to window. */
 kernel void classify(global const Level *restrict levels, int first_level,
                      global const float *restrict planes, global const float4 *restrict weights,
                      int4 shape, int stacked, float bias, float threshold, global uint *board,
                      global uint2 *hits) {
+  local float4 staged[STAGED * BLOCK_LENGTH];
   const Level level = levels[first_level + get_group_id(1)];
   const Planes stacks = {0, level.windows.pitch, (level.windows.rows + stacked - 1) / stacked};
-  const int pitch = level.blocks.pitch;
+  const int pitch = level.blocks.pitch, end = chunk_end(stacks);
 
-  FOR_EACH_ITEM(item, stacks) {
+  for (int first = get_group_id(0) * CHUNK; first < end; first += get_local_size(0)) {
+    const int item = first + get_local_id(0);
     const int2 at = place_of(item, stacks) * (int2)(1, stacked);
-    const int top = at.y * shape.w;
     floats sums[4] = {0};
-    for (int y = 0; y < min(shape.y, level.blocks.rows - top); y++) {
-      global const float *blocks =
-          planes + level.blocks.start + (top + y) * BLOCK_LENGTH * pitch + at.x;
-      for (int x = 0; x < shape.x; x++) {
-        UNROLL for (int k = 0; k < BLOCK_LENGTH; k++) {
-          const floats value = GET(blocks + k * pitch + x);
-          const float4 weight = weights[(y * shape.x + x) * BLOCK_LENGTH + k];
-          sums[0] += value * weight.x;
-          sums[1] += value * weight.y;
-          sums[2] += value * weight.z;
-          sums[3] += value * weight.w;
-        }
+    for (int y = 0, row = at.y * shape.w; y < shape.y; y++, row++)
+      for (int x = 0; x < shape.x; x += STAGED) {
+        const int count = min(STAGED, shape.x - x);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (int i = get_local_id(0); i < count * BLOCK_LENGTH; i += get_local_size(0))
+          staged[i] = weights[(y * shape.x + x) * BLOCK_LENGTH + i];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (int i = 0; i < count && item < end && row < level.blocks.rows; i++)
+          add_block(sums, planes + level.blocks.start + row * BLOCK_LENGTH * pitch + at.x + x + i,
+                    pitch, staged + i * BLOCK_LENGTH);
       }
-    }
 
     float scores[4][ABREAST];
-    for (int row = 0; row < 4; row++)
-      PUT(sums[row] + bias, scores[row]);
-    for (int row = 0; row < min(stacked, level.windows.rows - at.y); row++)
+    for (int y = 0; y < 4; y++)
+      PUT(sums[y] + bias, scores[y]);
+    for (int y = 0; y < min(stacked, level.windows.rows - at.y) && item < end; y++)
       for (int i = 0, x = at.x; i < ABREAST; i++, x++)
-        if (scores[row][i] > threshold && x < level.columns && x % shape.z == 0)
+        if (scores[y][i] > threshold && x < level.columns && x % shape.z == 0)
           hits[atomic_inc(board + BOARD_RECORDS)] =
-              key_of(scores[row][i], level.windows.start + (at.y + row) * level.windows.pitch + x);
+              key_of(scores[y][i], level.windows.start + (at.y + y) * level.windows.pitch + x);
   }
 }
