@@ -104,6 +104,17 @@ GST_START_TEST(any_field_is_written) {
 }
 GST_END_TEST;
 
+GST_START_TEST(text_that_is_not_utf8_gives_valid_json) {
+  const gchar *path = scratch_path("latin");
+  g_autoptr(Rig) rig = rig_new("clthreshold high=50 ! clreport location=%s", path);
+  g_object_set(rig->element, "label", "L\366t", NULL);
+  g_autoptr(Picture) in = picture_new(16, 8, 8, 100);
+  gst_buffer_unref(rig_process(rig, in));
+  assert_contains(path, "\"label\":\"L\uFFFDt\"");
+  assert_column(path, "verdict", "f");
+}
+GST_END_TEST;
+
 GST_START_TEST(only_an_inspected_frame_passes) {
   const gchar *path = scratch_path("verdicts");
   g_autoptr(Rig) rig = reporter(path, "");
@@ -298,10 +309,10 @@ GST_START_TEST(results_survive_conversion_scaling_and_cropping) {
 GST_END_TEST;
 
 SUITE("report", TEST(a_line_holds_the_frame_and_its_results), TEST(any_field_is_written),
-      TEST(only_an_inspected_frame_passes), TEST(the_alarm_is_debounced),
-      TEST(uninspected_frames_do_not_clear_the_alarm), TEST(frames_that_do_not_go_on_become_gaps),
-      TEST(gaps_do_not_pile_up_downstream), TEST(a_run_appends_even_after_a_torn_line),
-      TEST(the_file_can_be_rotated), TEST(an_unwritable_report_is_an_error),
-      TEST(a_closed_pipe_is_an_error_and_stops_the_frame),
+      TEST(text_that_is_not_utf8_gives_valid_json), TEST(only_an_inspected_frame_passes),
+      TEST(the_alarm_is_debounced), TEST(uninspected_frames_do_not_clear_the_alarm),
+      TEST(frames_that_do_not_go_on_become_gaps), TEST(gaps_do_not_pile_up_downstream),
+      TEST(a_run_appends_even_after_a_torn_line), TEST(the_file_can_be_rotated),
+      TEST(an_unwritable_report_is_an_error), TEST(a_closed_pipe_is_an_error_and_stops_the_frame),
       TEST(a_stalled_pipe_does_not_prevent_stopping),
       TEST(results_survive_conversion_scaling_and_cropping))

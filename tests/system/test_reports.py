@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """What clreport promises when its process, disk or reader fails."""
 
-import json
 import os
 import resource
 import signal
@@ -125,11 +124,3 @@ def test_any_label_and_source_come_back_as_they_were(text):
     [line] = read_report()
     assert line["verdict"] == "fail"
     assert line["source"] == line["results"][0]["detections"][0]["label"] == text
-
-
-def test_a_label_that_is_not_utf8_gives_valid_json():
-    Path("GstClThreshold.prs").write_text(
-        "[_presets_]\nversion=1.0\nelement-name=GstClThreshold\n[latin]\nlabel=L\\366t\nhigh=100\n")
-    output = run(gst_launch("videotestsrc num-buffers=1 ! clthreshold @preset=latin ! clreport "
-                            "! fakesink"), env=os.environ | {"GST_PRESET_PATH": os.getcwd()}).stdout
-    assert json.loads(output)["results"][0]["detections"][0]["label"] == "L\ufffdt"

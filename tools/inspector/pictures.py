@@ -14,7 +14,8 @@ from .job import Job
 from .pipeline import Failure, Pipeline, Sample
 
 SECONDS_ON_SCREEN = 0.4
-JPEG, BMP_OR_TIFF = b"\xff\xd8", (b"BM", b"II", b"MM")
+JPEG, BMP, TIFF = b"\xff\xd8", b"BM", (b"II", b"MM")  # how the files begin
+Image.MAX_IMAGE_PIXELS = 16384 * 16384
 
 
 def is_picture(path: Path) -> bool:
@@ -42,11 +43,11 @@ def printable(name: object) -> str:
 
 def decode(path: Path) -> Sample:
     contents = path.read_bytes()
-    if contents.startswith(JPEG):
-        # GStreamer makes up the rest of a JPEG file that was cut short. Pillow refuses it.
+    if contents.startswith((JPEG, BMP)):
+        # GStreamer makes up the rest of such a file if it was cut short. Pillow refuses it.
         Image.open(io.BytesIO(contents)).load()
     # These decoders have no parser, and need the file in one piece.
-    whole = f"blocksize={len(contents)} ! queue" if contents.startswith(BMP_OR_TIFF) else ""
+    whole = f"blocksize={len(contents)} ! queue" if contents.startswith((BMP, *TIFF)) else ""
     decoder = Pipeline(f"filesrc name=file {whole} ! decodebin ! appsink name=out sync=false")
     decoder["file"].set_uri(path.absolute().as_uri())
     with decoder:
@@ -84,7 +85,7 @@ def inspect_pictures(job: Job, paths: list[Path], root: Path) -> None:
             name = path.relative_to(root)
             try:
                 picture = decode(path)
-            except (Failure, OSError) as failure:
+            except (Failure, OSError, Image.DecompressionBombError) as failure:
                 print(f"{printable(path)} was not inspected: {failure}", file=sys.stderr)
                 job.unreadable += 1
                 continue
