@@ -238,7 +238,7 @@ GArray *gst_cl_hog_parse_numbers(const GstClHogField *field, GError **error) {
   guint count = 0;
   for (const gchar *word = field->text->str; *(word = skip_to_content(word, SEPARATORS));) {
     const gsize length = strcspn(word, SEPARATORS);
-    gchar *end = NULL;
+    gchar *end = (gchar *)word;
     const gdouble number = length <= MAX_NUMBER_LENGTH ? g_ascii_strtod(word, &end) : NAN;
     if (!count_item(&count, error))
       return NULL;

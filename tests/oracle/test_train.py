@@ -170,6 +170,7 @@ def test_the_same_pictures_give_the_same_model_at_either_depth(folder, tmp_path)
     ("parts empty cut", "not a regular file"),
     ("--window=42 parts empty old.yml", "42x42 window, which 16x16 blocks"),
     ("--window=400 parts empty old.yml", "as large as the 400x400 window"),
+    ("--window=176 --cell=4 --samples=100000 --rounds=100 parts empty old.yml", "MiB of memory"),
     ("--cell=0 parts empty old.yml", "--cell is 0"),
     ("--cost=nan parts empty old.yml", "--cost is nan"),
     ("--device=abacus parts empty old.yml", "abacus")])

@@ -20,18 +20,11 @@ static void fill_row(struct feature_node *row, const gfloat *descriptor, gint le
   row[length + 1] = (struct feature_node){-1};
 }
 
-gboolean svm_fit(GstClHogModel *model, const GArray *objects, const GArray *backgrounds,
-                 gdouble cost, GError **error) {
+void svm_fit(GstClHogModel *model, const GArray *objects, const GArray *backgrounds, gdouble cost) {
   const gsize length = gst_cl_hog_length(&model->geometry);
   const gsize positives = objects->len / length;
   const gsize count = positives + backgrounds->len / length;
-  const gsize bytes = count * (length + 2) * sizeof(struct feature_node);
-  g_autofree struct feature_node *nodes = g_try_malloc(bytes);
-  if (!nodes)
-    return gst_cl_bad_setting(
-        error, "Training needs %zu MiB, which are not free. Use a smaller --window or --samples.",
-        bytes >> 20);
-
+  g_autofree struct feature_node *nodes = g_new(struct feature_node, count * (length + 2));
   g_autofree struct feature_node **rows = g_new(struct feature_node *, count);
   g_autofree gdouble *labels = g_new(gdouble, count);
   for (gsize i = 0; i < count; i++) {
@@ -57,5 +50,4 @@ gboolean svm_fit(GstClHogModel *model, const GArray *objects, const GArray *back
     model->weights[k] = (gfloat)get_decfun_coef(fitted, (gint)k + 1, 0);
   model->bias = (gfloat)get_decfun_bias(fitted, 0);
   free_and_destroy_model(&fitted);
-  return TRUE;
 }

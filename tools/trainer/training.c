@@ -10,6 +10,9 @@
 /* A background window that scores below this does not move the classifier. */
 #define MARGIN (-1)
 
+/* Views of a crop, in quarters of a cell. The detector's windows will be off centre too. */
+static const GstClPair shifts[] = {{0, 0}, {1, 1}, {-1, -1}, {1, -1}, {-1, 1}};
+
 /* Loads picture `index`. On a terminal, a line counts the pictures until the next one replaces it.
  */
 static gboolean load(const Training *self, const GPtrArray *pictures, guint index,
@@ -23,14 +26,12 @@ static guint count_of(const Training *self, const GArray *descriptors) {
   return descriptors->len / gst_cl_hog_length(&self->model->geometry);
 }
 
-/* Each crop is stretched to the window, and gives up to five `views`. All but the first are a
- * quarter of a cell off centre, as the detector's windows will be. */
+/* Each crop is stretched to the window. */
 static gboolean describe_crops(const Training *self, const GPtrArray *crops, gboolean mirrored,
                                guint views, GArray *descriptors, GError **error) {
-  static const GstClPair shifts[] = {{0, 0}, {1, 1}, {-1, -1}, {1, -1}, {-1, 1}};
   const GstClHogGeometry *g = &self->model->geometry;
   g_autoptr(GArray) windows = g_array_new(FALSE, FALSE, sizeof(GstClHogLevel));
-  for (gsize i = 0; i < MIN(views, G_N_ELEMENTS(shifts)); i++) {
+  for (gsize i = 0; i < views; i++) {
     const GstClPair shift = {shifts[i].x * g->cell.x / 4, shifts[i].y * g->cell.y / 4};
     g_array_append_vals(windows, &(GstClHogLevel){g->window, 1, shift, {1, 1}}, 1);
   }
@@ -101,20 +102,33 @@ static gboolean describe_backgrounds(const Training *self, const GPtrArray *pict
   return TRUE;
 }
 
+static gboolean check_memory(const Training *self, gsize objects, gsize backgrounds,
+                             GError **error) {
+  const gsize windows = objects + (self->samples + backgrounds) * (self->rounds + 1);
+  const gsize needed = windows * gst_cl_hog_length(&self->model->geometry) * SVM_BYTES_A_VALUE;
+  const gsize installed = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  return needed <= installed ||
+         gst_cl_bad_setting(error,
+                            "Training may take %zu MiB of memory, but there are %zu MiB. Use a "
+                            "smaller --window, --samples or --rounds.",
+                            needed >> 20, installed >> 20);
+}
+
 gboolean training_learn(const Training *self, const GPtrArray *objects,
                         const GPtrArray *backgrounds, GError **error) {
   g_autoptr(GArray) positives = g_array_new(FALSE, FALSE, sizeof(gfloat));
   g_autoptr(GArray) negatives = g_array_new(FALSE, FALSE, sizeof(gfloat));
   /* About as many as background windows. An odd number of views is balanced. */
-  const guint views = self->samples / (objects->len * (self->mirror ? 2 : 1)) | 1;
-  if (!describe_crops(self, objects, FALSE, views, positives, error) ||
+  const guint crops = objects->len * (self->mirror ? 2 : 1);
+  const guint views = MIN(self->samples / crops | 1, G_N_ELEMENTS(shifts));
+  if (!check_memory(self, crops * views, backgrounds->len, error) ||
+      !describe_crops(self, objects, FALSE, views, positives, error) ||
       (self->mirror && !describe_crops(self, objects, TRUE, views, positives, error)) ||
       !describe_backgrounds(self, backgrounds, NULL, negatives, error))
     return FALSE;
   g_print("Training on %u object windows and %u background windows\n", count_of(self, positives),
           count_of(self, negatives));
-  if (!svm_fit(self->model, positives, negatives, self->cost, error))
-    return FALSE;
+  svm_fit(self->model, positives, negatives, self->cost);
 
   g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   for (gint round = 1; round <= self->rounds; round++) {
@@ -125,8 +139,7 @@ gboolean training_learn(const Training *self, const GPtrArray *objects,
     g_print("Round %d of %d: %u hard background windows\n", round, self->rounds, added);
     if (added == 0)
       break;
-    if (!svm_fit(self->model, positives, negatives, self->cost, error))
-      return FALSE;
+    svm_fit(self->model, positives, negatives, self->cost);
   }
   return TRUE;
 }
