@@ -5,6 +5,7 @@
 oracles = {
   'hog': {},
   'hog_models': {'storages': ['auto']},
+  'pixels': {},
 }
 if liblinear_dep.found()
   oracles += {

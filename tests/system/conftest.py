@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 import os
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -22,6 +24,15 @@ def camera(monkeypatch):
     monkeypatch.setenv("GST_PLUGIN_PATH", stand_ins, prepend=os.pathsep)
     monkeypatch.setenv("GST_REGISTRY", f"{stand_ins}/registry.bin")
     return lambda elements: monkeypatch.setenv("STAND_IN_CAMERA", elements)
+
+
+@pytest.fixture
+def recipes(tmp_path):
+    """The folder, in a copy whose set-up does nothing, so that the build under test is used."""
+    for folder in "tools", "pipelines":
+        shutil.copytree(Path(__file__).parents[2] / folder, tmp_path / "a clone" / folder)
+    Path("a clone/tools/setup").write_text("#!/bin/sh\n")
+    return Path("a clone/pipelines")
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ system_suites = {
   'inspect': {},
   'people': {},
   'plant': {'isolated': true},
+  'recipes': {},
   'reports': {'isolated': true},
   'schema': {},
 }

@@ -1,14 +1,13 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """The people recipe, on drawn walkers."""
 
-import shutil
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 
-from support import ROOT, boxes, raw_source, read_report, run
+from support import boxes, raw_source, read_report, run
 
 WALKERS = [(90, 130, 105), (290, 150, 190)]  # the centre's x and y, and the height
 LIMBS = [((0, -.43), (0, -.42), .13), ((0, -.25), (0, 0), .21),
@@ -27,12 +26,8 @@ def street():
 
 
 @pytest.fixture
-def recipe(tmp_path):
-    """In a copy whose set-up does nothing, so that the build under test is used."""
-    for folder in "tools", "pipelines":
-        shutil.copytree(ROOT / folder, tmp_path / "a clone" / folder)
-    Path("a clone/tools/setup").write_text("#!/bin/sh\n")
-    return "a clone/pipelines/people"
+def recipe(recipes):
+    return recipes / "people"
 
 
 def assert_one_box_each(line):

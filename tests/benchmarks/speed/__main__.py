@@ -11,7 +11,7 @@ from .tables import TABLES
 
 
 def cell(value):
-    if isinstance(value, float):
+    if isinstance(value, (int, float)):
         return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 1 else f"{value:.2f}"
     return value or ""
 

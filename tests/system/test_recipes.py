@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""The recipes for the region detectors, on drawn scenes."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from support import boxes, raw_source, read_report, run, spot_box, spot_frames
+
+
+def test_golden_part_keeps_the_rejects_alone(recipes):
+    random = np.random.default_rng(1)
+    good = np.kron(random.choice([60, 190], (12, 16)), np.ones((10, 10))).astype(np.uint8)
+    cv2.imwrite("good part.png", good)
+    frames = np.array([np.roll(good, (i, -i), (0, 1)) for i in range(5)])
+    frames[[1, 4], 50:56, 70:78] = 0
+    command = ["env", "OUTPUT=out", recipes / "golden-part", "good part.png", raw_source(frames)]
+    run(command)
+
+    assert [boxes(line) for line in read_report("out/results.jsonl")] == [
+        [(70, 50, 8, 6)] if i in (1, 4) else [] for i in range(5)]
+    rejects = sorted(Path("out").glob("*.png"))
+    assert len(rejects) == 2
+    for path, frame in zip(rejects, frames[[1, 4]]):
+        assert (cv2.imread(str(path))[80:, :, 0] == frame[80:]).all()
+    assert "earlier run" in run(command, status=2).stderr
+
+
+def test_motion_counts_only_in_its_zone(recipes):
+    frames = spot_frames(3)
+    frames[1, 90:110, 20:40] = 0
+    run(["env", "SETTINGS=min-area=10", recipes / "motion-zone", "0,0,160,80",
+         "--source", raw_source(frames), "--output", "out"])
+    lines = read_report("out/results.jsonl")
+    assert [line["verdict"] for line in lines] == ["unknown", "fail", "fail"]
+    assert [boxes(line) for line in lines[1:]] == [[(spot_box(i)[0], 40, 18, 8)] for i in (0, 1)]
+
+
+def test_hot_spots_keep_their_raw_values(recipes):
+    frame = np.random.default_rng(1).integers(14000, 14100, (60, 80), np.uint16)
+    frame[20:25, 30:34] = 15234
+    frame[50, 70] = 15100
+    cv2.imwrite("thermal.png", frame)
+    run([recipes / "hot-spots", "15000", "thermal.png", "--output", "out"])
+    line, = read_report("out/results.jsonl")
+    assert boxes(line) == [(30, 20, 4, 5)]
+    assert line["results"][0]["detections"][0]["score"] == 234
+    assert line["results"][1]["max"] == 15234
+
+
+def test_surface_defects_are_found_in_bright_and_dim_parts(recipes):
+    light = np.linspace(50, 220, 240) * np.ones((100, 1))
+    surface = light * np.random.default_rng(1).normal(1, 0.02, light.shape)
+    pits = [(40, 30, 6, 5), (190, 60, 2, 20)]
+    for x, y, width, height in pits:
+        surface[y:y + height, x:x + width] *= 0.2
+    cv2.imwrite("part.png", surface.clip(0, 255).astype(np.uint8))
+    run([recipes / "surface-defects", "part.png", "--output", "out"])
+    line, = read_report("out/results.jsonl")
+    assert sorted(boxes(line)) == pits
