@@ -27,6 +27,7 @@ def street():
 
 @pytest.fixture
 def recipe(recipes):
+    (recipes.parent / "build").mkdir(exist_ok=True)
     return recipes / "people"
 
 
