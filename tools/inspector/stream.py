@@ -3,6 +3,7 @@
 
 import itertools
 import math
+import os
 import time
 from typing import Any
 
@@ -12,6 +13,8 @@ from . import scene
 from .job import Job
 from .pipeline import Pipeline, quote
 
+# They spin while they wait, so each needs a core to itself.
+ENCODER_THREADS = min(4, max(1, len(os.sched_getaffinity(0)) // 2))
 SCENE_SOURCE = ("appsrc name=scene format=time caps=video/x-raw,format=GRAY8,"
                 f"width={scene.WIDTH},height={scene.HEIGHT},framerate={scene.RATE}/1")
 
@@ -37,8 +40,8 @@ def inspect_stream(job: Job, source: str, seconds: float) -> None:
     video = job.folder / "annotated.webm"
     pipeline = Pipeline(
         f"{source} ! {job.stages('I420')} ! tee name=both ! queue max-size-buffers=4 "
-        "! vp8enc deadline=1 cpu-used=8 threads=4 target-bitrate=8000000 keyframe-max-dist=60 "
-        f"! webmmux ! filesink async=false location={quote(video)} "
+        f"! vp8enc deadline=1 cpu-used=8 threads={ENCODER_THREADS} target-bitrate=8000000 "
+        f"keyframe-max-dist=60 ! webmmux ! filesink async=false location={quote(video)} "
         "both. ! queue max-size-buffers=4 ! appsink name=out max-buffers=2 "
         f"sync={job.window is not None}")
     if source == SCENE_SOURCE:
