@@ -2,6 +2,7 @@
 """The recipes for many cameras and many machines."""
 
 import os
+import re
 import signal
 from pathlib import Path
 
@@ -34,16 +35,18 @@ def test_each_camera_has_its_own_device(monkeypatch):
     monkeypatch.setenv("POCL_DEVICES", "basic pthread")
     monkeypatch.setenv("DETECTOR", "clthreshold high=150")
     monkeypatch.setenv("GST_DEBUG_DUMP_DOT_DIR", os.getcwd())
-    if "basic" not in run(["clinfo", "--list"]).stdout:
+    listing = run(["clinfo", "--list"]).stdout.partition("Portable Computing Language")[2]
+    devices = re.findall(r"Device #\d+: (.*)", listing)[:2]
+    if len(devices) < 2:
         pytest.skip("PoCL, which can play two devices, is not installed")
     camera = raw_source(spot_frames(3))
-    run([SEVERAL_CAMERAS, "a", "basic", camera, "b", "pthread", camera])
+    run([SEVERAL_CAMERAS, "a", devices[0], camera, "b", devices[1], camera])
     [graph] = Path().glob("*PLAYING_PAUSED.dot")
-    for device in "basic", "pthread":
-        assert graph.read_text().count(f'device-name=\\"{device}') == 1
+    for device in devices:
+        assert graph.read_text().count(f'device-name=\\"{device[:20]}') == 1
     assert sorted(map(boxes, read_report())) == [[spot_box(index // 2)] for index in range(6)]
 
-    errors = run([SEVERAL_CAMERAS, "a", "basic", camera, "b", "an abacus", camera], 255).stderr
+    errors = run([SEVERAL_CAMERAS, "a", "auto", camera, "b", "an abacus", camera], 255).stderr
     assert '"an abacus"' in errors
 
 

@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""The manual and gst-inspect-1.0 describe every element, and lead nowhere that does not exist."""
+
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+from manual import PAGES, shell_blocks
+from support import ROOT, element_names, gstreamer, run
+
+DOCS = ROOT / "docs"
+each_element = pytest.mark.parametrize("name", element_names())
+
+
+def text_of(page):
+    return page.read_text(encoding="utf-8")
+
+
+def links(page):
+    """Each local link's file and anchor."""
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", text_of(page), flags=re.S)
+    return [((page.parent / path).resolve() if path else page, anchor)
+            for path, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose)]
+
+
+def properties(name):
+    """Without those that all of GStreamer's filters have."""
+    element = gstreamer().ElementFactory.make(name)
+    return [spec for spec in element.list_properties() if spec.owner_type.name.startswith("GstCl")]
+
+
+@each_element
+def test_its_page_names_every_property(name):
+    """One that it shares with other elements may be on a page that its own page links to."""
+    page = DOCS / f"{name}.md"
+    shared = {spec.name for other in element_names() if other != name for spec in properties(other)}
+    linked = "".join(text_of(path) for path, _ in links(page)
+                     if path.suffix == ".md" and path.stem not in element_names())
+    missing = [spec.name for spec in properties(name) if not re.search(
+        f"`{spec.name}[`=]", text_of(page) + (linked if spec.name in shared else ""))]
+    assert missing == []
+
+
+@each_element
+def test_its_page_has_a_launch_line_and_a_picture(name):
+    page = DOCS / f"{name}.md"
+    assert any(re.search(f"gst-launch-1.0 .*{name}", block.text) for block in shell_blocks(page))
+    assert (DOCS / "images" / f"{name}.png", "") in links(page)
+
+
+@each_element
+def test_gst_inspect_describes_it_and_every_property(name):
+    output = run(["gst-inspect-1.0", name]).stdout
+    assert len(re.search(r"Description +(.*)", output)[1].split()) >= 5
+    for spec in properties(name):
+        assert len(re.search(rf"(?m)^  {spec.name} *: (.*)", output)[1].split()) >= 3, spec.name
+    for choice, meaning in re.findall(r"\(\d+\): (\S+) +- (.*)", output):
+        assert choice != meaning
+
+
+def test_every_element_can_be_illustrated():
+    run(["env", f"PYTHONPATH={ROOT / 'tools'}", sys.executable, "-P", "-m", "illustrator",
+         "--output", "images"])
+    assert {path.stem for path in Path("images").iterdir()} == {"scene", *element_names()}
+
+
+def test_the_readme_lists_every_page():
+    assert set(DOCS.glob("*.md")) - {path for path, _ in links(ROOT / "README.md")} == set()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in links(page):
+        assert path.exists()
+        if anchor:
+            titles = re.findall(r"(?m)^#+ (.*)", text_of(path).lower())
+            assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
