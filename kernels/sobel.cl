@@ -133,3 +133,74 @@ INLINE void sobel(const int size, INPUT(in), OUTPUT(out), int4 mode, Scale scale
 DEFINE_SOBEL(3)
 DEFINE_SOBEL(5)
 DEFINE_SOBEL(7)
+
+/* The default output, scale and border on 8 bits, at sizes 3 and 5. These need no 64-bit
+ * arithmetic, and their sums fit 16 bits, which doubles a CPU's lanes. */
+#if SERIAL
+#define SMALL short
+#else
+#define SMALL int
+#endif
+typedef VECTOR(SMALL) small_span;
+
+INLINE small_span small_smooth(const small_span *v, const int size) {
+  return size == 3 ? v[0] + v[2] + v[1] * (SMALL)2
+                   : v[0] + v[4] + (v[1] + v[3]) * (SMALL)4 + v[2] * (SMALL)6;
+}
+
+INLINE small_span small_derive(const small_span *v, const int size) {
+  return size == 3 ? v[2] - v[0] : v[4] - v[0] + (v[3] - v[1]) * (SMALL)2;
+}
+
+/* The length over 2 or 24, rounded with ties to even. A float estimate leaves two candidates,
+ * and the square of the value between them decides. */
+INLINE span usual_length(small_span gx, small_span gy, int norm, const int size) {
+  const int step = size == 3 ? 1 : 12;
+  const small_span sum = max(gx, -gx) + max(gy, -gy);
+  if (norm == NORM_L1 && size == 3)
+    return CONVERT(int)(min((sum + (sum >> 1 & (small_span)1)) >> 1, (small_span)255));
+
+  const span x = CONVERT(int)(norm == NORM_L1 ? sum : gx), y = CONVERT(int)(gy);
+  const span square = norm == NORM_L1 ? x * x : x * x + y * y;
+  const span low = CONVERT(int)(ROOT(CONVERT(float)(square)) * (0.5f / step));
+  const span between = 2 * step * low + step;
+  return min(low + AS(int)((AS(uint)(between * between) - AS(uint)(square + (low & 1))) >> 31),
+             (span)255);
+}
+
+INLINE void usual_sobel(const int size, INPUT(in), OUTPUT(out), int norm) {
+  const int radius = size / 2;
+  const int2 at = patch_origin();
+  if (outside(at, in_size))
+    return;
+
+  small_span smoothed[5] = {0}, derived[5] = {0};
+#if !SERIAL
+#pragma unroll
+#endif
+  for (int row = -radius; row < ROWS + radius; row++) {
+    span taps[5];
+    small_span small[5];
+    load_taps(FRAME(in), at.x, at.y + row, radius, taps);
+#pragma unroll
+    for (int i = 0; i < size; i++) {
+      small[i] = CONVERT(SMALL)(taps[i]);
+      smoothed[i] = i + 1 < size ? smoothed[i + 1] : small_smooth(small, size);
+      derived[i] = i + 1 < size ? derived[i + 1] : small_derive(small, size);
+    }
+    const int y = at.y + row - radius;
+    if (row >= radius && y < in_size.y)
+      store(FRAME(out), at.x, y,
+            usual_length(small_smooth(derived, size), small_derive(smoothed, size), norm, size));
+  }
+}
+
+#define DEFINE_USUAL_SOBEL(size)                                                                   \
+  kernel void usual_sobel##size(INPUT(in), OUTPUT(out), int norm) {                                \
+    if (norm == NORM_L1)                                                                           \
+      usual_sobel(size, FRAME(in), FRAME(out), NORM_L1);                                           \
+    else                                                                                           \
+      usual_sobel(size, FRAME(in), FRAME(out), NORM_L2);                                           \
+  }
+DEFINE_USUAL_SOBEL(3)
+DEFINE_USUAL_SOBEL(5)

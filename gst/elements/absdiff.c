@@ -125,8 +125,13 @@ static gboolean compare(GstClAbsDiff *self, GstClReference *reference, const Gst
   const GstClBand band = gst_cl_reference_band(reference, queue, (gint)lround(100 * self->sigma),
                                                self->edge_tolerance);
   if (band.low == band.high && !self->align && !self->normalize) {
-    gst_cl_launch(program, "difference", gst_cl_patches(queue), GST_CL_FRAME(job->in),
-                  GST_CL_STAGE(stage), GST_CL_FRAME(band.centre));
+    if (!job->result && stage->paint == GST_CL_PAINT_MAP &&
+        stage->settings.polarity == GST_CL_POLARITY_BOTH)
+      gst_cl_launch(program, "only_difference", gst_cl_patches(queue), GST_CL_FRAME(job->in),
+                    GST_CL_FRAME(job->out), GST_CL_FRAME(band.centre));
+    else
+      gst_cl_launch(program, "difference", gst_cl_patches(queue), GST_CL_FRAME(job->in),
+                    GST_CL_STAGE(stage), GST_CL_FRAME(band.centre));
     return TRUE;
   }
 

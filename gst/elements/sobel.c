@@ -86,6 +86,14 @@ static gboolean process(GstClFilter *filter, GstClJob *job, GError **error) {
 
   GstClProgram *program = gst_cl_queue_program(
       job->queue, "sobel.cl", job->out->format.bits != format->bits ? "-DOUT_BITS=16" : NULL);
+  const gboolean usual = format->bits == 8 && self->size < 7 && self->output == MAGNITUDE &&
+                         self->border == BORDER_REPLICATE && self->scale == 0;
+  if (usual)
+    gst_cl_launch(program, self->size == 3 ? "usual_sobel3" : "usual_sobel5",
+                  gst_cl_patches(job->queue), GST_CL_FRAME(job->in), GST_CL_FRAME(job->out),
+                  GST_CL_INT(self->norm));
+  if (usual && !job->rehearsal)
+    return TRUE;
   gst_cl_launch(program, ((const gchar *[]){"sobel3", "sobel5", "sobel7"})[self->size / 2 - 1],
                 gst_cl_patches(job->queue), GST_CL_FRAME(job->in), GST_CL_FRAME(job->out),
                 GST_CL_INT4(self->output, self->norm, self->border,

@@ -82,6 +82,22 @@ GST_START_TEST(the_previous_frame_is_the_default) {
 }
 GST_END_TEST;
 
+GST_START_TEST(without_detect_there_is_only_the_map) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(10);
+  for (gint bits = 8; bits <= 16; bits += 8) {
+    g_autoptr(Picture) good =
+        picture_noise(random, scaled(645, 21), scaled(37, 5), bits, 0, (1 << bits) - 1);
+    g_autoptr(Picture) in = noise_like(random, good);
+    g_autoptr(Picture) expected = picture_copy(in);
+    FOR_EACH_PIXEL (in, x, y)
+      PIXEL(expected, x, y) = ABS(PIXEL(in, x, y) - PIXEL(good, x, y));
+    g_autoptr(Rig) rig = rig_with_reference(good, "detect=false");
+    g_autoptr(Picture) actual = rig_filter(rig, in);
+    assert_same_picture(actual, expected, "detect=false");
+  }
+}
+GST_END_TEST;
+
 /* The grey levels within `hundredths` / 100 standard deviations of the mean, and the rounded mean.
  */
 static void learn_band(const GPtrArray *frames, gint hundredths, Picture *low, Picture *high) {
@@ -312,7 +328,8 @@ GST_START_TEST(parts_may_move_while_they_are_learned) {
 }
 GST_END_TEST;
 
-SUITE("absdiff", TEST(the_previous_frame_is_the_default), TEST(a_learned_band_is_exact),
+SUITE("absdiff", TEST(the_previous_frame_is_the_default),
+      TEST(without_detect_there_is_only_the_map), TEST(a_learned_band_is_exact),
       TEST(a_shift_is_found_and_undone), TEST(each_tile_has_its_own_shift),
       TEST(nothing_to_go_by_is_no_shift), TEST(edge_tolerance_forgives_a_pixel_but_no_defect),
       TEST(normalize_forgives_the_light_but_no_defect), TEST(a_covered_lens_fails),

@@ -75,6 +75,17 @@ GST_START_TEST(random_frames_and_settings) {
 }
 GST_END_TEST;
 
+GST_START_TEST(the_defaults_with_either_norm) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(3);
+  g_autoptr(Rig) rig = rig_new("clsobel");
+  for (gint i = 0; i < scaled(16, 4); i++) {
+    const gint width = scaled(g_rand_int_range(random, 1, 700), 37);
+    g_autoptr(Picture) in = picture_noise(random, width, scaled(131, 7), 8, 0, 255 >> i / 4);
+    check(rig, in, (Settings){.size = i & 2 ? 5 : 3, .l1 = i % 2});
+  }
+}
+GST_END_TEST;
+
 GST_START_TEST(extreme_shapes) {
   g_autoptr(GRand) random = g_rand_new_with_seed(2);
   g_autoptr(Rig) rig = rig_new("clsobel");
@@ -106,5 +117,5 @@ GST_START_TEST(an_even_size_is_refused) {
 }
 GST_END_TEST;
 
-SUITE("sobel", TEST(random_frames_and_settings), TEST(extreme_shapes),
-      TEST(signs_and_defaults_on_a_step), TEST(an_even_size_is_refused))
+SUITE("sobel", TEST(random_frames_and_settings), TEST(the_defaults_with_either_norm),
+      TEST(extreme_shapes), TEST(signs_and_defaults_on_a_step), TEST(an_even_size_is_refused))

@@ -83,10 +83,10 @@ def kernels(bench):
     npp = bench.npp(frames)
     yield "work", "ours", "ours, storage=buffer", "NPP"
     for work, elements, names, scale in [
-        ("sobel3", "clsobel", ["sobel3"], 2),
-        ("sobel5", "clsobel size=5", ["sobel5"], 24),
+        ("sobel3", "clsobel", ["usual_sobel3"], 2),
+        ("sobel5", "clsobel size=5", ["usual_sobel5"], 24),
         ("minmax", "clminmax", ["measure_rows", "locate"], 1),
-        ("difference", f"clabsdiff detect=false reference={frames.good}", ["difference"], 1),
+        ("difference", f"clabsdiff detect=false reference={frames.good}", ["only_difference"], 1),
     ]:
         if npp:
             pixels, result = bench.our_output(elements, frames)
