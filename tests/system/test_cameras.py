@@ -139,10 +139,11 @@ def test_a_gige_bayer_camera(simulator):
 
 
 @needs_isolation
-def test_the_12_bit_recipe_asks_a_gige_camera_for_mono12(simulator):
-    """The simulator lacks that format, and names it in its refusal."""
-    mono12 = 0x01100005
-    assert str(mono12) in run(gst_launch(adapted("10-bit and 12-bit mono")), status=1).stderr
+@pytest.mark.parametrize("bits, pixel_format", [(10, 0x01100003), (12, 0x01100005)])
+def test_a_gige_camera_is_asked_for_mono10_or_mono12(simulator, bits, pixel_format):
+    """The simulator lacks these formats, and names them in its refusal."""
+    line = adapted("10-bit and 12-bit mono").replace("depth=12", f"depth={bits}")
+    assert str(pixel_format) in run(gst_launch(line), status=1).stderr
 
 
 @needs_isolation
