@@ -6,7 +6,9 @@
     <file>anomaly.cl</file>
     <file>arithmetic.h</file>
     <file>board.h</file>
+    <file>collect.h</file>
     <file>components.cl</file>
+    <file>components.h</file>
     <file>difference.cl</file>
     <file>hog.cl</file>
     <file>minmax.cl</file>

@@ -30,7 +30,7 @@ static gboolean process(GstClFilter *filter, GstClJob *job, GError **error) {
   const GstClStage stage =
       gst_cl_stage_begin(job->queue, &self->settings, job->out, job->rehearsal);
   return klass->map(self, job, &stage, error) &&
-         gst_cl_stage_finish(&stage, job->in, job->result, error);
+         gst_cl_stage_finish(&stage, job->in, job->result, &self->crowded, error);
 }
 
 GParamSpec *gst_cl_roi_param(void) {

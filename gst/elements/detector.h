@@ -10,6 +10,7 @@ typedef struct {
   GstClFilter parent;
   GstClRegionSettings settings;
   gboolean detect;
+  gint crowded; /* for gst_cl_stage_finish() */
 } GstClDetector;
 
 typedef struct {

@@ -5,16 +5,17 @@
 #define USUAL_RECORDS 512 /* read back before their number is known */
 
 /* The slack over the limit lets the search for the lowest kept key stop early. */
-static gsize capacity(const GstClRanking *ranking) {
+gsize gst_cl_rank_capacity(const GstClRanking *ranking) {
   return MIN(MAX(2 * ranking->limit, USUAL_RECORDS), ranking->max_records);
 }
 
 static gsize board_bytes(const GstClRanking *ranking, gsize records) {
-  return sizeof(guint32) * (GST_CL_BOARD_HEADER + MIN(records, capacity(ranking)) * ranking->words);
+  return sizeof(guint32) *
+         (GST_CL_BOARD_HEADER + MIN(records, gst_cl_rank_capacity(ranking)) * ranking->words);
 }
 
 GstClBuffer *gst_cl_rank_board(GstClQueue *queue, const GstClRanking *ranking) {
-  return gst_cl_queue_buffer(queue, "board", board_bytes(ranking, capacity(ranking)));
+  return gst_cl_queue_buffer(queue, "board", board_bytes(ranking, gst_cl_rank_capacity(ranking)));
 }
 
 static GstClGrid grid(const GstClQueue *queue, const GstClRanking *ranking) {
@@ -33,7 +34,7 @@ static void collect(GstClQueue *queue, const GstClRanking *ranking, guint64 low)
   gst_cl_launch(gst_cl_queue_program(queue, "rank.cl", NULL), "collect", grid(queue, ranking),
                 GST_CL_BUFFER(ranking->records), GST_CL_INT(ranking->words), GST_CL_ULONG(low),
                 GST_CL_ULONG(ranking->high), GST_CL_BUFFER(gst_cl_rank_board(queue, ranking)),
-                GST_CL_INT(capacity(ranking)));
+                GST_CL_INT(gst_cl_rank_capacity(ranking)));
 }
 
 /* Raises `low` until the records from there up are enough for the limit and fit the board. Each
@@ -59,7 +60,7 @@ static gboolean raise_low(GstClQueue *queue, const GstClRanking *ranking, guint6
     while (bin > 0 && above + bins[bin] < ranking->limit)
       above += bins[bin--];
     *low += bin << shift;
-    if (above + bins[bin] <= capacity(ranking) || shift == 0)
+    if (above + bins[bin] <= gst_cl_rank_capacity(ranking) || shift == 0)
       return TRUE;
     high = *low + MIN(high - *low, ((guint64)1 << shift) - 1);
   }
@@ -74,14 +75,16 @@ static gint best_first(gconstpointer first, gconstpointer second) {
 
 gboolean gst_cl_rank(GstClQueue *queue, const GstClRanking *ranking, GstClRanked *ranked,
                      GError **error) {
-  collect(queue, ranking, ranking->low);
+  if (!ranking->collected)
+    collect(queue, ranking, ranking->low);
   guint32 *board = read_board(queue, ranking, USUAL_RECORDS, error);
   if (!board)
     return FALSE;
   ranked->total = board[GST_CL_BOARD_COLLECTED];
   ranked->own = board[GST_CL_BOARD_OWN];
+  ranked->unfinished = board[GST_CL_BOARD_UNFINISHED] != 0;
 
-  if (ranked->total > capacity(ranking) || ranking->rehearsal) {
+  if (ranked->total > gst_cl_rank_capacity(ranking) || ranking->rehearsal) {
     guint64 low = ranking->low;
     if (!raise_low(queue, ranking, &low, error))
       return FALSE;
@@ -93,7 +96,7 @@ gboolean gst_cl_rank(GstClQueue *queue, const GstClRanking *ranking, GstClRanked
   if (!board)
     return FALSE;
 
-  const gsize collected = MIN(board[GST_CL_BOARD_COLLECTED], capacity(ranking));
+  const gsize collected = MIN(board[GST_CL_BOARD_COLLECTED], gst_cl_rank_capacity(ranking));
   qsort(board + GST_CL_BOARD_HEADER, collected, ranking->words * sizeof(guint32), best_first);
   ranked->records = board + GST_CL_BOARD_HEADER;
   ranked->kept = MIN(collected, ranking->limit);

@@ -9,7 +9,13 @@
 #include "cl/queue.h"
 
 /* The words that begin a board, as in kernels/board.h. The caller zeroes them for each frame. */
-enum { GST_CL_BOARD_RECORDS, GST_CL_BOARD_COLLECTED, GST_CL_BOARD_OWN, GST_CL_BOARD_HEADER = 4 };
+enum {
+  GST_CL_BOARD_RECORDS,
+  GST_CL_BOARD_COLLECTED,
+  GST_CL_BOARD_OWN,
+  GST_CL_BOARD_UNFINISHED,
+  GST_CL_BOARD_HEADER
+};
 
 typedef struct {
   const GstClBuffer *records;
@@ -18,13 +24,18 @@ typedef struct {
   guint64 low, high;  /* records with other keys are ignored */
   gsize limit;        /* how many to keep */
   gboolean rehearsal; /* launch every kernel, needed or not */
+  gboolean collected; /* the caller's kernel has called collect_records() */
 } GstClRanking;
 
 typedef struct {
   const guint32 *records; /* best first; valid until the next ranking on the queue */
   guint kept, total;
-  guint32 own; /* the board's word that is the caller's to use */
+  guint32 own;         /* the board's word that is the caller's to use */
+  gboolean unfinished; /* the caller's kernel marked the board so */
 } GstClRanked;
+
+/* How many records the board holds. */
+gsize gst_cl_rank_capacity(const GstClRanking *ranking);
 
 GstClBuffer *gst_cl_rank_board(GstClQueue *queue, const GstClRanking *ranking);
 

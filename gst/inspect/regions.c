@@ -3,13 +3,20 @@
 
 #include "inspect/area.h"
 
-/* As in kernels/components.cl. */
+/* As in kernels/components.h. */
 typedef struct {
   guint32 area, not_first, not_left, right, bottom, peak;
   guint32 sum_x[2], sum_y[2];
 } Record;
 
 #define NODES_IN_WORD 16
+
+/* One work-group does all passes if the plane is this small and this empty. After a frame that was
+ * too crowded for it, it is not tried for a while. */
+#define SPARSE_GROUP 256
+#define MAX_SPARSE_PLANE (1 << 18)
+#define MAX_SPARSE_WORDS 1024
+#define CROWDED_FRAMES 32
 
 static gsize plane_size(const GstClFormat *format) {
   return (gsize)gst_cl_plane_words(format) * format->height;
@@ -77,35 +84,84 @@ static void morph(GstClQueue *queue, const gchar *kernel, const GstClBuffer *fro
                 GST_CL_INT(side));
 }
 
-/* Returns the records. Mask pixels merge if they touch once each has grown by the distance. */
-static const GstClBuffer *measure(const GstClStage *stage, gboolean prune) {
+/* Opens the mask, and returns the plane whose components are the regions: mask pixels merge if they
+ * touch once each has grown by the distance. */
+static const GstClBuffer *shape(const GstClStage *stage, gboolean merge) {
+  GstClQueue *queue = stage->queue;
+  const GstClRegionSettings *settings = &stage->settings;
+  if (settings->min_width > 1) {
+    morph(queue, "erode", stage->flags, gst_cl_plane(queue, "morphed"), settings->min_width);
+    morph(queue, "dilate", gst_cl_plane(queue, "morphed"), stage->flags, settings->min_width);
+  }
+  if (!merge || settings->merge_distance == 0)
+    return stage->flags;
+  morph(queue, "dilate", stage->flags, gst_cl_plane(queue, "morphed"),
+        settings->merge_distance + 1);
+  return gst_cl_plane(queue, "morphed");
+}
+
+/* 0 if no region can be under it. */
+static gint effective_min_score(const GstClRegionSettings *settings) {
+  return settings->min_score > settings->threshold + 1 ? settings->min_score : 0;
+}
+
+/* Makes the records, and returns how to rank them. */
+static GstClRanking measure(const GstClStage *stage, const GstClBuffer *plane, gboolean sparse) {
   GstClQueue *queue = stage->queue;
   const GstClFormat *format = &queue->format;
-  const GstClBuffer *plane = stage->flags;
-  if (stage->settings.merge_distance > 0) {
-    plane = gst_cl_plane(queue, "morphed");
-    morph(queue, "dilate", stage->flags, plane, stage->settings.merge_distance + 1);
-  }
-
-  const gsize record_words = stage->ranking.max_records * stage->ranking.words;
+  const gint min_score = effective_min_score(&stage->settings);
+  GstClRanking ranking = stage->ranking;
+  const gsize record_words = ranking.max_records * ranking.words;
   const GstClBuffer *records = gst_cl_queue_buffer(
       queue, GST_CL_SCRATCH, sizeof(guint32) * (record_words + NODES_IN_WORD * plane_size(format)));
   const GstClArg size =
       GST_CL_INT4(gst_cl_plane_words(format), format->height, (cl_int)record_words, format->width);
   GstClProgram *program = gst_cl_queue_program(queue, "components.cl", NULL);
-  const GstClGrid grid = word_grid(queue);
+  ranking.records = records;
+  ranking.collected = sparse;
 
+  if (sparse) {
+    const gsize capacity = CLAMP(plane_size(format) / 4, 1, MAX_SPARSE_WORDS);
+    gst_cl_launch(program, "all_passes", gst_cl_groups(1, 1, SPARSE_GROUP), GST_CL_BUFFER(plane),
+                  size, GST_CL_BUFFER(records), GST_CL_BUFFER(stage->board),
+                  GST_CL_BUFFER(stage->flags), GST_CL_BUFFER(stage->peaks), GST_CL_INT(min_score),
+                  GST_CL_ULONG(ranking.low), GST_CL_ULONG(ranking.high),
+                  GST_CL_INT(gst_cl_rank_capacity(&ranking)),
+                  GST_CL_LOCAL(capacity * sizeof(cl_uint)), GST_CL_INT(capacity));
+    return ranking;
+  }
+
+  const GstClGrid grid = word_grid(queue);
   gst_cl_launch(program, "seed", grid, GST_CL_BUFFER(plane), size, GST_CL_BUFFER(records),
                 GST_CL_BUFFER(stage->board));
   gst_cl_launch(program, "join", grid, GST_CL_BUFFER(plane), size, GST_CL_BUFFER(records));
   gst_cl_launch(program, "accumulate", grid, GST_CL_BUFFER(plane), size, GST_CL_BUFFER(records),
                 GST_CL_BUFFER(stage->board), GST_CL_BUFFER(stage->flags),
                 GST_CL_BUFFER(stage->peaks));
-  if (prune)
+  if (min_score)
     gst_cl_launch(program, "prune", grid, GST_CL_BUFFER(plane), size, GST_CL_BUFFER(records),
-                  GST_CL_BUFFER(stage->board), GST_CL_BUFFER(stage->flags),
-                  GST_CL_INT(stage->settings.min_score));
-  return records;
+                  GST_CL_BUFFER(stage->board), GST_CL_BUFFER(stage->flags), GST_CL_INT(min_score));
+  return ranking;
+}
+
+static gboolean is_painted(const GstClStage *stage) {
+  return stage->paint == (GstClPaint)stage->settings.output;
+}
+
+static void paint(const GstClStage *stage, const GstClFrame *in) {
+  if (!is_painted(stage))
+    gst_cl_launch(gst_cl_queue_program(stage->queue, "morphology.cl", NULL), "paint",
+                  gst_cl_patches(stage->queue), GST_CL_FRAME(in), GST_CL_FRAME(stage->out),
+                  GST_CL_BUFFER(stage->flags), GST_CL_INT(stage->settings.output),
+                  GST_CL_INT(stage->settings.mark_value));
+}
+
+static gboolean find_regions(const GstClStage *stage, const GstClFrame *in,
+                             const GstClBuffer *plane, gboolean sparse, GstClRanked *ranked,
+                             GError **error) {
+  const GstClRanking ranking = measure(stage, plane, sparse);
+  paint(stage, in);
+  return gst_cl_rank(stage->queue, &ranking, ranked, error);
 }
 
 static gdouble mean_of(const guint32 sum[2], guint32 count) {
@@ -126,36 +182,33 @@ static void add_detection(const GstClStage *stage, const Record *record, GstClRe
 }
 
 gboolean gst_cl_stage_finish(const GstClStage *stage, const GstClFrame *in, GstClResult *result,
-                             GError **error) {
-  GstClQueue *queue = stage->queue;
+                             gint *crowded, GError **error) {
   const GstClRegionSettings *settings = &stage->settings;
-  const gboolean paint = stage->paint != (GstClPaint)settings->output;
-  const gboolean prune = settings->min_score > settings->threshold + 1;
-  if (!result && !paint)
+  if (!result && is_painted(stage))
     return TRUE;
   if (settings->max_area && settings->max_area < settings->min_area)
     return gst_cl_bad_setting(error, "max-area is %d, under min-area %d, so no frame could fail.",
                               settings->max_area, settings->min_area);
 
-  if (settings->min_width > 1) {
-    const GstClBuffer *eroded = gst_cl_plane(queue, "morphed");
-    morph(queue, "erode", stage->flags, eroded, settings->min_width);
-    morph(queue, "dilate", eroded, stage->flags, settings->min_width);
-  }
-  GstClRanking ranking = stage->ranking;
-  if (result || prune)
-    ranking.records = measure(stage, prune);
-  if (paint)
-    gst_cl_launch(gst_cl_queue_program(queue, "morphology.cl", NULL), "paint",
-                  gst_cl_patches(queue), GST_CL_FRAME(in), GST_CL_FRAME(stage->out),
-                  GST_CL_BUFFER(stage->flags), GST_CL_INT(settings->output),
-                  GST_CL_INT(settings->mark_value));
-  if (!result)
+  const GstClBuffer *plane = shape(stage, result || effective_min_score(settings));
+  if (!result) {
+    if (effective_min_score(settings))
+      measure(stage, plane, FALSE);
+    paint(stage, in);
     return TRUE;
+  }
 
+  *crowded = stage->ranking.rehearsal ? 0 : MAX(*crowded - 1, 0);
+  const gboolean sparse = !*crowded && plane_size(&stage->queue->format) <= MAX_SPARSE_PLANE;
   GstClRanked ranked;
-  if (!gst_cl_rank(queue, &ranking, &ranked, error))
+  if (!find_regions(stage, in, plane, sparse, &ranked, error))
     return FALSE;
+  if (ranked.unfinished && !stage->ranking.rehearsal)
+    *crowded = CROWDED_FRAMES;
+  if ((ranked.unfinished || stage->ranking.rehearsal) &&
+      !find_regions(stage, in, plane, FALSE, &ranked, error))
+    return FALSE;
+
   result->count = ranked.total;
   gst_structure_set(result->fields, "flagged-pixels", G_TYPE_INT, (gint)ranked.own, NULL);
   for (guint i = 0; i < ranked.kept; i++)

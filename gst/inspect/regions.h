@@ -52,6 +52,7 @@ gboolean gst_cl_stage_configure(GstClQueue *queue, const GstClRegionSettings *se
 GstClStage gst_cl_stage_begin(GstClQueue *queue, const GstClRegionSettings *settings,
                               const GstClFrame *out, gboolean rehearsal);
 
-/* Completes the output frame and, unless `result` is NULL, waits and fills that in. */
+/* Completes the output frame and, unless `result` is NULL, waits and fills that in. The caller
+ * keeps `crowded` from frame to frame; it affects only speed. */
 gboolean gst_cl_stage_finish(const GstClStage *stage, const GstClFrame *in, GstClResult *result,
-                             GError **error);
+                             gint *crowded, GError **error);
