@@ -2,6 +2,7 @@
 #include "inspect/regions.h"
 
 #include "inspect/area.h"
+#include "inspect/fields.h"
 
 /* As in kernels/components.h. */
 typedef struct {
@@ -176,8 +177,8 @@ static void add_detection(const GstClStage *stage, const Record *record, GstClRe
   GstStructure *detection =
       gst_cl_result_add_detection(result, stage->settings.label, box, record->peak,
                                   1 - (gdouble)stage->settings.threshold / record->peak);
-  gst_structure_set(detection, "area", G_TYPE_INT, (gint)record->area, "cx", G_TYPE_DOUBLE,
-                    mean_of(record->sum_x, record->area), "cy", G_TYPE_DOUBLE,
+  gst_cl_fields_set(detection, GST_CL_FIELD("area"), G_TYPE_INT, (gint)record->area, GST_CL_FIELD("cx"), G_TYPE_DOUBLE,
+                    mean_of(record->sum_x, record->area), GST_CL_FIELD("cy"), G_TYPE_DOUBLE,
                     mean_of(record->sum_y, record->area), NULL);
 }
 

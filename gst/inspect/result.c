@@ -2,6 +2,9 @@
 #include "inspect/result.h"
 
 #include "inspect/analytics.h"
+#include "inspect/fields.h"
+
+#define FIELD_OF(structure, name) gst_cl_fields_get(structure, GST_CL_FIELD(name))
 
 static gpointer register_meta(gpointer unused) {
   /* With any tag, videoconvert, videoscale or videocrop would drop it. */
@@ -34,11 +37,11 @@ GstStructure *gst_cl_result_add_detection(GstClResult *result, const gchar *labe
                                           gdouble confidence) {
   /* A structure refuses a string that is not UTF-8. */
   g_autofree gchar *text =
-      g_utf8_make_valid(label ? label : gst_structure_get_string(result->fields, "kind"), -1);
-  GstStructure *detection = gst_structure_new(
-      "detection", "label", G_TYPE_STRING, text, "x", G_TYPE_INT, box.x, "y", G_TYPE_INT, box.y,
-      "width", G_TYPE_INT, box.w, "height", G_TYPE_INT, box.h, "score", G_TYPE_DOUBLE, score,
-      "confidence", G_TYPE_DOUBLE, confidence, NULL);
+      g_utf8_make_valid(label ? label : g_value_get_string(FIELD_OF(result->fields, "kind")), -1);
+  GstStructure *detection = gst_cl_fields_new(
+      GST_CL_FIELD("detection"), GST_CL_FIELD("label"), G_TYPE_STRING, text, GST_CL_FIELD("x"), G_TYPE_INT, box.x, GST_CL_FIELD("y"), G_TYPE_INT, box.y,
+      GST_CL_FIELD("width"), G_TYPE_INT, box.w, GST_CL_FIELD("height"), G_TYPE_INT, box.h, GST_CL_FIELD("score"), G_TYPE_DOUBLE, score,
+      GST_CL_FIELD("confidence"), G_TYPE_DOUBLE, confidence, NULL);
   g_ptr_array_add(result->detections, detection);
   return detection;
 }
@@ -82,13 +85,11 @@ static gint first_free_id(GstBuffer *buffer, gsize count) {
 }
 
 static void add_roi_meta(GstBuffer *buffer, GstStructure *detection, gint id) {
-  GstVideoRectangle box;
-  gst_structure_get(detection, "x", G_TYPE_INT, &box.x, "y", G_TYPE_INT, &box.y, "width",
-                    G_TYPE_INT, &box.w, "height", G_TYPE_INT, &box.h, NULL);
-  gst_structure_set(detection, "id", G_TYPE_INT, id, NULL);
-
+  gst_cl_fields_set(detection, GST_CL_FIELD("id"), G_TYPE_INT, id, NULL);
   GstVideoRegionOfInterestMeta *meta = gst_buffer_add_video_region_of_interest_meta(
-      buffer, gst_structure_get_string(detection, "label"), box.x, box.y, box.w, box.h);
+      buffer, g_value_get_string(FIELD_OF(detection, "label")), g_value_get_int(FIELD_OF(detection, "x")),
+      g_value_get_int(FIELD_OF(detection, "y")), g_value_get_int(FIELD_OF(detection, "width")),
+      g_value_get_int(FIELD_OF(detection, "height")));
   meta->id = id;
   gst_video_region_of_interest_meta_add_param(meta, gst_structure_copy(detection));
 }
