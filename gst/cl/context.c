@@ -5,6 +5,7 @@
 
 /* Most frames finish within this time, and a sleep would add half again to it. */
 #define SPIN_MICROSECONDS 1000
+#define TURN_MICROSECONDS 4000
 
 enum { PROP_DEVICE_NAME = 1, PROP_UPLOADS, PROP_DOWNLOADS };
 
@@ -71,9 +72,26 @@ cl_command_queue gst_cl_context_new_queue(GstClContext *self, GError **error) {
   return gst_cl_check(status, error, "creating a command queue") ? queue : NULL;
 }
 
+void gst_cl_context_take_turn(GstClContext *self, gboolean *held) {
+  if (*held || gst_cl_device_is_cpu(&self->device))
+    return;
+  const gint64 deadline = g_get_monotonic_time() + TURN_MICROSECONDS;
+  while (!(*held = !g_atomic_int_get(&self->turn_taken) &&
+                   g_atomic_int_compare_and_exchange(&self->turn_taken, FALSE, TRUE)) &&
+         g_get_monotonic_time() < deadline)
+    g_thread_yield();
+}
+
+void gst_cl_context_end_turn(GstClContext *self, gboolean *held) {
+  if (*held)
+    g_atomic_int_set(&self->turn_taken, FALSE);
+  *held = FALSE;
+}
+
 /* CPU drivers sleep in clWaitForEvents, and need the core. NVIDIA's spins for as long as the work
  * takes, so on other devices we poll, and sleep between polls once the work proves long. */
-cl_int gst_cl_context_wait(GstClContext *self, cl_command_queue queue, cl_event event) {
+cl_int gst_cl_context_wait(GstClContext *self, cl_command_queue queue, cl_event event,
+                           gboolean *held) {
   cl_int status = gst_cl_device_is_cpu(&self->device) ? clWaitForEvents(1, &event) : clFlush(queue);
   if (status != CL_SUCCESS && status != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
     return status;
@@ -81,12 +99,14 @@ cl_int gst_cl_context_wait(GstClContext *self, cl_command_queue queue, cl_event 
   const gint64 start = g_get_monotonic_time();
   for (;;) {
     cl_int state;
+    gst_cl_context_take_turn(self, held);
     status = clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
     if (status != CL_SUCCESS)
       return status;
     if (state <= CL_COMPLETE)
       return state;
 
+    gst_cl_context_end_turn(self, held);
     gint64 waited = g_get_monotonic_time() - start;
     if (waited < SPIN_MICROSECONDS)
       g_thread_yield();

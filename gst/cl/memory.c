@@ -57,14 +57,17 @@ static gboolean ensure_device(Memory *memory, GError **error) {
 static gboolean download(Memory *memory, GError **error) {
   GstClAllocator *self = allocator_of(memory);
   cl_event event = NULL;
+  gboolean has_turn = FALSE;
+  gst_cl_context_take_turn(self->context, &has_turn);
   cl_int status = gst_cl_frame_enqueue_transfer(&memory->frame, self->queue, GST_CL_DOWNLOAD,
                                                 memory->host.data, memory->frame.pitch, &event);
   if (status == CL_SUCCESS) {
-    status = gst_cl_context_wait(self->context, self->queue, event);
+    status = gst_cl_context_wait(self->context, self->queue, event, &has_turn);
     if (status != CL_SUCCESS)
       clFinish(self->queue);
     clReleaseEvent(event);
   }
+  gst_cl_context_end_turn(self->context, &has_turn);
   if (!gst_cl_check(status, error, "downloading a frame"))
     return FALSE;
 

@@ -98,6 +98,7 @@ GstClProgram *gst_cl_queue_program(GstClQueue *self, const gchar *file, const gc
     *program = (GstClProgram){.queue = self, .kernels = new_table(free_kernel)};
 
   if (!program->handle && !self->error) {
+    gst_cl_context_end_turn(self->context, &self->has_turn);
     g_autofree gchar *all =
         g_strdup_printf("-DIMAGES=%d -DBITS=%d -DSERIAL=%d -DSPAN=%d -DROWS=%d %s",
                         self->format.storage == GST_CL_STORAGE_IMAGE, self->format.bits,
@@ -197,6 +198,7 @@ void gst_cl_queue_transfer(GstClQueue *self, const GstClFrame *frame, GstClDirec
   if (self->error)
     return;
   cl_event event = NULL;
+  gst_cl_context_take_turn(self->context, &self->has_turn);
   cl_int status =
       gst_cl_frame_enqueue_transfer(frame, self->handle, direction, pixels, stride, &event);
   record(self, status, event, direction == GST_CL_UPLOAD ? "upload" : "download");
@@ -242,6 +244,7 @@ void gst_cl_launch_array(GstClProgram *program, const gchar *name, GstClGrid gri
   }
 
   cl_event event = NULL;
+  gst_cl_context_take_turn(queue->context, &queue->has_turn);
   cl_int status =
       clEnqueueNDRangeKernel(queue->handle, kernel->handle, 2, NULL, items, group, 0, NULL, &event);
   record(queue, status, event, name);
@@ -274,14 +277,15 @@ gboolean gst_cl_queue_wait(GstClQueue *self, GError **error) {
   const guint count = self->commands->len;
   if (count > 0 && !self->error) {
     const Command *last = &g_array_index(self->commands, Command, count - 1);
-    gst_cl_check(gst_cl_context_wait(self->context, self->handle, last->event), &self->error,
-                 "running \"%s\"", last->name);
+    gst_cl_check(gst_cl_context_wait(self->context, self->handle, last->event, &self->has_turn),
+                 &self->error, "running \"%s\"", last->name);
   }
   if (self->error)
     clFinish(self->handle);
   for (guint i = 0; i < count; i++)
     retire(self, &g_array_index(self->commands, Command, i));
   g_array_set_size(self->commands, 0);
+  gst_cl_context_end_turn(self->context, &self->has_turn);
 
   if (!self->error)
     return TRUE;

@@ -25,6 +25,7 @@ typedef struct {
   GHashTable *programs, *buffers, *frames;
   GArray *commands;
   GError *error;
+  gboolean has_turn;
 } GstClQueue;
 
 typedef struct GstClProgram GstClProgram;
