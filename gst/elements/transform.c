@@ -178,6 +178,17 @@ static gboolean src_event(GstBaseTransform *base, GstEvent *event) {
   return GST_BASE_TRANSFORM_CLASS(gst_cl_transform_parent_class)->src_event(base, event);
 }
 
+/* GStreamer delivers an allocation query even while the element stops. The parent class would then
+ * negotiate beside stop(), and keep its pool for good. The pad's stream lock is held here, so a
+ * stop that has not begun waits for the answer. */
+static gboolean query(GstBaseTransform *base, GstPadDirection direction, GstQuery *query) {
+  GST_OBJECT_LOCK(base->sinkpad);
+  const gboolean flushing = GST_PAD_IS_FLUSHING(base->sinkpad);
+  GST_OBJECT_UNLOCK(base->sinkpad);
+  return !(flushing && GST_QUERY_IS_SERIALIZED(query)) &&
+         GST_BASE_TRANSFORM_CLASS(gst_cl_transform_parent_class)->query(base, direction, query);
+}
+
 /* Settings are applied before the parent class negotiates, since they can change the caps. */
 static GstFlowReturn submit_input_buffer(GstBaseTransform *base, gboolean discont,
                                          GstBuffer *buffer) {
@@ -225,5 +236,6 @@ static void gst_cl_transform_class_init(GstClTransformClass *klass) {
   GST_ELEMENT_CLASS(klass)->change_state = change_state;
   base_class->sink_event = sink_event;
   base_class->src_event = src_event;
+  base_class->query = query;
   base_class->submit_input_buffer = submit_input_buffer;
 }
