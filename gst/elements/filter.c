@@ -156,9 +156,13 @@ static GstFlowReturn transform(GstBaseTransform *base, GstBuffer *in, GstBuffer 
     return GST_FLOW_NOT_NEGOTIATED;
 
   GError *error = NULL;
-  if ((!self->configured && !configure(self, &error)) || !run_job(self, in, out, FALSE, &error))
-    return gst_cl_transform_fail(self, error);
-  return GST_FLOW_OK;
+  if ((self->configured || configure(self, &error)) && run_job(self, in, out, FALSE, &error))
+    return GST_FLOW_OK;
+
+  /* After the driver has failed, nothing that the device holds may judge another frame. */
+  if (error->domain == GST_LIBRARY_ERROR)
+    release_queue(self);
+  return gst_cl_transform_fail(self, error);
 }
 
 static GstFlowReturn transform_ip(GstBaseTransform *base, GstBuffer *buffer) {
