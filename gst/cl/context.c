@@ -103,6 +103,9 @@ cl_int gst_cl_context_wait(GstClContext *self, cl_command_queue queue, cl_event 
     status = clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
     if (status != CL_SUCCESS)
       return status;
+    /* Only a wait makes the results visible to other queues; it returns at once. */
+    if (state == CL_COMPLETE && !gst_cl_device_is_cpu(&self->device))
+      return clWaitForEvents(1, &event);
     if (state <= CL_COMPLETE)
       return state;
 
