@@ -9,12 +9,22 @@
 /* Some drivers set themselves up in the first query and do not survive two threads doing so. */
 G_LOCK_DEFINE_STATIC(discovery);
 
+/* The full profile always has them. */
+static gboolean has_long_integers(cl_device_id id, const gchar *profile) {
+  gchar extensions[16384] = "";
+  if (!g_str_equal(profile, "EMBEDDED_PROFILE"))
+    return TRUE;
+  clGetDeviceInfo(id, CL_DEVICE_EXTENSIONS, sizeof extensions, extensions, NULL);
+  return strstr(extensions, "cles_khr_int64") != NULL;
+}
+
 gboolean gst_cl_device_describe(GstClDevice *device, cl_device_id id, GError **error) {
   cl_bool available = CL_FALSE;
   cl_bool compiler = CL_FALSE;
   cl_bool little_endian = CL_FALSE;
   cl_bool images = CL_FALSE;
   gchar version[1024] = "";
+  gchar profile[64] = "";
   gsize max_items[16] = {0};
 
   *device = (GstClDevice){.id = id};
@@ -27,6 +37,7 @@ gboolean gst_cl_device_describe(GstClDevice *device, cl_device_id id, GError **e
       {CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &device->platform},
       {CL_DEVICE_TYPE, sizeof device->type, &device->type},
       {CL_DEVICE_VERSION, sizeof version, version},
+      {CL_DEVICE_PROFILE, sizeof profile, profile},
       {CL_DEVICE_AVAILABLE, sizeof available, &available},
       {CL_DEVICE_COMPILER_AVAILABLE, sizeof compiler, &compiler},
       {CL_DEVICE_ENDIAN_LITTLE, sizeof little_endian, &little_endian},
@@ -57,6 +68,8 @@ gboolean gst_cl_device_describe(GstClDevice *device, cl_device_id id, GError **e
     fault = "is big-endian";
   else if (g_str_has_prefix(version, "OpenCL 1.0") || g_str_has_prefix(version, "OpenCL 1.1"))
     fault = "is older than OpenCL 1.2";
+  else if (!has_long_integers(id, profile))
+    fault = "has no 64-bit integers";
   if (fault)
     g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND, "Device \"%s\" %s.",
                 device->name, fault);

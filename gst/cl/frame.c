@@ -16,6 +16,12 @@ gboolean gst_cl_format_choose_storage(GstClFormat *format, const GstClContext *c
     gboolean image = context->has_grey_images && fits && !gst_cl_device_is_cpu(device);
     format->storage = image ? GST_CL_STORAGE_IMAGE : GST_CL_STORAGE_BUFFER;
   }
+  if (gst_cl_format_stride(format) * format->height > device->max_allocation)
+    return gst_cl_bad_setting(error,
+                              "A %dx%d frame is larger than the %zu MiB that \"%s\" allows. Use "
+                              "smaller frames or another device.",
+                              format->width, format->height, (gsize)(device->max_allocation >> 20),
+                              device->name);
   if (format->storage == GST_CL_STORAGE_BUFFER)
     return TRUE;
   if (!context->has_grey_images)

@@ -12,6 +12,7 @@ struct GstClProgram {
 typedef struct {
   cl_kernel handle;
   gsize max_group_size;
+  cl_ulong own_local_bytes; /* apart from its arguments' */
 } Kernel;
 
 typedef struct {
@@ -215,9 +216,32 @@ static const Kernel *find_kernel(GstClProgram *program, const gchar *name) {
     kernel->handle = clCreateKernel(program->handle, name, &status);
   if (status == CL_SUCCESS)
     status = clGetKernelWorkGroupInfo(kernel->handle, queue->context->device.id,
+                                      CL_KERNEL_LOCAL_MEM_SIZE, sizeof(cl_ulong),
+                                      &kernel->own_local_bytes, NULL);
+  if (status == CL_SUCCESS)
+    status = clGetKernelWorkGroupInfo(kernel->handle, queue->context->device.id,
                                       CL_KERNEL_WORK_GROUP_SIZE, sizeof(gsize),
                                       &kernel->max_group_size, NULL);
   return gst_cl_check(status, &queue->error, "creating kernel \"%s\"", name) ? kernel : NULL;
+}
+
+/* Returns by how much a group and its local arguments must be divided to fit local memory. */
+static gsize local_divisor(GstClQueue *queue, const Kernel *kernel, const gchar *name,
+                           gsize group_size, const GstClArg *args) {
+  const GstClDevice *device = &queue->context->device;
+  gsize bytes = 0;
+  for (; args->size; args++)
+    bytes += args->value ? 0 : args->size;
+  for (gsize divisor = 1; divisor <= MAX(group_size, 1); divisor *= 2)
+    if (kernel->own_local_bytes + bytes / divisor <= device->local_memory)
+      return divisor;
+
+  g_set_error(&queue->error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT,
+              "Kernel \"%s\" needs %zu bytes of local memory, but \"%s\" has %zu. Use another "
+              "device.",
+              name, (gsize)kernel->own_local_bytes + bytes / MAX(group_size, 1), device->name,
+              (gsize)device->local_memory);
+  return 0;
 }
 
 void gst_cl_launch_array(GstClProgram *program, const gchar *name, GstClGrid grid,
@@ -227,8 +251,13 @@ void gst_cl_launch_array(GstClProgram *program, const gchar *name, GstClGrid gri
   if (!kernel || grid.x == 0 || grid.y == 0)
     return;
 
+  const gsize divisor = local_divisor(queue, kernel, name, grid.group_size, args);
+  if (!divisor)
+    return;
+  grid.group_size /= divisor;
   for (cl_uint i = 0; args[i].size; i++) {
-    cl_int status = clSetKernelArg(kernel->handle, i, args[i].size, args[i].value);
+    const gsize size = args[i].value ? args[i].size : args[i].size / divisor;
+    cl_int status = clSetKernelArg(kernel->handle, i, size, args[i].value);
     if (!gst_cl_check(status, &queue->error, "setting argument %u of \"%s\"", i, name))
       return;
   }

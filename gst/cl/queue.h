@@ -110,6 +110,7 @@ typedef struct {
 #define GST_CL_ULONG(v) {sizeof(cl_ulong), &(cl_ulong){(v)}}
 #define GST_CL_FLOAT(v) {sizeof(cl_float), &(cl_float){(cl_float)(v)}}
 #define GST_CL_INT4(a, b, c, d) {sizeof(cl_int4), &(cl_int4){{(a), (b), (c), (d)}}}
+/* The same number of bytes for each item of the group that was asked for. */
 #define GST_CL_LOCAL(bytes) {(bytes), NULL}
 #define GST_CL_BUFFER(buffer) {sizeof(cl_mem), &(buffer)->mem}
 /* Matches INPUT() or OUTPUT() in the kernel. */
