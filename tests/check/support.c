@@ -57,9 +57,13 @@ static void give_context(GstElement *element) {
     gint storage = 0;
     gst_element_set_state(probe, GST_STATE_PAUSED);
     g_object_get(probe, "device-name", &device, "active-storage", &storage, NULL);
-    suite_context = gst_element_get_context(probe, "gst.cl.context");
+    g_autoptr(GstContext) made = gst_element_get_context(probe, "gst.cl.context");
     gst_element_set_state(probe, GST_STATE_NULL);
-    fail_unless(suite_context != NULL, "there is no OpenCL device");
+    fail_unless(made != NULL, "there is no OpenCL device");
+    /* Persistent, or a pipeline that is started again would build its programs again. */
+    suite_context = gst_context_new("gst.cl.context", TRUE);
+    gst_structure_set_value(gst_context_writable_structure(suite_context), "context",
+                            gst_structure_get_value(gst_context_get_structure(made), "context"));
     g_print("Device: %s, %s storage\n", device, storage == 1 ? "image" : "buffer");
   }
   gst_element_set_context(element, suite_context);
