@@ -12,7 +12,9 @@ typelib_env = test_env + {
 }
 system_python = find_program('/usr/bin/python3', 'python3')
 
+subdir('layer')
 subdir('check')
+subdir('reliability')
 subdir('api')
 subdir('benchmarks')
 subdir('examples')

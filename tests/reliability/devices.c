@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Devices unlike the one at hand. The kernels' ways for a GPU run here on any device. */
+#include "layer.h"
+#include "scenarios.h"
+
+/* A context takes its device's limits when it is made, and keeps them. */
+static GstContext *posed_context(const gchar *pose) {
+  layer_pose(pose);
+  g_autoptr(GstElement) probe = gst_object_ref_sink(gst_element_factory_make("clsobel", NULL));
+  gst_element_set_state(probe, GST_STATE_PAUSED);
+  GstContext *context = gst_element_get_context(probe, "gst.cl.context");
+  gst_element_set_state(probe, GST_STATE_NULL);
+  fail_unless(context != NULL, "no device with %s", pose);
+  return context;
+}
+
+static void assert_same_results(const gchar *pose) {
+  g_autoptr(GstContext) context = posed_context(pose);
+  for (const gchar *const *elements = scenarios(); *elements; elements++) {
+    layer_pose("");
+    g_autoptr(GstElement) plain = scenario_pipeline(*elements, TRUE);
+    g_autoptr(Outcome) expected = outcome_of(plain);
+
+    layer_pose(pose);
+    g_autoptr(GstElement) posed = scenario_pipeline(*elements, FALSE);
+    g_autofree gchar *what = g_strdup_printf("%s, posing as %s", *elements, pose);
+    gst_element_set_context(posed, context);
+    assert_outcome(posed, expected, what);
+  }
+}
+
+static Outcome *outcome_posed(const gchar *pose, const gchar *elements) {
+  layer_pose(pose);
+  g_autoptr(GstElement) pipeline = scenario_pipeline(elements, FALSE);
+  return outcome_of(pipeline);
+}
+
+static void assert_unusable(const gchar *pose, const gchar *elements, const gchar *cause,
+                            const gchar *advice) {
+  g_autoptr(Outcome) outcome = outcome_posed(pose, elements);
+  fail_unless_equals_int(outcome->frames->len, 0);
+  fail_unless(outcome->error && strstr(outcome->error, cause) && strstr(outcome->error, advice),
+              "%s: %s", pose, outcome->error);
+}
+
+GST_START_TEST(a_gpu_without_images_and_with_groups_of_128) {
+  assert_same_results("gpu no-images group=128");
+}
+GST_END_TEST;
+
+GST_START_TEST(a_gpu_with_small_images_groups_of_64_and_little_local_memory) {
+  assert_same_results("gpu image=52 group=64 local=5000");
+}
+GST_END_TEST;
+
+GST_START_TEST(a_gpu_with_groups_of_12_behind_an_empty_platform) {
+  assert_same_results("gpu empty-platform group=12");
+}
+GST_END_TEST;
+
+GST_START_TEST(what_a_device_cannot_do_is_named) {
+  assert_unusable("no-platform", "clsobel", "No usable OpenCL device", "pocl-opencl-icd");
+  assert_unusable("no-compiler", "clsobel", "has no kernel compiler", "pocl-opencl-icd");
+  assert_unusable("no-long", "clsobel", "has no 64-bit integers", "pocl-opencl-icd");
+  assert_unusable("no-images", "clsobel storage=image", "no CL_R images", "storage=buffer");
+  assert_unusable("no-grey-images", "clsobel storage=image", "no CL_R images", "storage=buffer");
+  assert_unusable("image=52", "clsobel storage=image", "53x37 but images", "at most 52x52");
+  assert_unusable("allocation=2000", "clsobel", "53x37 frame is larger", "smaller frames");
+  assert_unusable("allocation=3000", "clthreshold", "53x37 frame needs", "smaller frames");
+  assert_unusable("gpu local=8", "clminmax", "bytes of local memory", "has 8.");
+}
+GST_END_TEST;
+
+static gchar *device_of(GstElement *pipeline, const gchar *name) {
+  g_autoptr(GstElement) element = gst_bin_get_by_name(GST_BIN(pipeline), name);
+  gchar *device = NULL;
+  g_object_get(element, "device-name", &device, NULL);
+  return device;
+}
+
+GST_START_TEST(frames_cross_between_two_devices) {
+  static const gchar line[] = "clminmax name=a device=%s ! clsobel name=b device=%s ! queue ! "
+                              "clsobel name=c device=%s ! clminmax name=d device=%s";
+  g_autofree gchar *one = g_strdup_printf(line, "auto", "auto", "auto", "auto");
+  g_autofree gchar *two = g_strdup_printf(line, "twin", "0", "twin", "0");
+  layer_pose("");
+  g_autoptr(GstElement) plain = scenario_pipeline(one, TRUE);
+  g_autoptr(Outcome) expected = outcome_of(plain);
+
+  layer_pose("twin");
+  const guint objects = layer_live_objects();
+  g_autoptr(GstElement) pipeline = scenario_pipeline(two, FALSE);
+  gst_element_set_state(pipeline, GST_STATE_PAUSED);
+  for (const gchar *const *name = (const gchar *[]){"a", "b", "c", "d", NULL}; *name; name++) {
+    g_autofree gchar *device = device_of(pipeline, *name);
+    fail_unless_equals_int(g_str_equal(device, "Twin"), strchr("ac", **name) != NULL);
+  }
+  assert_outcome(pipeline, expected, two);
+  gst_clear_object(&pipeline);
+  fail_unless_equals_int(layer_live_objects(), objects);
+}
+GST_END_TEST;
+
+SUITE("devices", TEST(a_gpu_without_images_and_with_groups_of_128),
+      TEST(a_gpu_with_small_images_groups_of_64_and_little_local_memory),
+      TEST(a_gpu_with_groups_of_12_behind_an_empty_platform),
+      TEST(what_a_device_cannot_do_is_named), TEST(frames_cross_between_two_devices))

@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Fails each OpenCL call in turn. */
+#include "layer.h"
+#include "scenarios.h"
+
+/* Only tidying up may fail without a word. */
+static gboolean is_harmless(const gchar *call) {
+  return g_str_equal(call, "clFinish") || g_str_equal(call, "clEnqueueUnmapMemObject");
+}
+
+/* Returns how many calls there were to fail. Each run is also the restart after the one before, in
+ * that all it does before its own fault must be right; so is the last, which has none. */
+static guint sweep(const gchar *elements, LayerFault fault, LayerStage stage) {
+  g_autoptr(GstElement) plain = scenario_pipeline(elements, TRUE);
+  g_autoptr(Outcome) expected = outcome_of(plain);
+  g_autoptr(GstElement) pipeline = scenario_pipeline(elements, stage == LAYER_WORKING);
+  const guint objects = layer_live_objects();
+
+  for (guint index = 0;; index++) {
+    layer_plan_fault(fault, stage, index);
+    g_autoptr(Outcome) actual = outcome_of(pipeline);
+    const gchar *call = layer_heal();
+    g_autofree gchar *what =
+        g_strdup_printf("%s, with fault %d in call %u, %s", elements, fault, index, call);
+
+    assert_no_wrong_frame(actual, expected, what);
+    if (actual->error)
+      fail_unless(call && strstr(actual->error, "CL_OUT_OF_RESOURCES"), "%s: %s", what,
+                  actual->error);
+    else
+      fail_unless(!call || is_harmless(call) || stage == LAYER_OPENING, "%s: no error", what);
+    fail_unless(layer_live_objects() == objects, "%s: %d objects leak", what,
+                (gint)(layer_live_objects() - objects));
+    if (!call) {
+      fail_unless(index > 0, "%s: the layer saw no call", elements);
+      return index;
+    }
+    if (index % 8 == 0)
+      assert_outcome(pipeline, expected, what);
+  }
+}
+
+static void sweep_all(LayerFault fault) {
+  guint calls = 0;
+  for (const gchar *const *elements = scenarios(); *elements; elements++)
+    calls += sweep(*elements, fault, LAYER_WORKING);
+  g_print("%u calls failed in turn\n", calls);
+}
+
+/* A program is loaded, then built, and then stays in the context. So this test comes first. */
+GST_START_TEST(any_build_may_fail) {
+  for (const gchar *const *elements = scenarios(); *elements; elements++) {
+    g_autoptr(GstElement) pipeline = scenario_pipeline(*elements, TRUE);
+    for (guint index = 0;; index = index == 1 ? 2 : 1) {
+      const guint objects = layer_live_objects();
+      layer_plan_fault(LAYER_DEVICE_LOSS, LAYER_BUILDING, index);
+      g_autoptr(Outcome) actual = outcome_of(pipeline);
+      if (!layer_heal()) {
+        fail_if(actual->error, "%s: %s", *elements, actual->error);
+        break;
+      }
+      fail_unless(actual->error && strstr(actual->error, ".cl"), "%s", actual->error);
+      fail_unless_equals_int(actual->frames->len, 0);
+      fail_unless_equals_int(layer_live_objects(), objects + index / 2);
+    }
+  }
+  fail_unless(layer_builds() > 0);
+}
+GST_END_TEST;
+
+GST_START_TEST(any_call_may_be_refused) {
+  sweep_all(LAYER_REFUSAL);
+}
+GST_END_TEST;
+
+GST_START_TEST(any_command_may_end_in_error) {
+  sweep_all(LAYER_LATE_FAULT);
+}
+GST_END_TEST;
+
+GST_START_TEST(the_device_may_be_lost_at_any_call) {
+  sweep_all(LAYER_DEVICE_LOSS);
+}
+GST_END_TEST;
+
+GST_START_TEST(any_call_that_opens_the_device_may_be_refused) {
+  sweep(scenarios()[0], LAYER_REFUSAL, LAYER_OPENING);
+}
+GST_END_TEST;
+
+/* Returns what came out for each picture; NULL where nothing did. */
+static GPtrArray *push_regardless(const gchar *element, GRand *random) {
+  g_autoptr(Rig) rig = rig_new("%s", element);
+  GPtrArray *frames = g_ptr_array_new_with_free_func(g_free);
+  g_rand_set_seed(random, 1);
+  for (gint i = 0; i < SCENARIO_FRAMES; i++) {
+    g_autoptr(Picture) in = picture_noise(random, 53, 37, 8, 0, 255);
+    rig_push(rig, in);
+    g_autoptr(GstBuffer) out = gst_harness_try_pull(rig->harness);
+    g_autoptr(GstCaps) caps = gst_pad_get_current_caps(rig->harness->sinkpad);
+    g_ptr_array_add(frames, out ? describe_frame(out, caps) : NULL);
+  }
+  return frames;
+}
+
+/* An application may seek or push on after an error, when the device holds half a reference. */
+GST_START_TEST(a_fault_spoils_no_later_frame) {
+  g_autoptr(GRand) random = g_rand_new();
+  for (const gchar *const *element = scenarios(); *element; element++) {
+    if (strchr(*element, '!'))
+      continue;
+    g_autoptr(GPtrArray) expected = push_regardless(*element, random);
+    for (guint index = 0;; index++) {
+      layer_plan_fault(LAYER_LATE_FAULT, LAYER_WORKING, index);
+      g_autoptr(GPtrArray) actual = push_regardless(*element, random);
+      if (!layer_heal())
+        break;
+      for (guint i = 0; i < SCENARIO_FRAMES; i++)
+        if (actual->pdata[i] && !strstr(actual->pdata[i], "learning"))
+          assert_same_frame(actual->pdata[i], expected->pdata[i], *element);
+    }
+  }
+}
+GST_END_TEST;
+
+SUITE("faults", TEST(any_build_may_fail), TEST(any_call_may_be_refused),
+      TEST(any_command_may_end_in_error), TEST(the_device_may_be_lost_at_any_call),
+      TEST(any_call_that_opens_the_device_may_be_refused), TEST(a_fault_spoils_no_later_frame))

@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+scenarios_dep = declare_dependency(
+  link_with: static_library('scenarios', 'scenarios.c', '../check/expect-hog.c',
+    dependencies: support_dep),
+  dependencies: [layer_dep, support_dep],
+)
+
+# Each suite is NAME.c, and runs once for each of these poses of the device.
+poses = {
+  'devices': {'poses': ''},
+  'faults': {'plain': '', 'gpu': 'gpu'},
+}
+foreach name, variants : poses
+  program = executable('check-' + name, name + '.c', dependencies: scenarios_dep)
+  foreach variant, pose : variants
+    test('@0@-@1@'.format(name, variant), program, env: test_env + {'CL_LAYER_POSE': pose},
+      depends: plugin, suite: 'reliability', timeout: 900)
+  endforeach
+endforeach

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Short pipelines that together take every element through every mode, for tests which ask that a
+ * run in hard conditions gives what a plain run does. The elements' own suites show that right. */
+#pragma once
+
+#include "support.h"
+
+/* Unlike pattern=snow, this is the same after a restart or a seek. */
+#define NOISE "videotestsrc pattern=zone-plate kx2=2001 ky2=1503 kxy=977 kxt=29 kyt=13"
+
+#define SCENARIO_FRAMES 3
+#define SCENARIO_CAPS "video/x-raw,format=GRAY8,width=53,height=37"
+
+/* Launch lines for the part between a source and a sink, up to a NULL. They name their elements. */
+const gchar *const *scenarios(void);
+
+/* Frames of noise go through `elements` to a sink called "end". The pipeline has the suite's
+ * context if it is to `share`. */
+GstElement *scenario_pipeline(const gchar *elements, gboolean share);
+
+typedef struct {
+  GPtrArray *frames; /* for each that came out, what describe_frame() says */
+  gchar *error;      /* the first one's text, or NULL */
+} Outcome;
+
+/* Plays such a pipeline to its end or its first error, and stops it. */
+Outcome *outcome_of(GstElement *pipeline);
+void outcome_free(Outcome *outcome);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Outcome, outcome_free)
+
+/* A hash of the pixels and the results as text; NULL if the frame cannot be mapped. */
+gchar *describe_frame(GstBuffer *buffer, const GstCaps *caps);
+
+/* Numbers may differ by a thousandth, as HOG scores do between the ways to cut the work. */
+void assert_same_frame(const gchar *actual, const gchar *expected, const gchar *what);
+
+/* Every frame that came out is the expected one, and none is missing unless there is an error. */
+void assert_no_wrong_frame(const Outcome *actual, const Outcome *expected, const gchar *what);
+
+/* Runs the pipeline, which must give all the expected frames and no error. */
+void assert_outcome(GstElement *pipeline, const Outcome *expected, const gchar *what);
