@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Finds the commands in the README and the manual."""
+"""Finds the commands and links in the README and the manual."""
 
 import re
 from dataclasses import dataclass
@@ -16,6 +16,17 @@ class Block:
     text: str
 
 
+def text_of(page):
+    return page.read_text(encoding="utf-8")
+
+
+def links(page):
+    """Each local link's file and anchor."""
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", text_of(page), flags=re.S)
+    return [((page.parent / path).resolve() if path else page, anchor)
+            for path, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose)]
+
+
 def unfold(text):
     return re.sub(r"\s*\\\n\s*", " ", text)
 
@@ -23,7 +34,7 @@ def unfold(text):
 def shell_blocks(page):
     heading = ""
     for title, language, text in re.findall(r"^#+ ([^\n]*)|^ *```(\w*)\n(.*?)^ *```",
-                                            page.read_text(encoding="utf-8"), re.M | re.S):
+                                            text_of(page), re.M | re.S):
         heading = title or heading
         if text and language in ("sh", "bash", ""):
             yield Block(page.stem, heading, unfold(text))

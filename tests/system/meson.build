@@ -9,6 +9,7 @@ system_suites = {
   'cameras': {'isolated': true},
   'commands': {'isolated': true},
   'inspect': {},
+  'pages': {},
   'people': {},
   'plant': {'isolated': true},
   'recipes': {},

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""The manual and gst-inspect-1.0 describe every element, and lead nowhere that does not exist."""
+"""The manual and gst-inspect-1.0 describe every element."""
 
 import re
 import sys
@@ -7,22 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from manual import PAGES, shell_blocks
+from manual import PAGES, links, shell_blocks, text_of
 from support import ROOT, element_names, gstreamer, run
 
 DOCS = ROOT / "docs"
 each_element = pytest.mark.parametrize("name", element_names())
-
-
-def text_of(page):
-    return page.read_text(encoding="utf-8")
-
-
-def links(page):
-    """Each local link's file and anchor."""
-    prose = re.sub(r"```.*?```|`[^`\n]*`", "", text_of(page), flags=re.S)
-    return [((page.parent / path).resolve() if path else page, anchor)
-            for path, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose)]
 
 
 def properties(name):
@@ -37,7 +26,7 @@ def test_its_page_names_every_property(name):
     page = DOCS / f"{name}.md"
     shared = {spec.name for other in element_names() if other != name for spec in properties(other)}
     linked = "".join(text_of(path) for path, _ in links(page)
-                     if path.suffix == ".md" and path.stem not in element_names())
+                     if path in PAGES and path.stem not in element_names())
     missing = [spec.name for spec in properties(name) if not re.search(
         f"`{spec.name}[`=]", text_of(page) + (linked if spec.name in shared else ""))]
     assert missing == []
@@ -64,16 +53,3 @@ def test_every_element_can_be_illustrated():
     run(["env", f"PYTHONPATH={ROOT / 'tools'}", sys.executable, "-P", "-m", "illustrator",
          "--output", "images"])
     assert {path.stem for path in Path("images").iterdir()} == {"scene", *element_names()}
-
-
-def test_the_readme_lists_every_page():
-    assert set(DOCS.glob("*.md")) - {path for path, _ in links(ROOT / "README.md")} == set()
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    for path, anchor in links(page):
-        assert path.exists()
-        if anchor:
-            titles = re.findall(r"(?m)^#+ (.*)", text_of(path).lower())
-            assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
