@@ -9,26 +9,20 @@
 #define GAIN_BITS 14
 enum { COUNT, FRAME_SUM, FRAME_SQUARES, SUM, SQUARES, CROSS, MOMENTS };
 
-/* When only the map is wanted. An item does a patch of SPAN x ROWS pixels. */
+/* When only the map is wanted. An item does ROWS spans. */
 kernel void only_difference(INPUT(in), OUTPUT(out), INPUT(reference)) {
-  const int2 at = patch_origin();
-  if (outside(at, in_size))
-    return;
-  for (int y = at.y; y < min(at.y + ROWS, in_size.y); y++) {
-    const VECTOR(PIXEL) a = CONVERT(PIXEL)(load(FRAME(in), at.x, y)),
-                        b = CONVERT(PIXEL)(load(FRAME(reference), at.x, y));
-    store(FRAME(out), at.x, y, CONVERT(int)(max(a, b) - min(a, b)));
+  FOR_EACH_SPAN (x, y, in_size) {
+    const VECTOR(PIXEL) a = CONVERT(PIXEL)(load(FRAME(in), x, y)),
+                        b = CONVERT(PIXEL)(load(FRAME(reference), x, y));
+    store(FRAME(out), x, y, CONVERT(int)(max(a, b) - min(a, b)));
   }
 }
 
-/* With no options. An item does a patch of SPAN x ROWS pixels. */
+/* With no options. An item does ROWS spans. */
 kernel void difference(INPUT(in), STAGE_PARAMETERS(stage), INPUT(reference)) {
-  const int2 at = patch_origin();
-  if (outside(at, in_size))
-    return;
-  for (int y = at.y; y < min(at.y + ROWS, in_size.y); y++) {
-    const span pixels = load(FRAME(in), at.x, y);
-    emit(STAGE(stage), at.x, y, pixels, pixels - load(FRAME(reference), at.x, y));
+  FOR_EACH_SPAN (x, y, in_size) {
+    const span pixels = load(FRAME(in), x, y);
+    emit(STAGE(stage), x, y, pixels, pixels - load(FRAME(reference), x, y));
   }
 }
 

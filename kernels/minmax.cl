@@ -102,14 +102,11 @@ kernel void locate(INPUT(in), global const span_bits *area, global const int *ro
       board[LOCATIONS + end * limit + place++] = y << 16 | (x + lowest(bits));
 }
 
-/* An item maps a patch of SPAN x ROWS pixels from min..max onto 0..255, rounded. */
+/* An item maps ROWS spans from min..max onto 0..255, rounded. */
 kernel void stretch(INPUT(in), OUTPUT(out), global const uint *board) {
-  const int2 at = patch_origin();
-  if (outside(at, in_size))
-    return;
   const int least = WHITE + 1 - board[KEYS], range = max((int)board[KEYS + 1] - 1 - least, 0);
-  for (int y = at.y; y < min(at.y + ROWS, in_size.y); y++) {
-    const span level = clamp(load(FRAME(in), at.x, y) - least, (span)0, (span)range);
-    store(FRAME(out), at.x, y, divide_by(255 * level + range / 2, max(range, 1)));
+  FOR_EACH_SPAN (x, y, in_size) {
+    const span level = clamp(load(FRAME(in), x, y) - least, (span)0, (span)range);
+    store(FRAME(out), x, y, divide_by(255 * level + range / 2, max(range, 1)));
   }
 }

@@ -50,13 +50,10 @@ kernel void dilate(global const uint *from, global uint *to, int4 size, int side
   }
 }
 
-/* An item paints a patch of SPAN x ROWS pixels. */
+/* An item paints ROWS spans. */
 kernel void paint(INPUT(in), OUTPUT(out), global const span_bits *mask, int what, int mark) {
-  const int2 at = patch_origin();
-  if (outside(at, in_size))
-    return;
-  for (int y = at.y; y < min(at.y + ROWS, in_size.y); y++) {
-    const span pixels = what == PAINT_MARKED ? load(FRAME(in), at.x, y) : (span)0;
-    store(FRAME(out), at.x, y, painted(what, mark, pixels, mask[span_index(in_size.x, at.x, y)]));
+  FOR_EACH_SPAN (x, y, in_size) {
+    const span pixels = what == PAINT_MARKED ? load(FRAME(in), x, y) : (span)0;
+    store(FRAME(out), x, y, painted(what, mark, pixels, mask[span_index(in_size.x, x, y)]));
   }
 }

@@ -88,6 +88,22 @@ INLINE bool outside(int2 at, int4 size) {
   return at.x >= size.x || at.y >= size.y;
 }
 
+/* Loops over this item's ROWS spans in such a grid, for a kernel that needs no neighbouring rows.
+ * On a GPU they are its patch. A CPU is several times faster if they follow one another in memory.
+ */
+#if SERIAL
+#define FOR_EACH_SPAN(column, row, size)                                                           \
+  for (int left = ROWS, column = (uint)get_global_id(0) * ROWS % (uint)get_global_size(0) * SPAN,  \
+           row =                                                                                   \
+               get_global_id(1) * ROWS + (uint)get_global_id(0) * ROWS / (uint)get_global_size(0); \
+       left > 0 && row < size.y;                                                                   \
+       left--, column += SPAN, row += column >= size.x, column = column < size.x ? column : 0)
+#else
+#define FOR_EACH_SPAN(column, row, size)                                                           \
+  for (int column = patch_origin().x, row = patch_origin().y;                                      \
+       column < size.x && row < min(patch_origin().y + ROWS, size.y); row++)
+#endif
+
 #define FRAME(name) name, name##_size
 
 #if IMAGES

@@ -1,14 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Makes the frames that difference.cl compares with. An item does a patch of SPAN x ROWS pixels. */
+/* Makes the frames that difference.cl compares with. An item does ROWS spans. */
 #include "arithmetic.h"
 #include "shifts.h"
 
 kernel void copy(INPUT(in), OUTPUT(out)) {
-  const int2 at = patch_origin();
-  if (outside(at, in_size))
-    return;
-  for (int y = at.y; y < min(at.y + ROWS, in_size.y); y++)
-    store(FRAME(out), at.x, y, load(FRAME(in), at.x, y));
+  FOR_EACH_SPAN (x, y, in_size)
+    store(FRAME(out), x, y, load(FRAME(in), x, y));
 }
 
 /* What is learned: every pixel's sum of squares, then every pixel's sum, with no padding. */

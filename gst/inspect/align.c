@@ -12,8 +12,7 @@
 #define TOP_RADIUS 4
 #define REFINE_RADIUS 3
 #define TILE_RADIUS 6
-#define MIN_SIDE_TO_SHRINK 192 /* a smaller level would have too few pixels to tell fine textures  \
-                                */
+#define MIN_SIDE_TO_SHRINK 192 /* a smaller level could not tell fine textures apart */
 #define SEARCH_GROUP 32
 #define CHOICE_GROUP 192
 

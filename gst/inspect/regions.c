@@ -177,9 +177,9 @@ static void add_detection(const GstClStage *stage, const Record *record, GstClRe
   GstStructure *detection =
       gst_cl_result_add_detection(result, stage->settings.label, box, record->peak,
                                   1 - (gdouble)stage->settings.threshold / record->peak);
-  gst_cl_fields_set(detection, GST_CL_FIELD("area"), G_TYPE_INT, (gint)record->area, GST_CL_FIELD("cx"), G_TYPE_DOUBLE,
-                    mean_of(record->sum_x, record->area), GST_CL_FIELD("cy"), G_TYPE_DOUBLE,
-                    mean_of(record->sum_y, record->area), NULL);
+  gst_cl_fields_set(detection, GST_CL_FIELD("area"), G_TYPE_INT, (gint)record->area,
+                    GST_CL_FIELD("cx"), G_TYPE_DOUBLE, mean_of(record->sum_x, record->area),
+                    GST_CL_FIELD("cy"), G_TYPE_DOUBLE, mean_of(record->sum_y, record->area), NULL);
 }
 
 gboolean gst_cl_stage_finish(const GstClStage *stage, const GstClFrame *in, GstClResult *result,

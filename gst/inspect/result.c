@@ -39,8 +39,9 @@ GstStructure *gst_cl_result_add_detection(GstClResult *result, const gchar *labe
   g_autofree gchar *text =
       g_utf8_make_valid(label ? label : g_value_get_string(FIELD_OF(result->fields, "kind")), -1);
   GstStructure *detection = gst_cl_fields_new(
-      GST_CL_FIELD("detection"), GST_CL_FIELD("label"), G_TYPE_STRING, text, GST_CL_FIELD("x"), G_TYPE_INT, box.x, GST_CL_FIELD("y"), G_TYPE_INT, box.y,
-      GST_CL_FIELD("width"), G_TYPE_INT, box.w, GST_CL_FIELD("height"), G_TYPE_INT, box.h, GST_CL_FIELD("score"), G_TYPE_DOUBLE, score,
+      GST_CL_FIELD("detection"), GST_CL_FIELD("label"), G_TYPE_STRING, text, GST_CL_FIELD("x"),
+      G_TYPE_INT, box.x, GST_CL_FIELD("y"), G_TYPE_INT, box.y, GST_CL_FIELD("width"), G_TYPE_INT,
+      box.w, GST_CL_FIELD("height"), G_TYPE_INT, box.h, GST_CL_FIELD("score"), G_TYPE_DOUBLE, score,
       GST_CL_FIELD("confidence"), G_TYPE_DOUBLE, confidence, NULL);
   g_ptr_array_add(result->detections, detection);
   return detection;
@@ -87,8 +88,9 @@ static gint first_free_id(GstBuffer *buffer, gsize count) {
 static void add_roi_meta(GstBuffer *buffer, GstStructure *detection, gint id) {
   gst_cl_fields_set(detection, GST_CL_FIELD("id"), G_TYPE_INT, id, NULL);
   GstVideoRegionOfInterestMeta *meta = gst_buffer_add_video_region_of_interest_meta(
-      buffer, g_value_get_string(FIELD_OF(detection, "label")), g_value_get_int(FIELD_OF(detection, "x")),
-      g_value_get_int(FIELD_OF(detection, "y")), g_value_get_int(FIELD_OF(detection, "width")),
+      buffer, g_value_get_string(FIELD_OF(detection, "label")),
+      g_value_get_int(FIELD_OF(detection, "x")), g_value_get_int(FIELD_OF(detection, "y")),
+      g_value_get_int(FIELD_OF(detection, "width")),
       g_value_get_int(FIELD_OF(detection, "height")));
   meta->id = id;
   gst_video_region_of_interest_meta_add_param(meta, gst_structure_copy(detection));

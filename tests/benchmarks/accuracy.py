@@ -61,7 +61,8 @@ def count_tile(picture, settings):
 
 def score(name, pictures, count, settings, beta_squared):
     with ThreadPoolExecutor(2) as pool:
-        right, found, labelled = np.sum(list(pool.map(lambda p: count(p, settings.split()), pictures)), 0)
+        counts = list(pool.map(lambda picture: count(picture, settings.split()), pictures))
+    right, found, labelled = np.sum(counts, 0)
     measure = (1 + beta_squared) * right / max(beta_squared * labelled + found, 1)
     print(f"{name} {measure:.3f}, precision {right / max(found, 1):.3f}, "
           f"recall {right / max(labelled, 1):.3f}: {len(pictures)} pictures, {settings}")

@@ -130,7 +130,8 @@ double median_time(const std::string &work, const std::vector<cv::Mat> &frames, 
   save(worker.run(frames[0]), output);
 
   std::vector<double> times;
-  for (double total = 0; total < seconds * 1e6 || times.size() < 3; total += times.back()) {
+  const auto end = Clock::now() + std::chrono::duration<double>(seconds);
+  while (Clock::now() < end || times.size() < 3) {
     const auto start = Clock::now();
     worker.run(frames[times.size() % frames.size()]);
     times.push_back(std::chrono::duration<double, std::micro>(Clock::now() - start).count());

@@ -194,7 +194,7 @@ GST_START_TEST(each_tile_has_its_own_shift) {
   static const Shift shifts[] = {{5, -3}, {5, -3}, {11, -3}, {5, -3}, {5, -3},
                                  {4, -9}, {-1, 3}, {5, -3},  {6, -2}};
   g_autoptr(GRand) random = g_rand_new_with_seed(4);
-  for (gint bits = 8; bits <= scaled(16, 0); bits += 8) {
+  for (gint bits = 8; bits <= 16 && scaled(TRUE, FALSE); bits += 8) {
     g_autoptr(Picture) good = picture_noise(random, 401, 350, bits, 0, (1 << bits) - 1);
     g_autoptr(Rig) rig = rig_with_reference(good, "align=8 align-tiles=3");
     check_shift(rig, random, &(Band){good, good, 0, 3, shifts}, "3x3 tiles");

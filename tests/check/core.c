@@ -159,7 +159,7 @@ GST_START_TEST(colour_frames_are_inspected_on_their_luma_and_go_on_untouched) {
     GstVideoInfo info;
     gst_video_info_set_format(&info, gst_video_format_from_string(formats[i / 2]), 37, 11);
     g_autoptr(GstCaps) caps = gst_video_info_to_caps(&info);
-    g_autofree guint8 *bytes = g_malloc(info.size);
+    g_autofree guint8 *bytes = g_malloc0(info.size);
     for (gsize j = 0; j < info.size; j++)
       bytes[j] = g_rand_int(random);
     g_autoptr(Picture) luma = picture_new(37, 11, 8, 0);

@@ -28,7 +28,8 @@ def test_sobel(launch, frames, size, divisor):
         assert (out == np.rint(np.sqrt(x * x + y * y) / divisor).clip(0, white)).all()
     line = f"clsobel size={size} output=signed-y border=constant"
     for frame, out in zip(frames, launch(line, frames).frames):
-        assert (out == (gradients(frame, size, cv2.BORDER_CONSTANT)[1] + 32768).clip(0, 65535)).all()
+        _, y = gradients(frame, size, cv2.BORDER_CONSTANT)
+        assert (out == (y + 32768).clip(0, 65535)).all()
 
 
 def assert_same_regions(result, mask, values):
@@ -79,7 +80,8 @@ def test_alignment_finds_the_peak_of_match_template(launch, pictures):
     good, other = pictures[:2]
     cv2.imwrite(str(launch.folder / "good.png"), good)
     frames = [np.roll(other, shift, (0, 1)) // 2 + 40 for shift in [(0, 0), (9, -4), (-12, 12)]]
-    for frame, result in zip(frames, launch("clabsdiff reference=good.png align=12", frames).results):
+    results = launch("clabsdiff reference=good.png align=12", frames).results
+    for frame, result in zip(frames, results):
         scores = cv2.matchTemplate(good, frame[12:-12, 12:-12], cv2.TM_CCOEFF_NORMED)
         x, y = cv2.minMaxLoc(scores)[3]
         assert (result["shift_x"], result["shift_y"]) == (12 - x, 12 - y)

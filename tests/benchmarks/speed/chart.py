@@ -16,8 +16,9 @@ def draw(rows, title):
         shapes.append(f'<text x="12" y="{y + 12}">{escape(row[0])}</text>')
         for name, time, colour in bars:
             length = max(360 * time / longest, 1)
-            shapes.append(f'<rect x="150" y="{y}" width="{length:.0f}" height="14" fill="{colour}"/>'
-                          f'<text x="{156 + length:.0f}" y="{y + 12}">{time:,.0f} µs {name}</text>')
+            shapes.append(
+                f'<rect x="150" y="{y}" width="{length:.0f}" height="14" fill="{colour}"/>'
+                f'<text x="{156 + length:.0f}" y="{y + 12}">{time:,.0f} µs {name}</text>')
             y += 18
         y += 14
     return (f'<svg xmlns="http://www.w3.org/2000/svg" width="720" height="{y}" font-size="13" '

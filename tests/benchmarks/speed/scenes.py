@@ -32,7 +32,8 @@ def board(random, width, height):
         x, y = random.integers(0, width), random.integers(0, height)
         across, down = random.permutation([random.integers(6, 16), random.integers(16, 160)])
         good[y:y + down, x:x + across] = 200
-    frames = np.array([np.roll(good, shift, (0, 1)) for shift in [(3, -7), (-9, 2), (5, 11), (0, 0)]])
+    shifts = [(3, -7), (-9, 2), (5, 11), (0, 0)]
+    frames = np.array([np.roll(good, shift, (0, 1)) for shift in shifts])
     for frame in frames[:-1]:
         for i in range(1, 7):
             fault = frame[i * height // 7:, i * width // 7:][:8, :8]

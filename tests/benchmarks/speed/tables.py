@@ -47,7 +47,8 @@ def peers(bench):
     ]:
         ours = bench.ours(elements, frames, *options)["median"]
         pageable = bench.ours(elements, frames, *options, "--pageable")["median"]
-        runs = [bench.opencv(work, backend, frames) for backend in ["cpu", "opencl"][:1 + bench.gpu]]
+        backends = ["cpu", "opencl"] if bench.gpu else ["cpu"]
+        runs = [bench.opencv(work, backend, frames) for backend in backends]
         for _, path in runs[:1 if work == "hog" else 2]:
             check_against_opencv(bench, work, elements, frames, path)
         cpu, opencl = runs[0][0], runs[1][0] if bench.gpu else None
