@@ -3,10 +3,11 @@
  * frame: what no element can beat. Usage: bench-limits WIDTH HEIGHT */
 #include <stdio.h>
 
-#include "cl/frame.h"
+#include "cl/queue.h"
 #include "usage.h"
 
 #define REPEATS 40
+#define STREAMS 16
 
 static GError *error;
 
@@ -40,6 +41,37 @@ static gdouble median_time(cl_command_queue queue, const GstClFrame *frame, cons
   return percentile(times, 50);
 }
 
+/* Microseconds a frame for a detector's four commands, with kernels that only copy. One thread
+ * serves all streams and nothing else, so this is what the driver alone costs. */
+static gdouble driver_time(GstClContext *context, GstClFormat format, gpointer pixels) {
+  GstClQueue *queues[STREAMS];
+  format.storage = GST_CL_STORAGE_AUTO;
+  require(gst_cl_format_choose_storage(&format, context, &error));
+  for (gint i = 0; i < STREAMS; i++)
+    require((queues[i] = gst_cl_queue_new(context, &format, &error)) != NULL);
+
+  gint64 start = 0;
+  for (gint i = -2 * STREAMS; i < REPEATS * STREAMS; i++) {
+    GstClQueue *queue = queues[(i + 2 * STREAMS) % STREAMS];
+    require(gst_cl_queue_wait(queue, &error));
+    if (i == 0)
+      start = g_get_monotonic_time();
+    const GstClFrame *in = gst_cl_queue_frame(queue, "in");
+    const GstClFrame *out = gst_cl_queue_frame(queue, "out");
+    GstClProgram *program = gst_cl_queue_program(queue, "reference.cl", NULL);
+    gst_cl_queue_transfer(queue, in, GST_CL_UPLOAD, pixels, gst_cl_format_stride(&format));
+    for (gint launch = 0; launch < 2; launch++)
+      gst_cl_launch(program, "copy", gst_cl_patches(queue), GST_CL_FRAME(in), GST_CL_FRAME(out));
+    gst_cl_queue_read(queue, gst_cl_queue_buffer(queue, "result", 64), 64);
+    check(clFlush(queue->handle));
+    gst_cl_context_end_turn(context, &queue->has_turn);
+  }
+  const gdouble time = (gdouble)(g_get_monotonic_time() - start) / (REPEATS * STREAMS);
+  for (gint i = 0; i < STREAMS; i++)
+    gst_cl_queue_free(queues[i]);
+  return time;
+}
+
 int main(int argc, char **argv) {
   gst_init(NULL, NULL);
   gst_cl_debug_init();
@@ -66,6 +98,8 @@ int main(int argc, char **argv) {
          gst_cl_device_is_cpu(&device) ? "false" : "true");
   printf(", \"upload\": %f", median_time(queue, frames, NULL, GST_CL_UPLOAD, host.data));
   printf(", \"copy\": %f", median_time(queue, frames + 1, frames, GST_CL_UPLOAD, NULL));
-  printf(", \"download\": %f}\n", median_time(queue, frames, NULL, GST_CL_DOWNLOAD, host.data));
+  printf(", \"download\": %f", median_time(queue, frames, NULL, GST_CL_DOWNLOAD, host.data));
+  gst_debug_unset_threshold_for_name("clprofile");
+  printf(", \"driver\": %f}\n", driver_time(context, format, host.data));
   return 0;
 }
