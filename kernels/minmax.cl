@@ -16,10 +16,10 @@ INLINE span keys_of(span pixels, span inspected, int end) {
 /* A work-group reads a row once, and leaves the row's two keys and how often each occurs. */
 kernel void measure_rows(INPUT(in), global const span_bits *area, global int4 *rows,
                          global uint *board, local ulong *table) {
-  local int row[4];
+  local int row[2], tallies[2];
   const int y = get_group_id(1);
   if (get_local_id(0) == 0)
-    row[0] = row[1] = row[2] = row[3] = 0;
+    row[0] = row[1] = tallies[0] = tallies[1] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
 
   span best[2] = {0, 0}, counts[2] = {0, 0}, sum = 0;
@@ -52,11 +52,11 @@ kernel void measure_rows(INPUT(in), global const span_bits *area, global int4 *r
   for (int end = 0; end < 2; end++) {
     const int found = sum_of(counts[end] & best[end] == row[end]);
     if (found)
-      atomic_add(row + 2 + end, found);
+      atomic_add(tallies + end, found);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   if (get_local_id(0) == 0) {
-    rows[y] = vload4(0, row);
+    rows[y] = (int4)(row[0], row[1], tallies[0], tallies[1]);
     atomic_max(board + KEYS, row[0]);
     atomic_max(board + KEYS + 1, row[1]);
   }
