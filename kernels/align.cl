@@ -51,20 +51,20 @@ kernel void shrink(global PIXEL *pyramid, int4 below, int4 level) {
 }
 
 /* A search tries every shift within `radius` of `zoom` times the whole frame's shift so far, in
- * each of n x n windows, on every `step`th row. The whole frame's window leaves out the border that
+ * each of n x n windows. The whole frame's window leaves out the border that
  * a shift up to `limit` would pair with nothing. */
 typedef struct {
-  int radius, side, n, limit, step;
+  int radius, side, n, limit;
   int2 centre;
 } Search;
 
-INLINE Search search_of(int4 settings, int step, global const int2 *shifts) {
+INLINE Search search_of(int4 settings, global const int2 *shifts) {
   const int2 limit = settings.z;
   const int2 centre = settings.y ? clamp(shifts[0] * settings.y, -limit, limit) : (int2)0;
-  return (Search){settings.x, 2 * settings.x + 1, settings.w, settings.z, step, centre};
+  return (Search){settings.x, 2 * settings.x + 1, settings.w, settings.z, centre};
 }
 
-/* Left, top, width, and the number of rows that are used. */
+/* Left, top, width and height. */
 INLINE int4 window_of(Search search, int4 level, int index) {
   int2 start = min((int2)search.limit, level.xy / 4), end = level.xy - start;
   if (search.n > 1) {
@@ -72,7 +72,7 @@ INLINE int4 window_of(Search search, int4 level, int index) {
     start = max(tile * level.xy / search.n - TILE_MARGIN, (int2)0);
     end = min((tile + 1) * level.xy / search.n + TILE_MARGIN, level.xy);
   }
-  return (int4)(start, end.x - start.x, (end.y - start.y + search.step - 1) / search.step);
+  return (int4)(start, end - start);
 }
 
 /* A CPU keeps sums of products in vectors. A GPU has not the registers for that. */
@@ -91,11 +91,11 @@ typedef SQUARE Products;
 /* Adds the moments of a cell, `width` <= SPAN pixels by `rows`, for TAPS shifts side by side. These
  * share their loads, and their sums of the reference are windows over the same column sums. */
 INLINE void add_cell(global const PIXEL *frame, global const PIXEL *reference, int4 level, int2 at,
-                     int2 shift, int width, int rows, int step, local ulong *moments) {
+                     int2 shift, int width, int rows, local ulong *moments) {
   Products cross[TAPS] = {0}, frame_squares = 0;
   span frame_sum = 0, sums[TAP_SPANS] = {0};
   square_span squares[TAP_SPANS] = {0};
-  for (int y = at.y; y < at.y + rows * step; y += step) {
+  for (int y = at.y; y < at.y + rows; y++) {
     const span pixels = CONVERT(int)(VLOAD(0, frame + row_of(level, y) + at.x)) & LANES < width;
     global const PIXEL *row = reference + row_of(level, y - shift.y) + at.x - shift.x;
     frame_sum += pixels;
@@ -131,9 +131,9 @@ INLINE void add_cell(global const PIXEL *frame, global const PIXEL *reference, i
 /* A row of work-groups does TAPS shifts side by side in one window, the greatest first. Its items
  * share out the window's cells, neighbours side by side. */
 kernel void correlate(global const PIXEL *frame, global const PIXEL *reference, int4 level,
-                      int4 settings, int step, global const int2 *shifts, global uint *totals,
+                      int4 settings, global const int2 *shifts, global uint *totals,
                       local ulong *table) {
-  const Search search = search_of(settings, step, shifts);
+  const Search search = search_of(settings, shifts);
   const int blocks = (search.side + TAPS - 1) / TAPS, line = get_group_id(1);
   const int2 shift = search.centre - search.radius +
                      (int2)(line % blocks * TAPS + TAPS - 1, line / blocks % search.side);
@@ -145,8 +145,8 @@ kernel void correlate(global const PIXEL *frame, global const PIXEL *reference, 
   const int across = (window.z + SPAN - 1) / SPAN, down = (window.w + CELL_ROWS - 1) / CELL_ROWS;
   for (int cell = get_global_id(0); cell < across * down; cell += get_global_size(0)) {
     const int x = cell % across * SPAN, row = cell / across * CELL_ROWS;
-    add_cell(frame, reference, level, window.xy + (int2)(x, row * step), shift, window.z - x,
-             min(window.w - row, CELL_ROWS), step, moments);
+    add_cell(frame, reference, level, window.xy + (int2)(x, row), shift, window.z - x,
+             min(window.w - row, CELL_ROWS), moments);
   }
   add_shares(totals + 2 * MOMENTS * line, table, MOMENTS);
 }
@@ -174,9 +174,9 @@ INLINE uint likeness(global const uint *totals, int tap, ulong n) {
 /* A work-group picks one window's shift, and zeroes its totals for the next search. A shift has to
  * earn its distance from the centre, so that plain or striped windows stay there. A tile has few
  * pixels to go by, so it pays more, and moves only for a good likeness. */
-kernel void choose(int4 level, int4 settings, int step, global int2 *shifts, global uint *totals,
+kernel void choose(int4 level, int4 settings, global int2 *shifts, global uint *totals,
                    local ulong *bests) {
-  const Search search = search_of(settings, step, shifts);
+  const Search search = search_of(settings, shifts);
   const int blocks = (search.side + TAPS - 1) / TAPS, words = 2 * MOMENTS * blocks * search.side;
   const int4 window = window_of(search, level, get_group_id(0));
   const bool tile = search.n > 1;

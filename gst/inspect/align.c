@@ -30,7 +30,7 @@ typedef struct {
 } Pyramids;
 
 typedef struct {
-  gint radius, zoom, limit, tiles, row_step;
+  gint radius, zoom, limit, tiles;
 } Search;
 
 GstClShifts gst_cl_no_shifts(GstClQueue *queue) {
@@ -84,16 +84,16 @@ static void search(const Pyramids *self, const Level *level, Search s) {
 
   /* On a GPU, about a cell for each item. */
   const gsize cells = (level->width / s.tiles / queue->span + 4) *
-                      gst_cl_div_up(level->height / s.tiles / s.row_step + 24, CELL_ROWS);
+                      gst_cl_div_up(level->height / s.tiles + 24, CELL_ROWS);
   const gsize groups =
       queue->serial ? gst_cl_div_up(32, lines) : gst_cl_div_up(cells, SEARCH_GROUP);
   gst_cl_launch(self->program, "correlate", gst_cl_groups(groups, lines, SEARCH_GROUP),
                 GST_CL_BUFFER(self->frame), GST_CL_BUFFER(self->reference), LEVEL(level), settings,
-                GST_CL_INT(s.row_step), GST_CL_BUFFER(self->shifts), GST_CL_BUFFER(totals),
+                GST_CL_BUFFER(self->shifts), GST_CL_BUFFER(totals),
                 GST_CL_LOCAL(sizeof(cl_ulong) * SEARCH_GROUP * MOMENTS));
   gst_cl_launch(self->program, "choose", gst_cl_groups(windows, 1, CHOICE_GROUP), LEVEL(level),
-                settings, GST_CL_INT(s.row_step), GST_CL_BUFFER(self->shifts),
-                GST_CL_BUFFER(totals), GST_CL_LOCAL(sizeof(cl_ulong) * CHOICE_GROUP));
+                settings, GST_CL_BUFFER(self->shifts), GST_CL_BUFFER(totals),
+                GST_CL_LOCAL(sizeof(cl_ulong) * CHOICE_GROUP));
 }
 
 GstClShifts gst_cl_align(GstClQueue *queue, const GstClFrame *frame, const GstClFrame *reference,
@@ -119,10 +119,9 @@ GstClShifts gst_cl_align(GstClQueue *queue, const GstClFrame *frame, const GstCl
            (Search){.radius = i == top ? limit_on_level(limit, i) : REFINE_RADIUS,
                     .zoom = i == top ? 0 : ZOOM,
                     .limit = limit_on_level(limit, i),
-                    .tiles = 1,
-                    .row_step = CLAMP(self.levels[i].height / 128, 1, 4)});
+                    .tiles = 1});
   if (tiles > 1)
-    search(&self, self.levels, (Search){MIN(limit, TILE_RADIUS), 1, limit, tiles, 1});
+    search(&self, self.levels, (Search){MIN(limit, TILE_RADIUS), 1, limit, tiles});
   shifts.tiles = tiles;
   return shifts;
 }

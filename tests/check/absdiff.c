@@ -190,6 +190,20 @@ GST_START_TEST(a_shift_is_found_and_undone) {
 }
 GST_END_TEST;
 
+GST_START_TEST(one_small_part_on_a_plain_ground_is_enough) {
+  g_autoptr(Picture) good = picture_new(scaled(640, 24), scaled(600, 24), 8, 60);
+  picture_fill(good, good->width / 3, good->height / 3, 9, 8, 200);
+  g_autoptr(Rig) rig = rig_with_reference(good, "");
+  for (gint down = -4; down <= scaled(4, -4); down++) {
+    g_autoptr(Picture) in = part_moved(good, 3, down);
+    rig_set(rig, "align=%d", down % 2 ? 64 : 4);
+    g_autoptr(GstBuffer) buffer = rig_process(rig, in);
+    assert_number(result_of(buffer, 0), "shift-x", 3);
+    assert_number(result_of(buffer, 0), "shift-y", down);
+  }
+}
+GST_END_TEST;
+
 GST_START_TEST(each_tile_has_its_own_shift) {
   static const Shift shifts[] = {{5, -3}, {5, -3}, {11, -3}, {5, -3}, {5, -3},
                                  {4, -9}, {-1, 3}, {5, -3},  {6, -2}};
@@ -330,8 +344,9 @@ GST_END_TEST;
 
 SUITE("absdiff", TEST(the_previous_frame_is_the_default),
       TEST(without_detect_there_is_only_the_map), TEST(a_learned_band_is_exact),
-      TEST(a_shift_is_found_and_undone), TEST(each_tile_has_its_own_shift),
-      TEST(nothing_to_go_by_is_no_shift), TEST(edge_tolerance_forgives_a_pixel_but_no_defect),
+      TEST(a_shift_is_found_and_undone), TEST(one_small_part_on_a_plain_ground_is_enough),
+      TEST(each_tile_has_its_own_shift), TEST(nothing_to_go_by_is_no_shift),
+      TEST(edge_tolerance_forgives_a_pixel_but_no_defect),
       TEST(normalize_forgives_the_light_but_no_defect), TEST(a_covered_lens_fails),
       TEST(noise_is_learned_and_a_defect_is_never_absorbed),
       TEST(parts_may_move_while_they_are_learned))
