@@ -19,6 +19,7 @@
     <file>reference.cl</file>
     <file>shifts.h</file>
     <file>sobel.cl</file>
+    <file>spans.h</file>
     <file>stage.h</file>
     <file>threshold.cl</file>
     <file>totals.h</file>

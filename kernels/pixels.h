@@ -3,31 +3,17 @@
  *
  *   IMAGES    1 for image2d, 0 for buffers
  *   BITS      of an input pixel, 8 or 16; OUT_BITS if the output differs
- *   SERIAL    1 where a work-group is a single item on a CPU core
- *   SPAN      pixels in a `span`, the vector that kernels compute with: 8 or 16
- *   ROWS      rows in an item's patch
  *
  * A frame is two parameters, which INPUT(name) or OUTPUT(name) declares and FRAME(name) passes on.
  * name_size holds the width, the height and a buffer's pitch in pixels. Loads replicate the border
- * and stores are clipped to the width.
- *
- * Give min(), max() and clamp() vectors for all arguments or none: Oclgrind gets a mix wrong.
- * It also miscounts where a vector comparison is used as 0 or 1, so use one only as a mask. */
+ * and stores are clipped to the width. */
+#include "spans.h"
 
 #ifndef OUT_BITS
 #define OUT_BITS BITS
 #endif
 #define WHITE ((1 << BITS) - 1)
 #define OUT_WHITE ((1 << OUT_BITS) - 1)
-
-#define INLINE static inline __attribute__((always_inline))
-#define PASTE(a, b) a##b
-#define JOIN(a, b) PASTE(a, b)
-#define VECTOR(type) JOIN(type, SPAN)
-#define CONVERT(type) JOIN(convert_, VECTOR(type))
-#define AS(type) JOIN(as_, VECTOR(type))
-#define VLOAD JOIN(vload, SPAN)
-#define VSTORE JOIN(vstore, SPAN)
 
 #if BITS == 8
 #define PIXEL uchar
@@ -38,70 +24,6 @@
 #define OUT_PIXEL uchar
 #else
 #define OUT_PIXEL ushort
-#endif
-
-typedef VECTOR(int) span;
-
-#if SPAN == 16
-#define LANES ((span)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
-#define EIGHT(v, fold) fold((v).lo, (v).hi)
-#else
-#define LANES ((span)(0, 1, 2, 3, 4, 5, 6, 7))
-#define EIGHT(v, fold) (v)
-#endif
-
-#define OR(a, b) ((a) | (b))
-#define PLUS(a, b) ((a) + (b))
-#define DEFINE_FOLD(name, type, fold)                                                              \
-  INLINE type name(VECTOR(type) v) {                                                               \
-    const type##8 eight = EIGHT(v, fold);                                                          \
-    const type##4 four = fold(eight.lo, eight.hi);                                                 \
-    const type##2 two = fold(four.lo, four.hi);                                                    \
-    return fold(two.x, two.y);                                                                     \
-  }
-DEFINE_FOLD(or_of, int, OR)
-DEFINE_FOLD(sum_of, int, PLUS)
-DEFINE_FOLD(min_of, int, min)
-DEFINE_FOLD(max_of, int, max)
-DEFINE_FOLD(long_sum_of, ulong, PLUS)
-
-/* A comparison's result as one bit a lane, and back. */
-INLINE uint bits_of(span truth) {
-#if SERIAL && defined(__AVX__)
-  return __builtin_ia32_movmskps256(as_float8(truth.lo)) |
-         __builtin_ia32_movmskps256(as_float8(truth.hi)) << 8;
-#else
-  return or_of(truth & ((span)1 << LANES));
-#endif
-}
-
-INLINE span lanes_of(uint bits) {
-  return ((span)bits & ((span)1 << LANES)) != 0;
-}
-
-/* The top left pixel of this item's patch, in a grid made by gst_cl_patches(). */
-INLINE int2 patch_origin(void) {
-  return (int2)(get_global_id(0) * SPAN, get_global_id(1) * ROWS);
-}
-
-INLINE bool outside(int2 at, int4 size) {
-  return at.x >= size.x || at.y >= size.y;
-}
-
-/* Loops over this item's ROWS spans in such a grid, for a kernel that needs no neighbouring rows.
- * On a GPU they are its patch. A CPU is several times faster if they follow one another in memory.
- */
-#if SERIAL
-#define FOR_EACH_SPAN(column, row, size)                                                           \
-  for (int left = ROWS, column = (uint)get_global_id(0) * ROWS % (uint)get_global_size(0) * SPAN,  \
-           row =                                                                                   \
-               get_global_id(1) * ROWS + (uint)get_global_id(0) * ROWS / (uint)get_global_size(0); \
-       left > 0 && row < size.y;                                                                   \
-       left--, column += SPAN, row += column >= size.x, column = column < size.x ? column : 0)
-#else
-#define FOR_EACH_SPAN(column, row, size)                                                           \
-  for (int column = patch_origin().x, row = patch_origin().y;                                      \
-       column < size.x && row < min(patch_origin().y + ROWS, size.y); row++)
 #endif
 
 #define FRAME(name) name, name##_size
@@ -148,6 +70,8 @@ INLINE void store_pixel(OUTPUT(frame), int x, int y, int value) {
 
 #endif
 
+/* load_taps() makes taps[i] the span that starts at x - radius + i, for i up to 2 * radius. The
+ * radius is a constant of at most 3. */
 #if SERIAL
 
 /* PoCL's vload and vstore go a pixel at a time, and a packed struct does not. */
@@ -159,9 +83,8 @@ INLINE void store_pixel(OUTPUT(frame), int x, int y, int value) {
 #define UNALIGNED(type, pointer)                                                                   \
   (((global struct __attribute__((packed)) { VECTOR(type) vector; } *)(pointer))->vector)
 
-/* taps[i] becomes the span that starts at x - radius + i, for i up to 2 * radius. The radius is a
- * constant of at most 3. A CPU does not foresee the next items' reads when patches are walked
- * downwards, so they are prefetched. */
+/* A CPU does not foresee the next items' reads when patches are walked downwards, so they are
+ * prefetched. */
 INLINE void load_taps(INPUT(frame), int x, int y, const int radius, span *taps) {
   VECTOR(PIXEL) narrow[7];
   if (x >= radius && x + SPAN + radius <= frame_size.x) {
@@ -220,7 +143,7 @@ INLINE uint from_lane(uint value, uint lane, uint lanes) {
   return value;
 }
 
-/* An image is written a pixel at a time, and several times faster if the items of a warp write side
+/* An image is written a pixel at a time, and twice as fast if the items of a warp write side
  * by side. So each 16 of them swap pixels, and write their spans two at a time. */
 INLINE bool store_together(OUTPUT(frame), int x, int y, span values) {
   uint lanes, lane;

@@ -26,8 +26,8 @@ GstClContext *gst_cl_context_new_for_device(const GstClDevice *device, GError **
 /* Makes an in-order queue. */
 cl_command_queue gst_cl_context_new_queue(GstClContext *self, GError **error);
 
-/* A GPU's driver serves one call at a time, and threads that sleep on its lock for each call halve
- * the frames that it takes. So threads take turns, each for all commands of a frame. This affects
+/* A GPU's driver serves one call at a time, and threads that sleep on its lock for each call waste
+ * much of its time. So threads take turns, each for all commands of a frame. This affects
  * only speed: whoever gets no turn within a few milliseconds goes on without. `held` is the
  * caller's note of whether it has the turn. */
 void gst_cl_context_take_turn(GstClContext *self, gboolean *held);
