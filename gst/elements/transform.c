@@ -45,6 +45,7 @@ static void set_property(GObject *object, guint id, const GValue *value, GParamS
   g_value_copy(value, &setting->value);
   self->pending = setting->pending = TRUE;
   setting->from_creation = self->being_created;
+  g_atomic_int_add(&self->enum_changes, G_VALUE_HOLDS_ENUM(value) && !self->streaming);
   GST_OBJECT_UNLOCK(self);
 }
 
@@ -130,6 +131,7 @@ static void apply_settings(GstClTransform *self, gboolean streaming) {
     Setting *setting = self->settings->pdata[i];
     if (setting->pending) {
       write_field(setting);
+      g_atomic_int_add(&self->enum_changes, G_VALUE_HOLDS_ENUM(&setting->value));
       applied = g_slist_prepend(applied, setting);
     }
     setting->pending = FALSE;
@@ -163,10 +165,21 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
   return result;
 }
 
+static gboolean is_flushing(GstPad *pad) {
+  GST_OBJECT_LOCK(pad);
+  const gboolean flushing = GST_PAD_IS_FLUSHING(pad);
+  GST_OBJECT_UNLOCK(pad);
+  return flushing;
+}
+
+/* Caps take long while kernels are built. If a stop or a seek comes meanwhile, they cannot go on,
+ * and the source must not report that as an error: the next frame negotiates again. */
 static gboolean sink_event(GstBaseTransform *base, GstEvent *event) {
-  if (GST_EVENT_TYPE(event) == GST_EVENT_CAPS)
+  const gboolean caps = GST_EVENT_TYPE(event) == GST_EVENT_CAPS;
+  if (caps)
     apply_settings((GstClTransform *)base, TRUE);
-  return GST_BASE_TRANSFORM_CLASS(gst_cl_transform_parent_class)->sink_event(base, event);
+  return GST_BASE_TRANSFORM_CLASS(gst_cl_transform_parent_class)->sink_event(base, event) ||
+         (caps && is_flushing(base->srcpad));
 }
 
 /* A decoder or converter upstream would obey a late sink, and drop frames before we saw them. */
@@ -178,15 +191,22 @@ static gboolean src_event(GstBaseTransform *base, GstEvent *event) {
   return GST_BASE_TRANSFORM_CLASS(gst_cl_transform_parent_class)->src_event(base, event);
 }
 
-/* GStreamer delivers an allocation query even while the element stops. The parent class would then
- * negotiate beside stop(), and keep its pool for good. The pad's stream lock is held here, so a
- * stop that has not begun waits for the answer. */
 static gboolean query(GstBaseTransform *base, GstPadDirection direction, GstQuery *query) {
-  GST_OBJECT_LOCK(base->sinkpad);
-  const gboolean flushing = GST_PAD_IS_FLUSHING(base->sinkpad);
-  GST_OBJECT_UNLOCK(base->sinkpad);
-  return !(flushing && GST_QUERY_IS_SERIALIZED(query)) &&
-         GST_BASE_TRANSFORM_CLASS(gst_cl_transform_parent_class)->query(base, direction, query);
+  /* GStreamer delivers an allocation query even while the element stops. The parent class would
+   * then negotiate beside stop(), and keep its pool for good. The pad's stream lock is held here,
+   * so a stop that has not begun waits for the answer. */
+  if (GST_QUERY_IS_SERIALIZED(query) && is_flushing(base->sinkpad))
+    return FALSE;
+
+  /* Caps are transformed there and back. If "output" changes in between, none are left. */
+  gint *changes = &((GstClTransform *)base)->enum_changes;
+  for (;;) {
+    const gint before = g_atomic_int_get(changes);
+    const gboolean answered =
+        GST_BASE_TRANSFORM_CLASS(gst_cl_transform_parent_class)->query(base, direction, query);
+    if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS || g_atomic_int_get(changes) == before)
+      return answered;
+  }
 }
 
 /* Settings are applied before the parent class negotiates, since they can change the caps. */

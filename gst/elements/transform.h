@@ -16,7 +16,8 @@ typedef struct {
   gboolean pending;   /* a setting has a new value; under the object lock */
   gboolean streaming; /* caps have arrived since the start; under the object lock */
   gboolean being_created;
-  gint holds; /* under the object lock */
+  gint holds;        /* under the object lock */
+  gint enum_changes; /* to what gst_cl_transform_get_enum() returns; atomic */
 } GstClTransform;
 
 typedef struct {
