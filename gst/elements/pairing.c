@@ -5,19 +5,20 @@
 #include "cl/sharing.h"
 
 #define PATIENCE G_TIME_SPAN_SECOND
+#define PATIENCE_WITH_FILES (20 * G_TIME_SPAN_SECOND)
 #define LEAD_FRAMES 2
 #define COUPLED_LEAD_BYTES ((gsize)256 << 20)
 
 typedef struct {
   GstSample *sample;
-  GstClockTime start, end; /* running times */
+  GstClockTime start, end; /* running times; no other partner is expected before the end */
 } Partner;
 
 typedef struct {
   GstSegment segment;
   guint group;
   GThread *thread; /* that last brought something; only compared */
-  gboolean flushing, ended;
+  gboolean live, begun, flushing, ended;
 } Stream;
 
 struct GstClPairing {
@@ -110,9 +111,22 @@ static void process_frame(GstClPairing *self) {
   g_cond_broadcast(&self->changed);
 }
 
-/* Returns when no frame is waiting or being processed. */
+static void give_up_waiting(GstClPairing *self, gint64 patience) {
+  self->stalled = TRUE;
+  g_mutex_unlock(&self->lock);
+  GST_ELEMENT_WARNING(self->transform, STREAM, FAILED,
+                      ("The reference pad has had no frame for %d s. Until it has, frames are "
+                       "compared with its last one, if any.",
+                       (gint)(patience / G_TIME_SPAN_SECOND)),
+                      (NULL));
+  g_mutex_lock(&self->lock);
+}
+
+/* Returns when no frame is waiting or being processed. A file loses nothing by waiting, and its
+ * results should not depend on how fast the other branch starts. */
 static void settle(GstClPairing *self) {
-  const gint64 deadline = g_get_monotonic_time() + PATIENCE;
+  const gint64 patience = self->main.live || are_coupled(self) ? PATIENCE : PATIENCE_WITH_FILES;
+  const gint64 deadline = g_get_monotonic_time() + patience;
   while (self->frame || self->busy) {
     if (self->busy)
       g_cond_wait(&self->changed, &self->lock);
@@ -122,8 +136,10 @@ static void settle(GstClPairing *self) {
       process_frame(self);
     else if (self->seeking)
       g_cond_wait(&self->changed, &self->lock);
-    else if (!g_cond_wait_until(&self->changed, &self->lock, deadline))
-      self->stalled = TRUE;
+    else if (g_get_monotonic_time() < deadline)
+      g_cond_wait_until(&self->changed, &self->lock, deadline);
+    else
+      give_up_waiting(self, patience);
   }
 }
 
@@ -131,6 +147,7 @@ static GstFlowReturn main_chain(GstPad *pad, GstObject *parent, GstBuffer *buffe
   GstClPairing *self = pad->chaindata;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
   self->main.thread = g_thread_self();
+  self->main.begun = TRUE;
   settle(self);
   if (self->flow == GST_FLOW_OK) {
     self->frame = buffer;
@@ -174,6 +191,14 @@ static void follow_event(GstClPairing *self, Stream *stream, GstEvent *event) {
   g_cond_broadcast(&self->changed);
 }
 
+static gboolean is_live(GstPad *pad) {
+  g_autoptr(GstQuery) query = gst_query_new_latency();
+  gboolean live = FALSE;
+  if (gst_pad_peer_query(pad, query))
+    gst_query_parse_latency(query, &live, NULL, NULL);
+  return live;
+}
+
 /* Nothing that is in order with the frames may overtake one that was set aside. */
 static GstPadProbeReturn watch_main(GstPad *pad, GstPadProbeInfo *info, gpointer data) {
   GstClPairing *self = data;
@@ -181,13 +206,23 @@ static GstPadProbeReturn watch_main(GstPad *pad, GstPadProbeInfo *info, gpointer
   if (!event && !(info->type & GST_PAD_PROBE_TYPE_PUSH))
     return GST_PAD_PROBE_OK;
 
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+  const GstEventType type = event ? GST_EVENT_TYPE(event) : GST_EVENT_UNKNOWN;
+  const gboolean live = type == GST_EVENT_SEGMENT && is_live(pad);
+  g_mutex_lock(&self->lock);
   if (event ? GST_EVENT_IS_SERIALIZED(event) : GST_QUERY_IS_SERIALIZED(info->data))
     settle(self);
-  if (event && GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP)
+  if (type == GST_EVENT_SEGMENT)
+    self->main.live = live;
+  if (type == GST_EVENT_FLUSH_STOP)
     self->flow = GST_FLOW_OK;
   if (event)
     follow_event(self, &self->main, event);
+  const GstFlowReturn flow = self->flow;
+  g_mutex_unlock(&self->lock);
+
+  /* The last frame was set aside, and no later one can take its failure to the source. */
+  if (type == GST_EVENT_EOS && (flow == GST_FLOW_NOT_LINKED || flow < GST_FLOW_EOS))
+    GST_ELEMENT_FLOW_ERROR(self->transform, flow);
   return GST_PAD_PROBE_OK;
 }
 
@@ -236,12 +271,19 @@ static GstSample *sample_to_keep(GstPad *pad, GstBuffer *buffer) {
   return caps ? gst_sample_new(kept, caps, NULL, NULL) : NULL;
 }
 
+/* A camera's durations are nominal, and its next frame may start a little early. */
+static GstClockTime sure_end(const Stream *stream, GstClockTime start, GstClockTime duration) {
+  if (!GST_CLOCK_TIME_IS_VALID(start))
+    return start;
+  const gdouble share = 0.75 / ABS(stream->segment.rate);
+  return start + 1 + (GST_CLOCK_TIME_IS_VALID(duration) ? (GstClockTime)(share * duration) : 0);
+}
+
 static GstFlowReturn second_chain(GstPad *pad, GstObject *parent, GstBuffer *buffer) {
   GstClPairing *self = pad->chaindata;
   g_autoptr(GstSample) sample = sample_to_keep(pad, buffer);
   const GstClockTime pts = GST_BUFFER_PTS(buffer);
-  const GstClockTime duration =
-      GST_BUFFER_DURATION_IS_VALID(buffer) ? GST_BUFFER_DURATION(buffer) : 1;
+  const GstClockTime duration = GST_BUFFER_DURATION(buffer);
   const gsize bytes = gst_buffer_get_size(buffer);
   gst_buffer_unref(buffer);
   if (!sample)
@@ -255,7 +297,7 @@ static GstFlowReturn second_chain(GstPad *pad, GstObject *parent, GstBuffer *buf
 
   const GstClockTime start = running_time(&self->second, pts);
   const Partner partner = {g_steal_pointer(&sample), start,
-                           GST_CLOCK_TIME_IS_VALID(start) ? start + duration : start};
+                           sure_end(&self->second, start, duration)};
   g_queue_push_tail(&self->coming, g_memdup2(&partner, sizeof partner));
   self->stalled = FALSE;
   serve_waiting_frame(self);
@@ -270,7 +312,7 @@ static void bridge_gap(GstClPairing *self, GstEvent *event) {
   Partner *last = self->coming.length ? g_queue_peek_tail(&self->coming) : &self->current;
   time = running_time(&self->second, time);
   if (GST_CLOCK_TIME_IS_VALID(time))
-    last->end = time + (GST_CLOCK_TIME_IS_VALID(duration) ? duration : 1);
+    last->end = sure_end(&self->second, time, duration);
 }
 
 static gboolean second_event(GstPad *pad, GstObject *parent, GstEvent *event) {
@@ -330,6 +372,8 @@ GstPad *gst_cl_pairing_request_pad(GstClPairing *self, GstPadTemplate *pad_templ
   if (pad) {
     self->pad = pad;
     self->second = (Stream){0};
+    /* A stream that joins late may come from a tee that the main one would hold up. */
+    self->stalled = self->main.begun;
   }
   g_mutex_unlock(&self->lock);
   if (!pad)

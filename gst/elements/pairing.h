@@ -2,10 +2,10 @@
 /* A second sink pad for a transform, whose frames are paired with the main stream's. A frame's
  * partner is the last one that starts no later in running time; without timestamps, the next one.
  *
- * The main stream waits for its partners, but for a second at most: after that it goes on with the
- * last one until another comes. When both streams have one source, such as a tee, waiting could
- * keep that source from ever sending the partner. So the frame is set aside instead, and whichever
- * thread brings the partner processes it. */
+ * The main stream waits for its partners, but for a second at most if it is live, and else for 20:
+ * after that it warns, and goes on with the last one until another comes. When both streams have
+ * one source, such as a tee, waiting could keep that source from ever sending the partner. So the
+ * frame is set aside instead, and whichever thread brings the partner processes it. */
 #pragma once
 
 #include <gst/base/gstbasetransform.h>

@@ -38,7 +38,7 @@ GST_START_TEST(a_tee_whose_branches_drop_or_hold_frames_does_not_stall) {
     const gchar *main, *second;
     guint frames;
   } cases[] = {{"identity", "valve drop=true drop-mode=forward-sticky-events", 90},
-               {"identity", "queue ! valve drop=true", 90},
+               {"identity", "queue ! valve drop=true drop-mode=forward-sticky-events", 90},
                {"identity", "videorate ! video/x-raw,framerate=10/1", 90},
                {"videorate drop-only=true ! video/x-raw,framerate=1/1", "identity", 3}};
   for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -77,8 +77,9 @@ GST_START_TEST(frames_pair_by_running_time_or_else_in_order) {
   for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
     const gint *c = cases[i];
     g_autoptr(GstElement) pipeline = pipeline_new(
-        DIFF " appsrc name=main format=time caps=" CAPS ",framerate=0/1 ! diff.sink "
-             "appsrc name=second format=time caps=" CAPS ",framerate=0/1 ! diff.reference");
+        DIFF " appsrc name=main is-live=%d format=time caps=" CAPS ",framerate=0/1 ! diff.sink "
+             "appsrc name=second format=time caps=" CAPS ",framerate=0/1 ! diff.reference",
+        !c[3]);
     gst_element_set_state(pipeline, GST_STATE_PAUSED);
     feed(pipeline, "second", c[2], c[1], c[3]);
     feed(pipeline, "main", 20, c[0], TRUE);
@@ -88,6 +89,44 @@ GST_START_TEST(frames_pair_by_running_time_or_else_in_order) {
       assert_number(detection_of(result_of(buffers->pdata[frame], 0), 0), "score",
                     MIN((c[0] && c[1] ? frame * c[1] / c[0] : frame) + 1, c[2]));
   }
+}
+GST_END_TEST;
+
+static GstPadProbeReturn jitter(GstPad *pad, GstPadProbeInfo *info, gpointer data) {
+  GstBuffer *buffer = info->data;
+  GST_BUFFER_PTS(buffer) += GST_BUFFER_OFFSET(buffer) % 2 * 3 * GST_MSECOND;
+  return GST_PAD_PROBE_OK;
+}
+
+GST_START_TEST(a_frame_that_comes_early_still_gets_its_own_partner) {
+  g_autoptr(GstElement) pipeline =
+      pipeline_new(DIFF " " SNOW " name=camera num-buffers=20 ! " CAPS
+                        " ! tee name=t ! diff.sink t. ! diff.reference");
+  g_autoptr(GstElement) camera = gst_bin_get_by_name(GST_BIN(pipeline), "camera");
+  gst_pad_add_probe(camera->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER, jitter, NULL, NULL);
+  fail_unless_equals_int(count_equal(pipeline, 20), 20);
+}
+GST_END_TEST;
+
+GST_START_TEST(a_file_waits_for_a_second_stream_that_is_slow_to_start) {
+  g_autoptr(GstElement) pipeline =
+      pipeline_new(DIFF " " SNOW " num-buffers=1 ! " CAPS " ! diff.sink " SNOW
+                        " num-buffers=1 ! " CAPS " ! identity sleep-time=1500000 ! diff.reference");
+  fail_unless_equals_int(count_equal(pipeline, 1), 1);
+}
+GST_END_TEST;
+
+GST_START_TEST(a_silent_second_stream_is_a_warning) {
+  g_autoptr(GstElement) pipeline =
+      pipeline_new(DIFF " " SNOW " is-live=true ! " CAPS " ! diff.sink appsrc ! diff.reference");
+  g_autoptr(GstBus) bus = gst_element_get_bus(pipeline);
+  gst_element_set_state(pipeline, GST_STATE_PLAYING);
+  g_autoptr(GstMessage) message =
+      gst_bus_timed_pop_filtered(bus, GST_CLOCK_TIME_NONE, GST_MESSAGE_WARNING | GST_MESSAGE_ERROR);
+  gst_element_set_state(pipeline, GST_STATE_NULL);
+  g_autoptr(GError) warning = NULL;
+  gst_message_parse_warning(message, &warning, NULL);
+  fail_unless(strstr(warning->message, "reference pad has had no frame for 1 s") != NULL);
 }
 GST_END_TEST;
 
@@ -185,6 +224,9 @@ GST_END_TEST;
 SUITE("pairing", TEST(one_tee_feeds_both_pads_in_any_order_with_or_without_queues),
       TEST(a_tee_whose_branches_drop_or_hold_frames_does_not_stall),
       TEST(frames_pair_by_running_time_or_else_in_order),
+      TEST(a_frame_that_comes_early_still_gets_its_own_partner),
+      TEST(a_file_waits_for_a_second_stream_that_is_slow_to_start),
+      TEST(a_silent_second_stream_is_a_warning),
       TEST(an_endless_second_stream_ends_with_the_main_one), TEST(frames_on_the_device_pair_too),
       TEST(seeks_move_both_streams), TEST(it_stops_whoever_is_waiting),
       TEST(without_the_pad_it_is_the_previous_frame_again),
