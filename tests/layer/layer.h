@@ -11,8 +11,8 @@
 /* Contexts, queues, memory objects, programs, kernels and events that have not been released. */
 guint layer_live_objects(void);
 
-/* How many programs were built and memory objects were allocated so far. Memory objects that lie in
- * the caller's own memory do not count. */
+/* How many programs and kernels were built, and memory objects were allocated so far. Memory
+ * objects that lie in the caller's own memory do not count. */
 guint layer_builds(void);
 guint layer_allocations(void);
 

@@ -90,6 +90,7 @@ cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program
 }
 
 cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *status) {
+  census_count_build();
   return CREATE(clCreateKernel, LAYER_WORKING, 0, status, program, name);
 }
 

@@ -16,7 +16,7 @@ static GstContext *posed_context(const gchar *pose) {
 
 static void assert_same_results(const gchar *pose) {
   g_autoptr(GstContext) context = posed_context(pose);
-  for (const gchar *const *elements = scenarios(); *elements; elements++) {
+  FOR_EACH_SCENARIO (elements) {
     layer_pose("");
     g_autoptr(GstElement) plain = scenario_pipeline(*elements, TRUE);
     g_autoptr(Outcome) expected = outcome_of(plain);

@@ -42,14 +42,14 @@ static guint sweep(const gchar *elements, LayerFault fault, LayerStage stage) {
 
 static void sweep_all(LayerFault fault) {
   guint calls = 0;
-  for (const gchar *const *elements = scenarios(); *elements; elements++)
+  FOR_EACH_SCENARIO (elements)
     calls += sweep(*elements, fault, LAYER_WORKING);
   g_print("%u calls failed in turn\n", calls);
 }
 
 /* A program is loaded, then built, and then stays in the context. So this test comes first. */
 GST_START_TEST(any_build_may_fail) {
-  for (const gchar *const *elements = scenarios(); *elements; elements++) {
+  FOR_EACH_SCENARIO (elements) {
     g_autoptr(GstElement) pipeline = scenario_pipeline(*elements, TRUE);
     for (guint index = 0;; index = index == 1 ? 2 : 1) {
       const guint objects = layer_live_objects();
@@ -106,7 +106,7 @@ static GPtrArray *push_regardless(const gchar *element, GRand *random) {
 /* An application may seek or push on after an error, when the device holds half a reference. */
 GST_START_TEST(a_fault_spoils_no_later_frame) {
   g_autoptr(GRand) random = g_rand_new();
-  for (const gchar *const *element = scenarios(); *element; element++) {
+  FOR_EACH_SCENARIO (element) {
     if (strchr(*element, '!'))
       continue;
     g_autoptr(GPtrArray) expected = push_regardless(*element, random);

@@ -8,7 +8,10 @@ scenarios_dep = declare_dependency(
 # Each suite is NAME.c, and runs once for each of these poses of the device.
 poses = {
   'devices': {'poses': ''},
+  'extremes': {'plain': ''},
   'faults': {'plain': '', 'gpu': 'gpu'},
+  'life': {'plain': '', 'gpu': 'gpu'},
+  'locale': {'plain': ''},
 }
 foreach name, variants : poses
   program = executable('check-' + name, name + '.c', dependencies: scenarios_dep)

@@ -48,9 +48,15 @@ const gchar *const *scenarios(void) {
 }
 
 GstElement *scenario_pipeline(const gchar *elements, gboolean share) {
-  g_autofree gchar *line = g_strconcat(SOURCE " ! " SCENARIO_CAPS " ! ", elements,
-                                       " ! fakesink name=end signal-handoffs=true", NULL);
+  g_autofree gchar *line = g_strconcat(SOURCE " ! capsfilter name=mode caps=" SCENARIO_CAPS " ! ",
+                                       elements, " ! fakesink name=end signal-handoffs=true", NULL);
   return share ? pipeline_new("%s", line) : gst_object_ref_sink(gst_parse_launch(line, NULL));
+}
+
+void scenario_set_length(GstElement *pipeline, gint frames) {
+  for (GList *child = GST_BIN_CHILDREN(pipeline); child; child = child->next)
+    if (GST_OBJECT_FLAG_IS_SET(child->data, GST_ELEMENT_FLAG_SOURCE))
+      g_object_set(child->data, "num-buffers", frames, NULL);
 }
 
 gchar *describe_frame(GstBuffer *buffer, const GstCaps *caps) {

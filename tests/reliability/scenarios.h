@@ -13,10 +13,15 @@
 
 /* Launch lines for the part between a source and a sink, up to a NULL. They name their elements. */
 const gchar *const *scenarios(void);
+#define FOR_EACH_SCENARIO(elements)                                                                \
+  for (const gchar *const *elements = scenarios(); *(elements); (elements)++)
 
-/* Frames of noise go through `elements` to a sink called "end". The pipeline has the suite's
- * context if it is to `share`. */
+/* Frames of noise go through a capsfilter called "mode" and `elements` to a sink called "end". The
+ * pipeline has the suite's context if it is to `share`. */
 GstElement *scenario_pipeline(const gchar *elements, gboolean share);
+
+/* Makes every source of such a pipeline send that many frames; -1 has no end. */
+void scenario_set_length(GstElement *pipeline, gint frames);
 
 typedef struct {
   GPtrArray *frames; /* for each that came out, what describe_frame() says */
