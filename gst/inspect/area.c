@@ -35,7 +35,7 @@ gboolean gst_cl_area_configure(GstClQueue *queue, const gchar *roi, const gchar 
   GstVideoRectangle box;
   g_autoptr(GstClImage) image = NULL;
   if (!gst_cl_parse_roi(roi, format, &box, error) ||
-      (mask && !(image = gst_cl_image_load("Mask", mask, NULL, error))))
+      (mask && !(image = gst_cl_image_load("Mask", mask, NULL, format, error))))
     return FALSE;
   if (image && (image->width != format->width || image->height != format->height))
     return gst_cl_bad_setting(

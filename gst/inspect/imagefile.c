@@ -5,10 +5,12 @@
 #include <glib/gstdio.h>
 #include <gst/base/gsttypefindhelper.h>
 
-#include "cl/frame.h"
 #include "cl/hostframe.h"
 
 typedef struct {
+  const GstClFormat *wanted;
+  GstClImage claim; /* the size that the file gives, once that is known */
+  gboolean unwanted;
   GstSample *picture;
   GError *error;
 } Decoding;
@@ -51,6 +53,22 @@ static GstElement *make_decoder(GstCaps *type) {
   return decoder ? gst_object_ref_sink(decoder) : NULL;
 }
 
+static gboolean is_too_large(const GstClImage *claim) {
+  return MAX(claim->width, claim->height) > GST_CL_MAX_SIDE;
+}
+
+/* Returns whether to go on. A header of a few bytes can claim gigabytes. */
+static gboolean note_size(Decoding *decoding, const GstCaps *caps) {
+  GstClImage *claim = &decoding->claim;
+  const GstClFormat *wanted = decoding->wanted;
+  if (!gst_structure_get(gst_caps_get_structure(caps, 0), "width", G_TYPE_INT, &claim->width,
+                         "height", G_TYPE_INT, &claim->height, NULL))
+    return TRUE;
+  decoding->unwanted = wanted ? claim->width != wanted->width || claim->height != wanted->height
+                              : is_too_large(claim);
+  return !decoding->unwanted;
+}
+
 static GstFlowReturn keep_picture(GstPad *pad, GstObject *parent, GstBuffer *buffer) {
   Decoding *decoding = pad->chaindata;
   g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
@@ -60,9 +78,13 @@ static GstFlowReturn keep_picture(GstPad *pad, GstObject *parent, GstBuffer *buf
   return GST_FLOW_OK;
 }
 
-static gboolean ignore_event(GstPad *pad, GstObject *parent, GstEvent *event) {
+static gboolean watch_caps(GstPad *pad, GstObject *parent, GstEvent *event) {
+  GstCaps *caps = NULL;
+  if (GST_EVENT_TYPE(event) == GST_EVENT_CAPS)
+    gst_event_parse_caps(event, &caps);
+  const gboolean accepted = !caps || note_size(pad->chaindata, caps);
   gst_event_unref(event);
-  return TRUE;
+  return accepted;
 }
 
 static GstBusSyncReply keep_error(GstBus *bus, GstMessage *message, gpointer data) {
@@ -85,7 +107,7 @@ static void run_decoder(GstElement *decoder, GstCaps *type, GBytes *bytes, Decod
   gst_bus_set_sync_handler(bus, keep_error, decoding, NULL);
   gst_element_set_bus(decoder, bus);
   gst_pad_set_chain_function_full(collector, keep_picture, decoding, NULL);
-  gst_pad_set_event_function(collector, ignore_event);
+  gst_pad_set_event_function(collector, watch_caps);
   gst_pad_link_full(out, collector, GST_PAD_LINK_CHECK_NOTHING);
   gst_pad_set_active(collector, TRUE);
   gst_element_set_state(decoder, GST_STATE_PAUSED);
@@ -157,7 +179,8 @@ static GstClImage *to_grey(const GstVideoFrame *frame, const GstVideoInfo *like)
   return image;
 }
 
-static GstClImage *decode(GBytes *bytes, const GstVideoInfo *like, gchar **cause) {
+static GstClImage *decode(GBytes *bytes, const GstVideoInfo *like, const GstClFormat *wanted,
+                          gchar **cause) {
   gsize size = 0;
   const guint8 *data = g_bytes_get_data(bytes, &size);
   g_autoptr(GstCaps) type = size ? gst_type_find_helper_for_data(NULL, data, size, NULL) : NULL;
@@ -175,10 +198,24 @@ static GstClImage *decode(GBytes *bytes, const GstVideoInfo *like, gchar **cause
     return NULL;
   }
 
-  Decoding decoding = {0};
-  run_decoder(decoder, type, bytes, &decoding);
+  /* Type finding gives the size for the other usual formats. */
+  g_autoptr(GstCaps) header = gst_caps_copy(type);
+  if (gst_structure_has_name(fields, "image/png") && size >= 24)
+    gst_caps_set_simple(header, "width", G_TYPE_INT, GST_READ_UINT32_BE(data + 16) & G_MAXINT,
+                        "height", G_TYPE_INT, GST_READ_UINT32_BE(data + 20) & G_MAXINT, NULL);
+  Decoding decoding = {wanted};
+  if (note_size(&decoding, header))
+    run_decoder(decoder, type, bytes, &decoding);
   g_autoptr(GstSample) picture = decoding.picture;
   g_autoptr(GError) error = decoding.error;
+  if (decoding.unwanted && wanted)
+    return g_memdup2(&decoding.claim, sizeof decoding.claim);
+  if (decoding.unwanted) {
+    *cause = g_strdup_printf("is %dx%d, but the limit is %d pixels a side.", decoding.claim.width,
+                             decoding.claim.height, GST_CL_MAX_SIDE);
+    return NULL;
+  }
+
   GstVideoInfo info;
   GstVideoFrame frame;
   if (error || !picture || !gst_video_info_from_caps(&info, gst_sample_get_caps(picture)) ||
@@ -194,9 +231,10 @@ static GstClImage *decode(GBytes *bytes, const GstVideoInfo *like, gchar **cause
 }
 
 GstClImage *gst_cl_image_decode(GBytes *bytes, const gchar *role, const gchar *path,
-                                const GstVideoInfo *like, GError **error) {
+                                const GstVideoInfo *like, const GstClFormat *wanted,
+                                GError **error) {
   g_autofree gchar *cause = NULL;
-  GstClImage *image = decode(bytes, like, &cause);
+  GstClImage *image = decode(bytes, like, wanted, &cause);
   if (!image)
     g_set_error(error, GST_STREAM_ERROR, GST_STREAM_ERROR_DECODE, "%s \"%s\" %s", role, path,
                 g_strchomp(cause));
@@ -204,9 +242,9 @@ GstClImage *gst_cl_image_decode(GBytes *bytes, const gchar *role, const gchar *p
 }
 
 GstClImage *gst_cl_image_load(const gchar *role, const gchar *path, const GstVideoInfo *like,
-                              GError **error) {
+                              const GstClFormat *wanted, GError **error) {
   g_autoptr(GBytes) bytes = gst_cl_read_file(role, path, error);
-  return bytes ? gst_cl_image_decode(bytes, role, path, like, error) : NULL;
+  return bytes ? gst_cl_image_decode(bytes, role, path, like, wanted, error) : NULL;
 }
 
 void gst_cl_image_free(GstClImage *image) {

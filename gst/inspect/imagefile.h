@@ -4,6 +4,8 @@
 
 #include <gst/video/video.h>
 
+#include "cl/frame.h"
+
 #define GST_CL_MAX_IMAGE_FILE_BYTES ((goffset)1 << 31)
 
 typedef struct {
@@ -17,13 +19,14 @@ GBytes *gst_cl_read_file(const gchar *role, const gchar *path, GError **error);
 
 /* Grey values and luma are kept as they are. RGB becomes the luma that `like`, a YUV stream, would
  * have; if that is NULL or grey, it becomes full-range BT.601 luma, so R = G = B stays that value.
- */
+ * If a size is `wanted`, a picture of another is not decoded, and has only its width and height. */
 GstClImage *gst_cl_image_decode(GBytes *bytes, const gchar *role, const gchar *path,
-                                const GstVideoInfo *like, GError **error);
+                                const GstVideoInfo *like, const GstClFormat *wanted,
+                                GError **error);
 
 /* Both of the above. */
 GstClImage *gst_cl_image_load(const gchar *role, const gchar *path, const GstVideoInfo *like,
-                              GError **error);
+                              const GstClFormat *wanted, GError **error);
 
 void gst_cl_image_free(GstClImage *image);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstClImage, gst_cl_image_free)

@@ -56,7 +56,7 @@ gboolean gst_cl_reference_load(GstClReference *self, GstClQueue *queue, const gc
     gst_cl_queue_write(queue, sums_of(queue), learned.sums,
                        gst_cl_learned_bytes(learned.width, learned.height));
   } else {
-    if (!(image = gst_cl_image_decode(bytes, "Reference", path, stream, error)) ||
+    if (!(image = gst_cl_image_decode(bytes, "Reference", path, stream, &queue->format, error)) ||
         !gst_cl_reference_check_format(&(GstClFormat){image->width, image->height, image->bits},
                                        queue, name, error))
       return FALSE;

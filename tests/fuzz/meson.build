@@ -3,6 +3,7 @@
 # of those; the script beside this file drives it with libFuzzer.
 fuzz_targets = [
   'model',
+  'reference',
 ]
 
 foreach name : fuzz_targets
@@ -15,7 +16,9 @@ foreach name : fuzz_targets
   endif
 endforeach
 
-test('model-limits',
-  executable('model-limits', 'model-limits.c', dependencies: internal_dep,
-    c_args: get_option('b_sanitize') == 'none' ? [] : '-DSANITIZED'),
-  env: {'G_TEST_SRCDIR': meson.current_source_dir()}, suite: 'fuzz', timeout: 600)
+foreach name : ['model-limits', 'picture-limits']
+  test(name,
+    executable(name, name + '.c', dependencies: internal_dep,
+      c_args: get_option('b_sanitize') == 'none' ? [] : '-DSANITIZED'),
+    env: {'G_TEST_SRCDIR': meson.current_source_dir()}, suite: 'fuzz', timeout: 600)
+endforeach

@@ -34,7 +34,7 @@ static void mirror(GstClImage *image) {
 }
 
 gboolean engine_load(Engine *self, const gchar *path, gboolean mirrored, GError **error) {
-  g_autoptr(GstClImage) image = gst_cl_image_load("Picture", path, NULL, error);
+  g_autoptr(GstClImage) image = gst_cl_image_load("Picture", path, NULL, NULL, error);
   if (!image)
     return FALSE;
   if (mirrored)

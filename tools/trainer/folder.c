@@ -17,13 +17,11 @@ static gint by_path(gconstpointer a, gconstpointer b) {
 }
 
 static gboolean measure(const gchar *path, GstClPair *size, GError **error) {
-  g_autoptr(GstClImage) image = gst_cl_image_load("Picture", path, NULL, error);
+  g_autoptr(GstClImage) image = gst_cl_image_load("Picture", path, NULL, NULL, error);
   if (!image)
     return FALSE;
   *size = (GstClPair){image->width, image->height};
-  return MAX(size->x, size->y) <= GST_CL_MAX_SIDE ||
-         gst_cl_bad_setting(error, "Picture \"%s\" is %dx%d, but the limit is %d pixels a side.",
-                            path, size->x, size->y, GST_CL_MAX_SIDE);
+  return TRUE;
 }
 
 GPtrArray *folder_read(const gchar *path, GstClPair least, GError **error) {

@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Masks and references whose headers claim gigabytes are refused, with 512 MiB to do it in. */
+#include <glib/gstdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "inspect/imagefile.h"
+#include "inspect/referencefile.h"
+
+#define MIB (1 << 20)
+#define BYTES(text) text, sizeof(text) - 1
+
+/* Each goes on with zeros. */
+typedef struct {
+  const gchar *name, *head;
+  gsize size;
+  gint side;
+} Case;
+
+static const Case cases[] = {
+    {"pgm", BYTES("P5\n60000 60000\n255\n"), 60000},
+    {"pgm-within-the-limit", BYTES("P5\n16384 16384\n65535\n"), 16384},
+    {"png",
+     BYTES("\211PNG\15\12\32\12\0\0\0\15IHDR\0\0\352\140\0\0\352\140\10\0\0\0\0\245\271\52\236\0\0"
+           "\0\13IDAT\170\234\143\140\200\2\0\0\11\0\1\373R\270\251\0\0\0\0IEND\256\102\140\202"),
+     60000},
+    {"png-within-the-limit",
+     BYTES("\211PNG\15\12\32\12\0\0\0\15IHDR\0\0\100\0\0\0\100\0\10\6\0\0\1\336\317\40\22\0\0\0\13I"
+           "DAT\170\234\143\140\200\2\0\0\11\0\1\373R\270\251\0\0\0\0IEND\256\102\140\202"),
+     16384},
+    {"progressive-jpeg",
+     BYTES("\377\330\377\302\0\13\10\352\140\352\140\1\1\21\0\377\332\0\10\1\1\0\0\0\0"), 60000},
+    {"bmp", BYTES("\102M\0\0\20\0\0\0\0\0\66\0\0\0\50\0\0\0\60\165\0\0\60\165\0\0\1\0\30\0"),
+     30000},
+};
+
+static void refuses_a_picture(gconstpointer data) {
+  const Case *test = data;
+  g_autoptr(GBytes) bytes = g_bytes_new_take(memcpy(g_malloc0(MIB), test->head, test->size), MIB);
+  g_autoptr(GError) error = NULL;
+  g_autoptr(GstClImage) image =
+      gst_cl_image_decode(bytes, "Mask", "name", NULL, &(GstClFormat){64, 48}, &error);
+  g_assert_no_error(error);
+  g_assert_null(image->pixels);
+  g_assert_cmpint(image->width, ==, test->side);
+
+  if (test->side > GST_CL_MAX_SIDE) {
+    g_assert_null(gst_cl_image_decode(bytes, "Picture", "name", NULL, NULL, &error));
+    g_assert_nonnull(strstr(error->message, "the limit is 16384"));
+  }
+}
+
+static void refuses_a_saved_reference(void) {
+  const guint32 file[32] = {0x4E494C43, 0x46455253, 1, 16384, 16384, 16, 1};
+  g_autoptr(GBytes) bytes = g_bytes_new(file, sizeof file);
+  g_autoptr(GError) error = NULL;
+  g_assert_true(gst_cl_learned_is_file(bytes));
+  g_assert_false(gst_cl_learned_parse(bytes, "name", &(GstClLearned){0}, &error));
+  g_assert_nonnull(strstr(error->message, "is cut short"));
+}
+
+static void refuses_a_file_without_reading_it(void) {
+  g_autofree gchar *path = NULL;
+  const gint file = g_file_open_tmp(NULL, &path, NULL);
+  g_assert_cmpint(ftruncate(file, GST_CL_MAX_IMAGE_FILE_BYTES + 1), ==, 0);
+  g_close(file, NULL);
+  g_autoptr(GError) large = NULL;
+  g_autoptr(GError) endless = NULL;
+  g_assert_null(gst_cl_read_file("Mask", path, &large));
+  g_unlink(path);
+  g_assert_nonnull(strstr(large->message, "limit of 2 GiB"));
+  g_assert_null(gst_cl_read_file("Mask", "/dev/zero", &endless));
+  g_assert_nonnull(strstr(endless->message, "not a regular file"));
+}
+
+int main(int argc, char **argv) {
+  g_test_init(&argc, &argv, NULL);
+  gst_init(NULL, NULL);
+#ifndef SANITIZED /* sanitizers reserve terabytes */
+  g_assert_cmpint(setrlimit(RLIMIT_DATA, &(struct rlimit){512 * MIB, 512 * MIB}), ==, 0);
+#endif
+  for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+    g_autofree gchar *name = g_strconcat("/picture/", cases[i].name, NULL);
+    g_test_add_data_func(name, &cases[i], refuses_a_picture);
+  }
+  g_test_add_func("/saved", refuses_a_saved_reference);
+  g_test_add_func("/file", refuses_a_file_without_reading_it);
+  return g_test_run();
+}
