@@ -10,6 +10,17 @@ static GstContext *suite_context;
 static gchar *scratch_folder;
 static GPtrArray *scratch_paths;
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+/* GLib and the tracers keep some memory from their start, where no suppression can tell it from
+ * ours. So leaks count from the first test on. */
+static void (*const before_libraries)(void)
+    __attribute__((section(".preinit_array"), used)) = __lsan_disable;
+#define start_counting_leaks __lsan_enable
+#else
+#define start_counting_leaks()
+#endif
+
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
   return g_remove(path);
 }
@@ -26,6 +37,7 @@ int run_suite(const gchar *name, const gchar *file, const NamedTest *tests, int 
   scratch_paths = g_ptr_array_new_with_free_func(g_free);
   g_setenv("XDG_DATA_HOME", scratch_folder, TRUE); /* where presets are saved */
   gst_check_init(&argc, &argv);
+  start_counting_leaks();
 
   Suite *suite = suite_create(name);
   TCase *all = tcase_create("all");

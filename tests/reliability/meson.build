@@ -20,3 +20,7 @@ foreach name, variants : poses
       depends: plugin, suite: 'reliability', timeout: 900)
   endforeach
 endforeach
+
+if cairo_dep.found()
+  executable('soak', 'soak.c', dependencies: scenarios_dep)
+endif

@@ -1,0 +1,174 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A long run through every element, which the script beside this file starts. The first tenth of
+ * the frames is the warm-up, and the second is what the last is held against. */
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "layer.h"
+#include "scenarios.h"
+
+#define TENTHS 10
+#define MAX_MICROSECONDS 20000
+#define RESULTS 5
+
+static const gchar *const stages[][2] = {
+    {"clminmax", "high=200"},
+    {"clthreshold", "high=200 output=input"},
+    {"clanomaly", "output=input"},
+    {"clabsdiff", "output=input"},
+    {"clhogdetect", "max-levels=1 threshold=-1000 max-detections=2 roi=0,0,40,40"},
+    {"clsobel", ""},
+    {"clreport", "location=/dev/null"},
+    {"cloverlay", ""}};
+#define STAGES G_N_ELEMENTS(stages)
+
+static gint frames = 1000000, width = 64, height = 48, rate;
+
+typedef struct {
+  gint64 entered;
+  guint counts[TENTHS][MAX_MICROSECONDS];
+} Timer;
+
+typedef struct {
+  gint frames, results;
+  guint objects; /* the fewest seen, since frames in flight hold some */
+  gint64 resident_kib;
+} Tenth;
+
+static Timer timers[STAGES];
+static Tenth tenths[TENTHS];
+
+static gint tenth_of(GstBuffer *buffer) {
+  return (gint)(GST_BUFFER_OFFSET(buffer) * TENTHS / frames);
+}
+
+static GstPadProbeReturn time_frame(GstPad *pad, GstPadProbeInfo *info, gpointer data) {
+  Timer *timer = data;
+  const gint64 now = g_get_monotonic_time();
+  if (GST_PAD_IS_SINK(pad))
+    timer->entered = now;
+  else
+    timer->counts[tenth_of(info->data)][MIN(now - timer->entered, MAX_MICROSECONDS - 1)]++;
+  return GST_PAD_PROBE_OK;
+}
+
+static gint median_of(gsize stage, gint tenth) {
+  gint microseconds = 0;
+  for (guint seen = 0; 2 * seen < (guint)tenths[tenth].frames; microseconds++)
+    seen += timers[stage].counts[tenth][microseconds];
+  return microseconds - 1;
+}
+
+static gint64 resident_kib(void) {
+  g_autofree gchar *text = NULL;
+  fail_unless(g_file_get_contents("/proc/self/statm", &text, NULL, NULL));
+  return g_ascii_strtoll(strchr(text, ' '), NULL, 10) * getpagesize() / 1024;
+}
+
+static void count_frame(GstElement *sink, GstBuffer *buffer, GstPad *pad, gpointer data) {
+  const gint index = tenth_of(buffer);
+  Tenth *tenth = &tenths[index];
+  const guint objects = layer_live_objects();
+  tenth->objects = tenth->frames++ ? MIN(tenth->objects, objects) : objects;
+  tenth->results += (gint)count_results(buffer);
+  if (tenth->frames < frames / TENTHS)
+    return;
+
+  tenth->resident_kib = resident_kib();
+  g_print("%9d %9d %9d %7u", tenth->frames, tenth->results, (gint)tenth->resident_kib,
+          tenth->objects);
+  for (gsize i = 0; i < STAGES; i++)
+    g_print(" %*d", (gint)strlen(stages[i][0]), median_of(i, index));
+  g_print("\n");
+}
+
+static GstElement *make_pipeline(void) {
+  g_autoptr(GString) line = g_string_new(NULL);
+  scenarios();
+  for (gsize i = 0; i < STAGES; i++) {
+    g_string_append_printf(line, " ! queue max-size-buffers=3 ! %s name=%s %s", stages[i][0],
+                           stages[i][0], stages[i][1]);
+    if (g_str_equal(stages[i][0], "clhogdetect"))
+      g_string_append_printf(line, " model=%s", scratch_path("model.yml"));
+  }
+  return pipeline_new("videotestsrc pattern=ball num-buffers=%d is-live=%d ! video/x-raw,"
+                      "format=GRAY8,width=%d,height=%d,framerate=%d/1 %s ! "
+                      "fakesink name=end signal-handoffs=true",
+                      frames, rate > 0, width, height, rate ? rate : 30, line->str);
+}
+
+static gdouble processor_seconds(void) {
+  struct rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+  return (gdouble)(GST_TIMEVAL_TO_TIME(usage.ru_utime) + GST_TIMEVAL_TO_TIME(usage.ru_stime)) /
+         GST_SECOND;
+}
+
+static void play(GstElement *pipeline) {
+  gst_element_set_state(pipeline, GST_STATE_PLAYING);
+  gst_element_get_state(pipeline, NULL, NULL, GST_CLOCK_TIME_NONE);
+  g_autoptr(GTimer) clock = g_timer_new();
+  const gdouble before = processor_seconds();
+  g_autoptr(GstMessage) end = gst_bus_timed_pop_filtered(
+      GST_ELEMENT_BUS(pipeline), GST_CLOCK_TIME_NONE, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
+  const gdouble seconds = g_timer_elapsed(clock, NULL);
+  g_print("%.0f s, using %.2f cores\n", seconds, (processor_seconds() - before) / seconds);
+  gst_element_set_state(pipeline, GST_STATE_NULL);
+
+  g_autoptr(GError) error = NULL;
+  if (GST_MESSAGE_TYPE(end) == GST_MESSAGE_ERROR)
+    gst_message_parse_error(end, &error, NULL);
+  fail_if(error, "%s", error ? error->message : "");
+}
+
+GST_START_TEST(every_frame_has_its_results_and_nothing_grows) {
+  memset(timers, 0, sizeof timers); /* so that their pages are resident from the start */
+  g_autoptr(GstElement) pipeline = make_pipeline();
+  g_autoptr(GstElement) sink = gst_bin_get_by_name(GST_BIN(pipeline), "end");
+  g_signal_connect(sink, "handoff", G_CALLBACK(count_frame), NULL);
+  g_print("A line is a tenth of the run. Under each element is its median time in microseconds.\n"
+          "   frames   results  host KiB objects");
+  for (gsize i = 0; i < STAGES; i++) {
+    g_autoptr(GstElement) element = gst_bin_get_by_name(GST_BIN(pipeline), stages[i][0]);
+    for (GList *pad = element->pads; pad; pad = pad->next)
+      gst_pad_add_probe(pad->data, GST_PAD_PROBE_TYPE_BUFFER, time_frame, &timers[i], NULL);
+    g_print(" %s", stages[i][0]);
+  }
+  g_print("\n");
+  play(pipeline);
+
+  for (gint i = 0; i < TENTHS; i++) {
+    fail_unless_equals_int(tenths[i].frames, frames / TENTHS);
+    fail_unless_equals_int(tenths[i].results, RESULTS * tenths[i].frames);
+  }
+  /* Pools grow to the most frames that were ever in flight, which the queues bound. */
+  const Tenth *last = &tenths[TENTHS - 1];
+  const gint in_flight = 5 * STAGES;
+  fail_unless(last->resident_kib - tenths[1].resident_kib <=
+                  2048 + width * height / 1024 * in_flight,
+              "host memory grows");
+  fail_unless(last->objects <= tenths[1].objects + in_flight, "OpenCL objects pile up");
+  for (gsize i = 0; i < STAGES; i++)
+    fail_unless(median_of(i, TENTHS - 1) <= 2 * median_of(i, 1) + 20, "%s slows down",
+                stages[i][0]);
+}
+GST_END_TEST;
+
+int main(int argc, char **argv) {
+  const GOptionEntry entries[] = {
+      {"frames", 0, 0, G_OPTION_ARG_INT, &frames, "A multiple of 10", "1000000"},
+      {"width", 0, 0, G_OPTION_ARG_INT, &width, "40 or more", "64"},
+      {"height", 0, 0, G_OPTION_ARG_INT, &height, "40 or more", "48"},
+      {"rate", 0, 0, G_OPTION_ARG_INT, &rate, "Frames a second; 0 is as fast as they go", "0"},
+      {NULL}};
+  g_autoptr(GOptionContext) options = g_option_context_new(NULL);
+  g_autoptr(GError) error = NULL;
+  g_option_context_add_main_entries(options, entries, NULL);
+  if (!g_option_context_parse(options, &argc, &argv, &error) || frames <= 0 || frames % TENTHS) {
+    g_printerr("%s\n", error ? error->message : "--frames must be a multiple of 10.");
+    return 2;
+  }
+  return run_suite("soak", __FILE__,
+                   (const NamedTest[]){TEST(every_frame_has_its_results_and_nothing_grows), {NULL}},
+                   argc, argv);
+}
