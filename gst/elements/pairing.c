@@ -6,6 +6,7 @@
 
 #define PATIENCE G_TIME_SPAN_SECOND
 #define PATIENCE_WITH_FILES (20 * G_TIME_SPAN_SECOND)
+#define MAX_JITTER (20 * GST_MSECOND)
 #define LEAD_FRAMES 2
 #define COUPLED_LEAD_BYTES ((gsize)256 << 20)
 
@@ -128,14 +129,12 @@ static void settle(GstClPairing *self) {
   const gint64 patience = self->main.live || are_coupled(self) ? PATIENCE : PATIENCE_WITH_FILES;
   const gint64 deadline = g_get_monotonic_time() + patience;
   while (self->frame || self->busy) {
-    if (self->busy)
+    if (self->busy || (self->seeking && !is_flushing(self, &self->main) && !on_one_thread(self)))
       g_cond_wait(&self->changed, &self->lock);
     else if (is_flushing(self, &self->main))
       gst_clear_buffer(&self->frame);
     else if (find_partner(self) || on_one_thread(self))
       process_frame(self);
-    else if (self->seeking)
-      g_cond_wait(&self->changed, &self->lock);
     else if (g_get_monotonic_time() < deadline)
       g_cond_wait_until(&self->changed, &self->lock, deadline);
     else
@@ -275,8 +274,10 @@ static GstSample *sample_to_keep(GstPad *pad, GstBuffer *buffer) {
 static GstClockTime sure_end(const Stream *stream, GstClockTime start, GstClockTime duration) {
   if (!GST_CLOCK_TIME_IS_VALID(start))
     return start;
-  const gdouble share = 0.75 / ABS(stream->segment.rate);
-  return start + 1 + (GST_CLOCK_TIME_IS_VALID(duration) ? (GstClockTime)(share * duration) : 0);
+  const GstClockTime length = GST_CLOCK_TIME_IS_VALID(duration)
+                                  ? (GstClockTime)((gdouble)duration / ABS(stream->segment.rate))
+                                  : 1;
+  return start + MAX(length - MIN(length / 4, MAX_JITTER), 1);
 }
 
 static GstFlowReturn second_chain(GstPad *pad, GstObject *parent, GstBuffer *buffer) {

@@ -130,6 +130,15 @@ GST_START_TEST(a_silent_second_stream_is_a_warning) {
 }
 GST_END_TEST;
 
+GST_START_TEST(a_last_frame_that_was_set_aside_does_not_fail_in_silence) {
+  g_autoptr(GstElement) pipeline =
+      pipeline_new("clabsdiff name=diff " SNOW " num-buffers=1 ! " CAPS
+                   " ! tee name=t ! diff.sink t. ! diff.reference t. ! fakesink");
+  g_autoptr(GstBus) bus = pipeline_run_to_error(pipeline);
+  assert_error(bus, "data stream error", NULL);
+}
+GST_END_TEST;
+
 GST_START_TEST(an_endless_second_stream_ends_with_the_main_one) {
   g_autoptr(GstElement) pipeline =
       pipeline_new(DIFF " videotestsrc pattern=ball num-buffers=40 ! " CAPS " ! diff.sink " BALL
@@ -227,6 +236,7 @@ SUITE("pairing", TEST(one_tee_feeds_both_pads_in_any_order_with_or_without_queue
       TEST(a_frame_that_comes_early_still_gets_its_own_partner),
       TEST(a_file_waits_for_a_second_stream_that_is_slow_to_start),
       TEST(a_silent_second_stream_is_a_warning),
+      TEST(a_last_frame_that_was_set_aside_does_not_fail_in_silence),
       TEST(an_endless_second_stream_ends_with_the_main_one), TEST(frames_on_the_device_pair_too),
       TEST(seeks_move_both_streams), TEST(it_stops_whoever_is_waiting),
       TEST(without_the_pad_it_is_the_previous_frame_again),

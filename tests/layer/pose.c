@@ -171,8 +171,8 @@ cl_int pose_check_launch(cl_kernel kernel, cl_uint dimensions, const gsize *grou
     return CL_INVALID_WORK_GROUP_SIZE;
 
   cl_ulong local = 0;
+  const cl_kernel_work_group_info key = CL_KERNEL_LOCAL_MEM_SIZE;
   if (pose.local)
-    REAL(clGetKernelWorkGroupInfo)
-    (kernel, NULL, CL_KERNEL_LOCAL_MEM_SIZE, sizeof local, &local, NULL);
+    REAL(clGetKernelWorkGroupInfo)(kernel, NULL, key, sizeof local, &local, NULL);
   return local > pose.local ? CL_OUT_OF_RESOURCES : CL_SUCCESS;
 }

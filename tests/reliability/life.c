@@ -140,7 +140,7 @@ GST_END_TEST;
 static const gchar *const modes[] = {SCENARIO_CAPS, "video/x-raw,format=GRAY8,width=1,height=1",
                                      "video/x-raw,format=GRAY8,width=130,height=40",
                                      "video/x-raw,format=I420,width=130,height=40",
-                                     SCENARIO_CAPS ",framerate=7/1"};
+                                     (SCENARIO_CAPS ",framerate=7/1")};
 
 static void set_mode(GstElement *pipeline, guint mode) {
   g_autoptr(GstElement) filter = gst_bin_get_by_name(GST_BIN(pipeline), "mode");

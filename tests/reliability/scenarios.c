@@ -28,11 +28,11 @@ const gchar *const *scenarios(void) {
       "clminmax name=a high=200 roi=2,2,9,9 output=stretched",
       "clhogdetect name=a model=@model.yml threshold=-1000 grouping=none max-detections=4",
       "clabsdiff name=a threshold=200 max-detections=4",
-      "clabsdiff name=a reference=@good.pgm edge-tolerance=1 align=3 align-tiles=2 "
-      "normalize=true max-detections=4 output=input",
+      ("clabsdiff name=a reference=@good.pgm edge-tolerance=1 align=3 align-tiles=2 "
+       "normalize=true max-detections=4 output=input"),
       "clabsdiff name=a learn-frames=2 save-reference=@part.ref max-detections=4",
       "clabsdiff name=a reference=@part.ref sigma=1 max-detections=4",
-      "clabsdiff name=a max-detections=4 " SOURCE " k0=50 ! " SCENARIO_CAPS " ! a.reference a.",
+      ("clabsdiff name=a max-detections=4 " SOURCE " k0=50 ! " SCENARIO_CAPS " ! a.reference a."),
       "clminmax name=a ! queue ! clsobel name=b ! clthreshold name=c high=250 max-detections=4",
   };
   static gchar *complete[G_N_ELEMENTS(lines) + 1];

@@ -14,7 +14,7 @@
 /* Launch lines for the part between a source and a sink, up to a NULL. They name their elements. */
 const gchar *const *scenarios(void);
 #define FOR_EACH_SCENARIO(elements)                                                                \
-  for (const gchar *const *elements = scenarios(); *(elements); (elements)++)
+  for (const gchar *const *(elements) = scenarios(); *(elements); (elements)++)
 
 /* Frames of noise go through a capsfilter called "mode" and `elements` to a sink called "end". The
  * pipeline has the suite's context if it is to `share`. */

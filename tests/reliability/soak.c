@@ -32,7 +32,7 @@ typedef struct {
 typedef struct {
   gint frames, results;
   guint objects; /* the fewest seen, since frames in flight hold some */
-  gint64 resident_kib;
+  gint64 resident_kib, ended, processor_time;
 } Tenth;
 
 static Timer timers[STAGES];
@@ -65,6 +65,13 @@ static gint64 resident_kib(void) {
   return g_ascii_strtoll(strchr(text, ' '), NULL, 10) * getpagesize() / 1024;
 }
 
+static gint64 processor_microseconds(void) {
+  struct rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+  return (gint64)GST_TIME_AS_USECONDS(GST_TIMEVAL_TO_TIME(usage.ru_utime) +
+                                      GST_TIMEVAL_TO_TIME(usage.ru_stime));
+}
+
 static void count_frame(GstElement *sink, GstBuffer *buffer, GstPad *pad, gpointer data) {
   const gint index = tenth_of(buffer);
   Tenth *tenth = &tenths[index];
@@ -75,6 +82,8 @@ static void count_frame(GstElement *sink, GstBuffer *buffer, GstPad *pad, gpoint
     return;
 
   tenth->resident_kib = resident_kib();
+  tenth->ended = g_get_monotonic_time();
+  tenth->processor_time = processor_microseconds();
   g_print("%9d %9d %9d %7u", tenth->frames, tenth->results, (gint)tenth->resident_kib,
           tenth->objects);
   for (gsize i = 0; i < STAGES; i++)
@@ -97,22 +106,10 @@ static GstElement *make_pipeline(void) {
                       frames, rate > 0, width, height, rate ? rate : 30, line->str);
 }
 
-static gdouble processor_seconds(void) {
-  struct rusage usage;
-  getrusage(RUSAGE_SELF, &usage);
-  return (gdouble)(GST_TIMEVAL_TO_TIME(usage.ru_utime) + GST_TIMEVAL_TO_TIME(usage.ru_stime)) /
-         GST_SECOND;
-}
-
 static void play(GstElement *pipeline) {
   gst_element_set_state(pipeline, GST_STATE_PLAYING);
-  gst_element_get_state(pipeline, NULL, NULL, GST_CLOCK_TIME_NONE);
-  g_autoptr(GTimer) clock = g_timer_new();
-  const gdouble before = processor_seconds();
   g_autoptr(GstMessage) end = gst_bus_timed_pop_filtered(
       GST_ELEMENT_BUS(pipeline), GST_CLOCK_TIME_NONE, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
-  const gdouble seconds = g_timer_elapsed(clock, NULL);
-  g_print("%.0f s, using %.2f cores\n", seconds, (processor_seconds() - before) / seconds);
   gst_element_set_state(pipeline, GST_STATE_NULL);
 
   g_autoptr(GError) error = NULL;
@@ -141,8 +138,13 @@ GST_START_TEST(every_frame_has_its_results_and_nothing_grows) {
     fail_unless_equals_int(tenths[i].frames, frames / TENTHS);
     fail_unless_equals_int(tenths[i].results, RESULTS * tenths[i].frames);
   }
-  /* Pools grow to the most frames that were ever in flight, which the queues bound. */
   const Tenth *last = &tenths[TENTHS - 1];
+  const gdouble microseconds = (gdouble)(last->ended - tenths->ended);
+  g_print("After the warm-up: %.0f frames a second, using %.2f cores\n",
+          1e6 * (frames - tenths->frames) / microseconds,
+          (gdouble)(last->processor_time - tenths->processor_time) / microseconds);
+
+  /* Pools grow to the most frames that were ever in flight, which the queues bound. */
   const gint in_flight = 5 * STAGES;
   fail_unless(last->resident_kib - tenths[1].resident_kib <=
                   2048 + width * height / 1024 * in_flight,
