@@ -58,6 +58,8 @@ gboolean gst_cl_device_describe(GstClDevice *device, cl_device_id id, GError **e
   device->max_items[1] = max_items[1];
   if (!images)
     device->max_image[0] = device->max_image[1] = 0;
+  /* PoCL 7 declares the image functions of OpenCL C 1.2 only under this macro of 3.0. */
+  device->build_options = images && strstr(version, "PoCL") ? "-D__opencl_c_images=1" : "";
 
   const gchar *fault = NULL;
   if (!available)

@@ -13,6 +13,7 @@ typedef struct {
   cl_ulong local_memory;
   cl_ulong max_allocation;
   gsize max_image[2]; /* 0 without image support */
+  const gchar *build_options;
 } GstClDevice;
 
 /* Fills `device` from the driver. Fails if it cannot run OpenCL C 1.2 kernels. */

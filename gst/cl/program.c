@@ -75,7 +75,8 @@ cl_program gst_cl_build_program(GstClContext *context, const gchar *file, const 
                                 GError **error) {
   /* Without -w, PoCL prints a count of remarks about vector calling conventions to stderr. */
   const gchar *extra = g_getenv("GST_CL_BUILD_OPTIONS");
-  g_autofree gchar *all = g_strjoin(" ", "-cl-std=CL1.2 -w", options, extra, NULL);
+  g_autofree gchar *all =
+      g_strjoin(" ", "-cl-std=CL1.2 -w", context->device.build_options, options, extra, NULL);
   g_autofree gchar *key = g_strjoin(" ", file, all, NULL);
 
   G_LOCK(building);
