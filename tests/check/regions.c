@@ -139,7 +139,17 @@ GST_START_TEST(bad_settings_name_their_cause) {
 }
 GST_END_TEST;
 
-SUITE("regions", TEST(random_frames_and_settings), TEST(wide_squares_cross_words), TEST(spiral),
-      TEST(checkerboard_comb_and_dots), TEST(noise_keeps_the_largest), TEST(all_flagged),
-      TEST(a_mask_that_excludes_everything), TEST(without_detect_there_is_only_the_frame),
-      TEST(bad_settings_name_their_cause))
+GST_START_TEST(a_mask_must_fit_each_new_size) {
+  g_autoptr(Picture) in = picture_new(20, 10, 8, 1);
+  g_autoptr(Picture) larger = picture_new(40, 30, 8, 1);
+  picture_save(in, scratch_path("mask.pgm"));
+  g_autoptr(Rig) rig = rig_new("clthreshold mask=%s", scratch_path("mask.pgm"));
+  gst_buffer_unref(rig_process(rig, in));
+  assert_refused(rig, larger, "mask.pgm\" is 20x10", "40x30");
+}
+GST_END_TEST;
+
+SUITE("regions", TEST(a_mask_must_fit_each_new_size), TEST(random_frames_and_settings),
+      TEST(wide_squares_cross_words), TEST(spiral), TEST(checkerboard_comb_and_dots),
+      TEST(noise_keeps_the_largest), TEST(all_flagged), TEST(a_mask_that_excludes_everything),
+      TEST(without_detect_there_is_only_the_frame), TEST(bad_settings_name_their_cause))
