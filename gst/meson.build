@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 sources = files(
+  'cl/batch.c',
   'cl/context.c',
   'cl/copymeta.c',
   'cl/device.c',

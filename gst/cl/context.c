@@ -3,10 +3,6 @@
 
 #define GST_CAT_DEFAULT gst_cl_debug
 
-/* Most frames finish within this time, and a sleep would add half again to it. */
-#define SPIN_MICROSECONDS 1000
-#define TURN_MICROSECONDS 4000
-
 enum { PROP_DEVICE_NAME = 1, PROP_UPLOADS, PROP_DOWNLOADS };
 
 G_DEFINE_TYPE_WITH_CODE(GstClContext, gst_cl_context, GST_TYPE_OBJECT, gst_cl_debug_init())
@@ -72,52 +68,6 @@ cl_command_queue gst_cl_context_new_queue(GstClContext *self, GError **error) {
   return gst_cl_check(status, error, "creating a command queue") ? queue : NULL;
 }
 
-void gst_cl_context_take_turn(GstClContext *self, gboolean *held) {
-  if (*held || gst_cl_device_is_cpu(&self->device))
-    return;
-  const gint64 deadline = g_get_monotonic_time() + TURN_MICROSECONDS;
-  while (!(*held = !g_atomic_int_get(&self->turn_taken) &&
-                   g_atomic_int_compare_and_exchange(&self->turn_taken, FALSE, TRUE)) &&
-         g_get_monotonic_time() < deadline)
-    g_thread_yield();
-}
-
-void gst_cl_context_end_turn(GstClContext *self, gboolean *held) {
-  if (*held)
-    g_atomic_int_set(&self->turn_taken, FALSE);
-  *held = FALSE;
-}
-
-/* CPU drivers sleep in clWaitForEvents, and need the core. NVIDIA's spins for as long as the work
- * takes, so on other devices we poll, and sleep between polls once the work proves long. */
-cl_int gst_cl_context_wait(GstClContext *self, cl_command_queue queue, cl_event event,
-                           gboolean *held) {
-  cl_int status = gst_cl_device_is_cpu(&self->device) ? clWaitForEvents(1, &event) : clFlush(queue);
-  if (status != CL_SUCCESS && status != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
-    return status;
-
-  const gint64 start = g_get_monotonic_time();
-  for (;;) {
-    cl_int state;
-    gst_cl_context_take_turn(self, held);
-    status = clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
-    if (status != CL_SUCCESS)
-      return status;
-    /* Only a wait makes the results visible to other queues; it returns at once. */
-    if (state == CL_COMPLETE && !gst_cl_device_is_cpu(&self->device))
-      return clWaitForEvents(1, &event);
-    if (state <= CL_COMPLETE)
-      return state;
-
-    gst_cl_context_end_turn(self, held);
-    gint64 waited = g_get_monotonic_time() - start;
-    if (waited < SPIN_MICROSECONDS)
-      g_thread_yield();
-    else
-      g_usleep(MIN(waited / 32, 1000));
-  }
-}
-
 void gst_cl_context_count_transfer(GstClContext *self, GstClDirection direction) {
   GST_OBJECT_LOCK(self);
   self->transfers[direction]++;
@@ -138,6 +88,8 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *p
 static void finalize(GObject *object) {
   GstClContext *self = GST_CL_CONTEXT(object);
   g_hash_table_unref(self->programs);
+  g_mutex_clear(&self->arrivals_lock);
+  g_mutex_clear(&self->serving_lock);
   if (self->handle)
     clReleaseContext(self->handle);
   G_OBJECT_CLASS(gst_cl_context_parent_class)->finalize(object);
@@ -148,6 +100,8 @@ static void release_program(gpointer program) {
 }
 
 static void gst_cl_context_init(GstClContext *self) {
+  g_mutex_init(&self->arrivals_lock);
+  g_mutex_init(&self->serving_lock);
   self->programs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, release_program);
 }
 

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "cl/batch.h"
+
 #define MEMORY_TYPE "ClMemory"
 
 G_DECLARE_FINAL_TYPE(GstClAllocator, gst_cl_allocator, GST, CL_ALLOCATOR, GstAllocator)
@@ -56,19 +58,14 @@ static gboolean ensure_device(Memory *memory, GError **error) {
 
 static gboolean download(Memory *memory, GError **error) {
   GstClAllocator *self = allocator_of(memory);
-  cl_event event = NULL;
-  gboolean has_turn = FALSE;
-  gst_cl_context_take_turn(self->context, &has_turn);
-  cl_int status = gst_cl_frame_enqueue_transfer(&memory->frame, self->queue, GST_CL_DOWNLOAD,
-                                                memory->host.data, memory->frame.pitch, &event);
-  if (status == CL_SUCCESS) {
-    status = gst_cl_context_wait(self->context, self->queue, event, &has_turn);
-    if (status != CL_SUCCESS)
-      clFinish(self->queue);
-    clReleaseEvent(event);
-  }
-  gst_cl_context_end_turn(self->context, &has_turn);
-  if (!gst_cl_check(status, error, "downloading a frame"))
+  GstClBatch batch;
+  gst_cl_batch_init(&batch, self->context, self->queue);
+  gst_cl_batch_add(&batch, &(GstClCommand){GST_CL_TRANSFER, "download",
+                                           .transfer = {memory->frame, GST_CL_DOWNLOAD,
+                                                        memory->host.data, memory->frame.pitch}});
+  const gboolean arrived = gst_cl_batch_wait(&batch, error);
+  gst_cl_batch_clear(&batch);
+  if (!arrived)
     return FALSE;
 
   if (!memory->frame.in_place)

@@ -9,7 +9,7 @@
  * makes later calls do nothing. What they return is then still safe to pass on, but not to read. */
 #pragma once
 
-#include "cl/frame.h"
+#include "cl/batch.h"
 
 typedef struct {
   GstClContext *context;
@@ -23,9 +23,7 @@ typedef struct {
 
   /* private */
   GHashTable *programs, *buffers, *frames;
-  GArray *commands;
-  GError *error;
-  gboolean has_turn;
+  GstClBatch batch;
 } GstClQueue;
 
 typedef struct GstClProgram GstClProgram;
@@ -53,9 +51,6 @@ const GstClFrame *gst_cl_queue_frame(GstClQueue *self, const gchar *name);
 
 /* A frame of one pixel, for an argument that the kernel will not touch. */
 const GstClFrame *gst_cl_queue_placeholder(GstClQueue *self);
-
-/* Frees the buffer or frame of that name, if there is one. */
-void gst_cl_queue_discard(GstClQueue *self, const gchar *name);
 
 /* Zeroes the first `size` bytes, a multiple of 4. */
 void gst_cl_queue_clear(GstClQueue *self, const GstClBuffer *buffer, gsize size);

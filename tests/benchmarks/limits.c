@@ -64,7 +64,6 @@ static gdouble driver_time(GstClContext *context, GstClFormat format, gpointer p
       gst_cl_launch(program, "copy", gst_cl_patches(queue), GST_CL_FRAME(in), GST_CL_FRAME(out));
     gst_cl_queue_read(queue, gst_cl_queue_buffer(queue, "result", 64), 64);
     check(clFlush(queue->handle));
-    gst_cl_context_end_turn(context, &queue->has_turn);
   }
   const gdouble time = (gdouble)(g_get_monotonic_time() - start) / (REPEATS * STREAMS);
   for (gint i = 0; i < STREAMS; i++)
