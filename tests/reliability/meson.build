@@ -7,6 +7,7 @@ scenarios_dep = declare_dependency(
 
 # Each suite is NAME.c, and runs once for each of these poses of the device.
 poses = {
+  'crowd': {'gpu': 'gpu'},
   'devices': {'poses': ''},
   'extremes': {'plain': ''},
   'faults': {'plain': '', 'gpu': 'gpu'},

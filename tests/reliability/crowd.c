@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Many streams on one context, whose driver calls are made by one another's threads. */
+#include "scenarios.h"
+
+#define FRAMES 60
+
+GST_START_TEST(streams_that_share_a_context_give_what_they_give_alone) {
+  g_autoptr(GPtrArray) pipelines = g_ptr_array_new_with_free_func(gst_object_unref);
+  g_autoptr(GPtrArray) expected = g_ptr_array_new_with_free_func((GDestroyNotify)outcome_free);
+  FOR_EACH_SCENARIO (elements) {
+    GstElement *pipeline = scenario_pipeline(*elements, TRUE);
+    scenario_set_length(pipeline, FRAMES);
+    g_ptr_array_add(pipelines, pipeline);
+    g_ptr_array_add(expected, outcome_of(pipeline));
+  }
+
+  g_autoptr(GPtrArray) threads = g_ptr_array_new();
+  for (guint i = 0; i < pipelines->len; i++)
+    g_ptr_array_add(threads, g_thread_new(NULL, (GThreadFunc)outcome_of, pipelines->pdata[i]));
+  for (guint i = 0; i < pipelines->len; i++) {
+    g_autoptr(Outcome) together = g_thread_join(threads->pdata[i]);
+    const Outcome *alone = expected->pdata[i];
+    fail_if(together->error, "%s", together->error);
+    fail_unless_equals_int(alone->frames->len, FRAMES);
+    fail_unless_equals_int(together->frames->len, FRAMES);
+    for (guint frame = 0; frame < FRAMES; frame++)
+      assert_same_frame(together->frames->pdata[frame], alone->frames->pdata[frame],
+                        scenarios()[i]);
+  }
+}
+GST_END_TEST;
+
+SUITE("crowd", TEST(streams_that_share_a_context_give_what_they_give_alone))
