@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Many streams on one context, whose driver calls are made by one another's threads. */
+#include "layer.h"
 #include "scenarios.h"
 
 #define FRAMES 60
@@ -13,6 +14,8 @@ GST_START_TEST(streams_that_share_a_context_give_what_they_give_alone) {
     g_ptr_array_add(pipelines, pipeline);
     g_ptr_array_add(expected, outcome_of(pipeline));
   }
+
+  fail_unless(layer_live_objects() > 0, "the layer that poses as a GPU is not in use");
 
   g_autoptr(GPtrArray) threads = g_ptr_array_new();
   for (guint i = 0; i < pipelines->len; i++)
