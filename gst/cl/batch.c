@@ -1,11 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cl/batch.h"
 
-/* Microseconds until a waiting thread starts to sleep between polls. Most frames finish within the
- * first, and a sleep would add half again to them. The second is for while another thread serves.
- */
+/* Most frames finish within this many microseconds, and a sleep would add half again to them. */
 #define SPIN 1000
-#define SPIN_WHILE_SERVED 200
 
 /* With more waiters than this the driver is the bottleneck, and handing over would slow it. So the
  * thread that serves goes on for up to LINGER microseconds, even if its own batch is done. */
@@ -133,18 +130,17 @@ static gboolean serve(GstClContext *context) {
   return moved;
 }
 
-/* Returns FALSE if another thread is serving. */
-static gboolean try_to_serve(GstClBatch *self) {
+/* Unless another thread is serving. */
+static void try_to_serve(GstClBatch *self) {
   GstClContext *context = self->context;
   if (!g_mutex_trylock(&context->serving_lock))
-    return FALSE;
+    return;
   const gint64 deadline = g_get_monotonic_time() + LINGER;
   while (serve(context) &&
          (!g_atomic_int_get(&self->done) ||
           (g_atomic_int_get(&context->waiters) > CROWD && g_get_monotonic_time() < deadline)))
     continue;
   g_mutex_unlock(&context->serving_lock);
-  return TRUE;
 }
 
 /* NVIDIA's clWaitForEvents spins for as long as the work takes. So we poll, and sleep between polls
@@ -159,11 +155,11 @@ static void wait_with_others(GstClBatch *self) {
 
   const gint64 start = g_get_monotonic_time();
   for (;;) {
-    const gboolean served = try_to_serve(self);
+    try_to_serve(self);
     if (g_atomic_int_get(&self->done))
       break;
     const gint64 waited = g_get_monotonic_time() - start;
-    if (waited < (served ? SPIN : SPIN_WHILE_SERVED))
+    if (waited < SPIN)
       g_thread_yield();
     else
       g_usleep(MIN(waited / 32, 1000));
