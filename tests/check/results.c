@@ -214,7 +214,7 @@ static void note_clean_frame(GstElement *sink, GstBuffer *buffer, GstPad *pad, S
 /* A pool's buffers come round again, so anything left on them would add up too. */
 GST_START_TEST(clean_frames_have_empty_results_and_use_no_memory) {
   Soak soak = {.settled = 500};
-  const gint frames = 3000;
+  const gint frames = 8000;
   g_autoptr(GstElement) pipeline = pipeline_new(
       "videotestsrc pattern=white num-buffers=%d ! video/x-raw,format=GRAY8,width=32,height=16"
       " ! clanomaly output=input ! clthreshold ! clreport location=/dev/null"
