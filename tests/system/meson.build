@@ -9,6 +9,7 @@ system_suites = {
   'cameras': {'isolated': true},
   'commands': {'isolated': true},
   'inspect': {},
+  'links': {},
   'pages': {},
   'people': {},
   'plant': {'isolated': true},
