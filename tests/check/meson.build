@@ -12,6 +12,7 @@ support_dep = declare_dependency(
 # Each suite is NAME.c, with these keys:
 #   storages      it runs once on each; default: both
 #   oclgrind      it also runs, shrunk, under Oclgrind's checks on both storages
+#   fontless      it also runs with no font installed
 #   sources, dependencies
 suites = {
   'absdiff': {'oclgrind': true, 'sources': 'parts.c'},
@@ -32,7 +33,7 @@ if analytics_dep.found()
   suites += {'analytics': {'sources': 'spots.c', 'dependencies': analytics_dep}}
 endif
 if cairo_dep.found()
-  suites += {'overlay': {'sources': 'madeup.c'}}
+  suites += {'overlay': {'fontless': true, 'sources': 'madeup.c'}}
 endif
 
 oclgrind = find_program('oclgrind', required: false)
@@ -40,6 +41,10 @@ under_oclgrind = find_program('under-oclgrind')
 foreach name, suite : suites
   program = executable('check-' + name, name + '.c', suite.get('sources', []),
     dependencies: [support_dep, suite.get('dependencies', [])])
+  if suite.get('fontless', false)
+    test(name + '-fontless', program, depends: plugin, suite: 'check', timeout: 600,
+      env: test_env + {'FONTCONFIG_FILE': meson.current_source_dir() / 'no-fonts.conf'})
+  endif
   foreach storage : suite.get('storages', ['buffer', 'image'])
     env = test_env + {'GST_CL_STORAGE': storage}
     test('@0@-@1@'.format(name, storage), program,

@@ -120,7 +120,10 @@ GST_START_TEST(captions_stay_in_the_frame_and_off_the_defect) {
   g_autoptr(Picture) above = draw(rig, in, "scratch", (GstVideoRectangle){50, 50, 4, 4});
   const GstVideoRectangle both = bounds(above, 100, FALSE);
   fail_unless(both.x == 47 && both.y < 37 && both.y + both.h == 57 && both.w > 40);
-  fail_unless(bounds(above, 255, TRUE).y < 45, "the caption has no letters");
+  gint lit = 0; /* a thin font reaches no pure white */
+  FOR_EACH_PIXEL (above, x, y)
+    lit += y < 47 && PIXEL(above, x, y) > 128;
+  fail_unless(lit >= 20, "the caption has no letters: %d bright pixels", lit);
   fail_unless_equals_int(PIXEL(above, 51, 51), 100);
 
   g_autoptr(Picture) below = draw(rig, in, "scratch", (GstVideoRectangle){192, 4, 4, 4});
