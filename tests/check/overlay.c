@@ -120,7 +120,7 @@ GST_START_TEST(captions_stay_in_the_frame_and_off_the_defect) {
   g_autoptr(Picture) above = draw(rig, in, "scratch", (GstVideoRectangle){50, 50, 4, 4});
   const GstVideoRectangle both = bounds(above, 100, FALSE);
   fail_unless(both.x == 47 && both.y < 37 && both.y + both.h == 57 && both.w > 40);
-  gint lit = 0; /* a thin font reaches no pure white */
+  gint lit = 0; /* at this size, a thin font reaches no pure white */
   FOR_EACH_PIXEL (above, x, y)
     lit += y < 47 && PIXEL(above, x, y) > 128;
   fail_unless(lit >= 20, "the caption has no letters: %d bright pixels", lit);
@@ -133,6 +133,10 @@ GST_START_TEST(captions_stay_in_the_frame_and_off_the_defect) {
   rig_set(rig, "show-labels=false");
   g_autoptr(Picture) score = draw(rig, in, "scratch", (GstVideoRectangle){50, 50, 4, 4});
   fail_unless(bounds(score, 100, FALSE).w < 20 && bounds(score, 100, FALSE).h == both.h);
+
+  rig_set(rig, "show-labels=true font-size=32");
+  g_autoptr(Picture) large = draw(rig, in, "scratch", (GstVideoRectangle){50, 50, 4, 4});
+  fail_unless(bounds(large, 255, TRUE).y < 45, "the letters are not white");
 }
 GST_END_TEST;
 
