@@ -30,7 +30,6 @@ opencl_dep = dependency('OpenCL')
 cairo_dep = dependency('cairo', required: get_option('cairo'))
 m_dep = cc.find_library('m', required: false)
 
-subdir('kernels')
 subdir('gst')
 subdir('tools/trainer')
 install_data('tools/clinspect-export-people', install_dir: get_option('bindir'))

@@ -7,7 +7,7 @@
  * one of the waiting threads makes the calls for all of them. */
 #pragma once
 
-#include "cl/frame.h"
+#include "cl/memory/frame.h"
 
 #define GST_CL_MAX_ARGS 24
 

@@ -16,7 +16,7 @@ typedef struct {
   GstClFormat format;
   cl_command_queue handle;
 
-  /* How work is cut; kernels see these as SERIAL, SPAN and ROWS (kernels/spans.h). */
+  /* How work is cut; kernels see these as SERIAL, SPAN and ROWS (kernels/common/spans.h). */
   gboolean serial; /* a work-group is a single item, which uses explicit vectors: for CPUs */
   gint span;       /* pixels that an item handles side by side */
   gint rows;       /* rows that an item handles one after another */

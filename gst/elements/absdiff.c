@@ -12,12 +12,11 @@
  */
 #include <math.h>
 
-#include "elements/detector.h"
-#include "elements/elements.h"
-#include "elements/pairing.h"
-#include "inspect/lighting.h"
-#include "inspect/reference.h"
-#include "inspect/referencefile.h"
+#include "base/detector.h"
+#include "base/pairing.h"
+#include "files/referencefile.h"
+#include "vision/reference/lighting.h"
+#include "vision/reference/reference.h"
 
 /* Where the reference comes from, unless there is a second stream. */
 typedef enum { SOURCE_UNDECIDED, SOURCE_PREVIOUS, SOURCE_FILE, SOURCE_LEARNING } Source;
@@ -121,7 +120,7 @@ static gboolean follow_second_stream(GstClAbsDiff *self, GstClQueue *queue, GErr
 static gboolean compare(GstClAbsDiff *self, GstClReference *reference, const GstClJob *job,
                         const GstClStage *stage, GError **error) {
   GstClQueue *queue = job->queue;
-  GstClProgram *program = gst_cl_queue_program(queue, "difference.cl", NULL);
+  GstClProgram *program = gst_cl_queue_program(queue, "reference/difference.cl", NULL);
   const GstClBand band = gst_cl_reference_band(reference, queue, (gint)lround(100 * self->sigma),
                                                self->edge_tolerance);
   if (band.low == band.high && !self->align && !self->normalize) {
@@ -156,7 +155,7 @@ static gboolean compare(GstClAbsDiff *self, GstClReference *reference, const Gst
 
 /* With nothing to compare it with, the map is 0. */
 static void pass_uninspected(const GstClJob *job, const GstClStage *stage) {
-  gst_cl_launch(gst_cl_queue_program(job->queue, "difference.cl", NULL), "difference",
+  gst_cl_launch(gst_cl_queue_program(job->queue, "reference/difference.cl", NULL), "difference",
                 gst_cl_patches(job->queue), GST_CL_FRAME(job->in), GST_CL_STAGE(stage),
                 GST_CL_FRAME(job->in));
   if (job->result)

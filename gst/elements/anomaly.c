@@ -12,8 +12,7 @@
  */
 #include <math.h>
 
-#include "elements/detector.h"
-#include "elements/elements.h"
+#include "base/detector.h"
 
 #define MAX_RADIUS 63
 #define ROW_GROUP 128
@@ -55,7 +54,7 @@ static void compare_with_window(const GstClAnomaly *self, GstClProgram *program,
 static gboolean map(GstClDetector *detector, GstClJob *job, const GstClStage *stage,
                     GError **error) {
   const GstClAnomaly *self = GST_CL_ANOMALY(detector);
-  GstClProgram *program = gst_cl_queue_program(job->queue, "anomaly.cl", NULL);
+  GstClProgram *program = gst_cl_queue_program(job->queue, "regions/anomaly.cl", NULL);
   const gint hundredths = (gint)lround(100 * self->sigma);
   const gboolean plain = self->radius == 1 && !self->smooth && !hundredths && !self->relative;
   if (plain || job->rehearsal)

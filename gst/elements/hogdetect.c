@@ -11,10 +11,9 @@
  */
 #include <math.h>
 
-#include "elements/elements.h"
-#include "elements/filter.h"
-#include "inspect/area.h"
-#include "inspect/hoggroup.h"
+#include "base/filter.h"
+#include "vision/hog/hoggroup.h"
+#include "vision/regions/area.h"
 
 enum { GROUPING_NMS, GROUPING_NONE };
 

@@ -11,9 +11,8 @@
  */
 #include <math.h>
 
-#include "elements/detector.h"
-#include "elements/elements.h"
-#include "inspect/area.h"
+#include "base/detector.h"
+#include "vision/regions/area.h"
 
 #define ROW_GROUP 64
 #define MAX_LOCATIONS 65536
@@ -21,7 +20,7 @@
 enum { OUTPUT_INPUT, OUTPUT_STRETCHED };
 enum { END_MIN, END_MAX };
 
-/* As in kernels/minmax.cl. */
+/* As in kernels/measure/minmax.cl. */
 typedef struct {
   guint64 count, sum, squares;
   guint32 keys[2], counts[2];
@@ -55,7 +54,7 @@ static gboolean configure(GstClFilter *filter, GError **error) {
 
 static const Board *measure(const GstClJob *job, gint limit) {
   GstClQueue *queue = job->queue;
-  GstClProgram *program = gst_cl_queue_program(queue, "minmax.cl", "-DOUT_BITS=8");
+  GstClProgram *program = gst_cl_queue_program(queue, "measure/minmax.cl", "-DOUT_BITS=8");
   const gsize height = queue->format.height;
   const gsize bytes = sizeof(Board) + 2 * sizeof(guint32) * limit;
   GstClBuffer *board = gst_cl_queue_buffer(queue, "board", bytes);

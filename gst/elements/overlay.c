@@ -10,13 +10,12 @@
  */
 #include <math.h>
 
-#include "cl/copymeta.h"
-#include "cl/hostframe.h"
-#include "elements/elements.h"
-#include "elements/formats.h"
-#include "elements/transform.h"
-#include "inspect/canvas.h"
-#include "inspect/result.h"
+#include "base/formats.h"
+#include "base/transform.h"
+#include "cl/memory/copymeta.h"
+#include "cl/memory/hostframe.h"
+#include "draw/canvas.h"
+#include "results/result.h"
 
 /* More could not be read, and finding room for a caption looks at all the others. */
 #define MAX_CAPTIONS 256

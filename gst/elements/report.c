@@ -8,11 +8,10 @@
  * gst-launch-1.0 v4l2src ! clanomaly ! clreport location=results.jsonl debounce=3 ! fakesink
  * ]|
  */
-#include "elements/elements.h"
-#include "elements/transform.h"
-#include "inspect/json.h"
-#include "inspect/linefile.h"
-#include "inspect/result.h"
+#include "base/transform.h"
+#include "files/linefile.h"
+#include "results/json.h"
+#include "results/result.h"
 
 #define MAX_HELD_GAPS 1000
 

@@ -10,10 +10,9 @@
  */
 #include <math.h>
 
-#include "elements/elements.h"
-#include "elements/filter.h"
+#include "base/filter.h"
 
-/* As in kernels/sobel.cl. */
+/* As in kernels/measure/sobel.cl. */
 enum { MAGNITUDE, ABS_X, ABS_Y, SIGNED_X, SIGNED_Y };
 enum { NORM_L2, NORM_L1 };
 enum { BORDER_REPLICATE, BORDER_CONSTANT, BORDER_ZERO };
@@ -84,8 +83,9 @@ static gboolean process(GstClFilter *filter, GstClJob *job, GError **error) {
                          (self->output != MAGNITUDE || self->norm == NORM_L1) &&
                          (format->bits == 8 || self->size < 7);
 
-  GstClProgram *program = gst_cl_queue_program(
-      job->queue, "sobel.cl", job->out->format.bits != format->bits ? "-DOUT_BITS=16" : NULL);
+  GstClProgram *program =
+      gst_cl_queue_program(job->queue, "measure/sobel.cl",
+                           job->out->format.bits != format->bits ? "-DOUT_BITS=16" : NULL);
   const gboolean usual = format->bits == 8 && self->size < 7 && self->output == MAGNITUDE &&
                          self->border == BORDER_REPLICATE && self->scale == 0;
   if (usual)

@@ -10,8 +10,7 @@
  * autovideosink
  * ]|
  */
-#include "elements/detector.h"
-#include "elements/elements.h"
+#include "base/detector.h"
 
 G_DECLARE_FINAL_TYPE(GstClThreshold, gst_cl_threshold, GST, CL_THRESHOLD, GstClDetector)
 
@@ -32,7 +31,7 @@ static gboolean map(GstClDetector *detector, GstClJob *job, const GstClStage *st
         error, "low is %d, but high is %d and white is %d: no grey level is in range.", self->low,
         self->high, white);
 
-  gst_cl_launch(gst_cl_queue_program(job->queue, "threshold.cl", NULL), "threshold",
+  gst_cl_launch(gst_cl_queue_program(job->queue, "regions/threshold.cl", NULL), "threshold",
                 gst_cl_patches(job->queue), GST_CL_FRAME(job->in), GST_CL_STAGE(stage),
                 GST_CL_INT(self->low), GST_CL_INT(self->high));
   return TRUE;

@@ -58,7 +58,7 @@ static gdouble driver_time(GstClContext *context, GstClFormat format, gpointer p
       start = g_get_monotonic_time();
     const GstClFrame *in = gst_cl_queue_frame(queue, "in");
     const GstClFrame *out = gst_cl_queue_frame(queue, "out");
-    GstClProgram *program = gst_cl_queue_program(queue, "reference.cl", NULL);
+    GstClProgram *program = gst_cl_queue_program(queue, "reference/reference.cl", NULL);
     gst_cl_queue_transfer(queue, in, GST_CL_UPLOAD, pixels, gst_cl_format_stride(&format));
     for (gint launch = 0; launch < 2; launch++)
       gst_cl_launch(program, "copy", gst_cl_patches(queue), GST_CL_FRAME(in), GST_CL_FRAME(out));

@@ -13,6 +13,7 @@ support_dep = declare_dependency(
 #   storages      it runs once on each; default: both
 #   oclgrind      it also runs, shrunk, under Oclgrind's checks on both storages
 #   fontless      it also runs with no font installed
+#   main          its file, if that is in a folder below
 #   sources, dependencies
 suites = {
   'absdiff': {'oclgrind': true, 'sources': 'parts.c'},
@@ -35,11 +36,16 @@ endif
 if cairo_dep.found()
   suites += {'overlay': {'fontless': true, 'sources': 'madeup.c'}}
 endif
+subdir('locate')
+subdir('measure')
+subdir('novelty')
+subdir('pictures')
+subdir('verdicts')
 
 oclgrind = find_program('oclgrind', required: false)
 under_oclgrind = find_program('under-oclgrind')
 foreach name, suite : suites
-  program = executable('check-' + name, name + '.c', suite.get('sources', []),
+  program = executable('check-' + name, suite.get('main', name + '.c'), suite.get('sources', []),
     dependencies: [support_dep, suite.get('dependencies', [])])
   if suite.get('fontless', false)
     test(name + '-fontless', program, depends: plugin, suite: 'check', timeout: 600,

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "inspect/hogmodel.h"
+#include "files/hogmodel.h"
 
 #define MIB (1 << 20)
 #define HOG(window, block, stride, cell, bins)                                                     \

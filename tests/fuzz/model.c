@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "inspect/hogmodel.h"
+#include "files/hogmodel.h"
 #include "target.h"
 
 /* Lists and SVMs need only four weights for this. */

@@ -5,8 +5,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "inspect/imagefile.h"
-#include "inspect/referencefile.h"
+#include "files/imagefile.h"
+#include "files/referencefile.h"
 
 #define MIB (1 << 20)
 #define BYTES(text) text, sizeof(text) - 1

@@ -2,7 +2,7 @@
 /* Any bytes are either refused, in words that name the file, or sums that kernels can work with. */
 #include <string.h>
 
-#include "inspect/referencefile.h"
+#include "files/referencefile.h"
 #include "target.h"
 
 #define HEADER 32

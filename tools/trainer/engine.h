@@ -2,8 +2,8 @@
 /* Runs clhogdetect's kernels on one picture at a time. */
 #pragma once
 
-#include "inspect/hogscan.h"
-#include "inspect/imagefile.h"
+#include "files/imagefile.h"
+#include "vision/hog/hogscan.h"
 
 typedef struct {
   GstClContext *context;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "folder.h"
 
-#include "cl/frame.h"
-#include "inspect/imagefile.h"
+#include "cl/memory/frame.h"
+#include "files/imagefile.h"
 
 #define PICTURE_NAME "^[^.].*\\.(png|jpe?g|p[gpn]m|bmp|tiff?|webp)$"
 

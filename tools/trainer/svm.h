@@ -2,7 +2,7 @@
 /* Fits a linear support vector machine, with liblinear. */
 #pragma once
 
-#include "inspect/hogmodel.h"
+#include "files/hogmodel.h"
 
 /* Memory for each value of each descriptor: the caller's copy and liblinear's. */
 #define SVM_BYTES_A_VALUE 20

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "folder.h"
-#include "inspect/hoggroup.h"
 #include "svm.h"
+#include "vision/hog/hoggroup.h"
 
 /* A background window that scores below this does not move the classifier. */
 #define MARGIN (-1)

@@ -2,12 +2,16 @@
 """Times the elements beside OpenCV and NPP, checks that all agree, and prints Markdown tables."""
 
 import argparse
+import importlib
 import tempfile
 from pathlib import Path
 
 from . import chart
 from .runners import Bench
-from .tables import TABLES
+
+TABLES = {
+    name: table for path in sorted(Path(__file__).parent.glob("tables*.py"))
+    for name, table in importlib.import_module(f".{path.stem}", __package__).TABLES.items()}
 
 
 def cell(value):

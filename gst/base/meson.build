@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+sources += files(
+  'detector.c',
+  'filter.c',
+  'formats.c',
+  'pairing.c',
+  'preset.c',
+  'presetfile.c',
+  'register.c',
+  'transform.c',
+)

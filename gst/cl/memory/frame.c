@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cl/memory/frame.h"
+
+#include <string.h>
+
+#define HOST_ALIGNMENT 4096
+
+gboolean gst_cl_format_choose_storage(GstClFormat *format, const GstClContext *context,
+                                      GError **error) {
+  const GstClDevice *device = &context->device;
+  gboolean fits =
+      (gsize)format->width <= device->max_image[0] && (gsize)format->height <= device->max_image[1];
+
+  if (format->storage == GST_CL_STORAGE_AUTO) {
+    /* CPU drivers emulate images, a hundred times slower than they run vector loads. */
+    gboolean image = context->has_grey_images && fits && !gst_cl_device_is_cpu(device);
+    format->storage = image ? GST_CL_STORAGE_IMAGE : GST_CL_STORAGE_BUFFER;
+  }
+  if (gst_cl_format_stride(format) * format->height > device->max_allocation)
+    return gst_cl_bad_setting(error,
+                              "A %dx%d frame is larger than the %zu MiB that \"%s\" allows. Use "
+                              "smaller frames or another device.",
+                              format->width, format->height, (gsize)(device->max_allocation >> 20),
+                              device->name);
+  if (format->storage == GST_CL_STORAGE_BUFFER)
+    return TRUE;
+  if (!context->has_grey_images)
+    return gst_cl_bad_setting(error, "Device \"%s\" has no CL_R images. Use storage=buffer.",
+                              device->name);
+  if (!fits)
+    return gst_cl_bad_setting(error,
+                              "The stream is %dx%d but images on \"%s\" are at most %zux%zu. Use "
+                              "storage=buffer.",
+                              format->width, format->height, device->name, device->max_image[0],
+                              device->max_image[1]);
+  return TRUE;
+}
+
+gboolean gst_cl_frame_init(GstClFrame *frame, GstClContext *context, const GstClFormat *format,
+                           GError **error) {
+  cl_int status;
+  *frame = (GstClFrame){.format = *format, .pitch = gst_cl_format_stride(format)};
+  if (format->storage == GST_CL_STORAGE_IMAGE) {
+    const cl_image_format pixel = {CL_R, format->bits == 8 ? CL_UNSIGNED_INT8 : CL_UNSIGNED_INT16};
+    const cl_image_desc shape = {.image_type = CL_MEM_OBJECT_IMAGE2D,
+                                 .image_width = format->width,
+                                 .image_height = format->height};
+    frame->mem = clCreateImage(context->handle, CL_MEM_READ_WRITE, &pixel, &shape, NULL, &status);
+  } else {
+    frame->mem = clCreateBuffer(context->handle, CL_MEM_READ_WRITE, frame->pitch * format->height,
+                                NULL, &status);
+  }
+  return gst_cl_check(status, error, "allocating a %dx%d frame", format->width, format->height);
+}
+
+static gsize bytes_spanned(const GstClFormat *format, gsize stride) {
+  return stride * (format->height - 1) + gst_cl_format_row_bytes(format);
+}
+
+gboolean gst_cl_frame_init_in_place(GstClFrame *frame, GstClContext *context,
+                                    const GstClFormat *format, gpointer pixels, gsize stride,
+                                    cl_mem_flags access, GError **error) {
+  cl_int status;
+  *frame = (GstClFrame){.format = *format, .pitch = stride, .in_place = TRUE};
+  frame->mem = clCreateBuffer(context->handle, access | CL_MEM_USE_HOST_PTR,
+                              bytes_spanned(format, stride), pixels, &status);
+  return gst_cl_check(status, error, "sharing a %dx%d frame with the device", format->width,
+                      format->height);
+}
+
+void gst_cl_frame_clear(GstClFrame *frame) {
+  if (frame->mem)
+    clReleaseMemObject(frame->mem);
+  *frame = (GstClFrame){0};
+}
+
+cl_int gst_cl_frame_enqueue_transfer(const GstClFrame *frame, cl_command_queue queue,
+                                     GstClDirection direction, gpointer pixels, gsize stride,
+                                     cl_event *event) {
+  const GstClFormat *format = &frame->format;
+  const gboolean up = direction == GST_CL_UPLOAD;
+  const gsize origin[3] = {0};
+
+  if (format->storage == GST_CL_STORAGE_IMAGE) {
+    const gsize region[3] = {format->width, format->height, 1};
+    return up ? clEnqueueWriteImage(queue, frame->mem, CL_FALSE, origin, region, stride, 0, pixels,
+                                    0, NULL, event)
+              : clEnqueueReadImage(queue, frame->mem, CL_FALSE, origin, region, stride, 0, pixels,
+                                   0, NULL, event);
+  }
+
+  /* A linear download would bring the device's undefined padding along. */
+  const gsize region[3] = {gst_cl_format_row_bytes(format), format->height, 1};
+  if (stride == frame->pitch && (up || frame->in_place || stride == region[0])) {
+    const gsize size = bytes_spanned(format, stride);
+    return up ? clEnqueueWriteBuffer(queue, frame->mem, CL_FALSE, 0, size, pixels, 0, NULL, event)
+              : clEnqueueReadBuffer(queue, frame->mem, CL_FALSE, 0, size, pixels, 0, NULL, event);
+  }
+  return up ? clEnqueueWriteBufferRect(queue, frame->mem, CL_FALSE, origin, origin, region,
+                                       frame->pitch, 0, stride, 0, pixels, 0, NULL, event)
+            : clEnqueueReadBufferRect(queue, frame->mem, CL_FALSE, origin, origin, region,
+                                      frame->pitch, 0, stride, 0, pixels, 0, NULL, event);
+}
+
+gboolean gst_cl_host_block_init(GstClHostBlock *block, GstClContext *context,
+                                cl_command_queue queue, gsize size, GError **error) {
+  cl_int status = CL_SUCCESS;
+  *block = (GstClHostBlock){.size = size, .queue = queue};
+  if (gst_cl_device_is_cpu(&context->device)) {
+    block->data = aligned_alloc(HOST_ALIGNMENT, GST_ROUND_UP_N(size, (gsize)HOST_ALIGNMENT));
+    if (!block->data)
+      status = CL_OUT_OF_HOST_MEMORY;
+  } else {
+    /* A mapped CL_MEM_ALLOC_HOST_PTR buffer is how OpenCL hands out page-locked memory. */
+    block->pinned = clCreateBuffer(context->handle, CL_MEM_ALLOC_HOST_PTR, size, NULL, &status);
+    if (status == CL_SUCCESS)
+      block->data = clEnqueueMapBuffer(queue, block->pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                       size, 0, NULL, NULL, &status);
+  }
+  if (status != CL_SUCCESS) {
+    gst_cl_host_block_clear(block);
+    return gst_cl_check(status, error, "allocating %zu bytes of host memory", size);
+  }
+  memset(block->data, 0, size);
+  return TRUE;
+}
+
+void gst_cl_host_block_clear(GstClHostBlock *block) {
+  if (block->pinned) {
+    if (block->data)
+      clEnqueueUnmapMemObject(block->queue, block->pinned, block->data, 0, NULL, NULL);
+    clReleaseMemObject(block->pinned);
+  } else {
+    free(block->data);
+  }
+  *block = (GstClHostBlock){0};
+}

@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+sources += files(
+  'hogfile.c',
+  'hoggeometry.c',
+  'hogmodel.c',
+  'imagefile.c',
+  'linefile.c',
+  'referencefile.c',
+)
+dependencies += yaml_dep

@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+sources += files(
+  'json.c',
+  'result.c',
+)
+dependencies += json_dep
+elements += 'report'
+
+if analytics_dep.found()
+  sources += files('analytics.c')
+  dependencies += declare_dependency(dependencies: analytics_dep, compile_args: '-DHAVE_ANALYTICS')
+endif

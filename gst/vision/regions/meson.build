@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+sources += files(
+  'area.c',
+  'rank.c',
+  'regions.c',
+)
+elements += ['anomaly', 'threshold']

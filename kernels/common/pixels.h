@@ -1,0 +1,207 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Pixel access, the same for image2d and buffer storage. The host defines:
+ *
+ *   IMAGES    1 for image2d, 0 for buffers
+ *   BITS      of an input pixel, 8 or 16; OUT_BITS if the output differs
+ *
+ * A frame is two parameters, which INPUT(name) or OUTPUT(name) declares and FRAME(name) passes on.
+ * name_size holds the width, the height and a buffer's pitch in pixels. Loads replicate the border
+ * and stores are clipped to the width. */
+#include "common/spans.h"
+
+#ifndef OUT_BITS
+#define OUT_BITS BITS
+#endif
+#define WHITE ((1 << BITS) - 1)
+#define OUT_WHITE ((1 << OUT_BITS) - 1)
+
+#if BITS == 8
+#define PIXEL uchar
+#else
+#define PIXEL ushort
+#endif
+#if OUT_BITS == 8
+#define OUT_PIXEL uchar
+#else
+#define OUT_PIXEL ushort
+#endif
+
+#define FRAME(name) name, name##_size
+
+#if IMAGES
+
+#define INPUT(name) read_only image2d_t name, int4 name##_size
+#define OUTPUT(name) write_only image2d_t name, int4 name##_size
+
+constant sampler_t replicate =
+    CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+
+INLINE int load_pixel(INPUT(frame), int x, int y) {
+  return read_imageui(frame, replicate, (int2)(x, y)).x;
+}
+
+INLINE void store_pixel(OUTPUT(frame), int x, int y, int value) {
+  write_imageui(frame, (int2)(x, y), (uint4)(value, 0, 0, 0));
+}
+
+#else
+
+/* It lets NVIDIA load through its read-only cache. Oclgrind cannot run what it turns into. */
+#ifdef __NV_CL_C_VERSION
+#define RESTRICT restrict
+#else
+#define RESTRICT
+#endif
+
+#define INPUT(name) global const PIXEL *RESTRICT name, int4 name##_size
+#define OUTPUT(name) global OUT_PIXEL *RESTRICT name, int4 name##_size
+
+INLINE size_t row_start(int4 size, int y) {
+  return (size_t)min(max(y, 0), size.y - 1) * size.z;
+}
+
+INLINE int load_pixel(INPUT(frame), int x, int y) {
+  return frame[row_start(frame_size, y) + min(max(x, 0), frame_size.x - 1)];
+}
+
+INLINE void store_pixel(OUTPUT(frame), int x, int y, int value) {
+  frame[(size_t)y * frame_size.z + x] = value;
+}
+
+#endif
+
+/* load_taps() makes taps[i] the span that starts at x - radius + i, for i up to 2 * radius. The
+ * radius is a constant of at most 3. */
+#if SERIAL
+
+/* PoCL's vload and vstore go a pixel at a time, and a packed struct does not. */
+#if defined(__x86_64__) || defined(__aarch64__)
+#define PREFETCH __builtin_prefetch
+#else
+#define PREFETCH(pointer)
+#endif
+#define UNALIGNED(type, pointer)                                                                   \
+  (((global struct __attribute__((packed)) { VECTOR(type) vector; } *)(pointer))->vector)
+
+/* A CPU does not foresee the next items' reads when patches are walked downwards, so they are
+ * prefetched. */
+INLINE void load_taps(INPUT(frame), int x, int y, const int radius, span *taps) {
+  VECTOR(PIXEL) narrow[7];
+  if (x >= radius && x + SPAN + radius <= frame_size.x) {
+    global const PIXEL *first = frame + row_start(frame_size, y) + x - radius;
+    PREFETCH(first + 8 * SPAN);
+#pragma unroll
+    for (int i = 0; i <= 2 * radius; i++)
+      narrow[i] = UNALIGNED(PIXEL, first + i);
+  } else {
+    PIXEL pixels[SPAN + 6];
+#pragma nounroll
+    for (int i = 0; i < SPAN + 2 * radius; i++)
+      pixels[i] = load_pixel(FRAME(frame), x - radius + i, y);
+#pragma unroll
+    for (int i = 0; i <= 2 * radius; i++)
+      narrow[i] = VLOAD(0, pixels + i);
+  }
+#pragma unroll
+  for (int i = 0; i <= 2 * radius; i++)
+    taps[i] = CONVERT(int)(narrow[i]);
+}
+
+#else
+
+INLINE void load_taps(INPUT(frame), int x, int y, const int radius, span *taps) {
+#if !IMAGES
+  if (x >= radius && x + SPAN + radius <= frame_size.x) {
+    global const PIXEL *first = frame + row_start(frame_size, y) + x - radius;
+#pragma unroll
+    for (int i = 0; i <= 2 * radius; i++)
+      taps[i] = CONVERT(int)(VLOAD(0, first + i));
+    return;
+  }
+#endif
+  int pixels[SPAN + 6];
+#pragma unroll
+  for (int i = 0; i < SPAN + 2 * radius; i++)
+    pixels[i] = load_pixel(FRAME(frame), x - radius + i, y);
+#pragma unroll
+  for (int i = 0; i <= 2 * radius; i++)
+    taps[i] = VLOAD(0, pixels + i);
+}
+
+#endif
+
+INLINE span load(INPUT(frame), int x, int y) {
+  span pixels;
+  load_taps(FRAME(frame), x, y, 0, &pixels);
+  return pixels;
+}
+
+#if IMAGES && defined(__NV_CL_C_VERSION)
+
+INLINE uint from_lane(uint value, uint lane, uint lanes) {
+  asm volatile("shfl.sync.idx.b32 %0, %0, %1, 31, %2;" : "+r"(value) : "r"(lane), "r"(lanes));
+  return value;
+}
+
+/* An image is written a pixel at a time, and twice as fast if the items of a warp write side
+ * by side. So each 16 of them swap pixels, and write their spans two at a time. */
+INLINE bool store_together(OUTPUT(frame), int x, int y, span values) {
+  uint lanes, lane;
+  asm volatile("activemask.b32 %0; mov.u32 %1, %%laneid;" : "=r"(lanes), "=r"(lane));
+  if (lanes != 0xFFFFFFFF && lanes != 0xFFFF)
+    return false;
+
+  const uint4 pairs = as_uint4(values.even | values.odd << OUT_BITS);
+  const uint2 fours = pairs.even | pairs.odd << 16;
+#pragma unroll
+  for (int i = 0; i < 8; i++) {
+    const uint from = (lane & 16) + 2 * i + (lane >> 3 & 1),
+               place = from_lane(y << 16 | x, from, lanes);
+#if OUT_BITS == 8
+    const uint low = from_lane(fours.x, from, lanes), high = from_lane(fours.y, from, lanes);
+    const uint value = (lane & 4 ? high : low) >> 8 * (lane & 3);
+#else
+    const uint4 all = (uint4)(from_lane(pairs.x, from, lanes), from_lane(pairs.y, from, lanes),
+                              from_lane(pairs.z, from, lanes), from_lane(pairs.w, from, lanes));
+    const uint2 two = lane & 4 ? all.hi : all.lo;
+    const uint value = (lane & 2 ? two.y : two.x) >> 16 * (lane & 1);
+#endif
+    const int column = (place & 0xFFFF) + (lane & 7);
+    if (column < frame_size.x)
+      store_pixel(FRAME(frame), column, place >> 16, value & OUT_WHITE);
+  }
+  return true;
+}
+
+#endif
+
+/* The values are in the output's range. */
+INLINE void store(OUTPUT(frame), int x, int y, span values) {
+  const VECTOR(OUT_PIXEL) narrow = CONVERT(OUT_PIXEL)(values);
+#if !IMAGES
+  global OUT_PIXEL *first = frame + (size_t)y * frame_size.z + x;
+#if SERIAL
+  if (x + SPAN <= frame_size.x) {
+    PREFETCH(first + 8 * SPAN);
+    UNALIGNED(OUT_PIXEL, first) = narrow;
+    return;
+  }
+#else
+  if (x + SPAN <= frame_size.x && frame_size.z % SPAN == 0) {
+    *(global VECTOR(OUT_PIXEL) *)first = narrow;
+    return;
+  }
+#endif
+#elif defined(__NV_CL_C_VERSION)
+  if (store_together(FRAME(frame), x, y, values))
+    return;
+#endif
+  OUT_PIXEL pixels[SPAN];
+  VSTORE(narrow, 0, pixels);
+#if !SERIAL
+#pragma unroll
+#endif
+  for (int i = 0; i < SPAN; i++)
+    if (x + i < frame_size.x)
+      store_pixel(FRAME(frame), x + i, y, pixels[i]);
+}

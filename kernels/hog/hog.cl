@@ -1,0 +1,271 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* HOG in three launches, each over many pyramid levels: grid row y works on one level.
+ *
+ * An item works on ABREAST blocks or windows that lie side by side: one on a GPU, a vector of them
+ * on a CPU. Both want neighbours to read neighbouring addresses. So a row of pixels is dealt into
+ * planes by x modulo the block stride, and a row of blocks has a plane for each histogram value.
+ * Lanes past the end of a plane compute with whatever follows it, and are never reported.
+ *
+ * The host defines ABREAST, CHUNK, STRIDE (the block stride along x), CELLS_X, CELLS_Y and BINS. */
+#include "common/arithmetic.h"
+#include "regions/board.h"
+
+#define BLOCK_LENGTH (CELLS_X * CELLS_Y * BINS)
+
+/* Unrolling keeps a histogram in registers. Large ones would only slow the compiler down. */
+#if BLOCK_LENGTH <= 72
+#define UNROLL _Pragma("unroll")
+#else
+#define UNROLL _Pragma("nounroll")
+#endif
+
+#if ABREAST == 1
+typedef float floats;
+#define GET(from) (*(from))
+#define PUT(value, to) (*(to) = (value))
+#else
+typedef JOIN(float, ABREAST) floats;
+#define GET(from) JOIN(vload, ABREAST)(0, from)
+#define PUT(value, to) JOIN(vstore, ABREAST)(value, 0, to)
+#endif
+
+/* As in gst/vision/hog/hogpyramid.h. */
+typedef struct {
+  int start, pitch, rows;
+} Planes;
+
+typedef struct {
+  Planes pixels, blocks, windows;
+  int columns, taps;
+} Level;
+
+/* A work-group takes CHUNK items of its level, in raster order. */
+INLINE int chunk_end(Planes planes) {
+  return min((int)(get_group_id(0) + 1) * CHUNK, planes.pitch / ABREAST * planes.rows);
+}
+
+#define FOR_EACH_ITEM(item, planes)                                                                \
+  for (int item = get_group_id(0) * CHUNK + get_local_id(0), end = chunk_end(planes); item < end;  \
+       item += get_local_size(0))
+
+INLINE int2 place_of(int item, Planes planes) {
+  const uint across = planes.pitch / ABREAST;
+  return (int2)(item % across * ABREAST, item / across);
+}
+
+#if SERIAL
+/* PoCL's fmin() and fmax() spend several instructions on NaN. */
+#define SMALLER(a, b) ((a) < (b) ? (a) : (b))
+#define LARGER(a, b) ((a) > (b) ? (a) : (b))
+#else
+#define SMALLER fmin
+#define LARGER fmax
+#endif
+
+/* x and y are inside the frame, in 256ths of a pixel; the result is in 65536ths of a grey level. */
+INLINE uint interpolate(INPUT(in), int x, int y) {
+  const int left = x >> 8, right = (x + 255) >> 8, top = y >> 8, bottom = (y + 255) >> 8;
+#if IMAGES
+#define AT(x, y) (uint) load_pixel(FRAME(in), x, y)
+#else
+#define AT(x, y) (uint) in[(size_t)(y)*in_size.z + (x)]
+#endif
+  const uint across = x & 255, down = y & 255;
+  const uint upper = AT(left, top) * (256 - across) + AT(right, top) * across;
+  const uint lower = AT(left, bottom) * (256 - across) + AT(right, bottom) * across;
+  return upper * (256 - down) + lower * down;
+}
+
+/* An item resamples one block stride of a row, and applies gamma. `taps` says where in the frame
+ * each column and row lies, so scale, offset and border are all the host's business. */
+kernel void resample(INPUT(in), global const Level *restrict levels, int first_level,
+                     global const int *restrict taps, global float *restrict planes, float gain,
+                     int gamma) {
+  const Level level = levels[first_level + get_group_id(1)];
+  const int pitch = level.pixels.pitch;
+  taps += level.taps;
+
+  FOR_EACH_ITEM(item, level.pixels) {
+    const int2 at = place_of(item, level.pixels);
+    const int y = taps[STRIDE * pitch + at.y];
+    for (int plane = 0; plane < STRIDE; plane++) {
+      float grey[ABREAST];
+#pragma unroll
+      for (int i = 0; i < ABREAST; i++) {
+        const uint fine = interpolate(FRAME(in), taps[plane * pitch + at.x + i], y);
+        grey[i] = (int)(BITS == 8 ? (fine + 32768) >> 16 : fine >> 8);
+      }
+      const floats value = GET(grey) * gain;
+      PUT(gamma ? ROOT(value) : value,
+          planes + level.pixels.start + (at.y * STRIDE + plane) * pitch + at.x);
+    }
+  }
+}
+
+/* The gradient's direction on a scale from 0 to BINS, where whole numbers are the bins' centres.
+ * The polynomial gives the arc tangent in half turns, to a hundredth of a degree. */
+INLINE floats direction_of(floats dx, floats dy, int is_signed) {
+  const floats wide = fabs(dx), tall = fabs(dy);
+  const floats ratio = SMALLER(wide, tall) / (LARGER(wide, tall) + 1e-20f);
+  const floats square = ratio * ratio;
+  floats turn =
+      ratio * (0.3180600f + square * (-0.1022354f + square * (0.0465613f - square * 0.0124118f)));
+  turn = tall > wide ? 0.5f - turn : turn;
+  turn = dx < 0 ? (is_signed ? 1.0f : 0.0f) - turn : turn;
+  turn = dy < 0 ? -turn : turn;
+
+  const floats position = turn * (is_signed ? BINS / 2.0f : BINS) - 0.5f;
+  return position < 0 ? position + BINS : position;
+}
+
+/* Where pixel x of a row lies. */
+INLINE int dealt(uint x, int pitch) {
+  return x % STRIDE * pitch + x / STRIDE;
+}
+
+/* Adds one row of pixels to a block's histograms. `row` points at the pixel left of the block.
+ *
+ * A gradient is shared between its two nearest bins. That triangle is the second difference over b
+ * of max(direction, b), which takes one instruction a bin and no indexing. So the maxima are
+ * summed, and the differences are taken once a row. */
+INLINE void add_row(floats *histogram, global const float *row, int pitch, int width,
+                    global const float *x_weights, global const float *y_weights, int is_signed) {
+  floats sums[CELLS_X][BINS + 1] = {0};
+  floats middle = GET(row), right = GET(row + dealt(1, pitch));
+#if !SERIAL && BLOCK_LENGTH <= 72
+#pragma unroll 8
+#endif
+  for (int x = 0; x < width; x++) {
+    global const float *centre = row + dealt(x + 1, pitch);
+    const floats left = middle;
+    middle = right;
+    right = GET(row + dealt(x + 2, pitch));
+    const floats dy = GET(centre + STRIDE * pitch) - GET(centre - STRIDE * pitch);
+    const floats dx = right - left;
+    const floats magnitude = ROOT(dx * dx + dy * dy);
+    const floats direction = direction_of(dx, dy, is_signed);
+
+    UNROLL for (int cell = 0; cell < CELLS_X; cell++) {
+      const floats vote = magnitude * x_weights[x * CELLS_X + cell];
+      UNROLL for (int b = 0; b < BINS; b++) {
+        sums[cell][b] += vote * LARGER(direction, (floats)b);
+      }
+      sums[cell][BINS] += vote * BINS;
+    }
+  }
+
+  UNROLL for (int cell = 0; cell < CELLS_X; cell++) {
+    const floats *sum = sums[cell];
+    /* Bin 0 also gets what lies past the last bin's centre. */
+    floats slope = sum[BINS] - sum[BINS - 1] - sum[BINS] * (1.0f / BINS);
+    UNROLL for (int b = 0; b < BINS; b++) {
+      const floats votes = sum[b + 1] - sum[b] - slope;
+      slope = sum[b + 1] - sum[b];
+      UNROLL for (int y = 0; y < CELLS_Y; y++) {
+        histogram[(cell * CELLS_Y + y) * BINS + b] += votes * y_weights[y];
+      }
+    }
+  }
+}
+
+INLINE floats length_of(const floats *histogram) {
+  floats sum = 0;
+  UNROLL for (int k = 0; k < BLOCK_LENGTH; k++) {
+    sum += histogram[k] * histogram[k];
+  }
+  return ROOT(sum);
+}
+
+/* An item makes one block, from pixels to L2-Hys. Overlapping blocks compute their gradients again,
+ * which costs less than storing them. shape: the block's width and height, and its strides.
+ * `weights` has each cell's share of every column of the block, then of every row. */
+kernel void describe(global const Level *restrict levels, int first_level, global float *planes,
+                     global const float *restrict weights, int4 shape, int is_signed, float clip) {
+  const Level level = levels[first_level + get_group_id(1)];
+  const int row = STRIDE * level.pixels.pitch;
+
+  FOR_EACH_ITEM(item, level.blocks) {
+    const int2 at = place_of(item, level.blocks);
+    floats histogram[BLOCK_LENGTH];
+    UNROLL for (int k = 0; k < BLOCK_LENGTH; k++) {
+      histogram[k] = 0;
+    }
+    for (int y = 0; y < shape.y; y++)
+      add_row(histogram, planes + level.pixels.start + (at.y * shape.w + y + 1) * row + at.x,
+              level.pixels.pitch, shape.x, weights, weights + shape.x * CELLS_X + y * CELLS_Y,
+              is_signed);
+
+    floats scale = 1 / (length_of(histogram) + 0.1f * BLOCK_LENGTH);
+    UNROLL for (int k = 0; k < BLOCK_LENGTH; k++) {
+      histogram[k] = SMALLER(histogram[k] * scale, (floats)clip);
+    }
+    scale = 1 / (length_of(histogram) + 1e-3f);
+    global float *out =
+        planes + level.blocks.start + at.y * BLOCK_LENGTH * level.blocks.pitch + at.x;
+    UNROLL for (int k = 0; k < BLOCK_LENGTH; k++) {
+      PUT(histogram[k] * scale, out + k * level.blocks.pitch);
+    }
+  }
+}
+
+/* Orders hits by score, then by level and raster order. */
+INLINE uint2 key_of(float score, uint window) {
+  const uint bits = as_uint(score);
+  return (uint2)(bits >> 31 ? ~bits : bits | 1u << 31, ~window);
+}
+
+/* Blocks whose weights a work-group holds in local memory at a time. */
+#define STAGED ((256 + BLOCK_LENGTH - 1) / BLOCK_LENGTH)
+
+INLINE void add_block(floats *sums, global const float *block, int pitch,
+                      local const float4 *weights) {
+  UNROLL for (int k = 0; k < BLOCK_LENGTH; k++) {
+    const floats value = GET(block + k * pitch);
+    const float4 weight = weights[k];
+    sums[0] += value * weight.x;
+    sums[1] += value * weight.y;
+    sums[2] += value * weight.z;
+    sums[3] += value * weight.w;
+  }
+}
+
+/* An item scores a stack of up to four windows, one below another, and appends the hits to `hits`.
+ * They overlap, so it loads each of their blocks once. `weights` covers the whole stack in raster
+ * order, with a component for each window, which is 0 outside it. The group fetches weights
+ * together: a GPU has too few stacks to hide the wait for each.
+ * shape: the stack's blocks along x and y, and the blocks from window to window. */
+kernel void classify(global const Level *restrict levels, int first_level,
+                     global const float *restrict planes, global const float4 *restrict weights,
+                     int4 shape, int stacked, float bias, float threshold, global uint *board,
+                     global uint2 *hits) {
+  local float4 staged[STAGED * BLOCK_LENGTH];
+  const Level level = levels[first_level + get_group_id(1)];
+  const Planes stacks = {0, level.windows.pitch, (level.windows.rows + stacked - 1) / stacked};
+  const int pitch = level.blocks.pitch, end = chunk_end(stacks);
+
+  for (int first = get_group_id(0) * CHUNK; first < end; first += get_local_size(0)) {
+    const int item = first + get_local_id(0);
+    const int2 at = place_of(item, stacks) * (int2)(1, stacked);
+    floats sums[4] = {0};
+    for (int y = 0, row = at.y * shape.w; y < shape.y; y++, row++)
+      for (int x = 0; x < shape.x; x += STAGED) {
+        const int count = min(STAGED, shape.x - x);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (int i = get_local_id(0); i < count * BLOCK_LENGTH; i += get_local_size(0))
+          staged[i] = weights[(y * shape.x + x) * BLOCK_LENGTH + i];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (int i = 0; i < count && item < end && row < level.blocks.rows; i++)
+          add_block(sums, planes + level.blocks.start + row * BLOCK_LENGTH * pitch + at.x + x + i,
+                    pitch, staged + i * BLOCK_LENGTH);
+      }
+
+    float scores[4][ABREAST];
+    for (int y = 0; y < 4; y++)
+      PUT(sums[y] + bias, scores[y]);
+    for (int y = 0; y < min(stacked, level.windows.rows - at.y) && item < end; y++)
+      for (int i = 0, x = at.x; i < ABREAST; i++, x++)
+        if (scores[y][i] > threshold && x < level.columns && x % shape.z == 0)
+          hits[atomic_inc(board + BOARD_RECORDS)] =
+              key_of(scores[y][i], level.windows.start + (at.y + y) * level.windows.pitch + x);
+  }
+}

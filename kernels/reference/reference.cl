@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Makes the frames that difference.cl compares with. An item does ROWS spans. */
+#include "common/arithmetic.h"
+#include "reference/shifts.h"
+
+kernel void copy(INPUT(in), OUTPUT(out)) {
+  FOR_EACH_SPAN (x, y, in_size)
+    store(FRAME(out), x, y, load(FRAME(in), x, y));
+}
+
+/* What is learned: every pixel's sum of squares, then every pixel's sum, with no padding. */
+#define SUMS(squares, size) ((global uint *)((squares) + (size_t)(size).x * (size).y))
+
+kernel void learn(INPUT(in), global const int2 *shifts, int n, global ulong *squares, int first) {
+  const int2 at = patch_origin();
+  if (outside(at, in_size))
+    return;
+  global uint *sums = SUMS(squares, in_size);
+  const int2 tiles = tiles_under(at.x, in_size.x, n);
+  for (int y = at.y; y < min(at.y + ROWS, in_size.y); y++) {
+    int pixels[SPAN];
+    VSTORE(load_shifted(FRAME(in), at.x, y, shifts, n, tiles, 1).pixels, 0, pixels);
+    for (int i = 0; i < min(SPAN, in_size.x - at.x); i++) {
+      const size_t index = (size_t)y * in_size.x + at.x + i;
+      sums[index] = (first ? 0 : sums[index]) + pixels[i];
+      squares[index] = (first ? 0 : squares[index]) + (ulong)pixels[i] * pixels[i];
+    }
+  }
+}
+
+/* Whether |value - mean| <= hundredths / 100 x the standard deviation. Squared and multiplied out,
+ * the two sides take up to 90 bits. */
+INLINE bool in_band(int value, uint sum, ulong scatter, int frames, int hundredths) {
+  const ulong distance = 100 * abs((long)value * frames - (long)sum);
+  const ulong factor = hundredths * hundredths;
+  const ulong left = mul_hi(distance, distance), right = mul_hi(factor, scatter);
+  return left != right ? left < right : distance * distance <= factor * scatter;
+}
+
+/* The last grey level in the band, from the rounded mean towards `end`. The steps start just short
+ * of a float estimate. */
+INLINE int band_end(int mean, int end, uint sum, ulong scatter, int frames, int hundredths) {
+  const int way = end ? 1 : -1;
+  const float reach = min(sqrt((float)scatter) * hundredths / (100.0f * frames), (float)WHITE);
+  int level = mean + way * clamp((int)reach - 2, 0, way * (end - mean));
+  while (level != end && in_band(level + way, sum, scatter, frames, hundredths))
+    level += way;
+  return level;
+}
+
+/* It runs once for each value of sigma, so it is plain rather than fast. */
+kernel void band(global ulong *squares, int frames, int hundredths, OUTPUT(centre), OUTPUT(low),
+                 OUTPUT(high)) {
+  const int2 at = patch_origin();
+  for (int y = at.y; y < min(at.y + ROWS, centre_size.y); y++)
+    for (int x = at.x; x < min(at.x + SPAN, centre_size.x); x++) {
+      const size_t index = (size_t)y * centre_size.x + x;
+      const uint sum = SUMS(squares, centre_size)[index];
+      const ulong scatter = squares[index] * frames - (ulong)sum * sum;
+      const int mean = (sum + frames / 2) / frames;
+      store_pixel(FRAME(centre), x, y, mean);
+      store_pixel(FRAME(low), x, y, band_end(mean, 0, sum, scatter, frames, hundredths));
+      store_pixel(FRAME(high), x, y, band_end(mean, WHITE, sum, scatter, frames, hundredths));
+    }
+}
+
+/* Widening is separable. Between its two passes, `rows` holds a pair of spans for each span. */
+INLINE size_t pair_index(int4 size, int x, int y) {
+  return 2 * ((size_t)y * ((size.x + SPAN - 1) / SPAN) + x / SPAN);
+}
+
+kernel void widen_rows(INPUT(low), INPUT(high), int radius, global VECTOR(PIXEL) * rows) {
+  const int2 at = patch_origin();
+  if (outside(at, low_size))
+    return;
+  for (int y = at.y; y < min(at.y + ROWS, low_size.y); y++) {
+    span least = WHITE, most = 0;
+    for (int x = at.x - radius; x <= at.x + radius; x++) {
+      least = min(least, load(FRAME(low), x, y));
+      most = max(most, load(FRAME(high), x, y));
+    }
+    rows[pair_index(low_size, at.x, y)] = CONVERT(PIXEL)(least);
+    rows[pair_index(low_size, at.x, y) + 1] = CONVERT(PIXEL)(most);
+  }
+}
+
+kernel void widen_columns(OUTPUT(low), OUTPUT(high), int radius,
+                          global const VECTOR(PIXEL) * rows) {
+  const int2 at = patch_origin();
+  if (outside(at, low_size))
+    return;
+  for (int y = at.y; y < min(at.y + ROWS, low_size.y); y++) {
+    span least = WHITE, most = 0;
+    for (int row = max(y - radius, 0); row <= min(y + radius, low_size.y - 1); row++) {
+      least = min(least, CONVERT(int)(rows[pair_index(low_size, at.x, row)]));
+      most = max(most, CONVERT(int)(rows[pair_index(low_size, at.x, row) + 1]));
+    }
+    store(FRAME(low), at.x, y, least);
+    store(FRAME(high), at.x, y, most);
+  }
+}

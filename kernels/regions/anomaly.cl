@@ -1,0 +1,167 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Compares each pixel with the mean of its neighbours. */
+#include "common/arithmetic.h"
+#include "regions/stage.h"
+
+/* The defaults: the 8 neighbours and nothing else. An item does a patch of SPAN x ROWS pixels and
+ * keeps the sums of the last three rows in registers. */
+kernel void nearest_neighbours(INPUT(in), STAGE_PARAMETERS(stage)) {
+  const int2 at = patch_origin();
+  if (outside(at, in_size))
+    return;
+
+  span above = 0, level = 0, pixels = 0;
+  for (int y = at.y - 1; y <= min(at.y + ROWS, in_size.y); y++) {
+    span taps[3];
+    load_taps(FRAME(in), at.x, y, 1, taps);
+    const span below = taps[0] + taps[1] + taps[2];
+    if (y > at.y) {
+      const span excess = 9 * pixels - above - level - below;
+      emit(STAGE(stage), at.x, y - 1, pixels, (excess + (excess > 0 & 7)) >> 3);
+    }
+    above = level;
+    level = below;
+    pixels = taps[1];
+  }
+}
+
+/* Any radius takes two launches, whose cost hardly depends on it. The first stores running totals
+ * along each row, of pixels and of their squares, so that the sum of any stretch is a difference.
+ * The totals wrap around, which no difference shows. The second slides windows down the columns. */
+
+/* A row of totals has layout.x entries, a multiple of SPAN, and entry layout.y is that of x = 0.
+ * The totals of squares follow those of pixels, if layout.z asks for them. */
+#define SQUARES(totals, layout, height)                                                            \
+  ((global SQUARE *)((totals) + (size_t)(layout).x * (height)))
+
+#if SPAN == 16
+#define DEFINE_SCAN(name, type)                                                                    \
+  INLINE type##16 name(type##16 v) {                                                               \
+    v += (type##16)((type)0, v.s01234567, v.s89ab, v.scde);                                        \
+    v += (type##16)((type##2)0, v.s01234567, v.s89ab, v.scd);                                      \
+    v += (type##16)((type##4)0, v.s01234567, v.s89ab);                                             \
+    return v + (type##16)((type##8)0, v.lo);                                                       \
+  }
+#define LAST(v) (v).sf
+#else
+#define DEFINE_SCAN(name, type)                                                                    \
+  INLINE type##8 name(type##8 v) {                                                                 \
+    v += (type##8)((type)0, v.s0123, v.s456);                                                      \
+    v += (type##8)((type##2)0, v.s0123, v.s45);                                                    \
+    return v + (type##8)((type##4)0, v.lo);                                                        \
+  }
+#define LAST(v) (v).s7
+#endif
+DEFINE_SCAN(scan_uint, uint)
+DEFINE_SCAN(scan_ulong, ulong)
+
+/* A work-group does a row. Each item sums its stretch, learns from the others what came before it,
+ * and then writes the stretch's totals. */
+kernel void row_totals(INPUT(in), global uint *totals, int4 layout, local ulong2 *stretches) {
+  const int y = get_group_id(1), item = get_local_id(0);
+  const int length = (layout.x / SPAN + get_local_size(0) - 1) / get_local_size(0) * SPAN;
+  const int start = item * length, end = min(start + length, layout.x);
+  ulong2 before = 0;
+
+#if !SERIAL
+  for (int i = start; i < end; i += SPAN) {
+    const span pixels = load(FRAME(in), i - layout.y, y);
+    before += (ulong2)(sum_of(pixels), total_of(squared(pixels)));
+  }
+  stretches[item] = before;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  before = 0;
+  for (int i = 0; i < item; i++)
+    before += stretches[i];
+#endif
+
+  uint total = before.x;
+  SQUARE square_total = before.y;
+  for (int i = start; i < end; i += SPAN) {
+    const size_t index = ((size_t)y * layout.x + i) / SPAN;
+    const span pixels = load(FRAME(in), i - layout.y, y);
+    const uint_span sums = scan_uint(AS(uint)(pixels));
+    ((global uint_span *)totals)[index] = sums + total;
+    total += LAST(sums);
+    if (layout.z) {
+      const square_span squares = JOIN(scan_, SQUARE)(squared(pixels));
+      ((global square_span *)SQUARES(totals, layout, in_size.y))[index] = squares + square_total;
+      square_total += LAST(squares);
+    }
+  }
+}
+
+/* The sums from x - radius to x + radius in row y, for a span of x. `column` points at x in row 0.
+ */
+#define STRETCH(column, layout, height, y, radius)                                                 \
+  (VLOAD(0, (column) + (size_t)clamp(y, 0, (height)-1) * (layout).x + (radius)) -                  \
+   VLOAD(0, (column) + (size_t)clamp(y, 0, (height)-1) * (layout).x - (radius)-1))
+
+/* floor(hundredths / 100 x the standard deviation of n values), or more than WHITE. A float
+ * estimate decides, unless it is very near a whole number. Then squares are compared; they wrap
+ * around, but their difference is small and so comes out right. */
+INLINE span allowance(span sum, square_span squares, int n, int hundredths) {
+  const ulong_span wide = CONVERT(ulong)(AS(uint)(sum));
+  const ulong_span scatter = CONVERT(ulong)(squares) * (ulong)n - wide * wide;
+  const float_span exact = ROOT(CONVERT(float)(AS(long)(scatter))) * (hundredths / (100.0f * n));
+  const float_span estimate = exact < WHITE + 1.5f ? exact : (float_span)(WHITE + 1.5f);
+  const span whole = nearest(estimate);
+  const float_span beyond = estimate - CONVERT(float)(whole);
+  const span unsure = fabs(beyond) < 2e-6f * estimate;
+  if (!or_of(unsure))
+    return whole + (beyond < 0);
+
+  const ulong_span root = CONVERT(ulong)(whole) * (100UL * n);
+  const long_span excess = AS(long)(scatter * (ulong)(hundredths * hundredths) - root * root);
+  return whole + (unsure ? CONVERT(int)(excess < 0) : beyond < 0);
+}
+
+/* An item does a strip of SPAN x layout.w pixels. Its windows first have to fill, so the host makes
+ * strips longer for a greater radius. options: radius, smooth, sigma in hundredths, relative. */
+kernel void any_neighbours(INPUT(in), STAGE_PARAMETERS(stage), global const uint *totals,
+                           int4 layout, int4 options) {
+  const int2 at = (int2)(get_global_id(0) * SPAN, get_global_id(1) * layout.w);
+  if (outside(at, in_size))
+    return;
+  const int radius = options.x, smooth = options.y, height = in_size.y;
+  const int n = (2 * radius + 1) * (2 * radius + 1) - 1, box = (2 * smooth + 1) * (2 * smooth + 1);
+  global const uint *sums = totals + layout.y + at.x;
+  global const SQUARE *squares = SQUARES(totals, layout, height) + layout.y + at.x;
+
+  uint_span window = 0, centre = 0;
+  square_span square_window = 0;
+  for (int y = at.y - radius; y < at.y + radius; y++) {
+    window += STRETCH(sums, layout, height, y, radius);
+    if (options.z)
+      square_window += STRETCH(squares, layout, height, y, radius);
+  }
+  for (int y = at.y - smooth; y < at.y + smooth; y++)
+    centre += STRETCH(sums, layout, height, y, smooth);
+
+  for (int y = at.y; y < min(at.y + layout.w, height); y++) {
+    const span pixels = load(FRAME(in), at.x, y);
+    window += STRETCH(sums, layout, height, y + radius, radius);
+    const span sum = AS(int)(window) - pixels;
+    window -= STRETCH(sums, layout, height, y - radius, radius);
+
+    span value = pixels;
+    if (smooth) {
+      centre += STRETCH(sums, layout, height, y + smooth, smooth);
+      value = divide_by(AS(int)(centre) + box / 2, box);
+      centre -= STRETCH(sums, layout, height, y - smooth, smooth);
+    }
+    const span excess = n * value - sum;
+    span map = divide_by(max(excess, -excess) + n - 1, n);
+
+    if (options.z) {
+      square_window += STRETCH(squares, layout, height, y + radius, radius);
+      map = max(map - allowance(sum, square_window - squared(pixels), n, options.z), (span)0);
+      square_window -= STRETCH(squares, layout, height, y - radius, radius);
+    }
+    if (options.w) {
+      const span mean = max(divide_by(sum + n / 2, n), (span)1);
+      map = divide(min(100 * map, 255 * mean), mean, 1 / CONVERT(float)(mean));
+    }
+    emit(STAGE(stage), at.x, y, pixels, excess < 0 ? -map : map);
+  }
+}

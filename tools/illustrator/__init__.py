@@ -1,6 +1,0 @@
-# SPDX-License-Identifier: LGPL-2.1-or-later
-"""The program behind tools/illustrate."""
-
-import gi
-
-gi.require_version("Gst", "1.0")
