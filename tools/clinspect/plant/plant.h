@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What a running inspection tells the plant around it: the operator's page, the PLC and the MQTT
+ * broker. These have threads of their own. Between plant_start() and plant_free() any thread may
+ * call any function here, and none waits for the network or keeps what it is given. */
+#pragma once
+
+#include <gst/gst.h>
+
+typedef struct Plant Plant;
+
+typedef enum { PLANT_UNKNOWN, PLANT_PASS, PLANT_FAIL } PlantVerdict;
+
+typedef enum {
+  PLANT_STARTING,
+  PLANT_RUNNING,   /* A frame would be inspected now. Each frame implies it. */
+  PLANT_NO_CAMERA, /* The source dropped out, and is being reopened. */
+  PLANT_STOPPED,
+} PlantState;
+
+/* The operator or the PLC asks for the job in `folder`. This runs on one of the plant's threads and
+ * must return at once. Answer later, with plant_set_job() or plant_refuse_job(). */
+typedef void (*PlantJobRequest)(const gchar *folder, gpointer data);
+
+Plant *plant_new(void);
+
+/* --serve, --modbus, --mqtt and their companions, for g_option_context_add_group(). */
+GOptionGroup *plant_options(Plant *plant);
+
+/* Opens the ports and starts the threads that the options ask for, if any. `report` is the run's
+ * results.jsonl, which need not exist yet; its folder must. */
+gboolean plant_start(Plant *plant, const gchar *report, PlantJobRequest request, gpointer data,
+                     GError **error);
+
+/* The frames that follow are this job's. Call it for the first job too. `folder` is NULL for a
+ * detector without one. `elements` is a bin that holds the job's elements, to read limits from. */
+void plant_set_job(Plant *plant, const gchar *name, const gchar *folder, GstBin *elements);
+
+/* The job that was asked for is not usable, and the old one goes on. */
+void plant_refuse_job(Plant *plant, const gchar *why);
+
+/* `why` is for the operator, and may be NULL. */
+void plant_set_state(Plant *plant, PlantState state, const gchar *why);
+
+/* Call it for every line of the report, in order, as early as possible: the PLC waits for it. A
+ * line's `picture` is a path from the report's folder; the file may be written a moment later. */
+void plant_add_line(Plant *plant, PlantVerdict verdict, const gchar *line);
+
+/* Whether there is a page to show pictures on. Known once the options are parsed. */
+gboolean plant_shows_pictures(Plant *plant);
+
+/* Offers a frame with its overlay, in any raw video format, and that frame's verdict. A few are
+ * copied each second, and the rest cost nothing. */
+void plant_add_picture(Plant *plant, PlantVerdict verdict, GstSample *picture);
+
+/* Call it once the report is complete. A broker and a PLC that are connected get a few seconds to
+ * take the last results. */
+void plant_free(Plant *plant);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plant, plant_free)
+
+/* The whole of `clinspect forward REPORT URL`, with "forward" in argv[0]. Returns the exit status.
+ */
+int plant_forward_main(int argc, char **argv);
