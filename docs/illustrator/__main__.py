@@ -10,9 +10,8 @@ from pathlib import Path
 from gi.repository import Gst
 from PIL import Image, ImageDraw, ImageFont
 
-from inspector.pipeline import Failure
-
 from .panels import Panels
+from .pipeline import Failure
 from .scenes import Picture
 
 GAP, CAPTION_HEIGHT = 6, 26

@@ -8,11 +8,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from inspector import scene
-from inspector.pipeline import quote
-
-from . import scenes
+from . import scene, scenes
 from .panels import BOXES, Panels, detector, run, stages
+from .pipeline import quote
 
 ANOMALY = "clanomaly radius=20 smooth=1 threshold=16 min-area=12 merge-distance=8"
 

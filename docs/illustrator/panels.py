@@ -4,8 +4,7 @@
 import numpy as np
 from gi.repository import Gst
 
-from inspector.pipeline import Pipeline
-
+from .pipeline import Pipeline
 from .scenes import Picture
 
 Panels = dict[str, Picture]  # by caption

@@ -6,7 +6,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from inspector.scene import Scene
+from .scene import Scene
 
 Picture = Any
 WIDTH, HEIGHT = 480, 272
