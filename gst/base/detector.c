@@ -71,6 +71,7 @@ static void gst_cl_detector_class_init(GstClDetectorClass *klass) {
   klass->parent.classify_output = classify_output;
   klass->parent.configure = configure;
   klass->parent.process = process;
+  gst_cl_analyser_class_add_fields(klass, "flagged-pixels", "area cx cy");
 
   gst_cl_install(klass, GstClDetector, settings.polarity,
                  g_param_spec_enum("polarity", "Polarity", "Which deviations count",

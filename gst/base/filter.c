@@ -9,7 +9,7 @@
 /* Settings use their fields' offsets as ids, which are all larger. */
 enum { PROP_DEVICE_NAME = 1, PROP_ACTIVE_STORAGE };
 
-G_DEFINE_ABSTRACT_TYPE(GstClFilter, gst_cl_filter, GST_TYPE_CL_TRANSFORM)
+G_DEFINE_ABSTRACT_TYPE(GstClFilter, gst_cl_filter, GST_TYPE_CL_ANALYSER)
 
 G_DEFINE_ENUM_TYPE(GstClStorage, gst_cl_storage,
                    {GST_CL_STORAGE_AUTO, "Images on a GPU, else buffers", "auto"},
@@ -94,29 +94,12 @@ static gboolean query(GstBaseTransform *base, GstPadDirection direction, GstQuer
 
 /* Frames */
 
-static void post_result(GstClFilter *self, const GstStructure *result, GstBuffer *buffer) {
-  const GstSegment *segment = &GST_BASE_TRANSFORM(self)->segment;
-  const GstClockTime time = GST_BUFFER_PTS(buffer);
-  const gboolean timed = segment->format == GST_FORMAT_TIME;
-  GstStructure *fields = gst_structure_copy(result);
-  gst_structure_set(
-      fields, "timestamp", G_TYPE_UINT64, time, "stream-time", G_TYPE_UINT64,
-      timed ? gst_segment_to_stream_time(segment, GST_FORMAT_TIME, time) : GST_CLOCK_TIME_NONE,
-      "running-time", G_TYPE_UINT64,
-      timed ? gst_segment_to_running_time(segment, GST_FORMAT_TIME, time) : GST_CLOCK_TIME_NONE,
-      "duration", G_TYPE_UINT64, GST_BUFFER_DURATION(buffer), NULL);
-  gst_element_post_message(GST_ELEMENT(self), gst_message_new_element(GST_OBJECT(self), fields));
-}
-
 /* `out` is `in` when the input goes on. */
 static gboolean run_job(GstClFilter *self, GstBuffer *in, GstBuffer *out, gboolean rehearsal,
                         GError **error) {
   const GstClFilterClass *klass = class_of(self);
   GstClJob job = {.queue = self->queue, .buffer = in, .rehearsal = rehearsal};
-  if (klass->kind) {
-    g_autofree gchar *name = gst_element_get_name(self);
-    job.result = gst_cl_result_new(name, klass->kind, self->info.width, self->info.height);
-  }
+  job.result = gst_cl_analyser_new_result(self, self->info.width, self->info.height);
 
   gboolean done =
       (in == out || (job.out = gst_cl_memory_overwrite(gst_buffer_peek_memory(out, 0), error))) &&
@@ -124,11 +107,8 @@ static gboolean run_job(GstClFilter *self, GstBuffer *in, GstBuffer *out, gboole
       klass->process(self, &job, error);
   done = gst_cl_queue_wait(self->queue, done ? error : NULL) && done;
   gst_cl_uploader_end(self->uploader, done && in == out ? in : NULL);
-  if (done && !rehearsal && job.result) {
-    const GstStructure *result = gst_cl_result_attach(g_steal_pointer(&job.result), out);
-    if (self->post_messages)
-      post_result(self, result, out);
-  }
+  if (done && !rehearsal && job.result)
+    gst_cl_analyser_deliver(self, g_steal_pointer(&job.result), out);
   gst_cl_job_drop_result(&job);
   return done;
 }
@@ -182,7 +162,7 @@ static gboolean transform_meta(GstBaseTransform *base, GstBuffer *out, GstMeta *
 static GstClOutput wanted_output(GstClFilter *self) {
   if (!class_of(self)->classify_output)
     return GST_CL_OUTPUT_INPUT;
-  return class_of(self)->classify_output(gst_cl_transform_get_enum(&self->parent, "output"));
+  return class_of(self)->classify_output(gst_cl_transform_get_enum(&self->parent.parent, "output"));
 }
 
 static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction, GstCaps *caps,
@@ -248,6 +228,7 @@ static gboolean set_caps(GstBaseTransform *base, GstCaps *in, GstCaps *out) {
 
 static void setting_applied(GstClTransform *base, gconstpointer field, const GParamSpec *pspec) {
   GstClFilter *self = (GstClFilter *)base;
+  GST_CL_TRANSFORM_CLASS(parent_class())->setting_applied(base, field, pspec);
   if ((pspec->flags & GST_CL_LIVE) == GST_CL_CONFIGURED)
     self->configured = FALSE;
 
@@ -302,14 +283,6 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *p
     g_value_set_enum(value, (gint)(self->queue ? self->queue->format.storage : format.storage));
   }
   GST_OBJECT_UNLOCK(self);
-}
-
-void gst_cl_filter_class_set_kind(GstClFilterClass *klass, const gchar *kind) {
-  klass->kind = kind;
-  gst_cl_install(klass, GstClFilter, post_messages,
-                 g_param_spec_boolean("post-messages", "Post messages",
-                                      "Post each result as a \"clinspect-result\" element message",
-                                      FALSE, GST_CL_LIVE));
 }
 
 static void gst_cl_filter_init(GstClFilter *self) {

@@ -3,9 +3,8 @@
  * result's carriers, so that an element is its properties and a function that launches kernels. */
 #pragma once
 
+#include "base/analyser.h"
 #include "base/formats.h"
-#include "base/transform.h"
-#include "results/result.h"
 
 typedef struct {
   GstClQueue *queue;
@@ -24,11 +23,10 @@ static inline void gst_cl_job_drop_result(GstClJob *job) {
 }
 
 typedef struct {
-  GstClTransform parent;
+  GstClAnalyser parent;
 
   gchar *device;
   gint storage;
-  gboolean post_messages;
 
   GstClContext *context; /* written under the object lock */
   GstClStorage wanted_storage;
@@ -43,10 +41,10 @@ typedef struct {
 } GstClFilter;
 
 typedef struct {
-  GstClTransformClass parent;
-
-  /* The result's kind; NULL for an element that gives none. */
-  const gchar *kind;
+  union {
+    GstClTransformClass parent;
+    GstClAnalyserClass analyser;
+  };
 
   /* What goes out for a value of the "output" property. NULL: there is no such property, and the
    * input goes on. */
@@ -68,5 +66,4 @@ typedef struct {
 GType gst_cl_filter_get_type(void);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstClFilter, gst_object_unref)
 
-/* Declares that the element gives results of `kind`, and adds "post-messages". */
-void gst_cl_filter_class_set_kind(GstClFilterClass *klass, const gchar *kind);
+#define gst_cl_filter_class_set_kind gst_cl_analyser_class_set_kind

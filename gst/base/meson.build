@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 sources += files(
+  'analyser.c',
+  'apply.c',
   'detector.c',
   'filter.c',
   'formats.c',

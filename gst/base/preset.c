@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "base/preset.h"
 
+#include "base/apply.h"
 #include "base/presetfile.h"
-#include "base/transform.h"
 
 #define META_PREFIX "_meta/"
 
@@ -60,10 +60,7 @@ static gchar **get_preset_names(GstPreset *self) {
 }
 
 static GParamSpec *find_property(GstPreset *self, const gchar *name) {
-  GParamSpec *pspec = g_object_class_find_property(G_OBJECT_GET_CLASS(self), name);
-  const gboolean is_setting = pspec && (pspec->flags & G_PARAM_WRITABLE) &&
-                              g_type_is_a(pspec->owner_type, GST_TYPE_CL_TRANSFORM);
-  return is_setting ? pspec : NULL;
+  return gst_cl_find_setting((GstClTransform *)self, name);
 }
 
 /* A saved preset says how to inspect, not where. A hand-written one may say both. */

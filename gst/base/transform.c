@@ -126,6 +126,11 @@ static void apply_settings(GstClTransform *self, gboolean streaming) {
   g_autoptr(GSList) applied = NULL;
 
   GST_OBJECT_LOCK(self);
+  if (streaming && self->pending && self->holds == 0 && klass->before_settings) {
+    GST_OBJECT_UNLOCK(self);
+    klass->before_settings(self);
+    GST_OBJECT_LOCK(self);
+  }
   const gboolean held = streaming && self->holds > 0;
   for (guint i = 0; self->pending && !held && i < self->settings->len; i++) {
     Setting *setting = self->settings->pdata[i];
@@ -155,9 +160,22 @@ gint gst_cl_transform_get_enum(GstClTransform *self, const gchar *name) {
   return value;
 }
 
+static gboolean check(GstClTransform *self, GError **error) {
+  return TRUE;
+}
+
+static gboolean settle(GstClTransform *self, GError **error) {
+  apply_settings(self, FALSE);
+  return GST_CL_TRANSFORM_CLASS(G_OBJECT_GET_CLASS(self))->check(self, error);
+}
+
 static GstStateChangeReturn change_state(GstElement *element, GstStateChange transition) {
-  if (transition == GST_STATE_CHANGE_READY_TO_PAUSED)
-    apply_settings((GstClTransform *)element, FALSE);
+  g_autoptr(GError) error = NULL;
+  if (transition == GST_STATE_CHANGE_READY_TO_PAUSED &&
+      !settle((GstClTransform *)element, &error)) {
+    gst_cl_post_error(element, error);
+    return GST_STATE_CHANGE_FAILURE;
+  }
   GstStateChangeReturn result =
       GST_ELEMENT_CLASS(gst_cl_transform_parent_class)->change_state(element, transition);
   if (transition == GST_STATE_CHANGE_PAUSED_TO_READY)
@@ -254,6 +272,7 @@ static void gst_cl_transform_class_init(GstClTransformClass *klass) {
   G_OBJECT_CLASS(klass)->dispatch_properties_changed = dispatch_properties_changed;
   G_OBJECT_CLASS(klass)->finalize = finalize;
   GST_ELEMENT_CLASS(klass)->change_state = change_state;
+  klass->check = check;
   base_class->sink_event = sink_event;
   base_class->src_event = src_event;
   base_class->query = query;

@@ -23,10 +23,23 @@ typedef struct {
 typedef struct {
   GstBaseTransformClass parent;
 
+  /* Optional. Runs in the streaming thread, with no lock held, just before fields are written. */
+  void (*before_settings)(GstClTransform *self);
+
   /* Optional. Runs in the streaming thread after a field has been written. */
   void (*setting_applied)(GstClTransform *self, gconstpointer field, const GParamSpec *pspec);
+
+  /* Checks all that needs no stream and no device: that files can be read, that limits agree. It
+   * runs before start(), which a failure prevents, and on the twin below. Chain up. */
+  gboolean (*check)(GstClTransform *self, GError **error);
+
+  /* Optional. Whether `original`, which has caps and may be streaming or stopping, could go on with
+   * the settings in the fields of `twin`. That is a new element in no bin, in the NULL state, which
+   * has passed check() and is dropped afterwards. Runs in the thread that proposes the settings. */
+  gboolean (*try_out)(GstClTransform *twin, GstClTransform *original, GError **error);
 } GstClTransformClass;
 
+#define GST_CL_TRANSFORM_CLASS(klass) ((GstClTransformClass *)(klass))
 #define GST_TYPE_CL_TRANSFORM (gst_cl_transform_get_type())
 GType gst_cl_transform_get_type(void);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstClTransform, gst_object_unref)

@@ -6,16 +6,22 @@
 #pragma once
 
 #include <gst/gst.h>
+#include <math.h>
 
 #if GST_CHECK_VERSION(1, 26, 0)
 
+typedef const gchar *GstClField;
 #define GST_CL_FIELD(name) (name)
+#define gst_cl_field_of_interned(name) (name)
 #define gst_cl_fields_new gst_structure_new_static_str
 #define gst_cl_fields_set gst_structure_set_static_str
+#define gst_cl_fields_take gst_structure_take_value_static_str
 #define gst_cl_fields_get gst_structure_get_value
 
 #else
 
+typedef GQuark GstClField;
+#define gst_cl_field_of_interned g_quark_from_static_string
 #define GST_CL_FIELD(name)                                                                         \
   __extension__({                                                                                  \
     static gsize quark;                                                                            \
@@ -25,6 +31,30 @@
   })
 #define gst_cl_fields_new gst_structure_new_id
 #define gst_cl_fields_set gst_structure_id_set
+#define gst_cl_fields_take gst_structure_id_take_value
 #define gst_cl_fields_get gst_structure_id_get_value
 
 #endif
+
+/* The GValue of the field with this literal name, or NULL. */
+#define GST_CL_VALUE_OF(structure, name) gst_cl_fields_get(structure, GST_CL_FIELD(name))
+
+/* NaN if `value` is NULL or no number. */
+static inline gdouble gst_cl_number(const GValue *value) {
+  switch (value ? G_VALUE_TYPE(value) : G_TYPE_INVALID) {
+  case G_TYPE_INT:
+    return g_value_get_int(value);
+  case G_TYPE_UINT:
+    return g_value_get_uint(value);
+  case G_TYPE_INT64:
+    return (gdouble)g_value_get_int64(value);
+  case G_TYPE_UINT64:
+    return (gdouble)g_value_get_uint64(value);
+  case G_TYPE_FLOAT:
+    return g_value_get_float(value);
+  case G_TYPE_DOUBLE:
+    return g_value_get_double(value);
+  default:
+    return NAN;
+  }
+}

@@ -2,6 +2,7 @@
 sources += files(
   'json.c',
   'result.c',
+  'rules.c',
 )
 dependencies += json_dep
 elements += 'report'

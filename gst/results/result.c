@@ -4,8 +4,6 @@
 #include "results/analytics.h"
 #include "results/fields.h"
 
-#define FIELD_OF(structure, name) gst_cl_fields_get(structure, GST_CL_FIELD(name))
-
 static gpointer register_meta(gpointer unused) {
   /* With any tag, videoconvert, videoscale or videocrop would drop it. */
   static const gchar *no_tags[] = {NULL};
@@ -36,8 +34,8 @@ GstStructure *gst_cl_result_add_detection(GstClResult *result, const gchar *labe
                                           GstVideoRectangle box, gdouble score,
                                           gdouble confidence) {
   /* A structure refuses a string that is not UTF-8. */
-  g_autofree gchar *text =
-      g_utf8_make_valid(label ? label : g_value_get_string(FIELD_OF(result->fields, "kind")), -1);
+  g_autofree gchar *text = g_utf8_make_valid(
+      label ? label : g_value_get_string(GST_CL_VALUE_OF(result->fields, "kind")), -1);
   GstStructure *detection = gst_cl_fields_new(
       GST_CL_FIELD("detection"), GST_CL_FIELD("label"), G_TYPE_STRING, text, GST_CL_FIELD("x"),
       G_TYPE_INT, box.x, GST_CL_FIELD("y"), G_TYPE_INT, box.y, GST_CL_FIELD("width"), G_TYPE_INT,
@@ -45,6 +43,49 @@ GstStructure *gst_cl_result_add_detection(GstClResult *result, const gchar *labe
       GST_CL_FIELD("confidence"), G_TYPE_DOUBLE, confidence, NULL);
   g_ptr_array_add(result->detections, detection);
   return detection;
+}
+
+/* The array `field`, to append to. It is made if there is none. */
+static GValue *edit_array(GstStructure *structure, GstClField field) {
+  if (!gst_cl_fields_get(structure, field)) {
+    GValue empty = G_VALUE_INIT;
+    gst_cl_fields_take(structure, field, gst_value_array_init(&empty, 2));
+  }
+  return (GValue *)gst_cl_fields_get(structure, field);
+}
+
+G_GNUC_PRINTF(1, 0) static gchar *format_text(const gchar *format, va_list args) {
+  g_autofree gchar *text = g_strdup_vprintf(format, args);
+  return g_utf8_make_valid(text, -1);
+}
+
+void gst_cl_mark_blind(GstStructure *result, const gchar *format, ...) {
+  if (GST_CL_VALUE_OF(result, "why"))
+    return;
+  va_list args;
+  va_start(args, format);
+  g_autofree gchar *why = format_text(format, args);
+  va_end(args);
+  gst_structure_set(result, "status", G_TYPE_STRING, "blind", "why", G_TYPE_STRING, why, NULL);
+}
+
+void gst_cl_mark_broken(GstStructure *result, const gchar *format, ...) {
+  GValue rule = G_VALUE_INIT;
+  va_list args;
+  va_start(args, format);
+  g_value_take_string(g_value_init(&rule, G_TYPE_STRING), format_text(format, args));
+  va_end(args);
+  gst_value_array_append_and_take_value(edit_array(result, GST_CL_FIELD("broken")), &rule);
+}
+
+void gst_cl_mark_unjudged(GstStructure *result, const gchar *why) {
+  gst_cl_mark_blind(result, "%s", why);
+  gst_structure_set(result, "wanted", G_TYPE_BOOLEAN, TRUE, NULL);
+}
+
+gboolean gst_cl_result_is_ok(const GstStructure *result) {
+  const GValue *status = GST_CL_VALUE_OF(result, "status");
+  return status && G_VALUE_HOLDS_STRING(status) && g_strcmp0(g_value_get_string(status), "ok") == 0;
 }
 
 static gint compare_ids(gconstpointer a, gconstpointer b) {
@@ -88,10 +129,11 @@ static gint first_free_id(GstBuffer *buffer, gsize count) {
 static void add_roi_meta(GstBuffer *buffer, GstStructure *detection, gint id) {
   gst_cl_fields_set(detection, GST_CL_FIELD("id"), G_TYPE_INT, id, NULL);
   GstVideoRegionOfInterestMeta *meta = gst_buffer_add_video_region_of_interest_meta(
-      buffer, g_value_get_string(FIELD_OF(detection, "label")),
-      g_value_get_int(FIELD_OF(detection, "x")), g_value_get_int(FIELD_OF(detection, "y")),
-      g_value_get_int(FIELD_OF(detection, "width")),
-      g_value_get_int(FIELD_OF(detection, "height")));
+      buffer, g_value_get_string(GST_CL_VALUE_OF(detection, "label")),
+      g_value_get_int(GST_CL_VALUE_OF(detection, "x")),
+      g_value_get_int(GST_CL_VALUE_OF(detection, "y")),
+      g_value_get_int(GST_CL_VALUE_OF(detection, "width")),
+      g_value_get_int(GST_CL_VALUE_OF(detection, "height")));
   meta->id = id;
   gst_video_region_of_interest_meta_add_param(meta, gst_structure_copy(detection));
 }
@@ -102,7 +144,19 @@ static void append_structure(GValue *array, GstStructure *structure) {
   gst_value_array_append_and_take_value(array, &value);
 }
 
-const GstStructure *gst_cl_result_attach(GstClResult *result, GstBuffer *buffer) {
+/* One meta holds all results, because bindings can only reach a buffer's first of a kind. */
+static void append_result(GstBuffer *buffer, GstStructure *result, guint64 number) {
+  GstCustomMeta *meta = gst_buffer_get_custom_meta(buffer, GST_CL_RESULTS_META);
+  if (!meta)
+    meta = gst_buffer_add_custom_meta(buffer, GST_CL_RESULTS_META);
+  GstStructure *fields = gst_custom_meta_get_structure(meta);
+  GValue value = G_VALUE_INIT;
+  g_value_set_uint64(g_value_init(&value, G_TYPE_UINT64), number);
+  append_structure(edit_array(fields, GST_CL_FIELD("results")), result);
+  gst_value_array_append_and_take_value(edit_array(fields, GST_CL_FIELD("numbers")), &value);
+}
+
+GstStructure *gst_cl_result_attach(GstClResult *result, GstBuffer *buffer) {
   gsize kept = 0;
   g_autofree GstStructure **detections =
       (GstStructure **)g_ptr_array_steal(result->detections, &kept);
@@ -118,25 +172,13 @@ const GstStructure *gst_cl_result_attach(GstClResult *result, GstBuffer *buffer)
 #endif
 
   GstStructure *fields = g_steal_pointer(&result->fields);
-  if (result->learning)
+  if (result->learning && gst_cl_result_is_ok(fields))
     gst_structure_set(fields, "status", G_TYPE_STRING, "learning", NULL);
   gst_structure_set(fields, "count", G_TYPE_INT, (gint)MAX(result->count, kept), "truncated",
                     G_TYPE_BOOLEAN, result->count > kept, NULL);
   gst_structure_take_value(fields, "detections", &array);
+  append_result(buffer, fields, result->number);
   gst_cl_result_free(result);
-
-  /* One meta holds all results, because bindings can only reach a buffer's first of a kind. */
-  GValue results = G_VALUE_INIT;
-  const guint earlier = gst_cl_buffer_get_n_results(buffer);
-  gst_value_array_init(&results, earlier + 1);
-  for (guint i = 0; i < earlier; i++)
-    append_structure(&results, gst_structure_copy(gst_cl_buffer_get_result(buffer, i)));
-  append_structure(&results, fields);
-
-  GstCustomMeta *meta = gst_buffer_get_custom_meta(buffer, GST_CL_RESULTS_META);
-  if (!meta)
-    meta = gst_buffer_add_custom_meta(buffer, GST_CL_RESULTS_META);
-  gst_structure_take_value(gst_custom_meta_get_structure(meta), "results", &results);
   return fields;
 }
 
@@ -165,6 +207,37 @@ guint gst_cl_buffer_get_n_results(GstBuffer *buffer) {
 
 const GstStructure *gst_cl_buffer_get_result(GstBuffer *buffer, guint index) {
   return array_item(meta_fields(buffer), "results", index);
+}
+
+guint64 gst_cl_buffer_get_result_number(GstBuffer *buffer, guint index) {
+  const GstStructure *fields = meta_fields(buffer);
+  if (index >= array_length(fields, "numbers"))
+    return 0;
+  return g_value_get_uint64(gst_value_array_get_value(GST_CL_VALUE_OF(fields, "numbers"), index));
+}
+
+GstStructure *gst_cl_buffer_edit_last_result(GstBuffer *buffer) {
+  return (GstStructure *)gst_cl_buffer_get_result(buffer, gst_cl_buffer_get_n_results(buffer) - 1);
+}
+
+void gst_cl_buffer_refresh_carriers(GstBuffer *buffer, const GstStructure *result) {
+  const GstStructure *detection;
+  for (guint i = 0; (detection = gst_cl_result_get_detection(result, i)); i++) {
+    GstVideoRegionOfInterestMeta *meta = gst_buffer_get_video_region_of_interest_meta_id(
+        buffer, g_value_get_int(GST_CL_VALUE_OF(detection, "id")));
+    GstStructure *old =
+        meta ? gst_video_region_of_interest_meta_get_param(meta, "detection") : NULL;
+    if (!old)
+      continue;
+    g_list_find(meta->params, old)->data = gst_structure_copy(detection);
+    gst_structure_free(old);
+  }
+}
+
+void gst_cl_buffer_inherit_results(GstBuffer *buffer, GstBuffer *from, guint count) {
+  for (guint i = 0; i < count; i++)
+    append_result(buffer, gst_structure_copy(gst_cl_buffer_get_result(from, i)),
+                  gst_cl_buffer_get_result_number(from, i));
 }
 
 guint gst_cl_result_get_n_detections(const GstStructure *result) {

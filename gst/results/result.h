@@ -14,6 +14,7 @@ typedef struct {
   GPtrArray *detections; /* of GstStructure */
   guint count;           /* the true total, if more were found than added */
   gboolean learning;     /* there was nothing to compare the frame with */
+  guint64 number;        /* from 1 in each run of its element, or 0 */
 } GstClResult;
 
 /* Registers the meta. Any thread, any number of times. */
@@ -28,6 +29,38 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstClResult, gst_cl_result_free)
 GstStructure *gst_cl_result_add_detection(GstClResult *result, const gchar *label,
                                           GstVideoRectangle box, gdouble score, gdouble confidence);
 
+/* Says why the frame could not be judged, in a sentence for the user. The first cause is kept. */
+#define gst_cl_result_blind(result, ...) gst_cl_mark_blind((result)->fields, __VA_ARGS__)
+
+/* Fails the frame by a rule of the element's own, with a phrase such as "no edge". */
+#define gst_cl_result_break(result, ...) gst_cl_mark_broken((result)->fields, __VA_ARGS__)
+
+/* The same two, for a result that is attached already. */
+void gst_cl_mark_blind(GstStructure *result, const gchar *format, ...) G_GNUC_PRINTF(2, 3);
+void gst_cl_mark_broken(GstStructure *result, const gchar *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Blind, and it is not even known whether the detections are faults, so they fail nothing. */
+void gst_cl_mark_unjudged(GstStructure *result, const gchar *why);
+
+/* Whether it is neither blind nor learning. */
+gboolean gst_cl_result_is_ok(const GstStructure *result);
+
 /* Adds the result, which is used up, to every carrier on a writable buffer. Returns it as the
  * buffer holds it. */
-const GstStructure *gst_cl_result_attach(GstClResult *result, GstBuffer *buffer);
+GstStructure *gst_cl_result_attach(GstClResult *result, GstBuffer *buffer);
+
+/* The number that result `index` was attached with, or 0. It is kept beside the result, so that
+ * equal frames have equal results. */
+guint64 gst_cl_buffer_get_result_number(GstBuffer *buffer, guint index);
+
+/* The last result of a writable buffer, or NULL. Fields may be set on it and on its detections. */
+GstStructure *gst_cl_buffer_edit_last_result(GstBuffer *buffer);
+#define gst_cl_result_edit_detection(result, index)                                                \
+  ((GstStructure *)gst_cl_result_get_detection(result, index))
+
+/* Brings the other carriers up to date with a result's edited detections. */
+void gst_cl_buffer_refresh_carriers(GstBuffer *buffer, const GstStructure *result);
+
+/* Gives a new frame, cut from `from`, the first `count` of its results. Their coordinates stay
+ * those of `from`, so they get no other carrier. */
+void gst_cl_buffer_inherit_results(GstBuffer *buffer, GstBuffer *from, guint count);

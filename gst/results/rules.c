@@ -1,0 +1,173 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "results/rules.h"
+
+#include <math.h>
+
+#include "cl/error.h"
+#include "results/fields.h"
+#include "results/result.h"
+
+/* Picks the detections' field where the result has one of the same name. */
+#define DETECTION_PREFIX "detection."
+
+typedef struct {
+  GstClField key;
+  const gchar *field; /* interned */
+  gboolean of_detections;
+  gdouble low, high;
+  gchar *limits; /* as they were written */
+} Rule;
+
+struct GstClRules {
+  GArray *list;
+  gboolean wanted;
+  gboolean counted; /* a rule says how many detections there must be */
+};
+
+/* Parsing */
+
+static gboolean is_listed(const gchar *names, const gchar *name) {
+  g_auto(GStrv) list = g_strsplit(names, " ", -1);
+  return *name && g_strv_contains((const gchar *const *)list, name);
+}
+
+static gboolean parse_name(Rule *rule, const gchar *written, const GstClSubject *subject,
+                           GError **error) {
+  const gboolean prefixed = g_str_has_prefix(written, DETECTION_PREFIX);
+  g_autofree gchar *name =
+      g_strdelimit(g_strdup(written + (prefixed ? strlen(DETECTION_PREFIX) : 0)), "_", '-');
+  rule->of_detections = prefixed || !is_listed(subject->fields, name);
+  if (rule->of_detections && !is_listed(subject->detection_fields, name))
+    return gst_cl_bad_setting(error,
+                              "expect names \"%s\", which is not a number that this element gives. "
+                              "Its result has: %s. Each detection has: %s.",
+                              written, subject->fields, subject->detection_fields);
+  rule->field = g_intern_string(name);
+  rule->key = gst_cl_field_of_interned(rule->field);
+  return TRUE;
+}
+
+/* Empty text leaves `limit` as it is. */
+static gboolean parse_limit(const gchar *text, gdouble *limit) {
+  gchar *end = NULL;
+  if (!*text)
+    return TRUE;
+  *limit = g_ascii_strtod(text, &end);
+  return !*end && isfinite(*limit);
+}
+
+static gboolean parse_limits(Rule *rule, const gchar *text) {
+  g_auto(GStrv) ends = g_strsplit(text, "..", 2);
+  rule->low = -INFINITY;
+  rule->high = INFINITY;
+  return ends[0] && parse_limit(ends[0], &rule->low) &&
+         parse_limit(ends[1] ? ends[1] : ends[0], &rule->high) &&
+         (isfinite(rule->low) || isfinite(rule->high));
+}
+
+static gboolean parse_rule(Rule *rule, const gchar *text, const GstClSubject *subject,
+                           GError **error) {
+  g_auto(GStrv) sides = g_strsplit(text, "=", 2);
+  if (!sides[1] || !parse_limits(rule, sides[1]))
+    return gst_cl_bad_setting(error,
+                              "expect has \"%s\", which is not a rule. Write count=4, "
+                              "area=100..400, mean=60.5.. or shift-x=..3, with commas or spaces "
+                              "only between rules.",
+                              text);
+  if (rule->low > rule->high)
+    return gst_cl_bad_setting(error, "expect has \"%s\". Put the lower limit first.", text);
+  if (!parse_name(rule, sides[0], subject, error))
+    return FALSE;
+  rule->limits = g_strdup(sides[1]);
+  return TRUE;
+}
+
+GstClRules *gst_cl_rules_parse(const gchar *text, const GstClSubject *subject, GError **error) {
+  g_auto(GStrv) words = g_strsplit_set(text ? text : "", ", \t\r\n", -1);
+  GstClRules *rules = g_new0(GstClRules, 1);
+  rules->list = g_array_new(FALSE, FALSE, sizeof(Rule));
+  for (gchar **word = words; *word; word++) {
+    Rule rule = {0};
+    if (!**word)
+      continue;
+    if (!parse_rule(&rule, *word, subject, error)) {
+      gst_cl_rules_free(rules);
+      return NULL;
+    }
+    g_array_append_val(rules->list, rule);
+  }
+  rules->counted = gst_cl_rules_name(rules, "count");
+  rules->wanted = rules->counted || subject->wanted;
+  return rules;
+}
+
+void gst_cl_rules_free(GstClRules *rules) {
+  for (guint i = 0; i < rules->list->len; i++)
+    g_free(g_array_index(rules->list, Rule, i).limits);
+  g_array_unref(rules->list);
+  g_free(rules);
+}
+
+gboolean gst_cl_rules_name(const GstClRules *rules, const gchar *field) {
+  for (guint i = 0; i < rules->list->len; i++)
+    if (g_str_equal(g_array_index(rules->list, Rule, i).field, field))
+      return TRUE;
+  return FALSE;
+}
+
+/* Applying */
+
+static gboolean holds(const Rule *rule, gdouble value) {
+  return value >= rule->low && value <= rule->high;
+}
+
+/* Six digits, unless they would round the value into its limits. */
+static void break_rule(const Rule *rule, GstStructure *result, gdouble value, const gchar *note) {
+  gchar text[G_ASCII_DTOSTR_BUF_SIZE] = "missing";
+  if (!isnan(value))
+    g_ascii_formatd(text, sizeof text, fabs(value) < 1e6 ? "%.6g" : "%.0f", value);
+  if (!isnan(value) && holds(rule, g_ascii_strtod(text, NULL)))
+    g_ascii_dtostr(text, sizeof text, value);
+  gst_cl_mark_broken(result, "%s is %s, expected %s%s", rule->field, text, rule->limits, note);
+}
+
+static void apply_to_detections(const GstClRules *rules, const Rule *rule, GstStructure *result) {
+  const GValue *detections = GST_CL_VALUE_OF(result, "detections");
+  const guint listed = gst_value_array_get_size(detections);
+  guint wrong = 0;
+  gdouble first = NAN;
+  for (guint i = 0; i < listed; i++) {
+    const GstStructure *detection = g_value_get_boxed(gst_value_array_get_value(detections, i));
+    const gdouble value = gst_cl_number(gst_cl_fields_get(detection, rule->key));
+    if (!holds(rule, value) && wrong++ == 0)
+      first = value;
+  }
+
+  /* A rule about a wanted part asks for that part, unless another allows there to be none. */
+  if (wrong > 0 || (listed == 0 && rules->wanted && !rules->counted)) {
+    g_autofree gchar *note =
+        listed > 1 ? g_strdup_printf(" (%u of %u detections)", wrong, listed) : NULL;
+    break_rule(rule, result, first, note ? note : "");
+  } else if (g_value_get_boolean(GST_CL_VALUE_OF(result, "truncated"))) {
+    gst_cl_mark_blind(result, "%s was not checked on all detections. Raise max-detections.",
+                      rule->field);
+  }
+}
+
+void gst_cl_rules_apply(const GstClRules *rules, GstStructure *result) {
+  if (rules->wanted)
+    gst_cl_fields_set(result, GST_CL_FIELD("wanted"), G_TYPE_BOOLEAN, TRUE, NULL);
+  if (rules->list->len == 0 || !gst_cl_result_is_ok(result))
+    return;
+
+  for (guint i = 0; i < rules->list->len; i++) {
+    const Rule *rule = &g_array_index(rules->list, Rule, i);
+    if (rule->of_detections) {
+      apply_to_detections(rules, rule, result);
+      continue;
+    }
+    const gdouble value = gst_cl_number(gst_cl_fields_get(result, rule->key));
+    if (!holds(rule, value))
+      break_rule(rule, result, value, "");
+  }
+}

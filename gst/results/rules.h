@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The rules of an "expect" property, such as "count=4 area=100..400 shift-x=..3". */
+#pragma once
+
+#include <gst/gst.h>
+
+typedef struct GstClRules GstClRules;
+
+/* What rules can be about, for one kind of result. */
+typedef struct {
+  const gchar *fields, *detection_fields; /* the numeric ones, separated by spaces */
+  gboolean wanted;                        /* detections are never faults */
+} GstClSubject;
+
+/* NULL `text` gives no rules. */
+GstClRules *gst_cl_rules_parse(const gchar *text, const GstClSubject *subject, GError **error);
+void gst_cl_rules_free(GstClRules *rules);
+
+/* Whether a rule is about `field`, which is spelled with "-". */
+gboolean gst_cl_rules_name(const GstClRules *rules, const gchar *field);
+
+/* Adds "wanted" and "broken" to a finished result. One that is blind or learning has measured
+ * nothing, and breaks no rule. */
+void gst_cl_rules_apply(const GstClRules *rules, GstStructure *result);
