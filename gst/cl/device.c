@@ -6,6 +6,10 @@
 
 #define GST_CAT_DEFAULT gst_cl_debug
 
+#define RUSTICL_ADVICE                                                                             \
+  "Mesa's rusticl shows a device only with RUSTICL_ENABLE set: to radeonsi for AMD graphics, "     \
+  "iris for Intel's, or llvmpipe for the CPU."
+
 /* Some drivers set themselves up in the first query and do not survive two threads doing so. */
 G_LOCK_DEFINE_STATIC(discovery);
 
@@ -23,6 +27,9 @@ gboolean gst_cl_device_describe(GstClDevice *device, cl_device_id id, GError **e
   cl_bool compiler = CL_FALSE;
   cl_bool little_endian = CL_FALSE;
   cl_bool images = CL_FALSE;
+  cl_bool unified = CL_FALSE;
+  cl_uint alignment_bits = 0;
+  cl_device_fp_config floats = 0;
   gchar version[1024] = "";
   gchar profile[64] = "";
   gsize max_items[16] = {0};
@@ -44,6 +51,9 @@ gboolean gst_cl_device_describe(GstClDevice *device, cl_device_id id, GError **e
       {CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof max_items, max_items},
       {CL_DEVICE_LOCAL_MEM_SIZE, sizeof device->local_memory, &device->local_memory},
       {CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof device->max_allocation, &device->max_allocation},
+      {CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified, &unified},
+      {CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof alignment_bits, &alignment_bits},
+      {CL_DEVICE_SINGLE_FP_CONFIG, sizeof floats, &floats},
       {CL_DEVICE_IMAGE_SUPPORT, sizeof images, &images},
       {CL_DEVICE_IMAGE2D_MAX_WIDTH, sizeof(gsize), &device->max_image[0]},
       {CL_DEVICE_IMAGE2D_MAX_HEIGHT, sizeof(gsize), &device->max_image[1]},
@@ -56,6 +66,8 @@ gboolean gst_cl_device_describe(GstClDevice *device, cl_device_id id, GError **e
   g_strstrip(device->name);
   device->max_items[0] = max_items[0];
   device->max_items[1] = max_items[1];
+  device->shares_memory = unified || gst_cl_device_is_cpu(device);
+  device->alignment = MAX(alignment_bits / 8, 1);
   if (!images)
     device->max_image[0] = device->max_image[1] = 0;
   /* PoCL 7 declares the image functions of OpenCL C 1.2 only under this macro of 3.0. */
@@ -63,63 +75,89 @@ gboolean gst_cl_device_describe(GstClDevice *device, cl_device_id id, GError **e
 
   const gchar *fault = NULL;
   if (!available)
-    fault = "is not available";
+    fault = "is not available.";
   else if (!compiler)
-    fault = "has no kernel compiler";
+    fault = "has no kernel compiler.";
   else if (!little_endian)
-    fault = "is big-endian";
+    fault = "is big-endian.";
   else if (g_str_has_prefix(version, "OpenCL 1.0") || g_str_has_prefix(version, "OpenCL 1.1"))
-    fault = "is older than OpenCL 1.2";
+    fault = strstr(version, "Mesa")
+                ? "is driven by Mesa's Clover, which is older than OpenCL 1.2. " RUSTICL_ADVICE
+                : "is older than OpenCL 1.2.";
   else if (!has_long_integers(id, profile))
-    fault = "has no 64-bit integers";
+    fault = "has no 64-bit integers.";
+  else if (!(floats & CL_FP_ROUND_TO_NEAREST))
+    fault = "rounds floats towards zero, as the embedded profile allows. Results would be wrong.";
   if (fault)
-    g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND, "Device \"%s\" %s.",
+    g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND, "Device \"%s\" %s",
                 device->name, fault);
   return fault == NULL;
 }
 
-static gboolean add_platform(GArray *devices, cl_platform_id platform, GError **error) {
+static void add_fault(GArray *list, const GstClDevice *device, const gchar *fault) {
+  const GstClListedDevice entry = {*device, -1, g_strdup(fault)};
+  GST_INFO("unusable: %s", fault);
+  g_array_append_val(list, entry);
+}
+
+static void add_empty_platform(GArray *list, cl_platform_id platform, const GError *error) {
+  GstClDevice none = {.platform = platform, .name = "unnamed"};
+  clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof none.name, none.name, NULL);
+  const gchar *advice = "";
+  if (g_str_equal(none.name, "rusticl"))
+    advice = " " RUSTICL_ADVICE;
+  else if (g_str_equal(none.name, "Clover"))
+    advice = " It is older than OpenCL 1.2 in any case.";
+  g_autofree gchar *fault = g_strdup_printf("Platform \"%s\" has no device.%s", none.name, advice);
+  add_fault(list, &none, error ? error->message : fault);
+}
+
+static void add_platform(GArray *list, cl_platform_id platform, gint *usable) {
+  g_autoptr(GError) error = NULL;
   cl_device_id ids[64];
   cl_uint count = 0;
   cl_int status = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, G_N_ELEMENTS(ids), ids, &count);
-  if (status == CL_DEVICE_NOT_FOUND)
-    return TRUE;
-  if (!gst_cl_check(status, error, "listing a platform's devices"))
-    return FALSE;
-
-  gboolean all_usable = TRUE;
-  for (cl_uint i = 0; i < MIN(count, G_N_ELEMENTS(ids)); i++) {
-    GstClDevice device;
-    if (gst_cl_device_describe(&device, ids[i], all_usable ? error : NULL))
-      g_array_append_val(devices, device);
-    else
-      all_usable = FALSE;
+  if (status == CL_DEVICE_NOT_FOUND ||
+      !gst_cl_check(status, &error, "listing a platform's devices") || count == 0) {
+    add_empty_platform(list, platform, error);
+    return;
   }
-  return all_usable;
+
+  for (cl_uint i = 0; i < MIN(count, G_N_ELEMENTS(ids)); i++) {
+    GstClListedDevice entry = {0};
+    if (gst_cl_device_describe(&entry.device, ids[i], &error)) {
+      entry.index = (*usable)++;
+      g_array_append_val(list, entry);
+    } else {
+      add_fault(list, &entry.device, error->message);
+      g_clear_error(&error);
+    }
+  }
 }
 
-/* `skipped` collects the reasons for leaving platforms and devices out. */
-static GArray *list_devices(GString *skipped) {
-  GArray *devices = g_array_new(FALSE, FALSE, sizeof(GstClDevice));
+static void clear_entry(gpointer entry) {
+  g_free(((GstClListedDevice *)entry)->fault);
+}
+
+GArray *gst_cl_device_list(void) {
+  GArray *list = g_array_new(FALSE, FALSE, sizeof(GstClListedDevice));
+  g_array_set_clear_func(list, clear_entry);
   g_autoptr(GError) error = NULL;
   cl_platform_id platforms[32];
   cl_uint count = 0;
+  gint usable = 0;
 
+  gst_cl_debug_init();
   G_LOCK(discovery);
   cl_int status = clGetPlatformIDs(G_N_ELEMENTS(platforms), platforms, &count);
   if (status != CL_SUCCESS)
     count = 0;
   if (status != CL_PLATFORM_NOT_FOUND_KHR && !gst_cl_check(status, &error, "listing platforms"))
-    g_string_append_printf(skipped, " %s", error->message);
-  for (cl_uint i = 0; i < MIN(count, G_N_ELEMENTS(platforms)); i++) {
-    g_clear_error(&error);
-    if (!add_platform(devices, platforms[i], &error)) {
-      GST_WARNING("skipped: %s", error->message);
-      g_string_append_printf(skipped, " %s", error->message);
-    }
-  }
+    add_fault(list, &(GstClDevice){.name = "OpenCL loader"}, error->message);
+  for (cl_uint i = 0; i < MIN(count, G_N_ELEMENTS(platforms)); i++)
+    add_platform(list, platforms[i], &usable);
   G_UNLOCK(discovery);
-  return devices;
+  return list;
 }
 
 static gboolean parse_index(const gchar *selector, guint64 *index) {
@@ -148,36 +186,39 @@ static gint preference(const GstClDevice *device) {
   return (device->type & CL_DEVICE_TYPE_ACCELERATOR) ? 1 : 0;
 }
 
-gboolean gst_cl_device_pick(GstClDevice *device, const gchar *selector, GError **error) {
-  g_autoptr(GString) skipped = g_string_new(NULL);
-  g_autoptr(GArray) devices = list_devices(skipped);
-  if (devices->len == 0) {
-    g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND,
-                "No usable OpenCL device was found.%s Install your GPU's OpenCL driver "
-                "(nvidia-opencl-icd, intel-opencl-icd or mesa-opencl-icd), or pocl-opencl-icd to "
-                "run on the CPU.",
-                skipped->str);
-    return FALSE;
-  }
+const gchar *gst_cl_device_type_name(const GstClDevice *device) {
+  return (const gchar *[]){"cpu", "accelerator", "gpu"}[preference(device)];
+}
 
+gboolean gst_cl_device_pick(GstClDevice *device, const gchar *selector, GError **error) {
+  g_autoptr(GArray) list = gst_cl_device_list();
+  g_autoptr(GString) names = g_string_new(NULL);
+  g_autoptr(GString) faults = g_string_new(NULL);
   guint64 index = G_MAXUINT64;
   parse_index(selector, &index);
   const GstClDevice *best = NULL;
-  g_autoptr(GString) names = g_string_new(NULL);
-  for (guint i = 0; i < devices->len; i++) {
-    const GstClDevice *candidate = &g_array_index(devices, GstClDevice, i);
-    g_string_append_printf(names, "%s%u: \"%s\" (%s)", i ? ", " : "", i, candidate->name,
-                           (const gchar *[]){"cpu", "accelerator", "gpu"}[preference(candidate)]);
-    if ((i == index || gst_cl_device_matches(candidate, selector)) &&
+  for (guint i = 0; i < list->len; i++) {
+    const GstClListedDevice *entry = &g_array_index(list, GstClListedDevice, i);
+    const GstClDevice *candidate = &entry->device;
+    if (entry->fault) {
+      g_string_append_printf(faults, " %s", entry->fault);
+      continue;
+    }
+    g_string_append_printf(names, "%s%d: \"%s\" (%s)", entry->index ? ", " : "", entry->index,
+                           candidate->name, gst_cl_device_type_name(candidate));
+    if (((guint64)entry->index == index || gst_cl_device_matches(candidate, selector)) &&
         (!best || preference(candidate) > preference(best)))
       best = candidate;
   }
-  if (!best) {
+
+  if (best)
+    *device = *best;
+  else if (names->len == 0)
+    g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND,
+                "No usable OpenCL device was found.%s " GST_CL_DRIVER_ADVICE, faults->str);
+  else
     g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND,
                 "No OpenCL device matches \"%s\". The devices are %s.%s", selector, names->str,
-                skipped->str);
-    return FALSE;
-  }
-  *device = *best;
-  return TRUE;
+                faults->str);
+  return best != NULL;
 }

@@ -19,13 +19,16 @@ guint layer_allocations(void);
 /* Changes what devices say of themselves and what they accept. The first pose is CL_LAYER_POSE.
  * `words` are separated by spaces:
  *
- *   gpu               the type is GPU
+ *   gpu               a GPU with memory of its own
+ *   integrated        a GPU that shares the host's memory
+ *   clover            Mesa's OpenCL 1.1
+ *   round-to-zero     floats round towards zero
  *   twin              each device is listed again, as a GPU called "Twin"
  *   no-images         no image support
  *   no-grey-images    images, but not of one channel
  *   no-compiler       no kernel compiler
  *   no-long           the embedded profile, without 64-bit integers
- *   empty-platform    a platform without devices is listed first
+ *   empty-platform    a platform without devices, called "rusticl", is listed first
  *   no-platform       no driver is installed
  *   group=N           the most items in a work-group
  *   local=N           bytes of local memory

@@ -11,7 +11,8 @@
 #define TWIN_BIT ((guintptr)1)
 
 static struct {
-  gsize gpu, twin, no_images, no_grey_images, no_compiler, no_long, empty_platform, no_platform;
+  gsize gpu, integrated, clover, round_to_zero, twin, no_images, no_grey_images, no_compiler,
+      no_long, empty_platform, no_platform;
   gsize group, local, image, allocation;
 } pose;
 
@@ -20,6 +21,9 @@ void layer_pose(const gchar *words) {
     const gchar *name;
     gsize *value;
   } known[] = {{"gpu", &pose.gpu},
+               {"integrated", &pose.integrated},
+               {"clover", &pose.clover},
+               {"round-to-zero", &pose.round_to_zero},
                {"twin", &pose.twin},
                {"no-images", &pose.no_images},
                {"no-grey-images", &pose.no_grey_images},
@@ -74,6 +78,14 @@ cl_int clGetPlatformIDs(cl_uint room, cl_platform_id *platforms, cl_uint *total)
   return status ? status : give_list(all, count + pose.empty_platform, platforms, room, total);
 }
 
+cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info key, size_t room, void *value,
+                         size_t *size) {
+  if (platform != EMPTY_PLATFORM)
+    return REAL(clGetPlatformInfo)(platform, key, room, value, size);
+  g_strlcpy(value, "rusticl", room);
+  return CL_SUCCESS;
+}
+
 cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room,
                       cl_device_id *devices, cl_uint *total) {
   if (is_refused(LAYER_OPENING, G_STRFUNC))
@@ -103,10 +115,17 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info key, size_t room, voi
     return status;
 
   const gboolean twin = device != real_device(device);
+  const gboolean gpu = twin || pose.gpu || pose.integrated;
   if (key == CL_DEVICE_NAME && twin)
     g_strlcpy(value, "Twin", room);
-  else if (key == CL_DEVICE_TYPE && (twin || pose.gpu))
+  else if (key == CL_DEVICE_TYPE && gpu)
     *(cl_device_type *)value = CL_DEVICE_TYPE_GPU;
+  else if (key == CL_DEVICE_HOST_UNIFIED_MEMORY && gpu)
+    *(cl_bool *)value = pose.integrated && !twin;
+  else if (key == CL_DEVICE_VERSION && pose.clover)
+    g_strlcpy(value, "OpenCL 1.1 Mesa 22.3.6", room);
+  else if (key == CL_DEVICE_SINGLE_FP_CONFIG && pose.round_to_zero)
+    *(cl_device_fp_config *)value = CL_FP_ROUND_TO_ZERO;
   else if ((key == CL_DEVICE_IMAGE_SUPPORT && pose.no_images) ||
            (key == CL_DEVICE_COMPILER_AVAILABLE && pose.no_compiler))
     *(cl_bool *)value = CL_FALSE;

@@ -62,6 +62,10 @@ GST_START_TEST(what_a_device_cannot_do_is_named) {
   assert_unusable("no-platform", "clsobel", "No usable OpenCL device", "pocl-opencl-icd");
   assert_unusable("no-compiler", "clsobel", "has no kernel compiler", "pocl-opencl-icd");
   assert_unusable("no-long", "clsobel", "has no 64-bit integers", "pocl-opencl-icd");
+  assert_unusable("round-to-zero", "clsobel", "rounds floats towards zero", "pocl-opencl-icd");
+  assert_unusable("clover", "clsobel", "Clover, which is older than OpenCL 1.2", "RUSTICL_ENABLE");
+  assert_unusable("empty-platform", "clsobel device=none", "\"rusticl\" has no device",
+                  "RUSTICL_ENABLE");
   assert_unusable("no-images", "clsobel storage=image", "no CL_R images", "storage=buffer");
   assert_unusable("no-grey-images", "clsobel storage=image", "no CL_R images", "storage=buffer");
   assert_unusable("image=52", "clsobel storage=image", "53x37 but images", "at most 52x52");
