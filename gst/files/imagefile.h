@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Reads picture files as grey, with GStreamer's own decoders. */
+/* Reads picture files as grey. New code uses files/picture.h. */
 #pragma once
 
 #include <gst/video/video.h>
 
 #include "cl/memory/frame.h"
+#include "files/picture.h"
 
-#define GST_CL_MAX_IMAGE_FILE_BYTES ((goffset)1 << 31)
+#define GST_CL_MAX_IMAGE_FILE_BYTES GST_CL_MAX_FILE_BYTES
 
 typedef struct {
   gint width, height;
@@ -14,12 +15,9 @@ typedef struct {
   gpointer pixels; /* guint8 or guint16, with no padding between rows */
 } GstClImage;
 
-/* Returns a whole regular file. `role`, such as "Mask", begins each error message. */
-GBytes *gst_cl_read_file(const gchar *role, const gchar *path, GError **error);
-
 /* Grey values and luma are kept as they are. RGB becomes the luma that `like`, a YUV stream, would
  * have; if that is NULL or grey, it becomes full-range BT.601 luma, so R = G = B stays that value.
- * If a size is `wanted`, a picture of another is not decoded, and has only its width and height. */
+ * If a size is `wanted`, a picture of another is an error. */
 GstClImage *gst_cl_image_decode(GBytes *bytes, const gchar *role, const gchar *path,
                                 const GstVideoInfo *like, const GstClFormat *wanted,
                                 GError **error);

@@ -6,5 +6,7 @@ sources += files(
   'imagefile.c',
   'linefile.c',
   'referencefile.c',
+  'wholefile.c',
 )
 dependencies += yaml_dep
+subdir('picture')

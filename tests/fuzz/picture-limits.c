@@ -5,7 +5,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "files/imagefile.h"
+#include "cl/memory/frame.h"
+#include "files/picture.h"
 #include "files/referencefile.h"
 
 #define MIB (1 << 20)
@@ -39,14 +40,14 @@ static void refuses_a_picture(gconstpointer data) {
   const Case *test = data;
   g_autoptr(GBytes) bytes = g_bytes_new_take(memcpy(g_malloc0(MIB), test->head, test->size), MIB);
   g_autoptr(GError) error = NULL;
-  g_autoptr(GstClImage) image =
-      gst_cl_image_decode(bytes, "Mask", "name", NULL, &(GstClFormat){64, 48}, &error);
-  g_assert_no_error(error);
-  g_assert_null(image->pixels);
-  g_assert_cmpint(image->width, ==, test->side);
+  g_autofree gchar *cause = g_strdup_printf("is %dx%d but the stream", test->side, test->side);
+  g_assert_null(
+      gst_cl_picture_decode(bytes, &(GstClPictureRequest){"Mask", "name", 64, 48}, &error));
+  g_assert_nonnull(strstr(error->message, cause));
+  g_clear_error(&error);
 
   if (test->side > GST_CL_MAX_SIDE) {
-    g_assert_null(gst_cl_image_decode(bytes, "Picture", "name", NULL, NULL, &error));
+    g_assert_null(gst_cl_picture_decode(bytes, &(GstClPictureRequest){"Picture", "name"}, &error));
     g_assert_nonnull(strstr(error->message, "the limit is 16384"));
   }
 }
@@ -63,7 +64,7 @@ static void refuses_a_saved_reference(void) {
 static void refuses_a_file_without_reading_it(void) {
   g_autofree gchar *path = NULL;
   const gint file = g_file_open_tmp(NULL, &path, NULL);
-  g_assert_cmpint(ftruncate(file, GST_CL_MAX_IMAGE_FILE_BYTES + 1), ==, 0);
+  g_assert_cmpint(ftruncate(file, GST_CL_MAX_FILE_BYTES + 1), ==, 0);
   g_close(file, NULL);
   g_autoptr(GError) large = NULL;
   g_autoptr(GError) endless = NULL;

@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+sources += files(
+  'gstreamer.c',
+  'jpeg.c',
+  'load.c',
+  'pixbuf.c',
+  'planes.c',
+  'png.c',
+  'pnm.c',
+  'reading.c',
+  'tiff.c',
+  'tiffpage.c',
+  'webp.c',
+)
+dependencies += [
+  dependency('gdk-pixbuf-2.0'),
+  dependency('libjpeg'),
+  dependency('libpng'),
+  dependency('libtiff-4', version: '>= 4.5'),
+  dependency('libwebp'),
+]

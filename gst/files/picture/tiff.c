@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Opens a TIFF in memory and finds its pages. */
+#include <stdio.h>
+#include <string.h>
+
+#include "files/picture/tiffpage.h"
+
+typedef struct {
+  const GstClReading *reading;
+  toff_t position;
+} Source;
+
+static tmsize_t give_bytes(thandle_t handle, void *bytes, tmsize_t wanted) {
+  Source *source = handle;
+  const gsize from = MIN(source->position, source->reading->size);
+  const gsize count = MIN((gsize)wanted, source->reading->size - from);
+  memcpy(bytes, source->reading->data + from, count);
+  source->position += count;
+  return (tmsize_t)count;
+}
+
+static toff_t give_size(thandle_t handle) {
+  return ((Source *)handle)->reading->size;
+}
+
+static toff_t seek(thandle_t handle, toff_t offset, int whence) {
+  Source *source = handle;
+  if (whence != SEEK_SET)
+    offset += whence == SEEK_CUR ? source->position : give_size(handle);
+  return source->position = offset;
+}
+
+static int close_nothing(thandle_t handle) {
+  return 0;
+}
+
+G_GNUC_PRINTF(4, 0)
+static int keep_error(TIFF *tiff, void *reading, const char *module, const char *format,
+                      va_list values) {
+  g_autofree gchar *message = g_strdup_vprintf(format, values);
+  /* A tag with a bad value is reported so, and then left out. */
+  if (g_strcmp0(module, "_TIFFVSetField") != 0)
+    gst_cl_reading_corrupt(reading, message);
+  return TRUE;
+}
+
+/* These decoders only warn when they make up pixels. */
+G_GNUC_PRINTF(4, 0)
+static int judge_warning(TIFF *tiff, void *reading, const char *module, const char *format,
+                         va_list values) {
+  const gboolean damage =
+      module && (g_str_has_prefix(module, "Fax") || g_str_equal(module, "JPEGLib"));
+  return !damage || keep_error(tiff, reading, module, format, values);
+}
+
+static gboolean is_thumbnail(TIFF *tiff) {
+  guint32 type = 0;
+  TIFFGetField(tiff, TIFFTAG_SUBFILETYPE, &type);
+  return (type & FILETYPE_REDUCEDIMAGE) != 0;
+}
+
+/* Counts all pages, so that a file which has lost its last ones is refused. */
+static gboolean turn_to_page(GstClReading *reading, TIFF *tiff) {
+  const guint wanted = MAX(reading->request->page, 1);
+  toff_t offset = TIFFCurrentDirOffset(tiff);
+  guint pages = 0;
+  for (gboolean more = TRUE; more;) {
+    if (!is_thumbnail(tiff) && ++pages == wanted)
+      offset = TIFFCurrentDirOffset(tiff);
+    more = !TIFFLastDirectory(tiff);
+    if (more && !TIFFReadDirectory(tiff))
+      return gst_cl_reading_corrupt(reading, "a page is missing");
+  }
+  reading->picture->pages = MAX(pages, 1);
+  if (reading->error || wanted > reading->picture->pages)
+    return FALSE;
+  return offset == TIFFCurrentDirOffset(tiff) || TIFFSetSubDirectory(tiff, offset) ||
+         gst_cl_reading_corrupt(reading, "a page is missing");
+}
+
+void gst_cl_read_tiff(GstClReading *reading) {
+  Source source = {reading};
+  TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
+  TIFFOpenOptionsSetErrorHandlerExtR(options, keep_error, reading);
+  TIFFOpenOptionsSetWarningHandlerExtR(options, judge_warning, reading);
+  TIFF *tiff = TIFFClientOpenExt("TIFF", "rm", &source, give_bytes, give_bytes, seek, close_nothing,
+                                 give_size, NULL, NULL, options);
+  TIFFOpenOptionsFree(options);
+  if (!tiff) {
+    gst_cl_reading_corrupt(reading, "its header is broken");
+    return;
+  }
+
+  guint32 width = 0;
+  guint32 height = 0;
+  if (turn_to_page(reading, tiff)) {
+    TIFFGetField(tiff, TIFFTAG_IMAGEWIDTH, &width);
+    TIFFGetField(tiff, TIFFTAG_IMAGELENGTH, &height);
+    if (gst_cl_reading_offer_size(reading, width, height))
+      gst_cl_read_tiff_page(reading, tiff);
+  }
+  TIFFClose(tiff);
+}
