@@ -64,13 +64,16 @@ static void post_result(GstClAnalyser *self, const GstStructure *result, GstBuff
   gst_element_post_message(GST_ELEMENT(self), gst_message_new_element(GST_OBJECT(self), fields));
 }
 
-/* With `warned`, the result is blind already, and another element has said so. */
 static void conclude(GstClAnalyser *self, GstStructure *result, GstBuffer *buffer,
-                     gboolean warned) {
+                     gboolean amended) {
+  const gboolean warned = amended && GST_CL_VALUE_OF(result, "why");
   if (self->rules)
     gst_cl_rules_apply(self->rules, result);
   else if (self->rules_error)
     gst_cl_mark_unjudged(result, self->rules_error->message);
+
+  if (amended || (GST_CL_VALUE_OF(result, "broken") && gst_cl_result_get_n_detections(result) > 0))
+    gst_cl_buffer_refresh_carriers(buffer, result);
 
   const GValue *why = warned ? NULL : GST_CL_VALUE_OF(result, "why");
   if (why && !self->blind)
@@ -91,10 +94,8 @@ void gst_cl_analyser_deliver(gpointer element, GstClResult *result, GstBuffer *b
 
 void gst_cl_analyser_deliver_amended(gpointer self, GstBuffer *buffer) {
   GstStructure *result = gst_cl_buffer_edit_last_result(buffer);
-  if (!result)
-    return;
-  gst_cl_buffer_refresh_carriers(buffer, result);
-  conclude(self, result, buffer, GST_CL_VALUE_OF(result, "why") != NULL);
+  if (result)
+    conclude(self, result, buffer, TRUE);
 }
 
 /* The class */

@@ -1,9 +1,134 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "base/apply.h"
 
+#include "clinspect/clinspect.h"
+
 GParamSpec *gst_cl_find_setting(GstClTransform *self, const gchar *name) {
   GParamSpec *pspec = g_object_class_find_property(G_OBJECT_GET_CLASS(self), name);
   const gboolean is_setting = pspec && (pspec->flags & G_PARAM_WRITABLE) &&
                               g_type_is_a(pspec->owner_type, GST_TYPE_CL_TRANSFORM);
   return is_setting ? pspec : NULL;
+}
+
+static GParamSpec *require_setting(GstClTransform *self, const gchar *name, GError **error) {
+  GParamSpec *pspec = gst_cl_find_setting(self, name);
+  if (!pspec)
+    gst_cl_bad_setting(error, "There is no setting \"%s\". gst-inspect-1.0 lists them.", name);
+  return pspec;
+}
+
+/* GStreamer reads 025 as an octal number. */
+static const gchar *skip_zeros(const gchar *text) {
+  text += text[0] == '+';
+  while (text[0] == '0' && g_ascii_isdigit(text[1]))
+    text++;
+  return text;
+}
+
+static gboolean parse_value(GValue *value, const gchar *text) {
+  if (G_VALUE_HOLDS_STRING(value))
+    return !*text || gst_value_deserialize(value, text);
+  const gboolean negative = text[0] == '-';
+  g_autofree gchar *decimal = g_strconcat(negative ? "-" : "", skip_zeros(text + negative), NULL);
+  return *text && gst_value_deserialize(value, decimal);
+}
+
+gboolean gst_cl_settings_add_text(GstStructure *settings, GstClTransform *self, const gchar *name,
+                                  const gchar *text, GError **error) {
+  GParamSpec *pspec = require_setting(self, name, error);
+  if (!pspec)
+    return FALSE;
+  g_auto(GValue) value = G_VALUE_INIT;
+  if (!parse_value(g_value_init(&value, pspec->value_type), text) ||
+      g_param_value_validate(pspec, &value))
+    return gst_cl_bad_setting(error, "%s cannot be \"%s\". gst-inspect-1.0 lists its values.", name,
+                              text);
+  gst_structure_set_value(settings, pspec->name, &value);
+  return TRUE;
+}
+
+/* By way of text, 3.0 is a whole number, and 3.5 is refused and not cut. */
+static gboolean add_value(GstStructure *settings, GstClTransform *self, const gchar *name,
+                          const GValue *value, GError **error) {
+  const GParamSpec *pspec = require_setting(self, name, error);
+  if (!pspec)
+    return FALSE;
+  const gboolean is_text = G_VALUE_HOLDS_STRING(value);
+  if (is_text && G_IS_PARAM_SPEC_STRING(pspec)) {
+    gst_structure_set_value(settings, pspec->name, value);
+    return TRUE;
+  }
+  g_autofree gchar *text = is_text ? g_value_dup_string(value) : gst_value_serialize(value);
+  return gst_cl_settings_add_text(settings, self, name, text ? text : "", error);
+}
+
+gboolean gst_cl_setting_is(GstClTransform *self, const gchar *name, const GValue *value) {
+  g_auto(GValue) present = G_VALUE_INIT;
+  g_object_get_property(G_OBJECT(self), name, &present);
+  return gst_cl_transform_same_value(&present, value);
+}
+
+gboolean gst_cl_is_started(GstClTransform *self) {
+  return gst_pad_is_active(GST_BASE_TRANSFORM_SINK_PAD(self));
+}
+
+static GstClTransform *make_twin(GstClTransform *self) {
+  GObject *twin = gst_object_ref_sink(g_object_new(G_OBJECT_TYPE(self), NULL));
+  guint count = 0;
+  g_autofree GParamSpec **all = g_object_class_list_properties(G_OBJECT_GET_CLASS(self), &count);
+  for (guint i = 0; i < count; i++) {
+    g_auto(GValue) value = G_VALUE_INIT;
+    if (!gst_cl_find_setting(self, all[i]->name))
+      continue;
+    g_object_get_property(G_OBJECT(self), all[i]->name, &value);
+    g_object_set_property(twin, all[i]->name, &value);
+  }
+  return (GstClTransform *)twin;
+}
+
+gboolean gst_cl_settings_check(const GstStructure *settings, GstClTransform *self, GError **error) {
+  const GstClTransformClass *klass = GST_CL_TRANSFORM_CLASS(G_OBJECT_GET_CLASS(self));
+  g_autoptr(GstClTransform) twin = make_twin(self);
+  gst_cl_settings_set(settings, twin);
+  return gst_cl_transform_settle(twin, error) &&
+         (!klass->try_out || !gst_pad_has_current_caps(GST_BASE_TRANSFORM_SINK_PAD(self)) ||
+          klass->try_out(twin, self, error));
+}
+
+void gst_cl_settings_set(const GstStructure *settings, GstClTransform *self) {
+  gst_cl_transform_hold_settings(self, TRUE);
+  for (gint i = 0; i < gst_structure_n_fields(settings); i++) {
+    const gchar *name = gst_structure_nth_field_name(settings, i);
+    g_object_set_property(G_OBJECT(self), name, gst_structure_get_value(settings, name));
+  }
+  gst_cl_transform_hold_settings(self, FALSE);
+}
+
+static gboolean can_change_now(const GstStructure *settings, GstClTransform *self, GError **error) {
+  for (gint i = 0; gst_cl_is_started(self) && i < gst_structure_n_fields(settings); i++) {
+    const gchar *name = gst_structure_nth_field_name(settings, i);
+    if (!(gst_cl_find_setting(self, name)->flags & GST_PARAM_MUTABLE_PLAYING) &&
+        !gst_cl_setting_is(self, name, gst_structure_get_value(settings, name)))
+      return gst_cl_bad_setting(error, "%s can change only while the element is stopped.", name);
+  }
+  return TRUE;
+}
+
+gboolean gst_cl_element_apply(GstElement *element, const GstStructure *properties, GError **error) {
+  g_return_val_if_fail(GST_IS_ELEMENT(element) && properties, FALSE);
+  if (!G_TYPE_CHECK_INSTANCE_TYPE(element, GST_TYPE_CL_TRANSFORM))
+    return gst_cl_bad_setting(error, "A %s is not an element of the clinspect plugin.",
+                              G_OBJECT_TYPE_NAME(element));
+
+  GstClTransform *self = (GstClTransform *)element;
+  g_autoptr(GstStructure) settings = gst_structure_new_empty("settings");
+  for (gint i = 0; i < gst_structure_n_fields(properties); i++) {
+    const gchar *name = gst_structure_nth_field_name(properties, i);
+    if (!add_value(settings, self, name, gst_structure_get_value(properties, name), error))
+      return FALSE;
+  }
+  if (!can_change_now(settings, self, error) || !gst_cl_settings_check(settings, self, error))
+    return FALSE;
+  gst_cl_settings_set(settings, self);
+  return TRUE;
 }

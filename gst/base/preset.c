@@ -59,10 +59,6 @@ static gchar **get_preset_names(GstPreset *self) {
   return g_strv_builder_end(names);
 }
 
-static GParamSpec *find_property(GstPreset *self, const gchar *name) {
-  return gst_cl_find_setting((GstClTransform *)self, name);
-}
-
 /* A saved preset says how to inspect, not where. A hand-written one may say both. */
 static gchar **get_property_names(GstPreset *self) {
   guint count = 0;
@@ -70,72 +66,54 @@ static gchar **get_property_names(GstPreset *self) {
   g_autoptr(GStrvBuilder) names = g_strv_builder_new();
   for (guint i = 0; i < count; i++) {
     const gchar *name = all[i]->name;
-    if (find_property(self, name) && !g_str_equal(name, "device") && !g_str_equal(name, "storage"))
+    if (gst_cl_find_setting((GstClTransform *)self, name) && !g_str_equal(name, "device") &&
+        !g_str_equal(name, "storage"))
       g_strv_builder_add(names, name);
   }
   return g_strv_builder_end(names);
 }
 
-static gboolean parse_setting(GstPreset *self, const gchar *key, const gchar *text,
-                              GstStructure *settings, GError **error) {
-  GParamSpec *pspec = find_property(self, key);
-  if (!pspec) {
-    g_set_error(error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_KEY_NOT_FOUND,
-                "there is no setting \"%s\". gst-inspect-1.0 lists them.", key);
-    return FALSE;
-  }
-  g_auto(GValue) value = G_VALUE_INIT;
-  g_value_init(&value, pspec->value_type);
-  const gboolean parsed =
-      *text ? gst_value_deserialize(&value, text) : G_VALUE_HOLDS_STRING(&value);
-  if (!parsed || g_param_value_validate(pspec, &value)) {
-    g_set_error(error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_INVALID_VALUE,
-                "%s cannot be \"%s\". gst-inspect-1.0 lists its values.", key, text);
-    return FALSE;
-  }
-  gst_structure_set_value(settings, pspec->name, &value);
-  return TRUE;
+/* A launch line loads its presets last, wherever they stand, before anyone owns the element. They
+ * must not undo the rest of the line. */
+static gboolean is_set_in_launch_line(GstClTransform *self, const gchar *name) {
+  return g_object_is_floating(self) && !gst_cl_is_started(self) &&
+         gst_cl_transform_was_created_with(self, gst_cl_find_setting(self, name));
 }
 
-static GstStructure *parse_preset(GstPreset *self, const GstClPresetFile *file, const gchar *name,
-                                  GError **error) {
+/* What the preset would change. */
+static GstStructure *parse_preset(GstClTransform *self, const GstClPresetFile *file,
+                                  const gchar *preset, GError **error) {
   g_autoptr(GstStructure) settings = gst_structure_new_empty("settings");
-  g_auto(GStrv) keys = g_key_file_get_keys(file->keys, name, NULL, NULL);
+  g_auto(GStrv) keys = g_key_file_get_keys(file->keys, preset, NULL, NULL);
   for (gchar **key = keys; *key; key++) {
-    g_autofree gchar *text = g_strstrip(g_key_file_get_value(file->keys, name, *key, NULL));
-    if (!g_str_has_prefix(*key, META_PREFIX) && !parse_setting(self, *key, text, settings, error)) {
-      g_prefix_error(error, "In the preset \"%s\" of \"%s\", ", name, file->path);
+    g_autofree gchar *text = g_strstrip(g_key_file_get_value(file->keys, preset, *key, NULL));
+    if (g_str_has_prefix(*key, META_PREFIX))
+      continue;
+    if (!gst_cl_settings_add_text(settings, self, *key, text, error))
       return NULL;
-    }
+    const gchar *name = gst_cl_find_setting(self, *key)->name;
+    if (is_set_in_launch_line(self, name) ||
+        gst_cl_setting_is(self, name, gst_structure_get_value(settings, name)))
+      gst_structure_remove_field(settings, name);
   }
   return g_steal_pointer(&settings);
 }
 
-/* A launch line loads its presets last, wherever they stand, just before the element joins a bin.
- * They must not undo the rest of the line. */
-static gboolean is_set_in_launch_line(GstPreset *self, const gchar *property) {
-  g_autoptr(GstObject) parent = gst_object_get_parent(GST_OBJECT(self));
-  return !parent &&
-         gst_cl_transform_was_created_with((GstClTransform *)self, find_property(self, property));
-}
-
-static gboolean load_preset(GstPreset *self, const gchar *name) {
-  g_autoptr(GPtrArray) files = read_files(self);
+/* A stopped element may be half set up, and checks itself when it starts. */
+static gboolean load_preset(GstPreset *preset, const gchar *name) {
+  GstClTransform *self = (GstClTransform *)preset;
+  g_autoptr(GPtrArray) files = read_files(preset);
   const GstClPresetFile *file = file_with(files, name);
   if (!file)
     return FALSE;
   GError *error = NULL;
   g_autoptr(GstStructure) settings = parse_preset(self, file, name, &error);
-  if (!settings)
-    return complain(self, error);
-
-  gst_cl_transform_hold_settings((GstClTransform *)self, TRUE);
-  for (gint i = 0; i < gst_structure_n_fields(settings); i++) {
-    const gchar *property = gst_structure_nth_field_name(settings, i);
-    if (!is_set_in_launch_line(self, property))
-      g_object_set_property(G_OBJECT(self), property, gst_structure_get_value(settings, property));
+  if (!settings || (gst_cl_is_started(self) && gst_structure_n_fields(settings) > 0 &&
+                    !gst_cl_settings_check(settings, self, &error))) {
+    g_prefix_error(&error, "The preset \"%s\" of \"%s\" is refused. ", name, file->path);
+    return complain(preset, error);
   }
-  gst_cl_transform_hold_settings((GstClTransform *)self, FALSE);
+  gst_cl_settings_set(settings, self);
   return TRUE;
 }
 

@@ -7,6 +7,7 @@ typedef struct {
   GParamSpec *pspec;
   gpointer field;
   GValue value;
+  GValue written; /* to the field; unset until then */
   gboolean pending;
   gboolean from_creation;
 } Setting;
@@ -20,6 +21,7 @@ static void free_setting(gpointer data) {
   if (G_VALUE_HOLDS_STRING(&setting->value))
     g_free(*(gchar **)setting->field);
   g_value_unset(&setting->value);
+  g_value_unset(&setting->written);
   g_free(setting);
 }
 
@@ -44,6 +46,7 @@ static void set_property(GObject *object, guint id, const GValue *value, GParamS
   Setting *setting = find_setting(self, id, pspec);
   g_value_copy(value, &setting->value);
   self->pending = setting->pending = TRUE;
+  self->unnotified = TRUE;
   setting->from_creation = self->being_created;
   g_atomic_int_add(&self->enum_changes, G_VALUE_HOLDS_ENUM(value) && !self->streaming);
   GST_OBJECT_UNLOCK(self);
@@ -78,6 +81,7 @@ static void constructed(GObject *object) {
 static void dispatch_properties_changed(GObject *object, guint count, GParamSpec **pspecs) {
   GST_OBJECT_LOCK(object);
   ((GstClTransform *)object)->being_created = FALSE;
+  ((GstClTransform *)object)->unnotified = FALSE;
   GST_OBJECT_UNLOCK(object);
   G_OBJECT_CLASS(gst_cl_transform_parent_class)->dispatch_properties_changed(object, count, pspecs);
 }
@@ -95,9 +99,30 @@ void gst_cl_transform_hold_settings(GstClTransform *self, gboolean hold) {
   GST_OBJECT_UNLOCK(self);
 }
 
-static void write_field(const Setting *setting) {
+static const gchar *text_of(const GValue *value) {
+  const gchar *text = g_value_get_string(value);
+  return text && *text ? text : NULL;
+}
+
+gboolean gst_cl_transform_same_value(const GValue *a, const GValue *b) {
+  return G_VALUE_HOLDS_STRING(a) ? g_strcmp0(text_of(a), text_of(b)) == 0
+                                 : gst_value_compare(a, b) == GST_VALUE_EQUAL;
+}
+
+/* Naming a file again is how users have it read again. */
+static gboolean is_news(const Setting *setting) {
+  static const gchar *const files[] = {"mask",      "model",  "model-mask", "network",
+                                       "reference", "source", NULL};
+  return setting->pending &&
+         (!G_IS_VALUE(&setting->written) ||
+          !gst_cl_transform_same_value(&setting->value, &setting->written) ||
+          (g_strv_contains(files, setting->pspec->name) && text_of(&setting->value)));
+}
+
+static void write_field(Setting *setting) {
   const GValue *value = &setting->value;
-  const gchar *text;
+  g_value_unset(&setting->written);
+  gst_value_init_and_copy(&setting->written, value);
   switch (G_TYPE_FUNDAMENTAL(G_VALUE_TYPE(value))) {
   case G_TYPE_INT:
     *(gint *)setting->field = g_value_get_int(value);
@@ -115,10 +140,21 @@ static void write_field(const Setting *setting) {
     *(gdouble *)setting->field = g_value_get_double(value);
     break;
   default:
-    text = g_value_get_string(value);
     g_free(*(gchar **)setting->field);
-    *(gchar **)setting->field = text && *text ? g_strdup(text) : NULL;
+    *(gchar **)setting->field = g_strdup(text_of(value));
   }
+}
+
+/* One g_object_set() notifies after its last property, so frames wait for that too. */
+static gboolean is_held(const GstClTransform *self) {
+  return self->holds > 0 || self->unnotified;
+}
+
+static gboolean has_news(const GstClTransform *self) {
+  for (guint i = 0; self->pending && i < self->settings->len; i++)
+    if (is_news(self->settings->pdata[i]))
+      return TRUE;
+  return FALSE;
 }
 
 static void apply_settings(GstClTransform *self, gboolean streaming) {
@@ -126,15 +162,15 @@ static void apply_settings(GstClTransform *self, gboolean streaming) {
   g_autoptr(GSList) applied = NULL;
 
   GST_OBJECT_LOCK(self);
-  if (streaming && self->pending && self->holds == 0 && klass->before_settings) {
+  if (streaming && klass->before_settings && !is_held(self) && has_news(self)) {
     GST_OBJECT_UNLOCK(self);
     klass->before_settings(self);
     GST_OBJECT_LOCK(self);
   }
-  const gboolean held = streaming && self->holds > 0;
+  const gboolean held = streaming && is_held(self);
   for (guint i = 0; self->pending && !held && i < self->settings->len; i++) {
     Setting *setting = self->settings->pdata[i];
-    if (setting->pending) {
+    if (is_news(setting)) {
       write_field(setting);
       g_atomic_int_add(&self->enum_changes, G_VALUE_HOLDS_ENUM(&setting->value));
       applied = g_slist_prepend(applied, setting);
@@ -164,7 +200,7 @@ static gboolean check(GstClTransform *self, GError **error) {
   return TRUE;
 }
 
-static gboolean settle(GstClTransform *self, GError **error) {
+gboolean gst_cl_transform_settle(GstClTransform *self, GError **error) {
   apply_settings(self, FALSE);
   return GST_CL_TRANSFORM_CLASS(G_OBJECT_GET_CLASS(self))->check(self, error);
 }
@@ -172,7 +208,7 @@ static gboolean settle(GstClTransform *self, GError **error) {
 static GstStateChangeReturn change_state(GstElement *element, GstStateChange transition) {
   g_autoptr(GError) error = NULL;
   if (transition == GST_STATE_CHANGE_READY_TO_PAUSED &&
-      !settle((GstClTransform *)element, &error)) {
+      !gst_cl_transform_settle((GstClTransform *)element, &error)) {
     gst_cl_post_error(element, error);
     return GST_STATE_CHANGE_FAILURE;
   }

@@ -3,7 +3,8 @@
  *
  * A property is a field of the instance. Its new value waits until the next frame or caps, and the
  * streaming thread then writes it to the field. So that thread reads fields without a lock, and a
- * frame sees one set of values. */
+ * frame sees one set of values. The value that a field has already is not written again, unless it
+ * names a file. */
 #pragma once
 
 #include <gst/base/gstbasetransform.h>
@@ -16,8 +17,9 @@ typedef struct {
   gboolean pending;   /* a setting has a new value; under the object lock */
   gboolean streaming; /* caps have arrived since the start; under the object lock */
   gboolean being_created;
-  gint holds;        /* under the object lock */
-  gint enum_changes; /* to what gst_cl_transform_get_enum() returns; atomic */
+  gboolean unnotified; /* a setting is new since the last notification; under the object lock */
+  gint holds;          /* under the object lock */
+  gint enum_changes;   /* to what gst_cl_transform_get_enum() returns; atomic */
 } GstClTransform;
 
 typedef struct {
@@ -67,6 +69,12 @@ gboolean gst_cl_transform_was_created_with(GstClTransform *self, GParamSpec *psp
 /* Between a call with TRUE and one with FALSE, frames keep the old values, so that none sees half
  * of a change. Any thread. */
 void gst_cl_transform_hold_settings(GstClTransform *self, gboolean hold);
+
+/* Writes the fields of an element that is not streaming, and runs its check(). */
+gboolean gst_cl_transform_settle(GstClTransform *self, GError **error);
+
+/* Whether two values of a setting give the same field. */
+gboolean gst_cl_transform_same_value(const GValue *a, const GValue *b);
 
 /* The value of the enum property `name` that the next frame will see. Any thread. */
 gint gst_cl_transform_get_enum(GstClTransform *self, const gchar *name);

@@ -36,6 +36,55 @@ G_BEGIN_DECLS
 GST_CL_API gboolean gst_cl_register_elements(GstPlugin *plugin);
 
 /**
+ * gst_cl_element_apply:
+ * @element: one of the plugin's, stopped or playing
+ * @properties: a field for each property, with a value of its type or as text
+ * @error: what is wrong with them
+ *
+ * Checks the properties together with the element's others, files included, and against the stream
+ * if there is one. Then it sets all of them between two frames, or none.
+ *
+ * Returns: whether they were set
+ */
+GST_CL_API gboolean gst_cl_element_apply(GstElement *element, const GstStructure *properties,
+                                         GError **error);
+
+/**
+ * GstClVerdict:
+ * @GST_CL_VERDICT_UNKNOWN: nothing failed, but the frame has no result, or a blind or learning one
+ * @GST_CL_VERDICT_PASS: every element has judged the frame, and none has found fault
+ * @GST_CL_VERDICT_FAIL: a rule is broken, or there are more faults than allowed
+ */
+typedef enum { GST_CL_VERDICT_UNKNOWN, GST_CL_VERDICT_PASS, GST_CL_VERDICT_FAIL } GstClVerdict;
+
+/**
+ * gst_cl_buffer_get_verdict:
+ * @buffer: a frame
+ *
+ * Behind a clreport, this is the verdict in its line. Without one, no fault is allowed.
+ *
+ * Returns: the verdict of all results on @buffer
+ */
+GST_CL_API GstClVerdict gst_cl_buffer_get_verdict(GstBuffer *buffer);
+
+/**
+ * gst_cl_buffer_get_reasons:
+ * @buffer: a frame
+ *
+ * Returns: (transfer full) (array zero-terminated=1): why the verdict is not a pass, each with its
+ * element's name; empty on a pass
+ */
+GST_CL_API gchar **gst_cl_buffer_get_reasons(GstBuffer *buffer);
+
+/**
+ * gst_cl_verdict_get_name:
+ * @verdict: a verdict
+ *
+ * Returns: "pass", "fail" or "unknown"
+ */
+GST_CL_API const gchar *gst_cl_verdict_get_name(GstClVerdict verdict);
+
+/**
  * gst_cl_buffer_get_n_results:
  * @buffer: a frame
  *

@@ -8,14 +8,21 @@
  * gst-launch-1.0 v4l2src ! clanomaly ! clreport location=results.jsonl debounce=3 ! fakesink
  * ]|
  */
+#include <errno.h>
+#include <unistd.h>
+
 #include "base/transform.h"
 #include "files/linefile.h"
+#include "results/fields.h"
 #include "results/json.h"
+#include "results/missed.h"
 #include "results/result.h"
+#include "results/verdict.h"
 
+#define CAPS "video/x-raw(ANY); video/x-bayer"
 #define MAX_HELD_GAPS 1000
+#define LOSS_WARNING_INTERVAL (10 * G_TIME_SPAN_SECOND)
 
-typedef enum { PASS, FAIL, UNKNOWN } Verdict;
 enum { FORWARD_ALL, FORWARD_FAILED, FORWARD_PASSED };
 
 G_DECLARE_FINAL_TYPE(GstClReport, gst_cl_report, GST, CL_REPORT, GstClTransform)
@@ -28,8 +35,11 @@ struct _GstClReport {
 
   GstClLineFile *file;
   gchar *file_location;
-  GstVideoInfo info;
+  gchar *doubt; /* why `location` is not that file */
+  gint width, height;
   guint64 frame;
+  GstClMissed missed;
+  gint64 next_loss_warning;
   gboolean alarm;
   gint contrary_frames; /* in a row, that speak for changing the alarm */
   GstBuffer *gap_token; /* each GAP event that still exists has a reference */
@@ -42,16 +52,61 @@ G_DEFINE_ENUM_TYPE(GstClReportForward, gst_cl_report_forward, {FORWARD_ALL, "Eve
                    {FORWARD_FAILED, "Frames whose verdict is fail", "failed"},
                    {FORWARD_PASSED, "Frames whose verdict is pass", "passed"})
 
-static gboolean follow_location(GstClReport *self, GError **error) {
-  if (g_strcmp0(self->location, self->file_location) == 0)
+static guint line_signal;
+
+#define PARENT(type) ((type *)gst_cl_report_parent_class)
+
+/* The file */
+
+/* Opening it could empty it, or end a pipe's reader. */
+static gboolean check(GstClTransform *base, GError **error) {
+  const gchar *location = GST_CL_REPORT(base)->location;
+  if (!location || g_str_equal(location, "-"))
     return TRUE;
+  g_autofree gchar *folder = g_path_get_dirname(location);
+  if (g_file_test(location, G_FILE_TEST_IS_DIR))
+    errno = EISDIR;
+  else if (access(location, W_OK) == 0 || (errno == ENOENT && access(folder, W_OK) == 0))
+    return TRUE;
+  const gchar *cause = g_strerror(errno);
+  g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_OPEN_WRITE,
+              "The report \"%s\" cannot be written: %s.", location, cause);
+  return FALSE;
+}
+
+static void close_file(GstClReport *self) {
   g_clear_pointer(&self->file, gst_cl_line_file_close);
   g_clear_pointer(&self->file_location, g_free);
-  if (self->location && !(self->file = gst_cl_line_file_open(self->location, self->append, error)))
+}
+
+static gboolean follow_location(GstClReport *self, GError **error) {
+  GstClLineFile *file = NULL;
+  if (g_strcmp0(self->location, self->file_location) == 0)
+    return TRUE;
+  if (self->location && !(file = gst_cl_line_file_open(self->location, self->append, error)))
     return FALSE;
+  close_file(self);
+  self->file = file;
   self->file_location = g_strdup(self->location);
   return TRUE;
 }
+
+/* Until a new location can be opened, lines go to the old one, and no frame passes. */
+static void follow_location_or_doubt(GstClReport *self) {
+  g_autoptr(GError) error = NULL;
+  if (follow_location(self, &error)) {
+    g_clear_pointer(&self->doubt, g_free);
+    return;
+  }
+  g_autofree gchar *name = gst_element_get_name(self);
+  g_autofree gchar *cause = g_utf8_make_valid(error->message, -1);
+  if (!self->doubt)
+    GST_ELEMENT_WARNING(self, RESOURCE, OPEN_WRITE, ("No frame will pass: %s", cause), (NULL));
+  g_free(self->doubt);
+  self->doubt = g_strdup_printf("%s: %s", name, cause);
+}
+
+/* The stream */
 
 static gboolean start(GstBaseTransform *base) {
   GstClReport *self = GST_CL_REPORT(base);
@@ -61,6 +116,8 @@ static gboolean start(GstBaseTransform *base) {
     return FALSE;
   }
   self->frame = 0;
+  self->missed = (GstClMissed){0};
+  self->next_loss_warning = 0;
   self->alarm = FALSE;
   self->contrary_frames = 0;
   self->gap_token = gst_buffer_new();
@@ -69,35 +126,42 @@ static gboolean start(GstBaseTransform *base) {
 
 static gboolean stop(GstBaseTransform *base) {
   GstClReport *self = GST_CL_REPORT(base);
-  g_clear_pointer(&self->file, gst_cl_line_file_close);
-  g_clear_pointer(&self->file_location, g_free);
+  close_file(self);
+  g_clear_pointer(&self->doubt, g_free);
   gst_clear_buffer(&self->gap_token);
   return TRUE;
 }
 
 static gboolean set_caps(GstBaseTransform *base, GstCaps *in, GstCaps *out) {
-  return gst_video_info_from_caps(&GST_CL_REPORT(base)->info, in);
+  GstClReport *self = GST_CL_REPORT(base);
+  return gst_structure_get(gst_caps_get_structure(in, 0), "width", G_TYPE_INT, &self->width,
+                           "height", G_TYPE_INT, &self->height, NULL);
 }
 
-static Verdict judge(const GstClReport *self, GstBuffer *buffer) {
-  const guint n_results = gst_cl_buffer_get_n_results(buffer);
-  gboolean inspected = n_results > 0;
-  gint64 detections = 0;
-  for (guint i = 0; i < n_results; i++) {
-    const GstStructure *result = gst_cl_buffer_get_result(buffer, i);
-    gint count = 0;
-    gst_structure_get_int(result, "count", &count);
-    detections += count;
-    inspected &= g_strcmp0(gst_structure_get_string(result, "status"), "ok") == 0;
+static gboolean sink_event(GstBaseTransform *base, GstEvent *event) {
+  gst_cl_missed_note_event(&GST_CL_REPORT(base)->missed, event);
+  return PARENT(GstBaseTransformClass)->sink_event(base, event);
+}
+
+/* Frames */
+
+static guint64 count_missed(GstClReport *self, GstBuffer *buffer) {
+  const guint64 missed = gst_cl_missed_count(&self->missed, buffer);
+  if (missed > 0 && g_get_monotonic_time() >= self->next_loss_warning) {
+    self->next_loss_warning = g_get_monotonic_time() + LOSS_WARNING_INTERVAL;
+    GST_ELEMENT_WARNING(self, STREAM, FAILED,
+                        ("Frames are being missed, and have no verdict: %" G_GUINT64_FORMAT
+                         " before frame %" G_GUINT64_FORMAT ".",
+                         missed, self->frame),
+                        (NULL));
   }
-  if (detections > self->allowed)
-    return FAIL;
-  return inspected ? PASS : UNKNOWN;
+  return missed;
 }
 
 /* Returns whether the alarm changed. */
-static gboolean update_alarm(GstClReport *self, Verdict verdict) {
-  self->contrary_frames = verdict == (self->alarm ? PASS : FAIL) ? self->contrary_frames + 1 : 0;
+static gboolean update_alarm(GstClReport *self, GstClVerdict verdict) {
+  const GstClVerdict contrary = self->alarm ? GST_CL_VERDICT_PASS : GST_CL_VERDICT_FAIL;
+  self->contrary_frames = verdict == contrary ? self->contrary_frames + 1 : 0;
   if (self->contrary_frames < self->debounce)
     return FALSE;
   self->alarm = !self->alarm;
@@ -125,17 +189,30 @@ static gchar *format_now(void) {
   return g_strdup_printf("%.23sZ", text);
 }
 
-static GString *describe_frame(const GstClReport *self, GstBuffer *buffer, Verdict verdict) {
-  g_autoptr(GstStructure) fields = gst_structure_new_empty("line");
+static void set_reasons(GstStructure *fields, GstBuffer *buffer) {
+  g_autofree gchar **reasons = gst_cl_buffer_get_reasons(buffer);
+  for (gchar **reason = reasons; *reason; reason++) {
+    GValue text = G_VALUE_INIT;
+    g_value_take_string(g_value_init(&text, G_TYPE_STRING), *reason);
+    gst_cl_fields_append(fields, GST_CL_FIELD("reasons"), &text);
+  }
+}
+
+/* It borrows the buffer's results. */
+static GstStructure *describe_frame(const GstClReport *self, GstBuffer *buffer,
+                                    GstClVerdict verdict, guint64 missed) {
+  GstStructure *fields = gst_structure_new_empty("line");
   g_autofree gchar *now = format_now();
   set_source(self, fields);
   gst_structure_set(fields, "frame", G_TYPE_UINT64, self->frame, "pts", G_TYPE_UINT64,
                     GST_BUFFER_PTS(buffer), "time", G_TYPE_STRING, now, "width", G_TYPE_INT,
-                    self->info.width, "height", G_TYPE_INT, self->info.height, "verdict",
-                    G_TYPE_STRING, ((const gchar *[]){"pass", "fail", "unknown"})[verdict], "alarm",
-                    G_TYPE_BOOLEAN, self->alarm, NULL);
+                    self->width, "height", G_TYPE_INT, self->height, "verdict", G_TYPE_STRING,
+                    gst_cl_verdict_get_name(verdict), "alarm", G_TYPE_BOOLEAN, self->alarm, NULL);
   if (!GST_BUFFER_PTS_IS_VALID(buffer))
     gst_structure_set(fields, "pts", G_TYPE_STRING, NULL, NULL);
+  if (missed > 0)
+    gst_structure_set(fields, "missed", G_TYPE_UINT64, missed, NULL);
+  set_reasons(fields, buffer);
 
   GValue results = G_VALUE_INIT;
   gst_value_array_init(&results, 0);
@@ -146,7 +223,7 @@ static GString *describe_frame(const GstClReport *self, GstBuffer *buffer, Verdi
     gst_value_array_append_and_take_value(&results, &result);
   }
   gst_structure_take_value(fields, "results", &results);
-  return gst_cl_json_line(fields);
+  return fields;
 }
 
 static gboolean is_flushing(gpointer pad) {
@@ -171,25 +248,47 @@ static void push_gap(GstClReport *self, GstBuffer *buffer) {
   gst_pad_push_event(base->srcpad, gap);
 }
 
-static GstFlowReturn transform_ip(GstBaseTransform *base, GstBuffer *buffer) {
-  GstClReport *self = GST_CL_REPORT(base);
-  const Verdict verdict = judge(self, buffer);
-  if (update_alarm(self, verdict))
-    post_alarm(self, buffer);
-
-  GError *error = NULL;
-  if (!follow_location(self, &error))
-    return gst_cl_transform_fail(self, error);
+static GstFlowReturn report(GstClReport *self, GstBuffer *buffer, GstClVerdict verdict,
+                            guint64 missed) {
+  if (!self->file && !g_signal_has_handler_pending(self, line_signal, 0, FALSE))
+    return GST_FLOW_OK;
+  g_autoptr(GstStructure) fields = describe_frame(self, buffer, verdict, missed);
   if (self->file) {
-    g_autoptr(GString) line = describe_frame(self, buffer, verdict);
-    GstFlowReturn flow =
-        gst_cl_line_file_write(self->file, line, is_flushing, base->sinkpad, &error);
+    GError *error = NULL;
+    g_autoptr(GString) line = gst_cl_json_line(fields);
+    const GstFlowReturn flow = gst_cl_line_file_write(self->file, line, is_flushing,
+                                                      GST_BASE_TRANSFORM_SINK_PAD(self), &error);
     if (flow != GST_FLOW_OK)
       return error ? gst_cl_transform_fail(self, error) : flow;
   }
+  g_signal_emit(self, line_signal, 0, fields);
+  return GST_FLOW_OK;
+}
+
+/* With the usual terms, a frame goes on as the same buffer, even if it is shared. */
+static GstFlowReturn prepare_output_buffer(GstBaseTransform *base, GstBuffer *in, GstBuffer **out) {
+  GstClReport *self = GST_CL_REPORT(base);
+  follow_location_or_doubt(self);
+  *out = in;
+  if (!gst_cl_buffer_has_terms(in, self->allowed, self->doubt)) {
+    *out = gst_buffer_is_writable(in) ? in : gst_buffer_copy(in);
+    gst_cl_buffer_set_terms(*out, self->allowed, self->doubt);
+  }
+  return GST_FLOW_OK;
+}
+
+static GstFlowReturn transform_ip(GstBaseTransform *base, GstBuffer *buffer) {
+  GstClReport *self = GST_CL_REPORT(base);
+  const GstClVerdict verdict = gst_cl_buffer_get_verdict(buffer);
+  if (update_alarm(self, verdict))
+    post_alarm(self, buffer);
+  const GstFlowReturn flow = report(self, buffer, verdict, count_missed(self, buffer));
+  if (flow != GST_FLOW_OK)
+    return flow;
   self->frame++;
 
-  if (self->forward == FORWARD_ALL || verdict == (self->forward == FORWARD_FAILED ? FAIL : PASS))
+  if (self->forward == FORWARD_ALL ||
+      verdict == (self->forward == FORWARD_FAILED ? GST_CL_VERDICT_FAIL : GST_CL_VERDICT_PASS))
     return GST_FLOW_OK;
   push_gap(self, buffer);
   return GST_BASE_TRANSFORM_FLOW_DROPPED;
@@ -205,13 +304,20 @@ static void gst_cl_report_class_init(GstClReportClass *klass) {
   base_class->start = start;
   base_class->stop = stop;
   base_class->set_caps = set_caps;
+  base_class->sink_event = sink_event;
+  base_class->prepare_output_buffer = prepare_output_buffer;
+  klass->parent_class.check = check;
   base_class->transform_ip = transform_ip;
-  gst_cl_transform_class_add_pads(klass, "video/x-raw(ANY)", "video/x-raw(ANY)");
+  gst_cl_transform_class_add_pads(klass, CAPS, CAPS);
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "Inspection report", "Filter/Analyzer/Video",
       "Gives each frame a verdict from the results of the detectors upstream, writes it as a line "
       "of JSON, and posts \"clinspect-alarm\" messages",
       GST_CL_AUTHOR);
+
+  /* Each frame's line as a structure, in the streaming thread, before the frame goes on. */
+  line_signal = g_signal_new("line", G_TYPE_FROM_CLASS(klass), G_SIGNAL_RUN_LAST, 0, NULL, NULL,
+                             NULL, G_TYPE_NONE, 1, GST_TYPE_STRUCTURE | G_SIGNAL_TYPE_STATIC_SCOPE);
 
   gst_cl_install(klass, GstClReport, location,
                  g_param_spec_string("location", "Location",
@@ -228,7 +334,7 @@ static void gst_cl_report_class_init(GstClReportClass *klass) {
                                      GST_CL_CONFIGURED));
   gst_cl_install(klass, GstClReport, allowed,
                  g_param_spec_int("allowed", "Allowed",
-                                  "A frame fails with more detections than this, in all results", 0,
+                                  "A frame fails with more faults than this, in all results", 0,
                                   G_MAXINT, 0, GST_CL_LIVE));
   gst_cl_install(klass, GstClReport, debounce,
                  g_param_spec_int("debounce", "Debounce",

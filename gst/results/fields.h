@@ -58,3 +58,24 @@ static inline gdouble gst_cl_number(const GValue *value) {
     return NAN;
   }
 }
+
+/* 0 if `array` is NULL or no array. */
+static inline guint gst_cl_array_length(const GValue *array) {
+  return array && G_VALUE_TYPE(array) == GST_TYPE_ARRAY ? gst_value_array_get_size(array) : 0;
+}
+
+/* A structure from an array of them, or NULL past its end. */
+static inline const GstStructure *gst_cl_array_item(const GValue *array, guint index) {
+  return index < gst_cl_array_length(array)
+             ? gst_value_get_structure(gst_value_array_get_value(array, index))
+             : NULL;
+}
+
+/* Takes `value` into the array `field`, which is made if there is none. */
+static inline void gst_cl_fields_append(GstStructure *structure, GstClField field, GValue *value) {
+  GValue fresh = G_VALUE_INIT;
+  GValue *array = (GValue *)gst_cl_fields_get(structure, field);
+  gst_value_array_append_and_take_value(array ? array : gst_value_array_init(&fresh, 2), value);
+  if (!array)
+    gst_cl_fields_take(structure, field, &fresh);
+}

@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 sources += files(
+  'carriers.c',
   'json.c',
+  'missed.c',
   'result.c',
   'rules.c',
+  'verdict.c',
 )
 dependencies += json_dep
 elements += 'report'

@@ -42,6 +42,11 @@ void gst_cl_mark_broken(GstStructure *result, const gchar *format, ...) G_GNUC_P
 /* Blind, and it is not even known whether the detections are faults, so they fail nothing. */
 void gst_cl_mark_unjudged(GstStructure *result, const gchar *why);
 
+/* Gives the result of a part the rules that its own `detection` broke, which may be NULL, and those
+ * that `result` broke as a whole, but not those of the other detections. */
+void gst_cl_result_inherit_broken(GstClResult *part, const GstStructure *result,
+                                  const GstStructure *detection);
+
 /* Whether it is neither blind nor learning. */
 gboolean gst_cl_result_is_ok(const GstStructure *result);
 
@@ -49,9 +54,9 @@ gboolean gst_cl_result_is_ok(const GstStructure *result);
  * buffer holds it. */
 GstStructure *gst_cl_result_attach(GstClResult *result, GstBuffer *buffer);
 
-/* The number that result `index` was attached with, or 0. It is kept beside the result, so that
- * equal frames have equal results. */
-guint64 gst_cl_buffer_get_result_number(GstBuffer *buffer, guint index);
+/* The structure of the results' meta, or NULL. Beside "results" it has their "numbers", which are
+ * kept apart so that equal frames have equal results. */
+GstStructure *gst_cl_buffer_get_meta_fields(GstBuffer *buffer);
 
 /* The last result of a writable buffer, or NULL. Fields may be set on it and on its detections. */
 GstStructure *gst_cl_buffer_edit_last_result(GstBuffer *buffer);

@@ -122,36 +122,37 @@ static gboolean holds(const Rule *rule, gdouble value) {
 }
 
 /* Six digits, unless they would round the value into its limits. */
-static void break_rule(const Rule *rule, GstStructure *result, gdouble value, const gchar *note) {
+static void break_rule(const Rule *rule, GstStructure *culprit, gdouble value) {
   gchar text[G_ASCII_DTOSTR_BUF_SIZE] = "missing";
   if (!isnan(value))
     g_ascii_formatd(text, sizeof text, fabs(value) < 1e6 ? "%.6g" : "%.0f", value);
   if (!isnan(value) && holds(rule, g_ascii_strtod(text, NULL)))
     g_ascii_dtostr(text, sizeof text, value);
-  gst_cl_mark_broken(result, "%s is %s, expected %s%s", rule->field, text, rule->limits, note);
+  gst_cl_mark_broken(culprit, "%s is %s, expected %s", rule->field, text, rule->limits);
 }
 
+/* Each detection that breaks the rule says so, and the result repeats what the first one says. */
 static void apply_to_detections(const GstClRules *rules, const Rule *rule, GstStructure *result) {
   const GValue *detections = GST_CL_VALUE_OF(result, "detections");
-  const guint listed = gst_value_array_get_size(detections);
-  guint wrong = 0;
-  gdouble first = NAN;
+  const guint listed = gst_cl_array_length(detections);
+  gboolean broken = FALSE;
   for (guint i = 0; i < listed; i++) {
-    const GstStructure *detection = g_value_get_boxed(gst_value_array_get_value(detections, i));
+    GstStructure *detection = g_value_peek_pointer(gst_value_array_get_value(detections, i));
     const gdouble value = gst_cl_number(gst_cl_fields_get(detection, rule->key));
-    if (!holds(rule, value) && wrong++ == 0)
-      first = value;
+    if (holds(rule, value))
+      continue;
+    break_rule(rule, detection, value);
+    if (!broken)
+      break_rule(rule, result, value);
+    broken = TRUE;
   }
 
   /* A rule about a wanted part asks for that part, unless another allows there to be none. */
-  if (wrong > 0 || (listed == 0 && rules->wanted && !rules->counted)) {
-    g_autofree gchar *note =
-        listed > 1 ? g_strdup_printf(" (%u of %u detections)", wrong, listed) : NULL;
-    break_rule(rule, result, first, note ? note : "");
-  } else if (g_value_get_boolean(GST_CL_VALUE_OF(result, "truncated"))) {
+  if (listed == 0 && rules->wanted && !rules->counted)
+    break_rule(rule, result, NAN);
+  if (!broken && g_value_get_boolean(GST_CL_VALUE_OF(result, "truncated")))
     gst_cl_mark_blind(result, "%s was not checked on all detections. Raise max-detections.",
                       rule->field);
-  }
 }
 
 void gst_cl_rules_apply(const GstClRules *rules, GstStructure *result) {
@@ -168,6 +169,6 @@ void gst_cl_rules_apply(const GstClRules *rules, GstStructure *result) {
     }
     const gdouble value = gst_cl_number(gst_cl_fields_get(result, rule->key));
     if (!holds(rule, value))
-      break_rule(rule, result, value, "");
+      break_rule(rule, result, value);
   }
 }

@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "results/verdict.h"
+
+#include "results/fields.h"
+#include "results/result.h"
+
+typedef struct {
+  gint allowed;
+  guint covered; /* the results that `allowed` is for */
+  const gchar *doubt;
+} Terms;
+
+static Terms read_terms(const GstStructure *meta) {
+  const GValue *allowed = meta ? GST_CL_VALUE_OF(meta, "allowed") : NULL;
+  if (!allowed)
+    return (Terms){0};
+  return (Terms){g_value_get_int(allowed), g_value_get_uint(GST_CL_VALUE_OF(meta, "covered")),
+                 g_value_get_string(GST_CL_VALUE_OF(meta, "doubt"))};
+}
+
+gboolean gst_cl_buffer_has_terms(GstBuffer *buffer, gint allowed, const gchar *doubt) {
+  const Terms terms = read_terms(gst_cl_buffer_get_meta_fields(buffer));
+  return terms.allowed == allowed && g_strcmp0(terms.doubt, doubt) == 0 &&
+         (allowed == 0 || terms.covered == gst_cl_buffer_get_n_results(buffer));
+}
+
+void gst_cl_buffer_set_terms(GstBuffer *writable, gint allowed, const gchar *doubt) {
+  GstStructure *meta = gst_cl_buffer_get_meta_fields(writable);
+  if (meta)
+    gst_structure_set(meta, "allowed", G_TYPE_INT, allowed, "covered", G_TYPE_UINT,
+                      gst_cl_buffer_get_n_results(writable), "doubt", G_TYPE_STRING, doubt, NULL);
+}
+
+gboolean gst_cl_result_lists_faults(const GstStructure *result) {
+  const GValue *wanted = GST_CL_VALUE_OF(result, "wanted");
+  return !wanted || !g_value_get_boolean(wanted);
+}
+
+static gint count_faults(const GstStructure *result) {
+  const gdouble count = gst_cl_number(GST_CL_VALUE_OF(result, "count"));
+  return count > 0 && gst_cl_result_lists_faults(result) ? (gint)count : 0;
+}
+
+G_GNUC_PRINTF(3, 4)
+static void add_reason(GPtrArray *reasons, const GstStructure *result, const gchar *format, ...) {
+  const gchar *element = gst_structure_get_string(result, "element");
+  GString *reason = g_string_new(element);
+  va_list args;
+  va_start(args, format);
+  g_string_append_vprintf(g_string_append(reason, element ? ": " : ""), format, args);
+  va_end(args);
+  g_ptr_array_add(reasons, g_string_free(reason, FALSE));
+}
+
+static void explain(const GstStructure *result, gint faults, GPtrArray *reasons) {
+  const GValue *broken = GST_CL_VALUE_OF(result, "broken");
+  const gchar *why = gst_structure_get_string(result, "why");
+  if (faults > 0)
+    add_reason(reasons, result, "%d detection%s", faults, faults == 1 ? "" : "s");
+  for (guint i = 0; i < gst_cl_array_length(broken); i++)
+    add_reason(reasons, result, "%s", g_value_get_string(gst_value_array_get_value(broken, i)));
+  if (!gst_cl_result_is_ok(result))
+    add_reason(reasons, result, "%s", why ? why : "still learning");
+}
+
+/* `reasons` may be NULL. */
+static GstClVerdict judge(GstBuffer *buffer, GPtrArray *reasons) {
+  const GstStructure *meta = gst_cl_buffer_get_meta_fields(buffer);
+  const GValue *results = meta ? GST_CL_VALUE_OF(meta, "results") : NULL;
+  const guint n_results = gst_cl_array_length(results);
+  const Terms terms = read_terms(meta);
+
+  gint64 covered_faults = 0;
+  for (guint i = 0; i < MIN(terms.covered, n_results); i++)
+    covered_faults += count_faults(gst_cl_array_item(results, i));
+  const guint excused = covered_faults <= terms.allowed ? terms.covered : 0;
+
+  gboolean failed = FALSE;
+  gboolean seen = n_results > 0 && !terms.doubt;
+  for (guint i = 0; i < n_results; i++) {
+    const GstStructure *result = gst_cl_array_item(results, i);
+    const gint faults = i < excused ? 0 : count_faults(result);
+    failed |= faults > 0 || GST_CL_VALUE_OF(result, "broken");
+    seen &= gst_cl_result_is_ok(result);
+    if (reasons)
+      explain(result, faults, reasons);
+  }
+  if (reasons && n_results == 0)
+    g_ptr_array_add(reasons, g_strdup("no element has inspected the frame"));
+  if (reasons && terms.doubt)
+    g_ptr_array_add(reasons, g_strdup(terms.doubt));
+
+  if (failed)
+    return GST_CL_VERDICT_FAIL;
+  return seen ? GST_CL_VERDICT_PASS : GST_CL_VERDICT_UNKNOWN;
+}
+
+GstClVerdict gst_cl_buffer_get_verdict(GstBuffer *buffer) {
+  return judge(buffer, NULL);
+}
+
+gchar **gst_cl_buffer_get_reasons(GstBuffer *buffer) {
+  GPtrArray *reasons = g_ptr_array_new();
+  judge(buffer, reasons);
+  g_ptr_array_add(reasons, NULL);
+  return (gchar **)g_ptr_array_free(reasons, FALSE);
+}
+
+const gchar *gst_cl_verdict_get_name(GstClVerdict verdict) {
+  if (verdict == GST_CL_VERDICT_PASS)
+    return "pass";
+  return verdict == GST_CL_VERDICT_FAIL ? "fail" : "unknown";
+}
