@@ -6,6 +6,7 @@ sources += files(
   'filter.c',
   'formats.c',
   'pairing.c',
+  'partners.c',
   'preset.c',
   'presetfile.c',
   'register.c',

@@ -1,19 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "base/pairing.h"
 
-#include "cl/memory/memory.h"
+#include <gst/video/video.h>
+
+#include "base/partners.h"
 #include "cl/sharing.h"
 
 #define PATIENCE G_TIME_SPAN_SECOND
 #define PATIENCE_WITH_FILES (20 * G_TIME_SPAN_SECOND)
-#define MAX_JITTER (20 * GST_MSECOND)
+#define RETRY (G_TIME_SPAN_MILLISECOND / 10)
 #define LEAD_FRAMES 2
 #define COUPLED_LEAD_BYTES ((gsize)256 << 20)
-
-typedef struct {
-  GstSample *sample;
-  GstClockTime start, end; /* running times; no other partner is expected before the end */
-} Partner;
 
 typedef struct {
   GstSegment segment;
@@ -26,28 +23,22 @@ struct GstClPairing {
   GstBaseTransform *transform;
   GstPadChainFunction process;
 
-  GMutex lock; /* for all that follows */
+  GMutex lock; /* for all that follows; taken after the sink pad's stream lock */
   GCond changed;
   GstPad *pad;
   Stream main, second;
-  gboolean running, seeking;
+  gboolean running, seeking, released;
 
-  GQueue coming; /* of Partner */
-  Partner current;
+  GstClPartners partners;
   gboolean stalled;     /* the second stream used up our patience, and has sent nothing since */
   gboolean overflowing; /* likewise the main stream */
 
   GstBuffer *frame;  /* the main stream's, until it has its partner */
   GstClockTime time; /* of that frame, and then of the one being processed */
+  gboolean matched;  /* no better partner for it could come */
   gboolean busy;     /* a frame is being processed */
   GstFlowReturn flow;
 };
-
-static GstClockTime running_time(const Stream *stream, GstClockTime time) {
-  return stream->segment.format == GST_FORMAT_TIME
-             ? gst_segment_to_running_time(&stream->segment, GST_FORMAT_TIME, time)
-             : GST_CLOCK_TIME_NONE;
-}
 
 static gboolean is_flushing(const GstClPairing *self, const Stream *stream) {
   return !self->running || stream->flushing;
@@ -62,44 +53,29 @@ static gboolean are_coupled(const GstClPairing *self) {
          (self->main.group != GST_GROUP_ID_INVALID && self->main.group == self->second.group);
 }
 
-/* Partners */
-
-static void advance(GstClPairing *self) {
-  g_autofree Partner *next = g_queue_pop_head(&self->coming);
-  g_clear_pointer(&self->current.sample, gst_sample_unref);
-  self->current = *next;
+static void forget_partners(GstClPairing *self) {
+  gst_cl_partners_forget(&self->partners);
+  self->stalled = self->overflowing = self->matched = FALSE;
   g_cond_broadcast(&self->changed);
 }
 
-static void forget_partners(GstClPairing *self) {
-  while (self->coming.length)
-    advance(self);
-  g_clear_pointer(&self->current.sample, gst_sample_unref);
-  self->current.start = self->current.end = GST_CLOCK_TIME_NONE;
-  self->stalled = self->overflowing = FALSE;
-}
-
-/* Advances to the waiting frame's partner. Returns whether no better one can come. */
-static gboolean find_partner(GstClPairing *self) {
-  const GstClockTime time = self->time;
-  if (self->seeking)
+/* Whether a frame is waiting, and has no reason to wait longer. */
+static gboolean is_ready(GstClPairing *self) {
+  if (!self->frame || self->seeking || is_flushing(self, &self->main))
     return FALSE;
-  for (const Partner *next; (next = g_queue_peek_head(&self->coming));) {
-    const gboolean timed = GST_CLOCK_TIME_IS_VALID(time) && GST_CLOCK_TIME_IS_VALID(next->start);
-    if (timed && next->start > time)
-      return TRUE;
-    advance(self);
+  const guint before = self->partners.coming.length;
+  self->matched = self->matched || gst_cl_partners_find(&self->partners, self->time);
+  if (self->partners.coming.length < before) {
     self->overflowing = FALSE;
-    if (!timed)
-      return TRUE;
+    g_cond_broadcast(&self->changed);
   }
-  return self->second.ended || self->stalled || !self->pad || !gst_pad_is_linked(self->pad) ||
-         (GST_CLOCK_TIME_IS_VALID(time) && GST_CLOCK_TIME_IS_VALID(self->current.end) &&
-          time < self->current.end);
+  return self->matched || self->second.ended || self->stalled || !self->pad ||
+         !gst_pad_is_linked(self->pad);
 }
 
 /* The main stream */
 
+/* With the sink pad's stream lock, whichever thread this is. */
 static void process_frame(GstClPairing *self) {
   GstBuffer *frame = g_steal_pointer(&self->frame);
   self->busy = TRUE;
@@ -116,25 +92,25 @@ static void give_up_waiting(GstClPairing *self, gint64 patience) {
   self->stalled = TRUE;
   g_mutex_unlock(&self->lock);
   GST_ELEMENT_WARNING(self->transform, STREAM, FAILED,
-                      ("The reference pad has had no frame for %d s. Until it has, frames are "
-                       "compared with its last one, if any.",
+                      ("The reference pad has had no frame for %d s. Until it has, no frame can "
+                       "pass.",
                        (gint)(patience / G_TIME_SPAN_SECOND)),
                       (NULL));
   g_mutex_lock(&self->lock);
 }
 
-/* Returns when no frame is waiting or being processed. A file loses nothing by waiting, and its
+/* Returns when no frame is waiting. A file loses nothing by waiting, and its
  * results should not depend on how fast the other branch starts. */
 static void settle(GstClPairing *self) {
   const gint64 patience = self->main.live || are_coupled(self) ? PATIENCE : PATIENCE_WITH_FILES;
   const gint64 deadline = g_get_monotonic_time() + patience;
-  while (self->frame || self->busy) {
-    if (self->busy || (self->seeking && !is_flushing(self, &self->main) && !on_one_thread(self)))
-      g_cond_wait(&self->changed, &self->lock);
-    else if (is_flushing(self, &self->main))
+  while (self->frame) {
+    if (is_flushing(self, &self->main))
       gst_clear_buffer(&self->frame);
-    else if (find_partner(self) || on_one_thread(self))
+    else if (is_ready(self) || on_one_thread(self))
       process_frame(self);
+    else if (self->seeking)
+      g_cond_wait(&self->changed, &self->lock);
     else if (g_get_monotonic_time() < deadline)
       g_cond_wait_until(&self->changed, &self->lock, deadline);
     else
@@ -150,8 +126,9 @@ static GstFlowReturn main_chain(GstPad *pad, GstObject *parent, GstBuffer *buffe
   settle(self);
   if (self->flow == GST_FLOW_OK) {
     self->frame = buffer;
-    self->time = running_time(&self->main, GST_BUFFER_PTS(buffer));
-    if (!is_flushing(self, &self->main) && find_partner(self))
+    self->time = gst_cl_running_time(&self->main.segment, GST_BUFFER_PTS(buffer));
+    self->matched = FALSE;
+    if (is_ready(self))
       process_frame(self);
     else if (!are_coupled(self))
       settle(self);
@@ -227,10 +204,18 @@ static GstPadProbeReturn watch_main(GstPad *pad, GstPadProbeInfo *info, gpointer
 
 /* The second stream */
 
+/* If the main thread has the stream lock, it is about to take the frame itself or to leave. To
+ * block on that lock could hold back the partner that it waits for next. */
 static void serve_waiting_frame(GstClPairing *self) {
   g_cond_broadcast(&self->changed);
-  if (self->frame && are_coupled(self) && !is_flushing(self, &self->main) && find_partner(self))
-    process_frame(self);
+  while (are_coupled(self) && is_ready(self)) {
+    if (GST_PAD_STREAM_TRYLOCK(self->transform->sinkpad)) {
+      process_frame(self);
+      GST_PAD_STREAM_UNLOCK(self->transform->sinkpad);
+    } else {
+      g_cond_wait_until(&self->changed, &self->lock, g_get_monotonic_time() + RETRY);
+    }
+  }
 }
 
 /* Holding a coupled stream back may starve the main one, so that one may lead by far more, and then
@@ -243,50 +228,26 @@ static GstFlowReturn wait_for_room(GstClPairing *self, gsize frame_bytes) {
       return GST_FLOW_FLUSHING;
     if (self->main.ended && !self->seeking)
       return GST_FLOW_EOS;
-    if (self->coming.length < LEAD_FRAMES ||
-        (coupled && self->coming.length * frame_bytes < COUPLED_LEAD_BYTES))
+    const guint lead = self->partners.coming.length;
+    if (lead < LEAD_FRAMES || (coupled && lead * frame_bytes < COUPLED_LEAD_BYTES))
       return GST_FLOW_OK;
 
     if (!coupled || self->busy)
       g_cond_wait(&self->changed, &self->lock);
     else if (self->overflowing || on_one_thread(self))
-      advance(self);
+      gst_cl_partners_advance(&self->partners);
     else
       self->overflowing = !g_cond_wait_until(&self->changed, &self->lock, deadline);
   }
 }
 
-/* Our own device memories come from pools without a limit. Any other may be one of a camera's few.
- */
-static GstSample *sample_to_keep(GstPad *pad, GstBuffer *buffer) {
-  g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
-  const gboolean ours = gst_buffer_n_memory(buffer) == 1 &&
-                        gst_cl_memory_peek(gst_buffer_peek_memory(buffer, 0), NULL);
-  g_autoptr(GstBuffer) kept = ours ? gst_buffer_ref(buffer) : gst_buffer_new();
-  if (!ours && !gst_buffer_copy_into(
-                   kept, buffer,
-                   GST_BUFFER_COPY_MEMORY | GST_BUFFER_COPY_META | GST_BUFFER_COPY_DEEP, 0, -1))
-    return NULL;
-  return caps ? gst_sample_new(kept, caps, NULL, NULL) : NULL;
-}
-
-/* A camera's durations are nominal, and its next frame may start a little early. */
-static GstClockTime sure_end(const Stream *stream, GstClockTime start, GstClockTime duration) {
-  if (!GST_CLOCK_TIME_IS_VALID(start))
-    return start;
-  const GstClockTime length = GST_CLOCK_TIME_IS_VALID(duration)
-                                  ? (GstClockTime)((gdouble)duration / ABS(stream->segment.rate))
-                                  : 1;
-  return start + MAX(length - MIN(length / 4, MAX_JITTER), 1);
-}
-
 static GstFlowReturn second_chain(GstPad *pad, GstObject *parent, GstBuffer *buffer) {
   GstClPairing *self = pad->chaindata;
-  g_autoptr(GstSample) sample = sample_to_keep(pad, buffer);
+  g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
   const GstClockTime pts = GST_BUFFER_PTS(buffer);
   const GstClockTime duration = GST_BUFFER_DURATION(buffer);
   const gsize bytes = gst_buffer_get_size(buffer);
-  gst_buffer_unref(buffer);
+  g_autoptr(GstSample) sample = gst_cl_partner_sample(buffer, caps);
   if (!sample)
     return GST_FLOW_NOT_NEGOTIATED;
 
@@ -296,24 +257,11 @@ static GstFlowReturn second_chain(GstPad *pad, GstObject *parent, GstBuffer *buf
   if (flow != GST_FLOW_OK)
     return flow;
 
-  const GstClockTime start = running_time(&self->second, pts);
-  const Partner partner = {g_steal_pointer(&sample), start,
-                           sure_end(&self->second, start, duration)};
-  g_queue_push_tail(&self->coming, g_memdup2(&partner, sizeof partner));
+  gst_cl_partners_add(&self->partners, g_steal_pointer(&sample), &self->second.segment, pts,
+                      duration);
   self->stalled = FALSE;
   serve_waiting_frame(self);
   return GST_FLOW_OK;
-}
-
-/* The last frame holds through a gap. */
-static void bridge_gap(GstClPairing *self, GstEvent *event) {
-  GstClockTime time;
-  GstClockTime duration;
-  gst_event_parse_gap(event, &time, &duration);
-  Partner *last = self->coming.length ? g_queue_peek_tail(&self->coming) : &self->current;
-  time = running_time(&self->second, time);
-  if (GST_CLOCK_TIME_IS_VALID(time))
-    last->end = sure_end(&self->second, time, duration);
 }
 
 static gboolean second_event(GstPad *pad, GstObject *parent, GstEvent *event) {
@@ -322,8 +270,13 @@ static gboolean second_event(GstPad *pad, GstObject *parent, GstEvent *event) {
   follow_event(self, &self->second, event);
   if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP)
     forget_partners(self);
-  if (GST_EVENT_TYPE(event) == GST_EVENT_GAP)
-    bridge_gap(self, event);
+  if (GST_EVENT_TYPE(event) == GST_EVENT_GAP) {
+    GstClockTime time;
+    GstClockTime duration;
+    gst_event_parse_gap(event, &time, &duration);
+    gst_cl_partners_add(&self->partners, NULL, &self->second.segment, time, duration);
+    self->stalled = FALSE;
+  }
   if (GST_EVENT_TYPE(event) == GST_EVENT_GAP || GST_EVENT_TYPE(event) == GST_EVENT_EOS)
     serve_waiting_frame(self);
   gst_event_unref(event);
@@ -391,8 +344,8 @@ void gst_cl_pairing_release_pad(GstClPairing *self) {
   g_mutex_lock(&self->lock);
   GstPad *pad = g_steal_pointer(&self->pad);
   self->second.flushing = TRUE;
+  self->released = self->running;
   forget_partners(self);
-  g_cond_broadcast(&self->changed);
   g_mutex_unlock(&self->lock);
 
   gst_pad_set_active(pad, FALSE);
@@ -400,21 +353,13 @@ void gst_cl_pairing_release_pad(GstClPairing *self) {
 }
 
 void gst_cl_pairing_set_running(GstClPairing *self, gboolean running) {
-  g_mutex_lock(&self->lock);
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
   self->running = running;
-  g_cond_broadcast(&self->changed);
+  self->released = FALSE;
   gst_clear_buffer(&self->frame);
   forget_partners(self);
   self->main = self->second = (Stream){0};
   self->flow = GST_FLOW_OK;
-  g_autoptr(GstPad) pad = self->pad ? gst_object_ref(self->pad) : NULL;
-  g_mutex_unlock(&self->lock);
-
-  /* The second stream's thread may be in a frame, and the transform stops with its own sink pad. */
-  if (pad && !running) {
-    gst_pad_set_active(self->transform->srcpad, FALSE);
-    gst_pad_set_active(pad, FALSE);
-  }
 }
 
 static void set_seeking(GstClPairing *self, gboolean seeking) {
@@ -440,14 +385,18 @@ gboolean gst_cl_pairing_seek(GstClPairing *self, GstEvent *event) {
   return moved;
 }
 
-gboolean gst_cl_pairing_has_pad(GstClPairing *self) {
+GstClPairingState gst_cl_pairing_get_partner(GstClPairing *self, GstSample **sample) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-  return self->pad != NULL;
-}
+  const GstClPartner *partner = &self->partners.current;
+  if (!self->pad)
+    return self->released ? GST_CL_PAIRING_RELEASED : GST_CL_PAIRING_UNUSED;
+  const gboolean too_late = GST_CLOCK_TIME_IS_VALID(partner->start) && partner->start > self->time;
+  if (!partner->sample || (too_late && !self->second.ended))
+    return GST_CL_PAIRING_PAIRED;
 
-GstSample *gst_cl_pairing_get_partner(GstClPairing *self) {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-  const gboolean too_late = GST_CLOCK_TIME_IS_VALID(self->current.start) &&
-                            self->current.start > self->time && !self->second.ended;
-  return self->current.sample && !too_late ? gst_sample_ref(self->current.sample) : NULL;
+  *sample = gst_sample_ref(partner->sample);
+  const gboolean recent = !self->stalled && GST_CLOCK_TIME_IS_VALID(partner->end) &&
+                          self->time < partner->end + PATIENCE * GST_USECOND;
+  return self->matched || self->second.ended || recent ? GST_CL_PAIRING_PAIRED
+                                                       : GST_CL_PAIRING_STALE;
 }

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A second sink pad for a transform, whose frames are paired with the main stream's. A frame's
- * partner is the last one that starts no later in running time; without timestamps, the next one.
+/* A second sink pad for a transform, whose frames are paired with the main stream's (partners.h).
  *
  * The main stream waits for its partners, but for a second at most if it is live, and else for 20:
- * after that it warns, and goes on with the last one until another comes. When both streams have
- * one source, such as a tee, waiting could keep that source from ever sending the partner. So the
- * frame is set aside instead, and whichever thread brings the partner processes it. */
+ * after that it warns, and goes on with a stale one until another comes. When both streams have one
+ * source, such as a tee, waiting could keep that source from ever sending the partner. So the frame
+ * is set aside instead, and the thread that brings the partner processes it, under the main
+ * stream's lock. */
 #pragma once
 
 #include <gst/base/gstbasetransform.h>
@@ -26,7 +26,12 @@ void gst_cl_pairing_set_running(GstClPairing *self, gboolean running);
 /* Sends a seek up both streams, and takes the event. */
 gboolean gst_cl_pairing_seek(GstClPairing *self, GstEvent *event);
 
-gboolean gst_cl_pairing_has_pad(GstClPairing *self);
+typedef enum {
+  GST_CL_PAIRING_UNUSED,   /* there is no pad */
+  GST_CL_PAIRING_RELEASED, /* there was one, earlier in this run */
+  GST_CL_PAIRING_PAIRED,   /* though the first partner may be still to come */
+  GST_CL_PAIRING_STALE,    /* the second stream has fallen silent, without an end or a gap */
+} GstClPairingState;
 
-/* The partner of the frame that is being processed, or NULL. It holds no buffer of upstream's. */
-GstSample *gst_cl_pairing_get_partner(GstClPairing *self);
+/* Sets `sample` to the partner of the frame that is being processed, if that has one. */
+GstClPairingState gst_cl_pairing_get_partner(GstClPairing *self, GstSample **sample);

@@ -99,19 +99,19 @@ static gboolean keep_partner(GstClAbsDiff *self, GstClQueue *queue, GstSample *p
   return kept;
 }
 
-static gboolean follow_second_stream(GstClAbsDiff *self, GstClQueue *queue, GError **error) {
+static gboolean follow_second_stream(GstClAbsDiff *self, GstClQueue *queue, GstSample *partner,
+                                     GError **error) {
   if (self->source != SOURCE_PREVIOUS)
     return gst_cl_bad_setting(error,
                               "There are two references: the reference pad, and %s. Use one.",
                               self->source == SOURCE_FILE ? "a reference file" : "learning");
 
-  g_autoptr(GstSample) partner = gst_cl_pairing_get_partner(self->pairing);
   if (partner && partner == self->partner)
     return TRUE;
   switch_to(self, SOURCE_PREVIOUS);
   if (partner && !keep_partner(self, queue, partner, error))
     return FALSE;
-  self->partner = g_steal_pointer(&partner);
+  self->partner = partner ? gst_sample_ref(partner) : NULL;
   return TRUE;
 }
 
@@ -188,10 +188,17 @@ static gboolean map(GstClDetector *detector, GstClJob *job, const GstClStage *st
   if (job->rehearsal)
     return rehearse(self, job, stage, error);
 
-  const gboolean paired = gst_cl_pairing_has_pad(self->pairing);
   if (g_atomic_int_compare_and_exchange(&self->learn_requested, TRUE, FALSE))
     switch_to(self, SOURCE_LEARNING);
-  if (paired && !follow_second_stream(self, job->queue, error))
+  g_autoptr(GstSample) partner = NULL;
+  const GstClPairingState pairing = gst_cl_pairing_get_partner(self->pairing, &partner);
+  const gboolean paired = pairing >= GST_CL_PAIRING_PAIRED;
+  if (job->result && pairing == GST_CL_PAIRING_STALE)
+    gst_cl_result_blind(job->result,
+                        "The reference pad has fallen silent, and its last frame is out of date.");
+  if (job->result && pairing == GST_CL_PAIRING_RELEASED && self->source == SOURCE_PREVIOUS)
+    gst_cl_result_blind(job->result, "The reference pad was released.");
+  if (paired && !follow_second_stream(self, job->queue, partner, error))
     return FALSE;
   if (!paired && self->partner)
     switch_to(self, SOURCE_PREVIOUS);
@@ -207,7 +214,7 @@ static gboolean map(GstClDetector *detector, GstClJob *job, const GstClStage *st
     pass_uninspected(job, stage);
   else if (!compare(self, reference, job, stage, error))
     return FALSE;
-  if (self->source == SOURCE_PREVIOUS && !paired)
+  if (self->source == SOURCE_PREVIOUS && pairing == GST_CL_PAIRING_UNUSED)
     gst_cl_reference_keep(reference, job->queue, job->in);
   return TRUE;
 }
@@ -336,6 +343,7 @@ static void gst_cl_abs_diff_class_init(GstClAbsDiffClass *klass) {
   gst_element_class_add_pad_template(
       element_class, gst_pad_template_new("reference", GST_PAD_SINK, GST_PAD_REQUEST, caps));
   install_properties(klass);
+  gst_cl_analyser_class_add_fields(klass, "shift-x shift-y gain offset", NULL);
 
   /* Forgets the reference, and learns the next "learn-frames" frames, or one. */
   g_signal_new_class_handler("learn", G_TYPE_FROM_CLASS(klass), G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION,

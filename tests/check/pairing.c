@@ -202,15 +202,69 @@ GST_START_TEST(it_stops_whoever_is_waiting) {
 }
 GST_END_TEST;
 
-GST_START_TEST(without_the_pad_it_is_the_previous_frame_again) {
+GST_START_TEST(without_its_pad_it_is_blind) {
   g_autoptr(Picture) in = picture_new(32, 16, 8, 0);
   g_autoptr(Rig) rig = rig_new("clabsdiff");
   g_autoptr(GstPad) pad = gst_element_request_pad_simple(rig->element, "reference");
   assert_verdict(rig, in, "learning", 0);
   assert_verdict(rig, in, "learning", 0);
   gst_element_release_request_pad(rig->element, pad);
+  assert_verdict(rig, in, "blind", 0);
+  assert_verdict(rig, in, "blind", 0);
+  g_signal_emit_by_name(rig->element, "learn");
   assert_verdict(rig, in, "learning", 0);
   assert_verdict(rig, in, "ok", 0);
+}
+GST_END_TEST;
+
+static GstPadProbeReturn keep_three(GstPad *pad, GstPadProbeInfo *info, gpointer data) {
+  return GST_BUFFER_OFFSET(info->data) < 3 ? GST_PAD_PROBE_OK : GST_PAD_PROBE_DROP;
+}
+
+/* All frames are equal, so only the status can show it. */
+GST_START_TEST(a_stale_partner_passes_nothing) {
+  static const gchar *const branches[] = {"identity name=cut", "queue name=cut"};
+  for (guint i = 0; i < G_N_ELEMENTS(branches); i++) {
+    g_autoptr(GstElement) pipeline =
+        pipeline_new(DIFF " videotestsrc pattern=white num-buffers=30 ! " CAPS
+                          ",framerate=10/1 ! tee name=t ! diff.sink t. ! %s ! diff.reference",
+                     branches[i]);
+    g_autoptr(GstElement) cut = gst_bin_get_by_name(GST_BIN(pipeline), "cut");
+    gst_pad_add_probe(cut->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER, keep_three, NULL, NULL);
+    g_autoptr(GPtrArray) buffers = pipeline_collect(pipeline);
+    for (guint frame = 0; frame < 29; frame += frame == 2 ? 11 : 1)
+      fail_unless_equals_string(
+          gst_structure_get_string(result_of(buffers->pdata[frame], 0), "status"),
+          frame < 3 ? "ok" : "blind");
+  }
+}
+GST_END_TEST;
+
+static gpointer try_lock(gpointer pad) {
+  const gboolean was_free = GST_PAD_STREAM_TRYLOCK(pad);
+  if (was_free)
+    GST_PAD_STREAM_UNLOCK(pad);
+  return was_free ? pad : NULL;
+}
+
+static GstPadProbeReturn count_locked(GstPad *pad, GstPadProbeInfo *info, gpointer count) {
+  g_autoptr(GstPad) sink = gst_element_get_static_pad(GST_PAD_PARENT(pad), "sink");
+  *(gint *)count += !g_thread_join(g_thread_new("rival", try_lock, sink));
+  return GST_PAD_PROBE_OK;
+}
+
+GST_START_TEST(a_frame_that_was_set_aside_has_the_main_stream_lock) {
+  for (gint queue = 0; queue < 2; queue++) {
+    g_autoptr(GstElement) pipeline =
+        pipeline_new(DIFF " " SNOW " num-buffers=20 ! " CAPS
+                          " ! tee name=t ! diff.sink t. ! %s ! diff.reference",
+                     queue ? "queue" : "identity");
+    g_autoptr(GstElement) diff = gst_bin_get_by_name(GST_BIN(pipeline), "diff");
+    gint locked = 0;
+    gst_pad_add_probe(diff->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER, count_locked, &locked, NULL);
+    fail_unless_equals_int(count_equal(pipeline, 20), 20);
+    fail_unless_equals_int(locked, 20);
+  }
 }
 GST_END_TEST;
 
@@ -239,5 +293,6 @@ SUITE("pairing", TEST(one_tee_feeds_both_pads_in_any_order_with_or_without_queue
       TEST(a_last_frame_that_was_set_aside_does_not_fail_in_silence),
       TEST(an_endless_second_stream_ends_with_the_main_one), TEST(frames_on_the_device_pair_too),
       TEST(seeks_move_both_streams), TEST(it_stops_whoever_is_waiting),
-      TEST(without_the_pad_it_is_the_previous_frame_again),
+      TEST(without_its_pad_it_is_blind), TEST(a_stale_partner_passes_nothing),
+      TEST(a_frame_that_was_set_aside_has_the_main_stream_lock),
       TEST(a_stream_that_does_not_fit_and_a_rival_reference_are_errors))
