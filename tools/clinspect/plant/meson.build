@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+plant_sources = files('absent.c', 'listener.c', 'plant.c', 'status.c')
+plant_libraries = [gst_dep, gst_video_dep, gio_dep, json_dep]
+plant_arguments = []
+
+mosquitto_dep = dependency('libmosquitto', version: '>= 2.0', required: get_option('mqtt'))
+if mosquitto_dep.found()
+  plant_sources += files('mqtt/broker.c', 'mqtt/command.c', 'mqtt/follower.c', 'mqtt/forwarder.c',
+    'mqtt/outlet.c')
+  plant_libraries += mosquitto_dep
+  plant_arguments += '-DHAVE_MQTT'
+endif
+
+modbus_dep = dependency('libmodbus', required: get_option('modbus'))
+if modbus_dep.found()
+  plant_sources += files('plc/registers.c', 'plc/server.c')
+  plant_libraries += modbus_dep
+  plant_arguments += '-DHAVE_MODBUS'
+endif
+
+plant_dep = declare_dependency(
+  link_with: static_library('plant', plant_sources, c_args: plant_arguments,
+    dependencies: plant_libraries),
+  dependencies: plant_libraries,
+)
