@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 gi.require_versions({"Gst": "1.0", "GstVideo": "1.0", "GstClInspect": "1.0"})
-from gi.repository import Gst, GstClInspect, GstVideo  # noqa: E402
+from gi.repository import GLib, Gst, GstClInspect, GstVideo  # noqa: E402
 
 Gst.init(None)
 PATIENCE = 120 * Gst.SECOND
@@ -90,3 +90,24 @@ def test_a_message_is_read_with_the_same_functions(pipeline):
     message = pipeline.get_bus().timed_pop_filtered(PATIENCE, Gst.MessageType.ELEMENT)
     assert message.has_name(GstClInspect.RESULT_NAME)
     assert [describe(detection) for detection in detections(message.get_structure())] == DARK
+
+
+def test_the_verdict_has_a_reason_for_each_element(pipeline):
+    buffer = pull(pipeline, "both")
+    assert GstClInspect.buffer_get_verdict(buffer) == GstClInspect.Verdict.FAIL
+    assert [reason.split(": ")[1] for reason in GstClInspect.buffer_get_reasons(buffer)] == [
+        "2 detections", "1 detection"]
+    assert GstClInspect.buffer_get_verdict(Gst.Buffer.new()) == GstClInspect.Verdict.UNKNOWN
+
+
+def test_settings_are_applied_or_raise():
+    element = Gst.ElementFactory.make("clthreshold")
+    settings = Gst.Structure.new_empty("settings")
+    for name, value in {"high": 90, "output": "input", "expect": "count=1", "detect": True}.items():
+        settings.set_value(name, value)
+    assert GstClInspect.element_apply(element, settings)
+    settings.set_value("high", 80)
+    settings.set_value("expect", "colour=1")
+    with pytest.raises(GLib.Error, match="colour"):
+        GstClInspect.element_apply(element, settings)
+    assert (element.props.high, element.props.expect) == (90, "count=1")

@@ -39,15 +39,14 @@ static guint8 *darken(guint8 *pixels, gint left, gint top, gint width, gint heig
   return pixels;
 }
 
-/* Takes the pixels. A frame that was not inspected fails the test. */
-static GstStructure *inspect(guint8 *pixels) {
+/* Takes the pixels, and returns the frame with its results. */
+static GstBuffer *inspect(guint8 *pixels, GstClVerdict expected) {
   fail_unless_equals_int(gst_harness_push(harness, gst_buffer_new_wrapped(pixels, SIZE)),
                          GST_FLOW_OK);
-  g_autoptr(GstBuffer) frame = gst_harness_pull(harness);
-  fail_unless_equals_int(gst_cl_buffer_get_n_results(frame), 1);
-  const GstStructure *result = gst_cl_buffer_get_result(frame, 0);
-  fail_unless_equals_string(gst_structure_get_string(result, "status"), "ok");
-  return gst_structure_copy(result);
+  GstBuffer *frame = gst_harness_pull(harness);
+  fail_unless_equals_string(gst_cl_verdict_get_name(gst_cl_buffer_get_verdict(frame)),
+                            gst_cl_verdict_get_name(expected));
+  return frame;
 }
 
 static gint field(const GstStructure *structure, const gchar *name) {
@@ -57,21 +56,19 @@ static gint field(const GstStructure *structure, const gchar *name) {
 }
 
 GST_START_TEST(good_parts_pass) {
-  for (guint32 seed = 0; seed < 20; seed++) {
-    g_autoptr(GstStructure) result = inspect(good_part(seed));
-    fail_unless_equals_int(field(result, "count"), 0);
-  }
+  for (guint32 seed = 0; seed < 20; seed++)
+    gst_buffer_unref(inspect(good_part(seed), GST_CL_VERDICT_PASS));
 }
 GST_END_TEST
 
 GST_START_TEST(dust_passes) {
-  g_autoptr(GstStructure) result = inspect(darken(good_part(0), 50, 60, 2, 2));
-  fail_unless_equals_int(field(result, "count"), 0);
+  gst_buffer_unref(inspect(darken(good_part(0), 50, 60, 2, 2), GST_CL_VERDICT_PASS));
 }
 GST_END_TEST
 
 GST_START_TEST(a_thin_scratch_fails) {
-  g_autoptr(GstStructure) result = inspect(darken(good_part(0), 200, 90, 12, 1));
+  g_autoptr(GstBuffer) frame = inspect(darken(good_part(0), 200, 90, 12, 1), GST_CL_VERDICT_FAIL);
+  const GstStructure *result = gst_cl_buffer_get_result(frame, 0);
   fail_unless_equals_int(field(result, "count"), 1);
   const GstStructure *scratch = gst_cl_result_get_detection(result, 0);
   fail_unless_equals_int(field(scratch, "x"), 200);

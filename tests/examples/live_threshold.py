@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Prints where a bright ball is, and after three frames raises the threshold until it is lost."""
+"""Expects one bright ball, and after three frames changes the limits so that it is lost."""
 
 import sys
 from collections.abc import Iterator
@@ -35,16 +35,18 @@ def main() -> None:
     Gst.init(None)
     pipeline = Gst.parse_launch(
         "videotestsrc pattern=ball num-buffers=10 ! video/x-raw,format=GRAY8,width=642,height=480"
-        " ! clthreshold name=detector high=128 output=input"
+        " ! clthreshold name=detector high=128 expect=count=1 output=input"
         " ! appsink name=out sync=false max-buffers=1"
     )
     pipeline.set_state(Gst.State.PLAYING)
     try:
         for number, frame in enumerate(frames(pipeline)):
-            print(f"frame {number}: {list(boxes(frame))}")
+            verdict = GstClInspect.verdict_get_name(GstClInspect.buffer_get_verdict(frame))
+            print(f"frame {number}: {verdict} {list(boxes(frame))}")
             if number == 2:
                 # Frames that are already waiting in appsink keep the results that they have.
-                pipeline.get_by_name("detector").set_property("threshold", 200)
+                settings = Gst.Structure.new_from_string("settings, high=250, min-area=2000")
+                GstClInspect.element_apply(pipeline.get_by_name("detector"), settings)
     finally:
         pipeline.set_state(Gst.State.NULL)
 

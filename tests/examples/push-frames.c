@@ -8,24 +8,27 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WIDTH = 640, HEIGHT = 480, PARTS = 4 };
+enum { WIDTH = 640, HEIGHT = 480, PARTS = 5 };
 
-/* Stands in for a camera's SDK. Every other part has a dark spot. */
+/* Stands in for a camera's SDK. Every other part has a dark spot; then the lamp fails. */
 static GstBuffer *photograph(gint part) {
   const gsize size = (gsize)WIDTH * HEIGHT;
-  guint8 *pixels = memset(g_malloc(size), 160, size);
+  guint8 *pixels = memset(g_malloc(size), part < 4 ? 160 : 5, size);
   if (part % 2 == 1)
     for (gssize y = 200; y < 203; y++)
       memset(pixels + y * WIDTH + 100 * (gssize)part, 40, 5);
   return gst_buffer_new_wrapped(pixels, size);
 }
 
-static void print_result(gint part, const GstStructure *result) {
-  const guint count = gst_cl_result_get_n_detections(result);
-  const gboolean inspected = g_str_equal(gst_structure_get_string(result, "status"), "ok");
-  g_print("part %d: %s\n", part, count > 0 ? "fail" : inspected ? "pass" : "unknown");
+static void print_verdict(gint part, GstBuffer *frame) {
+  g_auto(GStrv) reasons = gst_cl_buffer_get_reasons(frame);
+  g_print("part %d: %s\n", part, gst_cl_verdict_get_name(gst_cl_buffer_get_verdict(frame)));
+  for (gchar **reason = reasons; *reason; reason++)
+    g_print("  %s\n", *reason);
+}
 
-  for (guint i = 0; i < count; i++) {
+static void print_detections(const GstStructure *result) {
+  for (guint i = 0; i < gst_cl_result_get_n_detections(result); i++) {
     const GstStructure *detection = gst_cl_result_get_detection(result, i);
     gint x, y, width, height;
     gst_structure_get(detection, "x", G_TYPE_INT, &x, "y", G_TYPE_INT, &y, "width", G_TYPE_INT,
@@ -59,7 +62,10 @@ static void inspect_parts(GstElement *pipeline, GError **error) {
     g_autoptr(GstSample) sample = pull(pipeline, GST_APP_SINK(sink), error);
     if (!sample)
       break;
-    print_result(part, gst_cl_buffer_get_result(gst_sample_get_buffer(sample), 0));
+    GstBuffer *frame = gst_sample_get_buffer(sample);
+    print_verdict(part, frame);
+    for (guint i = 0; i < gst_cl_buffer_get_n_results(frame); i++)
+      print_detections(gst_cl_buffer_get_result(frame, i));
   }
   gst_element_set_state(pipeline, GST_STATE_NULL);
 }
@@ -71,7 +77,8 @@ int main(int argc, char **argv) {
   g_autoptr(GError) error = NULL;
   g_autofree gchar *description = g_strdup_printf(
       "appsrc name=in format=time caps=video/x-raw,format=GRAY8,width=%d,height=%d,framerate=0/1"
-      " ! clanomaly radius=15 label=spot output=input ! appsink name=out sync=false",
+      " ! clminmax name=light expect=mean=100..220"
+      " ! clanomaly name=surface radius=15 label=spot output=input ! appsink name=out sync=false",
       WIDTH, HEIGHT);
   g_autoptr(GstElement) pipeline = gst_parse_launch(description, &error);
   if (!error)

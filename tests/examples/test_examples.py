@@ -48,8 +48,9 @@ def sum_of_edges(frame):
 
 def test_push_frames_finds_the_spots():
     assert lines_of("push-frames") == [
-        "part 0: pass", "part 1: fail", "  spot of 5x3 at 100,200",
-        "part 2: pass", "part 3: fail", "  spot of 5x3 at 300,200",
+        "part 0: pass", "part 1: fail", "  surface: 1 detection", "  spot of 5x3 at 100,200",
+        "part 2: pass", "part 3: fail", "  surface: 1 detection", "  spot of 5x3 at 300,200",
+        "part 4: fail", "  light: mean is 5, expected 100..220",
     ]
 
 
@@ -64,8 +65,8 @@ def test_python_follows_the_ball_until_the_threshold_rises(balls):
     for number, frame in enumerate(balls[:3]):
         ys, xs = np.nonzero(frame > 128)
         box = f"{xs.min()}, {ys.min()}, {np.ptp(xs) + 1}, {np.ptp(ys) + 1}"
-        assert lines[number] == f"frame {number}: [({box})]"
-    assert lines[5:] == [f"frame {number}: []" for number in range(5, 10)]
+        assert lines[number] == f"frame {number}: pass [({box})]"
+    assert lines[5:] == [f"frame {number}: fail []" for number in range(5, 10)]
 
 
 @pytest.mark.parametrize("name", PROGRAMS)

@@ -25,7 +25,9 @@ CASES = [
     ("clminmax", "high=150", "fail fail fail"),
     ("clminmax", "mask=nothing.pgm", "pass pass pass"),
     ("clthreshold", "high=150", "fail fail fail"),
-    ("clthreshold", "", "pass pass pass"),
+    ("clthreshold", "high=250", "pass pass pass"),
+    ("clthreshold", "high=150 expect=count=1..", "pass pass pass"),
+    ("clthreshold", "high=150 expect=count=9,area=1", "fail fail fail"),
 ]
 
 
@@ -34,7 +36,7 @@ def undeclared(value, schema):
     if "$ref" in schema:
         schema = SCHEMA["$defs"][schema["$ref"].split("/")[-1]]
     if isinstance(value, list):
-        return {name for item in value for name in undeclared(item, schema["items"])}
+        return {name for item in value for name in undeclared(item, schema.get("items", {}))}
     if not isinstance(value, dict):
         return set()
     known = schema["properties"]
@@ -71,6 +73,8 @@ def test_the_example_fits_and_faulty_lines_do_not():
     VALIDATOR.validate(example)
     for spoil in (lambda line: line.pop("verdict"),
                   lambda line: line.update(verdict="pass", results=[]),
+                  lambda line: line.update(verdict="pass"),
+                  lambda line: line["results"][0].update(status="blind"),
                   lambda line: line["results"][0].pop("flagged_pixels"),
                   lambda line: line["results"][0]["detections"][0].update(x="285")):
         line = copy.deepcopy(example)
