@@ -14,6 +14,8 @@
 /* Timestamps this close to the beat were computed, and not read from a clock. */
 #define EXACT_NS 2
 
+#define LEAST_FRAME_BYTES 4
+
 static gdouble period_of(GstEvent *event) {
   GstCaps *caps = NULL;
   gint frames = 0;
@@ -78,14 +80,14 @@ static guint64 step_of_results(GstClMissed *self, GstBuffer *buffer) {
 }
 
 /* File sources and parsers count bytes in the same fields. */
-static guint64 step_of_offsets(const GstClMissed *self, GstBuffer *buffer) {
+static guint64 step_of_offsets(GstClMissed *self, GstBuffer *buffer) {
   const guint64 offset = GST_BUFFER_OFFSET(buffer);
   if (!self->has_previous || !GST_BUFFER_OFFSET_IS_VALID(buffer) || offset <= self->offset)
     return 0;
-  const gboolean counts_frames = GST_BUFFER_OFFSET_END_IS_VALID(buffer)
-                                     ? GST_BUFFER_OFFSET_END(buffer) - offset <= 1
-                                     : offset - self->offset < gst_buffer_get_size(buffer);
-  return counts_frames ? offset - self->offset : 0;
+  const guint64 step = offset - self->offset;
+  self->offsets_count_frames |=
+      step < LEAST_FRAME_BYTES || GST_BUFFER_OFFSET_END(buffer) == offset + 1;
+  return self->offsets_count_frames ? step : 0;
 }
 
 /* A camera that numbers its frames knows better than its clock, since a long exposure or a trigger

@@ -12,6 +12,7 @@ typedef struct {
   gdouble period; /* in nanoseconds; 0 without a fixed rate */
   gdouble jitter; /* how far recent frames were off the beat, in periods */
   guint intervals;
+  gboolean offsets_count_frames;
 
   gboolean has_previous;
   GstClockTime pts, duration;

@@ -60,7 +60,7 @@ static gboolean parse_limits(Rule *rule, const gchar *text) {
   g_auto(GStrv) ends = g_strsplit(text, "..", 2);
   rule->low = -INFINITY;
   rule->high = INFINITY;
-  return ends[0] && parse_limit(ends[0], &rule->low) &&
+  return ends[0] && !strstr(text, "...") && parse_limit(ends[0], &rule->low) &&
          parse_limit(ends[1] ? ends[1] : ends[0], &rule->high) &&
          (isfinite(rule->low) || isfinite(rule->high));
 }

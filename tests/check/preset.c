@@ -74,6 +74,10 @@ GST_START_TEST(a_later_preset_wins_over_earlier_values) {
   g_object_set(made, "high", 60, NULL);
   load(made, "dark");
   assert_property(made, "high", "50");
+
+  g_autoptr(GstElement) alone = parse("clthreshold high=60");
+  load(alone, "dark");
+  assert_property(alone, "high", "50");
 }
 GST_END_TEST
 
@@ -132,6 +136,18 @@ GST_START_TEST(a_file_is_read_as_editors_save_it) {
     write_site_presets(files[i]);
     load(element, "a");
     assert_property(element, "min-area", "7");
+  }
+}
+GST_END_TEST
+
+GST_START_TEST(a_leading_zero_does_not_make_a_number_octal) {
+  const gchar *cases[][2] = {{"025", "25"}, {"+0089", "89"}, {"00", "0"}, {"0x10", "16"}};
+  g_autoptr(GstElement) element = parse("clthreshold");
+  for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
+    g_autofree gchar *text = g_strconcat("[a]\nthreshold=", cases[i][0], NULL);
+    write_site_presets(text);
+    load(element, "a");
+    assert_property(element, "threshold", cases[i][1]);
   }
 }
 GST_END_TEST
@@ -227,5 +243,6 @@ GST_END_TEST
 SUITE("preset", TEST(a_launch_line_wins_on_either_side_of_the_preset),
       TEST(a_later_preset_wins_over_earlier_values), TEST(a_preset_sets_only_what_it_names),
       TEST(an_unknown_preset_is_refused), TEST(a_saved_preset_returns_as_it_was),
-      TEST(a_file_is_read_as_editors_save_it), TEST(a_faulty_preset_changes_nothing_and_says_why),
+      TEST(a_file_is_read_as_editors_save_it), TEST(a_leading_zero_does_not_make_a_number_octal),
+      TEST(a_faulty_preset_changes_nothing_and_says_why),
       TEST(a_users_presets_hide_only_those_of_the_same_name), TEST(no_frame_sees_half_a_preset))
