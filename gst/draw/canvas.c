@@ -73,11 +73,64 @@ void gst_cl_canvas_border(GstVideoFrame *frame, GstVideoRectangle area, gint wid
     gst_cl_canvas_fill(frame, sides[i], ink);
 }
 
-/* Each text has a context of its own, since a character that cairo refuses disables the context. */
-static cairo_t *new_pen(gint width, gint height, gint font_size) {
+/* Each shape has a context of its own, since a character that cairo refuses disables the context.
+ */
+static cairo_t *new_stencil(gint width, gint height) {
   cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_A8, width, height);
-  cairo_t *pen = cairo_create(surface);
+  cairo_t *stencil = cairo_create(surface);
   cairo_surface_destroy(surface);
+  return stencil;
+}
+
+/* Paints the first `components` through a stencil of `area`, and frees that. */
+static void paint_through(GstVideoFrame *frame, GstVideoRectangle area, cairo_t *stencil,
+                          guint components, const GstClInk *ink) {
+  const GstVideoFormatInfo *format = frame->info.finfo;
+  cairo_surface_t *surface = cairo_get_target(stencil);
+  cairo_surface_flush(surface);
+  const guint8 *covers = cairo_image_surface_get_data(surface);
+  const gsize stride = cairo_image_surface_get_stride(surface);
+  for (gint y = 0; covers && y < area.h; y++)
+    for (gint x = 0; x < area.w; x++)
+      for (guint i = 0; covers[y * stride + x] && i < components; i++)
+        paint(frame, i, (area.x + x) >> format->w_sub[i], (area.y + y) >> format->h_sub[i],
+              ink->components[i], covers[y * stride + x]);
+  cairo_destroy(stencil);
+}
+
+static GstVideoRectangle enclose(const GstVideoFrame *frame, const GstClPoint *points, gsize count,
+                                 gdouble margin) {
+  GstClPoint low = {frame->info.width, frame->info.height};
+  GstClPoint high = {0, 0};
+  for (gsize i = 0; i < count; i++) {
+    low = (GstClPoint){fmin(low.x, points[i].x - margin), fmin(low.y, points[i].y - margin)};
+    high = (GstClPoint){fmax(high.x, points[i].x + margin), fmax(high.y, points[i].y + margin)};
+  }
+  GstVideoRectangle area = {(gint)fmax(low.x, 0), (gint)fmax(low.y, 0)};
+  area.w = (gint)fmin(ceil(high.x), frame->info.width) - area.x;
+  area.h = (gint)fmin(ceil(high.y), frame->info.height) - area.y;
+  return area;
+}
+
+GstVideoRectangle gst_cl_canvas_stroke(GstVideoFrame *frame, const GstClPoint *points, gsize count,
+                                       gint width, const GstClInk *ink) {
+  const GstVideoRectangle area = enclose(frame, points, count, width / 2.0);
+  if (area.w <= 0 || area.h <= 0)
+    return (GstVideoRectangle){0};
+
+  cairo_t *stencil = new_stencil(area.w, area.h);
+  for (gsize i = 0; i < count; i++)
+    cairo_line_to(stencil, points[i].x - area.x, points[i].y - area.y);
+  cairo_set_line_width(stencil, width);
+  cairo_set_line_cap(stencil, CAIRO_LINE_CAP_ROUND);
+  cairo_set_line_join(stencil, CAIRO_LINE_JOIN_ROUND);
+  cairo_stroke(stencil);
+  paint_through(frame, area, stencil, frame->info.finfo->n_components, ink);
+  return area;
+}
+
+static cairo_t *new_pen(gint width, gint height, gint font_size) {
+  cairo_t *pen = new_stencil(width, height);
   cairo_select_font_face(pen, "sans-serif", CAIRO_FONT_SLANT_NORMAL, CAIRO_FONT_WEIGHT_BOLD);
   cairo_set_font_size(pen, font_size);
   return pen;
@@ -101,15 +154,5 @@ void gst_cl_canvas_write(GstVideoFrame *frame, GstVideoRectangle area, const gch
   cairo_t *pen = new_pen(visible.w, visible.h, font_size);
   cairo_move_to(pen, area.x - visible.x + round(font_size * 0.25), area.y - visible.y + font_size);
   cairo_show_text(pen, text);
-  cairo_surface_t *surface = cairo_get_target(pen);
-  cairo_surface_flush(surface);
-
-  const guint8 *covers = cairo_image_surface_get_data(surface);
-  const gsize stride = cairo_image_surface_get_stride(surface);
-  const guint components = GST_VIDEO_INFO_IS_RGB(&frame->info) ? 3 : 1;
-  for (guint i = 0; covers && i < components; i++)
-    for (gint y = 0; y < visible.h; y++)
-      for (gint x = 0; x < visible.w; x++)
-        paint(frame, i, visible.x + x, visible.y + y, ink->components[i], covers[y * stride + x]);
-  cairo_destroy(pen);
+  paint_through(frame, visible, pen, GST_VIDEO_INFO_IS_RGB(&frame->info) ? 3 : 1, ink);
 }

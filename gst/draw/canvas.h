@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Paints rectangles and text straight into a mapped frame, in the frame's own format, so that no
+/* Paints lines and text straight into a mapped frame, in the frame's own format, so that no
  * other pixel changes. Everything is clipped to the frame. */
 #pragma once
 
@@ -21,6 +21,15 @@ void gst_cl_canvas_fill(GstVideoFrame *frame, GstVideoRectangle area, const GstC
 /* Paints a border of `width` pixels along the inside of `area`. */
 void gst_cl_canvas_border(GstVideoFrame *frame, GstVideoRectangle area, gint width,
                           const GstClInk *ink);
+
+/* Pixel (0, 0) reaches from 0 to 1 here. */
+typedef struct {
+  gdouble x, y;
+} GstClPoint;
+
+/* Paints a smooth line through the points, and returns the area that it may have touched. */
+GstVideoRectangle gst_cl_canvas_stroke(GstVideoFrame *frame, const GstClPoint *points, gsize count,
+                                       gint width, const GstClInk *ink);
 
 /* The room that one line of UTF-8 text needs, with a margin, at a font size in pixels. */
 GstVideoRectangle gst_cl_canvas_measure(const gchar *text, gint font_size);

@@ -2,6 +2,9 @@
 #include "results/analytics.h"
 
 #include <gst/analytics/analytics.h>
+#include <math.h>
+
+#include "results/result.h"
 
 /* The meta keeps a matrix of relations, so its size is the square of its highest id. */
 #define ID_LIMIT 1024
@@ -36,7 +39,8 @@ static void skip_ids(GstAnalyticsRelationMeta *meta, gint first_id) {
     gst_analytics_relation_meta_add_mtd(meta, &unused, 0, &entry);
 }
 
-static void add_detection(GstAnalyticsRelationMeta *meta, const GstStructure *detection) {
+static void add_detection(GstAnalyticsRelationMeta *meta, const GstStructure *result,
+                          const GstStructure *detection) {
   gint x = 0;
   gint y = 0;
   gint width = 0;
@@ -46,18 +50,47 @@ static void add_detection(GstAnalyticsRelationMeta *meta, const GstStructure *de
   gst_structure_get(detection, "x", G_TYPE_INT, &x, "y", G_TYPE_INT, &y, "width", G_TYPE_INT,
                     &width, "height", G_TYPE_INT, &height, "confidence", G_TYPE_DOUBLE, &confidence,
                     NULL);
-  gst_analytics_relation_meta_add_od_mtd(
-      meta, g_quark_from_string(gst_structure_get_string(detection, "label")), x, y, width, height,
-      (gfloat)confidence, &entry);
+  const GQuark label = g_quark_from_string(gst_structure_get_string(detection, "label"));
+#if GST_CHECK_VERSION(1, 26, 0)
+  /* The meta turns a box about its centre too, but clockwise and in radians from 0. */
+  GstClOutline outline;
+  if (gst_cl_detection_get_outline(result, detection, &outline)) {
+    gst_analytics_relation_meta_add_oriented_od_mtd(
+        meta, label, (gint)lround(outline.cx + 0.5 - outline.width / 2),
+        (gint)lround(outline.cy + 0.5 - outline.height / 2), (gint)lround(outline.width),
+        (gint)lround(outline.height), (gfloat)(fmod(360 - outline.angle, 360) * G_PI / 180),
+        (gfloat)confidence, &entry);
+    return;
+  }
+#endif
+  gst_analytics_relation_meta_add_od_mtd(meta, label, x, y, width, height, (gfloat)confidence,
+                                         &entry);
 }
 
-void gst_cl_analytics_add(GstBuffer *buffer, GstStructure *const *detections, gsize count,
-                          gint first_id) {
-  const gsize fitting = MIN(count, (gsize)MAX(ID_LIMIT - first_id, 0));
+void gst_cl_analytics_add(GstBuffer *buffer, const GstStructure *result, gint first_id) {
+  const guint fitting =
+      MIN(gst_cl_result_get_n_detections(result), (guint)MAX(ID_LIMIT - first_id, 0));
   GstAnalyticsRelationMeta *meta =
       ensure_meta(buffer, CLAMP(first_id + fitting, LEAST_ROOM, ID_LIMIT));
   if (fitting > 0)
     skip_ids(meta, first_id);
-  for (gsize i = 0; i < fitting; i++)
-    add_detection(meta, detections[i]);
+  for (guint i = 0; i < fitting; i++)
+    add_detection(meta, result, gst_cl_result_get_detection(result, i));
+}
+
+/* When a track began is not known here. */
+void gst_cl_analytics_add_tracks(GstBuffer *buffer, const GstStructure *result) {
+  GstAnalyticsRelationMeta *meta = gst_buffer_get_analytics_relation_meta(buffer);
+  const GstStructure *detection;
+  for (guint i = 0; meta && (detection = gst_cl_result_get_detection(result, i)); i++) {
+    gint id = 0;
+    gint track = 0;
+    GstAnalyticsTrackingMtd entry;
+    if (!gst_structure_get(detection, "id", G_TYPE_INT, &id, "track", G_TYPE_INT, &track, NULL) ||
+        gst_cl_analytics_next_id(buffer) >= ID_LIMIT || id >= gst_cl_analytics_next_id(buffer) ||
+        !gst_analytics_relation_meta_add_tracking_mtd(meta, track, GST_CLOCK_TIME_NONE, &entry))
+      continue;
+    gst_analytics_tracking_mtd_update_last_seen(&entry, GST_BUFFER_PTS(buffer));
+    gst_analytics_relation_meta_set_relation(meta, GST_ANALYTICS_REL_TYPE_RELATE_TO, id, entry.id);
+  }
 }

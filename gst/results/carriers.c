@@ -116,9 +116,6 @@ GstStructure *gst_cl_result_attach(GstClResult *result, GstBuffer *buffer) {
     add_roi_meta(buffer, detections[i], first_id + (gint)i);
     gst_value_array_append_and_take_value(&array, hold(&(GValue)G_VALUE_INIT, detections[i]));
   }
-#ifdef HAVE_ANALYTICS
-  gst_cl_analytics_add(buffer, detections, kept, first_id);
-#endif
 
   GstStructure *fields = g_steal_pointer(&result->fields);
   if (result->learning && gst_cl_result_is_ok(fields))
@@ -126,6 +123,9 @@ GstStructure *gst_cl_result_attach(GstClResult *result, GstBuffer *buffer) {
   gst_structure_set(fields, "count", G_TYPE_INT, (gint)MAX(result->count, kept), "truncated",
                     G_TYPE_BOOLEAN, result->count > kept, NULL);
   gst_structure_take_value(fields, "detections", &array);
+#ifdef HAVE_ANALYTICS
+  gst_cl_analytics_add(buffer, fields, first_id);
+#endif
   append_result(buffer, fields, result->number);
   gst_cl_result_free(result);
   return fields;
@@ -147,6 +147,9 @@ void gst_cl_buffer_refresh_carriers(GstBuffer *buffer, const GstStructure *resul
     g_list_find(meta->params, old)->data = gst_structure_copy(detection);
     gst_structure_free(old);
   }
+#ifdef HAVE_ANALYTICS
+  gst_cl_analytics_add_tracks(buffer, result);
+#endif
 }
 
 void gst_cl_buffer_inherit_results(GstBuffer *buffer, GstBuffer *from, guint count) {

@@ -75,6 +75,24 @@ const GstStructure *gst_cl_result_get_detection(const GstStructure *result, guin
   return result ? gst_cl_array_item(GST_CL_VALUE_OF(result, "detections"), index) : NULL;
 }
 
+gboolean gst_cl_detection_get_outline(const GstStructure *result, const GstStructure *detection,
+                                      GstClOutline *outline) {
+  const GValue *angle = GST_CL_VALUE_OF(detection, "angle");
+  if (!angle)
+    return FALSE;
+  const gdouble scale = gst_cl_number(GST_CL_VALUE_OF(detection, "scale"));
+  *outline =
+      (GstClOutline){gst_cl_number(GST_CL_VALUE_OF(detection, "cx")),
+                     gst_cl_number(GST_CL_VALUE_OF(detection, "cy")),
+                     gst_cl_number(GST_CL_VALUE_OF(detection, "length")),
+                     gst_cl_number(GST_CL_VALUE_OF(detection, "breadth")), gst_cl_number(angle)};
+  if (!isnan(scale)) {
+    outline->width = scale * gst_cl_number(GST_CL_VALUE_OF(result, "model-width"));
+    outline->height = scale * gst_cl_number(GST_CL_VALUE_OF(result, "model-height"));
+  }
+  return isfinite(outline->cx + outline->cy + outline->width + outline->height + outline->angle);
+}
+
 static gboolean has_broken(const GstStructure *structure, const gchar *rule) {
   const GValue *broken = GST_CL_VALUE_OF(structure, "broken");
   for (guint i = 0; i < gst_cl_array_length(broken); i++)

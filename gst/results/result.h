@@ -50,6 +50,15 @@ void gst_cl_result_inherit_broken(GstClResult *part, const GstStructure *result,
 /* Whether it is neither blind nor learning. */
 gboolean gst_cl_result_is_ok(const GstStructure *result);
 
+/* A rectangle that is turned about its centre. */
+typedef struct {
+  gdouble cx, cy, width, height, angle;
+} GstClOutline;
+
+/* Whether the detection has one: it is a located part, or a region with a shape. */
+gboolean gst_cl_detection_get_outline(const GstStructure *result, const GstStructure *detection,
+                                      GstClOutline *outline);
+
 /* Adds the result, which is used up, to every carrier on a writable buffer. Returns it as the
  * buffer holds it. */
 GstStructure *gst_cl_result_attach(GstClResult *result, GstBuffer *buffer);

@@ -33,3 +33,13 @@ GstStructure *add_result(GstBuffer *buffer, gint width, gint height, const gchar
   gst_structure_take_value(gst_custom_meta_get_structure(meta), "results", &results);
   return result;
 }
+
+void add_fields(GstStructure *structure, const gchar *fields) {
+  g_autofree gchar *text = g_strconcat("fields, ", fields, NULL);
+  g_autoptr(GstStructure) parsed = gst_structure_from_string(text, NULL);
+  fail_unless(parsed != NULL, "%s cannot be parsed", fields);
+  for (gint i = 0; i < gst_structure_n_fields(parsed); i++) {
+    const gchar *name = gst_structure_nth_field_name(parsed, i);
+    gst_structure_set_value(structure, name, gst_structure_get_value(parsed, name));
+  }
+}

@@ -8,3 +8,6 @@
  * the result, for further fields. */
 GstStructure *add_result(GstBuffer *buffer, gint width, gint height, const gchar *label,
                          const GstVideoRectangle *boxes, gint n_boxes);
+
+/* Sets fields from a text such as "cx=3.5, edges=<1, 2>". */
+void add_fields(GstStructure *structure, const gchar *fields);

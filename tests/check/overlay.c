@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include <math.h>
+
 #include "madeup.h"
 
 #define BOXES_ONLY "cloverlay show-labels=false show-scores=false"
@@ -223,8 +225,130 @@ GST_START_TEST(a_cut_frame_is_an_error) {
 }
 GST_END_TEST;
 
-SUITE("overlay", TEST(grey_frames_get_a_box_and_no_other_change),
-      TEST(every_colour_format_gets_the_colour), TEST(boxes_follow_a_videoscale),
-      TEST(captions_stay_in_the_frame_and_off_the_defect), TEST(any_box_and_label_is_clipped),
-      TEST(a_clean_frame_is_not_mapped_or_copied), TEST(another_holder_of_the_frame_sees_no_box),
-      TEST(the_next_element_sees_the_box), TEST(a_cut_frame_is_an_error))
+/* Draws a 200 by 160 frame of 100 with results made from texts: a result's fields, then those of
+ * its one detection or NULL, and so on. */
+static Picture *draw_results(const gchar *overlay, const gchar *const *texts, gsize count) {
+  g_autoptr(Rig) rig = rig_new("%s", overlay);
+  g_autoptr(Picture) in = picture_new(200, 160, 8, 100);
+  gst_harness_set_src_caps(rig->harness, picture_caps(in));
+  GstBuffer *buffer = picture_to_buffer(in, 0);
+  for (gsize i = 0; i < count; i += 2) {
+    GstStructure *result =
+        add_result(buffer, 200, 160, "part", &(GstVideoRectangle){60, 50, 80, 60}, !!texts[i + 1]);
+    add_fields(result, texts[i]);
+    if (texts[i + 1])
+      add_fields((GstStructure *)detection_of(result, 0), texts[i + 1]);
+  }
+  g_autoptr(GstBuffer) out = gst_harness_push_and_pull(rig->harness, buffer);
+  return rig_picture(rig, out);
+}
+#define DRAW(overlay, ...)                                                                         \
+  draw_results(overlay, (const gchar *[]){__VA_ARGS__},                                            \
+               G_N_ELEMENTS(((const gchar *[]){__VA_ARGS__})))
+
+static gboolean differ(const Picture *a, const Picture *b) {
+  return memcmp(a->pixels, b->pixels, sizeof(gint) * a->width * a->height) != 0;
+}
+
+/* At 36.87 degrees anticlockwise, the long side runs 4 to the right for 3 up. */
+GST_START_TEST(a_turned_part_gets_a_turned_outline) {
+  const gchar *cases[][2] = {
+      {"kind=location, model-width=40, model-height=10", "cx=100, cy=80, angle=36.87, scale=2"},
+      {"kind=threshold", "cx=100, cy=80, angle=36.87, length=80, breadth=20"}};
+  for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+    g_autoptr(Picture) out = DRAW(BOXES_ONLY, cases[i][0], cases[i][1]);
+    FOR_EACH_PIXEL (out, x, y) {
+      const gdouble along = 0.8 * (x - 100) - 0.6 * (y - 80);
+      const gdouble across = 0.6 * (x - 100) + 0.8 * (y - 80);
+      const gdouble outside = MAX(ABS(along) - 40, ABS(across) - 10);
+      if (i == 0 && along > 25 && ABS(across) < 4)
+        continue;
+      if (outside < -0.8 || outside > 4.8)
+        fail_unless(PIXEL(out, x, y) == 100, "%d,%d is painted", x, y);
+      else if (ABS(outside - 2) < 0.2 && (ABS(along) < 40 || ABS(across) < 10))
+        fail_unless(PIXEL(out, x, y) > 240, "%d,%d is %d", x, y, PIXEL(out, x, y));
+    }
+    fail_unless_equals_int(PIXEL(out, 128, 59) > 240, i == 0);
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST(tracks_and_the_counting_line_are_shown) {
+  g_autoptr(Picture) upright = DRAW(BOXES_ONLY, "line-x=30.5, total=7", NULL);
+  g_autoptr(Picture) level = DRAW(BOXES_ONLY, "line-y=30.5, total=7", NULL);
+  g_autoptr(Picture) later = DRAW(BOXES_ONLY, "line-y=30.5, total=8", NULL);
+  fail_unless(PIXEL(upright, 30, 150) == 255 && PIXEL(upright, 35, 150) == 100);
+  fail_unless(PIXEL(level, 190, 31) == 255 && PIXEL(level, 190, 35) == 100);
+  fail_unless(differ(level, later));
+
+  g_autoptr(Picture) first = DRAW("cloverlay", "total=2", "track=1");
+  g_autoptr(Picture) second = DRAW("cloverlay", "total=2", "track=2");
+  fail_unless(differ(first, second));
+}
+GST_END_TEST;
+
+GST_START_TEST(measurements_are_drawn_where_they_were_taken) {
+  g_autoptr(Picture) ruler =
+      DRAW(BOXES_ONLY,
+           "line=<20.0, 80.5, 180.0, 80.5>, edges=<3.05, 10.05>, mm-per-pixel=0.1, band=21", NULL);
+  for (gint x = 0; x < 200; x++)
+    fail_unless_equals_int(PIXEL(ruler, x, 72) == 255, x == 50 || x == 51 || x == 120 || x == 121);
+  fail_unless_equals_int(PIXEL(ruler, 170, 80), 255);
+
+  g_autoptr(Picture) ring = DRAW(
+      BOXES_ONLY, "circle=<90, 70, 50>, cx=100.0, cy=80.0, diameter=6.0, mm-per-pixel=0.1", NULL);
+  FOR_EACH_PIXEL (ring, x, y) {
+    const gdouble off = fabs(hypot(x - 100, y - 80) - 30);
+    fail_unless(off < 0.2 ? PIXEL(ring, x, y) > 240 : off < 2.8 || PIXEL(ring, x, y) == 100);
+  }
+
+  g_autoptr(Picture) one = DRAW("cloverlay", "line=<20, 80, 180, 80>, distance=70.25", NULL);
+  g_autoptr(Picture) other = DRAW("cloverlay", "line=<20, 80, 180, 80>, distance=70.26", NULL);
+  fail_unless(differ(one, other));
+}
+GST_END_TEST;
+
+GST_START_TEST(results_from_before_a_fixture_are_not_drawn) {
+  g_autoptr(Picture) out = DRAW("cloverlay", "kind=threshold", "area=9", "kind=fixture", NULL);
+  g_autoptr(Picture) plain = picture_new(200, 160, 8, 100);
+  assert_same_picture(out, plain, "a part");
+}
+GST_END_TEST;
+
+#define VERDICT_IN_RGB "videoconvert ! video/x-raw,format=RGBx ! cloverlay show-verdict=true"
+
+GST_START_TEST(the_verdict_is_shown_on_request) {
+  const struct {
+    const gchar *fields;
+    guint32 corner;
+  } cases[] = {{"status=ok", 0x108030}, {"status=learning", 0xa06800}, {"broken=<a>", 0xd02010}};
+  g_autoptr(Picture) in = picture_new(200, 160, 8, 100);
+  g_autoptr(Rig) rig = rig_new(VERDICT_IN_RGB);
+  gst_harness_set_src_caps(rig->harness, picture_caps(in));
+  for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+    GstBuffer *buffer = picture_to_buffer(in, 0);
+    add_fields(add_result(buffer, 200, 160, "", NULL, 0), cases[i].fields);
+    g_autoptr(GstBuffer) out = gst_harness_push_and_pull(rig->harness, buffer);
+    guint8 corner[3];
+    gst_buffer_extract(out, 0, corner, sizeof corner);
+    fail_unless_equals_int(GST_READ_UINT24_BE(corner), cases[i].corner);
+  }
+
+  g_autoptr(Picture) unasked = DRAW("cloverlay", "broken=<left>", NULL);
+  g_autoptr(Picture) left = DRAW("cloverlay show-verdict=true", "broken=<left>", NULL);
+  g_autoptr(Picture) right = DRAW("cloverlay show-verdict=true", "broken=<right>", NULL);
+  assert_same_picture(unasked, in, "by default");
+  fail_unless(differ(left, right));
+  fail_unless(bounds(left, 100, FALSE).h < 50);
+}
+GST_END_TEST;
+
+SUITE("overlay", TEST(a_turned_part_gets_a_turned_outline),
+      TEST(tracks_and_the_counting_line_are_shown),
+      TEST(measurements_are_drawn_where_they_were_taken),
+      TEST(results_from_before_a_fixture_are_not_drawn), TEST(the_verdict_is_shown_on_request),
+      TEST(grey_frames_get_a_box_and_no_other_change), TEST(every_colour_format_gets_the_colour),
+      TEST(boxes_follow_a_videoscale), TEST(captions_stay_in_the_frame_and_off_the_defect),
+      TEST(any_box_and_label_is_clipped), TEST(a_clean_frame_is_not_mapped_or_copied),
+      TEST(another_holder_of_the_frame_sees_no_box), TEST(the_next_element_sees_the_box),
+      TEST(a_cut_frame_is_an_error))
