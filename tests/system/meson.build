@@ -17,10 +17,11 @@ system_suites = {
   'reports': {'isolated': true},
   'schema': {},
 }
+system_env = environment(test_env + {'STAND_INS': stand_ins_dir})
+system_env.prepend('PATH', command_dir)
 foreach name, suite : cairo_dep.found() ? system_suites : {}
   test(name, suite.get('isolated', false) ? find_program('isolated') : find_program('env'),
     args: [system_python.full_path(), '-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider',
       files('test_@0@.py'.format(name))],
-    env: test_env + {'STAND_INS': stand_ins_dir},
-    depends: [plugin, stand_ins], suite: 'system', timeout: 900)
+    env: system_env, depends: [command, plugin, stand_ins], suite: 'system', timeout: 900)
 endforeach

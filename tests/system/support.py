@@ -9,7 +9,6 @@ import re
 import shlex
 import signal
 import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -21,7 +20,7 @@ ROOT = Path(__file__).parents[2]
 SCHEMA = json.loads((ROOT / "docs" / "results.schema.json").read_text(encoding="utf-8"))
 VALIDATOR = jsonschema.Draft202012Validator(SCHEMA)
 PATIENCE = int(os.environ.get("PATIENCE", 120))  # seconds until something quick has hung
-INSPECT = ["env", f"PYTHONPATH={ROOT / 'tools'}", sys.executable, "-P", "-m", "inspector"]
+INSPECT = ["clinspect", "run"]
 
 needs_isolation = pytest.mark.skipif(
     "ISOLATED" not in os.environ, reason="this user may not make network and mount namespaces")

@@ -1,13 +1,13 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""tools/inspect on every kind of input, without the set-up that comes before it."""
+"""clinspect run, which is tools/inspect without its set-up, on every kind of input."""
 
 import contextlib
 import functools
 import http.server
 import os
+import re
 import signal
 import subprocess
-import sys
 import threading
 from pathlib import Path
 
@@ -16,12 +16,12 @@ import numpy as np
 import pytest
 from PIL import Image, ImageGrab
 
-from support import (INSPECT, PATIENCE, ROOT, boxes, count_lines, gst_launch, raw_source,
+from support import (INSPECT, PATIENCE, boxes, count_lines, gst_launch, raw_source,
                      read_report, run, running, spot_box, spot_frames, wait_for)
 
-sys.path.append(str(ROOT / "tools"))
-from inspector import scene  # noqa: E402
-
+# The built-in scene moves 14 pixels a frame. Each defect has its x, y and length on the strip.
+SCENE = [(1230, 190, 7), (1450, 350, 62), (1690, 150, 13), (1800, 400, 4), (3000, 270, 48),
+         (3190, 130, 5), (3420, 380, 9)]
 BRIGHT = ["--detector", "clthreshold high=150", "--output", "out"]
 REPORT = "out/results.jsonl"
 
@@ -59,11 +59,11 @@ def test_the_built_in_scene_has_its_defects_found_and_nothing_else():
     output = run(INSPECT).stdout
     [folder] = Path("inspection").iterdir()
     lines = read_report(folder / "results.jsonl")
-    assert len(lines) == scene.FRAMES == sum(1 for _ in read_video(folder / "annotated.webm"))
+    assert len(lines) == 300 == sum(1 for _ in read_video(folder / "annotated.webm"))
     for index, line in enumerate(lines):
-        defects = [(d.x - index * scene.SPEED, d.y, d.length) for d in scene.DEFECTS]
+        defects = [(x - index * 14, y, length) for x, y, length in SCENE]
         for x, y, length in defects:
-            if length + 20 < x < scene.WIDTH - length - 20:
+            if length + 20 < x < 960 - length - 20:
                 assert any(0 <= x - bx < w and 0 <= y - by < h for bx, by, w, h in boxes(line))
         for left, top, _, _ in boxes(line):
             assert any(max(abs(x - left), abs(y - top)) < length + 20 for x, y, length in defects)
@@ -113,10 +113,12 @@ def test_a_folder_of_many_sizes_and_formats():
     for index, (mode, _) in enumerate(kinds):
         frame = spot_frames(index + 1, 61 + 37 * index % 100, 83 + 53 * index % 200)[index]
         Image.fromarray(frame).convert(mode).save(f"parts/{names[index]}")
-    run([*INSPECT, "parts", *BRIGHT])
+    assert "notes.txt is skipped" in run([*INSPECT, "parts", *BRIGHT]).stderr
 
     lines = read_report(REPORT)
     assert [line["source"] for line in lines] == names
+    assert [line["file"] for line in lines] == [f"parts/{name}" for name in names]
+    assert [line["picture"] for line in lines] == [f"annotated/{name}.png" for name in names]
     for index, (name, line) in enumerate(zip(names, lines)):
         x, y, width, height = spot_box(index)
         assert boxes(line) == [(x, y, width, height)]
@@ -134,8 +136,7 @@ def test_one_picture_keeps_its_16_bits():
 
 def test_unreadable_pictures_are_named_and_the_rest_inspected():
     noise = np.random.default_rng(1).integers(0, 255, (64, 64), np.uint8)
-    bad = {"empty.png": b"", "text.jpg": b"not a picture, whatever its name says",
-           "deep-colour.png": cv2.imencode(".png", np.ones((8, 8, 3), np.uint16))[1].tobytes()}
+    bad = {"empty.png": b"", "text.jpg": b"not a picture, whatever its name says"}
     for suffix in "png", "jpg", "bmp", "pgm":
         bad[f"cut.{suffix}"] = cv2.imencode(f".{suffix}", noise)[1].tobytes()[:2000]
     os.mkdir("parts")
@@ -146,6 +147,101 @@ def test_unreadable_pictures_are_named_and_the_rest_inspected():
     errors = run([*INSPECT, "parts", *BRIGHT], status=1).stderr
     assert all(f"{name} was not inspected" in errors for name in bad), errors
     assert [line["source"] for line in read_report(REPORT)] == ["whole.png"]
+
+
+def verdicts():
+    return [line["verdict"] for line in read_report(REPORT)]
+
+
+def test_every_page_is_inspected():
+    pages = [Image.fromarray(frame) for frame in spot_frames(3)]
+    pages[0] = Image.new("L", (50, 40), 100)
+    pages[0].save("pages.tif", save_all=True, append_images=pages[1:])
+    run([*INSPECT, "pages.tif", *BRIGHT])
+    lines = read_report(REPORT)
+    assert [(line["page"], boxes(line)) for line in lines] == [
+        (1, []), (2, [spot_box(1)]), (3, [spot_box(2)])]
+    assert len(os.listdir("out/annotated")) == 3 and lines[1]["picture"] != lines[2]["picture"]
+
+
+def test_an_animation_that_is_not_read_whole_is_no_success():
+    first, second = (Image.fromarray(frame) for frame in spot_frames(2))
+    first.save("moving.gif", save_all=True, append_images=[second])
+    assert "only the first frame" in run([*INSPECT, "moving.gif", *BRIGHT], status=1).stderr
+
+
+@pytest.mark.parametrize("command", ["default", "recipe"])
+def test_the_default_detector_passes_only_a_plain_lit_surface(command, recipes):
+    random = np.random.default_rng(1)
+    frames = {"good": random.normal(150, 3, (200, 240)), "black": np.zeros((200, 240)),
+              "dark": random.normal(8, 0.4, (200, 240)), "white": np.full((200, 240), 255)}
+    for side in 8, 12, 16, 24, 60, 150:
+        frames[f"hole-{side}"] = frames["good"].copy()
+        frames[f"hole-{side}"][30:30 + side, 40:40 + side] = 20
+    os.mkdir("parts")
+    for name, frame in frames.items():
+        cv2.imwrite(f"parts/{name}.png", frame.astype(np.uint8))
+    cv2.imwrite("parts/good-16-bit.png", (frames["good"] * 200).astype(np.uint16))
+    run([*(INSPECT if command == "default" else [recipes / "surface-defects"]), "parts",
+         "--output", "out"])
+    assert {line["source"] for line in read_report(REPORT) if line["verdict"] != "fail"} == {
+        "good.png", "good-16-bit.png"}
+
+
+@pytest.mark.parametrize("colour", ["black", "white"])
+def test_the_default_detector_fails_video_black_and_white(colour):
+    run([*INSPECT, "--output", "out", "--source",
+         f"videotestsrc pattern={colour} num-buffers=1 ! video/x-raw,format=I420"])
+    assert verdicts() == ["fail"]
+
+
+@pytest.mark.parametrize("harm", ["cut", "zeroed"])
+@pytest.mark.parametrize("encoding", ["x264enc ! mp4mux faststart=true", "jpegenc ! avimux",
+                                      "vp8enc deadline=1 ! webmmux"])
+def test_a_cut_or_damaged_video_is_no_success(encoding, harm):
+    run(gst_launch(f"{raw_source(spot_frames(40))} ! videoconvert ! video/x-raw,format=I420 "
+                   f"! {encoding} ! filesink location=video"))
+    command = [*INSPECT, "video", "--detector", "clthreshold high=150", "--keep", "none"]
+    if harm == "cut":
+        run(command)
+    contents = Path("video").read_bytes()
+    start, length = len(contents) * 4 // 5, len(contents) // 10
+    Path("video").write_bytes(contents[:start] + (
+        b"" if harm == "cut" else bytes(length) + contents[start + length:]))
+    assert re.search("damaged|lost", run([*command, "--output", "out"], status=1).stderr)
+    assert len(read_report(REPORT)) > 10
+
+
+@pytest.mark.parametrize("detector, status, message", [
+    ("identity", 1, "no element inspected: 2"),
+    ("clthreshold high=3000", 1, "could not be judged: 2"),
+    ("clthreshold high=150 ! identity drop-probability=1", 1, "0.png was not inspected"),
+    ('clthreshold high=150 ! clreport location="" forward=failed', 0, "without a line: 1"),
+    ('clthreshold high=150 ! queue ! clreport location="" forward=failed', 0, "without a line: 1"),
+])
+def test_the_status_is_0_only_if_every_frame_was_inspected(detector, status, message):
+    os.mkdir("parts")
+    cv2.imwrite("parts/0.png", np.full((120, 160), 100, np.uint8))
+    cv2.imwrite("parts/1.png", spot_frames(1)[0])
+    done = run([*INSPECT, "parts", "--detector", detector, "--output", "out"], status=status)
+    assert message in done.stdout + done.stderr
+    assert "pass" not in verdicts()
+    assert status == 1 or [line["source"] for line in read_report(REPORT)] == ["1.png"]
+
+
+def test_each_of_several_detectors_sees_the_picture():
+    cv2.imwrite("white.png", np.full((40, 80), 240, np.uint8))
+    run([*INSPECT, "white.png", "--output", "out", "--detector",
+         'clthreshold high=250 roi=0,0,40,40 label="a ! output=b"!clthreshold high=100 '
+         "roi=40,0,40,40 output=mask ! clthreshold high=250"])
+    [line] = read_report(REPORT)
+    assert boxes(line) == 2 * [(40, 0, 40, 40)]
+
+
+def test_strict_tells_a_script_about_rejects(video):
+    run([*INSPECT, video, "--strict", "--detector", "clthreshold high=150"], status=3)
+    run([*INSPECT, video, "--strict", "--detector", "clthreshold high=250"])
+    assert len(os.listdir("inspection")) == 2
 
 
 @pytest.mark.parametrize("arguments, cause", [

@@ -50,6 +50,6 @@ def test_gst_inspect_describes_it_and_every_property(name):
 
 
 def test_every_element_can_be_illustrated():
-    run(["env", f"PYTHONPATH={DOCS}:{ROOT / 'tools'}", sys.executable, "-P", "-m", "illustrator",
+    run(["env", f"PYTHONPATH={DOCS}", sys.executable, "-P", "-m", "illustrator",
          "--output", "images"])
     assert {path.stem for path in Path("images").iterdir()} == {"scene", *element_names()}

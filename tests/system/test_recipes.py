@@ -27,6 +27,10 @@ def test_golden_part_keeps_the_rejects_alone(recipes):
     assert "earlier run" in run(command, status=2).stderr
 
 
+def test_golden_part_needs_its_reference(recipes):
+    assert "not a file" in run([recipes / "golden-part", "", "videotestsrc"], status=2).stderr
+
+
 def test_motion_counts_only_in_its_zone(recipes):
     frames = spot_frames(3)
     frames[1, 90:110, 20:40] = 0

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Where frames come from: pictures, a video, a camera, or the built-in scene. One thread pulls. */
+#pragma once
+
+#include <gst/gst.h>
+
+#define INPUT_SCENE_DETECTOR                                                                       \
+  "clanomaly radius=20 smooth=1 threshold=16 merge-distance=8 min-area=12 roi=0,74,960,392 "       \
+  "label=defect"
+
+typedef enum {
+  INPUT_FRAME,
+  INPUT_IDLE, /* Nothing came for a moment. */
+  INPUT_LOST, /* The camera dropped out, for the reason in the error. Later calls reopen it. */
+  INPUT_ENDED,
+  INPUT_FAILED,
+} InputEvent;
+
+typedef struct Input Input;
+
+struct Input {
+  /* A picture's sample has `info` with "source" (its name in the folder), "file" and, if the file
+   * has several, "page". */
+  InputEvent (*next)(Input *input, GstSample **frame, GError **error);
+  void (*free)(Input *input);
+
+  /* Set these before the first frame. */
+  GstCaps *wanted;   /* what the job takes without conversion; the input owns it */
+  gboolean paced;    /* for people to watch: files go no faster than they would play */
+  gboolean endless;  /* a network camera that ends its stream has dropped out */
+  gdouble timeout;   /* a camera that is silent for so many seconds has too, unless this is 0 */
+  gboolean stopping; /* set it to get the frames that a camera has taken, and then the end */
+
+  gboolean is_pictures, is_file;
+  guint64 done, total; /* for a progress bar; the total may be 0 */
+  guint unreadable;    /* files or pages, each named on standard error */
+};
+
+/* `name` is a camera's device, a video, a picture, a folder of pictures, or a URI. */
+Input *input_open(const gchar *name, GError **error);
+
+/* The same, or else elements, as `source` in a job's file: paths are relative to `folder`. */
+Input *input_open_source(const gchar *source, const gchar *folder, GError **error);
+
+Input *input_open_pictures(const gchar *path, GError **error);
+Input *input_open_elements(const gchar *elements);
+Input *input_open_uri(const gchar *uri);
+Input *input_open_camera(const gchar *device);
+Input *input_open_scene(void);
+
+void input_free(Input *input);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Input, input_free)
+
+/* Waits for the next frame. Returns NULL at the end, with an error if there was one, a camera that
+ * dropped out and Ctrl+C included. */
+GstSample *input_wait(Input *input, GError **error);

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A running inspection: takes frames from the input to the job's station, until the input ends or
+ * the user stops it, and changes the job between two frames. */
+#pragma once
+
+#include "output.h"
+
+typedef struct {
+  Job *job;
+  Input *input;
+  Output *output;
+  Plant *plant;
+  gdouble seconds; /* from the first frame, for a camera or video */
+} LineOptions;
+
+/* Starts the plant, and frees it once the report is complete. Returns as output_close() does. */
+Status line_run(const LineOptions *options, GError **error);
