@@ -7,6 +7,7 @@
 
 #define MAX_PATH_LENGTH 1024
 #define MAX_NUMBER_LENGTH 64
+#define BASE64_HEADER 24
 #define SPACES " \t\r\n"
 #define SEPARATORS SPACES ",;[](){}\""
 
@@ -66,6 +67,42 @@ static void leave(Reader *reader) {
   g_string_truncate(reader->path, length);
 }
 
+/* OpenCV's base64 begins with the type of its numbers, such as "1f", padded with spaces. */
+static gboolean is_base64(const gchar *text) {
+  return g_strstr_len(text + strspn(text, SPACES), 40, "ICAgICAgICAgICAg") != NULL;
+}
+
+static gdouble base64_number(const guint8 *bytes, gchar type) {
+  if (type == 'i')
+    return (gint32)GST_READ_UINT32_LE(bytes);
+  return type == 'f' ? GST_READ_FLOAT_LE(bytes) : GST_READ_DOUBLE_LE(bytes);
+}
+
+static gboolean add_base64(Reader *reader, const gchar *text, GError **error) {
+  const gchar *prefix = "$base64$"; /* in JSON */
+  text += g_str_has_prefix(text, prefix) ? strlen(prefix) : 0;
+  const gsize length = strlen(text);
+  g_autofree guint8 *bytes = g_malloc(length / 4 * 3 + 3);
+  gint left_over = 0;
+  const gsize size = g_base64_decode_step(text, length, bytes, &left_over, &(guint){0});
+  g_autofree gchar *header = g_strchomp(g_strndup((const gchar *)bytes, MIN(size, BASE64_HEADER)));
+  const gchar *type = header + strspn(header, "0123456789");
+  const gsize step = *type == 'd' ? 8 : 4;
+  if (left_over || size < BASE64_HEADER || strlen(type) != 1 || !strchr("ifd", *type) ||
+      (size - BASE64_HEADER) % step)
+    return gst_cl_hog_refuse(error,
+                             "has base64 that is cut short, or is not of integers or floats.");
+
+  for (gsize at = BASE64_HEADER; at < size; at += step) {
+    gchar digits[G_ASCII_DTOSTR_BUF_SIZE];
+    if (!count_item(&reader->items, error))
+      return FALSE;
+    g_ascii_dtostr(digits, sizeof digits, base64_number(bytes + at, *type));
+    g_string_append_c(g_string_append(reader->current->text, digits), ' ');
+  }
+  return TRUE;
+}
+
 static gboolean add_value(Reader *reader, const gchar *text, GError **error) {
   if (!text[strspn(text, SPACES)])
     return TRUE;
@@ -85,6 +122,8 @@ static gboolean add_value(Reader *reader, const gchar *text, GError **error) {
     *reader->current = (GstClHogField){g_strdup(reader->path->str), g_string_new(NULL)};
     g_ptr_array_add(reader->fields, reader->current);
   }
+  if (is_base64(text))
+    return add_base64(reader, text, error);
   g_string_append_c(g_string_append(reader->current->text, text), ' ');
   return TRUE;
 }

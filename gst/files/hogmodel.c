@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "files/hogfile.h"
-#include "files/imagefile.h"
+#include "files/wholefile.h"
 
 /* Descriptor values are at most 1, so no score can overflow a float. */
 #define MAX_WEIGHT 1e30
@@ -91,6 +91,16 @@ static gboolean get_whole(const Object *object, const gchar *name, gint *first, 
   return numbers != NULL;
 }
 
+/* Leaves `flag` as it is if there is no such field. OpenCV 5 writes a word, and older ones 0 or 1.
+ */
+static gboolean get_flag(const Object *object, const gchar *name, gboolean *flag, GError **error) {
+  g_autofree gchar *word = get_word(object, name);
+  if (!word)
+    return TRUE;
+  *flag = g_str_equal(word, "true");
+  return *flag || g_str_equal(word, "false") || get_whole(object, name, flag, NULL, error);
+}
+
 /* Formats. Each gives the weights, with or without a final bias. */
 
 static GArray *read_descriptor(const Object *hog, GstClHogGeometry *g, GError **error) {
@@ -101,10 +111,8 @@ static GArray *read_descriptor(const Object *hog, GstClHogGeometry *g, GError **
       !get_whole(hog, "nbins", &g->bins, NULL, error) ||
       (find(hog, "winSigma") && !get_real(hog, "winSigma", &g->sigma, error)) ||
       (find(hog, "L2HysThreshold") && !get_real(hog, "L2HysThreshold", &g->clip, error)) ||
-      (find(hog, "gammaCorrection") &&
-       !get_whole(hog, "gammaCorrection", &g->gamma, NULL, error)) ||
-      (find(hog, "signedGradient") &&
-       !get_whole(hog, "signedGradient", &g->is_signed, NULL, error)))
+      !get_flag(hog, "gammaCorrection", &g->gamma, error) ||
+      !get_flag(hog, "signedGradient", &g->is_signed, error))
     return NULL;
 
   const gchar *name = find(hog, "SVMDetector/data") ? "SVMDetector/data" : "SVMDetector";
@@ -180,11 +188,32 @@ static GArray *read_svm(const Object *svm, GError **error) {
   return g_steal_pointer(&weights);
 }
 
+static gboolean is_one_matrix(const Object *matrix) {
+  guint known = 0;
+  for (const gchar *const *name =
+           (const gchar *[]){"type_id", "rows", "cols", "sizes", "dt", "data", NULL};
+       *name; name++)
+    known += find(matrix, *name) != NULL;
+  return known == matrix->fields->len;
+}
+
+/* Base64 has no closing bracket, so only the count shows that its end is lost. */
+static GArray *read_matrix(const Object *matrix, GError **error) {
+  gint rows = 0;
+  gint columns = 1;
+  if (find(matrix, "rows") && (!get_whole(matrix, "rows", &rows, NULL, error) ||
+                               !get_whole(matrix, "cols", &columns, NULL, error)))
+    return NULL;
+  if (find(matrix, "sizes") && !get_whole(matrix, "sizes", &rows, NULL, error))
+    return NULL;
+  return get_numbers(matrix, "data", (gsize)rows * columns, error);
+}
+
 /* A list may also have been saved with cv::FileStorage, alone, as a vector or a matrix. */
 static GArray *read_list(const GPtrArray *fields, GError **error) {
   g_autofree gchar *matrix = find_object(fields, "/dt");
-  if (matrix && fields->len == 4)
-    return get_numbers(&(Object){fields, matrix}, "data", 0, error);
+  if (matrix && is_one_matrix(&(Object){fields, matrix}))
+    return read_matrix(&(Object){fields, matrix}, error);
   if (fields->len == 1)
     return gst_cl_hog_parse_numbers(fields->pdata[0], error);
   gst_cl_hog_refuse(error, fields->len == 0

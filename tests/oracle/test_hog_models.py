@@ -131,11 +131,36 @@ def test_a_list_without_a_bias(check):
     check("\n".join(map(str, WEIGHTS[:-1])), WEIGHTS[:-1])
 
 
-@pytest.mark.parametrize("extension", [".xml", ".yml"])
-def test_a_matrix(check, extension):
-    storage = cv2.FileStorage(extension, cv2.FILE_STORAGE_WRITE | cv2.FILE_STORAGE_MEMORY)
-    storage.write("weights", WEIGHTS)
-    check(storage.releaseAndGetString())
+def stored(weights, extension, flags=0):
+    storage = cv2.FileStorage(extension, cv2.FILE_STORAGE_WRITE | cv2.FILE_STORAGE_MEMORY | flags)
+    storage.write("weights", weights)
+    return storage.releaseAndGetString()
+
+
+@pytest.mark.parametrize("flags", [0, cv2.FILE_STORAGE_BASE64], ids=["text", "base64"])
+@pytest.mark.parametrize("extension, depth", [(".xml", "f4"), (".yml", "f8"), (".json", "f4")])
+def test_a_matrix(check, extension, depth, flags):
+    check(stored(WEIGHTS.astype(depth), extension, flags))
+
+
+def test_an_svm_in_base64(check, tmp_path):
+    svm = trained_svm()
+    svm.save(f"{tmp_path}/svm.yml?base64")
+    assert "!!binary" in (tmp_path / "svm.yml").read_text()
+    check((tmp_path / "svm.yml").read_text(), exported(svm))
+
+
+def test_the_one_dimensional_matrix_of_opencv_5(check):
+    check(f"%YAML 1.2\n---\nw: !!opencv-nd-matrix\n   sizes: [ {WEIGHTS.size} ]\n   dt: f\n"
+          f"   data: {WEIGHTS.ravel().tolist()}\n")
+
+
+def test_the_true_and_false_of_opencv_5(check, saved):
+    text, count = re.subn(r"(gammaCorrection|signedGradient): (\w+)",
+                          lambda found: f"{found[1]}: {str(found[2] in ('1', 'true')).lower()}",
+                          saved(detector(), "yml"))
+    assert count == 2 and "true" in text and "false" in text
+    check(text)
 
 
 def first_weight_as(word):
@@ -156,6 +181,9 @@ REFUSED = {
     "1e+39 as weight 1": first_weight_as("1e39"),
     "215 weights, but a 32x24 window needs 216": lambda saved: "0.5\n" * 215,
     "Write 0.5, not 0,5": lambda saved: "0,5\n" * 108,
+    "base64 that is cut short": lambda saved: stored(WEIGHTS, ".yml", cv2.FILE_STORAGE_BASE64)[:-3],
+    "216 values in data, where there should be 217": lambda saved: stored(
+        WEIGHTS[:-1], ".yml", cv2.FILE_STORAGE_BASE64).replace("rows: 216", "rows: 217"),
     "is empty": lambda saved: "\n",
     "Unpack it": lambda saved: gzip.compress(saved(detector(), "xml").encode()),
     "save it as UTF-8": lambda saved: ("0.5\n" * 216).encode("utf-16"),
