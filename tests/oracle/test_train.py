@@ -168,6 +168,8 @@ def test_the_same_pictures_give_the_same_model_at_either_depth(folder, tmp_path)
     ("parts cut old.yml", 'cut/1.png" is cut short'),
     ("parts empty no/new.yml", 'no/new.yml" cannot be written'),
     ("parts empty cut", "not a regular file"),
+    ("parts empty cut/1.png", "is named as a picture"),
+    ("parts empty photo", "holds something that is no model"),
     ("--window=42 parts empty old.yml", "42x42 window, which 16x16 blocks"),
     ("--window=400 parts empty old.yml", "as large as the 400x400 window"),
     ("--window=176 --cell=4 --samples=100000 --rounds=100 parts empty old.yml", "MiB of memory"),
@@ -179,6 +181,8 @@ def test_an_error_names_the_cause_and_keeps_the_old_model(folder, tmp_path, argu
     (tmp_path / "cut").mkdir()
     (tmp_path / "cut" / "1.png").write_bytes((folder / "empty" / "1.png").read_bytes()[:999])
     (tmp_path / "old.yml").write_text("old")
+    shutil.copy(folder / "empty" / "1.png", tmp_path / "photo")
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
     process = train(tmp_path, *arguments.split())
     assert process.returncode == 1 and re.search(cause, process.stderr), process
-    assert (tmp_path / "old.yml").read_text() == "old"
+    assert all(path.read_bytes() == content for path, content in before.items())

@@ -2,9 +2,7 @@
 #include "folder.h"
 
 #include "cl/memory/frame.h"
-#include "files/imagefile.h"
-
-#define PICTURE_NAME "^[^.].*\\.(png|jpe?g|p[gpn]m|bmp|tiff?|webp)$"
+#include "files/picture.h"
 
 static void free_picture(gpointer data) {
   Picture *picture = data;
@@ -17,10 +15,13 @@ static gint by_path(gconstpointer a, gconstpointer b) {
 }
 
 static gboolean measure(const gchar *path, GstClPair *size, GError **error) {
-  g_autoptr(GstClImage) image = gst_cl_image_load("Picture", path, NULL, NULL, error);
-  if (!image)
+  g_autoptr(GstClPicture) picture =
+      gst_cl_picture_load(&(GstClPictureRequest){"Picture", path}, error);
+  if (!picture)
     return FALSE;
-  *size = (GstClPair){image->width, image->height};
+  if (picture->warning)
+    g_printerr("clinspect-train: %s\n", picture->warning);
+  *size = (GstClPair){picture->width, picture->height};
   return TRUE;
 }
 
@@ -35,7 +36,7 @@ GPtrArray *folder_read(const gchar *path, GstClPair least, GError **error) {
   for (const gchar *name; (name = g_dir_read_name(folder));) {
     g_autofree gchar *file = g_build_filename(path, name, NULL);
     Picture picture = {NULL};
-    if (!g_regex_match_simple(PICTURE_NAME, name, G_REGEX_CASELESS | G_REGEX_RAW, 0)) {
+    if (!gst_cl_is_picture_name(name)) {
       others++;
     } else if (!measure(file, &picture.size, error)) {
       return NULL;

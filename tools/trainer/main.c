@@ -4,7 +4,9 @@
 #include <glib/gstdio.h>
 #include <locale.h>
 #include <math.h>
+#include <string.h>
 
+#include "files/picture.h"
 #include "folder.h"
 #include "training.h"
 
@@ -77,6 +79,14 @@ static gboolean parse_options(Options *o, gint argc, gchar **argv, GError **erro
          check_range("bit-depth", o->bit_depth, 8, 16, error);
 }
 
+/* Such as a picture, a video or a saved reference. */
+static gboolean holds_more_than_text(const gchar *path) {
+  g_autoptr(GBytes) bytes = gst_cl_read_file("Model", path, NULL);
+  gsize size = 0;
+  const gchar *data = bytes ? g_bytes_get_data(bytes, &size) : NULL;
+  return !bytes || (size && memchr(data, 0, size)) || gst_cl_picture_check("Model", path, NULL);
+}
+
 /* Asked before the training, which takes minutes. */
 static gboolean check_output(const gchar *path, GError **error) {
   g_autofree gchar *folder = g_path_get_dirname(path);
@@ -85,6 +95,10 @@ static gboolean check_output(const gchar *path, GError **error) {
     cause = g_strerror(errno);
   else if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
     cause = "it is not a regular file";
+  else if (gst_cl_is_picture_name(path))
+    cause = "it is named as a picture. The last argument is the model, such as model.yml";
+  else if (g_file_test(path, G_FILE_TEST_EXISTS) && holds_more_than_text(path))
+    cause = "it holds something that is no model, which would be lost";
   return !cause || gst_cl_bad_setting(error, "\"%s\" cannot be written: %s.", path, cause);
 }
 
