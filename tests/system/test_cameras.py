@@ -131,6 +131,38 @@ def test_gige_frames_are_measured_exactly(simulator, heading, width, height, dep
 
 
 @needs_isolation
+def test_behind_a_gige_camera_frames_stay_whole_and_lost_ones_are_counted(simulator):
+    """The simulator's picture is a ramp that rises by one level from each frame to the next."""
+    line = (adapted("GigE Vision and USB3 Vision").replace("192.168.1.20", "127.0.0.1")
+            .replace("exposure=5000", "exposure=10000 num-arv-buffers=12")
+            .replace("width=640,height=480,framerate=25", "width=128,height=64,framerate=50")
+            .replace("leaky=downstream", "leaky=downstream max-size-buffers=1")
+            .replace("high=150", "high=60 output=input ! identity sleep-time=400000"))
+    lines = run_for_a_while(line)
+    frames = np.fromfile("out.raw", np.uint8).reshape(len(lines), 64, 128).astype(int)
+    assert [line["results"][0]["flagged_pixels"] for line in lines] == [
+        (frame > 60).sum() for frame in frames]
+    assert (frames == (frames[:, :1, :1] + np.indices((64, 128)).sum(axis=0)) % 255).all()
+    steps = np.diff(frames[:, 0, 0]) % 255
+    missed = np.array([line.get("missed", 0) for line in lines[1:]])
+    assert (steps > 4).any() and missed[steps > 4].all()
+
+
+@pytest.mark.parametrize("layout", ["i420", "yuy2"])
+@pytest.mark.parametrize("width, height", [(160, 120), (1280, 720)])
+def test_a_reference_taken_as_described_differs_by_nothing(camera, layout, width, height):
+    pack(layout, *np.random.default_rng(1).integers(16, 236, (3, height, width), np.uint8)).tofile(
+        "in.raw")
+    camera(f"filesrc location=in.raw ! rawvideoparse format={layout} width={width} height={height}")
+    run(gst_launch(recipe("pictures", "Taking a reference")))
+    run(gst_launch("v4l2src ! clabsdiff reference=good.png ! clminmax "
+                   "! clreport location=results.jsonl ! fakesink"))
+    [line] = read_report()
+    assert [result["status"] for result in line["results"]] == ["ok", "ok"]
+    assert line["results"][1]["max"] == 0
+
+
+@needs_isolation
 def test_a_gige_bayer_camera(simulator):
     lines = run_for_a_while(adapted("Bayer and RGB").replace("high=150", "high=150 output=input"))
     luma = np.fromfile("out.raw", np.uint8).reshape(len(lines), 3, -1)[:, 0]
