@@ -3,6 +3,7 @@ test_env = {
   'GST_PLUGIN_PATH': plugin_dir,
   'GST_PRESET_PATH': meson.project_source_root() / 'pipelines' / 'presets',
   'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
+  'SOURCE_ROOT': meson.project_source_root(),
   'XDG_DATA_HOME': meson.current_build_dir() / 'user-data',
 }
 

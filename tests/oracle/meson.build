@@ -2,9 +2,12 @@
 # Comparisons with OpenCV. Each suite is test_NAME.py, with these keys:
 #   storages      it runs once on each; default: both
 #   depends, env  beyond the plugin and its environment
+dump_picture = executable('dump-picture', 'dump-picture.c', dependencies: internal_dep)
 oracles = {
   'hog': {},
   'hog_models': {'storages': ['auto']},
+  'pictures': {'storages': ['auto'], 'depends': dump_picture,
+    'env': {'DUMP_PICTURE': dump_picture.full_path()}},
   'pixels': {},
 }
 if liblinear_dep.found()

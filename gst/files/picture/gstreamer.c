@@ -35,7 +35,7 @@ static const guint8 *find(const GstClReading *reading, const gchar *mark, gsize 
 static gboolean offer_size_in_header(GstClReading *reading) {
   const gchar *type = reading->format;
   const guint8 *at = NULL;
-  if (g_str_equal(type, "image/jp2") || g_str_equal(type, "image/x-jpc")) {
+  if (g_str_equal(type, "image/jp2")) {
     if ((at = find(reading, "\377\117\377\121", 4, 20)))
       return gst_cl_reading_offer_size(
           reading, (gint64)GST_READ_UINT32_BE(at + 4) - GST_READ_UINT32_BE(at + 12),
@@ -101,7 +101,7 @@ static GstSample *run_decoder(GstElement *decoder, GstCaps *type, GstClReading *
   gst_pad_send_event(in, gst_event_new_stream_start("picture"));
   gst_pad_send_event(in, gst_event_new_caps(type));
   gst_pad_send_event(in, gst_event_new_segment(&segment));
-  gst_pad_chain(in, gst_buffer_new_memdup(reading->data, reading->size));
+  gst_pad_chain(in, gst_buffer_new_wrapped_bytes(reading->bytes));
   gst_pad_send_event(in, gst_event_new_eos());
 
   gst_element_set_state(decoder, GST_STATE_NULL);
@@ -131,9 +131,12 @@ static void copy_frame(GstClReading *reading, const GstVideoFrame *frame) {
   }
 }
 
-void gst_cl_read_with_gstreamer(GstClReading *reading, GstCaps *type) {
+void gst_cl_read_with_gstreamer(GstClReading *reading, GstCaps *found) {
   if (!offer_size_in_header(reading))
     return;
+  g_autoptr(GstCaps) type = gst_caps_copy(found);
+  gst_caps_set_simple(type, "width", G_TYPE_INT, reading->picture->width, "height", G_TYPE_INT,
+                      reading->picture->height, NULL);
   g_autoptr(GstElement) decoder = make_decoder(type);
   if (!decoder) {
     gst_cl_reading_refuse(reading,

@@ -52,7 +52,7 @@ static void read_rare_format(GstClReading *reading) {
   else if (g_strv_contains((const gchar *[]){"image/gif", "image/svg+xml", "image/x-icon",
                                              "image/x-xpixmap", NULL},
                            name))
-    gst_cl_read_with_pixbuf(reading, name);
+    gst_cl_read_with_pixbuf(reading, name, reading->bytes);
   else
     gst_cl_read_with_gstreamer(reading, type);
 }
@@ -77,7 +77,8 @@ static GstClPicture *decode(GBytes *bytes, const GstClPictureRequest *request, g
   g_autoptr(GstClPicture) picture = g_new0(GstClPicture, 1);
   picture->name = g_strdup_printf("%s \"%s\"", request->role, request->path);
   picture->pages = 1;
-  GstClReading reading = {.request = request, .most_pixels = most_pixels, .picture = picture};
+  GstClReading reading = {
+      .request = request, .bytes = bytes, .most_pixels = most_pixels, .picture = picture};
   reading.data = g_bytes_get_data(bytes, &reading.size);
   read_any_format(&reading);
 
@@ -113,7 +114,7 @@ gboolean gst_cl_picture_check(const gchar *role, const gchar *path, GError **err
 
 gboolean gst_cl_is_picture_name(const gchar *path) {
   return g_regex_match_simple(
-      "(^|/)[^./][^/]*\\.(png|jpe?g|jfif|p[bgpn]m|bmp|dib|tiff?|webp|gif|jp2|j2k)$", path,
+      "(^|/)[^./][^/]*\\.(png|jpe?g|jfif|p[bgpn]m|bmp|dib|tiff?|webp|gif|jp2)$", path,
       G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 

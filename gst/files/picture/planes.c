@@ -25,15 +25,17 @@ static gboolean is_opaque(const GstClPicture *picture, gsize pixel) {
 
 void gst_cl_picture_drop_unused_colour(GstClPicture *picture) {
   const gsize pixels = gst_cl_picture_pixels(picture);
-  if (picture->channels != 3)
+  if (!gst_cl_picture_has_colour(picture))
     return;
   for (gsize i = 0; i < pixels; i++)
     if (sample(picture, i, 0) != sample(picture, i, 1) ||
         sample(picture, i, 0) != sample(picture, i, 2))
       return;
+  const gint channels = picture->channels - 2;
   for (gsize i = 0; i < pixels; i++)
-    gst_cl_picture_set(picture, picture->samples, i, sample(picture, i, 0));
-  picture->channels = 1;
+    for (gint c = 0; c < channels; c++)
+      gst_cl_picture_set(picture, picture->samples, i * channels + c, sample(picture, i, 2 + c));
+  picture->channels = channels;
 }
 
 gpointer gst_cl_picture_grey(GstClPicture *picture, const GstVideoInfo *stream) {

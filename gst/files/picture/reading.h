@@ -7,6 +7,7 @@
 
 typedef struct {
   const GstClPictureRequest *request;
+  GBytes *bytes;
   const guint8 *data;
   gsize size;
   const gchar *format; /* its name, for messages */
@@ -28,13 +29,13 @@ void gst_cl_read_tiff(GstClReading *reading);
 void gst_cl_read_pnm(GstClReading *reading);
 void gst_cl_read_webp(GstClReading *reading);
 void gst_cl_read_bmp(GstClReading *reading);
-void gst_cl_read_with_pixbuf(GstClReading *reading, const gchar *mime_type);
+void gst_cl_read_with_pixbuf(GstClReading *reading, const gchar *mime_type, GBytes *bytes);
 void gst_cl_read_with_gstreamer(GstClReading *reading, GstCaps *type);
 
 /* The text goes on from the picture's name. */
 void gst_cl_picture_warn(GstClPicture *picture, const gchar *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Makes a picture grey if R = G = B all over, as in one whose palette stands for grey levels. */
+/* Makes a picture grey if R = G = B all over, as when its palette stands for grey levels. */
 void gst_cl_picture_drop_unused_colour(GstClPicture *picture);
 
 static inline gsize gst_cl_picture_pixels(const GstClPicture *picture) {

@@ -6,8 +6,10 @@
 #include "files/picture/tiffpage.h"
 
 typedef struct {
-  const GstClReading *reading;
+  GstClReading *reading;
   toff_t position;
+  gboolean decoding;
+  gchar complaint[200];
 } Source;
 
 static tmsize_t give_bytes(thandle_t handle, void *bytes, tmsize_t wanted) {
@@ -34,23 +36,26 @@ static int close_nothing(thandle_t handle) {
   return 0;
 }
 
+/* While libtiff reads a page's tags, it reports errors that it gets over. */
 G_GNUC_PRINTF(4, 0)
-static int keep_error(TIFF *tiff, void *reading, const char *module, const char *format,
-                      va_list values) {
-  g_autofree gchar *message = g_strdup_vprintf(format, values);
-  /* A tag with a bad value is reported so, and then left out. */
-  if (g_strcmp0(module, "_TIFFVSetField") != 0)
-    gst_cl_reading_corrupt(reading, message);
+static int judge_error(TIFF *tiff, void *data, const char *module, const char *format,
+                       va_list values) {
+  Source *source = data;
+  g_vsnprintf(source->complaint, sizeof source->complaint, format, values);
+  if (source->decoding)
+    gst_cl_reading_corrupt(source->reading, source->complaint);
   return TRUE;
 }
 
-/* These decoders only warn when they make up pixels. */
+/* It only warns when it makes up pixels, or goes on without a tag that the file has lost. */
 G_GNUC_PRINTF(4, 0)
-static int judge_warning(TIFF *tiff, void *reading, const char *module, const char *format,
+static int judge_warning(TIFF *tiff, void *data, const char *module, const char *format,
                          va_list values) {
-  const gboolean damage =
-      module && (g_str_has_prefix(module, "Fax") || g_str_equal(module, "JPEGLib"));
-  return !damage || keep_error(tiff, reading, module, format, values);
+  g_autofree gchar *message = g_strdup_vprintf(format, values);
+  if (g_str_has_prefix(message, "IO error") ||
+      (module && (g_str_has_prefix(module, "Fax") || g_str_equal(module, "JPEGLib"))))
+    gst_cl_reading_corrupt(((Source *)data)->reading, message);
+  return TRUE;
 }
 
 static gboolean is_thumbnail(TIFF *tiff) {
@@ -81,13 +86,13 @@ static gboolean turn_to_page(GstClReading *reading, TIFF *tiff) {
 void gst_cl_read_tiff(GstClReading *reading) {
   Source source = {reading};
   TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
-  TIFFOpenOptionsSetErrorHandlerExtR(options, keep_error, reading);
-  TIFFOpenOptionsSetWarningHandlerExtR(options, judge_warning, reading);
+  TIFFOpenOptionsSetErrorHandlerExtR(options, judge_error, &source);
+  TIFFOpenOptionsSetWarningHandlerExtR(options, judge_warning, &source);
   TIFF *tiff = TIFFClientOpenExt("TIFF", "rm", &source, give_bytes, give_bytes, seek, close_nothing,
                                  give_size, NULL, NULL, options);
   TIFFOpenOptionsFree(options);
   if (!tiff) {
-    gst_cl_reading_corrupt(reading, "its header is broken");
+    gst_cl_reading_corrupt(reading, source.complaint);
     return;
   }
 
@@ -96,6 +101,7 @@ void gst_cl_read_tiff(GstClReading *reading) {
   if (turn_to_page(reading, tiff)) {
     TIFFGetField(tiff, TIFFTAG_IMAGEWIDTH, &width);
     TIFFGetField(tiff, TIFFTAG_IMAGELENGTH, &height);
+    source.decoding = TRUE;
     if (gst_cl_reading_offer_size(reading, width, height))
       gst_cl_read_tiff_page(reading, tiff);
   }
