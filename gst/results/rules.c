@@ -121,6 +121,16 @@ static gboolean holds(const Rule *rule, gdouble value) {
   return value >= rule->low && value <= rule->high;
 }
 
+gboolean gst_cl_rules_hold_throughout(const GstClRules *rules, const gchar *field, gdouble least,
+                                      gdouble most) {
+  for (guint i = 0; i < rules->list->len; i++) {
+    const Rule *rule = &g_array_index(rules->list, Rule, i);
+    if (g_str_equal(rule->field, field) && !(holds(rule, least) && holds(rule, most)))
+      return FALSE;
+  }
+  return gst_cl_rules_name(rules, field);
+}
+
 /* Six digits, unless they would round the value into its limits. */
 static void break_rule(const Rule *rule, GstStructure *culprit, gdouble value) {
   gchar text[G_ASCII_DTOSTR_BUF_SIZE] = "missing";

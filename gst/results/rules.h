@@ -19,6 +19,10 @@ void gst_cl_rules_free(GstClRules *rules);
 /* Whether a rule is about `field`, which is spelled with "-". */
 gboolean gst_cl_rules_name(const GstClRules *rules, const gchar *field);
 
+/* Whether there are rules about `field`, and no value from `least` to `most` would break one. */
+gboolean gst_cl_rules_hold_throughout(const GstClRules *rules, const gchar *field, gdouble least,
+                                      gdouble most);
+
 /* Adds "wanted" and "broken" to a finished result. One that is blind or learning has measured
  * nothing, and breaks no rule. */
 void gst_cl_rules_apply(const GstClRules *rules, GstStructure *result);
