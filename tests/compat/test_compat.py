@@ -1,0 +1,92 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""What was written against a release, or stored with it, keeps working. See record.py."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+import observe
+
+HERE = Path(__file__).resolve().parent
+RELEASES = sorted(path.name for path in (HERE / "releases").iterdir())
+SCHEMA = json.loads((HERE.parents[1] / "docs/results.schema.json").read_text(encoding="utf-8"))
+
+
+def recorded(release, part):
+    return json.loads((HERE / "releases" / release / f"{part}.json").read_text())
+
+
+def each(part):
+    return pytest.mark.parametrize(
+        "release, name", [(release, name) for release in RELEASES
+                          for name in recorded(release, part)])
+
+
+@pytest.fixture(autouse=True)
+def among_the_stored_files(release, tmp_path, monkeypatch):
+    shutil.copytree(HERE / "releases" / release, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    observe.Gst.Preset.set_app_dir(".")
+
+
+def assert_kept(old, new, where=""):
+    """Fields may have been added, and floats may round otherwise on another device."""
+    if isinstance(old, dict):
+        for key, value in old.items():
+            assert key in new, f"{where}/{key} is gone"
+            assert_kept(value, new[key], f"{where}/{key}")
+    elif isinstance(old, list):
+        assert len(old) == len(new), where
+        for index, pair in enumerate(zip(old, new)):
+            assert_kept(*pair, f"{where}/{index}")
+    else:
+        assert new == (pytest.approx(old, abs=1e-3) if isinstance(old, float) else old), where
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_functions_are_still_exported(release):
+    assert set(recorded(release, "functions")) <= set(observe.exported(os.environ["LIBRARY"]))
+
+
+@each("elements")
+def test_an_element_keeps_its_properties_and_may_allow_more(release, name):
+    old, new = recorded(release, "elements")[name], observe.describe(name)
+    assert set(old.pop("interfaces")) <= set(new["interfaces"])
+    for key, before in old["properties"].items():
+        now = new["properties"][key]
+        assert set(before.pop("can")) <= set(now["can"]), key
+        if limits := before.pop("range", None):
+            assert now["range"][0] <= limits[0] and now["range"][1] >= limits[1], key
+        assert before["default"] == now["default"], key
+    assert_kept(old, new)
+
+
+@each("formats")
+def test_default_settings_negotiate_the_same_formats(release, name):
+    assert observe.negotiate(name) == recorded(release, "formats")[name]
+
+
+@each("presets")
+def test_a_saved_preset_sets_what_it_did(release, name):
+    element = observe.Gst.parse_launch(name)
+    assert element.load_preset("saved")
+    settings = recorded(release, "presets")[name]
+    assert {key: observe.value_of(element, key) for key in settings} == settings
+
+
+@pytest.mark.parametrize("layout", observe.INSPECTIONS)
+@pytest.mark.parametrize("release", RELEASES)
+def test_stored_files_give_the_stored_report_and_it_can_be_added_to(release, layout):
+    old = observe.read_report(f"{layout}.jsonl")
+    observe.inspect(layout, f"{layout}.jsonl")
+    lines = observe.read_report(f"{layout}.jsonl")
+    assert lines[:len(old)] == old
+    for line in lines:
+        jsonschema.validate(line, SCHEMA)
+    for line in old:
+        del line["time"]
+    assert_kept(old, lines[len(old):])
