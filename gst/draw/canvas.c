@@ -61,6 +61,15 @@ void gst_cl_canvas_fill(GstVideoFrame *frame, GstVideoRectangle area, const GstC
   }
 }
 
+void gst_cl_canvas_tint(GstVideoFrame *frame, gint x, gint y, const GstClInk *ink, guint cover) {
+  const GstVideoFormatInfo *format = frame->info.finfo;
+  if (x < 0 || y < 0 || x >= frame->info.width || y >= frame->info.height)
+    return;
+  for (guint i = 0; i < format->n_components; i++)
+    if (x % (1 << format->w_sub[i]) == 0 && y % (1 << format->h_sub[i]) == 0)
+      paint(frame, i, x >> format->w_sub[i], y >> format->h_sub[i], ink->components[i], cover);
+}
+
 void gst_cl_canvas_border(GstVideoFrame *frame, GstVideoRectangle area, gint width,
                           const GstClInk *ink) {
   const gint across = MIN(width, area.w);

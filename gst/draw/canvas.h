@@ -18,6 +18,9 @@ GstClInk gst_cl_canvas_ink(const GstVideoFrame *frame, guint32 rgb, guint grey_b
 
 void gst_cl_canvas_fill(GstVideoFrame *frame, GstVideoRectangle area, const GstClInk *ink);
 
+/* Blends one pixel with the ink. `cover` is how much of it the ink hides, from 0 to 255. */
+void gst_cl_canvas_tint(GstVideoFrame *frame, gint x, gint y, const GstClInk *ink, guint cover);
+
 /* Paints a border of `width` pixels along the inside of `area`. */
 void gst_cl_canvas_border(GstVideoFrame *frame, GstVideoRectangle area, gint width,
                           const GstClInk *ink);

@@ -2,6 +2,7 @@
 #include "draw/painter.h"
 
 #include "draw/captions.h"
+#include "draw/glow.h"
 #include "results/fields.h"
 #include "results/result.h"
 #include "results/verdict.h"
@@ -234,6 +235,15 @@ static void draw_measurement(const Painter *self) {
 
 /* Frames */
 
+static void draw_heat(const Painter *self, const GstClHeat *heat) {
+  const GstVideoRectangle from = heat->area;
+  const GstClPoint low = on_canvas(self, from.x - 0.5, from.y - 0.5);
+  const GstClPoint high = on_canvas(self, from.x + from.w - 0.5, from.y + from.h - 0.5);
+  const GstVideoRectangle area = {(gint)round(low.x), (gint)round(low.y),
+                                  (gint)round(high.x - low.x), (gint)round(high.y - low.y)};
+  gst_cl_glow_draw(self->frame, heat, area, self->style->bit_depth);
+}
+
 /* Results from before a clfixture are about the frame that this one was cut from. */
 static guint first_own_result(GstBuffer *buffer) {
   guint first = 0;
@@ -249,6 +259,7 @@ gboolean gst_cl_painter_has_work(const GstClStyle *style, GstBuffer *buffer) {
   const GstStructure *result;
   for (guint i = first_own_result(buffer); (result = gst_cl_buffer_get_result(buffer, i)); i++) {
     work |= gst_cl_result_get_n_detections(result) > 0;
+    work |= style->show_heat && gst_cl_heat_find(result, buffer);
     for (gsize j = 0; j < G_N_ELEMENTS(drawn); j++)
       work |= gst_structure_has_field(result, drawn[j]);
   }
@@ -265,6 +276,9 @@ void gst_cl_painter_draw(const GstClStyle *style, GstBuffer *buffer, GstVideoFra
   const GstStructure *result;
   for (guint i = first_own_result(buffer); (result = gst_cl_buffer_get_result(buffer, i)); i++) {
     begin_result(&self, result);
+    const GstClHeat *heat = style->show_heat ? gst_cl_heat_find(result, buffer) : NULL;
+    if (heat)
+      draw_heat(&self, heat);
     draw_counting_line(&self);
     draw_measurement(&self);
     for (guint j = 0; j < gst_cl_result_get_n_detections(result); j++)

@@ -8,7 +8,7 @@
 typedef struct {
   guint color, wanted_color;
   gint line_width, font_size, bit_depth;
-  gboolean show_labels, show_scores, show_verdict, letterbox;
+  gboolean show_labels, show_scores, show_verdict, show_heat, letterbox;
 } GstClStyle;
 
 gboolean gst_cl_painter_has_work(const GstClStyle *style, GstBuffer *buffer);

@@ -96,6 +96,10 @@ static void gst_cl_overlay_class_init(GstClOverlayClass *klass) {
       g_param_spec_boolean("show-verdict", "Show verdict",
                            "Write the frame's verdict and its reasons in the top left corner",
                            FALSE, GST_CL_LIVE));
+  gst_cl_install(klass, GstClOverlay, style.show_heat,
+                 g_param_spec_boolean("show-heat", "Show heat",
+                                      "Lay clnovelty's map over the frame, as a heat map", FALSE,
+                                      GST_CL_LIVE));
   gst_cl_install(klass, GstClOverlay, style.bit_depth,
                  g_param_spec_int("bit-depth", "Bit depth",
                                   "Bits in use in GRAY16_LE frames: with 12, white is 4095", 8, 16,

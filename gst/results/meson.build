@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 sources += files(
   'carriers.c',
+  'heat.c',
   'json.c',
   'missed.c',
   'result.c',
