@@ -97,10 +97,12 @@ static guint64 step_of_time(GstClMissed *self, GstBuffer *buffer, gboolean numbe
       GST_BUFFER_PTS(buffer) <= self->pts)
     return 0;
 
-  /* In a file of variable rate, a frame says that it lasts longer. */
-  const gdouble overtime =
-      GST_CLOCK_TIME_IS_VALID(self->duration) ? MAX((gdouble)self->duration - self->period, 0) : 0;
-  const gdouble periods = ((gdouble)(GST_BUFFER_PTS(buffer) - self->pts) - overtime) / self->period;
+  /* In a file of variable rate, a frame says that it lasts longer. A duration that does not fit is
+   * ignored: aravissrc gives the time since the frame before. */
+  const gdouble elapsed = (gdouble)(GST_BUFFER_PTS(buffer) - self->pts);
+  const gboolean announced = elapsed > (1 + STEADY) * self->period &&
+                             fabs(elapsed - (gdouble)self->duration) < STEADY * self->period;
+  const gdouble periods = announced ? 1 : elapsed / self->period;
   const gdouble step = MAX(round(periods), 1);
   const gdouble off_beat = fabs(periods - step);
   self->jitter = MAX(self->jitter * JITTER_DECAY, off_beat);
