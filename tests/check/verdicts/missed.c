@@ -74,6 +74,22 @@ GST_START_TEST(only_a_fixed_rate_shows_lost_frames) {
 }
 GST_END_TEST
 
+GST_START_TEST(a_long_duration_excuses_only_the_time_after_it) {
+  const gint beats[] = {0, 1, 2, 5, 6, 8, 9, 10};
+  for (gint backwards = 0; backwards < 2; backwards++) {
+    g_autoptr(Rig) rig = rig_new(REPORT);
+    g_autoptr(GString) column = start(rig, CAPS "25/1");
+    for (gsize i = 1; i + 1 < G_N_ELEMENTS(beats); i++) {
+      GstBuffer *buffer = gst_buffer_new_wrapped(g_malloc0(SIZE), SIZE);
+      GST_BUFFER_PTS(buffer) = beats[i] * PERIOD;
+      GST_BUFFER_DURATION(buffer) = (beats[i + 1 - backwards] - beats[i - backwards]) * PERIOD;
+      fail_unless_equals_int(gst_harness_push(rig->harness, buffer), GST_FLOW_OK);
+    }
+    fail_unless_equals_string(column->str, backwards ? "..2.1." : "......");
+  }
+}
+GST_END_TEST
+
 /* Each frame is up to `jitter` periods early or late, and frames 60 to 59 + `lost` never come. */
 static void assert_jittery(guint32 seed, gdouble jitter, gint lost) {
   g_autoptr(GRand) random = g_rand_new_with_seed(seed);
@@ -151,6 +167,6 @@ GST_END_TEST
 
 SUITE("missed", TEST(offsets_show_lost_frames_with_one_warning),
       TEST(offsets_in_bytes_show_nothing), TEST(only_a_fixed_rate_shows_lost_frames),
-      TEST(jitter_is_no_loss_and_hides_few),
+      TEST(a_long_duration_excuses_only_the_time_after_it), TEST(jitter_is_no_loss_and_hides_few),
       TEST(a_camera_that_is_slower_than_its_caps_misses_nothing), TEST(a_seek_is_no_loss),
       TEST(frames_that_became_gaps_are_not_lost), TEST(results_show_what_videorate_drops))
