@@ -1,12 +1,16 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""A real broker on loopback, and a subscriber whose session outlasts the broker's restarts."""
+"""A real broker on loopback, and a subscriber whose session outlasts the broker's restarts.
+Also a stand-in for a broker from before MQTT 5."""
 
 import contextlib
 import os
 import pwd
+import select
 import shutil
 import socket
+import socketserver
 import subprocess
+import threading
 from pathlib import Path
 
 from support import PATIENCE, parse_report, run, running, wait_for
@@ -41,7 +45,9 @@ class Mosquitto(contextlib.ExitStack):
                    "-q", "1", "-c", "-i", "subscriber", "-v", *options]
         run([*command, "-E"])
         with open("received", "w") as received:
-            self.enter_context(running(command, stdout=received, stderr=subprocess.DEVNULL))
+            self.enter_context(running([*command, "-t", "$SYS/broker/version"], stdout=received,
+                                       stderr=subprocess.DEVNULL))
+        wait_for(Path("received").read_text)  # It gives up if its first connection fails.
 
     def received(self, topic):
         """The topic's messages in the order of their first arrival, and how many came again."""
@@ -56,3 +62,31 @@ class Mosquitto(contextlib.ExitStack):
         text, repeats = self.received(topic)
         assert text == sent and parse_report(text)
         return repeats
+
+
+class OldBroker(socketserver.ThreadingTCPServer):
+    """Passes on to `broker` the clients that ask for protocol level `level`: 4 is MQTT 3.1.1.
+    The others get `refusal`, and are cut off."""
+
+    daemon_threads = True
+
+    def __init__(self, broker, level, refusal):
+        super().__init__(("127.0.0.1", 0), None)
+        self.broker, self.level, self.refusal = broker, level, refusal
+        self.address = f"127.0.0.1:{self.server_address[1]}"
+        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+
+    def __exit__(self, *unused):
+        self.shutdown()
+        self.server_close()
+
+    def finish_request(self, client, unused):
+        connect = client.recv(4096)
+        if connect[4 + connect[3]] != self.level:  # It follows the protocol's name.
+            client.sendall(self.refusal)
+            return
+        with socket.create_connection(("127.0.0.1", self.broker.port)) as server:
+            server.sendall(connect)
+            other = {client: server, server: client}
+            while data := (ready := select.select(other, [], [])[0][0]).recv(4096):
+                other[ready].sendall(data)

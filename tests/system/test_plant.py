@@ -1,19 +1,24 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""The recipes for many cameras and many machines."""
+"""Many cameras in one process, and reports sent to an MQTT broker."""
 
+import contextlib
+import gzip
+import json
 import os
 import re
+import shutil
 import signal
 from pathlib import Path
 
 import pytest
 
-from mosquitto import Mosquitto
+from mosquitto import Mosquitto, OldBroker
 from support import (ROOT, boxes, count_lines, gst_launch, raw_source, read_report, run, running,
                      spot_box, spot_frames, wait_for)
 
 SEVERAL_CAMERAS = ROOT / "pipelines" / "several-cameras"
 TO_MQTT = ROOT / "pipelines" / "to-mqtt"
+RELEASED = Path(__file__).with_name("released-bookmark")
 
 
 def test_each_camera_has_its_own_lines(monkeypatch):
@@ -62,8 +67,42 @@ def inspection(name, frames=-1, settings=""):
                       f"! clreport source={name} location={name}.jsonl {settings} ! fakesink")
 
 
+@contextlib.contextmanager
 def forwarder(broker, name):
-    return running([TO_MQTT, f"{name}.jsonl", f"mqtt://{broker.address}/plant/{name}"])
+    with open(f"{name}.errors", "w") as errors, running(
+            [TO_MQTT, f"{name}.jsonl", f"mqtt://{broker.address}/plant/{name}"],
+            stderr=errors) as process:
+        yield process
+
+
+def forward_once(broker, status=0):
+    return run(["clinspect", "forward", "--once", "a.jsonl", f"mqtt://{broker.address}/plant/a"],
+               status).stderr
+
+
+@pytest.fixture
+def subscribed(broker):
+    broker.start()
+    broker.subscribe()
+    return broker
+
+
+def add_lines(count):
+    """Adds new lines to a.jsonl, and to "all", which is never rotated."""
+    line = json.loads((RELEASED / "report").read_text().partition("\n")[0])
+    first = count_lines("all")
+    text = "".join(json.dumps(line | {"frame": first + index}) + "\n" for index in range(count))
+    for name in "a.jsonl", "all":
+        with open(name, "a") as file:
+            file.write(text)
+
+
+def rotate(*settings):
+    Path("logrotate.conf").write_text(
+        f"{Path('a.jsonl').absolute()} {{\n" + "\n".join(["rotate 9", *settings, "}\n"]))
+    Path("logrotate.conf").chmod(0o644)
+    run([shutil.which("logrotate") or "/usr/sbin/logrotate", "--force", "--state", "rotations",
+         "logrotate.conf"])
 
 
 def wait_for_more_lines(names, more):
@@ -140,10 +179,129 @@ def test_tls_and_a_password(broker):
                                                     stderr=errors):
             wait_for(lambda: cause in Path("errors").read_text())
         assert not Path(".a.jsonl.sent").exists()
+    other_name = ["clinspect", "forward", "--once", "a.jsonl",
+                  f"mqtts://line@localhost:{broker.port}/plant/a"]
+    assert "host name" in run(other_name, 1, env=os.environ | right).stderr
     with running(command, env=os.environ | right):
         broker.wait_for_all("plant/a", "a.jsonl")
 
 
-@pytest.mark.parametrize("address", ["127.0.0.1", "mqtt://127.0.0.1", "mqtt://127.0.0.1/plant/#"])
+def test_the_bookmark_of_version_0_1_is_read_and_written(subscribed):
+    lines = (RELEASED / "report").read_text().splitlines(keepends=True)
+    Path("a.jsonl").write_text("".join(lines[:3]))
+    forward_once(subscribed)
+    assert Path(".a.jsonl.sent").read_bytes() == (RELEASED / "bookmark").read_bytes()
+
+    shutil.copy(RELEASED / "report", "b.jsonl")
+    shutil.copy(RELEASED / "bookmark", ".b.jsonl.sent")
+    Path("rest").write_text("".join(lines[3:]))
+    with forwarder(subscribed, "b") as process:
+        assert subscribed.wait_for_all("plant/b", "rest") == 0
+        process.terminate()
+        assert process.wait() == 0
+
+
+@pytest.mark.parametrize("text", ["", "[]", '["abc"]', '[1, 2]', '["abc", -1]', '{"a": 1}'])
+def test_a_damaged_bookmark_is_named(broker, text):
+    add_lines(1)
+    Path(".a.jsonl.sent").write_text(text)
+    assert ".a.jsonl.sent" in forward_once(broker, 1)
+
+
+@pytest.mark.parametrize("settings", [
+    [], ["compress", "delaycompress"], ["compress", "delaycompress", "create"], ["rotate 1"],
+    ["compress", "delaycompress", "compresscmd /usr/bin/xz", "compressext .xz"], ["copytruncate"],
+], ids=" ".join)
+def test_two_rotations_while_it_is_away_lose_no_plain_copy(subscribed, settings):
+    add_lines(3)
+    forward_once(subscribed)
+    for count in 150, 4:
+        rotate(*settings)
+        add_lines(count)
+    forward_once(subscribed)
+    assert subscribed.wait_for_all("plant/a", "all") == 0
+
+
+def test_a_compressed_copy_places_a_bookmark_that_has_lost_its_date(subscribed):
+    Path("a.jsonl.2.gz").write_bytes(gzip.compress((RELEASED / "report").read_bytes()))
+    add_lines(3)
+    os.rename("a.jsonl", "a.jsonl.1")
+    os.utime("a.jsonl.1", (0, 0))
+    add_lines(3)
+    shutil.copy(RELEASED / "bookmark", ".a.jsonl.sent")
+    assert "not sent" in forward_once(subscribed)
+    assert subscribed.wait_for_all("plant/a", "all") == 0
+
+
+def test_rotations_while_it_follows_and_a_backup_repeat_nothing(subscribed):
+    add_lines(2)
+    shutil.copy("a.jsonl", "backup")
+    with forwarder(subscribed, "a"):
+        subscribed.wait_for_all("plant/a", "all")
+        for _ in range(8):
+            add_lines(30)
+            rotate("create")
+        shutil.copy("backup", "a.jsonl.bak")
+        subscribed.wait_for_all("plant/a", "all")
+        add_lines(1)
+        assert subscribed.wait_for_all("plant/a", "all") == 0
+
+
+def test_a_line_cut_at_any_place_is_left_out(subscribed):
+    line = (RELEASED / "report").read_text().partition("\n")[0]
+    add_lines(1)
+    with open("a.jsonl", "a") as report:
+        report.writelines(line[:length] + "\n" for length in range(1, len(line)))
+        report.write("\0\0\0\0\n")  # what a power failure leaves
+    add_lines(1)
+    assert forward_once(subscribed).count("cut short") == len(line)
+    assert subscribed.wait_for_all("plant/a", "all") == 0
+
+
+def test_a_denied_line_is_reported_and_stays_unsent(broker):
+    Path("rights").write_text("topic read $SYS/#\ntopic read plant/#\n")
+    broker.start("allow_anonymous true\nacl_file rights")
+    broker.subscribe()
+    add_lines(150)
+    with forwarder(broker, "a"):
+        wait_for(lambda: "denied a line" in Path("a.errors").read_text())
+        assert "Not authorized" in Path("a.errors").read_text()
+        assert not Path(".a.jsonl.sent").exists()
+        Path("rights").write_text("topic readwrite plant/#\n")
+        broker.process.send_signal(signal.SIGHUP)
+        assert broker.wait_for_all("plant/a", "all") == 0
+
+
+@pytest.mark.parametrize("limit", ["message_size_limit 100", "max_packet_size 100", "max_qos 0"])
+def test_a_line_beyond_the_brokers_limits_stays_unsent(broker, limit):
+    broker.start(f"allow_anonymous true\n{limit}")
+    add_lines(3)
+    assert "denied a line" in forward_once(broker, 1)
+    assert not Path(".a.jsonl.sent").exists()
+
+
+@pytest.mark.parametrize("level, refusal", [(4, b"\x20\x02\x00\x01"), (4, b""),
+                                            (3, b"\x20\x02\x00\x01")],
+                         ids=["3.1.1 refuses", "3.1.1 hangs up", "3.1"])
+def test_a_broker_without_mqtt_5_gets_every_line(subscribed, level, refusal):
+    add_lines(150)
+    with OldBroker(subscribed, level, refusal) as old:
+        assert "no MQTT 5" in forward_once(old)
+    assert subscribed.wait_for_all("plant/a", "all") == 0
+
+
+def test_the_url_may_hold_the_password_and_escapes_and_it_is_never_shown(broker):
+    run("mosquitto_passwd -b -c passwords line@1 se/cret".split())
+    broker.start("password_file passwords")
+    broker.subscribe("-u", "line@1", "-P", "se/cret")
+    add_lines(2)
+    errors = run(["clinspect", "forward", "--once", "a.jsonl",
+                  f"mqtt://line%401:se%2Fcret@{broker.address}/plant/Süd%20west 1"]).stderr
+    assert "Connected" in errors and "cret" not in errors
+    broker.wait_for_all("plant/Süd west 1", "all")
+
+
+@pytest.mark.parametrize("address", ["127.0.0.1", "mqtt://127.0.0.1", "mqtt://127.0.0.1/plant/#",
+                                     "mqtt://127.0.0.1/+/a", "mqtt://127.0.0.1/%23"])
 def test_an_address_without_a_proper_topic_is_refused(address):
     assert "topic" in run([TO_MQTT, "a.jsonl", address], status=1).stderr.lower()

@@ -19,6 +19,7 @@ typedef struct {
   gint answer;     /* to CONNECT: 0 is yes, above that a refusal's code */
   gchar *trouble;  /* the first that the library or the broker named */
   GArray *pending; /* Message */
+  gboolean has_accepted;
 } Connection;
 
 typedef struct {
@@ -240,8 +241,8 @@ static void hang_up(Broker *broker, const gchar *what) {
 guint broker_publish(Broker *broker, const gchar *const *lines, guint count) {
   Connection *connection = broker->connection;
   GArray *pending = g_array_set_size(connection->pending, 0);
-  /* After a denial one line goes ahead alone, so that no later one overtakes it again. */
-  guint wanted = broker->denied ? 1 : count;
+  /* The first line goes alone. A broker that denies many at once may hang up without saying why. */
+  guint wanted = connection->has_accepted ? count : 1;
   int status = MOSQ_ERR_SUCCESS;
   while (pending->len < wanted && status == MOSQ_ERR_SUCCESS) {
     const gchar *line = lines[pending->len];
@@ -267,6 +268,7 @@ guint broker_publish(Broker *broker, const gchar *const *lines, guint count) {
       break;
   }
 
+  connection->has_accepted |= accepted > 0;
   if (accepted < wanted) {
     broker->denied |= denied;
     hang_up(broker, denied ? "The broker denied a line, which stays unsent" : "Disconnected");

@@ -50,15 +50,17 @@ static gboolean send_report(Forwarder *forwarder) {
       return TRUE;
 
     gboolean works = broker_connect(forwarder->broker);
+    guint accepted = 0;
     if (works && count > 0) {
-      guint accepted = broker_publish(forwarder->broker, lines, count);
+      accepted = broker_publish(forwarder->broker, lines, count);
       follower_advance(follower, accepted);
       works = accepted > 0;
     } else if (works) {
       works = broker_idle(forwarder->broker);
     }
 
-    if ((!works || g_get_monotonic_time() >= next_save) && follower_save(follower))
+    gboolean is_due = accepted == count && g_get_monotonic_time() >= next_save;
+    if ((is_due || !works) && follower_save(follower))
       next_save = g_get_monotonic_time() + SAVE_EVERY;
     if (works) {
       retry = FIRST_RETRY;
