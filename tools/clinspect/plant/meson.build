@@ -18,8 +18,20 @@ if modbus_dep.found()
   plant_arguments += '-DHAVE_MODBUS'
 endif
 
+soup_dep = dependency('libsoup-3.0', required: get_option('serve'))
+if soup_dep.found()
+  plant_sources += files('page/gate.c', 'page/history.c', 'page/metrics.c', 'page/preview.c',
+    'page/server.c')
+  plant_sources += custom_target('web', output: 'web.c', depfile: 'web.d',
+    command: [embed_folder, 'web', meson.current_source_dir() / 'page/web', '@OUTPUT@',
+      '@DEPFILE@'])
+  plant_libraries += [soup_dep, dependency('libjpeg')]
+  plant_arguments += '-DHAVE_SERVE'
+endif
+
+# Whole, since nothing calls the code that registers the page's files.
 plant_dep = declare_dependency(
-  link_with: static_library('plant', plant_sources, c_args: plant_arguments,
+  link_whole: static_library('plant', plant_sources, c_args: plant_arguments,
     dependencies: plant_libraries),
   dependencies: plant_libraries,
 )

@@ -23,7 +23,7 @@ typedef struct Outlet Outlet;
 struct Outlet {
   void (*set_job)(Outlet *outlet, GstBin *elements);
   void (*add_part)(Outlet *outlet, const Part *part, const gchar *line);
-  void (*add_picture)(Outlet *outlet, PlantVerdict verdict, GstSample *picture);
+  void (*add_picture)(Outlet *outlet, GstSample *picture);
   void (*close)(Outlet *outlet);
 };
 

@@ -121,7 +121,7 @@ gboolean plant_shows_pictures(Plant *plant) {
 void plant_add_picture(Plant *plant, PlantVerdict verdict, GstSample *picture) {
   for (Outlet **outlet = plant->outlets; *outlet; outlet++)
     if ((*outlet)->add_picture)
-      (*outlet)->add_picture(*outlet, verdict, picture);
+      (*outlet)->add_picture(*outlet, picture);
 }
 
 void plant_free(Plant *plant) {

@@ -48,8 +48,7 @@ void plant_add_line(Plant *plant, PlantVerdict verdict, const gchar *line);
 /* Whether there is a page to show pictures on. Known once the options are parsed. */
 gboolean plant_shows_pictures(Plant *plant);
 
-/* Offers a frame with its overlay, in any raw video format, and that frame's verdict. A few are
- * copied each second, and the rest cost nothing. */
+/* A frame with its overlay, in any raw video format. It is copied, so give only a few a second. */
 void plant_add_picture(Plant *plant, PlantVerdict verdict, GstSample *picture);
 
 /* Call it once the report is complete. A broker and a PLC that are connected get a few seconds to

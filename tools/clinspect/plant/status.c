@@ -4,6 +4,7 @@
 struct Status {
   gchar *jobs;
   gint64 stale_after;
+  guint16 run_number;
   PlantJobRequest request;
   gpointer data;
 
@@ -31,6 +32,7 @@ Status *status_new(const gchar *jobs, gdouble stale_seconds, PlantJobRequest req
   Status *status = g_new0(Status, 1);
   status->jobs = g_strdup(jobs);
   status->stale_after = stale_seconds * G_USEC_PER_SEC;
+  status->run_number = g_random_int_range(1, G_MAXUINT16 + 1);
   status->request = request;
   status->data = data;
   status->now.job = g_strdup("");
@@ -57,8 +59,12 @@ Snapshot status_read(Status *status) {
   return copy;
 }
 
-gboolean status_is_good(const Status *status, const Snapshot *now, const Part *part) {
-  return part->verdict == PLANT_PASS && now->state == PLANT_RUNNING &&
+guint16 status_run_number(const Status *status) {
+  return status->run_number;
+}
+
+gboolean status_is_current(const Status *status, const Snapshot *now, const Part *part) {
+  return part->time > 0 && now->state == PLANT_RUNNING &&
          g_get_monotonic_time() - part->time <= status->stale_after;
 }
 
@@ -67,7 +73,7 @@ void status_set_state(Status *status, PlantState state, const gchar *why) {
   if (state == PLANT_RUNNING && status->now.state != state)
     status->now.heard = g_get_monotonic_time();
   if (state != PLANT_RUNNING)
-    status->now.latest.verdict = PLANT_UNKNOWN;
+    status->now.latest.time = 0;
   status->now.state = state;
   set_text(&status->now.why, why);
 }
@@ -169,6 +175,6 @@ void status_set_job(Status *status, const gchar *name, const gchar *folder) {
   set_text(&now->refusal, NULL);
   now->job_number = number;
   now->changing_job = FALSE;
-  now->latest.verdict = PLANT_UNKNOWN;
+  now->latest.time = 0;
   memset(now->counts, 0, sizeof now->counts);
 }

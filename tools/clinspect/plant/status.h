@@ -11,7 +11,7 @@ typedef struct {
   guint64 number; /* from 1 in each run; 0 is no part */
   PlantVerdict verdict;
   guint16 job_number;
-  gint64 time; /* monotonic */
+  gint64 time; /* monotonic; 0 once a stop or a new job has outdated the latest part */
 } Part;
 
 typedef struct {
@@ -41,8 +41,11 @@ void status_free(Status *status);
 
 Snapshot status_read(Status *status);
 
-/* Whether `part` is a pass that can be acted on: the line runs, and the result is not stale. */
-gboolean status_is_good(const Status *status, const Snapshot *now, const Part *part);
+/* From 1, chosen at random, so that a client can tell that the program has started again. */
+guint16 status_run_number(const Status *status);
+
+/* Whether `part`'s verdict can be acted on: the line runs, and the result is not stale. */
+gboolean status_is_current(const Status *status, const Snapshot *now, const Part *part);
 
 void status_set_state(Status *status, PlantState state, const gchar *why);
 Part status_add_part(Status *status, PlantVerdict verdict, guint64 missed);

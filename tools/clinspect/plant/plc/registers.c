@@ -19,7 +19,6 @@ enum { COMMAND_NONE, COMMAND_RESET_COUNTS, COMMAND_DISCARD, N_COMMANDS };
 struct Registers {
   Status *status;
   gboolean all_writes;
-  guint16 run;
 
   GMutex lock; /* The inspection takes it for every frame: hold it for copies only. */
   Part queue[QUEUE_LENGTH];
@@ -34,7 +33,6 @@ Registers *registers_new(Status *status, gboolean all_writes) {
   Registers *registers = g_new0(Registers, 1);
   registers->status = status;
   registers->all_writes = all_writes;
-  registers->run = g_random_int_range(1, G_MAXUINT16 + 1);
   g_mutex_init(&registers->lock);
   return registers;
 }
@@ -50,6 +48,10 @@ void registers_add_part(Registers *registers, const Part *part) {
   registers->overflow |= registers->waiting == QUEUE_LENGTH;
   if (!registers->overflow)
     registers->queue[(registers->first + registers->waiting++) % QUEUE_LENGTH] = *part;
+}
+
+static gboolean is_good(const Status *status, const Snapshot *now, const Part *part) {
+  return part->verdict == PLANT_PASS && status_is_current(status, now, part);
 }
 
 static void put_long(guint16 *values, guint address, guint64 number) {
@@ -75,20 +77,20 @@ void registers_read(Registers *registers, guint16 values[N_REGISTERS]) {
   static const guint16 codes[] = {[PLANT_PASS] = 1, [PLANT_FAIL] = 2, [PLANT_UNKNOWN] = 3};
   values[REGISTER_VALID] = waiting > 0;
   put_long(values, REGISTER_PART, part.number);
-  values[REGISTER_GOOD] = !overflow && status_is_good(registers->status, &now, &part);
+  values[REGISTER_GOOD] = !overflow && is_good(registers->status, &now, &part);
   values[REGISTER_VERDICT] = waiting ? codes[part.verdict] : 0;
   values[REGISTER_PART_JOB] = part.job_number;
   values[REGISTER_WAITING] = waiting;
 
   put_long(values, REGISTER_LATEST_PART, now.latest.number);
-  values[REGISTER_LATEST_GOOD] = status_is_good(registers->status, &now, &now.latest);
+  values[REGISTER_LATEST_GOOD] = is_good(registers->status, &now, &now.latest);
   values[REGISTER_JOB] = now.job_number;
   put_long(values, REGISTER_PASSED, now.counts[PLANT_PASS]);
   put_long(values, REGISTER_FAILED, now.counts[PLANT_FAIL]);
   put_long(values, REGISTER_UNKNOWN, now.counts[PLANT_UNKNOWN]);
   put_long(values, REGISTER_MISSED, now.missed);
   values[REGISTER_CHANGING_JOB] = now.changing_job;
-  values[REGISTER_RUN] = registers->run;
+  values[REGISTER_RUN] = status_run_number(registers->status);
 }
 
 /* It names its part, so one that is sent twice takes nothing more. */

@@ -1,0 +1,223 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""--modbus, as pymodbus sees it. The addresses are read from the manual."""
+
+import contextlib
+import random
+import re
+import signal
+import socket
+import struct
+import threading
+import time
+from types import SimpleNamespace
+
+import pytest
+from pymodbus.client import ModbusTcpClient
+
+from line import REPORT, make_job, running_line
+from support import PATIENCE, ROOT, read_report, run, wait_for
+
+ROWS = re.findall(r"(?m)^\| (\d+)(, \d+)? \| `([\w-]+)` \|", (ROOT / "docs/modbus.md").read_text())
+MAP = {name.replace("-", "_"): (int(first), 2 if second else 1) for first, second, name in ROWS}
+ACKNOWLEDGE, JOB_REQUEST, COMMAND = (MAP[name][0]
+                                     for name in ("acknowledge", "job_request", "command"))
+PASS, FAIL, UNKNOWN = 1, 2, 3
+OVERFLOW, STALE, NO_CAMERA, JOB_REFUSED = 1, 2, 4, 8
+ILLEGAL_FUNCTION, ILLEGAL_ADDRESS, ILLEGAL_VALUE = 1, 2, 3
+QUEUE_LENGTH = 16384
+READ_READY = struct.pack(">HHHBBHH", 7, 0, 6, 1, 3, 0, 1)
+
+
+def decode(response):
+    words = response.registers
+    return SimpleNamespace(**{name: words[at] << 16 | words[at + 1] if length == 2 else words[at]
+                              for name, (at, length) in MAP.items()})
+
+
+class Plc(ModbusTcpClient):
+    def __init__(self, line):
+        super().__init__("127.0.0.1", line.port("Modbus"), timeout=PATIENCE)
+
+    def read(self):
+        return decode(self.read_holding_registers(0, COMMAND + 1, slave=1))
+
+    def until(self, condition):
+        return wait_for(lambda: condition(now := self.read()) and now)
+
+    def write(self, address, value):
+        """Returns the exception's code, or None."""
+        return getattr(self.write_register(address, value, slave=1), "exception_code", None)
+
+    def acknowledge(self, part):
+        assert self.write(ACKNOWLEDGE, part & 0xFFFF) is None
+
+
+@contextlib.contextmanager
+def line_and_plc(*options, stale="1000", **settings):
+    with running_line("--modbus", "0", "--keep", "none", "--stale", stale, *options,
+                      **settings) as line, Plc(line) as plc:
+        plc.until(lambda now: now.ready)
+        yield line, plc
+
+
+def test_results_wait_in_order_until_each_is_acknowledged():
+    with line_and_plc() as (line, plc):
+        idle = plc.read()
+        assert (idle.valid, idle.good, idle.verdict, idle.latest_good, idle.faults) == (0,) * 5
+        assert idle.job == 1 and idle.run > 0
+        plc.until(lambda now: now.heartbeat != idle.heartbeat)
+
+        line.send("gbg")
+        now = plc.until(lambda now: now.waiting == 3)
+        assert (now.passed, now.failed, now.unknown) == (2, 1, 0)
+        assert (now.latest_part, now.latest_good) == (3, 1)
+        for part, verdict in (1, PASS), (2, FAIL), (3, PASS):
+            for wrong in part - 1, part + 1:
+                plc.acknowledge(wrong)
+            now = decode(plc.read_input_registers(0, COMMAND + 1, slave=255))
+            assert (now.valid, now.part, now.verdict, now.part_job) == (1, part, verdict, 1)
+            assert now.good == (verdict == PASS)
+            plc.acknowledge(part)
+        now = plc.read()
+        assert (now.valid, now.part, now.good, now.verdict, now.waiting) == (0,) * 5
+
+
+def test_a_slow_plc_that_reconnects_gets_each_of_10000_parts_once():
+    chance = random.Random(1)
+    kinds = "".join(chance.choices("gb", [9, 1], k=10000))
+    seen = []
+    with line_and_plc() as (line, plc):
+        sender = threading.Thread(target=line.send, args=[kinds])
+        sender.start()
+        while len(seen) < len(kinds):
+            now = plc.until(lambda now: now.valid)
+            seen.append((now.part, now.verdict, now.good))
+            if chance.random() < 0.01:  # The cable is pulled before or after the write arrives.
+                request = struct.pack(">HHHBBHH", 0, 0, 6, 1, 6, ACKNOWLEDGE, now.part)
+                plc.socket.sendall(request[:chance.choice([0, 9, 12])])
+                plc.close()
+                time.sleep(0.005)
+            plc.acknowledge(now.part)
+        sender.join()
+        now = plc.read()
+        assert (now.valid, now.faults, now.failed) == (0, 0, kinds.count("b"))
+    assert seen == [(part, PASS, 1) if kind == "g" else (part, FAIL, 0)
+                    for part, kind in enumerate(kinds, 1)]
+
+
+def test_an_overflow_is_a_fault_and_nothing_reads_as_good_until_the_queue_is_empty():
+    with line_and_plc("--modbus-writes", width=32, height=16) as (line, plc):
+        line.send("g" * QUEUE_LENGTH)
+        now = plc.until(lambda now: now.waiting == QUEUE_LENGTH)
+        assert (now.faults, now.good) == (0, 1)
+        line.send("g")
+        plc.until(lambda now: now.faults == OVERFLOW)
+        plc.acknowledge(1)
+        now = plc.read()
+        assert (now.faults, now.part, now.verdict, now.good) == (OVERFLOW, 2, PASS, 0)
+
+        assert plc.write(COMMAND, 2) is None
+        line.send("g")
+        now = plc.until(lambda now: now.valid)
+        assert (now.faults, now.part, now.good) == (0, QUEUE_LENGTH + 2, 1)
+
+
+def test_an_unknown_part_is_not_good():
+    make_job("learner", elements="[learn]\nelement=clabsdiff\nlearn-frames=5\n")
+    with line_and_plc(job="learner") as (line, plc):
+        line.send("g")
+        now = plc.until(lambda now: now.valid)
+        assert (now.verdict, now.unknown, now.good, now.latest_good) == (UNKNOWN, 1, 0, 0)
+
+
+def test_a_stale_pass_is_not_good_even_while_frames_come():
+    with line_and_plc(stale="0.5") as (line, plc):
+        line.send("g")
+        now = plc.until(lambda now: now.valid and now.faults == STALE)
+        assert (now.ready, now.verdict, now.good, now.latest_good) == (1, PASS, 0, 0)
+        now = wait_for(lambda: line.send("g") or (now := plc.read()).latest_good and now)
+        assert (now.faults, now.part, now.good) == (0, 1, 0)
+
+
+def test_a_stopped_line_is_not_good_but_hands_over_its_last_results():
+    with line_and_plc() as (line, plc):
+        line.send("gb")
+        line.process.send_signal(signal.SIGTERM)
+        now = plc.until(lambda now: not now.ready)
+        assert (now.part, now.verdict, now.good, now.latest_good) == (1, PASS, 0, 0)
+        now = decode(plc.readwrite_registers(read_address=0, read_count=COMMAND + 1,
+                                             write_address=ACKNOWLEDGE, write_registers=[1]))
+        assert (now.part, now.verdict) == (2, FAIL)
+        plc.acknowledge(2)
+        assert line.process.wait(PATIENCE) == 0 and "not acknowledged" not in line.said()
+
+
+def test_only_the_acknowledgement_can_be_written_by_default():
+    make_job("jobs/2-lids")
+    with line_and_plc("--jobs", "jobs") as (line, plc):
+        line.send("b")
+        plc.until(lambda now: now.valid)
+        for address in {*range(COMMAND + 3), 65535} - {ACKNOWLEDGE}:
+            assert plc.write(address, 1) == ILLEGAL_ADDRESS
+        assert plc.write_registers(ACKNOWLEDGE, [1, 2, 1]).exception_code == ILLEGAL_ADDRESS
+        assert plc.write_coil(0, True).exception_code == ILLEGAL_FUNCTION
+        assert plc.read_holding_registers(COMMAND, 2).exception_code == ILLEGAL_ADDRESS
+        now = plc.read()
+        assert (now.part, now.good, now.failed, now.job) == (1, 0, 1, 1)
+
+
+def test_the_plc_changes_the_job_and_resets_the_counts():
+    make_job("jobs/02 lids", "Lids", "[dark]\nelement=clthreshold\nlow=150\n")
+    make_job("jobs/3-broken", elements="[spots]\nelement=clthreshold\nhihg=150\n")
+    make_job("jobs/4-twin")
+    make_job("jobs/4-other-twin")
+    with line_and_plc("--jobs", "jobs", "--modbus-writes") as (line, plc):
+        line.send("g")
+        for number in 3, 4, 5:
+            assert plc.write(JOB_REQUEST, number) is None
+            now = plc.until(lambda now: not now.changing_job)
+            assert (now.faults, now.job, now.ready) == (JOB_REFUSED, 1, 1)
+        assert plc.write(JOB_REQUEST, 2) is None
+        now = plc.until(lambda now: now.job == 2)
+        assert (now.faults, now.passed, now.latest_good, now.part_job) == (0, 0, 0, 1)
+
+        assert plc.write(COMMAND, 9) == ILLEGAL_VALUE
+        for part, failed in (2, 0), (3, 1):  # The second cycle's write is no new request.
+            line.send("g")
+            plc.until(lambda now: now.latest_part == part)
+            assert not plc.write_registers(ACKNOWLEDGE, [0, 2, 1]).isError()
+            now = plc.read()
+            assert (now.failed, now.changing_job) == (failed, 0)
+    assert [(line["job"], line["verdict"]) for line in read_report(REPORT)] == [
+        ("Caps", "pass"), ("Lids", "fail"), ("Lids", "fail")]
+
+
+def test_dead_and_confused_clients_do_not_keep_the_plc_out():
+    with line_and_plc() as (line, plc), contextlib.ExitStack() as stack:
+        def connect():
+            return stack.enter_context(
+                socket.create_connection(("127.0.0.1", line.port("Modbus")), PATIENCE))
+
+        dead = [connect() for _ in range(20)]
+        assert dead[0].recv(1) == b""
+        connect().sendall(READ_READY[:9])
+        connect().sendall(b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n")
+
+        asker = connect()  # for the device's identification, and then for a register
+        asker.sendall(struct.pack(">HHHB4B", 6, 0, 5, 1, 43, 14, 1, 0))
+        assert asker.recv(99) == struct.pack(">HHHBBB", 6, 0, 3, 1, 43 | 128, ILLEGAL_FUNCTION)
+        asker.sendall(READ_READY)
+        assert asker.recv(99) == struct.pack(">HHHBBBH", 7, 0, 5, 1, 3, 2, 1)
+        line.send("g")
+        assert plc.until(lambda now: now.valid).good
+
+
+@pytest.mark.parametrize("options, cause", [
+    (["--modbus", "plc"], "Give a port"), (["--modbus", "70000"], "Give a port"),
+    (["--modbus", ":5020"], "Give a port"), (["--modbus", "plc:5020"], "not an IP address"),
+    (["--modbus", "5020", "--serve", "5020"], "in use"), (["--modbus-writes"], "needs --modbus"),
+    (["--stale", "0"], "above 0"), (["--jobs", "nowhere"], "not a folder"),
+    (["--mqtt", "127.0.0.1"], "mqtt://HOST/TOPIC"),
+])
+def test_a_wrong_option_is_named(options, cause):
+    assert cause in run(["clinspect", "run", "--output", "run", *options], status=1).stderr

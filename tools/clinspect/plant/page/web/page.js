@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+// Users' text reaches the page only through textContent, never as HTML.
+"use strict";
+
+const POLL_MS = 200;
+const PATIENCE_MS = 2000;
+const PICTURE_PATIENCE_MS = 8000;
+const REJECTS_MS = 1000; // The row stands still for this long, so that a finger can hit it.
+const PICTURE_TRIES = 4; // A reject's picture is written a moment after its line.
+
+const $ = (id) => document.getElementById(id);
+const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`);
+
+let state = null;
+
+function make(tag, text) {
+  const element = document.createElement(tag);
+  element.textContent = text;
+  return element;
+}
+
+function setText(id, text) {
+  if ($(id).textContent !== text) $(id).textContent = text;
+}
+
+function setNotice(id, text) {
+  setText(id, text);
+  $(id).hidden = !text;
+}
+
+// Returns the body, read by the Response method `as`. A refusal throws the server's sentence.
+async function request(path, as, options = {}) {
+  const controller = new AbortController();
+  const timer = setTimeout(() => controller.abort(),
+    as === "blob" ? PICTURE_PATIENCE_MS : PATIENCE_MS);
+  try {
+    const response = await fetch(path, { ...options, signal: controller.signal });
+    if (!response.ok) throw new Error(await response.text());
+    return await response[as]();
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+// The verdict
+
+function explain(part) {
+  const lines = [...(part.reasons ?? [])];
+  if (lines.length && part.labels?.length) lines.push(`Found: ${part.labels.join(", ")}`);
+  if (part.file) lines.push(part.file);
+  return lines.map((line) => make("li", line));
+}
+
+function showResult(word, kind, lines, warning) {
+  setText("verdict", word);
+  $("result").className = kind;
+  $("reasons").replaceChildren(...lines);
+  setNotice("warning", warning);
+  document.body.classList.toggle("halted", Boolean(warning));
+}
+
+function duration(seconds) {
+  return seconds < 120 ? `${seconds} seconds` : `${Math.floor(seconds / 60)} minutes`;
+}
+
+function showVerdict() {
+  if (state.verdict) {
+    showResult(state.verdict.toUpperCase(), state.verdict, explain(state.latest), "");
+    return;
+  }
+  const [word, warning] = {
+    "starting": ["STARTING", ""],
+    "running": ["WAITING", ""],
+    "stale": ["NO FRAMES", `No frame for ${duration(state.silence)}. Nothing is being inspected.`],
+    "no-camera": ["NO CAMERA", "The camera is lost. Nothing is being inspected."],
+    "stopped": ["STOPPED", "The inspection has stopped."],
+  }[state.state];
+  showResult(word, "", state.why ? [make("li", state.why)] : [], warning);
+}
+
+function showCounts() {
+  const { pass, fail, unknown } = state.counts;
+  const all = pass + fail + unknown;
+  setText("passed", pass.toLocaleString());
+  setText("failed", fail.toLocaleString());
+  setText("unknown", unknown.toLocaleString());
+  // Rounded down, so that 100% means every part.
+  setText("yield", all ? `${(Math.floor(1000 * pass / all) / 10).toFixed(1)}%` : "–");
+}
+
+function showJob() {
+  setText("job", state.job);
+  document.title = `${state.job} – clinspect`;
+  setNotice("notice", [
+    state.changing_job && "Changing the job…",
+    state.refusal && `The job was not changed. ${state.refusal}`,
+    state.missed && `Frames lost before inspection: ${state.missed.toLocaleString()}.`,
+  ].filter(Boolean).join(" "));
+}
+
+// The trend
+
+function showTrend() {
+  const { element, limit, length, scores, verdicts } = state.trend;
+  setText("trend-title", element ? `Scores of ${element}` : "Detections in each part");
+  setText("limit", element ? `limit ${Number(limit.toPrecision(4))}` : "");
+
+  const canvas = $("trend");
+  const width = canvas.width = canvas.clientWidth * devicePixelRatio;
+  const height = canvas.height = canvas.clientHeight * devicePixelRatio;
+  const pen = canvas.getContext("2d");
+  // One gross defect must not flatten the scores that are near the limit.
+  const highest = Math.max(...scores, 1);
+  const top = limit > 0 ? Math.min(Math.max(highest, 1.3 * limit), 2.5 * limit) : highest;
+  const step = width / length;
+  const fills = { pass: colour("pass-mark"), fail: colour("fail-mark"), unknown: colour("faint") };
+  scores.forEach((score, index) => {
+    const left = Math.round((length - scores.length + index) * step);
+    const bar = Math.max(height * Math.min(score / top, 1), 3 * devicePixelRatio);
+    pen.fillStyle = fills[verdicts[index]];
+    pen.fillRect(left, height - bar, Math.max(Math.floor(step) - 1, 2), bar);
+  });
+  if (limit > 0) {
+    pen.fillStyle = colour("unknown");
+    pen.fillRect(0, Math.round(height * (1 - limit / top)), width, 2 * devicePixelRatio);
+  }
+}
+
+// The rejects
+
+const clock = (reject) => new Date(reject.time).toLocaleTimeString([], { hourCycle: "h23" });
+
+// Resolves to null if the picture was not saved, or has been dropped.
+async function loadPicture(reject, isWanted) {
+  for (let tries = 0; reject.picture && tries < PICTURE_TRIES && isWanted(); tries++) {
+    const image = new Image();
+    image.alt = `Part ${reject.part}`;
+    image.src = `rejects/${reject.part}?run=${state.run}`;
+    if (await image.decode().then(() => true, () => false)) return image;
+    await sleep(250 * 2 ** tries);
+  }
+  return null;
+}
+
+let opened = null;
+
+async function openReject(reject, thumbnail) {
+  opened = reject;
+  setText("reject-title", `Part ${reject.part}, ${clock(reject)}`);
+  $("reject-reasons").replaceChildren(...explain(reject));
+  $("reject-view").replaceChildren();
+  $("reject").showModal();
+  const image = thumbnail?.cloneNode() ?? await loadPicture(reject, () => opened === reject);
+  if (opened === reject) $("reject-view").replaceChildren(image ?? "This reject has no picture.");
+}
+
+function makeTile(reject) {
+  const tile = make("button", "");
+  tile.append(make("span", `${clock(reject)} · ${reject.part}`));
+  tile.onclick = () => openReject(reject, tile.querySelector("img"));
+  return tile;
+}
+
+let tiles = new Map();
+
+function showRejects() {
+  const row = $("rejects");
+  if (!state || row.matches(":active")) return;
+  const room = getComputedStyle(row).gridTemplateColumns.split(" ").length;
+  const old = tiles;
+  tiles = new Map();
+  for (const reject of state.rejects.slice(0, room)) {
+    const key = `${state.run}/${reject.part}`;
+    const tile = old.get(key) ?? makeTile(reject);
+    tiles.set(key, tile);
+    if (!old.has(key)) {
+      loadPicture(reject, () => tiles.has(key)).then((image) => image && tile.prepend(image));
+    }
+  }
+  if ([...old.keys()].join() !== [...tiles.keys()].join()) row.replaceChildren(...tiles.values());
+}
+
+// Changes, which need the token
+
+function ask(title, verb, path, jobs) {
+  let problem = "";
+  if (!state?.has_token) problem = "Changes are off. Start clinspect with CLINSPECT_TOKEN set.";
+  else if (jobs?.length === 0) problem = "There are no jobs. Start clinspect with --jobs FOLDER.";
+  setText("ask-title", title);
+  setText("confirm", verb);
+  setText("ask-problem", problem);
+  $("jobs").replaceChildren(...(jobs ?? []).map((name) => new Option(name, name)));
+  $("jobs").hidden = !jobs?.length;
+  $("token").hidden = $("confirm").disabled = Boolean(problem);
+  $("ask-form").onsubmit = async (event) => {
+    event.preventDefault();
+    const headers = { Authorization: `Bearer ${$("token").value.trim()}` };
+    try {
+      await request(path, "text", { method: "POST", headers, body: $("jobs").value });
+      $("ask").close();
+    } catch (error) {
+      setText("ask-problem", error.message);
+    }
+  };
+  $("ask").showModal();
+}
+
+$("reset").onclick = () => ask("Reset the counts", "Reset", "reset");
+$("change-job").onclick = async () =>
+  ask("Change the job", "Change", "job", await request("jobs", "json"));
+$("cancel").onclick = () => $("ask").close();
+$("ask").onclose = () => { $("token").value = ""; };
+
+// Polling. The picture has its own turn, so that a slow network delays it and not the verdict.
+
+let shownPicture = "";
+let isLoadingPicture = false;
+
+async function showPicture() {
+  const wanted = `${state.run}/${state.picture}`;
+  if (isLoadingPicture || wanted === shownPicture) return;
+  isLoadingPicture = true;
+  try {
+    const bitmap = state.picture ? await createImageBitmap(await request("live", "blob")) : null;
+    $("live").width = bitmap?.width ?? 0;
+    $("live").height = bitmap?.height ?? 0;
+    if (bitmap) $("live").getContext("2d").drawImage(bitmap, 0, 0);
+    bitmap?.close();
+    shownPicture = wanted;
+  } catch {
+    $("live").width = 0; // An old picture must not pass for the live one.
+  }
+  isLoadingPicture = false;
+}
+
+async function poll() {
+  try {
+    state = await request("state", "json");
+    showVerdict();
+    showCounts();
+    showJob();
+    showTrend();
+    showPicture();
+  } catch {
+    showResult("OFFLINE", "", [], "The inspection does not answer. What is shown here is old.");
+  }
+  $("reset").disabled = $("change-job").disabled = $("verdict").textContent === "OFFLINE";
+  setTimeout(poll, POLL_MS);
+}
+
+poll().then(showRejects);
+setInterval(showRejects, REJECTS_MS);
