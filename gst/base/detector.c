@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "base/detector.h"
 
+#define PAINTED_META "GstClPaintedMeta"
+
 G_DEFINE_ABSTRACT_TYPE(GstClDetector, gst_cl_detector, GST_TYPE_CL_FILTER)
 
 G_DEFINE_ENUM_TYPE(GstClPolarity, gst_cl_polarity,
@@ -17,21 +19,113 @@ static GstClOutput classify_output(gint output) {
   return output == GST_CL_PAINT_NOTHING ? GST_CL_OUTPUT_INPUT : GST_CL_OUTPUT_GREY;
 }
 
-static gboolean configure(GstClFilter *filter, GError **error) {
-  return gst_cl_stage_configure(filter->queue, &((GstClDetector *)filter)->settings, error);
+static const GstClDetectorClass *class_of(gconstpointer self) {
+  return (const GstClDetectorClass *)G_OBJECT_GET_CLASS(self);
 }
 
-static gboolean process(GstClFilter *filter, GstClJob *job, GError **error) {
+/* Settings */
+
+static gboolean check_limits(const GstClDetector *self, GError **error) {
+  const GstClRegionSizes *sizes = &self->settings.sizes;
+  if (!self->detect)
+    return !self->parent.parent.expect ||
+           gst_cl_bad_setting(error, "With detect=false there is no result for expect to judge.");
+  return !sizes->max_area || sizes->max_area >= sizes->min_area ||
+         gst_cl_bad_setting(error, "max-area is %d, under min-area %d, so no frame could fail.",
+                            sizes->max_area, sizes->min_area);
+}
+
+static gboolean check(GstClTransform *base, GError **error) {
+  const GstClDetector *self = (GstClDetector *)base;
+  return GST_CL_TRANSFORM_CLASS(gst_cl_detector_parent_class)->check(base, error) &&
+         check_limits(self, error) &&
+         gst_cl_area_check(self->settings.roi, self->settings.mask, error);
+}
+
+void gst_cl_warn_about_mask(gpointer element, const GstClArea *area) {
+  if (area->warning)
+    GST_ELEMENT_WARNING(element, RESOURCE, READ, ("%s", area->warning), (NULL));
+}
+
+static gboolean configure(GstClFilter *filter, GError **error) {
   GstClDetector *self = (GstClDetector *)filter;
-  const GstClDetectorClass *klass = (GstClDetectorClass *)G_OBJECT_GET_CLASS(self);
+  const GstClFormat *in = &filter->format;
+  const GstClFormat map = {in->width, in->height,
+                           class_of(self)->map_bits ? class_of(self)->map_bits : in->bits,
+                           in->storage};
+  if (!gst_cl_regions_configure(&self->regions, filter->queue, &map, &self->settings, error))
+    return FALSE;
+  gst_cl_warn_about_mask(self, &self->regions.area);
+  return TRUE;
+}
+
+static void release(GstClFilter *filter) {
+  GstClDetector *self = (GstClDetector *)filter;
+  gst_cl_regions_clear(&self->regions);
+  self->warned_of_paint = FALSE;
+}
+
+/* Frames */
+
+static gboolean run_stage(GstClDetector *self, GstClJob *job, GstClMapFunc map, GError **error) {
+  if (!check_limits(self, error))
+    return FALSE;
   if (!self->detect)
     gst_cl_job_drop_result(job);
 
-  const GstClStage stage =
-      gst_cl_stage_begin(job->queue, &self->settings, job->out, job->rehearsal);
-  return klass->map(self, job, &stage, error) &&
-         gst_cl_stage_finish(&stage, job->in, job->result, &self->crowded, error);
+  const GstClStage stage = gst_cl_regions_begin(&self->regions, &self->settings, job->in, job->out);
+  if (!map(self, job, &stage, error))
+    return FALSE;
+  gst_cl_regions_end(&self->regions, &stage, job->in, job->result != NULL);
+  return TRUE;
 }
+
+static gboolean enqueue(GstClFilter *filter, GstClJob *job, GError **error) {
+  return run_stage((GstClDetector *)filter, job, class_of(filter)->map, error);
+}
+
+static gboolean warm_up(GstClFilter *filter, GstClJob *job, GError **error) {
+  const GstClDetectorClass *klass = class_of(filter);
+  return run_stage((GstClDetector *)filter, job,
+                   klass->warm_up_map ? klass->warm_up_map : klass->map, error);
+}
+
+/* Zones are easily chained without output=input, and the second then inspects the first's paint. */
+static void watch_paint(GstClDetector *self, const GstClJob *job) {
+  if (!self->warned_of_paint && gst_buffer_get_custom_meta(job->buffer, PAINTED_META)) {
+    self->warned_of_paint = TRUE;
+    GST_ELEMENT_WARNING(self, STREAM, FAILED,
+                        ("This detector inspects a frame that an earlier one has painted, and not "
+                         "the camera's. Give the earlier one output=input, or detect=false if it "
+                         "is meant as a filter."),
+                        (NULL));
+  }
+  if (job->result && job->output != job->buffer &&
+      !gst_buffer_get_custom_meta(job->output, PAINTED_META))
+    gst_buffer_add_custom_meta(job->output, PAINTED_META);
+}
+
+static gboolean collect(GstClFilter *filter, GstClJob *job, GError **error) {
+  GstClDetector *self = (GstClDetector *)filter;
+  watch_paint(self, job);
+  if (!job->result)
+    return TRUE;
+
+  g_autofree gchar *why = gst_cl_regions_why_blind(
+      &self->regions, &self->settings,
+      class_of(self)->highest ? class_of(self)->highest(self)
+                              : gst_cl_format_white(&self->regions.format));
+  if (why)
+    gst_cl_result_blind(job->result, "%s", why);
+  return gst_cl_regions_collect(&self->regions, &self->settings, job->lane, job->result, error);
+}
+
+static gboolean process(GstClFilter *filter, GstClJob *job, GError **error) { /* legacy */
+  return enqueue(filter, job, error) && gst_cl_queue_wait(job->queue, error) &&
+         (job->rehearsal || collect(filter, job, error));
+}
+
+/* The class */
 
 GParamSpec *gst_cl_roi_param(void) {
   return g_param_spec_string(
@@ -53,7 +147,11 @@ GParamSpec *gst_cl_label_param(void) {
 
 void gst_cl_detector_class_set_kind(GstClDetectorClass *klass, const gchar *kind, gint threshold,
                                     GstClPaint output) {
-  gst_cl_filter_class_set_kind(&klass->parent, kind);
+  gst_cl_analyser_class_set_kind(klass, kind);
+  if (!g_object_class_find_property(G_OBJECT_CLASS(klass), "channel"))
+    gst_cl_filter_class_add_channel(klass, FALSE);
+  if (klass->parent.process == process) /* legacy */
+    klass->parent.process = NULL;
   gst_cl_install(
       klass, GstClDetector, settings.threshold,
       g_param_spec_int("threshold", "Threshold",
@@ -70,7 +168,13 @@ static void gst_cl_detector_init(GstClDetector *self) {
 static void gst_cl_detector_class_init(GstClDetectorClass *klass) {
   klass->parent.classify_output = classify_output;
   klass->parent.configure = configure;
-  klass->parent.process = process;
+  klass->parent.process = process; /* legacy */
+  klass->parent.enqueue = enqueue;
+  klass->parent.warm_up = warm_up;
+  klass->parent.collect = collect;
+  klass->parent.release = release;
+  GST_CL_TRANSFORM_CLASS(klass)->check = check;
+  gst_meta_register_custom(PAINTED_META, (const gchar *[]){NULL}, NULL, NULL, NULL);
   gst_cl_analyser_class_add_fields(klass, "flagged-pixels", "area cx cy");
 
   gst_cl_install(klass, GstClDetector, settings.polarity,
@@ -79,13 +183,13 @@ static void gst_cl_detector_class_init(GstClDetectorClass *klass) {
   gst_cl_install(klass, GstClDetector, settings.roi, gst_cl_roi_param());
   gst_cl_install(klass, GstClDetector, settings.mask, gst_cl_mask_param());
   gst_cl_install(
-      klass, GstClDetector, settings.min_width,
+      klass, GstClDetector, settings.sizes.min_width,
       g_param_spec_int(
           "min-width", "Minimum width",
           "A flagged pixel is a mask pixel only if it lies in a fully flagged square of this side",
           1, GST_CL_MAX_SQUARE, 1, GST_CL_LIVE));
   gst_cl_install(
-      klass, GstClDetector, settings.merge_distance,
+      klass, GstClDetector, settings.sizes.merge_distance,
       g_param_spec_int(
           "merge-distance", "Merge distance",
           "Mask pixels with at most this many pixels between them, in x and in y, are one region",
@@ -94,11 +198,11 @@ static void gst_cl_detector_class_init(GstClDetectorClass *klass) {
                  g_param_spec_int("min-score", "Minimum score",
                                   "Take regions whose peak map value is under this out of the mask",
                                   0, 65535, 0, GST_CL_LIVE));
-  gst_cl_install(klass, GstClDetector, settings.min_area,
+  gst_cl_install(klass, GstClDetector, settings.sizes.min_area,
                  g_param_spec_int("min-area", "Minimum area",
                                   "Regions of fewer mask pixels are not detections", 0, G_MAXINT, 1,
                                   GST_CL_LIVE));
-  gst_cl_install(klass, GstClDetector, settings.max_area,
+  gst_cl_install(klass, GstClDetector, settings.sizes.max_area,
                  g_param_spec_int("max-area", "Maximum area",
                                   "Regions of more mask pixels are not detections; 0 is no limit",
                                   0, G_MAXINT, 0, GST_CL_LIVE));

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "base/filter.h"
 
-#include "cl/memory/hostframe.h"
+#include "base/negotiation.h"
+#include "base/runner.h"
 #include "cl/sharing.h"
-
-#define GST_CAT_DEFAULT gst_cl_debug
 
 /* Settings use their fields' offsets as ids, which are all larger. */
 enum { PROP_DEVICE_NAME = 1, PROP_ACTIVE_STORAGE };
@@ -16,9 +15,17 @@ G_DEFINE_ENUM_TYPE(GstClStorage, gst_cl_storage,
                    {GST_CL_STORAGE_IMAGE, "CL_R image2d objects", "image"},
                    {GST_CL_STORAGE_BUFFER, "Buffer objects", "buffer"})
 
-static const GstClFilterClass *class_of(gconstpointer self) {
-  return (const GstClFilterClass *)G_OBJECT_GET_CLASS(self);
-}
+#define ONE_CHANNEL                                                                                \
+  {GST_CL_CHANNEL_AUTO, "The element's usual choice", "auto"},                                     \
+      {GST_CL_CHANNEL_LUMA, "Brightness, of any format", "luma"},                                  \
+      {GST_CL_CHANNEL_RED, "The red level", "red"},                                                \
+      {GST_CL_CHANNEL_GREEN, "The green level", "green"},                                          \
+      {GST_CL_CHANNEL_BLUE, "The blue level", "blue"}, {                                           \
+    GST_CL_CHANNEL_DISTANCE, "The largest of the three differences from color", "distance"         \
+  }
+G_DEFINE_ENUM_TYPE(GstClChannel, gst_cl_channel, ONE_CHANNEL)
+G_DEFINE_ENUM_TYPE(GstClChannels, gst_cl_channels, ONE_CHANNEL,
+                   {GST_CL_CHANNEL_ALL, "Red, green and blue together", "all"})
 
 static GstBaseTransformClass *parent_class(void) {
   return gst_cl_filter_parent_class;
@@ -61,207 +68,140 @@ static gboolean start(GstBaseTransform *base) {
   gst_object_replace((GstObject **)&self->context, GST_OBJECT(context));
   GST_OBJECT_UNLOCK(self);
   gst_object_unref(context);
+  self->runner = gst_cl_runner_new(self, self->frames_in_flight);
   g_object_notify(G_OBJECT(self), "device-name");
   return TRUE;
 }
 
-static void release_queue(GstClFilter *self) {
-  if (self->queue && class_of(self)->release)
-    class_of(self)->release(self);
-  g_clear_pointer(&self->uploader, gst_cl_uploader_free);
-  gst_clear_object(&self->out_allocator);
-  self->configured = FALSE;
-
-  GST_OBJECT_LOCK(self);
-  g_autoptr(GstClQueue) queue = g_steal_pointer(&self->queue);
-  g_autoptr(GstAllocator) allocator = g_steal_pointer(&self->in_allocator);
-  GST_OBJECT_UNLOCK(self);
-}
-
 static gboolean stop(GstBaseTransform *base) {
   GstClFilter *self = (GstClFilter *)base;
-  release_queue(self);
+  g_clear_pointer(&self->runner, gst_cl_runner_free);
+  g_atomic_int_set(&self->has_colour_caps, FALSE);
   GST_OBJECT_LOCK(self);
   g_autoptr(GstClContext) context = g_steal_pointer(&self->context);
   GST_OBJECT_UNLOCK(self);
   return TRUE;
 }
 
-static gboolean query(GstBaseTransform *base, GstPadDirection direction, GstQuery *query) {
-  return gst_cl_answer_context_query(GST_ELEMENT(base), query) ||
-         parent_class()->query(base, direction, query);
+/* The stream */
+
+void gst_cl_filter_drain(GstClFilter *self) {
+  if (self->runner)
+    gst_cl_runner_drain(self->runner, FALSE);
 }
 
-/* Frames */
-
-/* `out` is `in` when the input goes on. */
-static gboolean run_job(GstClFilter *self, GstBuffer *in, GstBuffer *out, gboolean rehearsal,
-                        GError **error) {
-  const GstClFilterClass *klass = class_of(self);
-  GstClJob job = {.queue = self->queue, .buffer = in, .rehearsal = rehearsal};
-  job.result = gst_cl_analyser_new_result(self, self->info.width, self->info.height);
-
-  gboolean done =
-      (in == out || (job.out = gst_cl_memory_overwrite(gst_buffer_peek_memory(out, 0), error))) &&
-      (job.in = gst_cl_uploader_begin(self->uploader, in, &self->info, error)) &&
-      klass->process(self, &job, error);
-  done = gst_cl_queue_wait(self->queue, done ? error : NULL) && done;
-  gst_cl_uploader_end(self->uploader, done && in == out ? in : NULL);
-  if (done && !rehearsal && job.result)
-    gst_cl_analyser_deliver(self, g_steal_pointer(&job.result), out);
-  gst_cl_job_drop_result(&job);
-  return done;
-}
-
-static gboolean configure(GstClFilter *self, GError **error) {
-  if (class_of(self)->configure && !class_of(self)->configure(self, error))
-    return FALSE;
-
-  g_autoptr(GstBuffer) blank = gst_buffer_new_wrapped(g_malloc0(self->info.size), self->info.size);
-  g_autoptr(GstBuffer) out = NULL;
-  GST_BUFFER_FLAG_SET(blank, GST_BUFFER_FLAG_DECODE_ONLY);
-  if (self->output != GST_CL_OUTPUT_INPUT) {
-    GstVideoInfo info;
-    gst_video_info_set_format(&info, gst_cl_output_format(self->output, self->info.finfo->format),
-                              self->info.width, self->info.height);
-    out = gst_buffer_new_allocate(self->out_allocator, info.size, NULL);
-  }
-  self->configured = run_job(self, blank, out ? out : blank, TRUE, error);
-  return self->configured;
-}
-
-static GstFlowReturn transform(GstBaseTransform *base, GstBuffer *in, GstBuffer *out) {
+static gboolean sink_event(GstBaseTransform *base, GstEvent *event) {
   GstClFilter *self = (GstClFilter *)base;
-  if (!self->uploader)
-    return GST_FLOW_NOT_NEGOTIATED;
-
-  GError *error = NULL;
-  if ((self->configured || configure(self, &error)) && run_job(self, in, out, FALSE, &error))
-    return GST_FLOW_OK;
-
-  /* After the driver has failed, nothing that the device holds may judge another frame. */
-  if (error->domain == GST_LIBRARY_ERROR)
-    release_queue(self);
-  return gst_cl_transform_fail(self, error);
+  const GstEventType type = GST_EVENT_TYPE(event);
+  const GstFlowReturn flow = GST_EVENT_IS_SERIALIZED(event) && self->runner
+                                 ? gst_cl_runner_drain(self->runner, type == GST_EVENT_FLUSH_STOP)
+                                 : GST_FLOW_OK;
+  /* No later frame can take the last ones' failure to the source. */
+  if (type == GST_EVENT_EOS && (flow == GST_FLOW_NOT_LINKED || flow < GST_FLOW_EOS))
+    GST_ELEMENT_FLOW_ERROR(self, flow);
+  return parent_class()->sink_event(base, event);
 }
 
-static GstFlowReturn transform_ip(GstBaseTransform *base, GstBuffer *buffer) {
-  gst_cl_host_frame_describe_unpadded(&((GstClFilter *)base)->info, buffer);
-  return transform(base, buffer, buffer);
+/* Frames in flight delay none, but they hold as many as a queue of that length would. */
+static void add_to_latency(GstClFilter *self, GstQuery *query) {
+  g_autoptr(GstCaps) caps = gst_pad_get_current_caps(GST_BASE_TRANSFORM_SINK_PAD(self));
+  gint frames = 0;
+  gint seconds = 1;
+  gint in_flight = 1;
+  gboolean live;
+  GstClockTime least;
+  GstClockTime most;
+  if (caps)
+    gst_structure_get_fraction(gst_caps_get_structure(caps, 0), "framerate", &frames, &seconds);
+  g_object_get(self, "frames-in-flight", &in_flight, NULL);
+  gst_query_parse_latency(query, &live, &least, &most);
+  if (frames > 0 && GST_CLOCK_TIME_IS_VALID(most))
+    most += gst_util_uint64_scale_int((in_flight - 1) * GST_SECOND, seconds, frames);
+  gst_query_set_latency(query, live, least, most);
 }
 
-/* Pixels stay where they were, so every meta still holds. Those that describe the input's memory
- * never get here. */
-static gboolean transform_meta(GstBaseTransform *base, GstBuffer *out, GstMeta *meta,
-                               GstBuffer *in) {
+static gboolean query(GstBaseTransform *base, GstPadDirection direction, GstQuery *query) {
+  GstClFilter *self = (GstClFilter *)base;
+  if (direction == GST_PAD_SINK && GST_QUERY_IS_SERIALIZED(query) &&
+      !GST_PAD_IS_FLUSHING(base->sinkpad))
+    gst_cl_filter_drain(self);
+  if (!gst_cl_answer_context_query(GST_ELEMENT(base), query) &&
+      !parent_class()->query(base, direction, query))
+    return FALSE;
+  if (GST_QUERY_TYPE(query) == GST_QUERY_LATENCY)
+    add_to_latency(self, query);
   return TRUE;
 }
 
-/* Negotiation */
-
-static GstClOutput wanted_output(GstClFilter *self) {
-  if (!class_of(self)->classify_output)
-    return GST_CL_OUTPUT_INPUT;
-  return class_of(self)->classify_output(gst_cl_transform_get_enum(&self->parent.parent, "output"));
+/* The runner pushes, so the parent class never gets a buffer, and does not follow the position. */
+static GstFlowReturn generate_output(GstBaseTransform *base, GstBuffer **output) {
+  GstBuffer *buffer = g_steal_pointer(&base->queued_buf);
+  if (!buffer)
+    return GST_FLOW_OK;
+  if (base->segment.format == GST_FORMAT_TIME && GST_BUFFER_PTS_IS_VALID(buffer))
+    base->segment.position =
+        GST_BUFFER_PTS(buffer) +
+        (GST_BUFFER_DURATION_IS_VALID(buffer) ? GST_BUFFER_DURATION(buffer) : 0);
+  return gst_cl_runner_run(((GstClFilter *)base)->runner, buffer);
 }
 
-static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction, GstCaps *caps,
-                               GstCaps *filter) {
-  g_autoptr(GstCaps) other =
-      gst_cl_transform_caps(wanted_output((GstClFilter *)base), direction, caps);
-  return filter ? gst_caps_intersect_full(filter, other, GST_CAPS_INTERSECT_FIRST)
-                : g_steal_pointer(&other);
+/* Neither is called. The parent class sees by them that frames may be new ones, or go on. */
+static GstFlowReturn transform(GstBaseTransform *base, GstBuffer *in, GstBuffer *out) {
+  g_return_val_if_reached(GST_FLOW_ERROR);
 }
 
-static gboolean create_queue(GstClFilter *self, const GstClFormat *format, GError **error) {
-  release_queue(self);
-  g_autoptr(GstAllocator) allocator =
-      gst_cl_allocator_new(self->context, NULL, GST_ELEMENT(self), error);
-  GstClQueue *queue = allocator ? gst_cl_queue_new(self->context, format, error) : NULL;
-  if (!queue)
-    return FALSE;
-
-  GST_OBJECT_LOCK(self);
-  self->queue = queue;
-  self->in_allocator = g_steal_pointer(&allocator);
-  GST_OBJECT_UNLOCK(self);
-  g_object_notify(G_OBJECT(self), "active-storage");
-  self->uploader = gst_cl_uploader_new(queue, error);
-  return self->uploader != NULL;
+static GstFlowReturn transform_ip(GstBaseTransform *base, GstBuffer *buffer) {
+  g_return_val_if_reached(GST_FLOW_ERROR);
 }
 
-static gboolean adopt_formats(GstClFilter *self, GError **error) {
-  const GstVideoInfo *info = &self->info;
-  GstClFormat format = {info->width, info->height, (gint)info->finfo->bits, self->wanted_storage};
-  if (!gst_cl_format_choose_storage(&format, self->context, error))
-    return FALSE;
-  if ((!self->uploader || !gst_cl_format_equal(&format, &self->queue->format)) &&
-      !create_queue(self, &format, error))
-    return FALSE;
+/* Settings */
 
-  gst_clear_object(&self->out_allocator);
-  if (self->output == GST_CL_OUTPUT_INPUT)
-    return TRUE;
-  format.bits =
-      (gint)gst_video_format_get_info(gst_cl_output_format(self->output, info->finfo->format))
-          ->bits;
-  self->out_allocator = gst_cl_allocator_new(self->context, &format, GST_ELEMENT(self), error);
-  return self->out_allocator != NULL;
+gint gst_cl_filter_highest_level(const GstClFilter *self) {
+  if (self->selection.channel != GST_CL_CHANNEL_DISTANCE)
+    return gst_cl_format_white(&self->format);
+  gint farthest = 0;
+  for (guint shift = 0; shift <= 16; shift += 8) {
+    const gint level = (gint)(self->selection.color >> shift & 255);
+    farthest = MAX(farthest, MAX(level, 255 - level));
+  }
+  return farthest;
 }
 
-static gboolean negotiate(GstClFilter *self) {
-  g_autoptr(GError) error = NULL;
-  self->output = wanted_output(self);
-  gst_base_transform_set_in_place(GST_BASE_TRANSFORM(self), self->output == GST_CL_OUTPUT_INPUT);
-  if (adopt_formats(self, &error) && configure(self, &error))
-    return TRUE;
-
-  release_queue(self);
-  gst_cl_post_error(self, error);
-  return FALSE;
-}
-
-static gboolean set_caps(GstBaseTransform *base, GstCaps *in, GstCaps *out) {
-  GstClFilter *self = (GstClFilter *)base;
-  return gst_video_info_from_caps(&self->info, in) && negotiate(self);
+static void before_settings(GstClTransform *base) {
+  gst_cl_filter_drain((GstClFilter *)base);
 }
 
 static void setting_applied(GstClTransform *base, gconstpointer field, const GParamSpec *pspec) {
   GstClFilter *self = (GstClFilter *)base;
   GST_CL_TRANSFORM_CLASS(parent_class())->setting_applied(base, field, pspec);
-  if ((pspec->flags & GST_CL_LIVE) == GST_CL_CONFIGURED)
-    self->configured = FALSE;
-
-  /* The parent class calls set_caps() only if the caps change too. */
-  if (self->uploader && self->output != wanted_output(self)) {
-    negotiate(self);
-    gst_base_transform_reconfigure_src(GST_BASE_TRANSFORM(self));
-    gst_base_transform_reconfigure_sink(GST_BASE_TRANSFORM(self));
-  }
+  if (!self->runner)
+    return;
+  gst_cl_runner_note_setting(self->runner, (pspec->flags & GST_CL_LIVE) == GST_CL_CONFIGURED);
+  gst_cl_filter_follow_output(self);
 }
 
-/* `decided` is NULL when the input goes on: what downstream accepts then holds for upstream too. */
-static gboolean propose_allocation(GstBaseTransform *base, GstQuery *decided, GstQuery *query) {
-  GstClFilter *self = (GstClFilter *)base;
-  guint index;
-  if (decided)
-    gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
-  else
-    parent_class()->propose_allocation(base, NULL, query);
-  while (gst_query_find_allocation_meta(query, GST_VIDEO_CROP_META_API_TYPE, &index))
-    gst_query_remove_nth_allocation_meta(query, index);
-
-  GST_OBJECT_LOCK(self);
-  g_autoptr(GstAllocator) allocator =
-      self->in_allocator ? gst_object_ref(self->in_allocator) : NULL;
-  GST_OBJECT_UNLOCK(self);
-  return allocator && gst_cl_offer_pool(query, allocator);
+static gboolean check(GstClTransform *base, GError **error) {
+  const GstClFilter *self = (GstClFilter *)base;
+  return GST_CL_TRANSFORM_CLASS(parent_class())->check(base, error) &&
+         ((self->channel != GST_CL_CHANNEL_DISTANCE && !self->color) ||
+          gst_cl_parse_color(self->color, &(cl_uint){0}, error));
 }
 
-static gboolean decide_allocation(GstBaseTransform *base, GstQuery *query) {
-  GstClFilter *self = (GstClFilter *)base;
-  return self->out_allocator && gst_cl_offer_pool(query, self->out_allocator) &&
-         parent_class()->decide_allocation(base, query);
+static gboolean try_out(GstClTransform *twin, GstClTransform *original, GError **error) {
+  GstClFilter *self = (GstClFilter *)twin;
+  g_autoptr(GstCaps) in = gst_pad_get_current_caps(GST_BASE_TRANSFORM_SINK_PAD(original));
+  g_autoptr(GstCaps) out = gst_cl_filter_class_of(self)->output_size
+                               ? gst_pad_get_current_caps(GST_BASE_TRANSFORM_SRC_PAD(original))
+                               : NULL;
+  GST_OBJECT_LOCK(original);
+  gst_object_replace((GstObject **)&self->context, (GstObject *)((GstClFilter *)original)->context);
+  self->wanted_storage = ((GstClFilter *)original)->wanted_storage;
+  GST_OBJECT_UNLOCK(original);
+
+  self->runner = gst_cl_runner_new(self, 1);
+  const gboolean works = !in || !self->context || gst_cl_filter_adopt_caps(self, in, out, error);
+  stop(GST_BASE_TRANSFORM(self));
+  return works;
 }
 
 /* The class */
@@ -280,9 +220,22 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *p
     GstClFormat format = {1, 1, 8, self->context ? self->wanted_storage : GST_CL_STORAGE_AUTO};
     if (self->context)
       gst_cl_format_choose_storage(&format, self->context, NULL);
-    g_value_set_enum(value, (gint)(self->queue ? self->queue->format.storage : format.storage));
+    g_value_set_enum(value, (gint)(self->queue ? self->queue->storage : format.storage));
   }
   GST_OBJECT_UNLOCK(self);
+}
+
+void gst_cl_filter_class_add_channel(gpointer klass, gboolean all) {
+  gst_cl_install(klass, GstClFilter, channel,
+                 g_param_spec_enum("channel", "Channel",
+                                   "What is inspected of a colour frame. With any value but auto, "
+                                   "RGB and Bayer frames are taken too",
+                                   all ? gst_cl_channels_get_type() : gst_cl_channel_get_type(),
+                                   GST_CL_CHANNEL_AUTO, GST_CL_CONFIGURED));
+  gst_cl_install(klass, GstClFilter, color,
+                 g_param_spec_string("color", "Color",
+                                     "The right colour, as #rrggbb, for channel=distance", NULL,
+                                     GST_CL_CONFIGURED));
 }
 
 static void gst_cl_filter_init(GstClFilter *self) {
@@ -293,20 +246,23 @@ static void gst_cl_filter_class_init(GstClFilterClass *klass) {
   GstBaseTransformClass *base_class = GST_BASE_TRANSFORM_CLASS(klass);
   const GParamFlags read_only = G_PARAM_READABLE | G_PARAM_STATIC_STRINGS;
 
-  gst_cl_transform_class_add_pads(klass, GST_CL_VIDEO_CAPS(GST_CL_INPUT_FORMATS),
-                                  GST_CL_VIDEO_CAPS(GST_CL_INPUT_FORMATS));
+  gst_cl_negotiation_class_init(base_class, parent_class());
   base_class->start = start;
   base_class->stop = stop;
+  base_class->sink_event = sink_event;
   base_class->query = query;
-  base_class->transform_caps = transform_caps;
-  base_class->set_caps = set_caps;
-  base_class->propose_allocation = propose_allocation;
-  base_class->decide_allocation = decide_allocation;
+  base_class->generate_output = generate_output;
   base_class->transform = transform;
   base_class->transform_ip = transform_ip;
-  base_class->transform_meta = transform_meta;
-  klass->parent.setting_applied = setting_applied;
+  GST_CL_TRANSFORM_CLASS(klass)->before_settings = before_settings;
+  GST_CL_TRANSFORM_CLASS(klass)->setting_applied = setting_applied;
+  GST_CL_TRANSFORM_CLASS(klass)->check = check;
+  GST_CL_TRANSFORM_CLASS(klass)->try_out = try_out;
 
+  gst_cl_install(klass, GstClFilter, frames_in_flight,
+                 g_param_spec_int("frames-in-flight", "Frames in flight",
+                                  "Above 1, a frame's upload overlaps the work on earlier ones", 1,
+                                  GST_CL_MAX_LANES, 1, GST_CL_AT_START));
   gst_cl_install(
       klass, GstClFilter, device,
       g_param_spec_string("device", "Device",

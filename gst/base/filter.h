@@ -1,69 +1,123 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The base of the OpenCL elements. It owns the context, negotiation, pools, transfers and the
- * result's carriers, so that an element is its properties and a function that launches kernels. */
+/* The base of the OpenCL elements. It owns the context, negotiation, pools, transfers, colour and
+ * the frames in flight, so that an element is its properties, a function that launches kernels,
+ * and perhaps one that turns what they found into a result.
+ *
+ * The functions of the class never run at the same time. But a frame may be collected on another
+ * thread, and after later frames were enqueued. No setting changes between the two. */
 #pragma once
 
 #include "base/analyser.h"
 #include "base/formats.h"
 
+/* One frame on its way through the element. */
 typedef struct {
   GstClQueue *queue;
-  const GstClFrame *in;
-  const GstClFrame *out; /* NULL when the input goes on */
+  guint lane;
+  const GstClFrame *in;  /* in the filter's `format`. Not for collect() */
+  const GstClFrame *out; /* likewise; NULL when the input goes on */
+  GstBuffer *buffer;     /* that came in */
+  GstBuffer *output;     /* that goes on, writable. It may be the same */
+  guint part;            /* counts the outputs of one input, from 0 */
   GstClResult *result;   /* set it to NULL with gst_cl_job_drop_result() to have none */
-  GstBuffer *buffer;     /* for its timestamps */
+  gpointer notes;        /* the class's `notes_size` zeroed bytes, from enqueue() to collect() */
 
-  /* A blank frame is processed after each configure(), because drivers finish compiling and
-   * allocating only in a kernel's first launch. It must leave no trace in the element. */
-  gboolean rehearsal;
+  gboolean rehearsal; /* legacy */
 } GstClJob;
 
 static inline void gst_cl_job_drop_result(GstClJob *job) {
   g_clear_pointer(&job->result, gst_cl_result_free);
 }
 
+typedef struct GstClRunner GstClRunner;
+
 typedef struct {
   GstClAnalyser parent;
+  gchar *device, *color;
+  gint storage, frames_in_flight, channel;
 
-  gchar *device;
-  gint storage;
-
+  /* From the start. */
   GstClContext *context; /* written under the object lock */
   GstClStorage wanted_storage;
+  GstClRunner *runner;
 
-  /* From the caps. The queue, with all that it holds, lasts until their size or depth changes. */
-  GstVideoInfo info;
+  /* From the caps and the channel. The queue lasts until the frames' size or depth changes. */
+  GstVideoInfo info, out_info;
+  GstClMosaic mosaic;
+  GstClSelection selection;
+  GstClFormat format; /* of the frames that the element is given */
   GstClOutput output;
-  GstClQueue *queue;
-  GstClUploader *uploader;
+  GstClQueue *queue; /* written under the object lock, as is `in_allocator` */
   GstAllocator *in_allocator, *out_allocator;
-  gboolean configured;
+  gint has_colour_caps; /* atomic */
 } GstClFilter;
+
+/* What channel=auto means to an element. */
+typedef enum {
+  GST_CL_COLOUR_ON_REQUEST, /* luma, and RGB and Bayer are refused */
+  GST_CL_COLOUR_AS_LUMA,    /* luma, of any format */
+  GST_CL_COLOUR_IF_ANY,     /* R, G and B, unless the stream is grey */
+} GstClColourUse;
 
 typedef struct {
   union {
     GstClTransformClass parent;
     GstClAnalyserClass analyser;
   };
+  GstClColourUse colour_use;
+  gsize notes_size;
 
-  /* What goes out for a value of the "output" property. NULL: there is no such property, and the
-   * input goes on. */
+  /* What goes out for a value of the "output" property, or for 0 if there is none. NULL: the input
+   * goes on. With GST_CL_OUTPUT_COLOUR a job's two frames have the same planes: Y, U and V, or R, G
+   * and B, or grey. */
   GstClOutput (*classify_output)(gint value);
 
-  /* Optional. Prepares for `self->info` and `self->queue`: reads files, fills constant buffers.
-   * Runs after new caps, and after a GST_CL_CONFIGURED property was set. */
+  /* Optional, for new frames of another size. It returns FALSE while that is unknown. Any thread.
+   */
+  gboolean (*output_size)(GstClFilter *self, gint *width, gint *height);
+
+  /* Optional. How many jobs, and so outputs, an input gives. With none it becomes a GAP event. */
+  guint (*count_outputs)(GstClFilter *self, GstBuffer *buffer);
+
+  /* Optional. Prepares for `format` and `queue`: reads files, fills constant buffers. It may wait.
+   * Runs after new caps, and after a GST_CL_CONFIGURED property was set. If it fails while playing,
+   * frames are blind, and it is tried again. */
   gboolean (*configure)(GstClFilter *self, GError **error);
 
-  /* Enqueues the frame's work. It waits only if it needs something back for the result; the base
-   * class waits for the rest. */
-  gboolean (*process)(GstClFilter *self, GstClJob *job, GError **error);
+  /* Launches the frame's kernels and asks for what must be read back, without waiting. An error
+   * from gst_cl_bad_setting() makes the frame blind, if an earlier one was judged. */
+  gboolean (*enqueue)(GstClFilter *self, GstClJob *job, GError **error);
 
-  /* Optional. The queue is about to be freed, with everything that the element kept in it. */
+  /* Optional. Fills in the result once the commands have run. It gives the queue no command. */
+  gboolean (*collect)(GstClFilter *self, GstClJob *job, GError **error);
+
+  /* Drivers finish compiling and allocating only at a kernel's first launch, so after configure()
+   * two blank frames are enqueued and never collected. An element whose enqueue() would remember
+   * them, or skip kernels that it needs later, has this take its place, with scratch state. */
+  gboolean (*warm_up)(GstClFilter *self, GstClJob *job, GError **error);
+
+  /* Optional. The queue is about to be freed: release all that was reserved in it. */
   void (*release)(GstClFilter *self);
+
+  gboolean (*process)(GstClFilter *self, GstClJob *job, GError **error); /* legacy */
 } GstClFilterClass;
 
 #define GST_TYPE_CL_FILTER (gst_cl_filter_get_type())
 GType gst_cl_filter_get_type(void);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstClFilter, gst_object_unref)
 
-#define gst_cl_filter_class_set_kind gst_cl_analyser_class_set_kind
+static inline const GstClFilterClass *gst_cl_filter_class_of(gconstpointer self) {
+  return (const GstClFilterClass *)G_OBJECT_GET_CLASS(self);
+}
+
+/* Adds "channel" and "color". With `all`, the element can work on three planes. */
+void gst_cl_filter_class_add_channel(gpointer klass, gboolean all);
+
+/* The highest level that a frame can have: white, or the greatest distance from "color". */
+gint gst_cl_filter_highest_level(const GstClFilter *self);
+
+/* Returns when every earlier frame has been collected and pushed. For the streaming thread, outside
+ * the functions of the class. */
+void gst_cl_filter_drain(GstClFilter *self);
+
+#define gst_cl_filter_class_set_kind gst_cl_analyser_class_set_kind /* legacy */

@@ -1,39 +1,73 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "base/formats.h"
 
-GstVideoFormat gst_cl_output_format(GstClOutput output, GstVideoFormat input) {
-  if (output == GST_CL_OUTPUT_INPUT)
-    return input;
-  gboolean deep = output == GST_CL_OUTPUT_GREY16 ||
-                  (output == GST_CL_OUTPUT_GREY && input == GST_VIDEO_FORMAT_GRAY16_LE);
+/* A media type and one of its formats. */
+typedef struct {
+  const gchar *media, *format;
+} Kind;
+
+GstVideoFormat gst_cl_grey_output(GstClOutput output, guint bits) {
+  const gboolean deep =
+      output == GST_CL_OUTPUT_GREY16 || (output != GST_CL_OUTPUT_GREY8 && bits == 16);
   return deep ? GST_VIDEO_FORMAT_GRAY16_LE : GST_VIDEO_FORMAT_GRAY8;
 }
 
-static GstCaps *change_format(const GstCaps *caps, GstVideoFormat from, GstVideoFormat to) {
-  g_autoptr(GstCaps) only = gst_caps_new_simple("video/x-raw", "format", G_TYPE_STRING,
-                                                gst_video_format_to_string(from), NULL);
+static GstCaps *change_kind(const GstCaps *caps, Kind from, Kind to, gboolean same_colours) {
+  g_autoptr(GstCaps) only =
+      gst_caps_new_simple(from.media, "format", G_TYPE_STRING, from.format, NULL);
   GstCaps *changed = gst_caps_make_writable(
       gst_caps_intersect_full((GstCaps *)caps, only, GST_CAPS_INTERSECT_FIRST));
-  for (guint i = 0; from != to && i < gst_caps_get_size(changed); i++) {
+  for (guint i = 0; !g_str_equal(from.format, to.format) && i < gst_caps_get_size(changed); i++) {
     GstStructure *structure = gst_caps_get_structure(changed, i);
-    gst_structure_set(structure, "format", G_TYPE_STRING, gst_video_format_to_string(to), NULL);
-    gst_structure_remove_fields(structure, "colorimetry", "chroma-site", NULL);
+    gst_structure_set_name(structure, to.media);
+    gst_structure_set(structure, "format", G_TYPE_STRING, to.format, NULL);
+    gst_structure_remove_fields(structure, "chroma-site", same_colours ? NULL : "colorimetry",
+                                NULL);
   }
   return changed;
 }
 
-GstCaps *gst_cl_transform_caps(GstClOutput output, GstPadDirection direction, const GstCaps *caps) {
-  g_autoptr(GstStructure) all =
-      gst_structure_from_string("all, formats=" GST_CL_INPUT_FORMATS, NULL);
-  const GValue *formats = gst_structure_get_value(all, "formats");
+static GstCaps *add_way(GstCaps *other, const GstCaps *caps, GstPadDirection direction, Kind in,
+                        Kind out, gboolean same_colours) {
+  return gst_caps_merge(other, direction == GST_PAD_SINK
+                                   ? change_kind(caps, in, out, same_colours)
+                                   : change_kind(caps, out, in, same_colours));
+}
 
+static GstCaps *add_input(GstCaps *other, GstClOutput output, const GstCaps *caps,
+                          GstPadDirection direction, Kind in) {
+  if (output == GST_CL_OUTPUT_INPUT)
+    return add_way(other, caps, direction, in, in, TRUE);
+
+  const GstVideoFormatInfo *layout = gst_video_format_get_info(
+      g_str_equal(in.media, "video/x-raw") ? gst_video_format_from_string(in.format)
+                                           : GST_VIDEO_FORMAT_RGB);
+  const gboolean yuv = GST_VIDEO_FORMAT_INFO_IS_YUV(layout) != 0;
+  if (output == GST_CL_OUTPUT_COLOUR && !GST_VIDEO_FORMAT_INFO_IS_GRAY(layout))
+    other = add_way(other, caps, direction, in, (Kind){"video/x-raw", yuv ? "Y444" : "RGBx"}, yuv);
+  const Kind grey = {"video/x-raw",
+                     gst_video_format_to_string(gst_cl_grey_output(output, layout->bits))};
+  return add_way(other, caps, direction, in, grey, FALSE);
+}
+
+GstCaps *gst_cl_transform_caps(GstClOutput output, const GstCaps *inputs, GstPadDirection direction,
+                               const GstCaps *caps) {
   GstCaps *other = gst_caps_new_empty();
-  for (guint i = 0; i < gst_value_list_get_size(formats); i++) {
-    GstVideoFormat in =
-        gst_video_format_from_string(g_value_get_string(gst_value_list_get_value(formats, i)));
-    GstVideoFormat out = gst_cl_output_format(output, in);
-    other = gst_caps_merge(other, direction == GST_PAD_SINK ? change_format(caps, in, out)
-                                                            : change_format(caps, out, in));
+  for (guint i = 0; i < gst_caps_get_size(inputs); i++) {
+    const GstStructure *media = gst_caps_get_structure(inputs, i);
+    const GValue *formats = gst_structure_get_value(media, "format");
+    for (guint j = 0; j < gst_value_list_get_size(formats); j++)
+      other = add_input(other, output, caps, direction,
+                        (Kind){gst_structure_get_name(media),
+                               g_value_get_string(gst_value_list_get_value(formats, j))});
   }
   return other;
+}
+
+void gst_cl_caps_set_size(GstCaps *caps, gint width, gint height) {
+  if (width)
+    gst_caps_set_simple(caps, "width", G_TYPE_INT, width, "height", G_TYPE_INT, height, NULL);
+  else
+    gst_caps_set_simple(caps, "width", GST_TYPE_INT_RANGE, 1, GST_CL_MAX_SIDE, "height",
+                        GST_TYPE_INT_RANGE, 1, GST_CL_MAX_SIDE, NULL);
 }

@@ -1,69 +1,110 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cl/batch.h"
 
-/* Most frames finish within this many microseconds, and a sleep would add half again to them. */
-#define SPIN 1000
-
-/* With more waiters than this the driver is the bottleneck, and handing over would slow it. So the
- * thread that serves goes on for up to LINGER microseconds, even if its own batch is done. */
-#define CROWD 4
-#define LINGER 5000
-
 void gst_cl_batch_init(GstClBatch *self, GstClContext *context, cl_command_queue queue) {
   *self = (GstClBatch){context, queue, .commands = g_array_new(FALSE, FALSE, sizeof(GstClCommand)),
                        .link = {self}};
+  g_cond_init(&self->finished);
 }
 
 void gst_cl_batch_clear(GstClBatch *self) {
-  gst_cl_batch_wait(self, NULL);
+  gst_cl_batch_finish(self);
+  g_clear_error(&self->error);
   g_array_unref(self->commands);
+  g_cond_clear(&self->finished);
+}
+
+void gst_cl_batch_note(GstClBatch *self, const GstClCommand *command) {
+  if (!self->error)
+    g_array_append_vals(self->commands, command, 1);
 }
 
 static GstClCommand *command_at(const GstClBatch *self, guint index) {
   return &g_array_index(self->commands, GstClCommand, index);
 }
 
-static cl_int launch(cl_command_queue queue, const GstClLaunch *launch, cl_event *event) {
-  for (cl_uint i = 0; i < launch->count; i++) {
-    const cl_int status = clSetKernelArg(launch->kernel, i, launch->args[i].size,
-                                         launch->args[i].local ? NULL : launch->args[i].value);
-    if (status != CL_SUCCESS)
-      return status;
+static cl_int set_arguments(const GstClLaunch *launch) {
+  const guint8 *value = launch->values;
+  cl_int status = CL_SUCCESS;
+  for (cl_uint i = 0; i < launch->count && status == CL_SUCCESS; i++) {
+    const gboolean local = (launch->local >> i & 1) != 0;
+    status = clSetKernelArg(launch->kernel, i, launch->sizes[i], local ? NULL : value);
+    value += local ? 0 : GST_ROUND_UP_8(launch->sizes[i]);
   }
-  return clEnqueueNDRangeKernel(queue, launch->kernel, 2, NULL, launch->items, launch->group, 0,
-                                NULL, event);
+  return status;
 }
 
-static cl_int enqueue(cl_command_queue queue, GstClCommand *c) {
+static cl_int enqueue(cl_command_queue queue, GstClCommand *c, const cl_event *after) {
+  const cl_uint waits = after != NULL;
   switch (c->type) {
-  case GST_CL_CLEAR:
+  case GST_CL_ZERO:
     return clEnqueueFillBuffer(queue, c->range.mem, &(cl_uint){0}, sizeof(cl_uint), 0,
-                               c->range.size, 0, NULL, &c->event);
+                               c->range.size, waits, after, &c->event);
   case GST_CL_READ:
-    return clEnqueueReadBuffer(queue, c->range.mem, CL_FALSE, 0, c->range.size, c->range.host, 0,
-                               NULL, &c->event);
+    return clEnqueueReadBuffer(queue, c->range.mem, CL_FALSE, 0, c->range.size, c->range.host,
+                               waits, after, &c->event);
+  case GST_CL_WRITE:
+    return clEnqueueWriteBuffer(queue, c->range.mem, CL_FALSE, 0, c->range.size, c->range.host,
+                                waits, after, &c->event);
   case GST_CL_TRANSFER:
     return gst_cl_frame_enqueue_transfer(&c->transfer.frame, queue, c->transfer.direction,
-                                         c->transfer.pixels, c->transfer.stride, &c->event);
+                                         c->transfer.pixels, c->transfer.stride, after, &c->event);
   default:
-    return launch(queue, &c->launch, &c->event);
+    break;
   }
+  const cl_int status = set_arguments(&c->launch);
+  return status != CL_SUCCESS
+             ? status
+             : clEnqueueNDRangeKernel(queue, c->launch.kernel, 2, NULL, c->launch.items,
+                                      c->launch.group, waits, after, &c->event);
+}
+
+void gst_cl_chain_clear(GstClChain *chain) {
+  if (chain->last)
+    clReleaseEvent(chain->last);
+  *chain = (GstClChain){0};
 }
 
 void gst_cl_batch_issue(GstClBatch *self) {
+  GstClChain *chain = self->chain;
+  cl_event last = NULL;
   while (!self->error && self->issued < self->commands->len) {
     GstClCommand *command = command_at(self, self->issued);
-    self->issued +=
-        gst_cl_check(enqueue(self->queue, command), &self->error, "starting \"%s\"", command->name);
+    const gboolean chained = chain && !command->independent;
+    const gboolean waits = chained && !last && chain->last && chain->queue != self->queue;
+    if (!gst_cl_check(enqueue(self->queue, command, waits ? &chain->last : NULL), &self->error,
+                      "starting \"%s\"", command->name))
+      break;
+    self->issued++;
+    last = chained ? command->event : last;
+  }
+
+  if (last && !self->error &&
+      gst_cl_check(clRetainEvent(last), &self->error, "ordering frames in flight")) {
+    gst_cl_chain_clear(chain);
+    *chain = (GstClChain){last, self->queue};
   }
 }
 
-void gst_cl_batch_add(GstClBatch *self, const GstClCommand *command) {
-  if (self->error)
-    return;
-  g_array_append_vals(self->commands, command, 1);
-  if (g_atomic_int_get(&self->context->waiters) == 0)
-    gst_cl_batch_issue(self);
+void gst_cl_batch_flush(GstClBatch *self) {
+  gst_cl_batch_issue(self);
+  /* After a failure too: another queue may wait for a command that was issued. */
+  if (self->issued)
+    gst_cl_check(clFlush(self->queue), self->error ? NULL : &self->error,
+                 "starting a frame's work");
+}
+
+static gboolean is_pending(GstClBatch *self, const GstClCommand *command) {
+  cl_int state = CL_COMPLETE;
+  const cl_int status =
+      clGetEventInfo(command->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+  return gst_cl_check(status != CL_SUCCESS ? status : MIN(state, CL_COMPLETE), &self->error,
+                      "running \"%s\"", command->name) &&
+         state > CL_COMPLETE;
+}
+
+gboolean gst_cl_batch_is_running(GstClBatch *self) {
+  return !self->error && self->issued && is_pending(self, command_at(self, self->issued - 1));
 }
 
 static void log_device_time(const GstClCommand *command) {
@@ -75,26 +116,17 @@ static void log_device_time(const GstClCommand *command) {
               (guint64)(end - start));
 }
 
-/* Returns whether the command is still to run. */
-static gboolean is_pending(GstClBatch *self, const GstClCommand *command) {
-  cl_int state = CL_COMPLETE;
-  const cl_int status =
-      clGetEventInfo(command->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
-  return gst_cl_check(status != CL_SUCCESS ? status : MIN(state, CL_COMPLETE), &self->error,
-                      "running \"%s\"", command->name) &&
-         state > CL_COMPLETE;
-}
-
 /* Only a wait makes the results visible to other queues. OpenCL does not promise that a command
  * fails when an earlier one did, so each is asked. */
-static void finish(GstClBatch *self) {
-  const cl_int status =
-      self->error ? CL_SUCCESS : clWaitForEvents(1, &command_at(self, self->issued - 1)->event);
+void gst_cl_batch_finish(GstClBatch *self) {
+  const cl_int status = self->error || !self->issued
+                            ? CL_SUCCESS
+                            : clWaitForEvents(1, &command_at(self, self->issued - 1)->event);
   for (guint i = 0; i < self->issued && !self->error; i++)
     is_pending(self, command_at(self, i));
   if (!self->error)
     gst_cl_check(status, &self->error, "waiting for the device");
-  if (self->error)
+  if (self->error && self->issued)
     clFinish(self->queue);
 
   for (guint i = 0; i < self->issued; i++) {
@@ -102,82 +134,6 @@ static void finish(GstClBatch *self) {
       log_device_time(command_at(self, i));
     clReleaseEvent(command_at(self, i)->event);
   }
-}
-
-/* Takes each waiting batch a step further. Returns whether any has moved. */
-static gboolean serve(GstClContext *context) {
-  g_mutex_lock(&context->arrivals_lock);
-  for (GList *link; (link = g_queue_pop_head_link(&context->arrivals));)
-    g_queue_push_tail_link(&context->served, link);
-  g_mutex_unlock(&context->arrivals_lock);
-
-  gboolean moved = FALSE;
-  for (GList *next = context->served.head; next;) {
-    GstClBatch *batch = next->data;
-    next = next->next;
-    if (!batch->flushed) {
-      gst_cl_batch_issue(batch);
-      if (!batch->error)
-        gst_cl_check(clFlush(batch->queue), &batch->error, "starting a frame's work");
-      batch->flushed = moved = TRUE;
-    } else if (batch->error || !is_pending(batch, command_at(batch, batch->issued - 1))) {
-      finish(batch);
-      g_queue_unlink(&context->served, &batch->link);
-      g_atomic_int_set(&batch->done, TRUE);
-      moved = TRUE;
-    }
-  }
-  return moved;
-}
-
-/* Unless another thread is serving. */
-static void try_to_serve(GstClBatch *self) {
-  GstClContext *context = self->context;
-  if (!g_mutex_trylock(&context->serving_lock))
-    return;
-  const gint64 deadline = g_get_monotonic_time() + LINGER;
-  while (serve(context) &&
-         (!g_atomic_int_get(&self->done) ||
-          (g_atomic_int_get(&context->waiters) > CROWD && g_get_monotonic_time() < deadline)))
-    continue;
-  g_mutex_unlock(&context->serving_lock);
-}
-
-/* NVIDIA's clWaitForEvents spins for as long as the work takes. So we poll, and sleep between polls
- * once the work proves long. */
-static void wait_with_others(GstClBatch *self) {
-  GstClContext *context = self->context;
-  self->flushed = self->done = FALSE;
-  g_atomic_int_inc(&context->waiters);
-  g_mutex_lock(&context->arrivals_lock);
-  g_queue_push_tail_link(&context->arrivals, &self->link);
-  g_mutex_unlock(&context->arrivals_lock);
-
-  const gint64 start = g_get_monotonic_time();
-  for (;;) {
-    try_to_serve(self);
-    if (g_atomic_int_get(&self->done))
-      break;
-    const gint64 waited = g_get_monotonic_time() - start;
-    if (waited < SPIN)
-      g_thread_yield();
-    else
-      g_usleep(MIN(waited / 32, 1000));
-  }
-  g_atomic_int_add(&context->waiters, -1);
-}
-
-/* CPU drivers sleep in clWaitForEvents, and need the core. */
-gboolean gst_cl_batch_wait(GstClBatch *self, GError **error) {
-  if (self->error || (self->commands->len && gst_cl_device_is_cpu(&self->context->device)))
-    finish(self);
-  else if (self->commands->len)
-    wait_with_others(self);
   g_array_set_size(self->commands, 0);
   self->issued = 0;
-
-  if (!self->error)
-    return TRUE;
-  g_propagate_error(error, g_steal_pointer(&self->error));
-  return FALSE;
 }

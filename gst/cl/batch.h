@@ -1,40 +1,43 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The commands for one in-order queue, from when they are given until they have run. A batch is for
- * one thread at a time.
- *
- * A GPU's driver serves one call at a time, and takes far longer when the calls come from
- * changing cores. So while other batches of the context are waiting, commands are only noted, and
- * one of the waiting threads makes the calls for all of them. */
+/* The commands for one in-order OpenCL queue, from when they are given until they have run. They
+ * are noted first and issued later, so that another thread can make the driver's calls. A batch is
+ * for one thread at a time. */
 #pragma once
 
 #include "cl/memory/frame.h"
 
-#define GST_CL_MAX_ARGS 24
+#define GST_CL_MAX_ARGS 40
+#define GST_CL_MAX_ARG_BYTES 768
 
-typedef enum { GST_CL_CLEAR, GST_CL_READ, GST_CL_TRANSFER, GST_CL_LAUNCH } GstClCommandType;
+typedef enum {
+  GST_CL_ZERO,
+  GST_CL_READ,
+  GST_CL_WRITE,
+  GST_CL_TRANSFER,
+  GST_CL_LAUNCH
+} GstClCommandType;
 
 typedef struct {
   cl_kernel kernel;
   gsize items[2], group[2];
   guint count;
-  struct {
-    guint size;
-    gboolean local;
-    guint8 value[sizeof(cl_int4)];
-  } args[GST_CL_MAX_ARGS];
+  guint64 local; /* a bit for each argument that is local memory, and so has no value */
+  guint32 sizes[GST_CL_MAX_ARGS];
+  guint8 values[GST_CL_MAX_ARG_BYTES];
 } GstClLaunch;
 
-/* What it names must last until it has been issued, and host memory until the wait. */
+/* What it names must last until it has run. */
 typedef struct {
   GstClCommandType type;
   const gchar *name;
+  gboolean independent; /* it touches nothing that the chain's other batches do */
   cl_event event;
   union {
     struct {
       cl_mem mem;
       gsize size;
       gpointer host;
-    } range; /* to clear or to read */
+    } range; /* to zero, read or write */
     struct {
       GstClFrame frame;
       GstClDirection direction;
@@ -45,16 +48,26 @@ typedef struct {
   };
 } GstClCommand;
 
+/* Batches that share a chain are issued one after another. Their commands then run in that order
+ * too, but for the independent ones at a batch's two ends. */
+typedef struct {
+  cl_event last;
+  cl_command_queue queue; /* that `last` is in */
+} GstClChain;
+
 typedef struct {
   GstClContext *context;
   cl_command_queue queue;
-  GError *error; /* the first failure since the last wait; later commands are dropped */
+  GstClChain *chain; /* or NULL */
+  GError *error;     /* the first failure since the last wait; later commands are dropped */
 
-  /* private */
   GArray *commands;
   guint issued;
-  gboolean flushed;
-  gint done; /* atomic */
+
+  /* These belong to dispatcher.c. */
+  gboolean handed_over, done;
+  gint64 started_at;
+  GCond finished;
   GList link;
 } GstClBatch;
 
@@ -62,11 +75,17 @@ typedef struct {
 void gst_cl_batch_init(GstClBatch *self, GstClContext *context, cl_command_queue queue);
 void gst_cl_batch_clear(GstClBatch *self);
 
-void gst_cl_batch_add(GstClBatch *self, const GstClCommand *command);
+void gst_cl_batch_note(GstClBatch *self, const GstClCommand *command);
 
-/* Hands the commands so far to the driver, so that the objects that they name may be released. */
+/* Hands the commands so far to the driver, which need not start them before a flush. */
 void gst_cl_batch_issue(GstClBatch *self);
+void gst_cl_batch_flush(GstClBatch *self);
 
-/* Waits for every command, without keeping a core busy for long, and reports the first failure.
- * Whatever it returns, the device has stopped using the host's memory. */
-gboolean gst_cl_batch_wait(GstClBatch *self, GError **error);
+/* For a batch that was flushed. */
+gboolean gst_cl_batch_is_running(GstClBatch *self);
+
+/* Blocks in the driver until the issued commands have run, and forgets all commands. Even after a
+ * failure, the device has then stopped using the host's memory. */
+void gst_cl_batch_finish(GstClBatch *self);
+
+void gst_cl_chain_clear(GstClChain *chain);

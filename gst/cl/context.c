@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cl/context.h"
 
+#include "cl/dispatcher.h"
+
 #define GST_CAT_DEFAULT gst_cl_debug
 
 enum { PROP_DEVICE_NAME = 1, PROP_UPLOADS, PROP_DOWNLOADS };
@@ -35,7 +37,10 @@ static GstClContext *adopt(cl_context handle, const GstClDevice *device, GError 
   self->handle = handle;
   self->device = *device;
   GST_INFO_OBJECT(self, "on \"%s\"", device->name);
-  return find_grey_images(self, error) ? g_steal_pointer(&self) : NULL;
+  if (!find_grey_images(self, error) ||
+      !(self->mapping_queue = gst_cl_context_new_queue(self, error)))
+    return NULL;
+  return g_steal_pointer(&self);
 }
 
 GstClContext *gst_cl_context_new_for_device(const GstClDevice *device, GError **error) {
@@ -88,8 +93,9 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *p
 static void finalize(GObject *object) {
   GstClContext *self = GST_CL_CONTEXT(object);
   g_hash_table_unref(self->programs);
-  g_mutex_clear(&self->arrivals_lock);
-  g_mutex_clear(&self->serving_lock);
+  gst_cl_dispatcher_free(self->dispatcher);
+  if (self->mapping_queue)
+    clReleaseCommandQueue(self->mapping_queue);
   if (self->handle)
     clReleaseContext(self->handle);
   G_OBJECT_CLASS(gst_cl_context_parent_class)->finalize(object);
@@ -100,8 +106,7 @@ static void release_program(gpointer program) {
 }
 
 static void gst_cl_context_init(GstClContext *self) {
-  g_mutex_init(&self->arrivals_lock);
-  g_mutex_init(&self->serving_lock);
+  self->dispatcher = gst_cl_dispatcher_new();
   self->programs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, release_program);
 }
 

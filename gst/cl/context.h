@@ -5,19 +5,18 @@
 #include "cl/device.h"
 #include "clinspect/opencl.h"
 
+typedef struct GstClDispatcher GstClDispatcher;
+
 struct _GstClContext {
   GstObject parent;
 
   /* Constant after construction. */
   cl_context handle;
   GstClDevice device;
-  gboolean has_grey_images; /* CL_R with 8 and 16 bits */
-  gboolean wrapped;         /* the application made `handle` */
-
-  /* These belong to batch.c. */
-  gint waiters; /* atomic */
-  GMutex arrivals_lock, serving_lock;
-  GQueue arrivals, served;
+  gboolean has_grey_images;       /* CL_R with 8 and 16 bits */
+  gboolean wrapped;               /* the application made `handle` */
+  cl_command_queue mapping_queue; /* only maps and unmaps pinned memory */
+  GstClDispatcher *dispatcher;
 
   GHashTable *programs; /* belongs to program.c */
   guint64 transfers[2]; /* by GstClDirection, under the object lock */

@@ -52,7 +52,8 @@ static const gchar *status_name(cl_int status) {
   }
 }
 
-gboolean gst_cl_check(cl_int status, GError **error, const gchar *doing, ...) {
+gboolean gst_cl_check_at(const gchar *file, const gchar *function, gint line, cl_int status,
+                         GError **error, const gchar *doing, ...) {
   if (G_LIKELY(status == CL_SUCCESS))
     return TRUE;
 
@@ -60,6 +61,8 @@ gboolean gst_cl_check(cl_int status, GError **error, const gchar *doing, ...) {
   va_start(args, doing);
   g_autofree gchar *action = g_strdup_vprintf(doing, args);
   va_end(args);
+  gst_debug_log(gst_cl_debug, GST_LEVEL_WARNING, file, function, line, NULL, "%s: %s", action,
+                status_name(status));
   g_set_error(error, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_FAILED,
               "OpenCL failed while %s: %s (%d).", action, status_name(status), status);
   return FALSE;
@@ -74,8 +77,8 @@ gboolean gst_cl_bad_setting(GError **error, const gchar *format, ...) {
   return FALSE;
 }
 
-void gst_cl_post_error(gpointer element, const GError *error) {
+void gst_cl_post_error_at(const gchar *file, const gchar *function, gint line, gpointer element,
+                          const GError *error) {
   gst_element_message_full(element, GST_MESSAGE_ERROR, error->domain, error->code,
-                           g_utf8_make_valid(error->message, -1), NULL, __FILE__, G_STRFUNC,
-                           __LINE__);
+                           g_utf8_make_valid(error->message, -1), NULL, file, function, line);
 }

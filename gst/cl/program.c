@@ -2,6 +2,7 @@
 #include "cl/program.h"
 
 #include <gio/gio.h>
+#include <string.h>
 
 #define GST_CAT_DEFAULT gst_cl_debug
 
@@ -10,7 +11,8 @@
 G_LOCK_DEFINE_STATIC(building);
 
 /* Appends a file with its `#include "name"` lines expanded, each file once. Drivers look for
- * includes on disk, where embedded files are not. */
+ * includes on disk, where embedded files are not. A name starts at kernels/; or, in a header that
+ * the host includes too, with "../" or with no folder, at the including file's. */
 static gboolean append_source(GString *source, const gchar *file, GHashTable *seen,
                               GError **error) {
   if (!g_hash_table_add(seen, g_strdup(file)))
@@ -26,11 +28,15 @@ static gboolean append_source(GString *source, const gchar *file, GHashTable *se
   g_string_append_printf(source, "#line 1 \"%s\"\n", file);
   for (guint i = 0; lines[i]; i++) {
     if (!g_str_has_prefix(lines[i], "#include \"")) {
-      g_string_append_printf(source, "%s\n", lines[i]);
+      g_string_append_printf(source, "%s\n", g_str_equal(lines[i], "#pragma once") ? "" : lines[i]);
       continue;
     }
     g_auto(GStrv) parts = g_strsplit(lines[i], "\"", 3);
-    if (!append_source(source, parts[1], seen, error))
+    const gboolean relative = *parts[1] == '.' || !strchr(parts[1], '/');
+    g_autofree gchar *folder = g_path_get_dirname(file);
+    g_autofree gchar *base = g_strconcat("/", relative ? folder : "", NULL);
+    g_autofree gchar *included = g_canonicalize_filename(parts[1], base);
+    if (!append_source(source, included + 1, seen, error))
       return FALSE;
     g_string_append_printf(source, "#line %u \"%s\"\n", i + 2, file);
   }
@@ -46,15 +52,16 @@ static gchar *build_log(cl_program program, cl_device_id device) {
 }
 
 static cl_program build(GstClContext *context, const gchar *file, const gchar *options,
-                        GError **error) {
+                        const gchar *text, GError **error) {
   g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr(GString) source = g_string_new(NULL);
   if (!append_source(source, file, seen, error))
     return NULL;
+  g_string_append(source, text ? text : "");
 
   cl_int status;
-  const gchar *text = source->str;
-  cl_program program = clCreateProgramWithSource(context->handle, 1, &text, NULL, &status);
+  const gchar *whole = source->str;
+  cl_program program = clCreateProgramWithSource(context->handle, 1, &whole, NULL, &status);
   if (!gst_cl_check(status, error, "loading %s", file))
     return NULL;
 
@@ -65,23 +72,27 @@ static cl_program build(GstClContext *context, const gchar *file, const gchar *o
     return program;
 
   g_autofree gchar *log = build_log(program, context->device.id);
-  g_set_error(error, failure->domain, failure->code, "%s\nOptions: %s\nBuild log:\n%s",
-              failure->message, options, log);
+  if (text && status == CL_BUILD_PROGRAM_FAILURE)
+    gst_cl_bad_setting(error, "The source does not compile:\n%s", log);
+  else
+    g_set_error(error, failure->domain, failure->code, "%s\nOptions: %s\nBuild log:\n%s",
+                failure->message, options, log);
   clReleaseProgram(program);
   return NULL;
 }
 
 cl_program gst_cl_build_program(GstClContext *context, const gchar *file, const gchar *options,
-                                GError **error) {
-  /* Without -w, PoCL prints a count of remarks about vector calling conventions to stderr. */
+                                const gchar *text, GError **error) {
+  /* Without -w, PoCL prints a count of remarks about vector calling conventions to stderr. A user's
+   * text is built without it, since it also hides warnings that a pragma has made errors. */
   const gchar *extra = g_getenv("GST_CL_BUILD_OPTIONS");
   g_autofree gchar *all =
-      g_strjoin(" ", "-cl-std=CL1.2 -w", context->device.build_options, options, extra, NULL);
+      g_strjoin(" ", "-cl-std=CL1.2", text ? "" : "-w", context->device.build_options, options, extra, NULL);
   g_autofree gchar *key = g_strjoin(" ", file, all, NULL);
 
   G_LOCK(building);
-  cl_program program = g_hash_table_lookup(context->programs, key);
-  if (!program && (program = build(context, file, all, error)))
+  cl_program program = text ? NULL : g_hash_table_lookup(context->programs, key);
+  if (!program && (program = build(context, file, all, text, error)) && !text)
     g_hash_table_insert(context->programs, g_steal_pointer(&key), program);
   G_UNLOCK(building);
   return program;

@@ -4,7 +4,8 @@
 
 #include "cl/context.h"
 
-/* Returns kernels/`file` built with `options`. The context owns it, and builds it only once. A
- * failure's message holds the compiler's log. */
+/* Returns kernels/`file` built with `options`. The context owns it, and builds it only once. With a
+ * `text` to follow the file's, it is built anew, and is the caller's. A failure's message holds the
+ * compiler's log. */
 cl_program gst_cl_build_program(GstClContext *context, const gchar *file, const gchar *options,
-                                GError **error);
+                                const gchar *text, GError **error);

@@ -29,40 +29,77 @@ struct _GstClAnomaly {
 G_DEFINE_TYPE(GstClAnomaly, gst_cl_anomaly, GST_TYPE_CL_DETECTOR)
 GST_ELEMENT_REGISTER_DEFINE(clanomaly, "clanomaly", GST_RANK_NONE, gst_cl_anomaly_get_type())
 
+static gint hundredths_of(const GstClAnomaly *self) {
+  return (gint)lround(100 * self->sigma);
+}
+
 static void compare_with_window(const GstClAnomaly *self, GstClProgram *program,
-                                const GstClJob *job, const GstClStage *stage, gint hundredths) {
-  const GstClQueue *queue = job->queue;
-  const GstClFormat *format = &queue->format;
+                                const GstClJob *job, const GstClStage *stage) {
+  const GstClTiling *tiling = &job->queue->tiling;
+  const GstClFormat *format = &job->in->format;
   const gint reach = MAX(self->radius, self->smooth);
   const gint margin = GST_ROUND_UP_16(reach + 1);
-  const gint pitch = GST_ROUND_UP_32(format->width) + 2 * margin;
-  const gint strip = MAX(queue->serial ? 2 * reach : reach / 2, 2 * queue->rows);
-  const gsize bytes = sizeof(cl_uint) + (hundredths ? format->bits / 2 : 0);
+  const GstClWindow window = {.radius = self->radius,
+                              .smooth = self->smooth,
+                              .relative = self->relative,
+                              .hundredths = hundredths_of(self),
+                              .pitch = GST_ROUND_UP_32(format->width) + 2 * margin,
+                              .margin = margin,
+                              .strip =
+                                  MAX(tiling->serial ? 2 * reach : reach / 2, 2 * tiling->rows)};
+  const gsize bytes = sizeof(cl_uint) + (window.hundredths ? format->bits / 2 : 0);
   const GstClBuffer *totals =
-      gst_cl_queue_buffer(job->queue, GST_CL_SCRATCH, bytes * pitch * format->height);
-  const GstClArg layout = GST_CL_INT4(pitch, margin, hundredths > 0, strip);
+      gst_cl_queue_scratch(job->queue, bytes * window.pitch * format->height);
 
   gst_cl_launch(program, "row_totals", gst_cl_groups(1, format->height, ROW_GROUP),
-                GST_CL_FRAME(job->in), GST_CL_BUFFER(totals), layout,
+                GST_CL_FRAME(job->in), GST_CL_BUFFER(totals), GST_CL_STRUCT(&window),
                 GST_CL_LOCAL(ROW_GROUP * sizeof(cl_ulong2)));
   gst_cl_launch(program, "any_neighbours",
-                gst_cl_items(gst_cl_patches(queue).x, gst_cl_div_up(format->height, strip)),
-                GST_CL_FRAME(job->in), GST_CL_STAGE(stage), GST_CL_BUFFER(totals), layout,
-                GST_CL_INT4(self->radius, self->smooth, hundredths, self->relative));
+                gst_cl_items(gst_cl_patches_of(job->queue, format).x,
+                             gst_cl_div_up(format->height, window.strip)),
+                GST_CL_FRAME(job->in), GST_CL_STAGE(stage), GST_CL_BUFFER(totals),
+                GST_CL_STRUCT(&window));
 }
 
 static gboolean map(GstClDetector *detector, GstClJob *job, const GstClStage *stage,
                     GError **error) {
   const GstClAnomaly *self = GST_CL_ANOMALY(detector);
-  GstClProgram *program = gst_cl_queue_program(job->queue, "regions/anomaly.cl", NULL);
-  const gint hundredths = (gint)lround(100 * self->sigma);
-  const gboolean plain = self->radius == 1 && !self->smooth && !hundredths && !self->relative;
-  if (plain || job->rehearsal)
-    gst_cl_launch(program, "nearest_neighbours", gst_cl_patches(job->queue), GST_CL_FRAME(job->in),
-                  GST_CL_STAGE(stage));
-  if (!plain || job->rehearsal)
-    compare_with_window(self, program, job, stage, hundredths);
+  const GstClFormat *format = &job->in->format;
+  GstClProgram *program = gst_cl_program(job->queue, "regions/anomaly.cl", format, NULL);
+  if (self->radius == 1 && !self->smooth && !hundredths_of(self) && !self->relative)
+    gst_cl_launch(program, "nearest_neighbours", gst_cl_patches_of(job->queue, format),
+                  GST_CL_FRAME(job->in), GST_CL_STAGE(stage));
+  else
+    compare_with_window(self, program, job, stage);
   return TRUE;
+}
+
+static gint64 square(gint64 side) {
+  return side * side;
+}
+
+/* The best case is a white or a black patch on the other. But the smoothed box is part of the
+ * neighbours, or they of it. And with one polarity, the least extreme pixel of a flagged square has
+ * others of that square among its neighbours. */
+static gint highest(GstClDetector *detector) {
+  const GstClAnomaly *self = GST_CL_ANOMALY(detector);
+  const GstClRegionSettings *settings = &detector->settings;
+  const GstClFormat *format = &detector->parent.format;
+  if (format->width == 1 && format->height == 1)
+    return 0;
+  if (self->relative && settings->polarity != GST_CL_POLARITY_DARK)
+    return 255;
+
+  const gint64 neighbours = square(2 * self->radius + 1) - 1;
+  const gint64 box = square(2 * self->smooth + 1);
+  const gint64 white = gst_cl_format_white(format);
+  gint64 alike = MIN(box - 1, neighbours);
+  if (!self->smooth && settings->polarity != GST_CL_POLARITY_BOTH)
+    alike = square(MIN(settings->sizes.min_width, self->radius + 1)) - 1;
+  const gint64 whole = box > neighbours ? box : neighbours;
+  return self->relative
+             ? 100
+             : (gint)MIN((gint64)gst_cl_div_up(white * (whole - alike), whole) + (box > 1), white);
 }
 
 static void gst_cl_anomaly_init(GstClAnomaly *self) {
@@ -70,6 +107,7 @@ static void gst_cl_anomaly_init(GstClAnomaly *self) {
 
 static void gst_cl_anomaly_class_init(GstClAnomalyClass *klass) {
   klass->parent_class.map = map;
+  klass->parent_class.highest = highest;
   gst_cl_detector_class_set_kind(&klass->parent_class, "anomaly", 20, GST_CL_PAINT_MARKED);
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "OpenCL anomaly detector", "Filter/Analyzer/Video",

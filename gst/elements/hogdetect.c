@@ -63,10 +63,10 @@ static gboolean parse_stride(const GstClHogDetect *self, GstClPair *stride, GErr
 
 static gboolean make_scanner(GstClHogDetect *self, GstClQueue *queue, GError **error) {
   const GstClHogGeometry *geometry = &self->model->geometry;
-  const GstClPair frame = {queue->format.width, queue->format.height};
+  const GstClPair frame = {self->parent.format.width, self->parent.format.height};
   GstClHogSearch search = {.scale_step = self->scale_step, .max_levels = self->max_levels};
   if (!parse_stride(self, &search.stride, error) ||
-      !gst_cl_parse_roi(self->roi, &queue->format, &search.area, error) ||
+      !gst_cl_parse_roi(self->roi, &self->parent.format, &search.area, error) ||
       (self->min_size && !gst_cl_pair_parse(&search.min_size, "min-size", self->min_size, error)) ||
       (self->max_size && !gst_cl_pair_parse(&search.max_size, "max-size", self->max_size, error)))
     return FALSE;
@@ -82,6 +82,13 @@ static gboolean make_scanner(GstClHogDetect *self, GstClQueue *queue, GError **e
   return self->scanner != NULL;
 }
 
+static gboolean configure(GstClFilter *filter, GError **error) {
+  GstClHogDetect *self = GST_CL_HOG_DETECT(filter);
+  if (!self->model)
+    self->model = load_model(self, error);
+  return self->model && (self->scanner || make_scanner(self, filter->queue, error));
+}
+
 static void add_detection(const GstClHogDetect *self, GstClResult *result, GstClHogGroup found) {
   GstStructure *detection = gst_cl_result_add_detection(result, self->label, found.box, found.score,
                                                         1 / (1 + exp(-2.0 * found.score)));
@@ -89,19 +96,48 @@ static void add_detection(const GstClHogDetect *self, GstClResult *result, GstCl
                     (gint)found.hits, NULL);
 }
 
-static gboolean process(GstClFilter *filter, GstClJob *job, GError **error) {
-  GstClHogDetect *self = GST_CL_HOG_DETECT(filter);
-  if (!self->model)
-    self->model = load_model(self, error);
-  if (!self->model || (!self->scanner && !make_scanner(self, job->queue, error)))
+static gboolean check(GstClTransform *base, GError **error) {
+  const GstClHogDetect *self = GST_CL_HOG_DETECT(base);
+  if (!GST_CL_TRANSFORM_CLASS(gst_cl_hog_detect_parent_class)->check(base, error) ||
+      !gst_cl_area_check(self->roi, NULL, error))
     return FALSE;
+  /* An application may name the model once the element has started. */
+  g_autoptr(GstClHogModel) model = self->model_path ? load_model(self, error) : NULL;
+  return model || !self->model_path;
+}
 
+static gboolean enqueue(GstClFilter *filter, GstClJob *job, GError **error) {
+  GstClHogDetect *self = GST_CL_HOG_DETECT(filter);
+  if (!self->scanner && !configure(filter, error))
+    return FALSE;
+  const GstClHogScan scan = {job->in, self->bit_depth, self->threshold,
+                             self->grouping == GROUPING_NMS ? GST_CL_HOG_MAX_GROUPED
+                                                            : (guint)self->max_detections};
+  gst_cl_hog_scanner_enqueue(self->scanner, &scan);
+  return TRUE;
+}
+
+static void check_sight(const GstClHogDetect *self, GstClResult *result) {
+  const GstClHogPyramid *pyramid = self->scanner->pyramid;
+  const GstClPair window = self->model->geometry.window;
+  if (pyramid->windows == 0)
+    gst_cl_result_blind(result, "The frame is %dx%d, smaller than the model's %dx%d window.",
+                        pyramid->frame.x, pyramid->frame.y, window.x, window.y);
+  else if (self->threshold >= self->scanner->highest_score)
+    gst_cl_result_blind(result, "threshold is %g, but this model cannot score above %g.",
+                        self->threshold, self->scanner->highest_score);
+  else if (self->grouping == GROUPING_NMS && (gsize)self->min_hits > pyramid->windows)
+    gst_cl_result_blind(result, "min-hits is %d, but only %zu windows are scanned.", self->min_hits,
+                        pyramid->windows);
+}
+
+static gboolean collect(GstClFilter *filter, GstClJob *job, GError **error) {
+  GstClHogDetect *self = GST_CL_HOG_DETECT(filter);
   const gboolean grouped = self->grouping == GROUPING_NMS;
   const guint limit = self->max_detections;
   guint total = 0;
-  const GstClHogScan scan = {job->in, self->bit_depth, self->threshold,
-                             grouped ? GST_CL_HOG_MAX_GROUPED : limit, job->rehearsal};
-  g_autoptr(GArray) hits = gst_cl_hog_scanner_detect(self->scanner, &scan, &total, error);
+  check_sight(self, job->result);
+  g_autoptr(GArray) hits = gst_cl_hog_scanner_collect(self->scanner, job->lane, &total, error);
   if (!hits)
     return FALSE;
   gst_structure_set(job->result->fields, "hits", G_TYPE_INT, (gint)total, NULL);
@@ -226,10 +262,15 @@ static void install_result_properties(GstClHogDetectClass *klass) {
 
 static void gst_cl_hog_detect_class_init(GstClHogDetectClass *klass) {
   GstClFilterClass *filter_class = &klass->parent_class;
-  filter_class->process = process;
+  filter_class->configure = configure;
+  filter_class->enqueue = enqueue;
+  filter_class->collect = collect;
   filter_class->release = release;
-  filter_class->parent.setting_applied = setting_applied;
-  gst_cl_filter_class_set_kind(filter_class, "hog");
+  GST_CL_TRANSFORM_CLASS(klass)->setting_applied = setting_applied;
+  GST_CL_TRANSFORM_CLASS(klass)->check = check;
+  gst_cl_analyser_class_set_kind(klass, "hog");
+  gst_cl_analyser_class_add_fields(klass, "hits", "class-id hits");
+  gst_cl_filter_class_add_channel(klass, FALSE);
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "OpenCL HOG detector", "Filter/Analyzer/Video",
       "Finds objects of any size with a HOG descriptor and a linear model", GST_CL_AUTHOR);

@@ -11,11 +11,7 @@
 #include <math.h>
 
 #include "base/filter.h"
-
-/* As in kernels/measure/sobel.cl. */
-enum { MAGNITUDE, ABS_X, ABS_Y, SIGNED_X, SIGNED_Y };
-enum { NORM_L2, NORM_L1 };
-enum { BORDER_REPLICATE, BORDER_CONSTANT, BORDER_ZERO };
+#include "kernels/measure/sobel.h"
 
 G_DECLARE_FINAL_TYPE(GstClSobel, gst_cl_sobel, GST, CL_SOBEL, GstClFilter)
 
@@ -69,37 +65,45 @@ static void get_scale(const GstClSobel *self, gint *numerator, gint *denominator
   *denominator = (gint)bottom[1];
 }
 
-static gboolean process(GstClFilter *filter, GstClJob *job, GError **error) {
+static gboolean check_size(const GstClSobel *self, GError **error) {
+  return self->size % 2 || gst_cl_bad_setting(error, "The size is %d. Use 3, 5 or 7.", self->size);
+}
+
+static gboolean check(GstClTransform *base, GError **error) {
+  return GST_CL_TRANSFORM_CLASS(gst_cl_sobel_parent_class)->check(base, error) &&
+         check_size(GST_CL_SOBEL(base), error);
+}
+
+static gboolean enqueue(GstClFilter *filter, GstClJob *job, GError **error) {
   const GstClSobel *self = GST_CL_SOBEL(filter);
-  const GstClFormat *format = &job->in->format;
-  if (self->size % 2 == 0)
-    return gst_cl_bad_setting(error, "The size is %d. Use 3, 5 or 7.", self->size);
+  const GstClFormat *format = &filter->format;
+  if (!check_size(self, error))
+    return FALSE;
 
-  gint numerator;
-  gint denominator;
-  get_scale(self, &numerator, &denominator);
-  /* Floats hold an integer under 2^24 exactly, also after halving it. */
-  const gboolean exact = numerator == 1 && (denominator & (denominator - 1)) == 0 &&
-                         (self->output != MAGNITUDE || self->norm == NORM_L1) &&
-                         (format->bits == 8 || self->size < 7);
-
+  const GstClGrid grid = gst_cl_patches_of(job->queue, format);
   GstClProgram *program =
-      gst_cl_queue_program(job->queue, "measure/sobel.cl",
-                           job->out->format.bits != format->bits ? "-DOUT_BITS=16" : NULL);
-  const gboolean usual = format->bits == 8 && self->size < 7 && self->output == MAGNITUDE &&
-                         self->border == BORDER_REPLICATE && self->scale == 0;
-  if (usual)
-    gst_cl_launch(program, self->size == 3 ? "usual_sobel3" : "usual_sobel5",
-                  gst_cl_patches(job->queue), GST_CL_FRAME(job->in), GST_CL_FRAME(job->out),
-                  GST_CL_INT(self->norm));
-  if (usual && !job->rehearsal)
+      gst_cl_program(job->queue, "measure/sobel.cl", format,
+                     job->out->format.bits != format->bits ? "-DOUT_BITS=16" : NULL);
+  if (format->bits == 8 && self->size < 7 && self->output == MAGNITUDE &&
+      self->border == BORDER_REPLICATE && self->scale == 0) {
+    gst_cl_launch(program, self->size == 3 ? "usual_sobel3" : "usual_sobel5", grid,
+                  GST_CL_FRAME(job->in), GST_CL_FRAME(job->out), GST_CL_INT(self->norm));
     return TRUE;
+  }
+
+  const Mode mode = {self->output, self->norm, self->border,
+                     MIN(self->border_value, gst_cl_format_white(format))};
+  Scale scale;
+  get_scale(self, &scale.numerator, &scale.denominator);
+  /* Floats hold an integer under 2^24 exactly, also after halving it. */
+  const gboolean exact =
+      scale.numerator == 1 && (scale.denominator & (scale.denominator - 1)) == 0 &&
+      (self->output != MAGNITUDE || self->norm == NORM_L1) && (format->bits == 8 || self->size < 7);
+  scale.factor = (cl_float)((gdouble)scale.numerator / scale.denominator);
+  scale.slack = exact ? 0 : 1e-6F;
   gst_cl_launch(program, ((const gchar *[]){"sobel3", "sobel5", "sobel7"})[self->size / 2 - 1],
-                gst_cl_patches(job->queue), GST_CL_FRAME(job->in), GST_CL_FRAME(job->out),
-                GST_CL_INT4(self->output, self->norm, self->border,
-                            MIN(self->border_value, gst_cl_format_white(format))),
-                GST_CL_INT(numerator), GST_CL_INT(denominator),
-                GST_CL_FLOAT((gdouble)numerator / denominator), GST_CL_FLOAT(exact ? 0 : 1e-6));
+                grid, GST_CL_FRAME(job->in), GST_CL_FRAME(job->out), GST_CL_STRUCT(&mode),
+                GST_CL_STRUCT(&scale));
   return TRUE;
 }
 
@@ -109,7 +113,9 @@ static void gst_cl_sobel_init(GstClSobel *self) {
 static void gst_cl_sobel_class_init(GstClSobelClass *klass) {
   GstClFilterClass *filter_class = &klass->parent_class;
   filter_class->classify_output = classify_output;
-  filter_class->process = process;
+  filter_class->enqueue = enqueue;
+  GST_CL_TRANSFORM_CLASS(klass)->check = check;
+  gst_cl_filter_class_add_channel(klass, FALSE);
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "OpenCL Sobel filter", "Filter/Effect/Video",
       "Finds edges with a 3x3, 5x5 or 7x7 Sobel filter", GST_CL_AUTHOR);

@@ -22,26 +22,45 @@ struct _GstClThreshold {
 G_DEFINE_TYPE(GstClThreshold, gst_cl_threshold, GST_TYPE_CL_DETECTOR)
 GST_ELEMENT_REGISTER_DEFINE(clthreshold, "clthreshold", GST_RANK_NONE, gst_cl_threshold_get_type())
 
+static gboolean check_range(const GstClThreshold *self, gint white, GError **error) {
+  return self->low <= MIN(self->high, white) ||
+         gst_cl_bad_setting(error,
+                            "low is %d, but high is %d and white is %d: no grey level is in range.",
+                            self->low, self->high, white);
+}
+
+static gboolean check(GstClTransform *base, GError **error) {
+  return GST_CL_TRANSFORM_CLASS(gst_cl_threshold_parent_class)->check(base, error) &&
+         check_range(GST_CL_THRESHOLD(base), G_MAXUINT16, error);
+}
+
 static gboolean map(GstClDetector *detector, GstClJob *job, const GstClStage *stage,
                     GError **error) {
   const GstClThreshold *self = GST_CL_THRESHOLD(detector);
-  const gint white = gst_cl_format_white(&job->in->format);
-  if (self->low > MIN(self->high, white))
-    return gst_cl_bad_setting(
-        error, "low is %d, but high is %d and white is %d: no grey level is in range.", self->low,
-        self->high, white);
-
-  gst_cl_launch(gst_cl_queue_program(job->queue, "regions/threshold.cl", NULL), "threshold",
-                gst_cl_patches(job->queue), GST_CL_FRAME(job->in), GST_CL_STAGE(stage),
+  const GstClFormat *format = &job->in->format;
+  if (!check_range(self, gst_cl_format_white(format), error))
+    return FALSE;
+  gst_cl_launch(gst_cl_program(job->queue, "regions/threshold.cl", format, NULL), "threshold",
+                gst_cl_patches_of(job->queue, format), GST_CL_FRAME(job->in), GST_CL_STAGE(stage),
                 GST_CL_INT(self->low), GST_CL_INT(self->high));
   return TRUE;
+}
+
+static gint highest(GstClDetector *detector) {
+  const GstClThreshold *self = GST_CL_THRESHOLD(detector);
+  const gint polarity = detector->settings.polarity;
+  const gint above = gst_cl_filter_highest_level(&detector->parent) - self->high;
+  return MAX(polarity == GST_CL_POLARITY_BRIGHT ? 0 : self->low,
+             polarity == GST_CL_POLARITY_DARK ? 0 : above);
 }
 
 static void gst_cl_threshold_init(GstClThreshold *self) {
 }
 
 static void gst_cl_threshold_class_init(GstClThresholdClass *klass) {
+  GST_CL_TRANSFORM_CLASS(klass)->check = check;
   klass->parent_class.map = map;
+  klass->parent_class.highest = highest;
   gst_cl_detector_class_set_kind(&klass->parent_class, "threshold", 0, GST_CL_PAINT_MASK);
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "OpenCL threshold detector", "Filter/Analyzer/Video",

@@ -14,13 +14,13 @@ INLINE int span_index(int width, int x, int y) {
   return (y * ((width + 31) & ~31) + x) / SPAN;
 }
 
-/* Loops over this item's words, in a plane of size.x words by size.y rows. A GPU item has one word
+/* Loops over this item's words, in a plane of that GstClPlaneShape. A GPU item has one word
  * in each of ROWS rows, so that neighbours read side by side. A CPU item has those rows whole. */
 #define FOR_EACH_WORD(column, row, size)                                                           \
-  for (int row = get_global_id(1) * ROWS; row < min((int)get_global_id(1) * ROWS + ROWS, size.y);  \
-       row++)                                                                                      \
+  for (int row = get_global_id(1) * ROWS;                                                          \
+       row < min((int)get_global_id(1) * ROWS + ROWS, size.rows); row++)                           \
     for (int column = get_global_id(0);                                                            \
-         column < (SERIAL ? size.x : min((int)get_global_id(0) + 1, size.x)); column++)
+         column < (SERIAL ? size.words : min((int)get_global_id(0) + 1, size.words)); column++)
 
 /* The index of the lowest and of the highest set bit. */
 INLINE int lowest(uint bits) {

@@ -1,14 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* HOG in three launches, each over many pyramid levels: grid row y works on one level.
  *
- * An item works on ABREAST blocks or windows that lie side by side: one on a GPU, a vector of them
- * on a CPU. Both want neighbours to read neighbouring addresses. So a row of pixels is dealt into
- * planes by x modulo the block stride, and a row of blocks has a plane for each histogram value.
- * Lanes past the end of a plane compute with whatever follows it, and are never reported.
+ * An item works on SIDE_BY_SIDE blocks or windows that lie side by side: one on a GPU, a vector of
+ * them on a CPU. Both want neighbours to read neighbouring addresses. So a row of pixels is split
+ * into planes by x modulo the block stride, and a row of blocks has a plane for each histogram
+ * value. Lanes past the end of a plane compute with whatever follows it, and are never reported.
  *
- * The host defines ABREAST, CHUNK, STRIDE (the block stride along x), CELLS_X, CELLS_Y and BINS. */
+ * The host defines SIDE_BY_SIDE, CHUNK, STRIDE (the block stride along x), CELLS_X, CELLS_Y and
+ * BINS. */
 #include "common/arithmetic.h"
-#include "regions/board.h"
+#include "hog/params.h"
+#include "regions/params.h"
 
 #define BLOCK_LENGTH (CELLS_X * CELLS_Y * BINS)
 
@@ -19,38 +21,28 @@
 #define UNROLL _Pragma("nounroll")
 #endif
 
-#if ABREAST == 1
+#if SIDE_BY_SIDE == 1
 typedef float floats;
 #define GET(from) (*(from))
 #define PUT(value, to) (*(to) = (value))
 #else
-typedef JOIN(float, ABREAST) floats;
-#define GET(from) JOIN(vload, ABREAST)(0, from)
-#define PUT(value, to) JOIN(vstore, ABREAST)(value, 0, to)
+typedef JOIN(float, SIDE_BY_SIDE) floats;
+#define GET(from) JOIN(vload, SIDE_BY_SIDE)(0, from)
+#define PUT(value, to) JOIN(vstore, SIDE_BY_SIDE)(value, 0, to)
 #endif
 
-/* As in gst/vision/hog/hogpyramid.h. */
-typedef struct {
-  int start, pitch, rows;
-} Planes;
-
-typedef struct {
-  Planes pixels, blocks, windows;
-  int columns, taps;
-} Level;
-
 /* A work-group takes CHUNK items of its level, in raster order. */
-INLINE int chunk_end(Planes planes) {
-  return min((int)(get_group_id(0) + 1) * CHUNK, planes.pitch / ABREAST * planes.rows);
+INLINE int chunk_end(GstClHogPlanes planes) {
+  return min((int)(get_group_id(0) + 1) * CHUNK, planes.pitch / SIDE_BY_SIDE * planes.rows);
 }
 
 #define FOR_EACH_ITEM(item, planes)                                                                \
   for (int item = get_group_id(0) * CHUNK + get_local_id(0), end = chunk_end(planes); item < end;  \
        item += get_local_size(0))
 
-INLINE int2 place_of(int item, Planes planes) {
-  const uint across = planes.pitch / ABREAST;
-  return (int2)(item % across * ABREAST, item / across);
+INLINE int2 place_of(int item, GstClHogPlanes planes) {
+  const uint across = planes.pitch / SIDE_BY_SIDE;
+  return (int2)(item % across * SIDE_BY_SIDE, item / across);
 }
 
 #if SERIAL
@@ -78,10 +70,10 @@ INLINE uint interpolate(INPUT(in), int x, int y) {
 
 /* An item resamples one block stride of a row, and applies gamma. `taps` says where in the frame
  * each column and row lies, so scale, offset and border are all the host's business. */
-kernel void resample(INPUT(in), global const Level *restrict levels, int first_level,
+kernel void resample(INPUT(in), global const GstClHogLayout *restrict levels, int first_level,
                      global const int *restrict taps, global float *restrict planes, float gain,
                      int gamma) {
-  const Level level = levels[first_level + get_group_id(1)];
+  const GstClHogLayout level = levels[first_level + get_group_id(1)];
   const int pitch = level.pixels.pitch;
   taps += level.taps;
 
@@ -89,9 +81,9 @@ kernel void resample(INPUT(in), global const Level *restrict levels, int first_l
     const int2 at = place_of(item, level.pixels);
     const int y = taps[STRIDE * pitch + at.y];
     for (int plane = 0; plane < STRIDE; plane++) {
-      float grey[ABREAST];
+      float grey[SIDE_BY_SIDE];
 #pragma unroll
-      for (int i = 0; i < ABREAST; i++) {
+      for (int i = 0; i < SIDE_BY_SIDE; i++) {
         const uint fine = interpolate(FRAME(in), taps[plane * pitch + at.x + i], y);
         grey[i] = (int)(BITS == 8 ? (fine + 32768) >> 16 : fine >> 8);
       }
@@ -119,7 +111,7 @@ INLINE floats direction_of(floats dx, floats dy, int is_signed) {
 }
 
 /* Where pixel x of a row lies. */
-INLINE int dealt(uint x, int pitch) {
+INLINE int offset_of(uint x, int pitch) {
   return x % STRIDE * pitch + x / STRIDE;
 }
 
@@ -131,15 +123,15 @@ INLINE int dealt(uint x, int pitch) {
 INLINE void add_row(floats *histogram, global const float *row, int pitch, int width,
                     global const float *x_weights, global const float *y_weights, int is_signed) {
   floats sums[CELLS_X][BINS + 1] = {0};
-  floats middle = GET(row), right = GET(row + dealt(1, pitch));
+  floats middle = GET(row), right = GET(row + offset_of(1, pitch));
 #if !SERIAL && BLOCK_LENGTH <= 72
 #pragma unroll 8
 #endif
   for (int x = 0; x < width; x++) {
-    global const float *centre = row + dealt(x + 1, pitch);
+    global const float *centre = row + offset_of(x + 1, pitch);
     const floats left = middle;
     middle = right;
-    right = GET(row + dealt(x + 2, pitch));
+    right = GET(row + offset_of(x + 2, pitch));
     const floats dy = GET(centre + STRIDE * pitch) - GET(centre - STRIDE * pitch);
     const floats dx = right - left;
     const floats magnitude = ROOT(dx * dx + dy * dy);
@@ -177,11 +169,12 @@ INLINE floats length_of(const floats *histogram) {
 }
 
 /* An item makes one block, from pixels to L2-Hys. Overlapping blocks compute their gradients again,
- * which costs less than storing them. shape: the block's width and height, and its strides.
+ * which costs less than storing them.
  * `weights` has each cell's share of every column of the block, then of every row. */
-kernel void describe(global const Level *restrict levels, int first_level, global float *planes,
-                     global const float *restrict weights, int4 shape, int is_signed, float clip) {
-  const Level level = levels[first_level + get_group_id(1)];
+kernel void describe(global const GstClHogLayout *restrict levels, int first_level,
+                     global float *planes, global const float *restrict weights,
+                     GstClHogBlocks block) {
+  const GstClHogLayout level = levels[first_level + get_group_id(1)];
   const int row = STRIDE * level.pixels.pitch;
 
   FOR_EACH_ITEM(item, level.blocks) {
@@ -190,14 +183,14 @@ kernel void describe(global const Level *restrict levels, int first_level, globa
     UNROLL for (int k = 0; k < BLOCK_LENGTH; k++) {
       histogram[k] = 0;
     }
-    for (int y = 0; y < shape.y; y++)
-      add_row(histogram, planes + level.pixels.start + (at.y * shape.w + y + 1) * row + at.x,
-              level.pixels.pitch, shape.x, weights, weights + shape.x * CELLS_X + y * CELLS_Y,
-              is_signed);
+    for (int y = 0; y < block.height; y++)
+      add_row(histogram, planes + level.pixels.start + (at.y * block.stride_y + y + 1) * row + at.x,
+              level.pixels.pitch, block.width, weights,
+              weights + block.width * CELLS_X + y * CELLS_Y, block.is_signed);
 
     floats scale = 1 / (length_of(histogram) + 0.1f * BLOCK_LENGTH);
     UNROLL for (int k = 0; k < BLOCK_LENGTH; k++) {
-      histogram[k] = SMALLER(histogram[k] * scale, (floats)clip);
+      histogram[k] = SMALLER(histogram[k] * scale, (floats)block.clip);
     }
     scale = 1 / (length_of(histogram) + 1e-3f);
     global float *out =
@@ -215,7 +208,7 @@ INLINE uint2 key_of(float score, uint window) {
 }
 
 /* Blocks whose weights a work-group holds in local memory at a time. */
-#define STAGED ((256 + BLOCK_LENGTH - 1) / BLOCK_LENGTH)
+#define HELD ((256 + BLOCK_LENGTH - 1) / BLOCK_LENGTH)
 
 INLINE void add_block(floats *sums, global const float *block, int pitch,
                       local const float4 *weights) {
@@ -232,40 +225,39 @@ INLINE void add_block(floats *sums, global const float *block, int pitch,
 /* An item scores a stack of up to four windows, one below another, and appends the hits to `hits`.
  * They overlap, so it loads each of their blocks once. `weights` covers the whole stack in raster
  * order, with a component for each window, which is 0 outside it. The group fetches weights
- * together: a GPU has too few stacks to hide the wait for each.
- * shape: the stack's blocks along x and y, and the blocks from window to window. */
-kernel void classify(global const Level *restrict levels, int first_level,
+ * together: a GPU has too few stacks to hide the wait for each. */
+kernel void classify(global const GstClHogLayout *restrict levels, int first_level,
                      global const float *restrict planes, global const float4 *restrict weights,
-                     int4 shape, int stacked, float bias, float threshold, global uint *board,
-                     global uint2 *hits) {
-  local float4 staged[STAGED * BLOCK_LENGTH];
-  const Level level = levels[first_level + get_group_id(1)];
-  const Planes stacks = {0, level.windows.pitch, (level.windows.rows + stacked - 1) / stacked};
+                     GstClHogScoring stack, global uint *shortlist, global uint2 *hits) {
+  local float4 held[HELD * BLOCK_LENGTH];
+  const GstClHogLayout level = levels[first_level + get_group_id(1)];
+  const GstClHogPlanes stacks = {0, level.windows.pitch,
+                                 (level.windows.rows + stack.windows - 1) / stack.windows};
   const int pitch = level.blocks.pitch, end = chunk_end(stacks);
 
   for (int first = get_group_id(0) * CHUNK; first < end; first += get_local_size(0)) {
     const int item = first + get_local_id(0);
-    const int2 at = place_of(item, stacks) * (int2)(1, stacked);
+    const int2 at = place_of(item, stacks) * (int2)(1, stack.windows);
     floats sums[4] = {0};
-    for (int y = 0, row = at.y * shape.w; y < shape.y; y++, row++)
-      for (int x = 0; x < shape.x; x += STAGED) {
-        const int count = min(STAGED, shape.x - x);
+    for (int y = 0, row = at.y * stack.step_y; y < stack.down; y++, row++)
+      for (int x = 0; x < stack.across; x += HELD) {
+        const int count = min(HELD, stack.across - x);
         barrier(CLK_LOCAL_MEM_FENCE);
         for (int i = get_local_id(0); i < count * BLOCK_LENGTH; i += get_local_size(0))
-          staged[i] = weights[(y * shape.x + x) * BLOCK_LENGTH + i];
+          held[i] = weights[(y * stack.across + x) * BLOCK_LENGTH + i];
         barrier(CLK_LOCAL_MEM_FENCE);
         for (int i = 0; i < count && item < end && row < level.blocks.rows; i++)
           add_block(sums, planes + level.blocks.start + row * BLOCK_LENGTH * pitch + at.x + x + i,
-                    pitch, staged + i * BLOCK_LENGTH);
+                    pitch, held + i * BLOCK_LENGTH);
       }
 
-    float scores[4][ABREAST];
+    float scores[4][SIDE_BY_SIDE];
     for (int y = 0; y < 4; y++)
-      PUT(sums[y] + bias, scores[y]);
-    for (int y = 0; y < min(stacked, level.windows.rows - at.y) && item < end; y++)
-      for (int i = 0, x = at.x; i < ABREAST; i++, x++)
-        if (scores[y][i] > threshold && x < level.columns && x % shape.z == 0)
-          hits[atomic_inc(board + BOARD_RECORDS)] =
+      PUT(sums[y] + stack.bias, scores[y]);
+    for (int y = 0; y < min(stack.windows, level.windows.rows - at.y) && item < end; y++)
+      for (int i = 0, x = at.x; i < SIDE_BY_SIDE; i++, x++)
+        if (scores[y][i] > stack.threshold && x < level.columns && x % stack.step_x == 0)
+          hits[atomic_inc(shortlist + SHORTLIST_RECORDS)] =
               key_of(scores[y][i], level.windows.start + (at.y + y) * level.windows.pitch + x);
   }
 }

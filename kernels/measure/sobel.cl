@@ -2,17 +2,7 @@
 /* An item computes a patch of SPAN x ROWS pixels. It filters each row that it needs once, along x,
  * and keeps the last `size` rows in registers for the filter along y. */
 #include "common/arithmetic.h"
-
-/* As in gst/elements/sobel.c. */
-enum { MAGNITUDE, ABS_X, ABS_Y, SIGNED_X, SIGNED_Y };
-enum { NORM_L2, NORM_L1 };
-enum { BORDER_REPLICATE, BORDER_CONSTANT, BORDER_ZERO };
-
-typedef struct {
-  int numerator, denominator;
-  float factor; /* their quotient */
-  float slack;  /* bounds the relative error of a float estimate; 0 if there is none */
-} Scale;
+#include "measure/sobel.h"
 
 /* v[0..size) times the smoothing weights, or the derivative's. */
 INLINE span smooth(const span *v, const int size) {
@@ -82,7 +72,7 @@ INLINE span finish(span gx, span gy, int output, int norm, Scale scale) {
 }
 
 /* mode: output, norm, border, border value. */
-INLINE void sobel(const int size, INPUT(in), OUTPUT(out), int4 mode, Scale scale) {
+INLINE void sobel(const int size, INPUT(in), OUTPUT(out), Mode mode, Scale scale) {
   const int radius = size / 2;
   const int2 at = patch_origin();
   if (outside(at, in_size))
@@ -95,11 +85,11 @@ INLINE void sobel(const int size, INPUT(in), OUTPUT(out), int4 mode, Scale scale
   for (int y = at.y - radius; y < end + radius; y++) {
     span taps[7];
     load_taps(FRAME(in), at.x, y, radius, taps);
-    if (mode.z == BORDER_CONSTANT) {
+    if (mode.border == BORDER_CONSTANT) {
       const int width = y >= 0 && y < in_size.y ? in_size.x : 0;
 #pragma unroll
       for (int i = 0; i < size; i++)
-        taps[i] = AS(uint)(x + (i - radius)) < (uint)width ? taps[i] : (span)mode.w;
+        taps[i] = AS(uint)(x + (i - radius)) < (uint)width ? taps[i] : (span)mode.border_value;
     }
 
 #pragma unroll
@@ -115,20 +105,19 @@ INLINE void sobel(const int size, INPUT(in), OUTPUT(out), int4 mode, Scale scale
       continue;
 
     span gx = smooth(derived, size), gy = derive(smoothed, size);
-    if (mode.z == BORDER_ZERO) {
+    if (mode.border == BORDER_ZERO) {
       const int inner = centre >= radius && y < in_size.y ? max(in_size.x - 2 * radius, 0) : 0;
       const span inside = AS(uint)(x - radius) < (uint)inner;
       gx &= inside;
       gy &= inside;
     }
-    store(FRAME(out), at.x, centre, finish(gx, gy, mode.x, mode.y, scale));
+    store(FRAME(out), at.x, centre, finish(gx, gy, mode.output, mode.norm, scale));
   }
 }
 
 #define DEFINE_SOBEL(size)                                                                         \
-  kernel void sobel##size(INPUT(in), OUTPUT(out), int4 mode, int numerator, int denominator,       \
-                          float factor, float slack) {                                             \
-    sobel(size, FRAME(in), FRAME(out), mode, (Scale){numerator, denominator, factor, slack});      \
+  kernel void sobel##size(INPUT(in), OUTPUT(out), Mode mode, Scale scale) {                        \
+    sobel(size, FRAME(in), FRAME(out), mode, scale);                                               \
   }
 DEFINE_SOBEL(3)
 DEFINE_SOBEL(5)

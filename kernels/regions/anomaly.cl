@@ -29,10 +29,8 @@ kernel void nearest_neighbours(INPUT(in), STAGE_PARAMETERS(stage)) {
  * along each row, of pixels and of their squares, so that the sum of any stretch is a difference.
  * The totals wrap around, which no difference shows. The second slides windows down the columns. */
 
-/* A row of totals has layout.x entries, a multiple of SPAN, and entry layout.y is that of x = 0.
- * The totals of squares follow those of pixels, if layout.z asks for them. */
 #define SQUARES(totals, layout, height)                                                            \
-  ((global SQUARE *)((totals) + (size_t)(layout).x * (height)))
+  ((global SQUARE *)((totals) + (size_t)(layout).pitch * (height)))
 
 #if SPAN == 16
 #define DEFINE_SCAN(name, type)                                                                    \
@@ -57,15 +55,16 @@ DEFINE_SCAN(scan_ulong, ulong)
 
 /* A work-group does a row. Each item sums its stretch, learns from the others what came before it,
  * and then writes the stretch's totals. */
-kernel void row_totals(INPUT(in), global uint *totals, int4 layout, local ulong2 *stretches) {
+kernel void row_totals(INPUT(in), global uint *totals, GstClWindow layout,
+                       local ulong2 *stretches) {
   const int y = get_group_id(1), item = get_local_id(0);
-  const int length = (layout.x / SPAN + get_local_size(0) - 1) / get_local_size(0) * SPAN;
-  const int start = item * length, end = min(start + length, layout.x);
+  const int length = (layout.pitch / SPAN + get_local_size(0) - 1) / get_local_size(0) * SPAN;
+  const int start = item * length, end = min(start + length, layout.pitch);
   ulong2 before = 0;
 
 #if !SERIAL
   for (int i = start; i < end; i += SPAN) {
-    const span pixels = load(FRAME(in), i - layout.y, y);
+    const span pixels = load(FRAME(in), i - layout.margin, y);
     before += (ulong2)(sum_of(pixels), total_of(squared(pixels)));
   }
   stretches[item] = before;
@@ -78,12 +77,12 @@ kernel void row_totals(INPUT(in), global uint *totals, int4 layout, local ulong2
   uint total = before.x;
   SQUARE square_total = before.y;
   for (int i = start; i < end; i += SPAN) {
-    const size_t index = ((size_t)y * layout.x + i) / SPAN;
-    const span pixels = load(FRAME(in), i - layout.y, y);
+    const size_t index = ((size_t)y * layout.pitch + i) / SPAN;
+    const span pixels = load(FRAME(in), i - layout.margin, y);
     const uint_span sums = scan_uint(AS(uint)(pixels));
     ((global uint_span *)totals)[index] = sums + total;
     total += LAST(sums);
-    if (layout.z) {
+    if (layout.hundredths) {
       const square_span squares = JOIN(scan_, SQUARE)(squared(pixels));
       ((global square_span *)SQUARES(totals, layout, in_size.y))[index] = squares + square_total;
       square_total += LAST(squares);
@@ -94,8 +93,8 @@ kernel void row_totals(INPUT(in), global uint *totals, int4 layout, local ulong2
 /* The sums from x - radius to x + radius in row y, for a span of x. `column` points at x in row 0.
  */
 #define STRETCH(column, layout, height, y, radius)                                                 \
-  (VLOAD(0, (column) + (size_t)clamp(y, 0, (height)-1) * (layout).x + (radius)) -                  \
-   VLOAD(0, (column) + (size_t)clamp(y, 0, (height)-1) * (layout).x - (radius)-1))
+  (VLOAD(0, (column) + (size_t)clamp(y, 0, (height)-1) * (layout).pitch + (radius)) -              \
+   VLOAD(0, (column) + (size_t)clamp(y, 0, (height)-1) * (layout).pitch - (radius)-1))
 
 /* floor(hundredths / 100 x the standard deviation of n values), or more than WHITE. A float
  * estimate decides, unless it is very near a whole number. Then squares are compared; they wrap
@@ -116,29 +115,29 @@ INLINE span allowance(span sum, square_span squares, int n, int hundredths) {
   return whole + (unsure ? CONVERT(int)(excess < 0) : beyond < 0);
 }
 
-/* An item does a strip of SPAN x layout.w pixels. Its windows first have to fill, so the host makes
- * strips longer for a greater radius. options: radius, smooth, sigma in hundredths, relative. */
+/* An item does a strip of SPAN x layout.strip pixels. Its windows first have to fill, so the host
+ * makes strips longer for a greater radius. */
 kernel void any_neighbours(INPUT(in), STAGE_PARAMETERS(stage), global const uint *totals,
-                           int4 layout, int4 options) {
-  const int2 at = (int2)(get_global_id(0) * SPAN, get_global_id(1) * layout.w);
+                           GstClWindow layout) {
+  const int2 at = (int2)(get_global_id(0) * SPAN, get_global_id(1) * layout.strip);
   if (outside(at, in_size))
     return;
-  const int radius = options.x, smooth = options.y, height = in_size.y;
+  const int radius = layout.radius, smooth = layout.smooth, height = in_size.y;
   const int n = (2 * radius + 1) * (2 * radius + 1) - 1, box = (2 * smooth + 1) * (2 * smooth + 1);
-  global const uint *sums = totals + layout.y + at.x;
-  global const SQUARE *squares = SQUARES(totals, layout, height) + layout.y + at.x;
+  global const uint *sums = totals + layout.margin + at.x;
+  global const SQUARE *squares = SQUARES(totals, layout, height) + layout.margin + at.x;
 
   uint_span window = 0, centre = 0;
   square_span square_window = 0;
   for (int y = at.y - radius; y < at.y + radius; y++) {
     window += STRETCH(sums, layout, height, y, radius);
-    if (options.z)
+    if (layout.hundredths)
       square_window += STRETCH(squares, layout, height, y, radius);
   }
   for (int y = at.y - smooth; y < at.y + smooth; y++)
     centre += STRETCH(sums, layout, height, y, smooth);
 
-  for (int y = at.y; y < min(at.y + layout.w, height); y++) {
+  for (int y = at.y; y < min(at.y + layout.strip, height); y++) {
     const span pixels = load(FRAME(in), at.x, y);
     window += STRETCH(sums, layout, height, y + radius, radius);
     const span sum = AS(int)(window) - pixels;
@@ -153,12 +152,13 @@ kernel void any_neighbours(INPUT(in), STAGE_PARAMETERS(stage), global const uint
     const span excess = n * value - sum;
     span map = divide_by(max(excess, -excess) + n - 1, n);
 
-    if (options.z) {
+    if (layout.hundredths) {
       square_window += STRETCH(squares, layout, height, y + radius, radius);
-      map = max(map - allowance(sum, square_window - squared(pixels), n, options.z), (span)0);
+      map =
+          max(map - allowance(sum, square_window - squared(pixels), n, layout.hundredths), (span)0);
       square_window -= STRETCH(squares, layout, height, y - radius, radius);
     }
-    if (options.w) {
+    if (layout.relative) {
       const span mean = max(divide_by(sum + n / 2, n), (span)1);
       map = divide(min(100 * map, 255 * mean), mean, 1 / CONVERT(float)(mean));
     }

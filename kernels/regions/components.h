@@ -7,24 +7,10 @@
  * so the order in which items run does not show in the result. */
 #include "common/plane.h"
 #include "common/totals.h"
-#include "regions/board.h"
+#include "regions/params.h"
 
 #define ROOT 0x80000000u
 #define NONE 0xFFFFFFFFu
-
-/* As in gst/vision/regions/regions.c. All start at 0, so minima are kept as maxima of the
- * complement. */
-enum {
-  AREA,
-  NOT_FIRST,
-  NOT_LEFT,
-  RIGHT,
-  BOTTOM,
-  PEAK,
-  SUM_X,
-  SUM_Y = SUM_X + 2,
-  WORDS = SUM_Y + 2
-};
 
 /* Words that other items change meanwhile. OpenCL 1.2 has no atomic load or store, but on these
  * processors an aligned volatile access is one, at a fraction of the cost of a read-modify-write.
@@ -53,9 +39,9 @@ typedef struct {
   uint bits, left, up_left, up, up_right;
 } Around;
 
-INLINE Around look_around(global const uint *plane, int4 size, int x, int y) {
-  Around a = {y * size.x + x, (y - 1) * size.x + x, plane[y * size.x + x]};
-  const bool at_left = x > 0 && (a.bits & 1), at_right = x + 1 < size.x && (a.bits >> 31);
+INLINE Around look_around(global const uint *plane, GstClPlaneShape size, int x, int y) {
+  Around a = {y * size.words + x, (y - 1) * size.words + x, plane[y * size.words + x]};
+  const bool at_left = x > 0 && (a.bits & 1), at_right = x + 1 < size.words && (a.bits >> 31);
   a.left = at_left ? plane[a.index - 1] : 0;
   a.up_left = at_left && y > 0 ? plane[a.above - 1] : 0;
   a.up = y > 0 ? plane[a.above] : 0;
@@ -99,12 +85,12 @@ INLINE uint take_link(Around a, Links *links) {
   return node;
 }
 
-/* The labels follow the records in one buffer; size.z says where. */
-#define LABELS(records, size) ((records) + (uint)(size).z)
+/* The labels follow the records in one buffer. */
+#define LABELS(records, size) ((records) + (size).labels)
 
 /* Makes each run a child of its first link. A run with none is a root, and gets an empty record. */
-INLINE void seed_word(global const uint *plane, int4 size, global uint *records, global uint *board,
-                      int x, int y) {
+INLINE void seed_word(global const uint *plane, GstClPlaneShape size, global uint *records,
+                      global uint *shortlist, int x, int y) {
   const Around a = look_around(plane, size, x, y);
   global uint *labels = LABELS(records, size) + a.index * 16;
   uint roots = 0;
@@ -117,11 +103,11 @@ INLINE void seed_word(global const uint *plane, int4 size, global uint *records,
       labels[lowest(run) / 2] = parent;
   }
 
-  uint slot = roots ? atomic_add(board + BOARD_RECORDS, popcount(roots)) : 0;
+  uint slot = roots ? atomic_add(shortlist + SHORTLIST_RECORDS, popcount(roots)) : 0;
   for (; roots; roots &= roots - 1, slot++) {
     labels[lowest(roots) / 2] = ROOT | slot;
-    for (int i = 0; i < WORDS; i++)
-      records[(size_t)slot * WORDS + i] = 0;
+    for (int i = 0; i < REGION_WORDS; i++)
+      records[(size_t)slot * REGION_WORDS + i] = 0;
   }
 }
 
@@ -151,7 +137,8 @@ INLINE void unite(global uint *labels, uint one, uint other) {
 }
 
 /* Follows each run's other links. */
-INLINE void join_word(global const uint *plane, int4 size, global uint *records, int x, int y) {
+INLINE void join_word(global const uint *plane, GstClPlaneShape size, global uint *records, int x,
+                      int y) {
   const Around a = look_around(plane, size, x, y);
   for (uint rest = a.bits, run; (run = first_run(rest)); rest ^= run) {
     Links links = links_of(a, run);
@@ -161,7 +148,7 @@ INLINE void join_word(global const uint *plane, int4 size, global uint *records,
   }
 }
 
-INLINE uint slot_of(global uint *records, int4 size, int index, uint run) {
+INLINE uint slot_of(global uint *records, GstClPlaneShape size, int index, uint run) {
   return find(LABELS(records, size), index * 16 + lowest(run) / 2).y & ~ROOT;
 }
 
@@ -173,15 +160,15 @@ typedef struct {
 
 #define NO_SUMS ((Sums){.slot = NONE, .first = NONE, .left = NONE})
 
-/* Adds some bits of the word at x, y. size.w is the width in pixels. */
-INLINE void add_bits(Sums *sums, global const VECTOR(PIXEL) * map, int4 size, int x, int y,
-                     uint bits) {
+/* Adds some bits of the word at x, y. */
+INLINE void add_bits(Sums *sums, global const VECTOR(PIXEL) * map, GstClPlaneShape size, int x,
+                     int y, uint bits) {
   if (!bits)
     return;
   const uint count = popcount(bits);
   const uint left = 32 * x + lowest(bits);
   sums->area += count;
-  sums->first = min(sums->first, y * size.w + left);
+  sums->first = min(sums->first, y * size.width + left);
   sums->left = min(sums->left, left);
   sums->right = max(sums->right, (uint)(32 * x + highest(bits)));
   sums->bottom = max(sums->bottom, (uint)y);
@@ -192,7 +179,7 @@ INLINE void add_bits(Sums *sums, global const VECTOR(PIXEL) * map, int4 size, in
 #pragma unroll
   for (int i = 0; i < 32 / SPAN; i++)
     if ((span_bits)(bits >> i * SPAN))
-      sums->peaks = max(sums->peaks, CONVERT(int)(map[(y * size.x + x) * (32 / SPAN) + i]) &
+      sums->peaks = max(sums->peaks, CONVERT(int)(map[(y * size.words + x) * (32 / SPAN) + i]) &
                                          lanes_of(bits >> i * SPAN));
 }
 
@@ -205,61 +192,62 @@ INLINE void lift(global uint *word, uint value) {
 INLINE uint flush(Sums *sums, global uint *records) {
   const uint area = sums->area;
   if (area) {
-    global uint *record = records + (size_t)sums->slot * WORDS;
-    atomic_add(record + AREA, area);
-    add_wide(record + SUM_X, sums->sum_x);
-    add_wide(record + SUM_Y, sums->sum_y);
-    lift(record + NOT_FIRST, ~sums->first);
-    lift(record + NOT_LEFT, ~sums->left);
-    lift(record + RIGHT, sums->right);
-    lift(record + BOTTOM, sums->bottom);
-    lift(record + PEAK, max_of(sums->peaks));
+    global uint *record = records + (size_t)sums->slot * REGION_WORDS;
+    atomic_add(record + REGION_AREA, area);
+    add_wide(record + REGION_SUM_X, sums->sum_x);
+    add_wide(record + REGION_SUM_Y, sums->sum_y);
+    lift(record + REGION_NOT_FIRST, ~sums->first);
+    lift(record + REGION_NOT_LEFT, ~sums->left);
+    lift(record + REGION_RIGHT, sums->right);
+    lift(record + REGION_BOTTOM, sums->bottom);
+    lift(record + REGION_PEAK, max_of(sums->peaks));
   }
   *sums = NO_SUMS;
   return area;
 }
 
-/* Adds a word's mask pixels to the components of the plane. The sums stay private for as long as
+/* Adds a word's flagged pixels to the components of the plane. The sums stay private for as long as
  * the item stays in one component. Returns the area that it flushed. */
-INLINE uint add_word(Sums *sums, global const uint *plane, int4 size, global uint *records,
-                     global const uint *mask, global const VECTOR(PIXEL) * map, int x, int y) {
-  const int index = y * size.x + x;
-  const uint masked = mask[index];
+INLINE uint add_word(Sums *sums, global const uint *plane, GstClPlaneShape size,
+                     global uint *records, global const uint *flags,
+                     global const VECTOR(PIXEL) * map, int x, int y) {
+  const int index = y * size.words + x;
+  const uint flagged = flags[index];
   uint pending = 0, flushed = 0;
-  for (uint rest = masked ? plane[index] : 0, run; (run = first_run(rest)); rest ^= run) {
+  for (uint rest = flagged ? plane[index] : 0, run; (run = first_run(rest)); rest ^= run) {
     const uint slot = slot_of(records, size, index, run);
     if (slot != sums->slot) {
-      add_bits(sums, map, size, x, y, pending & masked);
+      add_bits(sums, map, size, x, y, pending & flagged);
       flushed += flush(sums, records);
       sums->slot = slot;
       pending = 0;
     }
     pending |= run;
   }
-  add_bits(sums, map, size, x, y, pending & masked);
+  add_bits(sums, map, size, x, y, pending & flagged);
   return flushed;
 }
 
-/* Takes the components whose peak is under `min_score` out of the mask. With no area, they are not
+/* Takes the components whose peak is under `min_score` out of the flags. With no area, they are not
  * ranked. Returns how many pixels it took. */
-INLINE uint prune_word(global const uint *plane, int4 size, global uint *records, global uint *mask,
-                       uint min_score, int index) {
-  if (!mask[index])
+INLINE uint prune_word(global const uint *plane, GstClPlaneShape size, global uint *records,
+                       global uint *flags, uint min_score, int index) {
+  if (!flags[index])
     return 0;
   uint weak = 0;
   for (uint rest = plane[index], run; (run = first_run(rest)); rest ^= run) {
-    global uint *record = records + (size_t)slot_of(records, size, index, run) * WORDS;
-    if (record[PEAK] < min_score) {
+    global uint *record = records + (size_t)slot_of(records, size, index, run) * REGION_WORDS;
+    if (record[REGION_PEAK] < min_score) {
       weak |= run;
-      POKE(record + AREA, 0);
+      POKE(record + REGION_AREA, 0);
     }
   }
-  weak &= mask[index];
-  mask[index] ^= weak;
+  weak &= flags[index];
+  flags[index] ^= weak;
   return popcount(weak);
 }
 
-INLINE void count_pixels(global uint *board, uint count) {
+INLINE void count_pixels(global uint *shortlist, uint count) {
   if (count)
-    atomic_add(board + BOARD_OWN, count);
+    atomic_add(shortlist + SHORTLIST_PIXELS, count);
 }

@@ -5,13 +5,13 @@
 #include "regions/stage.h"
 
 /* A bit stays if the square of `side` that has it at the top left is all set. */
-kernel void erode(global const uint *from, global uint *to, int4 size, int side) {
+kernel void erode(global const uint *from, global uint *to, GstClPlaneShape size, int side) {
   FOR_EACH_WORD (x, y, size) {
-    uint kept = y + side <= size.y ? from[y * size.x + x] : 0;
+    uint kept = y + side <= size.rows ? from[y * size.words + x] : 0;
     for (int word = 0; kept && 32 * word < side + 31; word++) {
-      uint gaps = x + word < size.x ? 0 : ~0u;
+      uint gaps = x + word < size.words ? 0 : ~0u;
       for (int row = y; row < y + side && gaps != ~0u; row++)
-        gaps |= ~from[row * size.x + x + word];
+        gaps |= ~from[row * size.words + x + word];
 
       if (word == 0) {
         for (int reach = 1; reach < min(side, 32); reach += min(reach, side - reach))
@@ -22,18 +22,18 @@ kernel void erode(global const uint *from, global uint *to, int4 size, int side)
         kept &= spared >= 32 ? ~0u : (1u << max(spared, 0)) - 1;
       }
     }
-    to[y * size.x + x] = kept;
+    to[y * size.words + x] = kept;
   }
 }
 
 /* Each bit grows to the square of `side` that has it at the top left. */
-kernel void dilate(global const uint *from, global uint *to, int4 size, int side) {
+kernel void dilate(global const uint *from, global uint *to, GstClPlaneShape size, int side) {
   FOR_EACH_WORD (x, y, size) {
     uint grown = 0;
     for (int word = 0; word <= x && 32 * word < side + 31; word++) {
       uint bits = 0;
       for (int row = max(y - side + 1, 0); row <= y; row++)
-        bits |= from[row * size.x + x - word];
+        bits |= from[row * size.words + x - word];
       if (!bits)
         continue;
 
@@ -46,14 +46,14 @@ kernel void dilate(global const uint *from, global uint *to, int4 size, int side
         grown |= covered >= 32 ? ~0u : (1u << max(covered, 0)) - 1;
       }
     }
-    to[y * size.x + x] = grown;
+    to[y * size.words + x] = grown;
   }
 }
 
 /* An item paints ROWS spans. */
-kernel void paint(INPUT(in), OUTPUT(out), global const span_bits *mask, int what, int mark) {
+kernel void paint(INPUT(in), OUTPUT(out), global const span_bits *flags, int what, int mark) {
   FOR_EACH_SPAN (x, y, in_size) {
-    const span pixels = what == PAINT_MARKED ? load(FRAME(in), x, y) : (span)0;
-    store(FRAME(out), x, y, painted(what, mark, pixels, mask[span_index(in_size.x, x, y)]));
+    const span pixels = what == GST_CL_PAINT_MARKED ? load(FRAME(in), x, y) : (span)0;
+    store(FRAME(out), x, y, painted(what, mark, pixels, flags[span_index(in_size.x, x, y)]));
   }
 }

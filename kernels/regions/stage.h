@@ -1,46 +1,54 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* How a region detector's kernel hands its map to the region stage (gst/vision/regions/regions.h).
- * It declares STAGE_PARAMETERS(name), runs on a grid that covers the frame, and calls emit() once
- * for each span. The map itself is stored only where something is flagged. */
+ * It declares STAGE_PARAMETERS(name), runs on a grid that covers the stage's frame, and calls
+ * emit() once for each span. The map itself is stored only where something is flagged.
+ *
+ * The host defines MAP_BITS if the stage's depth is not the input's. */
 #include "common/plane.h"
-#include "regions/board.h"
+#include "regions/params.h"
 
-/* As in gst/vision/regions/regions.h. */
-enum { POLARITY_BOTH, POLARITY_DARK, POLARITY_BRIGHT };
-enum { PAINT_NOTHING, PAINT_MAP, PAINT_MASK, PAINT_MARKED };
+#if !defined(MAP_BITS) || MAP_BITS == BITS
+#define LEVEL PIXEL
+#elif MAP_BITS == 8
+#define LEVEL uchar
+#else
+#define LEVEL ushort
+#endif
 
-/* The rule is the polarity, the threshold, what to paint, and the mark's value. */
 #define STAGE_PARAMETERS(name)                                                                     \
   OUTPUT(name##_out), global span_bits *name##_flags, global const span_bits *name##_area,         \
-      global VECTOR(PIXEL) * name##_peaks, global uint *name##_board, int4 name##_rule,            \
-      int name##_width
+      global VECTOR(LEVEL) * name##_peaks, global uint *name##_shortlist, GstClFlagging name
 #define STAGE(name)                                                                                \
-  FRAME(name##_out), name##_flags, name##_area, name##_peaks, name##_board, name##_rule,           \
-      name##_width
+  FRAME(name##_out), name##_flags, name##_area, name##_peaks, name##_shortlist, name
 
 INLINE span painted(int paint, int mark, span pixels, uint flags) {
   if (!flags)
-    return paint == PAINT_MASK ? (span)0 : pixels;
-  return paint == PAINT_MASK ? lanes_of(flags) & WHITE : lanes_of(flags) ? (span)mark : pixels;
+    return paint == GST_CL_PAINT_MASK ? (span)0 : pixels;
+  return paint == GST_CL_PAINT_MASK ? lanes_of(flags) & OUT_WHITE
+         : lanes_of(flags)          ? (span)mark
+                                    : pixels;
 }
 
-/* `deviation` is the map with a sign: negative where the pixels are too dark. */
+/* `deviation` is the map with a sign: negative where the pixels are too dark. It fits the stage's
+ * depth. */
 INLINE void emit(STAGE_PARAMETERS(stage), int x, int y, span pixels, span deviation) {
-  const span bright = stage_rule.x == POLARITY_DARK ? (span)0 : deviation;
-  const span dark = stage_rule.x == POLARITY_BRIGHT ? (span)0 : -deviation;
+  const span bright = stage.polarity == GST_CL_POLARITY_DARK ? (span)0 : deviation;
+  const span dark = stage.polarity == GST_CL_POLARITY_BRIGHT ? (span)0 : -deviation;
   const span map = max(bright, dark);
-  const int index = span_index(stage_width, x, y);
+  const int index = span_index(stage.width, x, y);
 
-  uint flags = bits_of(map > stage_rule.y);
+  uint flags = bits_of(map > stage.threshold);
   if (flags) {
     flags &= stage_area[index];
-    stage_peaks[index] = CONVERT(PIXEL)(map);
+    stage_peaks[index] = CONVERT(LEVEL)(map);
   }
   stage_flags[index] = flags;
 
-  if (stage_rule.z != PAINT_NOTHING)
+  if (stage.paint != GST_CL_PAINT_NOTHING)
     store(FRAME(stage_out), x, y,
-          stage_rule.z == PAINT_MAP ? map : painted(stage_rule.z, stage_rule.w, pixels, flags));
+          stage.paint != GST_CL_PAINT_MAP ? painted(stage.paint, stage.mark_value, pixels, flags)
+          : sizeof(LEVEL) > sizeof(OUT_PIXEL) ? min(map, (span)OUT_WHITE)
+                                              : map);
   if (index == 0)
-    vstore4((uint4)0, 0, stage_board);
+    vstore8((uint8)0, 0, stage_shortlist);
 }

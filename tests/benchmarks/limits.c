@@ -3,11 +3,10 @@
  * frame: what no element can beat. Usage: bench-limits WIDTH HEIGHT */
 #include <stdio.h>
 
-#include "cl/queue.h"
+#include "cl/memory/frame.h"
 #include "usage.h"
 
 #define REPEATS 40
-#define STREAMS 16
 
 static GError *error;
 
@@ -28,9 +27,9 @@ static gdouble median_time(cl_command_queue queue, const GstClFrame *frame, cons
     cl_event event = NULL;
     cl_ulong start = 0;
     cl_ulong end = 0;
-    check(from ? clEnqueueCopyBuffer(queue, from->mem, frame->mem, 0, 0,
+    check(from ? clEnqueueCopyBuffer(queue, from->planes[0], frame->planes[0], 0, 0,
                                      frame->pitch * frame->format.height, 0, NULL, &event)
-               : gst_cl_frame_enqueue_transfer(frame, queue, direction, pixels, frame->pitch,
+               : gst_cl_frame_enqueue_transfer(frame, queue, direction, pixels, frame->pitch, NULL,
                                                &event));
     check(clWaitForEvents(1, &event));
     check(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL));
@@ -39,36 +38,6 @@ static gdouble median_time(cl_command_queue queue, const GstClFrame *frame, cons
     g_array_append_vals(times, &(gdouble){(gdouble)(end - start) / 1000}, 1);
   }
   return percentile(times, 50);
-}
-
-/* Microseconds a frame for a detector's four commands, with kernels that only copy. One thread
- * serves all streams and nothing else, so this is what the driver alone costs. */
-static gdouble driver_time(GstClContext *context, GstClFormat format, gpointer pixels) {
-  GstClQueue *queues[STREAMS];
-  format.storage = GST_CL_STORAGE_AUTO;
-  require(gst_cl_format_choose_storage(&format, context, &error));
-  for (gint i = 0; i < STREAMS; i++)
-    require((queues[i] = gst_cl_queue_new(context, &format, &error)) != NULL);
-
-  gint64 start = 0;
-  for (gint i = -2 * STREAMS; i < REPEATS * STREAMS; i++) {
-    GstClQueue *queue = queues[(i + 2 * STREAMS) % STREAMS];
-    require(gst_cl_queue_wait(queue, &error));
-    if (i == 0)
-      start = g_get_monotonic_time();
-    const GstClFrame *in = gst_cl_queue_frame(queue, "in");
-    const GstClFrame *out = gst_cl_queue_frame(queue, "out");
-    GstClProgram *program = gst_cl_queue_program(queue, "reference/reference.cl", NULL);
-    gst_cl_queue_transfer(queue, in, GST_CL_UPLOAD, pixels, gst_cl_format_stride(&format));
-    for (gint launch = 0; launch < 2; launch++)
-      gst_cl_launch(program, "copy", gst_cl_patches(queue), GST_CL_FRAME(in), GST_CL_FRAME(out));
-    gst_cl_queue_read(queue, gst_cl_queue_buffer(queue, "result", 64), 64);
-    check(clFlush(queue->handle));
-  }
-  const gdouble time = (gdouble)(g_get_monotonic_time() - start) / (REPEATS * STREAMS);
-  for (gint i = 0; i < STREAMS; i++)
-    gst_cl_queue_free(queues[i]);
-  return time;
 }
 
 int main(int argc, char **argv) {
@@ -89,7 +58,7 @@ int main(int argc, char **argv) {
   GstClHostBlock host;
   for (gint i = 0; i < 2; i++)
     require(gst_cl_frame_init(&frames[i], context, &format, &error));
-  require(gst_cl_host_block_init(&host, context, queue, frames->pitch * format.height, &error));
+  require(gst_cl_host_block_init(&host, context, frames->pitch * format.height, &error));
   for (gsize i = 0; i < host.size; i++)
     host.data[i] = (guint8)(i * i >> 5);
 
@@ -98,7 +67,6 @@ int main(int argc, char **argv) {
   printf(", \"upload\": %f", median_time(queue, frames, NULL, GST_CL_UPLOAD, host.data));
   printf(", \"copy\": %f", median_time(queue, frames + 1, frames, GST_CL_UPLOAD, NULL));
   printf(", \"download\": %f", median_time(queue, frames, NULL, GST_CL_DOWNLOAD, host.data));
-  gst_debug_unset_threshold_for_name("clprofile");
-  printf(", \"driver\": %f}\n", driver_time(context, format, host.data));
+  printf("}\n");
   return 0;
 }

@@ -6,6 +6,7 @@ programs = [
     build_by_default: false),
   executable('bench-limits', 'limits.c', 'usage.c',
     dependencies: [internal_dep, dependency('dl')], build_by_default: false),
+  executable('bench-verdicts', 'verdicts.c', dependencies: internal_dep, build_by_default: false),
 ]
 
 # Distributions put OpenCV's pkg-config file in a package that brings every module.

@@ -175,7 +175,9 @@ GST_START_TEST(a_list_has_a_bias_or_not) {
 
   hog_model_save_list(model, 1621, scratch_path("short"));
   rig_set(rig, "model=%s", scratch_path("short"));
-  assert_refused(rig, picture, scratch_path("short"), "1621", "3780");
+  assert_blind(rig, picture, "1621 weights, but a 64x128 window needs 3780");
+  g_autoptr(Rig) wrong = rig_new("clhogdetect model=%s", scratch_path("short"));
+  assert_refused(wrong, picture, scratch_path("short"), "1621", "3780");
   g_autoptr(Rig) fitting = rig_new(
       "clhogdetect " EVERY_WINDOW " max-levels=1 window=48x80 model=%s", scratch_path("short"));
   g_autoptr(GstStructure) result = inspect(fitting, picture);

@@ -87,6 +87,12 @@ static gchar *format_text(const gchar *format, va_list args) {
   return text;
 }
 
+static gboolean start(Rig *rig) {
+  if (!rig->harness && gst_element_set_state(rig->bin, GST_STATE_PAUSED) != GST_STATE_CHANGE_FAILURE)
+    rig->harness = gst_harness_new_with_element(rig->bin, "sink", "src");
+  return rig->harness != NULL;
+}
+
 Rig *rig_new(const gchar *format, ...) {
   va_list args;
   va_start(args, format);
@@ -103,12 +109,15 @@ Rig *rig_new(const gchar *format, ...) {
   rig->element = GST_PAD_PARENT(first);
   gst_element_set_bus(bin, rig->bus);
   give_context(bin);
-  rig->harness = gst_harness_new_with_element(bin, "sink", "src");
+  rig->bin = g_steal_pointer(&bin);
+  start(rig);
   return rig;
 }
 
 void rig_free(Rig *rig) {
-  gst_harness_teardown(rig->harness);
+  g_clear_pointer(&rig->harness, gst_harness_teardown);
+  gst_element_set_state(rig->bin, GST_STATE_NULL);
+  gst_object_unref(rig->bin);
   gst_bus_set_flushing(rig->bus, TRUE);
   gst_object_unref(rig->bus);
   g_free(rig);
@@ -143,6 +152,8 @@ void rig_flush(Rig *rig) {
 }
 
 GstFlowReturn rig_push(Rig *rig, const Picture *picture) {
+  if (!start(rig))
+    return GST_FLOW_ERROR;
   g_autoptr(GstCaps) caps = picture_caps(picture);
   g_autoptr(GstCaps) current = gst_pad_get_current_caps(rig->harness->srcpad);
   if (!current || !gst_caps_is_equal(caps, current)) {
@@ -192,6 +203,25 @@ void assert_error(GstBus *bus, ...) {
   va_end(args);
   gst_bus_set_flushing(bus, TRUE);
   gst_bus_set_flushing(bus, FALSE);
+}
+
+guint take_warnings(GstBus *bus, const gchar *part) {
+  guint count = 0;
+  for (GstMessage *message; (message = gst_bus_pop_filtered(bus, GST_MESSAGE_WARNING)); count++) {
+    g_autoptr(GError) warning = NULL;
+    gst_message_parse_warning(message, &warning, NULL);
+    fail_unless(strstr(warning->message, part), "\"%s\" is not in: %s", part, warning->message);
+    gst_message_unref(message);
+  }
+  return count;
+}
+
+void assert_blind(Rig *rig, const Picture *picture, const gchar *part) {
+  g_autoptr(GstBuffer) buffer = rig_process(rig, picture);
+  const GstStructure *result = result_of(buffer, 0);
+  fail_unless_equals_string(gst_structure_get_string(result, "status"), "blind");
+  const gchar *why = gst_structure_get_string(result, "why");
+  fail_unless(strstr(why, part), "\"%s\" is not in: %s", part, why);
 }
 
 GstElement *pipeline_new(const gchar *format, ...) {

@@ -31,7 +31,8 @@ const gchar *scratch_path(const gchar *name);
 
 /* Elements between two pads of the test. */
 typedef struct {
-  GstHarness *harness;
+  GstHarness *harness; /* NULL while the elements refuse to start, which each push tries again */
+  GstElement *bin;
   GstElement *element; /* the first in the description */
   GstBus *bus;
   gint padding; /* bytes after each row of the pictures that are pushed */
@@ -68,10 +69,16 @@ void assert_error(GstBus *bus, ...) G_GNUC_NULL_TERMINATED;
 #define assert_refused(rig, picture, ...)                                                          \
   G_STMT_START {                                                                                   \
     fail_unless(rig_push(rig, picture) != GST_FLOW_OK);                                            \
-    fail_unless_equals_int(gst_harness_buffers_in_queue((rig)->harness), 0);                       \
+    fail_if((rig)->harness && gst_harness_buffers_in_queue((rig)->harness));                       \
     assert_error((rig)->bus, __VA_ARGS__, NULL);                                                   \
   }                                                                                                \
   G_STMT_END
+
+/* Pushes the picture, whose first result must be blind, with `part` in the reason. */
+void assert_blind(Rig *rig, const Picture *picture, const gchar *part);
+
+/* Empties the bus, and counts its warnings, each of which must hold `part`. */
+guint take_warnings(GstBus *bus, const gchar *part);
 
 /* Parses a launch line into a pipeline that has the suite's OpenCL context. */
 GstElement *pipeline_new(const gchar *format, ...) G_GNUC_PRINTF(1, 2);

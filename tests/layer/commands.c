@@ -54,7 +54,9 @@ static cl_int started(cl_int status, cl_command_queue queue, cl_bool blocking,
     cl_int status = objection;                                                                     \
     if (status != CL_SUCCESS || !may_start(#name, queue, event, &status))                          \
       return status;                                                                               \
-    return started(REAL(name)(queue, __VA_ARGS__, count, after, event), queue, blocking, event);   \
+    count = count && !is_stand_in(*after);                                                         \
+    return started(REAL(name)(queue, __VA_ARGS__, count, count ? after : NULL, event), queue,      \
+                   blocking, event);                                                               \
   }
 
 #define TRANSFERS(Verb, Host)                                                                      \
@@ -137,6 +139,13 @@ cl_int clGetEventInfo(cl_event event, cl_event_info key, size_t room, void *valu
   else
     return REAL(clGetEventInfo)(event, key, room, value, size);
   return CL_SUCCESS;
+}
+
+cl_int clRetainEvent(cl_event event) {
+  if (is_refused(LAYER_WORKING, G_STRFUNC))
+    return CL_OUT_OF_RESOURCES;
+  census_retain(event);
+  return is_stand_in(event) ? CL_SUCCESS : REAL(clRetainEvent)(event);
 }
 
 cl_int clReleaseEvent(cl_event event) {

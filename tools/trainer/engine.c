@@ -8,47 +8,42 @@ Engine *engine_new(const gchar *device, gint bit_depth, GError **error) {
   self->bit_depth = bit_depth;
   GstClDevice picked;
   if (!gst_cl_device_pick(&picked, device, error) ||
-      !(self->context = gst_cl_context_new_for_device(&picked, error)))
+      !(self->context = gst_cl_context_new_for_device(&picked, error)) ||
+      !(self->queue = gst_cl_queue_new(self->context, GST_CL_STORAGE_BUFFER, 1, error)))
     return NULL;
   return g_steal_pointer(&self);
 }
 
 void engine_free(Engine *self) {
-  g_clear_pointer(&self->queues[0], gst_cl_queue_free);
-  g_clear_pointer(&self->queues[1], gst_cl_queue_free);
-  gst_cl_frame_clear(&self->frame);
+  gst_cl_frame_release(self->queue, &self->frame);
+  g_clear_pointer(&self->queue, gst_cl_queue_free);
   gst_clear_object(&self->context);
   g_free(self);
 }
 
-static void mirror(GstClImage *image) {
-  const gsize size = image->bits / 8;
-  const gsize width = image->width;
-  const guint8 *pixels = image->pixels;
-  guint8 *mirrored = g_malloc_n(width * image->height, size);
-  for (gsize row = 0; row < width * image->height; row += width)
-    for (gsize x = 0; x < width; x++)
-      memcpy(mirrored + (row + x) * size, pixels + (row + width - 1 - x) * size, size);
-  g_free(image->pixels);
-  image->pixels = mirrored;
+static void mirror(guint8 *pixels, const GstClFormat *format) {
+  const gsize size = format->bits / 8;
+  const gsize length = gst_cl_format_row_bytes(format);
+  for (guint8 *row = pixels; row < pixels + length * format->height; row += length) {
+    g_autofree guint8 *copy = g_memdup2(row, length);
+    for (gsize x = 0; x < length; x += size)
+      memcpy(row + x, copy + length - size - x, size);
+  }
 }
 
 gboolean engine_load(Engine *self, const gchar *path, gboolean mirrored, GError **error) {
-  g_autoptr(GstClImage) image = gst_cl_image_load("Picture", path, NULL, NULL, error);
-  if (!image)
+  g_autoptr(GstClPicture) picture =
+      gst_cl_picture_load(&(GstClPictureRequest){"Picture", path}, error);
+  if (!picture)
     return FALSE;
-  if (mirrored)
-    mirror(image);
 
-  const GstClFormat format = {image->width, image->height, image->bits, GST_CL_STORAGE_BUFFER};
-  GstClQueue **queue = &self->queues[image->bits == 16];
-  gst_cl_frame_clear(&self->frame);
-  if ((!*queue && !(*queue = gst_cl_queue_new(self->context, &format, error))) ||
-      !gst_cl_frame_init(&self->frame, self->context, &format, error))
-    return FALSE;
-  gst_cl_queue_transfer(*queue, &self->frame, GST_CL_UPLOAD, image->pixels,
-                        gst_cl_format_row_bytes(&format));
-  return gst_cl_queue_wait(*queue, error);
+  const GstClFormat format = {picture->width, picture->height, picture->bits, self->queue->storage};
+  g_autofree guint8 *pixels = gst_cl_picture_grey(picture, NULL);
+  if (mirrored)
+    mirror(pixels, &format);
+  gst_cl_queue_transfer(self->queue, gst_cl_frame_reserve(self->queue, &self->frame, &format),
+                        GST_CL_UPLOAD, pixels, gst_cl_format_row_bytes(&format));
+  return gst_cl_queue_wait(self->queue, error);
 }
 
 static GstClPair size_of(const Engine *self) {
@@ -66,16 +61,21 @@ GArray *engine_levels(const Engine *self, const GstClHogGeometry *geometry) {
 
 static GstClHogScanner *new_scanner(Engine *self, const GstClHogModel *model, GArray *levels,
                                     GError **error) {
-  return gst_cl_hog_scanner_new(self->queues[self->frame.format.bits == 16], model, size_of(self),
-                                levels, model->geometry.block_stride, error);
+  return gst_cl_hog_scanner_new(self->queue, model, size_of(self), levels,
+                                model->geometry.block_stride, error);
 }
 
 GArray *engine_detect(Engine *self, const GstClHogModel *model, gdouble threshold, guint limit,
                       GError **error) {
   g_autoptr(GArray) levels = engine_levels(self, &model->geometry);
   g_autoptr(GstClHogScanner) scanner = new_scanner(self, model, levels, error);
-  const GstClHogScan scan = {&self->frame, self->bit_depth, threshold, limit};
-  return scanner ? gst_cl_hog_scanner_detect(scanner, &scan, &(guint){0}, error) : NULL;
+  if (!scanner)
+    return NULL;
+  gst_cl_hog_scanner_enqueue(scanner,
+                             &(GstClHogScan){&self->frame, self->bit_depth, threshold, limit});
+  return gst_cl_queue_wait(self->queue, error)
+             ? gst_cl_hog_scanner_collect(scanner, 0, &(guint){0}, error)
+             : NULL;
 }
 
 gboolean engine_describe(Engine *self, const GstClHogModel *model, GArray *windows,

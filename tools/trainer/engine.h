@@ -2,14 +2,14 @@
 /* Runs clhogdetect's kernels on one picture at a time. */
 #pragma once
 
-#include "files/imagefile.h"
+#include "files/picture.h"
 #include "vision/hog/hogscan.h"
 
 typedef struct {
   GstClContext *context;
-  gint bit_depth;        /* of 16-bit pictures */
-  GstClQueue *queues[2]; /* for 8 and for 16 bits */
-  GstClFrame frame;      /* the current picture */
+  gint bit_depth; /* of 16-bit pictures */
+  GstClQueue *queue;
+  GstClFrame frame; /* the current picture */
 } Engine;
 
 /* `device` is as the elements' property of that name. */

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Remembers, on a host buffer that goes on untouched, the copy of its luma that is on the device.
+/* Remembers, on a host buffer that goes on untouched, the copy of its luma, or of all its bytes,
+ * that is on the device.
  *
  * The meta shares the buffer's memory, so GStreamer gives whoever wants to write to it a new one.
  * The copy is therefore up to date for as long as the buffer has the same memory. */

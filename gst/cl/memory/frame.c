@@ -12,8 +12,9 @@ gboolean gst_cl_format_choose_storage(GstClFormat *format, const GstClContext *c
       (gsize)format->width <= device->max_image[0] && (gsize)format->height <= device->max_image[1];
 
   if (format->storage == GST_CL_STORAGE_AUTO) {
-    /* CPU drivers emulate images, a hundred times slower than they run vector loads. */
-    gboolean image = context->has_grey_images && fits && !gst_cl_device_is_cpu(device);
+    /* CPU drivers emulate images, a hundred times slower than they run vector loads. And only a
+     * buffer can lie in the host's memory as it is. */
+    gboolean image = context->has_grey_images && fits && !device->shares_memory;
     format->storage = image ? GST_CL_STORAGE_IMAGE : GST_CL_STORAGE_BUFFER;
   }
   if (gst_cl_format_stride(format) * format->height > device->max_allocation)
@@ -36,20 +37,26 @@ gboolean gst_cl_format_choose_storage(GstClFormat *format, const GstClContext *c
   return TRUE;
 }
 
+static cl_mem new_plane(cl_context context, const GstClFormat *format, cl_int *status) {
+  if (format->storage == GST_CL_STORAGE_BUFFER)
+    return clCreateBuffer(context, CL_MEM_READ_WRITE, gst_cl_format_stride(format) * format->height,
+                          NULL, status);
+  const cl_image_format pixel = {CL_R, format->bits == 8 ? CL_UNSIGNED_INT8 : CL_UNSIGNED_INT16};
+  const cl_image_desc shape = {.image_type = CL_MEM_OBJECT_IMAGE2D,
+                               .image_width = format->width,
+                               .image_height = format->height};
+  return clCreateImage(context, CL_MEM_READ_WRITE, &pixel, &shape, NULL, status);
+}
+
 gboolean gst_cl_frame_init(GstClFrame *frame, GstClContext *context, const GstClFormat *format,
                            GError **error) {
-  cl_int status;
+  g_assert(format->type == GST_CL_UNSIGNED || format->storage == GST_CL_STORAGE_BUFFER);
+  cl_int status = CL_SUCCESS;
   *frame = (GstClFrame){.format = *format, .pitch = gst_cl_format_stride(format)};
-  if (format->storage == GST_CL_STORAGE_IMAGE) {
-    const cl_image_format pixel = {CL_R, format->bits == 8 ? CL_UNSIGNED_INT8 : CL_UNSIGNED_INT16};
-    const cl_image_desc shape = {.image_type = CL_MEM_OBJECT_IMAGE2D,
-                                 .image_width = format->width,
-                                 .image_height = format->height};
-    frame->mem = clCreateImage(context->handle, CL_MEM_READ_WRITE, &pixel, &shape, NULL, &status);
-  } else {
-    frame->mem = clCreateBuffer(context->handle, CL_MEM_READ_WRITE, frame->pitch * format->height,
-                                NULL, &status);
-  }
+  for (gint i = 0; i < gst_cl_format_planes(format) && status == CL_SUCCESS; i++)
+    frame->planes[i] = new_plane(context->handle, format, &status);
+  if (status != CL_SUCCESS)
+    gst_cl_frame_clear(frame);
   return gst_cl_check(status, error, "allocating a %dx%d frame", format->width, format->height);
 }
 
@@ -62,51 +69,54 @@ gboolean gst_cl_frame_init_in_place(GstClFrame *frame, GstClContext *context,
                                     cl_mem_flags access, GError **error) {
   cl_int status;
   *frame = (GstClFrame){.format = *format, .pitch = stride, .in_place = TRUE};
-  frame->mem = clCreateBuffer(context->handle, access | CL_MEM_USE_HOST_PTR,
-                              bytes_spanned(format, stride), pixels, &status);
+  frame->planes[0] = clCreateBuffer(context->handle, access | CL_MEM_USE_HOST_PTR,
+                                    bytes_spanned(format, stride), pixels, &status);
   return gst_cl_check(status, error, "sharing a %dx%d frame with the device", format->width,
                       format->height);
 }
 
 void gst_cl_frame_clear(GstClFrame *frame) {
-  if (frame->mem)
-    clReleaseMemObject(frame->mem);
+  for (gint i = 0; i < GST_CL_MAX_PLANES; i++)
+    if (frame->planes[i])
+      clReleaseMemObject(frame->planes[i]);
   *frame = (GstClFrame){0};
 }
 
 cl_int gst_cl_frame_enqueue_transfer(const GstClFrame *frame, cl_command_queue queue,
                                      GstClDirection direction, gpointer pixels, gsize stride,
-                                     cl_event *event) {
+                                     const cl_event *after, cl_event *event) {
   const GstClFormat *format = &frame->format;
   const gboolean up = direction == GST_CL_UPLOAD;
+  const cl_uint waits = after != NULL;
+  cl_mem mem = frame->planes[0];
   const gsize origin[3] = {0};
 
   if (format->storage == GST_CL_STORAGE_IMAGE) {
     const gsize region[3] = {format->width, format->height, 1};
-    return up ? clEnqueueWriteImage(queue, frame->mem, CL_FALSE, origin, region, stride, 0, pixels,
-                                    0, NULL, event)
-              : clEnqueueReadImage(queue, frame->mem, CL_FALSE, origin, region, stride, 0, pixels,
-                                   0, NULL, event);
+    return up ? clEnqueueWriteImage(queue, mem, CL_FALSE, origin, region, stride, 0, pixels, waits,
+                                    after, event)
+              : clEnqueueReadImage(queue, mem, CL_FALSE, origin, region, stride, 0, pixels, waits,
+                                   after, event);
   }
 
   /* A linear download would bring the device's undefined padding along. */
   const gsize region[3] = {gst_cl_format_row_bytes(format), format->height, 1};
   if (stride == frame->pitch && (up || frame->in_place || stride == region[0])) {
     const gsize size = bytes_spanned(format, stride);
-    return up ? clEnqueueWriteBuffer(queue, frame->mem, CL_FALSE, 0, size, pixels, 0, NULL, event)
-              : clEnqueueReadBuffer(queue, frame->mem, CL_FALSE, 0, size, pixels, 0, NULL, event);
+    return up ? clEnqueueWriteBuffer(queue, mem, CL_FALSE, 0, size, pixels, waits, after, event)
+              : clEnqueueReadBuffer(queue, mem, CL_FALSE, 0, size, pixels, waits, after, event);
   }
-  return up ? clEnqueueWriteBufferRect(queue, frame->mem, CL_FALSE, origin, origin, region,
-                                       frame->pitch, 0, stride, 0, pixels, 0, NULL, event)
-            : clEnqueueReadBufferRect(queue, frame->mem, CL_FALSE, origin, origin, region,
-                                      frame->pitch, 0, stride, 0, pixels, 0, NULL, event);
+  return up ? clEnqueueWriteBufferRect(queue, mem, CL_FALSE, origin, origin, region, frame->pitch,
+                                       0, stride, 0, pixels, waits, after, event)
+            : clEnqueueReadBufferRect(queue, mem, CL_FALSE, origin, origin, region, frame->pitch, 0,
+                                      stride, 0, pixels, waits, after, event);
 }
 
-gboolean gst_cl_host_block_init(GstClHostBlock *block, GstClContext *context,
-                                cl_command_queue queue, gsize size, GError **error) {
+gboolean gst_cl_host_block_init(GstClHostBlock *block, GstClContext *context, gsize size,
+                                GError **error) {
   cl_int status = CL_SUCCESS;
-  *block = (GstClHostBlock){.size = size, .queue = queue};
-  if (gst_cl_device_is_cpu(&context->device)) {
+  *block = (GstClHostBlock){.size = size, .queue = context->mapping_queue};
+  if (context->device.shares_memory) {
     block->data = aligned_alloc(HOST_ALIGNMENT, GST_ROUND_UP_N(size, (gsize)HOST_ALIGNMENT));
     if (!block->data)
       status = CL_OUT_OF_HOST_MEMORY;
@@ -114,8 +124,8 @@ gboolean gst_cl_host_block_init(GstClHostBlock *block, GstClContext *context,
     /* A mapped CL_MEM_ALLOC_HOST_PTR buffer is how OpenCL hands out page-locked memory. */
     block->pinned = clCreateBuffer(context->handle, CL_MEM_ALLOC_HOST_PTR, size, NULL, &status);
     if (status == CL_SUCCESS)
-      block->data = clEnqueueMapBuffer(queue, block->pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
-                                       size, 0, NULL, NULL, &status);
+      block->data = clEnqueueMapBuffer(block->queue, block->pinned, CL_TRUE,
+                                       CL_MAP_READ | CL_MAP_WRITE, 0, size, 0, NULL, NULL, &status);
   }
   if (status != CL_SUCCESS) {
     gst_cl_host_block_clear(block);
@@ -127,8 +137,10 @@ gboolean gst_cl_host_block_init(GstClHostBlock *block, GstClContext *context,
 
 void gst_cl_host_block_clear(GstClHostBlock *block) {
   if (block->pinned) {
-    if (block->data)
+    if (block->data) {
       clEnqueueUnmapMemObject(block->queue, block->pinned, block->data, 0, NULL, NULL);
+      clFinish(block->queue);
+    }
     clReleaseMemObject(block->pinned);
   } else {
     free(block->data);

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cl/memory/hostframe.h"
 
+#include <string.h>
+
 static gsize row_bytes(const GstVideoInfo *info, guint component) {
   return (gsize)GST_VIDEO_INFO_COMP_WIDTH(info, component) *
          GST_VIDEO_INFO_COMP_PSTRIDE(info, component);
@@ -9,7 +11,7 @@ static gsize row_bytes(const GstVideoInfo *info, guint component) {
 static gboolean is_unpadded(const GstVideoInfo *info, GstBuffer *buffer) {
   const gsize size = gst_buffer_get_size(buffer);
   /* A size that is also a whole number of padded rows could be a cut frame. */
-  return GST_VIDEO_INFO_IS_GRAY(info) && size == row_bytes(info, 0) * info->height &&
+  return !GST_VIDEO_INFO_IS_YUV(info) && size == row_bytes(info, 0) * info->height &&
          size % info->stride[0] != 0 && !gst_buffer_get_video_meta(buffer);
 }
 
@@ -77,4 +79,17 @@ gboolean gst_cl_host_frame_map(GstVideoFrame *frame, const GstVideoInfo *info, G
     }
   }
   return TRUE;
+}
+
+void gst_cl_host_frame_copy(const GstVideoFrame *frame, const GstVideoInfo *info, guint8 *bytes) {
+  gsize copied[GST_VIDEO_MAX_PLANES] = {0}; /* of each row */
+  for (guint i = 0; i < GST_VIDEO_INFO_N_COMPONENTS(info); i++) {
+    const guint plane = GST_VIDEO_INFO_COMP_PLANE(info, i);
+    for (gssize y = 0;
+         copied[plane] < row_bytes(info, i) && y < GST_VIDEO_INFO_COMP_HEIGHT(info, i); y++)
+      memcpy(bytes + info->offset[plane] + y * info->stride[plane],
+             (const guint8 *)frame->data[plane] + y * frame->info.stride[plane],
+             row_bytes(info, i));
+    copied[plane] = MAX(copied[plane], row_bytes(info, i));
+  }
 }

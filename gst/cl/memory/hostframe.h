@@ -9,7 +9,10 @@
 gboolean gst_cl_host_frame_map(GstVideoFrame *frame, const GstVideoInfo *info, GstBuffer *buffer,
                                GstMapFlags flags, GError **error);
 
-/* Machine-vision sources send grey frames whose rows are not padded to four bytes, with no
+/* Copies the frame to `bytes`, with the offsets and strides of `info`. */
+void gst_cl_host_frame_copy(const GstVideoFrame *frame, const GstVideoInfo *info, guint8 *bytes);
+
+/* Machine-vision sources send grey and RGB frames whose rows are not padded to four bytes, with no
  * GstVideoMeta to say so. The function above reads those; this one adds the meta to a writable
  * buffer, so that other elements can too. */
 void gst_cl_host_frame_describe_unpadded(const GstVideoInfo *info, GstBuffer *buffer);

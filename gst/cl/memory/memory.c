@@ -3,9 +3,13 @@
 
 #include <string.h>
 
-#include "cl/batch.h"
+#include "cl/dispatcher.h"
+#include "cl/memory/buffer.h"
 
 #define MEMORY_TYPE "ClMemory"
+
+/* After this many frames in a row were mapped, the next one is expected to be. */
+#define HABIT 4
 
 G_DECLARE_FINAL_TYPE(GstClAllocator, gst_cl_allocator, GST, CL_ALLOCATOR, GstAllocator)
 
@@ -13,7 +17,9 @@ struct _GstClAllocator {
   GstAllocator parent;
   GstClContext *context;
   GstClFormat format;
-  cl_command_queue queue; /* its own, so that a download overlaps the element's next upload */
+  cl_command_queue queue; /* for downloads, which then overlap the element's next upload */
+  GMutex queue_lock;
+  gint mapped_in_a_row; /* atomic */
   GWeakRef owner;
   GAsyncQueue *spare;
 };
@@ -24,6 +30,7 @@ typedef struct {
   GstClHostBlock host;
   GstClFrame frame;
   gboolean host_stale, device_current;
+  gboolean unread; /* since it was last overwritten */
 } Memory;
 
 G_DEFINE_TYPE(GstClAllocator, gst_cl_allocator, GST_TYPE_ALLOCATOR)
@@ -41,13 +48,13 @@ static void report(GstClAllocator *self, const GError *error) {
 
 static gboolean ensure_host(Memory *memory, GError **error) {
   GstClAllocator *self = allocator_of(memory);
-  return memory->host.data || gst_cl_host_block_init(&memory->host, self->context, self->queue,
-                                                     memory->parent.maxsize, error);
+  return memory->host.data ||
+         gst_cl_host_block_init(&memory->host, self->context, memory->parent.maxsize, error);
 }
 
 static gboolean ensure_device(Memory *memory, GError **error) {
   GstClAllocator *self = allocator_of(memory);
-  if (memory->frame.mem)
+  if (memory->frame.planes[0])
     return TRUE;
   if (!gst_cl_format_in_place(&self->format, self->context))
     return gst_cl_frame_init(&memory->frame, self->context, &self->format, error);
@@ -56,22 +63,30 @@ static gboolean ensure_device(Memory *memory, GError **error) {
                                     gst_cl_format_stride(&self->format), CL_MEM_READ_WRITE, error);
 }
 
+void gst_cl_memory_arrived(GstMemory *base) {
+  Memory *memory = (Memory *)base;
+  if (!memory->frame.in_place)
+    gst_cl_context_count_transfer(allocator_of(memory)->context, GST_CL_DOWNLOAD);
+  memory->host_stale = FALSE;
+}
+
 static gboolean download(Memory *memory, GError **error) {
   GstClAllocator *self = allocator_of(memory);
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->queue_lock);
+  if (!self->queue && !(self->queue = gst_cl_context_new_queue(self->context, error)))
+    return FALSE;
+
   GstClBatch batch;
   gst_cl_batch_init(&batch, self->context, self->queue);
   gst_cl_batch_add(&batch, &(GstClCommand){GST_CL_TRANSFER, "download",
                                            .transfer = {memory->frame, GST_CL_DOWNLOAD,
                                                         memory->host.data, memory->frame.pitch}});
-  const gboolean arrived = gst_cl_batch_wait(&batch, error);
+  gst_cl_batch_start(&batch);
+  const gboolean arrived = gst_cl_batch_await(&batch, error);
   gst_cl_batch_clear(&batch);
-  if (!arrived)
-    return FALSE;
-
-  if (!memory->frame.in_place)
-    gst_cl_context_count_transfer(self->context, GST_CL_DOWNLOAD);
-  memory->host_stale = FALSE;
-  return TRUE;
+  if (arrived)
+    gst_cl_memory_arrived(&memory->parent);
+  return arrived;
 }
 
 static gpointer map(GstMemory *base, gsize size, GstMapFlags flags) {
@@ -80,6 +95,9 @@ static gpointer map(GstMemory *base, gsize size, GstMapFlags flags) {
 
   g_mutex_lock(&memory->lock);
   gboolean ready = ensure_host(memory, &error) && (!memory->host_stale || download(memory, &error));
+  if (memory->unread && g_atomic_int_get(&allocator_of(memory)->mapped_in_a_row) < HABIT)
+    g_atomic_int_inc(&allocator_of(memory)->mapped_in_a_row);
+  memory->unread = FALSE;
   if (ready && (flags & GST_MAP_WRITE))
     memory->device_current = FALSE;
   g_mutex_unlock(&memory->lock);
@@ -143,8 +161,9 @@ static void recycle(GstAllocator *allocator, GstMemory *memory) {
 static void finalize(GObject *object) {
   GstClAllocator *self = GST_CL_ALLOCATOR(object);
   g_async_queue_unref(self->spare);
-  clFinish(self->queue);
-  clReleaseCommandQueue(self->queue);
+  if (self->queue)
+    clReleaseCommandQueue(self->queue);
+  g_mutex_clear(&self->queue_lock);
   gst_object_unref(self->context);
   g_weak_ref_clear(&self->owner);
   G_OBJECT_CLASS(gst_cl_allocator_parent_class)->finalize(object);
@@ -158,6 +177,7 @@ static void gst_cl_allocator_init(GstClAllocator *self) {
   allocator->mem_share = share;
   /* Copies of our memories are then plain system memory. */
   GST_OBJECT_FLAG_SET(self, GST_ALLOCATOR_FLAG_CUSTOM_ALLOC);
+  g_mutex_init(&self->queue_lock);
   self->spare = g_async_queue_new_full(destroy);
 }
 
@@ -168,14 +188,9 @@ static void gst_cl_allocator_class_init(GstClAllocatorClass *klass) {
 }
 
 GstAllocator *gst_cl_allocator_new(GstClContext *context, const GstClFormat *format,
-                                   GstElement *owner, GError **error) {
-  cl_command_queue queue = gst_cl_context_new_queue(context, error);
-  if (!queue)
-    return NULL;
-
+                                   GstElement *owner) {
   GstClAllocator *self = gst_object_ref_sink(g_object_new(gst_cl_allocator_get_type(), NULL));
   self->context = gst_object_ref(context);
-  self->queue = queue;
   if (format)
     self->format = *format;
   g_weak_ref_init(&self->owner, owner);
@@ -187,8 +202,19 @@ const GstClFrame *gst_cl_memory_overwrite(GstMemory *base, GError **error) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&memory->lock);
   if (!ensure_device(memory, error))
     return NULL;
-  memory->host_stale = memory->device_current = TRUE;
+  if (memory->unread)
+    g_atomic_int_set(&allocator_of(memory)->mapped_in_a_row, 0);
+  memory->host_stale = memory->device_current = memory->unread = TRUE;
   return &memory->frame;
+}
+
+gboolean gst_cl_memory_read_ahead(GstMemory *base, GstClQueue *queue) {
+  Memory *memory = (Memory *)base;
+  if (!memory->host.data || g_atomic_int_get(&allocator_of(memory)->mapped_in_a_row) < HABIT)
+    return FALSE;
+  gst_cl_queue_transfer_own(queue, &memory->frame, GST_CL_DOWNLOAD, memory->host.data,
+                            memory->frame.pitch);
+  return TRUE;
 }
 
 const GstClFrame *gst_cl_memory_peek(GstMemory *base, GstClContext **context) {
@@ -202,11 +228,10 @@ const GstClFrame *gst_cl_memory_peek(GstMemory *base, GstClContext **context) {
   return memory->device_current ? &memory->frame : NULL;
 }
 
-gboolean gst_cl_offer_pool(GstQuery *query, GstAllocator *allocator) {
+gboolean gst_cl_offer_pool(GstQuery *query, GstAllocator *allocator, gsize size, guint more) {
   GstCaps *caps = NULL;
-  GstVideoInfo info;
   gst_query_parse_allocation(query, &caps, NULL);
-  if (!caps || !gst_video_info_from_caps(&info, caps))
+  if (!caps)
     return FALSE;
 
   guint min_buffers = 0;
@@ -217,13 +242,14 @@ gboolean gst_cl_offer_pool(GstQuery *query, GstAllocator *allocator) {
   while (gst_query_get_n_allocation_params(query) > 0)
     gst_query_remove_nth_allocation_param(query, 0);
 
-  g_autoptr(GstBufferPool) pool = gst_video_buffer_pool_new();
+  const gboolean raw = gst_structure_has_name(gst_caps_get_structure(caps, 0), "video/x-raw");
+  g_autoptr(GstBufferPool) pool = raw ? gst_video_buffer_pool_new() : gst_buffer_pool_new();
   GstStructure *config = gst_buffer_pool_get_config(pool);
-  gst_buffer_pool_config_set_params(config, caps, info.size, min_buffers, 0);
+  gst_buffer_pool_config_set_params(config, caps, size, min_buffers + more, 0);
   gst_buffer_pool_config_set_allocator(config, allocator, NULL);
   if (!gst_buffer_pool_set_config(pool, config))
     return FALSE;
-  gst_query_add_allocation_pool(query, pool, info.size, min_buffers, 0);
+  gst_query_add_allocation_pool(query, pool, size, min_buffers + more, 0);
   gst_query_add_allocation_param(query, allocator, NULL);
   return TRUE;
 }

@@ -11,20 +11,26 @@
 
 #include <gst/video/video.h>
 
-#include "cl/memory/frame.h"
+#include "cl/queue.h"
 
 /* Makes memories for frames of `format` with the default stride; or, if that is NULL, pinned
  * memories of any size with no device side. Failures to map are posted as errors of `owner`. */
 GstAllocator *gst_cl_allocator_new(GstClContext *context, const GstClFormat *format,
-                                   GstElement *owner, GError **error);
+                                   GstElement *owner);
 
 /* Returns the device side for a kernel or an upload to overwrite whole. The host side becomes
  * stale. */
 const GstClFrame *gst_cl_memory_overwrite(GstMemory *memory, GError **error);
 
+/* If the allocator's last frames were all mapped, adds this one's download to the commands that
+ * write it, and returns TRUE. Call gst_cl_memory_arrived() when they have run. */
+gboolean gst_cl_memory_read_ahead(GstMemory *memory, GstClQueue *queue);
+void gst_cl_memory_arrived(GstMemory *memory);
+
 /* Returns the device side if `memory` is ours and that side is up to date, else NULL. `context`, if
  * not NULL, receives the context that it is in, without a reference. */
 const GstClFrame *gst_cl_memory_peek(GstMemory *memory, GstClContext **context);
 
-/* Makes `allocator`, and a pool of it for `caps`, the first choice in an allocation query. */
-gboolean gst_cl_offer_pool(GstQuery *query, GstAllocator *allocator);
+/* Makes `allocator`, and a pool of it for frames of `size` bytes, the first choice in an allocation
+ * query. The pool has at least `more` buffers beyond those that downstream asked for. */
+gboolean gst_cl_offer_pool(GstQuery *query, GstAllocator *allocator, gsize size, guint more);

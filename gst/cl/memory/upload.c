@@ -6,10 +6,13 @@
 #include "cl/memory/copymeta.h"
 #include "cl/memory/hostframe.h"
 
+#define GST_CAT_DEFAULT gst_cl_debug
+
 struct GstClUploader {
   GstClQueue *queue;
+  GstClFormat format; /* of the last frame, and so of the allocator */
   GstAllocator *allocator;
-  GstClHostBlock staging;
+  GstClHostBlock gathered;
 
   /* Between begin and end. */
   GstVideoFrame mapped;
@@ -17,20 +20,15 @@ struct GstClUploader {
   GstMemory *copy;
 };
 
-GstClUploader *gst_cl_uploader_new(GstClQueue *queue, GError **error) {
-  GstAllocator *allocator = gst_cl_allocator_new(queue->context, &queue->format, NULL, error);
-  if (!allocator)
-    return NULL;
-
+GstClUploader *(gst_cl_uploader_new)(GstClQueue *queue) {
   GstClUploader *self = g_new0(GstClUploader, 1);
   self->queue = queue;
-  self->allocator = allocator;
   return self;
 }
 
 void gst_cl_uploader_free(GstClUploader *self) {
-  gst_cl_host_block_clear(&self->staging);
-  gst_object_unref(self->allocator);
+  gst_cl_host_block_clear(&self->gathered);
+  gst_clear_object(&self->allocator);
   g_free(self);
 }
 
@@ -39,24 +37,77 @@ const GstClFrame *gst_cl_buffer_peek_frame(GstBuffer *buffer, const GstClContext
   GstMemory *memory = gst_cl_buffer_peek_device_memory(buffer);
   GstClContext *owner = NULL;
   const GstClFrame *frame = memory ? gst_cl_memory_peek(memory, &owner) : NULL;
-  return frame && owner == context && gst_cl_format_equal(&frame->format, format) ? frame : NULL;
+  if (!frame || owner != context || !gst_cl_format_equal(&frame->format, format))
+    return NULL;
+  GST_LOG_OBJECT(context, "%p is on the device already", buffer);
+  return frame;
 }
 
-/* Gathers luma that OpenCL cannot take as it lies: interleaved, bottom-up or misaligned. */
-static gboolean stage(GstClUploader *self, GError **error) {
-  const GstClQueue *queue = self->queue;
-  const gsize row_bytes = gst_cl_format_row_bytes(&queue->format);
-  const gsize stride = gst_cl_format_stride(&queue->format);
-  if (!self->staging.data && !gst_cl_host_block_init(&self->staging, queue->context, queue->handle,
-                                                     stride * queue->format.height, error))
-    return FALSE;
+static gsize frame_bytes(const GstClUploader *self) {
+  return gst_cl_format_stride(&self->format) * self->format.height;
+}
 
-  const guint8 *luma = GST_VIDEO_FRAME_COMP_DATA(&self->mapped, 0);
-  const gboolean interleaved =
-      GST_VIDEO_FRAME_COMP_PSTRIDE(&self->mapped, 0) * 8 != queue->format.bits;
-  for (gssize y = 0; y < queue->format.height; y++) {
-    const guint8 *restrict from = luma + y * GST_VIDEO_FRAME_COMP_STRIDE(&self->mapped, 0);
-    guint8 *restrict to = self->staging.data + y * stride;
+static gboolean map(GstClUploader *self, GstBuffer *buffer, const GstVideoInfo *info,
+                    const GstClFormat *format, GError **error) {
+  if (!gst_cl_format_equal(format, &self->format)) {
+    gst_cl_host_block_clear(&self->gathered);
+    gst_clear_object(&self->allocator);
+    self->format = *format;
+  }
+  GstVideoFrame mapped;
+  if (!gst_cl_host_frame_map(&mapped, info, buffer, GST_MAP_READ, error))
+    return FALSE;
+  self->mapped = mapped;
+  return TRUE;
+}
+
+/* Room for pixels that OpenCL cannot take as they lie. */
+static guint8 *room_to_gather(GstClUploader *self, GError **error) {
+  GST_LOG_OBJECT(self->queue->context, "%p is gathered on the host", self->mapped.buffer);
+  if (!self->gathered.data)
+    gst_cl_host_block_init(&self->gathered, self->queue->context, frame_bytes(self), error);
+  return self->gathered.data;
+}
+
+/* A GPU's driver would make a hidden copy of memory that is not aligned as it likes. */
+static gboolean can_stay(const GstClUploader *self, gconstpointer pixels) {
+  const GstClContext *context = self->queue->context;
+  return gst_cl_format_in_place(&self->format, context) &&
+         (gst_cl_device_is_cpu(&context->device) ||
+          (guintptr)pixels % context->device.alignment == 0);
+}
+
+static const GstClFrame *bring(GstClUploader *self, guint8 *pixels, gsize stride, GError **error) {
+  GstClContext *context = self->queue->context;
+  GstBuffer *buffer = self->mapped.buffer;
+  if (can_stay(self, pixels)) {
+    GST_LOG_OBJECT(context, "%p is read in place", buffer);
+    return gst_cl_frame_init_in_place(&self->in_place, context, &self->format, pixels, stride,
+                                      CL_MEM_READ_ONLY, error)
+               ? &self->in_place
+               : NULL;
+  }
+
+  GST_LOG_OBJECT(context, "%p is uploaded", buffer);
+  if (!self->allocator)
+    self->allocator = gst_cl_allocator_new(context, &self->format, NULL);
+  self->copy = gst_allocator_alloc(self->allocator, frame_bytes(self), NULL);
+  const GstClFrame *frame = gst_cl_memory_overwrite(self->copy, error);
+  if (frame) {
+    gst_cl_queue_transfer_own(self->queue, frame, GST_CL_UPLOAD, pixels, stride);
+    if (!GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_DECODE_ONLY))
+      gst_cl_context_count_transfer(context, GST_CL_UPLOAD);
+  }
+  return frame;
+}
+
+static void gather_luma(const GstVideoFrame *frame, const GstClFormat *format, guint8 *pixels) {
+  const gsize row_bytes = gst_cl_format_row_bytes(format);
+  const guint8 *luma = GST_VIDEO_FRAME_COMP_DATA(frame, 0);
+  const gboolean interleaved = GST_VIDEO_FRAME_COMP_PSTRIDE(frame, 0) * 8 != format->bits;
+  for (gssize y = 0; y < format->height; y++) {
+    const guint8 *restrict from = luma + y * GST_VIDEO_FRAME_COMP_STRIDE(frame, 0);
+    guint8 *restrict to = pixels + y * gst_cl_format_stride(format);
     if (interleaved) {
       for (gsize x = 0; x < row_bytes; x++)
         to[x] = from[2 * x];
@@ -64,48 +115,50 @@ static gboolean stage(GstClUploader *self, GError **error) {
       memcpy(to, from, row_bytes);
     }
   }
-  return TRUE;
 }
 
 const GstClFrame *gst_cl_uploader_begin(GstClUploader *self, GstBuffer *buffer,
                                         const GstVideoInfo *info, GError **error) {
-  GstClQueue *queue = self->queue;
-  const GstClFormat *format = &queue->format;
-  const GstClFrame *frame = gst_cl_buffer_peek_frame(buffer, queue->context, format);
-  if (frame)
+  const GstClFormat format = gst_cl_luma_format(info, self->queue->storage);
+  const GstClFrame *frame = gst_cl_buffer_peek_frame(buffer, self->queue->context, &format);
+  if (frame || !map(self, buffer, info, &format, error))
     return frame;
 
-  GstVideoFrame mapped;
-  if (!gst_cl_host_frame_map(&mapped, info, buffer, GST_MAP_READ, error))
+  const gint pixel_bytes = format.bits / 8;
+  guint8 *pixels = GST_VIDEO_FRAME_COMP_DATA(&self->mapped, 0);
+  const gint stride = GST_VIDEO_FRAME_COMP_STRIDE(&self->mapped, 0);
+  if (GST_VIDEO_FRAME_COMP_PSTRIDE(&self->mapped, 0) == pixel_bytes && stride > 0 &&
+      stride % pixel_bytes == 0 && (guintptr)pixels % pixel_bytes == 0)
+    return bring(self, pixels, stride, error);
+
+  if (!(pixels = room_to_gather(self, error)))
     return NULL;
-  self->mapped = mapped;
+  gather_luma(&self->mapped, &format, pixels);
+  return bring(self, pixels, gst_cl_format_stride(&format), error);
+}
 
-  const gint pixel_bytes = format->bits / 8;
-  guint8 *pixels = GST_VIDEO_FRAME_COMP_DATA(&mapped, 0);
-  gint stride = GST_VIDEO_FRAME_COMP_STRIDE(&mapped, 0);
-  if (GST_VIDEO_FRAME_COMP_PSTRIDE(&mapped, 0) != pixel_bytes || stride < 0 ||
-      stride % pixel_bytes != 0 || (guintptr)pixels % pixel_bytes != 0) {
-    if (!stage(self, error))
-      return NULL;
-    pixels = self->staging.data;
-    stride = (gint)gst_cl_format_stride(format);
-  }
+static gboolean lies_as(const GstVideoFrame *frame, const GstVideoInfo *info) {
+  const guint8 *first = frame->data[0];
+  gboolean same = first + info->size <= frame->map[0].data + frame->map[0].size;
+  for (guint i = 0; i < GST_VIDEO_INFO_N_PLANES(info); i++)
+    same &= frame->data[i] == first + info->offset[i] && frame->info.stride[i] == info->stride[i];
+  return same;
+}
 
-  if (gst_cl_format_in_place(format, queue->context))
-    return gst_cl_frame_init_in_place(&self->in_place, queue->context, format, pixels, stride,
-                                      CL_MEM_READ_ONLY, error)
-               ? &self->in_place
-               : NULL;
+const GstClFrame *gst_cl_uploader_begin_raw(GstClUploader *self, GstBuffer *buffer,
+                                            const GstVideoInfo *info, GError **error) {
+  const GstClFormat format = gst_cl_raw_format(info);
+  const GstClFrame *frame = gst_cl_buffer_peek_frame(buffer, self->queue->context, &format);
+  if (frame || !map(self, buffer, info, &format, error))
+    return frame;
+  if (lies_as(&self->mapped, info))
+    return bring(self, self->mapped.data[0], frame_bytes(self), error);
 
-  self->copy =
-      gst_allocator_alloc(self->allocator, gst_cl_format_stride(format) * format->height, NULL);
-  frame = gst_cl_memory_overwrite(self->copy, error);
-  if (frame) {
-    gst_cl_queue_transfer(queue, frame, GST_CL_UPLOAD, pixels, stride);
-    if (!GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_DECODE_ONLY))
-      gst_cl_context_count_transfer(queue->context, GST_CL_UPLOAD);
-  }
-  return frame;
+  guint8 *bytes = room_to_gather(self, error);
+  if (!bytes)
+    return NULL;
+  gst_cl_host_frame_copy(&self->mapped, info, bytes);
+  return bring(self, bytes, frame_bytes(self), error);
 }
 
 void gst_cl_uploader_end(GstClUploader *self, GstBuffer *onward) {

@@ -29,9 +29,9 @@ static gboolean describe(GstSample *sample, GstVideoInfo *info, GError **error) 
 
 static const GstClFrame *upload(View *self, GstClContext *context, const GstClFormat *format,
                                 const GstVideoInfo *info, GError **error) {
-  if (!(self->queue = gst_cl_queue_new(context, format, error)) ||
-      !(self->uploader = gst_cl_uploader_new(self->queue, error)))
+  if (!(self->queue = gst_cl_queue_new(context, format->storage, 1, error)))
     return NULL;
+  self->uploader = gst_cl_uploader_new(self->queue);
   const GstClFrame *frame = gst_cl_uploader_begin(self->uploader, self->buffer, info, error);
   return gst_cl_queue_wait(self->queue, frame ? error : NULL) ? frame : NULL;
 }
@@ -57,7 +57,8 @@ GstClView *gst_cl_view_new(GstClContext *context, GstSample *sample, cl_mem_obje
     gst_cl_view_free(&self->view);
     return NULL;
   }
-  self->view = (GstClView){frame->mem, format.width, format.height, format.bits, frame->pitch};
+  self->view =
+      (GstClView){frame->planes[0], format.width, format.height, format.bits, frame->pitch};
   return &self->view;
 }
 

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "cl/queue.h"
+#include "cl/tiling.h"
 
 /* Enough to keep a large GPU busy. A level that is larger than this is a batch of its own. */
 #define BATCH_FLOATS (16 << 20)
@@ -93,21 +93,21 @@ static void add_taps(GstClHogPyramid *self, const GstClHogLevel *level, GstClHog
 }
 
 static GstClHogLayout shape_level(const GstClHogGeometry *g, const GstClHogLevel *level,
-                                  GstClPair stride, gint abreast) {
+                                  GstClPair stride, gint vector) {
   const GstClPair extent = {(level->count.x - 1) * stride.x + g->window.x,
                             (level->count.y - 1) * stride.y + g->window.y};
   const gint pixel_columns = (gint)gst_cl_div_up(extent.x + 2, g->block_stride.x);
   const gint block_columns = (extent.x - g->block.x) / g->block_stride.x + 1;
   const gint columns = (extent.x - g->window.x) / g->block_stride.x + 1;
-  return (GstClHogLayout){.pixels = {0, GST_ROUND_UP_N(pixel_columns, abreast), extent.y + 2},
-                          .blocks = {0, GST_ROUND_UP_N(block_columns, abreast),
+  return (GstClHogLayout){.pixels = {0, GST_ROUND_UP_N(pixel_columns, vector), extent.y + 2},
+                          .blocks = {0, GST_ROUND_UP_N(block_columns, vector),
                                      (extent.y - g->block.y) / g->block_stride.y + 1},
-                          .windows = {0, GST_ROUND_UP_N(columns, abreast), level->count.y},
+                          .windows = {0, GST_ROUND_UP_N(columns, vector), level->count.y},
                           .columns = columns};
 }
 
 GstClHogPyramid *gst_cl_hog_pyramid_new(const GstClHogGeometry *geometry, GstClPair frame,
-                                        GArray *levels, GstClPair stride, gint abreast,
+                                        GArray *levels, GstClPair stride, gint vector,
                                         GError **error) {
   g_autoptr(GstClHogPyramid) self = g_new(GstClHogPyramid, 1);
   *self = (GstClHogPyramid){g_array_ref(levels), g_array_new(FALSE, FALSE, sizeof(GstClHogLayout)),
@@ -116,13 +116,13 @@ GstClHogPyramid *gst_cl_hog_pyramid_new(const GstClHogGeometry *geometry, GstClP
   gsize numbered = 0;
   for (guint i = 0; i < levels->len; i++) {
     const GstClHogLevel *level = &g_array_index(levels, GstClHogLevel, i);
-    GstClHogLayout layout = shape_level(geometry, level, stride, abreast);
+    GstClHogLayout layout = shape_level(geometry, level, stride, vector);
     /* Spare lanes read past the end of the last plane. */
     const gsize pixels =
-        (gsize)layout.pixels.pitch * geometry->block_stride.x * layout.pixels.rows + abreast;
+        (gsize)layout.pixels.pitch * geometry->block_stride.x * layout.pixels.rows + vector;
     const gsize blocks =
         (gsize)layout.blocks.pitch * gst_cl_hog_block_length(geometry) * layout.blocks.rows +
-        abreast;
+        vector;
     if (used + pixels + blocks > MAX(BATCH_FLOATS, self->floats))
       used = 0;
 

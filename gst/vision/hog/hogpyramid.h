@@ -5,6 +5,7 @@
 #include <gst/video/video.h>
 
 #include "files/hoggeometry.h"
+#include "kernels/hog/params.h"
 
 /* Defaults, which the trainer shares with the element. */
 #define GST_CL_HOG_SCALE_STEP 1.05
@@ -34,18 +35,6 @@ GArray *gst_cl_hog_levels_new(const GstClHogGeometry *geometry, GstClPair frame,
 GstVideoRectangle gst_cl_hog_level_box(const GstClHogLevel *level, GstClPair frame,
                                        GstClPair window);
 
-/* As in kernels/hog/hog.cl. Pixels and blocks count floats of one buffer; windows are only
- * numbered. */
-typedef struct {
-  cl_int start, pitch, rows;
-} GstClHogPlanes;
-
-typedef struct {
-  GstClHogPlanes pixels, blocks, windows;
-  cl_int columns; /* block columns up to the last at which a window starts */
-  cl_int taps;    /* where its part of the taps starts */
-} GstClHogLayout;
-
 /* Levels share device memory in batches. A level whose pixels start at 0 begins a new one. */
 typedef struct {
   GArray *levels;  /* of GstClHogLevel */
@@ -56,9 +45,9 @@ typedef struct {
   gsize windows; /* in all levels */
 } GstClHogPyramid;
 
-/* Keeps a reference to `levels`. Pitches are multiples of `abreast`. */
+/* Keeps a reference to `levels`. Pitches are multiples of `vector`. */
 GstClHogPyramid *gst_cl_hog_pyramid_new(const GstClHogGeometry *geometry, GstClPair frame,
-                                        GArray *levels, GstClPair stride, gint abreast,
+                                        GArray *levels, GstClPair stride, gint vector,
                                         GError **error);
 void gst_cl_hog_pyramid_free(GstClHogPyramid *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstClHogPyramid, gst_cl_hog_pyramid_free)

@@ -4,33 +4,27 @@
 #include <math.h>
 #include <string.h>
 
-#include "vision/regions/rank.h"
-
 /* Items of a work-group. */
 #define CHUNK 128
 
-static gint abreast_of(const GstClQueue *queue) {
-  return queue->serial ? queue->span : 1;
+static gint side_by_side(const GstClQueue *queue) {
+  return queue->tiling.serial ? queue->tiling.span : 1;
 }
 
 static const GstClHogLayout *layout_of(const GstClHogScanner *self, guint level) {
   return &g_array_index(self->pyramid->layouts, GstClHogLayout, level);
 }
 
-/* A buffer that an earlier request has given its size. */
-static GstClBuffer *buffer_of(const GstClHogScanner *self, const gchar *name) {
-  return gst_cl_queue_buffer(self->queue, name, 0);
-}
-
 static GstClBuffer *planes_of(const GstClHogScanner *self) {
-  return gst_cl_queue_buffer(self->queue, GST_CL_SCRATCH, self->pyramid->floats * sizeof(cl_float));
+  return gst_cl_queue_scratch(self->queue, self->pyramid->floats * sizeof(cl_float));
 }
 
 /* Preparing */
 
-static void upload(GstClQueue *queue, const gchar *name, gconstpointer data, gsize size) {
-  if (size > 0)
-    gst_cl_queue_write(queue, gst_cl_queue_buffer(queue, name, size), data, size);
+static void upload(GstClHogScanner *self, GstClBuffer *buffer, GArray *values) {
+  if (values->len > 0)
+    gst_cl_queue_write(self->queue, buffer, values->data,
+                       (gsize)values->len * g_array_get_element_size(values));
 }
 
 /* Along one axis, each cell's share of each pixel of a block: a triangle around the cell's centre,
@@ -54,7 +48,8 @@ static GstClHogStack stack_windows(const GstClHogGeometry *g, GstClPair stride) 
   return (GstClHogStack){windows, {blocks.x, blocks.y + (windows - 1) * step.y}, step};
 }
 
-static void upload_weights(GstClQueue *queue, const GstClHogModel *model, GstClHogStack stack) {
+static void upload_weights(GstClHogScanner *self, const GstClHogModel *model) {
+  const GstClHogStack stack = self->stack;
   const GstClPair blocks = gst_cl_hog_window_blocks(&model->geometry);
   const gsize length = gst_cl_hog_block_length(&model->geometry);
   const gsize count = length * stack.blocks.x * stack.blocks.y;
@@ -66,7 +61,20 @@ static void upload_weights(GstClQueue *queue, const GstClHogModel *model, GstClH
         for (gsize k = 0; k < length; k++)
           stacked[((y + i * stack.step.y) * blocks.x + x) * length + k].s[i] = *weight++;
   }
-  upload(queue, "hog weights", stacked, count * sizeof *stacked);
+  gst_cl_queue_write(self->queue, &self->weights, stacked, count * sizeof *stacked);
+}
+
+/* Each block of a descriptor has no negative value, and a length of at most 1. */
+static gdouble highest_score(const GstClHogModel *model) {
+  const gsize length = gst_cl_hog_block_length(&model->geometry);
+  gdouble score = model->bias;
+  for (gsize block = 0; block < gst_cl_hog_length(&model->geometry); block += length) {
+    gdouble squares = 0;
+    for (gsize i = block; i < block + length; i++)
+      squares += pow(fmax(model->weights[i], 0), 2);
+    score += sqrt(squares);
+  }
+  return score;
 }
 
 GstClHogScanner *gst_cl_hog_scanner_new(GstClQueue *queue, const GstClHogModel *model,
@@ -74,18 +82,9 @@ GstClHogScanner *gst_cl_hog_scanner_new(GstClQueue *queue, const GstClHogModel *
                                         GError **error) {
   const GstClHogGeometry *g = &model->geometry;
   GstClHogPyramid *pyramid =
-      gst_cl_hog_pyramid_new(g, frame, levels, stride, abreast_of(queue), error);
+      gst_cl_hog_pyramid_new(g, frame, levels, stride, side_by_side(queue), error);
   if (!pyramid)
     return NULL;
-
-  g_autoptr(GArray) shares = g_array_new(FALSE, FALSE, sizeof(cl_float));
-  add_shares(shares, g->block.x, g->cell.x, gst_cl_hog_sigma(g));
-  add_shares(shares, g->block.y, g->cell.y, gst_cl_hog_sigma(g));
-  upload(queue, "hog shares", shares->data, shares->len * sizeof(cl_float));
-  const GstClHogStack stack = stack_windows(g, stride);
-  upload_weights(queue, model, stack);
-  upload(queue, "hog layouts", pyramid->layouts->data, levels->len * sizeof(GstClHogLayout));
-  upload(queue, "hog taps", pyramid->taps->data, pyramid->taps->len * sizeof(cl_int));
 
   const GstClPair cells = gst_cl_hog_block_cells(g);
   GstClHogScanner *self = g_new(GstClHogScanner, 1);
@@ -93,14 +92,29 @@ GstClHogScanner *gst_cl_hog_scanner_new(GstClQueue *queue, const GstClHogModel *
       queue,
       *g,
       pyramid,
-      stack,
+      stack_windows(g, stride),
       model->bias,
-      g_strdup_printf("-DABREAST=%d -DCHUNK=%d -DSTRIDE=%d -DCELLS_X=%d -DCELLS_Y=%d -DBINS=%d",
-                      abreast_of(queue), CHUNK, g->block_stride.x, cells.x, cells.y, g->bins)};
+      highest_score(model),
+      g_strdup_printf(
+          "-DSIDE_BY_SIDE=%d -DCHUNK=%d -DSTRIDE=%d -DCELLS_X=%d -DCELLS_Y=%d -DBINS=%d",
+          side_by_side(queue), CHUNK, g->block_stride.x, cells.x, cells.y, g->bins)};
+
+  g_autoptr(GArray) shares = g_array_new(FALSE, FALSE, sizeof(cl_float));
+  add_shares(shares, g->block.x, g->cell.x, gst_cl_hog_sigma(g));
+  add_shares(shares, g->block.y, g->cell.y, gst_cl_hog_sigma(g));
+  upload(self, &self->shares, shares);
+  upload_weights(self, model);
+  upload(self, &self->layouts, pyramid->layouts);
+  upload(self, &self->taps, pyramid->taps);
   return self;
 }
 
 void gst_cl_hog_scanner_free(GstClHogScanner *self) {
+  GstClBuffer *buffers[] = {&self->shares, &self->weights, &self->layouts, &self->taps,
+                            &self->hits};
+  for (gsize i = 0; i < G_N_ELEMENTS(buffers); i++)
+    gst_cl_buffer_release(buffers[i]);
+  gst_cl_ranker_clear(&self->ranker);
   gst_cl_hog_pyramid_free(self->pyramid);
   g_free(self->options);
   g_free(self);
@@ -115,7 +129,7 @@ typedef struct {
 } Batch;
 
 static void add_to_grid(const GstClHogScanner *self, GstClGrid *grid, GstClHogPlanes planes) {
-  const gsize items = (gsize)planes.pitch / abreast_of(self->queue) * planes.rows;
+  const gsize items = (gsize)planes.pitch / side_by_side(self->queue) * planes.rows;
   *grid = gst_cl_groups(MAX(grid->x, gst_cl_div_up(items, CHUNK)), grid->y + 1, CHUNK);
 }
 
@@ -134,21 +148,24 @@ static gboolean next_batch(const GstClHogScanner *self, Batch *batch) {
   return batch->end > batch->first;
 }
 
+static GstClProgram *program_for(const GstClHogScanner *self, const GstClHogScan *scan) {
+  return gst_cl_program(self->queue, "hog/hog.cl", &scan->frame->format, self->options);
+}
+
 static void make_blocks(const GstClHogScanner *self, const Batch *batch, const GstClHogScan *scan) {
   const GstClFrame *frame = scan->frame;
   const GstClHogGeometry *g = &self->geometry;
-  GstClProgram *program = gst_cl_queue_program(self->queue, "hog/hog.cl", self->options);
+  GstClProgram *program = program_for(self, scan);
   /* The kernel keeps 8 bits after the point of a 16-bit pixel. */
   const gdouble gain = frame->format.bits == 8 ? 1 : 255.0 / 256 / ((1 << scan->bit_depth) - 1);
   gst_cl_launch(program, "resample", batch->pixels, GST_CL_FRAME(frame),
-                GST_CL_BUFFER(buffer_of(self, "hog layouts")), GST_CL_INT(batch->first),
-                GST_CL_BUFFER(buffer_of(self, "hog taps")), GST_CL_BUFFER(planes_of(self)),
-                GST_CL_FLOAT(gain), GST_CL_INT(g->gamma));
-  gst_cl_launch(program, "describe", batch->blocks, GST_CL_BUFFER(buffer_of(self, "hog layouts")),
+                GST_CL_BUFFER(&self->layouts), GST_CL_INT(batch->first), GST_CL_BUFFER(&self->taps),
+                GST_CL_BUFFER(planes_of(self)), GST_CL_FLOAT(gain), GST_CL_INT(g->gamma));
+  const GstClHogBlocks blocks = {g->block.x, g->block.y, g->block_stride.y, g->is_signed,
+                                 (cl_float)MIN(g->clip, 1)};
+  gst_cl_launch(program, "describe", batch->blocks, GST_CL_BUFFER(&self->layouts),
                 GST_CL_INT(batch->first), GST_CL_BUFFER(planes_of(self)),
-                GST_CL_BUFFER(buffer_of(self, "hog shares")),
-                GST_CL_INT4(g->block.x, g->block.y, g->block_stride.x, g->block_stride.y),
-                GST_CL_INT(g->is_signed), GST_CL_FLOAT(MIN(g->clip, 1)));
+                GST_CL_BUFFER(&self->shares), GST_CL_STRUCT(&blocks));
 }
 
 /* The reverse of key_of() in the kernel. */
@@ -160,41 +177,39 @@ static GstClHogHit hit_of(const GstClHogScanner *self, const guint32 *key) {
   return hit;
 }
 
-GArray *gst_cl_hog_scanner_detect(GstClHogScanner *self, const GstClHogScan *scan, guint *total,
-                                  GError **error) {
+void gst_cl_hog_scanner_enqueue(GstClHogScanner *self, const GstClHogScan *scan) {
   GstClQueue *queue = self->queue;
-  const GstClHogStack stack = self->stack;
+  const GstClHogStack *stack = &self->stack;
+  const GstClHogScoring scoring = {
+      stack->blocks.x, stack->blocks.y,          stack->step.x, stack->step.y, stack->windows,
+      self->bias,      (cl_float)scan->threshold};
   const gsize windows = MAX(self->pyramid->windows, 1);
-  const GstClRanking ranking = {
-      .records = gst_cl_queue_buffer(queue, "hog hits", windows * sizeof(cl_uint2)),
-      .max_records = windows,
-      .words = 2,
-      .high = G_MAXUINT64,
-      .limit = scan->limit,
-      .rehearsal = scan->rehearsal};
-  GstClBuffer *board = gst_cl_rank_board(queue, &ranking);
+  const GstClRanking ranking = gst_cl_ranking(windows, 2, scan->limit, 0, G_MAXUINT64);
+  const GstClBuffer *shortlist = gst_cl_ranker_begin(&self->ranker, queue, &ranking);
+  gst_cl_buffer_reserve(queue, &self->hits, windows * sizeof(cl_uint2));
 
-  gst_cl_queue_clear(queue, board, GST_CL_BOARD_HEADER * sizeof(cl_uint));
+  gst_cl_queue_clear(queue, shortlist, SHORTLIST_HEADER * sizeof(cl_uint));
   for (Batch batch = {0}; next_batch(self, &batch);) {
     make_blocks(self, &batch, scan);
-    gst_cl_launch(
-        gst_cl_queue_program(queue, "hog/hog.cl", self->options), "classify", batch.stacks,
-        GST_CL_BUFFER(buffer_of(self, "hog layouts")), GST_CL_INT(batch.first),
-        GST_CL_BUFFER(planes_of(self)), GST_CL_BUFFER(buffer_of(self, "hog weights")),
-        GST_CL_INT4(stack.blocks.x, stack.blocks.y, stack.step.x, stack.step.y),
-        GST_CL_INT(stack.windows), GST_CL_FLOAT(self->bias), GST_CL_FLOAT(scan->threshold),
-        GST_CL_BUFFER(board), GST_CL_BUFFER(ranking.records));
+    gst_cl_launch(program_for(self, scan), "classify", batch.stacks, GST_CL_BUFFER(&self->layouts),
+                  GST_CL_INT(batch.first), GST_CL_BUFFER(planes_of(self)),
+                  GST_CL_BUFFER(&self->weights), GST_CL_STRUCT(&scoring), GST_CL_BUFFER(shortlist),
+                  GST_CL_BUFFER(&self->hits));
   }
+  gst_cl_ranker_end(&self->ranker, queue, &self->hits);
+}
 
-  GstClRanked ranked;
-  if (!gst_cl_rank(queue, &ranking, &ranked, error))
+GArray *gst_cl_hog_scanner_collect(GstClHogScanner *self, guint lane, guint *total,
+                                   GError **error) {
+  const guint32 *list = gst_cl_ranker_collect(&self->ranker, self->queue, lane, error);
+  if (!list)
     return NULL;
-  GArray *hits = g_array_sized_new(FALSE, FALSE, sizeof(GstClHogHit), ranked.kept);
-  for (gsize i = 0; i < ranked.kept; i++) {
-    const GstClHogHit hit = hit_of(self, ranked.records + 2 * i);
+  GArray *hits = g_array_sized_new(FALSE, FALSE, sizeof(GstClHogHit), list[SHORTLIST_LISTED]);
+  for (gsize i = 0; i < list[SHORTLIST_LISTED]; i++) {
+    const GstClHogHit hit = hit_of(self, list + SHORTLIST_HEADER + 2 * i);
     g_array_append_val(hits, hit);
   }
-  *total = ranked.total;
+  *total = list[SHORTLIST_IN_RANGE];
   return hits;
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "vision/regions/area.h"
 
-#include "files/imagefile.h"
+#include "files/picture.h"
 
 gboolean gst_cl_parse_roi(const gchar *text, const GstClFormat *format, GstVideoRectangle *roi,
                           GError **error) {
@@ -29,24 +29,52 @@ gboolean gst_cl_parse_roi(const gchar *text, const GstClFormat *format, GstVideo
   return TRUE;
 }
 
+gboolean gst_cl_area_check(const gchar *roi, const gchar *mask, GError **error) {
+  const GstClFormat largest = {GST_CL_MAX_SIDE, GST_CL_MAX_SIDE};
+  return gst_cl_parse_roi(roi, &largest, &(GstVideoRectangle){0}, error) &&
+         (!mask || gst_cl_picture_check("Mask", mask, error));
+}
+
+gboolean gst_cl_area_load(GstClArea *self, GstClQueue *queue, const GstClFormat *format,
+                          const gchar *roi, const gchar *mask, GError **error) {
+  const GstClPictureRequest request = {"Mask", mask, format->width, format->height,
+                                       "Use a mask of the frame's size."};
+  GstVideoRectangle box;
+  g_autoptr(GstClPicture) picture = NULL;
+  if (!gst_cl_parse_roi(roi, format, &box, error) ||
+      (mask && !(picture = gst_cl_picture_load(&request, error))))
+    return FALSE;
+
+  g_autofree guint8 *counts = picture ? gst_cl_picture_mask(picture) : NULL;
+  const gsize words = gst_cl_plane_words(format);
+  g_free(self->bits);
+  g_free(self->warning);
+  *self = (GstClArea){self->plane, g_malloc0(gst_cl_plane_bytes(format)), 0, box,
+                      picture ? g_steal_pointer(&picture->warning) : NULL};
+  for (gsize y = box.y; y < (gsize)box.y + box.h; y++)
+    for (gsize x = box.x; x < (gsize)box.x + box.w; x++) {
+      const guint32 inspected = !counts || counts[y * format->width + x];
+      self->bits[y * words + x / 32] |= inspected << x % 32;
+      self->pixels += inspected;
+    }
+  gst_cl_queue_write(queue, &self->plane, self->bits, gst_cl_plane_bytes(format));
+  queue->area = &self->plane;
+  return TRUE;
+}
+
+void gst_cl_area_clear(GstClArea *self) {
+  gst_cl_buffer_release(&self->plane);
+  g_clear_pointer(&self->bits, g_free);
+  g_clear_pointer(&self->warning, g_free);
+}
+
 gboolean gst_cl_area_configure(GstClQueue *queue, const gchar *roi, const gchar *mask,
                                GError **error) {
-  const GstClFormat *format = &queue->format;
-  GstVideoRectangle box;
-  g_autoptr(GstClImage) image = NULL;
-  if (!gst_cl_parse_roi(roi, format, &box, error) ||
-      (mask && !(image = gst_cl_image_load("Mask", mask, NULL, format, error))))
+  GstClArea area = {0};
+  if (!gst_cl_area_load(&area, queue, &queue->format, roi, mask, error))
     return FALSE;
-  if (image && (image->width != format->width || image->height != format->height))
-    return gst_cl_bad_setting(
-        error, "Mask \"%s\" is %dx%d but the stream is %dx%d. Use a mask of the frame's size.",
-        mask, image->width, image->height, format->width, format->height);
-
-  const gsize words = gst_cl_plane_words(format);
-  g_autofree guint32 *plane = g_new0(guint32, words * format->height);
-  for (gint y = box.y; y < box.y + box.h; y++)
-    for (gint x = box.x; x < box.x + box.w; x++)
-      plane[y * words + x / 32] |= (guint32)(!image || gst_cl_image_pixel(image, x, y)) << x % 32;
-  gst_cl_queue_write(queue, gst_cl_area(queue), plane, sizeof *plane * words * format->height);
+  queue->area = gst_cl_queue_buffer(queue, "area", 0);
+  gst_cl_queue_write(queue, queue->area, area.bits, gst_cl_plane_bytes(&queue->format));
+  gst_cl_area_clear(&area);
   return TRUE;
 }

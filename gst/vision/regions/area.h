@@ -4,27 +4,38 @@
 
 #include <gst/video/video.h>
 
-#include "cl/queue.h"
+#include "cl/launch.h"
 
 /* A bit plane has a bit for each pixel, the leftmost lowest, in rows of whole 32-bit words. */
 static inline gint gst_cl_plane_words(const GstClFormat *format) {
   return (gint)gst_cl_div_up(format->width, 32);
 }
 
-static inline GstClBuffer *gst_cl_plane(GstClQueue *queue, const gchar *name) {
-  return gst_cl_queue_buffer(
-      queue, name, sizeof(guint32) * gst_cl_plane_words(&queue->format) * queue->format.height);
+static inline gsize gst_cl_plane_bytes(const GstClFormat *format) {
+  return sizeof(guint32) * gst_cl_plane_words(format) * format->height;
 }
 
-/* The plane that gst_cl_area_configure() fills. */
-static inline GstClBuffer *gst_cl_area(GstClQueue *queue) {
-  return gst_cl_plane(queue, "area");
-}
+/* A zeroed one is empty. */
+typedef struct {
+  GstClBuffer plane;
+  guint32 *bits; /* the same on the host */
+  gsize pixels;
+  GstVideoRectangle roi;
+  gchar *warning; /* about the mask file, or NULL */
+} GstClArea;
 
 /* Reads "x,y,w,h", which must lie in the frame. NULL is the whole frame. */
 gboolean gst_cl_parse_roi(const gchar *text, const GstClFormat *format, GstVideoRectangle *roi,
                           GError **error);
 
-/* `roi` and `mask`, a picture file, can be NULL. */
+/* What can be checked without a frame. `roi` and `mask`, a picture file, can be NULL. */
+gboolean gst_cl_area_check(const gchar *roi, const gchar *mask, GError **error);
+
+gboolean gst_cl_area_load(GstClArea *self, GstClQueue *queue, const GstClFormat *format,
+                          const gchar *roi, const gchar *mask, GError **error);
+void gst_cl_area_clear(GstClArea *self);
+
+/* legacy */
+#define gst_cl_area(queue) ((queue)->area)
 gboolean gst_cl_area_configure(GstClQueue *queue, const gchar *roi, const gchar *mask,
                                GError **error);

@@ -3,5 +3,6 @@ sources += files(
   'area.c',
   'rank.c',
   'regions.c',
+  'room.c',
 )
 elements += ['anomaly', 'threshold']

@@ -1,45 +1,38 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Brings the best few of any number of device records to the host, exactly and in order.
  *
- * A record is some 32-bit words. Its first two are the high and the low half of its key, which is
- * unique; a greater key is better. Kernels append records in any order and count them on a board,
- * the one buffer that is read back. Unless there are hundreds, ranking costs a single wait. */
+ * Kernels append records in any order, and count them in the header of a shortlist, the one buffer
+ * that is read back (kernels/regions/params.h). The caller zeroes that header for each frame. */
 #pragma once
 
-#include "cl/queue.h"
+#include "cl/launch.h"
+#include "kernels/regions/params.h"
 
-/* The words that begin a board, as in kernels/regions/board.h. The caller zeroes them for each
- * frame. */
-enum {
-  GST_CL_BOARD_RECORDS,
-  GST_CL_BOARD_COLLECTED,
-  GST_CL_BOARD_OWN,
-  GST_CL_BOARD_UNFINISHED,
-  GST_CL_BOARD_HEADER
-};
+#define GST_CL_SELECT_GROUP 256
 
+/* A zeroed one is ready for use. */
 typedef struct {
-  const GstClBuffer *records;
-  gsize max_records;
-  gint words;         /* in a record */
-  guint64 low, high;  /* records with other keys are ignored */
-  gsize limit;        /* how many to keep */
-  gboolean rehearsal; /* launch every kernel, needed or not */
-  gboolean collected; /* the caller's kernel has called collect_records() */
-} GstClRanking;
+  struct {
+    GstClBuffer shortlist;
+    GstClRanking ranking;
+    guint32 *words;
+  } lanes[GST_CL_MAX_LANES];
+  guint32 *long_list;
+} GstClRanker;
 
-typedef struct {
-  const guint32 *records; /* best first; valid until the next ranking on the queue */
-  guint kept, total;
-  guint32 own;         /* the board's word that is the caller's to use */
-  gboolean unfinished; /* the caller's kernel marked the board so */
-} GstClRanked;
+/* The `limit` best of at most `max_records` records of `words` words, among keys in that range. */
+GstClRanking gst_cl_ranking(gsize max_records, guint words, gsize limit, guint64 low, guint64 high);
 
-/* How many records the board holds. */
-gsize gst_cl_rank_capacity(const GstClRanking *ranking);
+/* Returns this frame's shortlist. */
+const GstClBuffer *gst_cl_ranker_begin(GstClRanker *self, GstClQueue *queue,
+                                       const GstClRanking *ranking);
 
-GstClBuffer *gst_cl_rank_board(GstClQueue *queue, const GstClRanking *ranking);
+/* Fills and reads the shortlist. `records` is NULL if a kernel has called select_records(). */
+void gst_cl_ranker_end(GstClRanker *self, GstClQueue *queue, const GstClBuffer *records);
 
-/* Waits for the queue. */
-gboolean gst_cl_rank(GstClQueue *queue, const GstClRanking *ranking, GstClRanked *ranked,
-                     GError **error);
+/* Returns the lane's shortlist with the best record first, and with no more than the limit listed.
+ * It lasts until the next call. */
+const guint32 *gst_cl_ranker_collect(GstClRanker *self, GstClQueue *queue, guint lane,
+                                     GError **error);
+
+void gst_cl_ranker_clear(GstClRanker *self);

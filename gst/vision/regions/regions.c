@@ -2,103 +2,71 @@
 #include "vision/regions/regions.h"
 
 #include "results/fields.h"
-#include "vision/regions/area.h"
-
-/* As in kernels/regions/components.h. */
-typedef struct {
-  guint32 area, not_first, not_left, right, bottom, peak;
-  guint32 sum_x[2], sum_y[2];
-} Record;
 
 #define NODES_IN_WORD 16
 
-/* One work-group does all passes if the plane is this small and this empty. After a frame that was
- * too crowded for it, it is not tried for a while. */
-#define SPARSE_GROUP 256
-#define MAX_SPARSE_PLANE (1 << 18)
-#define MAX_SPARSE_WORDS 1024
-#define CROWDED_FRAMES 32
+/* One work-group does all passes if the plane is this small, and is expected to be this empty. It
+ * is right for any frame, but slow for a busy one, after which it is not used for a while. */
+#define MAX_QUIET_PLANE (1 << 18)
+#define MAX_QUIET_WORDS 1024
+#define BUSY_FRAMES 32
 
 static gsize plane_size(const GstClFormat *format) {
-  return (gsize)gst_cl_plane_words(format) * format->height;
+  return gst_cl_plane_bytes(format) / sizeof(guint32);
 }
 
-gboolean gst_cl_stage_configure(GstClQueue *queue, const GstClRegionSettings *settings,
-                                GError **error) {
+/* Roots do not touch one another, so there is at most one in any 2x2 pixels. */
+static gsize max_regions(const GstClFormat *format) {
+  return gst_cl_div_up(format->width + 1, 2) * gst_cl_div_up(format->height, 2);
+}
+
+static GstClPlaneShape shape_of(const GstClFormat *format) {
+  return (GstClPlaneShape){gst_cl_plane_words(format), format->height, format->width,
+                           max_regions(format) * REGION_WORDS};
+}
+
+/* The records, the labels, and a list of the plane's words. */
+static const GstClBuffer *records_of(const GstClRegions *self) {
+  return gst_cl_queue_scratch(self->queue,
+                              sizeof(guint32) * (shape_of(&self->format).labels +
+                                                 (NODES_IN_WORD + 1) * plane_size(&self->format)));
+}
+
+gboolean gst_cl_regions_configure(GstClRegions *self, GstClQueue *queue, const GstClFormat *format,
+                                  const GstClRegionSettings *settings, GError **error) {
+  self->queue = queue;
+  self->format = *format;
+  /* The first frame takes one way, and a quiet second one the other. */
+  self->busy_frames = 1;
   /* No span covers the end of a row's last word. */
-  gst_cl_queue_clear(queue, gst_cl_plane(queue, "flags"),
-                     plane_size(&queue->format) * sizeof(guint32));
-  return gst_cl_area_configure(queue, settings->roi, settings->mask, error);
+  gst_cl_queue_clear(queue, gst_cl_buffer_reserve(queue, &self->flags, gst_cl_plane_bytes(format)),
+                     gst_cl_plane_bytes(format));
+  gst_cl_buffer_reserve(queue, &self->peaks, plane_size(format) * 32 * (format->bits / 8));
+  if (!gst_cl_area_load(&self->area, queue, format, settings->roi, settings->mask, error))
+    return FALSE;
+  gst_cl_room_init(&self->room, self->area.bits, format);
+  return TRUE;
 }
 
-/* Regions are ranked by area, then by their first pixel. Roots do not touch one another, so there
- * is at most one in any 2x2 pixels. */
+void gst_cl_regions_clear(GstClRegions *self) {
+  gst_cl_area_clear(&self->area);
+  gst_cl_buffer_release(&self->flags);
+  gst_cl_buffer_release(&self->morphed);
+  gst_cl_buffer_release(&self->peaks);
+  gst_cl_frame_release(self->queue, &self->no_output);
+  gst_cl_ranker_clear(&self->ranker);
+  *self = (GstClRegions){0};
+}
+
+/* Enqueuing */
+
+/* Regions are ranked by area, then by their first pixel. */
 static GstClRanking plan_ranking(const GstClFormat *format, const GstClRegionSettings *settings) {
-  const guint64 max_area = settings->max_area ? settings->max_area : format->width * format->height;
-  const guint64 low = (guint64)MAX(settings->min_area, 1) << 32;
-  return (GstClRanking){.max_records =
-                            gst_cl_div_up(format->width + 1, 2) * gst_cl_div_up(format->height, 2),
-                        .words = sizeof(Record) / sizeof(guint32),
-                        .low = low,
-                        .high = MAX(max_area << 32 | G_MAXUINT32, low),
-                        .limit = settings->max_detections};
-}
-
-GstClStage gst_cl_stage_begin(GstClQueue *queue, const GstClRegionSettings *settings,
-                              const GstClFrame *out, gboolean rehearsal) {
-  const GstClFormat *format = &queue->format;
-  GstClStage stage = {
-      .queue = queue,
-      .settings = *settings,
-      .ranking = plan_ranking(format, settings),
-      .out = out ? out : gst_cl_queue_placeholder(queue),
-      .flags = gst_cl_plane(queue, "flags"),
-      .area = gst_cl_area(queue),
-      .peaks = gst_cl_queue_buffer(queue, "peaks", plane_size(format) * 32 * (format->bits / 8)),
-  };
-  stage.board = gst_cl_rank_board(queue, &stage.ranking);
-  stage.settings.mark_value = MIN(settings->mark_value, gst_cl_format_white(format));
-  stage.ranking.rehearsal = rehearsal;
-  if (rehearsal) {
-    stage.settings.min_width = stage.settings.merge_distance = 2;
-    stage.settings.min_score = G_MAXINT;
-  }
-
-  const gboolean mask_is_final =
-      stage.settings.min_width == 1 && stage.settings.min_score <= settings->threshold + 1;
-  stage.paint = mask_is_final || settings->output == GST_CL_PAINT_MAP ? settings->output
-                                                                      : GST_CL_PAINT_NOTHING;
-  return stage;
-}
-
-/* For FOR_EACH_WORD() in the kernels. */
-static GstClGrid word_grid(const GstClQueue *queue) {
-  return gst_cl_items(queue->serial ? 1 : gst_cl_plane_words(&queue->format),
-                      gst_cl_div_up(queue->format.height, queue->rows));
-}
-
-static void morph(GstClQueue *queue, const gchar *kernel, const GstClBuffer *from,
-                  const GstClBuffer *to, gint side) {
-  gst_cl_launch(gst_cl_queue_program(queue, "regions/morphology.cl", NULL), kernel,
-                word_grid(queue), GST_CL_BUFFER(from), GST_CL_BUFFER(to),
-                GST_CL_INT4(gst_cl_plane_words(&queue->format), queue->format.height, 0, 0),
-                GST_CL_INT(side));
-}
-
-/* Opens the mask, and returns the plane whose components are the regions: mask pixels merge if they
- * touch once each has grown by the distance. */
-static const GstClBuffer *shape(const GstClStage *stage, gboolean merge) {
-  GstClQueue *queue = stage->queue;
-  const GstClRegionSettings *settings = &stage->settings;
-  if (settings->min_width > 1) {
-    morph(queue, "erode", stage->flags, gst_cl_plane(queue, "morphed"), settings->min_width);
-    morph(queue, "dilate", gst_cl_plane(queue, "morphed"), stage->flags, settings->min_width);
-  }
-  if (!merge || settings->merge_distance == 0)
-    return stage->flags;
-  morph(queue, "dilate", stage->flags, gst_cl_plane(queue, "morphed"),
-        settings->merge_distance + 1);
-  return gst_cl_plane(queue, "morphed");
+  const GstClRegionSizes *sizes = &settings->sizes;
+  const guint64 max_area = sizes->max_area ? sizes->max_area : format->width * format->height;
+  const guint64 low = (guint64)MAX(sizes->min_area, 1) << 32;
+  return gst_cl_ranking(max_regions(format), REGION_WORDS, settings->max_detections, low,
+                        MAX(max_area << 32 | G_MAXUINT32, low));
 }
 
 /* 0 if no region can be under it. */
@@ -106,113 +74,149 @@ static gint effective_min_score(const GstClRegionSettings *settings) {
   return settings->min_score > settings->threshold + 1 ? settings->min_score : 0;
 }
 
-/* Makes the records, and returns how to rank them. */
-static GstClRanking measure(const GstClStage *stage, const GstClBuffer *plane, gboolean sparse) {
-  GstClQueue *queue = stage->queue;
-  const GstClFormat *format = &queue->format;
+GstClStage gst_cl_regions_begin(GstClRegions *self, const GstClRegionSettings *settings,
+                                const GstClFrame *in, const GstClFrame *out) {
+  const GstClRanking ranking = plan_ranking(&self->format, settings);
+  const gboolean flags_are_final = settings->sizes.min_width == 1 && !effective_min_score(settings);
+  const GstClPaint paint = flags_are_final || settings->output == GST_CL_PAINT_MAP
+                               ? settings->output
+                               : GST_CL_PAINT_NOTHING;
+  if (!out)
+    out = gst_cl_frame_reserve(self->queue, &self->no_output,
+                               &(GstClFormat){1, 1, in->format.bits, self->queue->storage});
+  return (GstClStage){*settings,
+                      out,
+                      &self->flags,
+                      &self->area.plane,
+                      &self->peaks,
+                      gst_cl_ranker_begin(&self->ranker, self->queue, &ranking),
+                      {self->format.width, settings->polarity, settings->threshold, paint,
+                       MIN(settings->mark_value, gst_cl_format_white(&out->format))},
+                      paint};
+}
+
+/* For FOR_EACH_WORD() in the kernels. */
+static GstClGrid word_grid(const GstClRegions *self) {
+  const GstClTiling *tiling = &self->queue->tiling;
+  return gst_cl_items(tiling->serial ? 1 : gst_cl_plane_words(&self->format),
+                      gst_cl_div_up(self->format.height, tiling->rows));
+}
+
+static GstClProgram *morphology(const GstClRegions *self, const GstClFormat *format) {
+  return gst_cl_program(self->queue, "regions/morphology.cl", format, NULL);
+}
+
+static void morph(GstClRegions *self, const gchar *kernel, const GstClBuffer *from,
+                  const GstClBuffer *to, gint side) {
+  const GstClPlaneShape shape = shape_of(&self->format);
+  gst_cl_buffer_reserve(self->queue, &self->morphed, gst_cl_plane_bytes(&self->format));
+  gst_cl_launch(morphology(self, &self->format), kernel, word_grid(self), GST_CL_BUFFER(from),
+                GST_CL_BUFFER(to), GST_CL_STRUCT(&shape), GST_CL_INT(side));
+}
+
+/* Returns the plane whose components are the regions: flagged pixels merge if they touch once each
+ * has grown by the distance. */
+static const GstClBuffer *merge(GstClRegions *self, gint distance) {
+  if (distance == 0)
+    return &self->flags;
+  morph(self, "dilate", &self->flags, &self->morphed, distance + 1);
+  return &self->morphed;
+}
+
+/* Makes the records. Returns them, or NULL if the best are on the shortlist already. */
+static const GstClBuffer *measure(GstClRegions *self, const GstClStage *stage, gboolean quiet) {
+  const GstClBuffer *plane = merge(self, stage->settings.sizes.merge_distance);
+  const GstClBuffer *records = records_of(self);
+  const GstClPlaneShape shape = shape_of(&self->format);
   const gint min_score = effective_min_score(&stage->settings);
-  GstClRanking ranking = stage->ranking;
-  const gsize record_words = ranking.max_records * ranking.words;
-  const GstClBuffer *records = gst_cl_queue_buffer(
-      queue, GST_CL_SCRATCH, sizeof(guint32) * (record_words + NODES_IN_WORD * plane_size(format)));
-  const GstClArg size =
-      GST_CL_INT4(gst_cl_plane_words(format), format->height, (cl_int)record_words, format->width);
-  GstClProgram *program = gst_cl_queue_program(queue, "regions/components.cl", NULL);
-  ranking.records = records;
-  ranking.collected = sparse;
+  GstClProgram *program = gst_cl_program(self->queue, "regions/components.cl", &self->format, NULL);
+#define PLANE GST_CL_BUFFER(plane), GST_CL_STRUCT(&shape), GST_CL_BUFFER(records)
+#define FLAGS GST_CL_BUFFER(stage->shortlist), GST_CL_BUFFER(stage->flags)
 
-  if (sparse) {
-    const gsize capacity = CLAMP(plane_size(format) / 4, 1, MAX_SPARSE_WORDS);
-    gst_cl_launch(program, "all_passes", gst_cl_groups(1, 1, SPARSE_GROUP), GST_CL_BUFFER(plane),
-                  size, GST_CL_BUFFER(records), GST_CL_BUFFER(stage->board),
-                  GST_CL_BUFFER(stage->flags), GST_CL_BUFFER(stage->peaks), GST_CL_INT(min_score),
-                  GST_CL_ULONG(ranking.low), GST_CL_ULONG(ranking.high),
-                  GST_CL_INT(gst_cl_rank_capacity(&ranking)),
-                  GST_CL_LOCAL(capacity * sizeof(cl_uint)), GST_CL_INT(capacity));
-    return ranking;
+  if (quiet) {
+    const GstClRanking ranking = plan_ranking(&self->format, &stage->settings);
+    gst_cl_launch(program, "all_passes", gst_cl_groups(1, 1, GST_CL_SELECT_GROUP), PLANE, FLAGS,
+                  GST_CL_BUFFER(stage->peaks), GST_CL_INT(min_score), GST_CL_STRUCT(&ranking));
+    return NULL;
   }
-
-  const GstClGrid grid = word_grid(queue);
-  gst_cl_launch(program, "seed", grid, GST_CL_BUFFER(plane), size, GST_CL_BUFFER(records),
-                GST_CL_BUFFER(stage->board));
-  gst_cl_launch(program, "join", grid, GST_CL_BUFFER(plane), size, GST_CL_BUFFER(records));
-  gst_cl_launch(program, "accumulate", grid, GST_CL_BUFFER(plane), size, GST_CL_BUFFER(records),
-                GST_CL_BUFFER(stage->board), GST_CL_BUFFER(stage->flags),
-                GST_CL_BUFFER(stage->peaks));
+  gst_cl_launch(program, "seed", word_grid(self), PLANE, GST_CL_BUFFER(stage->shortlist));
+  gst_cl_launch(program, "join", word_grid(self), PLANE);
+  gst_cl_launch(program, "accumulate", word_grid(self), PLANE, FLAGS, GST_CL_BUFFER(stage->peaks));
   if (min_score)
-    gst_cl_launch(program, "prune", grid, GST_CL_BUFFER(plane), size, GST_CL_BUFFER(records),
-                  GST_CL_BUFFER(stage->board), GST_CL_BUFFER(stage->flags), GST_CL_INT(min_score));
-  return ranking;
+    gst_cl_launch(program, "prune", word_grid(self), PLANE, FLAGS, GST_CL_INT(min_score));
+  return records;
 }
 
-static gboolean is_painted(const GstClStage *stage) {
-  return stage->paint == (GstClPaint)stage->settings.output;
-}
-
-static void paint(const GstClStage *stage, const GstClFrame *in) {
-  if (!is_painted(stage))
-    gst_cl_launch(gst_cl_queue_program(stage->queue, "regions/morphology.cl", NULL), "paint",
-                  gst_cl_patches(stage->queue), GST_CL_FRAME(in), GST_CL_FRAME(stage->out),
-                  GST_CL_BUFFER(stage->flags), GST_CL_INT(stage->settings.output),
-                  GST_CL_INT(stage->settings.mark_value));
-}
-
-static gboolean find_regions(const GstClStage *stage, const GstClFrame *in,
-                             const GstClBuffer *plane, gboolean sparse, GstClRanked *ranked,
-                             GError **error) {
-  const GstClRanking ranking = measure(stage, plane, sparse);
-  paint(stage, in);
-  return gst_cl_rank(stage->queue, &ranking, ranked, error);
-}
-
-static gdouble mean_of(const guint32 sum[2], guint32 count) {
-  return (gdouble)((guint64)sum[1] << 32 | sum[0]) / count;
-}
-
-static void add_detection(const GstClStage *stage, const Record *record, GstClResult *result) {
-  const gint left = (gint)~record->not_left;
-  const gint top = (gint)~record->not_first / stage->queue->format.width;
-  const GstVideoRectangle box = {left, top, (gint)record->right - left + 1,
-                                 (gint)record->bottom - top + 1};
-  GstStructure *detection =
-      gst_cl_result_add_detection(result, stage->settings.label, box, record->peak,
-                                  1 - (gdouble)stage->settings.threshold / record->peak);
-  gst_cl_fields_set(detection, GST_CL_FIELD("area"), G_TYPE_INT, (gint)record->area,
-                    GST_CL_FIELD("cx"), G_TYPE_DOUBLE, mean_of(record->sum_x, record->area),
-                    GST_CL_FIELD("cy"), G_TYPE_DOUBLE, mean_of(record->sum_y, record->area), NULL);
-}
-
-gboolean gst_cl_stage_finish(const GstClStage *stage, const GstClFrame *in, GstClResult *result,
-                             gint *crowded, GError **error) {
+void gst_cl_regions_end(GstClRegions *self, const GstClStage *stage, const GstClFrame *in,
+                        gboolean detect) {
   const GstClRegionSettings *settings = &stage->settings;
-  if (!result && is_painted(stage))
-    return TRUE;
-  if (settings->max_area && settings->max_area < settings->min_area)
-    return gst_cl_bad_setting(error, "max-area is %d, under min-area %d, so no frame could fail.",
-                              settings->max_area, settings->min_area);
+  const gboolean painted = stage->flagging.paint == settings->output;
+  if (!detect && painted)
+    return;
 
-  const GstClBuffer *plane = shape(stage, result || effective_min_score(settings));
-  if (!result) {
-    if (effective_min_score(settings))
-      measure(stage, plane, FALSE);
-    paint(stage, in);
-    return TRUE;
+  if (settings->sizes.min_width > 1) {
+    morph(self, "erode", &self->flags, &self->morphed, settings->sizes.min_width);
+    morph(self, "dilate", &self->morphed, &self->flags, settings->sizes.min_width);
   }
+  const gboolean quiet =
+      detect && !self->busy_frames && plane_size(&self->format) <= MAX_QUIET_PLANE;
+  self->busy_frames = MAX(self->busy_frames - 1, 0);
+  const GstClBuffer *records =
+      detect || effective_min_score(settings) ? measure(self, stage, quiet) : NULL;
+  if (!painted)
+    gst_cl_launch(morphology(self, &in->format), "paint",
+                  gst_cl_patches_of(self->queue, &self->format), GST_CL_FRAME(in),
+                  GST_CL_FRAME(stage->out), GST_CL_BUFFER(stage->flags),
+                  GST_CL_INT(settings->output), GST_CL_INT(stage->flagging.mark_value));
+  if (detect)
+    gst_cl_ranker_end(&self->ranker, self->queue, records);
+}
 
-  *crowded = stage->ranking.rehearsal ? 0 : MAX(*crowded - 1, 0);
-  const gboolean sparse = !*crowded && plane_size(&stage->queue->format) <= MAX_SPARSE_PLANE;
-  GstClRanked ranked;
-  if (!find_regions(stage, in, plane, sparse, &ranked, error))
-    return FALSE;
-  if (ranked.unfinished && !stage->ranking.rehearsal)
-    *crowded = CROWDED_FRAMES;
-  if ((ranked.unfinished || stage->ranking.rehearsal) &&
-      !find_regions(stage, in, plane, FALSE, &ranked, error))
-    return FALSE;
+/* Collecting */
 
-  result->count = ranked.total;
-  gst_structure_set(result->fields, "flagged-pixels", G_TYPE_INT, (gint)ranked.own, NULL);
-  for (guint i = 0; i < ranked.kept; i++)
-    add_detection(stage, (const Record *)ranked.records + i, result);
+static gdouble mean_of(const guint32 *record, gint sum) {
+  return (gdouble)((guint64)record[sum + 1] << 32 | record[sum]) / record[REGION_AREA];
+}
+
+static void add_detection(const GstClRegions *self, const GstClRegionSettings *settings,
+                          const guint32 *record, GstClResult *result) {
+  const gint left = (gint)~record[REGION_NOT_LEFT];
+  const gint top = (gint)~record[REGION_NOT_FIRST] / self->format.width;
+  const GstVideoRectangle box = {left, top, (gint)record[REGION_RIGHT] - left + 1,
+                                 (gint)record[REGION_BOTTOM] - top + 1};
+  GstStructure *detection =
+      gst_cl_result_add_detection(result, settings->label, box, record[REGION_PEAK],
+                                  1 - (gdouble)settings->threshold / record[REGION_PEAK]);
+  gst_cl_fields_set(detection, GST_CL_FIELD("area"), G_TYPE_INT, (gint)record[REGION_AREA],
+                    GST_CL_FIELD("cx"), G_TYPE_DOUBLE, mean_of(record, REGION_SUM_X),
+                    GST_CL_FIELD("cy"), G_TYPE_DOUBLE, mean_of(record, REGION_SUM_Y), NULL);
+}
+
+gboolean gst_cl_regions_collect(GstClRegions *self, const GstClRegionSettings *settings, guint lane,
+                                GstClResult *result, GError **error) {
+  const guint32 *list = gst_cl_ranker_collect(&self->ranker, self->queue, lane, error);
+  if (!list)
+    return FALSE;
+  if (list[SHORTLIST_WORDS] > MIN(plane_size(&self->format) / 4, MAX_QUIET_WORDS))
+    self->busy_frames = BUSY_FRAMES;
+
+  result->count = list[SHORTLIST_IN_RANGE];
+  gst_cl_fields_set(result->fields, GST_CL_FIELD("flagged-pixels"), G_TYPE_INT,
+                    (gint)list[SHORTLIST_PIXELS], NULL);
+  for (gsize i = 0; i < list[SHORTLIST_LISTED]; i++)
+    add_detection(self, settings, list + SHORTLIST_HEADER + i * REGION_WORDS, result);
   return TRUE;
+}
+
+gchar *gst_cl_regions_why_blind(GstClRegions *self, const GstClRegionSettings *settings,
+                                gint highest) {
+  if (highest == 0)
+    return g_strdup_printf("With these settings, every level of a %d-bit frame is acceptable.",
+                           self->format.bits);
+  if (settings->threshold >= highest || settings->min_score > highest)
+    return g_strdup_printf(
+        "%s is %d, but the map cannot get above %d.",
+        settings->threshold >= highest ? "threshold" : "min-score",
+        settings->threshold >= highest ? settings->threshold : settings->min_score, highest);
+  return gst_cl_room_lacks(&self->room, &settings->sizes);
 }

@@ -1,58 +1,70 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The region stage: from a detector's map to a mask, an output frame and detections, all on the
- * device. A detector begins the stage, launches a kernel that calls emit()
- * (kernels/regions/stage.h), and finishes the stage. */
+/* The region stage: from a detector's map to flagged pixels, an output frame and detections, all on
+ * the device. For each frame a detector begins the stage, launches a kernel that calls emit()
+ * (kernels/regions/stage.h), ends the stage, and later collects it. */
 #pragma once
 
 #include "results/result.h"
 #include "vision/regions/rank.h"
+#include "vision/regions/room.h"
 
 #define GST_CL_MAX_SQUARE 255
-
-/* As in kernels/regions/stage.h. */
-typedef enum { GST_CL_POLARITY_BOTH, GST_CL_POLARITY_DARK, GST_CL_POLARITY_BRIGHT } GstClPolarity;
-typedef enum {
-  GST_CL_PAINT_NOTHING,
-  GST_CL_PAINT_MAP,
-  GST_CL_PAINT_MASK,
-  GST_CL_PAINT_MARKED,
-} GstClPaint;
 
 /* The properties of the same names. */
 typedef struct {
   gint polarity, threshold;
   gchar *roi, *mask;
-  gint min_width, merge_distance, min_score, min_area, max_area, max_detections;
+  GstClRegionSizes sizes;
+  gint min_score, max_detections;
   gint output, mark_value;
   gchar *label;
 } GstClRegionSettings;
 
+/* A zeroed one is empty. */
 typedef struct {
   GstClQueue *queue;
+  GstClFormat format; /* the map's, whose depth need not be the frame's */
+  GstClArea area;
+  GstClRoom room;
+
+  /* private */
+  GstClBuffer flags, morphed, peaks;
+  GstClFrame no_output;
+  GstClRanker ranker;
+  gint busy_frames; /* to come, that are expected to have much flagged */
+} GstClRegions;
+
+/* What a detector's kernel needs for one frame. */
+typedef struct {
   GstClRegionSettings settings;
-  GstClRanking ranking;
   const GstClFrame *out;
-  const GstClBuffer *flags, *area, *peaks, *board;
-  GstClPaint paint; /* what emit() paints: nothing, if the mask is not final by then */
+  const GstClBuffer *flags, *area, *peaks, *shortlist;
+  GstClFlagging flagging; /* it paints nothing, if later steps can still unflag pixels */
+  GstClPaint paint;       /* legacy */
 } GstClStage;
 
 /* Matches STAGE_PARAMETERS() in the kernel. */
 #define GST_CL_STAGE(stage)                                                                        \
   GST_CL_FRAME((stage)->out), GST_CL_BUFFER((stage)->flags), GST_CL_BUFFER((stage)->area),         \
-      GST_CL_BUFFER((stage)->peaks), GST_CL_BUFFER((stage)->board),                                \
-      GST_CL_INT4((stage)->settings.polarity, (stage)->settings.threshold, (stage)->paint,         \
-                  (stage)->settings.mark_value),                                                   \
-      GST_CL_INT((stage)->queue->format.width)
+      GST_CL_BUFFER((stage)->peaks), GST_CL_BUFFER((stage)->shortlist),                            \
+      GST_CL_STRUCT(&(stage)->flagging)
 
-/* Call for a new queue, and when the roi or the mask changes. */
-gboolean gst_cl_stage_configure(GstClQueue *queue, const GstClRegionSettings *settings,
-                                GError **error);
+/* Call before the first frame, and when the format, the roi or the mask changes. */
+gboolean gst_cl_regions_configure(GstClRegions *self, GstClQueue *queue, const GstClFormat *format,
+                                  const GstClRegionSettings *settings, GError **error);
+void gst_cl_regions_clear(GstClRegions *self);
 
-/* `out` is NULL if nothing is painted. A rehearsal launches every kernel that any settings need. */
-GstClStage gst_cl_stage_begin(GstClQueue *queue, const GstClRegionSettings *settings,
-                              const GstClFrame *out, gboolean rehearsal);
+/* `out` has the stage's size and the depth of `in`, or is NULL if nothing is painted. */
+GstClStage gst_cl_regions_begin(GstClRegions *self, const GstClRegionSettings *settings,
+                                const GstClFrame *in, const GstClFrame *out);
 
-/* Completes the output frame and, unless `result` is NULL, waits and fills that in. The caller
- * keeps `crowded` from frame to frame; it affects only speed. */
-gboolean gst_cl_stage_finish(const GstClStage *stage, const GstClFrame *in, GstClResult *result,
-                             gint *crowded, GError **error);
+/* Completes the output frame and, with `detect`, finds the regions. */
+void gst_cl_regions_end(GstClRegions *self, const GstClStage *stage, const GstClFrame *in,
+                        gboolean detect);
+
+gboolean gst_cl_regions_collect(GstClRegions *self, const GstClRegionSettings *settings, guint lane,
+                                GstClResult *result, GError **error);
+
+/* Returns NULL if a map that can reach `highest` could give a detection, and else why not. */
+gchar *gst_cl_regions_why_blind(GstClRegions *self, const GstClRegionSettings *settings,
+                                gint highest);

@@ -75,9 +75,8 @@ def streams(bench):
         run = bench.ours(elements, frames, *options)
         yield name, run["fps"], run["median"], run["p99"], run["cores"], run["first"]
     limits = bench.limits(1920, 1080)
-    for name, key in ("pinned upload", "upload"), ("the driver, four commands a frame", "driver"):
-        if bench.gpu:
-            yield f"limit: {name}", 1e6 / limits[key], limits[key], None, None, None
+    if bench.gpu:
+        yield "limit: pinned upload", 1e6 / limits["upload"], limits["upload"], None, None, None
 
 
 def kernels(bench):

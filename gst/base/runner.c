@@ -1,0 +1,396 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "base/runner.h"
+
+#include <string.h>
+
+#include "base/flights.h"
+#include "cl/memory/hostframe.h"
+
+/* A missing file may be put in its place without any setting changing. */
+#define RETRY G_TIME_SPAN_SECOND
+#define WARM_UP_FRAMES 2
+
+typedef struct {
+  GstClJob job;
+  GstClUploader *uploader;
+  GError *error;       /* from enqueuing */
+  gboolean downloaded; /* the output comes to the host with the job */
+} Slot;
+
+struct GstClRunner {
+  GstClFilter *filter;
+  guint lanes;
+  Slot slots[GST_CL_MAX_LANES];
+  GstClFlights *flights;
+  GMutex turn; /* between enqueue() and collect() */
+
+  GstClFormat opened;
+  GstClFrame converted, unpacked; /* the input's planes, and a colour output's */
+  gboolean configured, setting_changed;
+  GError *fault; /* why it is not configured, while frames go on */
+  gint64 retry_at;
+  gint device_failed; /* atomic */
+};
+
+typedef gboolean (*EnqueueFunc)(GstClFilter *self, GstClJob *job, GError **error);
+
+/* Enqueuing */
+
+static gboolean enqueue(GstClRunner *self, Slot *slot, EnqueueFunc function, GError **error) {
+  GstClFilter *filter = self->filter;
+  GstClJob *job = &slot->job;
+  GstMemory *memory = job->output == job->buffer ? NULL : gst_buffer_peek_memory(job->output, 0);
+  const GstClFrame *out = NULL;
+  if ((memory && !(out = gst_cl_memory_overwrite(memory, error))) ||
+      !(job->in = gst_cl_take_frame(job->queue, slot->uploader, job->buffer, &filter->info,
+                                    filter->mosaic, filter->selection, &self->converted, error)))
+    return FALSE;
+
+  job->out = out;
+  if (out && !GST_VIDEO_INFO_IS_GRAY(&filter->out_info)) {
+    const GstClFormat planes = gst_cl_selected_format(&filter->out_info, GST_CL_NO_MOSAIC,
+                                                      GST_CL_CHANNEL_ALL, job->queue->storage);
+    job->out = gst_cl_frame_reserve(job->queue, &self->unpacked, &planes);
+  }
+  if (!function(filter, job, error))
+    return FALSE;
+  if (job->out != out)
+    gst_cl_pack_frame(job->queue, job->out, &filter->out_info, out);
+  slot->downloaded =
+      out && (self->lanes > 1 || out->in_place) && gst_cl_memory_read_ahead(memory, job->queue);
+  return TRUE;
+}
+
+static Slot *begin_job(GstClRunner *self, guint lane, GstBuffer *in, GstBuffer *out) {
+  GstClFilter *filter = self->filter;
+  Slot *slot = &self->slots[lane];
+  slot->job = (GstClJob){
+      filter->queue,
+      lane,
+      .buffer = in,
+      .output = out,
+      .result = gst_cl_analyser_new_result(filter, filter->info.width, filter->info.height),
+      .notes = slot->job.notes};
+  memset(slot->job.notes, 0, gst_cl_filter_class_of(filter)->notes_size);
+  slot->downloaded = FALSE;
+  gst_cl_queue_enter(filter->queue, lane);
+  return slot;
+}
+
+/* Configuring */
+
+static gboolean warm_up(GstClRunner *self, GError **error) {
+  GstClFilter *filter = self->filter;
+  const GstClFilterClass *klass = gst_cl_filter_class_of(filter);
+  const gsize size = filter->info.size;
+  g_autoptr(GstBuffer) blank = gst_buffer_new_wrapped(g_malloc0(size), size);
+  g_autoptr(GstBuffer) out =
+      filter->out_allocator
+          ? gst_buffer_new_allocate(filter->out_allocator, filter->out_info.size, NULL)
+          : gst_buffer_ref(blank);
+  GST_BUFFER_FLAG_SET(blank, GST_BUFFER_FLAG_DECODE_ONLY);
+
+  gboolean done = TRUE;
+  for (guint i = 0; done && i < MAX(WARM_UP_FRAMES, self->lanes); i++) {
+    Slot *slot = begin_job(self, i % self->lanes, blank, out);
+    slot->job.rehearsal = TRUE;
+    done = enqueue(self, slot,
+                   klass->process   ? klass->process
+                   : klass->warm_up ? klass->warm_up
+                                    : klass->enqueue,
+                   error);
+    done = gst_cl_queue_wait(filter->queue, done ? error : NULL) && done;
+    gst_cl_uploader_end(slot->uploader, NULL);
+    gst_cl_job_drop_result(&slot->job);
+  }
+  return done;
+}
+
+static gboolean select_channel(GstClFilter *filter, GError **error) {
+  GstClSelection selection = {filter->channel};
+  if (filter->output == GST_CL_OUTPUT_COLOUR && !GST_VIDEO_INFO_IS_GRAY(&filter->out_info))
+    selection.channel = GST_CL_CHANNEL_COMPONENTS;
+  else if (selection.channel == GST_CL_CHANNEL_AUTO)
+    selection.channel = gst_cl_filter_class_of(filter)->colour_use == GST_CL_COLOUR_IF_ANY
+                            ? GST_CL_CHANNEL_ALL
+                            : GST_CL_CHANNEL_LUMA;
+  if (filter->channel == GST_CL_CHANNEL_DISTANCE &&
+      !gst_cl_parse_color(filter->color, &selection.color, error))
+    return FALSE;
+  if (filter->channel > GST_CL_CHANNEL_LUMA && !gst_cl_has_colour(&filter->info, filter->mosaic) &&
+      (selection.channel != filter->selection.channel || !filter->format.width))
+    GST_ELEMENT_WARNING(filter, STREAM, FORMAT,
+                        ("\"channel\" asks for colour, but the stream is %s. Its grey levels stand "
+                         "for red, green and blue alike, so a wrong colour cannot be seen.",
+                         GST_VIDEO_INFO_NAME(&filter->info)),
+                        (NULL));
+
+  filter->selection = selection;
+  filter->format = gst_cl_selected_format(&filter->info, filter->mosaic, selection.channel,
+                                          filter->queue->storage);
+  filter->queue->format = filter->format;
+  return TRUE;
+}
+
+static gboolean is_device_failure(const GError *error) {
+  return error->domain == GST_LIBRARY_ERROR;
+}
+
+gboolean gst_cl_runner_configure(GstClRunner *self, GError **error) {
+  GstClFilter *filter = self->filter;
+  const GstClFilterClass *klass = gst_cl_filter_class_of(filter);
+  const gboolean excused =
+      (self->setting_changed || self->fault) && gst_cl_analyser_has_judged(filter);
+  g_clear_error(&self->fault);
+  self->setting_changed = FALSE;
+  gboolean done = select_channel(filter, &self->fault) &&
+                  (!klass->configure || klass->configure(filter, &self->fault));
+  done = gst_cl_queue_wait(filter->queue, done ? &self->fault : NULL) && done;
+  self->configured = done && warm_up(self, &self->fault);
+  self->retry_at = g_get_monotonic_time() + RETRY;
+  if (self->configured || (excused && !is_device_failure(self->fault)))
+    return TRUE;
+
+  g_atomic_int_set(&self->device_failed, is_device_failure(self->fault));
+  g_propagate_error(error, g_steal_pointer(&self->fault));
+  return FALSE;
+}
+
+void gst_cl_runner_note_setting(GstClRunner *self, gboolean configured) {
+  self->configured &= !configured;
+  self->setting_changed = TRUE;
+}
+
+/* Landing */
+
+/* Even an element that gives no results says so, or what comes next would pass its black frame. */
+static void make_blind(GstClRunner *self, GstClJob *job, const GError *cause) {
+  const gchar *kind = ((const GstClAnalyserClass *)gst_cl_filter_class_of(self->filter))->kind;
+  g_autofree gchar *name = gst_element_get_name(self->filter);
+  gst_cl_job_drop_result(job);
+  job->result = gst_cl_result_new(name, kind ? kind : "filter", self->filter->info.width,
+                                  self->filter->info.height);
+  gst_cl_result_blind(job->result, "%s", cause->message);
+  if (job->output != job->buffer)
+    gst_buffer_memset(job->output, 0, 0, gst_buffer_get_size(job->output));
+}
+
+static gboolean is_excused(const GstClRunner *self, const GError *error) {
+  return self->fault || (g_error_matches(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS) &&
+                         gst_cl_analyser_has_judged(self->filter));
+}
+
+static gboolean collect(GstClRunner *self, Slot *slot, GError **error) {
+  const GstClFilterClass *klass = gst_cl_filter_class_of(self->filter);
+  GstClJob *job = &slot->job;
+  if (slot->downloaded)
+    gst_cl_memory_arrived(gst_buffer_peek_memory(job->output, 0));
+  if (slot->error && !is_excused(self, slot->error)) {
+    g_propagate_error(error, g_steal_pointer(&slot->error));
+    return FALSE;
+  }
+  if (slot->error) {
+    make_blind(self, job, slot->error);
+    return TRUE;
+  }
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->turn);
+  return !klass->collect || klass->process || klass->collect(self->filter, job, error);
+}
+
+static GstFlowReturn land(gpointer data, guint lane, gboolean wanted) {
+  GstClRunner *self = data;
+  Slot *slot = &self->slots[lane];
+  GstClJob *job = &slot->job;
+  g_autoptr(GError) error = NULL;
+  const gboolean done =
+      gst_cl_queue_await(job->queue, lane, &error) && wanted && collect(self, slot, &error);
+  gst_cl_uploader_end(slot->uploader, done && job->output == job->buffer ? job->buffer : NULL);
+  g_clear_error(&slot->error);
+  if (job->output != job->buffer)
+    gst_buffer_unref(job->buffer);
+
+  if (done) {
+    if (job->result)
+      gst_cl_analyser_deliver(self->filter, g_steal_pointer(&job->result), job->output);
+    return gst_pad_push(GST_BASE_TRANSFORM_SRC_PAD(self->filter), job->output);
+  }
+  gst_cl_job_drop_result(job);
+  gst_buffer_unref(job->output);
+  if (error && is_device_failure(error))
+    g_atomic_int_set(&self->device_failed, TRUE);
+  if (wanted)
+    gst_cl_post_error(self->filter, error);
+  return GST_FLOW_ERROR;
+}
+
+/* After the driver has failed, nothing that the device holds may judge another frame. */
+GstFlowReturn gst_cl_runner_drain(GstClRunner *self, gboolean forgiven) {
+  const GstFlowReturn flow = gst_cl_flights_drain(self->flights, forgiven);
+  if (g_atomic_int_get(&self->device_failed))
+    gst_cl_runner_close(self);
+  return flow;
+}
+
+/* Running */
+
+/* Takes `in`. */
+static GstFlowReturn start_job(GstClRunner *self, GstBuffer *in, guint part) {
+  GstClFilter *filter = self->filter;
+  GstBaseTransform *base = GST_BASE_TRANSFORM(filter);
+  const GstClFilterClass *klass = gst_cl_filter_class_of(filter);
+  guint lane = 0;
+  GstBuffer *out = NULL;
+  GstFlowReturn flow =
+      gst_cl_flights_next_lane(self->flights, &lane) ? GST_FLOW_OK : GST_FLOW_ERROR;
+  if (flow == GST_FLOW_OK && filter->output == GST_CL_OUTPUT_INPUT) {
+    out = in = gst_buffer_make_writable(in);
+    if (!filter->mosaic)
+      gst_cl_host_frame_describe_unpadded(&filter->info, in);
+  } else if (flow == GST_FLOW_OK) {
+    flow = GST_BASE_TRANSFORM_GET_CLASS(base)->prepare_output_buffer(base, in, &out);
+  }
+  if (flow != GST_FLOW_OK) {
+    gst_buffer_unref(in);
+    return flow;
+  }
+
+  g_mutex_lock(&self->turn);
+  Slot *slot = begin_job(self, lane, in, out);
+  slot->job.part = part;
+  if (self->fault)
+    slot->error = g_error_copy(self->fault);
+  else
+    enqueue(self, slot, klass->process ? klass->process : klass->enqueue, &slot->error);
+  g_mutex_unlock(&self->turn);
+  gst_cl_queue_submit(filter->queue);
+  return gst_cl_flights_start(self->flights);
+}
+
+static guint count_outputs(GstClRunner *self, GstBuffer *buffer) {
+  const GstClFilterClass *klass = gst_cl_filter_class_of(self->filter);
+  if (!klass->count_outputs || self->fault)
+    return 1;
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->turn);
+  return klass->count_outputs(self->filter, buffer);
+}
+
+static GstFlowReturn push_gap(GstClRunner *self, GstBuffer *buffer) {
+  GstBaseTransform *base = GST_BASE_TRANSFORM(self->filter);
+  const GstFlowReturn flow = gst_cl_flights_drain(self->flights, FALSE);
+  gst_pad_push_event(base->srcpad,
+                     gst_event_new_gap(GST_BUFFER_PTS_IS_VALID(buffer) ? GST_BUFFER_PTS(buffer)
+                                                                       : base->segment.start,
+                                       GST_BUFFER_DURATION(buffer)));
+  gst_buffer_unref(buffer);
+  return flow;
+}
+
+static GstFlowReturn start_jobs(GstClRunner *self, GstBuffer *buffer) {
+  const guint count = count_outputs(self, buffer);
+  if (count == 0)
+    return push_gap(self, buffer);
+  for (guint part = 0; part + 1 < count; part++) {
+    const GstFlowReturn flow = start_job(self, gst_buffer_ref(buffer), part);
+    if (flow != GST_FLOW_OK) {
+      gst_buffer_unref(buffer);
+      return flow;
+    }
+  }
+  return start_job(self, buffer, count - 1);
+}
+
+static GstFlowReturn get_ready(GstClRunner *self) {
+  const gboolean due = !self->configured && (!self->fault || self->setting_changed ||
+                                             g_get_monotonic_time() > self->retry_at);
+  if (due && gst_cl_runner_drain(self, FALSE) == GST_FLOW_ERROR)
+    return GST_FLOW_ERROR;
+  if (!self->filter->queue)
+    return GST_FLOW_NOT_NEGOTIATED;
+  GError *error = NULL;
+  if (due && !gst_cl_runner_configure(self, &error))
+    return gst_cl_transform_fail(self->filter, error);
+  self->setting_changed = FALSE;
+  return GST_FLOW_OK;
+}
+
+GstFlowReturn gst_cl_runner_run(GstClRunner *self, GstBuffer *buffer) {
+  GstFlowReturn flow = get_ready(self);
+  if (flow == GST_FLOW_OK)
+    flow = start_jobs(self, buffer);
+  else
+    gst_buffer_unref(buffer);
+  if (flow == GST_FLOW_ERROR)
+    gst_cl_runner_drain(self, FALSE);
+  return flow;
+}
+
+/* Opening and closing */
+
+void gst_cl_runner_close(GstClRunner *self) {
+  GstClFilter *filter = self->filter;
+  self->configured = FALSE;
+  g_atomic_int_set(&self->device_failed, FALSE);
+  if (!filter->queue)
+    return;
+
+  if (gst_cl_filter_class_of(filter)->release)
+    gst_cl_filter_class_of(filter)->release(filter);
+  if (gst_cl_filter_class_of(filter)->process) { /* legacy */
+    const GstClFilterClass *parent = g_type_class_peek_parent(G_OBJECT_GET_CLASS(filter));
+    if (parent->release)
+      parent->release(filter);
+  }
+  for (guint lane = 0; lane < self->lanes; lane++)
+    g_clear_pointer(&self->slots[lane].uploader, gst_cl_uploader_free);
+  gst_cl_frame_release(filter->queue, &self->converted);
+  gst_cl_frame_release(filter->queue, &self->unpacked);
+  gst_clear_object(&filter->out_allocator);
+  filter->format = (GstClFormat){0};
+
+  GST_OBJECT_LOCK(filter);
+  g_autoptr(GstClQueue) queue = g_steal_pointer(&filter->queue);
+  g_autoptr(GstAllocator) allocator = g_steal_pointer(&filter->in_allocator);
+  GST_OBJECT_UNLOCK(filter);
+}
+
+gboolean gst_cl_runner_open(GstClRunner *self, const GstClFormat *format, GError **error) {
+  GstClFilter *filter = self->filter;
+  if (filter->queue && gst_cl_format_equal(format, &self->opened))
+    return TRUE;
+  gst_cl_runner_close(self);
+  GstClQueue *queue = gst_cl_queue_new(filter->context, format->storage, self->lanes, error);
+  if (!queue)
+    return FALSE;
+
+  self->opened = *format;
+  for (guint lane = 0; lane < self->lanes; lane++)
+    self->slots[lane].uploader = gst_cl_uploader_new(queue);
+  GstAllocator *allocator = gst_cl_allocator_new(filter->context, NULL, GST_ELEMENT(filter));
+  GST_OBJECT_LOCK(filter);
+  filter->queue = queue;
+  filter->in_allocator = allocator;
+  GST_OBJECT_UNLOCK(filter);
+  g_object_notify(G_OBJECT(filter), "active-storage");
+  return TRUE;
+}
+
+GstClRunner *gst_cl_runner_new(GstClFilter *filter, guint lanes) {
+  GstClRunner *self = g_new0(GstClRunner, 1);
+  self->filter = filter;
+  self->lanes = lanes;
+  for (guint lane = 0; lane < lanes; lane++)
+    self->slots[lane].job.notes = g_malloc(MAX(gst_cl_filter_class_of(filter)->notes_size, 1));
+  g_mutex_init(&self->turn);
+  self->flights = gst_cl_flights_new(lanes, land, self);
+  return self;
+}
+
+void gst_cl_runner_free(GstClRunner *self) {
+  gst_cl_flights_free(self->flights);
+  gst_cl_runner_close(self);
+  for (guint lane = 0; lane < self->lanes; lane++)
+    g_free(self->slots[lane].job.notes);
+  g_mutex_clear(&self->turn);
+  g_clear_error(&self->fault);
+  g_free(self);
+}

@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cl/memory/buffer.h"
+
+#include "cl/dispatcher.h"
+
+static gboolean check_size(const GstClDevice *device, gsize size, GError **error) {
+  if (size > device->max_allocation)
+    g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT,
+                "The work needs a buffer of %zu MiB, but \"%s\" allows %zu MiB. Use smaller frames "
+                "or another device.",
+                size >> 20, device->name, (gsize)(device->max_allocation >> 20));
+  return size <= device->max_allocation;
+}
+
+static cl_mem allocate(GstClContext *context, cl_mem_flags flags, gconstpointer data, gsize size,
+                       GError **error) {
+  if (!check_size(&context->device, size, error))
+    return NULL;
+  cl_int status;
+  cl_mem mem = clCreateBuffer(context->handle, flags, size, (gpointer)data, &status);
+  return gst_cl_check(status, error, "allocating %zu bytes", size) ? mem : NULL;
+}
+
+GstClBuffer *gst_cl_buffer_reserve(GstClQueue *queue, GstClBuffer *buffer, gsize size) {
+  GError **error = gst_cl_queue_error(queue);
+  if (buffer->size >= size || *error)
+    return buffer;
+
+  gst_cl_queue_retire(queue, &(GstClHostBlock){.pinned = buffer->mem});
+  buffer->queue = queue;
+  buffer->mem = allocate(queue->context, CL_MEM_READ_WRITE, NULL, size, error);
+  buffer->size = buffer->mem ? size : 0;
+  return buffer;
+}
+
+void gst_cl_buffer_release(GstClBuffer *buffer) {
+  if (!buffer->queue)
+    return;
+  gst_cl_queue_retire(buffer->queue, &(GstClHostBlock){.pinned = buffer->mem});
+  for (guint lane = 0; lane < GST_CL_MAX_LANES; lane++)
+    gst_cl_queue_retire(buffer->queue, &buffer->copies[lane]);
+  *buffer = (GstClBuffer){0};
+}
+
+GstClBuffer *gst_cl_queue_scratch(GstClQueue *queue, gsize size) {
+  return gst_cl_buffer_reserve(queue, queue->scratch, size);
+}
+
+cl_mem gst_cl_constant_new(GstClContext *context, gconstpointer data, gsize size, GError **error) {
+  return allocate(context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, data, size, error);
+}
+
+GstClFrame *gst_cl_frame_reserve(GstClQueue *queue, GstClFrame *frame, const GstClFormat *format) {
+  if (frame->planes[0] && gst_cl_format_equal(&frame->format, format))
+    return frame;
+  gst_cl_frame_release(queue, frame);
+  if (!*gst_cl_queue_error(queue))
+    gst_cl_frame_init(frame, queue->context, format, gst_cl_queue_error(queue));
+  frame->format = *format;
+  return frame;
+}
+
+void gst_cl_frame_release(GstClQueue *queue, GstClFrame *frame) {
+  for (guint i = 0; i < GST_CL_MAX_PLANES; i++)
+    if (frame->planes[i])
+      gst_cl_queue_retire(queue, &(GstClHostBlock){.pinned = frame->planes[i]});
+  *frame = (GstClFrame){0};
+}
+
+void gst_cl_queue_clear(GstClQueue *queue, const GstClBuffer *buffer, gsize size) {
+  gst_cl_queue_add(queue, &(GstClCommand){GST_CL_ZERO, "clear", .range = {buffer->mem, size}});
+}
+
+void gst_cl_queue_write(GstClQueue *queue, GstClBuffer *buffer, gconstpointer data, gsize size) {
+  gst_cl_buffer_reserve(queue, buffer, size);
+  gst_cl_queue_add(
+      queue, &(GstClCommand){GST_CL_WRITE, "write", .range = {buffer->mem, size, (gpointer)data}});
+  GError *error = NULL;
+  gst_cl_queue_wait(queue, &error);
+  *gst_cl_queue_error(queue) = error;
+}
+
+static gpointer read_back(GstClQueue *queue, GstClBuffer *buffer, gsize size,
+                          gboolean independent) {
+  GstClHostBlock *copy = &buffer->copies[queue->lane];
+  if (copy->size < size && !*gst_cl_queue_error(queue)) {
+    gst_cl_queue_retire(queue, copy);
+    gst_cl_host_block_init(copy, queue->context, size, gst_cl_queue_error(queue));
+  }
+  gst_cl_queue_add(queue, &(GstClCommand){GST_CL_READ, "read", independent,
+                                          .range = {buffer->mem, size, copy->data}});
+  return copy->data;
+}
+
+gpointer gst_cl_queue_read(GstClQueue *queue, GstClBuffer *buffer, gsize size) {
+  return read_back(queue, buffer, size, FALSE);
+}
+
+gpointer gst_cl_queue_read_own(GstClQueue *queue, GstClBuffer *buffer, gsize size) {
+  return read_back(queue, buffer, size, TRUE);
+}
+
+gboolean gst_cl_queue_fetch(GstClQueue *queue, guint lane, const GstClBuffer *buffer, gpointer data,
+                            gsize size, GError **error) {
+  GstClBatch *batch = &queue->lanes[lane].batch;
+  gst_cl_batch_add(batch,
+                   &(GstClCommand){GST_CL_READ, "read", TRUE, .range = {buffer->mem, size, data}});
+  gst_cl_batch_start(batch);
+  return gst_cl_batch_await(batch, error);
+}
+
+static void transfer(GstClQueue *queue, const GstClFrame *frame, GstClDirection direction,
+                     gpointer pixels, gsize stride, gboolean independent) {
+  gst_cl_queue_add(
+      queue, &(GstClCommand){GST_CL_TRANSFER, direction == GST_CL_UPLOAD ? "upload" : "download",
+                             independent, .transfer = {*frame, direction, pixels, stride}});
+}
+
+void gst_cl_queue_transfer(GstClQueue *queue, const GstClFrame *frame, GstClDirection direction,
+                           gpointer pixels, gsize stride) {
+  transfer(queue, frame, direction, pixels, stride, FALSE);
+}
+
+void gst_cl_queue_transfer_own(GstClQueue *queue, const GstClFrame *frame, GstClDirection direction,
+                               gpointer pixels, gsize stride) {
+  transfer(queue, frame, direction, pixels, stride, TRUE);
+}
