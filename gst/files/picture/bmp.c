@@ -23,19 +23,19 @@ typedef struct {
 static gboolean read_header(const GstClReading *reading, Header *header) {
   guint8 fields[PLAIN_HEADER + sizeof header->masks] = {0};
   const guint8 *start = reading->data + FILE_HEADER;
-  const gsize length = GST_READ_UINT32_LE(start);
-  const gsize pixels_at = GST_READ_UINT32_LE(reading->data + 10);
+  const gsize length = gst_cl_little_endian(start, 4);
+  const gsize pixels_at = gst_cl_little_endian(reading->data + 10, 4);
   if (length < OS2_HEADER || pixels_at < FILE_HEADER + length || pixels_at > reading->size)
     return FALSE;
 
   memcpy(fields, start, MIN(length, sizeof fields));
   if (length == OS2_HEADER)
-    *header = (Header){GST_READ_UINT16_LE(fields + 4), GST_READ_UINT16_LE(fields + 6),
-                       GST_READ_UINT16_LE(fields + 10)};
+    *header = (Header){gst_cl_little_endian(fields + 4, 2), gst_cl_little_endian(fields + 6, 2),
+                       gst_cl_little_endian(fields + 10, 2)};
   else
-    *header =
-        (Header){(gint32)GST_READ_UINT32_LE(fields + 4), (gint32)GST_READ_UINT32_LE(fields + 8),
-                 GST_READ_UINT16_LE(fields + 14), GST_READ_UINT32_LE(fields + 16)};
+    *header = (Header){(gint32)gst_cl_little_endian(fields + 4, 4),
+                       (gint32)gst_cl_little_endian(fields + 8, 4),
+                       gst_cl_little_endian(fields + 14, 2), gst_cl_little_endian(fields + 16, 4)};
   header->length = length;
   header->pixels_at = pixels_at;
   if (header->compression != MASKS && header->compression != MASKS_WITH_ALPHA)
@@ -52,7 +52,7 @@ static gboolean read_header(const GstClReading *reading, Header *header) {
 /* gdk-pixbuf does not stretch fewer than 4 bits to white. */
 static gboolean has_wide_masks(const Header *header) {
   for (gsize colour = 0; colour < 3; colour++)
-    if (__builtin_popcount(GST_READ_UINT32_LE(header->masks + 4 * colour)) < 4)
+    if (__builtin_popcount(gst_cl_little_endian(header->masks + 4 * colour, 4)) < 4)
       return FALSE;
   return TRUE;
 }
@@ -103,6 +103,11 @@ static gboolean has_whole_runs(const Header *header, const guint8 *codes, gsize 
   return y == header->height;
 }
 
+static void put_number(guint8 *bytes, gint length, guint32 number) {
+  for (gint i = 0; i < length; i++)
+    bytes[i] = (guint8)(number >> 8 * i);
+}
+
 static GBytes *with_plain_header(const GstClReading *reading, const Header *header) {
   const gsize length = header->compression == MASKS ? MASKS_HEADER : PLAIN_HEADER;
   const gsize colours = header->depth <= 8 ? 1U << header->depth : 0;
@@ -110,13 +115,13 @@ static GBytes *with_plain_header(const GstClReading *reading, const Header *head
   const gsize size = pixels_at + reading->size - header->pixels_at;
   guint8 *file = memcpy(g_malloc0(size), reading->data, 2);
   guint8 *fields = file + FILE_HEADER;
-  GST_WRITE_UINT32_LE(file + 10, pixels_at);
-  GST_WRITE_UINT32_LE(fields, length);
-  GST_WRITE_UINT32_LE(fields + 4, header->width);
-  GST_WRITE_UINT32_LE(fields + 8, header->height);
-  GST_WRITE_UINT16_LE(fields + 12, 1);
-  GST_WRITE_UINT16_LE(fields + 14, header->depth);
-  GST_WRITE_UINT32_LE(fields + 16, header->compression);
+  put_number(file + 10, 4, pixels_at);
+  put_number(fields, 4, length);
+  put_number(fields + 4, 4, header->width);
+  put_number(fields + 8, 4, header->height);
+  put_number(fields + 12, 2, 1);
+  put_number(fields + 14, 2, header->depth);
+  put_number(fields + 16, 4, header->compression);
   if (header->compression == MASKS)
     memcpy(fields + PLAIN_HEADER, header->masks, sizeof header->masks);
 

@@ -38,16 +38,18 @@ static gboolean offer_size_in_header(GstClReading *reading) {
   if (g_str_equal(type, "image/jp2")) {
     if ((at = find(reading, "\377\117\377\121", 4, 20)))
       return gst_cl_reading_offer_size(
-          reading, (gint64)GST_READ_UINT32_BE(at + 4) - GST_READ_UINT32_BE(at + 12),
-          (gint64)GST_READ_UINT32_BE(at + 8) - GST_READ_UINT32_BE(at + 16));
+          reading, (gint64)gst_cl_big_endian(at + 4, 4) - gst_cl_big_endian(at + 12, 4),
+          (gint64)gst_cl_big_endian(at + 8, 4) - gst_cl_big_endian(at + 16, 4));
   } else if (g_str_equal(type, "image/x-exr")) {
     if ((at = find(reading, "dataWindow\0box2i", 17, 20)))
       return gst_cl_reading_offer_size(
-          reading, 1LL + (gint32)GST_READ_UINT32_LE(at + 12) - (gint32)GST_READ_UINT32_LE(at + 4),
-          1LL + (gint32)GST_READ_UINT32_LE(at + 16) - (gint32)GST_READ_UINT32_LE(at + 8));
+          reading,
+          1LL + (gint32)gst_cl_little_endian(at + 12, 4) - (gint32)gst_cl_little_endian(at + 4, 4),
+          1LL + (gint32)gst_cl_little_endian(at + 16, 4) - (gint32)gst_cl_little_endian(at + 8, 4));
   } else if (g_str_equal(type, "image/x-sun-raster")) {
     if ((at = find(reading, "\131\246\152\225", 4, 8)))
-      return gst_cl_reading_offer_size(reading, GST_READ_UINT32_BE(at), GST_READ_UINT32_BE(at + 4));
+      return gst_cl_reading_offer_size(reading, gst_cl_big_endian(at, 4),
+                                       gst_cl_big_endian(at + 4, 4));
   } else {
     return gst_cl_reading_refuse(reading, "is %s, which cannot be read. Use PNG.", type);
   }

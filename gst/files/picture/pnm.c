@@ -40,7 +40,7 @@ static gint64 read_sample(Cursor *cursor, gsize x, gsize count) {
     cursor->next += bytes;
   if (cursor->bitmap)
     return *first >> (7 - x % 8) & 1;
-  return bytes == 2 ? GST_READ_UINT16_BE(first) : *first;
+  return bytes == 2 ? gst_cl_big_endian(first, 2) : *first;
 }
 
 static gboolean read_samples(GstClReading *reading, Cursor *cursor) {

@@ -58,6 +58,18 @@ static inline void gst_cl_picture_set(const GstClPicture *picture, gpointer valu
     ((guint16 *)values)[index] = (guint16)value;
 }
 
+/* A number of `length` bytes at any address. GStreamer's macros make unaligned loads. */
+static inline guint32 gst_cl_little_endian(const guint8 *bytes, gint length) {
+  guint32 number = 0;
+  while (length--)
+    number = number << 8 | bytes[length];
+  return number;
+}
+
+static inline guint32 gst_cl_big_endian(const guint8 *bytes, gint length) {
+  return GUINT32_SWAP_LE_BE(gst_cl_little_endian(bytes, length)) >> 8 * (4 - length);
+}
+
 /* value * to / from, rounded. */
 static inline guint gst_cl_rescale(guint value, guint from, guint to) {
   return (guint)(((guint64)value * to + from / 2) / from);
