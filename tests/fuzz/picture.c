@@ -7,6 +7,7 @@
 #define HEIGHT 3
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  g_setenv("GST_REGISTRY_DISABLE", "yes", FALSE); /* leaves out the code of other plugins */
   gst_init(NULL, NULL);
   g_autoptr(GBytes) bytes = g_bytes_new(data, size);
   g_autoptr(GError) error = NULL;
