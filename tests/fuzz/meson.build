@@ -3,6 +3,7 @@
 # of those; the script beside this file drives it with libFuzzer.
 fuzz_targets = [
   'model',
+  'network',
   'picture',
   'reference',
 ]

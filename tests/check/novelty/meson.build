@@ -1,1 +1,13 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
+suites += {
+  'novelty': {'main': files('novelty.c'), 'sources': files('weights.c'), 'dependencies': clinspect_dep},
+  'novelty-files': {'main': files('files.c'), 'sources': files('weights.c'), 'storages': ['buffer']},
+}
+
+# The distribution's Python is the one that sees its numpy.
+novelty_python = find_program('/usr/bin/python3', 'python3', required: get_option('tests'))
+foreach storage : novelty_python.found() ? ['buffer', 'image'] : []
+  test('numpy-novelty-' + storage, novelty_python,
+    args: ['-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider', files('test_features.py')],
+    env: test_env + {'GST_CL_STORAGE': storage}, depends: plugin, suite: 'oracle', timeout: 600)
+endforeach

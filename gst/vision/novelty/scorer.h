@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Scores frames against a model: one stream's working memory, and the map for the region stage. */
+#pragma once
+
+#include "results/heat.h"
+#include "vision/novelty/model.h"
+#include "vision/regions/regions.h"
+
+/* The depth of the map. */
+#define GST_CL_NOVELTY_BITS 16
+
+/* Zeroed, it is empty. */
+typedef struct {
+  GstClNetwork network;
+  GstClPlaces places;
+  GstClBuffer gist, rating;
+} GstClScorer;
+
+/* Returns where the frame's score will be, and behind that its places' values. */
+const GstClNoveltyHead *gst_cl_scorer_run(GstClScorer *self, const GstClNoveltyModel *model,
+                                          const GstClShot *shot, const GstClStage *stage);
+
+/* Gives the stage a map of zeros. */
+void gst_cl_scorer_skip(GstClScorer *self, const GstClShot *shot, const GstClStage *stage);
+
+void gst_cl_scorer_release(GstClScorer *self);
+
+GstClHeat *gst_cl_scorer_heat(const GstClNoveltyHead *head, const GstClSight *sight,
+                              gint threshold);
