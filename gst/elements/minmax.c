@@ -3,36 +3,36 @@
  * SECTION:element-clminmax
  *
  * Measures the darkest and the brightest pixels, where they are, the mean and the standard
- * deviation. A frame fails if an extreme is out of bounds.
+ * deviation, and on request the camera's health. A frame fails if an extreme is out of bounds.
  *
  * |[
  * gst-launch-1.0 v4l2src ! clminmax high=250 output=stretched ! clreport ! fakesink
  * ]|
  */
-#include <math.h>
+#include <string.h>
 
 #include "base/detector.h"
+#include "results/fields.h"
+#include "vision/measure/extremes.h"
 #include "vision/regions/area.h"
 
-#define ROW_GROUP 64
 #define MAX_LOCATIONS 65536
+#define NO_HIGH 65535
 
 enum { OUTPUT_INPUT, OUTPUT_STRETCHED };
-enum { END_MIN, END_MAX };
-
-/* As in kernels/measure/minmax.cl. */
-typedef struct {
-  guint64 count, sum, squares;
-  guint32 keys[2], counts[2];
-  guint32 locations[]; /* y << 16 | x: a list for each end */
-} Board;
 
 G_DECLARE_FINAL_TYPE(GstClMinMax, gst_cl_min_max, GST, CL_MIN_MAX, GstClFilter)
 
 struct _GstClMinMax {
   GstClFilter parent;
   gint low, high, location_limit, output;
+  gboolean health;
   gchar *roi, *mask, *label;
+
+  GstClArea area;
+  GstClExtremes extremes;
+  Sums last; /* of the last frame whose health was measured */
+  gint repeated;
 };
 
 G_DEFINE_TYPE(GstClMinMax, gst_cl_min_max, GST_TYPE_CL_FILTER)
@@ -47,31 +47,46 @@ static GstClOutput classify_output(gint output) {
   return output == OUTPUT_INPUT ? GST_CL_OUTPUT_INPUT : GST_CL_OUTPUT_GREY8;
 }
 
-static gboolean configure(GstClFilter *filter, GError **error) {
-  const GstClMinMax *self = GST_CL_MIN_MAX(filter);
-  return gst_cl_area_configure(filter->queue, self->roi, self->mask, error);
+static gboolean check(GstClTransform *base, GError **error) {
+  const GstClMinMax *self = GST_CL_MIN_MAX(base);
+  return GST_CL_TRANSFORM_CLASS(gst_cl_min_max_parent_class)->check(base, error) &&
+         gst_cl_area_check(self->roi, self->mask, error);
 }
 
-static const Board *measure(const GstClJob *job, gint limit) {
-  GstClQueue *queue = job->queue;
-  GstClProgram *program = gst_cl_queue_program(queue, "measure/minmax.cl", "-DOUT_BITS=8");
-  const gsize height = queue->format.height;
-  const gsize bytes = sizeof(Board) + 2 * sizeof(guint32) * limit;
-  GstClBuffer *board = gst_cl_queue_buffer(queue, "board", bytes);
-  const GstClBuffer *rows = gst_cl_queue_buffer(queue, "rows", sizeof(cl_int4) * height);
-  const GstClBuffer *area = gst_cl_area(queue);
+static gboolean configure(GstClFilter *filter, GError **error) {
+  GstClMinMax *self = GST_CL_MIN_MAX(filter);
+  if (!gst_cl_area_load(&self->area, filter->queue, &filter->format, self->roi, self->mask, error))
+    return FALSE;
+  gst_cl_warn_about_mask(self, &self->area);
+  self->extremes.health = self->health || gst_cl_analyser_expects(self, "sharpness") ||
+                          gst_cl_analyser_expects(self, "clipped") ||
+                          gst_cl_analyser_expects(self, "repeated");
+  return TRUE;
+}
 
-  gst_cl_queue_clear(queue, board, sizeof(Board));
-  gst_cl_launch(program, "measure_rows", gst_cl_groups(1, height, ROW_GROUP), GST_CL_FRAME(job->in),
-                GST_CL_BUFFER(area), GST_CL_BUFFER(rows), GST_CL_BUFFER(board),
-                GST_CL_LOCAL(3 * sizeof(cl_ulong) * ROW_GROUP));
-  gst_cl_launch(program, "locate", gst_cl_groups(2, height, ROW_GROUP), GST_CL_FRAME(job->in),
-                GST_CL_BUFFER(area), GST_CL_BUFFER(rows), GST_CL_BUFFER(board), GST_CL_INT(limit),
-                GST_CL_LOCAL(sizeof(cl_int) * ROW_GROUP));
-  if (job->out)
-    gst_cl_launch(program, "stretch", gst_cl_patches(queue), GST_CL_FRAME(job->in),
-                  GST_CL_FRAME(job->out), GST_CL_BUFFER(board));
-  return gst_cl_queue_read(queue, board, bytes);
+static void release(GstClFilter *filter) {
+  GstClMinMax *self = GST_CL_MIN_MAX(filter);
+  gst_cl_area_clear(&self->area);
+  gst_cl_extremes_clear(&self->extremes);
+  self->last = (Sums){0};
+}
+
+static gboolean has_video_levels(const GstClFilter *filter) {
+  return filter->selection.channel == GST_CL_CHANNEL_LUMA && GST_VIDEO_INFO_IS_YUV(&filter->info) &&
+         filter->info.colorimetry.range != GST_VIDEO_COLOR_RANGE_0_255;
+}
+
+static gboolean enqueue(GstClFilter *filter, GstClJob *job, GError **error) {
+  GstClMinMax *self = GST_CL_MIN_MAX(filter);
+  SummaryParameters parameters = {.limit = MAX(self->location_limit, 1),
+                                  .white = gst_cl_format_white(&filter->format)};
+  if (has_video_levels(filter)) {
+    parameters.black = 16;
+    parameters.white = 235;
+  }
+  *(const Summary **)job->notes = gst_cl_extremes_enqueue(&self->extremes, job->queue, job->in,
+                                                          &self->area.plane, parameters, job->out);
+  return TRUE;
 }
 
 static void set_locations(GstClResult *result, const gchar *field, const guint32 *locations,
@@ -91,46 +106,78 @@ static void set_locations(GstClResult *result, const gchar *field, const guint32
   gst_structure_take_value(result->fields, field, &list);
 }
 
-static void report_end(const GstClMinMax *self, const GstClJob *job, const Board *board, gint end,
-                       gint limit) {
-  static const gchar *const fields[2][3] = {{"min", "min-count", "min-locations"},
-                                            {"max", "max-count", "max-locations"}};
-  const guint32 *locations = board->locations + (gsize)end * limit;
-  const gint key = (gint)board->keys[end];
-  const gint value = end == END_MAX ? key - 1 : gst_cl_format_white(&job->in->format) + 1 - key;
-  if (key)
-    gst_structure_set(job->result->fields, fields[end][0], G_TYPE_INT, value, NULL);
-  gst_structure_set(job->result->fields, fields[end][1], G_TYPE_INT, board->counts[end], NULL);
-  set_locations(job->result, fields[end][2], locations,
-                MIN(board->counts[end], (guint)self->location_limit));
+static void report_end(const GstClMinMax *self, GstClResult *result, const Summary *summary,
+                       gint end) {
+  static const gchar *const fields[ENDS][3] = {{"min", "min-count", "min-locations"},
+                                               {"max", "max-count", "max-locations"}};
+  const guint32 *locations =
+      (const guint32 *)(summary + 1) + (gsize)end * MAX(self->location_limit, 1);
+  const guint count = summary->ends[end].count;
+  const gint value = gst_cl_summary_value(summary, end, gst_cl_format_white(&self->parent.format));
+  if (count)
+    gst_structure_set(result->fields, fields[end][0], G_TYPE_INT, value, NULL);
+  gst_structure_set(result->fields, fields[end][1], G_TYPE_INT, count, NULL);
+  set_locations(result, fields[end][2], locations, MIN(count, (guint)self->location_limit));
 
   const gint excess = end == END_MAX ? value - self->high : self->low - value;
-  if (key && excess > 0)
+  if (count && excess > 0)
     gst_cl_result_add_detection(
-        job->result, self->label,
+        result, self->label,
         (GstVideoRectangle){(guint16)locations[0], (guint16)(locations[0] >> 16), 1, 1}, excess, 1);
 }
 
-static gboolean process(GstClFilter *filter, GstClJob *job, GError **error) {
-  const GstClMinMax *self = GST_CL_MIN_MAX(filter);
-  const gint limit = MAX(self->location_limit, 1);
-  const Board *board = measure(job, limit);
-  if (!gst_cl_queue_wait(job->queue, error))
-    return FALSE;
+static void report_health(GstClMinMax *self, GstClResult *result, const Summary *summary) {
+  const Sums *sums = &summary->sums;
+  const gboolean same = memcmp(sums, &self->last, sizeof *sums) == 0;
+  self->repeated = same ? MIN(self->repeated, G_MAXINT - 1) + 1 : 0;
+  gst_cl_fields_set(result->fields, GST_CL_FIELD("sharpness"), G_TYPE_DOUBLE,
+                    (gdouble)sums->gradient / (gdouble)sums->count, GST_CL_FIELD("clipped"),
+                    G_TYPE_DOUBLE, gst_cl_summary_clipped(summary), GST_CL_FIELD("repeated"),
+                    G_TYPE_INT, self->repeated, NULL);
+}
 
-  report_end(self, job, board, END_MIN, limit);
-  report_end(self, job, board, END_MAX, limit);
-  if (!board->count)
-    return TRUE;
+/* Whether there are rules, and all are on grey levels and hold for every level. */
+static gboolean has_only_idle_rules(const GstClMinMax *self, gint white) {
+  static const gchar *const fields[] = {"min",       "max",       "mean",    "stddev",  "min-count",
+                                        "max-count", "sharpness", "clipped", "repeated"};
+  gboolean idle = FALSE;
+  for (gsize i = 0; self->parent.parent.expect && i < G_N_ELEMENTS(fields); i++) {
+    if (!gst_cl_analyser_expects(self, fields[i]))
+      continue;
+    idle = i < 4 && gst_cl_rules_hold_throughout(self->parent.parent.rules, fields[i], 0, white);
+    if (!idle)
+      break;
+  }
+  return idle;
+}
 
-  /* Taking the mean's whole part out in integers leaves no large numbers to cancel. */
-  const guint64 whole = board->sum / board->count;
-  const guint64 rest = board->sum % board->count;
-  const gdouble fraction = (gdouble)rest / (gdouble)board->count;
-  const gdouble squares = (gdouble)(board->squares - whole * (board->sum + rest));
-  gst_structure_set(job->result->fields, "mean", G_TYPE_DOUBLE,
-                    (gdouble)board->sum / (gdouble)board->count, "stddev", G_TYPE_DOUBLE,
-                    sqrt(MAX(squares / (gdouble)board->count - fraction * fraction, 0)), NULL);
+static void check_limits(const GstClMinMax *self, GstClResult *result) {
+  const gint white = gst_cl_format_white(&self->parent.format);
+  const gboolean breakable = self->low > 0 || self->high < white;
+  if (!self->area.pixels && (self->low > 0 || self->high != NO_HIGH))
+    gst_cl_result_blind(result, "The mask and the roi leave no pixel to hold to low and high.");
+  else if (!breakable && self->high != NO_HIGH)
+    gst_cl_result_blind(result, "No pixel can be over high=%d: white is %d in this stream.",
+                        self->high, white);
+  else if (!breakable && has_only_idle_rules(self, white))
+    gst_cl_result_blind(result, "No frame could break \"%s\": white is %d in this stream.",
+                        self->parent.parent.expect, white);
+}
+
+static gboolean collect(GstClFilter *filter, GstClJob *job, GError **error) {
+  GstClMinMax *self = GST_CL_MIN_MAX(filter);
+  const Summary *summary = *(const Summary **)job->notes;
+  const Sums *sums = &summary->sums;
+  report_end(self, job->result, summary, END_MIN);
+  report_end(self, job->result, summary, END_MAX);
+  check_limits(self, job->result);
+  if (sums->count)
+    gst_cl_fields_set(job->result->fields, GST_CL_FIELD("mean"), G_TYPE_DOUBLE,
+                      (gdouble)sums->sum / (gdouble)sums->count, GST_CL_FIELD("stddev"),
+                      G_TYPE_DOUBLE, gst_cl_summary_deviation(summary), NULL);
+  if (sums->count && self->extremes.health)
+    report_health(self, job->result, summary);
+  self->last = self->extremes.health ? *sums : (Sums){0};
   return TRUE;
 }
 
@@ -140,8 +187,15 @@ static void gst_cl_min_max_init(GstClMinMax *self) {
 static void gst_cl_min_max_class_init(GstClMinMaxClass *klass) {
   klass->parent_class.classify_output = classify_output;
   klass->parent_class.configure = configure;
-  klass->parent_class.process = process;
-  gst_cl_filter_class_set_kind(&klass->parent_class, "minmax");
+  klass->parent_class.enqueue = enqueue;
+  klass->parent_class.collect = collect;
+  klass->parent_class.release = release;
+  klass->parent_class.notes_size = sizeof(const Summary *);
+  GST_CL_TRANSFORM_CLASS(klass)->check = check;
+  gst_cl_filter_class_add_channel(klass, FALSE);
+  gst_cl_analyser_class_set_kind(klass, "minmax");
+  gst_cl_analyser_class_add_fields(
+      klass, "min max mean stddev min-count max-count sharpness clipped repeated", NULL);
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "OpenCL minimum and maximum", "Filter/Analyzer/Video",
       "Measures the darkest and brightest pixels, the mean and the deviation", GST_CL_AUTHOR);
@@ -151,7 +205,12 @@ static void gst_cl_min_max_class_init(GstClMinMaxClass *klass) {
                                   GST_CL_LIVE));
   gst_cl_install(klass, GstClMinMax, high,
                  g_param_spec_int("high", "High", "A maximum over this is a detection", 0, 65535,
-                                  65535, GST_CL_LIVE));
+                                  NO_HIGH, GST_CL_LIVE));
+  gst_cl_install(klass, GstClMinMax, health,
+                 g_param_spec_boolean("health", "Health",
+                                      "Also measure sharpness, clipped and repeated, as a rule "
+                                      "that names one of them does",
+                                      FALSE, GST_CL_CONFIGURED));
   gst_cl_install(klass, GstClMinMax, location_limit,
                  g_param_spec_int("location-limit", "Location limit",
                                   "List this many places of each extreme, in raster order", 0,

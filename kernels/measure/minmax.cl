@@ -1,110 +1,327 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The extremes of a frame, where they are, and its sums. An extreme is kept as a key that is
- * greater the further out it is, and never 0, so that both ends are maxima that start at 0. */
+/* The extremes of a frame, where they are, and its sums. One kernel summarises bands of BAND rows,
+ * and a second joins the bands. Each writes all that it leaves, so nothing has to be cleared.
+ * HEALTH is 1 for the sums that `health` needs: their registers would slow the plain kernel. */
 #include "common/arithmetic.h"
 #include "common/plane.h"
-#include "common/totals.h"
+#include "measure/summary.h"
 
-/* As in gst/elements/minmax.c. The totals take two words each; the locations follow them. */
-enum { COUNT, SUM, SQUARES, TOTALS };
-enum { KEYS = 2 * TOTALS, COUNTS = KEYS + 2, LOCATIONS = COUNTS + 2 };
+#define WHOLE_SPAN ((1u << SPAN) - 1)
 
-INLINE span keys_of(span pixels, span inspected, int end) {
-  return ((end ? pixels : WHITE - pixels) + 1) & inspected;
+/* It also turns a key back into its value. */
+INLINE int key_of(int value, int end) {
+  return end == END_MAX ? value : value ^ WHITE;
 }
 
-/* A work-group reads a row once, and leaves the row's two keys and how often each occurs. */
-kernel void measure_rows(INPUT(in), global const span_bits *area, global int4 *rows,
-                         global uint *board, local ulong *table) {
-  local int row[2], tallies[2];
-  const int y = get_group_id(1);
-  if (get_local_id(0) == 0)
-    row[0] = row[1] = tallies[0] = tallies[1] = 0;
-  barrier(CLK_LOCAL_MEM_FENCE);
+INLINE Extreme join_extremes(Extreme a, Extreme b) {
+  const int key = max(a.key, b.key);
+  return (Extreme){key, (a.key == key ? a.count : 0) + (b.key == key ? b.count : 0)};
+}
 
-  span best[2] = {0, 0}, counts[2] = {0, 0}, sum = 0;
-  square_span squares = 0;
-  uint count = 0;
-  for (int x = get_local_id(0) * SPAN; x < in_size.x; x += get_local_size(0) * SPAN) {
-    const uint bits = area[span_index(in_size.x, x, y)];
-    const span inspected = lanes_of(bits), pixels = load(FRAME(in), x, y) & inspected;
-    count += popcount(bits);
-    sum += pixels;
-    squares += squared(pixels);
+INLINE Sums join_sums(Sums a, Sums b) {
+  return (Sums){a.count + b.count,       a.sum + b.sum,         a.squares + b.squares,
+                a.gradient + b.gradient, a.clipped + b.clipped, a.hash + b.hash};
+}
+
+INLINE Summary join_summaries(Summary a, Summary b) {
+  return (Summary){join_sums(a.sums, b.sums),
+                   {join_extremes(a.ends[0], b.ends[0]), join_extremes(a.ends[1], b.ends[1])}};
+}
+
+/* Joins the `value` of all of a group's items into the first one's. The whole group runs it. */
+#define JOIN_ACROSS_GROUP(value, join, table)                                                      \
+  for (int left = SERIAL ? 1 : get_local_size(0); left > 1; left = (left + 1) / 2) {               \
+    const int item = get_local_id(0), kept = (left + 1) / 2;                                       \
+    if (item >= kept && item < left)                                                               \
+      (table)[item] = value;                                                                       \
+    barrier(CLK_LOCAL_MEM_FENCE);                                                                  \
+    if (item + kept < left)                                                                        \
+      value = join(value, (table)[item + kept]);                                                   \
+  }
+
+/* The first row of this group's band, and the row after its last. */
+INLINE int2 band_rows(int4 size) {
+  const int first = get_group_id(0) * BAND;
+  return (int2)(first, min(first + BAND, size.y));
+}
+
+INLINE void add_span(Summary *summary, span pixels, span inspected) {
+  summary->sums.count += popcount(bits_of(inspected));
+  summary->sums.sum += sum_of(pixels & inspected);
+#if BITS == 8
+  summary->sums.squares += sum_of(pixels * pixels & inspected);
+#else
+  summary->sums.squares += total_of(squared(pixels & inspected));
+#endif
 #pragma unroll
-    for (int end = 0; end < 2; end++) {
-      const span keys = keys_of(pixels, inspected, end);
-      counts[end] &= keys <= best[end];
-      best[end] = max(best[end], keys);
-      counts[end] += 1 - min(best[end] - keys, (span)1);
+  for (int end = 0; end < ENDS; end++) {
+    const int value =
+        end == END_MAX ? max_of(pixels & inspected) : min_of(pixels | ~inspected & WHITE);
+    const Extreme found = {key_of(value, end), popcount(bits_of(pixels == value & inspected))};
+    summary->ends[end] = join_extremes(summary->ends[end], found);
+  }
+}
+
+#if SERIAL
+
+#if defined(__x86_64__) || defined(__aarch64__)
+#define WORD_AT_A_TIME _Pragma("clang loop vectorize_width(32)")
+#else
+#define WORD_AT_A_TIME
+#endif
+
+/* A CPU's compiler turns plain loops over narrow pixels into sums of bytes and of products, which
+ * are several times as fast as spans. Few rows reach the extreme so far, and only those are
+ * counted.
+ */
+INLINE void add_run(Summary *summary, global const PIXEL *pixels, int length) {
+  PIXEL least = WHITE, most = 0;
+  uint sum = 0;
+  SQUARE squares = 0;
+  WORD_AT_A_TIME
+  for (int i = 0; i < length; i++) {
+    least = pixels[i] < least ? pixels[i] : least;
+    most = pixels[i] > most ? pixels[i] : most;
+    sum += pixels[i];
+    squares += (uint)pixels[i] * pixels[i];
+  }
+  summary->sums = join_sums(summary->sums, (Sums){length, sum, squares, 0, 0, 0});
+#pragma unroll
+  for (int end = 0; end < ENDS; end++) {
+    const PIXEL value = end == END_MAX ? most : least;
+    const int key = key_of(value, end);
+    ushort count = 0;
+    if (key < summary->ends[end].key)
+      continue;
+    WORD_AT_A_TIME
+    for (int i = 0; i < length; i++)
+      count += pixels[i] == value;
+    summary->ends[end] = join_extremes(summary->ends[end], (Extreme){key, count});
+  }
+}
+
+INLINE void add_row(Summary *summary, INPUT(in), global const span_bits *area, int y) {
+  global const uint *words = (global const uint *)(area + span_index(in_size.x, 0, y));
+  const int across = (in_size.x + 31) / 32;
+  for (int word = 0; word < across; word++) {
+    const int first = word;
+    while (word < across && words[word] == 0xFFFFFFFF)
+      word++;
+    if (word > first)
+      add_run(summary, in + row_start(in_size, y) + 32 * first, 32 * (word - first));
+    for (int i = 0; word < across && i < 32; i += SPAN)
+      if (words[word] >> i & WHOLE_SPAN)
+        add_span(summary, load(FRAME(in), 32 * word + i, y), lanes_of(words[word] >> i));
+  }
+}
+
+#else
+
+/* Images are fastest if neighbouring items read neighbouring pixels. So there, four items share a
+ * word of the area, and each takes every fourth pixel. */
+INLINE void add_row(Summary *summary, INPUT(in), global const span_bits *area, int y) {
+  global const uint *words = (global const uint *)(area + span_index(in_size.x, 0, y));
+  const int step = IMAGES ? 4 : 1;
+  const uint whole = IMAGES ? 0x11111111 : WHOLE_SPAN;
+  for (uint i = get_local_id(0); i < (in_size.x + 31) / 32 * 4; i += get_local_size(0)) {
+    const int first = IMAGES ? i % 4 : i % 4 * SPAN, x = i / 4 * 32 + first;
+    const uint bits = words[i / 4] >> first & whole;
+#if IMAGES
+    int values[SPAN];
+#pragma unroll
+    for (int lane = 0; lane < SPAN; lane++)
+      values[lane] = load_pixel(FRAME(in), x + step * lane, y);
+    const span pixels = VLOAD(0, values);
+#else
+    const span pixels = load(FRAME(in), x, y);
+#endif
+    if (bits == whole)
+      add_span(summary, pixels, (span)-1);
+    else if (bits)
+      add_span(summary, pixels, ((span)bits & (span)1 << step * LANES) != 0);
+  }
+}
+
+#endif
+
+/* One to one in each pixel, so a change of any one pixel changes the sum. */
+INLINE uint_span hash_of(span pixels, uint_span places) {
+  const uint_span hash = (places + AS(uint)(pixels)) * 0x85EBCA6B;
+  const uint_span mixed = (hash ^ hash >> 15) * 0xC2B2AE35;
+  return mixed ^ mixed >> 16;
+}
+
+typedef struct {
+  uint_span gradient, clipped, hash;
+} Health;
+
+/* A difference counts if both of its pixels are inspected. */
+INLINE void add_health_span(Health *health, const span *taps, span below, uint_span places,
+                            uint bits, uint right, uint down, SummaryParameters p) {
+  const span pixels = taps[1];
+  health->gradient +=
+      abs(taps[2] - pixels & lanes_of(bits & right)) + abs(below - pixels & lanes_of(bits & down));
+  health->clipped +=
+      AS(uint)(((pixels - p.black - 1 | p.white - 1 - pixels) & lanes_of(bits))) >> 31;
+  health->hash += hash_of(pixels, places) & AS(uint)(lanes_of(bits));
+}
+
+INLINE void add_health(Sums *sums, INPUT(in), global const span_bits *area, SummaryParameters p) {
+  Health health = {0, 0, 0};
+  for (int y = band_rows(in_size).x; y < band_rows(in_size).y; y++) {
+    global const span_bits *row = area + span_index(in_size.x, 0, y);
+    global const span_bits *next_row = area + span_index(in_size.x, 0, y + 1);
+    for (uint x = get_local_id(0) * SPAN; x < in_size.x; x += get_local_size(0) * SPAN) {
+      const uint bits = row[x / SPAN];
+      const uint right =
+          (bits | (x + SPAN < in_size.x ? row[x / SPAN + 1] : 0) << SPAN) >> 1 & WHOLE_SPAN;
+      const uint down = y + 1 < in_size.y ? next_row[x / SPAN] : 0;
+      if (!bits)
+        continue;
+      span taps[3];
+      load_taps(FRAME(in), x, y, 1, taps);
+      const span below = load(FRAME(in), x, y + 1);
+      const uint_span places = (y << 16 | x) * 0x9E3779B1 + AS(uint)(LANES) * 0x9E3779B1;
+      if ((bits & right & down) == WHOLE_SPAN)
+        add_health_span(&health, taps, below, places, WHOLE_SPAN, WHOLE_SPAN, WHOLE_SPAN, p);
+      else
+        add_health_span(&health, taps, below, places, bits, right, down, p);
     }
   }
+  sums->gradient = long_sum_of(CONVERT(ulong)(health.gradient));
+  sums->clipped = long_sum_of(CONVERT(ulong)(health.clipped));
+  sums->hash = long_sum_of(CONVERT(ulong)(health.hash));
+}
 
-  atomic_max(row, max_of(best[0]));
-  atomic_max(row + 1, max_of(best[1]));
-  local ulong *shares = SHARES(table, TOTALS);
-  shares[COUNT] = count;
-  shares[SUM] = sum_of(sum);
-  shares[SQUARES] = total_of(squares);
-  add_shares(board, table, TOTALS);
+/* A work-group for each band. `extremes` has a list for each end. */
+kernel void summarise_bands(INPUT(in), global const span_bits *area, global Sums *sums,
+                            global Extreme *extremes, SummaryParameters p, local Summary *table) {
+  Summary summary = {{0, 0, 0, 0, 0, 0}, {{0, 0}, {0, 0}}};
+  for (int y = band_rows(in_size).x; y < band_rows(in_size).y; y++)
+    add_row(&summary, FRAME(in), area, y);
+#if HEALTH
+  add_health(&summary.sums, FRAME(in), area, p);
+#endif
 
-#pragma unroll
-  for (int end = 0; end < 2; end++) {
-    const int found = sum_of(counts[end] & best[end] == row[end]);
-    if (found)
-      atomic_add(tallies + end, found);
-  }
-  barrier(CLK_LOCAL_MEM_FENCE);
+  JOIN_ACROSS_GROUP(summary, join_summaries, table)
   if (get_local_id(0) == 0) {
-    rows[y] = (int4)(row[0], row[1], tallies[0], tallies[1]);
-    atomic_max(board + KEYS, row[0]);
-    atomic_max(board + KEYS + 1, row[1]);
+    sums[get_group_id(0)] = summary.sums;
+    extremes[get_group_id(0)] = summary.ends[END_MIN];
+    extremes[p.bands + get_group_id(0)] = summary.ends[END_MAX];
   }
 }
 
 /* Returns the sum of the earlier items' values, and of all. The whole group calls it. */
 INLINE int2 sum_across_group(int value, local int *values) {
+#if SERIAL
+  return (int2)(0, value);
+#else
+  const int item = get_local_id(0), items = get_local_size(0);
+  int sum = value;
+  for (int step = 1; step < items; step *= 4) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    values[item] = sum;
+    barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll
+    for (int i = 1; i < 4; i++)
+      sum += item >= i * step ? values[item - i * step] : 0;
+  }
   barrier(CLK_LOCAL_MEM_FENCE);
-  values[get_local_id(0)] = value;
+  values[item] = sum;
   barrier(CLK_LOCAL_MEM_FENCE);
-  int2 sums = 0;
-  for (int i = 0; i < get_local_size(0); i++)
-    sums += (int2)(i < get_local_id(0) ? values[i] : 0, values[i]);
-  return sums;
+  return (int2)(sum - value, values[items - 1]);
+#endif
 }
 
-/* A work-group for each end and row. Only the rows that hold one of the first `limit` extremes are
- * read again: each item counts them in its stretch of the row, then writes them in their places. */
-kernel void locate(INPUT(in), global const span_bits *area, global const int *rows,
-                   global uint *board, int limit, local int *values) {
-  const int end = get_group_id(0), y = get_group_id(1), item = get_local_id(0);
-  const int key = board[KEYS + end];
-  if (!key || rows[4 * y + end] != key)
+/* Lists a band's pixels of one value, the first of which has the number `place`, as far as their
+ * numbers are in `wanted`. Items read spans side by side, and then take a word of matches each.
+ * The whole group calls it. */
+INLINE void list_band(INPUT(in), global const span_bits *area, int band, int value, int place,
+                      int2 wanted, global uint *locations, local int *values) {
+  const int item = get_local_id(0), items = get_local_size(0), parts = 32 / SPAN;
+  const int across = (in_size.x + 31) / 32, words = across * min(BAND, in_size.y - band * BAND);
+  local span_bits *matches = (local span_bits *)(values + items);
+  for (int first = 0; first < words && place < wanted.y; first += items) {
+#pragma unroll
+    for (int i = 0; i < parts; i++) {
+      const int index = min(first * parts + i * items + item, words * parts - 1);
+      const int x = index % (across * parts) * SPAN, y = band * BAND + index / (across * parts);
+      matches[i * items + item] =
+          bits_of(load(FRAME(in), x, y) == value) & area[span_index(in_size.x, x, y)];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    const int word = first + item, x = word % across * 32, y = band * BAND + word / across;
+    uint bits = 0;
+#pragma unroll
+    for (int i = 0; i < parts; i++)
+      bits |= word < words ? (uint)matches[item * parts + i] << i * SPAN : 0;
+    const int2 found = sum_across_group(popcount(bits), values);
+    for (int next = place + found.x; bits && next < wanted.y; bits &= bits - 1, next++)
+      if (next >= wanted.x)
+        locations[next] = y << 16 | (x + lowest(bits));
+    place += found.y;
+  }
+}
+
+/* The groups of row 0 and 1 work on that end. Each finds the extreme for itself, and fills its
+ * share of the list by reading only the bands that hold those pixels. An item has a run of bands.
+ * The first group of row 2 joins the sums meanwhile. */
+kernel void join_bands(INPUT(in), global const span_bits *area, global const Sums *sums,
+                       global const Extreme *extremes, global Summary *summary, SummaryParameters p,
+                       local Sums *table) {
+  local int key, band, band_start;
+  const int item = get_local_id(0), items = get_local_size(0), end = get_group_id(1);
+  if (end == ENDS) {
+    if (get_group_id(0) > 0)
+      return;
+    Sums total = {0, 0, 0, 0, 0, 0};
+#pragma unroll 4
+    for (int i = item; i < p.bands; i += items)
+      total = join_sums(total, sums[i]);
+    JOIN_ACROSS_GROUP(total, join_sums, table)
+    if (item == 0)
+      summary->sums = total;
     return;
+  }
+
   if (item == 0)
-    atomic_add(board + COUNTS + end, rows[4 * y + 2 + end]);
+    key = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  extremes += end * p.bands;
+  const int run = (p.bands + items - 1) / items;
+  Extreme own = {0, 0};
+#pragma unroll 4
+  for (int i = item * run; i < min((item + 1) * run, p.bands); i++)
+    own = join_extremes(own, extremes[i]);
+  atomic_max(&key, own.key);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  const int count = own.key == key ? own.count : 0;
+  const int2 counts = sum_across_group(count, (local int *)table);
+  if (item == 0 && get_group_id(0) == 0)
+    summary->ends[end] = (Extreme){key, counts.y};
 
-  int above = 0;
-  for (int row = item; row < y && above < limit; row += get_local_size(0))
-    above += rows[4 * row + end] == key ? rows[4 * row + 2 + end] : 0;
-  above = sum_across_group(above, values).y;
-
-  const int length = ((in_size.x - 1) / SPAN / get_local_size(0) + 1) * SPAN;
-  const int start = item * length, stop = above < limit ? min(start + length, in_size.x) : 0;
-#define EXTREMES_AT(x)                                                                             \
-  bits_of(keys_of(load(FRAME(in), x, y), lanes_of(area[span_index(in_size.x, x, y)]), end) == key)
-  int found = 0;
-  for (int x = start; x < stop; x += SPAN)
-    found += popcount(EXTREMES_AT(x));
-  int place = above + sum_across_group(found, values).x;
-  for (int x = start; found && x < stop && place < limit; x += SPAN)
-    for (uint bits = EXTREMES_AT(x); bits && place < limit; bits &= bits - 1)
-      board[LOCATIONS + end * limit + place++] = y << 16 | (x + lowest(bits));
+  const int share = (p.limit - 1) / get_num_groups(0) + 1;
+  const int stop = min(min((int)(get_group_id(0) + 1) * share, p.limit), counts.y);
+  int i = item * run, start = counts.x;
+  for (int place = get_group_id(0) * share; place < stop;) {
+    if (place >= counts.x && place < counts.x + count) {
+      for (; extremes[i].key != key || start + extremes[i].count <= place; i++)
+        start += extremes[i].key == key ? extremes[i].count : 0;
+      band = i;
+      band_start = start;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    const int next = min(band_start + (int)extremes[band].count, stop);
+    list_band(FRAME(in), area, band, key_of(key, end), band_start, (int2)(place, next),
+              (global uint *)(summary + 1) + end * p.limit, (local int *)table);
+    place = next;
+  }
 }
 
 /* An item maps ROWS spans from min..max onto 0..255, rounded. */
-kernel void stretch(INPUT(in), OUTPUT(out), global const uint *board) {
-  const int least = WHITE + 1 - board[KEYS], range = max((int)board[KEYS + 1] - 1 - least, 0);
+kernel void stretch(INPUT(in), OUTPUT(out), global const Summary *summary) {
+  const int least = key_of(summary->ends[END_MIN].key, END_MIN);
+  const int range = max(summary->ends[END_MAX].key - least, 0);
   FOR_EACH_SPAN (x, y, in_size) {
     const span level = clamp(load(FRAME(in), x, y) - least, (span)0, (span)range);
     store(FRAME(out), x, y, divide_by(255 * level + range / 2, max(range, 1)));

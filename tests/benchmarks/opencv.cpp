@@ -86,6 +86,9 @@ private:
     cv::Point low;
     cv::Point high;
     cv::minMaxLoc(in, result.numbers.data(), &result.numbers[1], &low, &high);
+    cv::Scalar mean;
+    cv::Scalar deviation;
+    cv::meanStdDev(in, mean, deviation);
   }
 
   /* This mean includes the pixel, which takes a ninth off the element's threshold of 20. */
