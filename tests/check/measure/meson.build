@@ -1,1 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
+suites += {
+  'measure': {'main': files('measure.c'), 'oclgrind': true, 'sources': files('shapes.c')},
+  'track': {'main': files('track.c'), 'storages': ['buffer'], 'sources': 'madeup.c'},
+}

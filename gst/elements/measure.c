@@ -1,0 +1,179 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/**
+ * SECTION:element-clmeasure
+ *
+ * Measures a width along a line, or the diameter of a circle, to a fraction of a pixel. A frame
+ * fails if the edge is not there.
+ *
+ * |[
+ * gst-launch-1.0 v4l2src ! clmeasure circle=320,240,50 expect=diameter=99..101 ! clreport \
+ *     ! fakesink
+ * ]|
+ */
+#include <math.h>
+
+#include "base/filter.h"
+#include "vision/measure/gauge.h"
+#include "vision/measure/numbers.h"
+
+enum { POLARITY_BOTH, POLARITY_DARK, POLARITY_BRIGHT };
+
+G_DECLARE_FINAL_TYPE(GstClMeasure, gst_cl_measure, GST, CL_MEASURE, GstClFilter)
+
+struct _GstClMeasure {
+  GstClFilter parent;
+  gchar *line, *circle;
+  gint band, polarity;
+  gdouble reach, contrast, mm_per_pixel;
+
+  GstClGauge gauge;
+};
+
+G_DEFINE_TYPE(GstClMeasure, gst_cl_measure, GST_TYPE_CL_FILTER)
+GST_ELEMENT_REGISTER_DEFINE(clmeasure, "clmeasure", GST_RANK_NONE, gst_cl_measure_get_type())
+
+G_DEFINE_ENUM_TYPE(GstClMeasurePolarity, gst_cl_measure_polarity,
+                   {POLARITY_BOTH, "Edges of either kind", "both"},
+                   {POLARITY_DARK, "Where it gets darker, along the line or outwards", "dark"},
+                   {POLARITY_BRIGHT, "Where it gets brighter, along the line or outwards",
+                    "bright"})
+
+static gboolean read_shape(const GstClMeasure *self, GstClShape *shape, GError **error) {
+  *shape = (GstClShape){self->circle != NULL, .band = self->band, .reach = self->reach};
+  gdouble *n = shape->numbers;
+  if (!self->line == !self->circle)
+    return gst_cl_bad_setting(error, "Set either line=x1,y1,x2,y2 or circle=cx,cy,r. For several "
+                                     "measurements, use a clmeasure for each.");
+  if (self->line &&
+      (!gst_cl_parse_numbers(self->line, n, 4) || hypot(n[2] - n[0], n[3] - n[1]) < 1))
+    return gst_cl_bad_setting(
+        error, "The line is \"%s\". Use \"x1,y1,x2,y2\": two points, at least a pixel apart.",
+        self->line);
+  if (self->circle && (!gst_cl_parse_numbers(self->circle, n, 3) || n[2] < 2))
+    return gst_cl_bad_setting(
+        error, "The circle is \"%s\". Use \"cx,cy,r\": a centre, and a radius of at least 2.",
+        self->circle);
+  return TRUE;
+}
+
+static gboolean check(GstClTransform *base, GError **error) {
+  return GST_CL_TRANSFORM_CLASS(gst_cl_measure_parent_class)->check(base, error) &&
+         read_shape(GST_CL_MEASURE(base), &(GstClShape){0}, error);
+}
+
+static gboolean configure(GstClFilter *filter, GError **error) {
+  GstClMeasure *self = GST_CL_MEASURE(filter);
+  GstClShape shape;
+  return read_shape(self, &shape, error) &&
+         gst_cl_gauge_configure(&self->gauge, filter->queue, &filter->format, &shape, error);
+}
+
+static void release(GstClFilter *filter) {
+  gst_cl_gauge_clear(&GST_CL_MEASURE(filter)->gauge);
+}
+
+static gboolean enqueue(GstClFilter *filter, GstClJob *job, GError **error) {
+  *(gfloat **)job->notes =
+      gst_cl_gauge_enqueue(&GST_CL_MEASURE(filter)->gauge, job->queue, job->in);
+  return TRUE;
+}
+
+static void set_numbers(GstClResult *result, const gchar *field, const gdouble *numbers,
+                        guint count) {
+  GValue list = G_VALUE_INIT;
+  gst_value_array_init(&list, count);
+  for (guint i = 0; i < count; i++) {
+    GValue number = G_VALUE_INIT;
+    g_value_set_double(g_value_init(&number, G_TYPE_DOUBLE), numbers[i]);
+    gst_value_array_append_and_take_value(&list, &number);
+  }
+  gst_structure_take_value(result->fields, field, &list);
+}
+
+static void report_line(const GstClGauge *gauge, gfloat *profiles, GstClEdgeKind kind, gdouble unit,
+                        GstClResult *result) {
+  g_autoptr(GArray) edges = gst_cl_gauge_find_edges(gauge, profiles, kind);
+  g_autofree gdouble *places = g_new(gdouble, edges->len);
+  for (guint i = 0; i < edges->len; i++)
+    places[i] = unit * g_array_index(edges, GstClEdge, i).place;
+  set_numbers(result, "line", gauge->shape.numbers, 4);
+  set_numbers(result, "edges", places, edges->len);
+  gst_structure_set(result->fields, "edge-count", G_TYPE_INT, edges->len, NULL);
+  if (edges->len == 0)
+    gst_cl_result_break(result, "no edge on the line");
+  if (edges->len > 1)
+    gst_structure_set(result->fields, "distance", G_TYPE_DOUBLE, places[edges->len - 1] - places[0],
+                      NULL);
+}
+
+static void report_circle(const GstClGauge *gauge, gfloat *profiles, GstClEdgeKind kind,
+                          gdouble unit, GstClResult *result) {
+  GstClCircle circle;
+  set_numbers(result, "circle", gauge->shape.numbers, 3);
+  if (gst_cl_gauge_find_circle(gauge, profiles, kind, &circle))
+    gst_structure_set(result->fields, "cx", G_TYPE_DOUBLE, circle.x, "cy", G_TYPE_DOUBLE, circle.y,
+                      "diameter", G_TYPE_DOUBLE, unit * 2 * circle.radius, "roundness",
+                      G_TYPE_DOUBLE, unit * circle.roundness, "coverage", G_TYPE_DOUBLE,
+                      circle.coverage, NULL);
+  else
+    gst_cl_result_break(result, "no round edge within reach of the circle");
+}
+
+static gboolean collect(GstClFilter *filter, GstClJob *job, GError **error) {
+  const GstClMeasure *self = GST_CL_MEASURE(filter);
+  const GstClEdgeKind kind = {self->contrast, (gint[]){0, -1, 1}[self->polarity]};
+  const gboolean metric = self->mm_per_pixel > 0;
+  gst_structure_set(job->result->fields, "unit", G_TYPE_STRING, metric ? "mm" : "px", "band",
+                    G_TYPE_INT, self->band, NULL);
+  if (metric)
+    gst_structure_set(job->result->fields, "mm-per-pixel", G_TYPE_DOUBLE, self->mm_per_pixel, NULL);
+  (self->gauge.shape.round ? report_circle : report_line)(
+      &self->gauge, *(gfloat **)job->notes, kind, metric ? self->mm_per_pixel : 1, job->result);
+  return TRUE;
+}
+
+static void gst_cl_measure_init(GstClMeasure *self) {
+}
+
+static void gst_cl_measure_class_init(GstClMeasureClass *klass) {
+  klass->parent_class.colour_use = GST_CL_COLOUR_AS_LUMA;
+  klass->parent_class.configure = configure;
+  klass->parent_class.enqueue = enqueue;
+  klass->parent_class.collect = collect;
+  klass->parent_class.release = release;
+  klass->parent_class.notes_size = sizeof(gfloat *);
+  GST_CL_TRANSFORM_CLASS(klass)->check = check;
+  gst_cl_filter_class_add_channel(klass, FALSE);
+  gst_cl_analyser_class_set_kind(klass, "measurement");
+  gst_cl_analyser_class_add_fields(klass, "edge-count distance cx cy diameter roundness coverage",
+                                   NULL);
+  gst_element_class_set_static_metadata(
+      GST_ELEMENT_CLASS(klass), "OpenCL gauge", "Filter/Analyzer/Video",
+      "Measures widths and diameters to a fraction of a pixel", GST_CL_AUTHOR);
+
+  gst_cl_install(klass, GstClMeasure, line,
+                 g_param_spec_string("line", "Line", "x1,y1,x2,y2: find the edges along this line",
+                                     NULL, GST_CL_CONFIGURED));
+  gst_cl_install(klass, GstClMeasure, circle,
+                 g_param_spec_string("circle", "Circle",
+                                     "cx,cy,r: find a round edge near this circle", NULL,
+                                     GST_CL_CONFIGURED));
+  gst_cl_install(klass, GstClMeasure, reach,
+                 g_param_spec_double("reach", "Reach",
+                                     "Search this many pixels inside and outside the circle", 1,
+                                     1000, 10, GST_CL_CONFIGURED));
+  gst_cl_install(klass, GstClMeasure, band,
+                 g_param_spec_int("band", "Band", "Average this many pixels along an edge", 1, 255,
+                                  9, GST_CL_CONFIGURED));
+  gst_cl_install(klass, GstClMeasure, contrast,
+                 g_param_spec_double("contrast", "Contrast",
+                                     "An edge is a step of at least this many grey levels", 1,
+                                     65535, 20, GST_CL_LIVE));
+  gst_cl_install(klass, GstClMeasure, polarity,
+                 g_param_spec_enum("polarity", "Polarity", "Which edges count",
+                                   gst_cl_measure_polarity_get_type(), POLARITY_BOTH, GST_CL_LIVE));
+  gst_cl_install(klass, GstClMeasure, mm_per_pixel,
+                 g_param_spec_double("mm-per-pixel", "Millimetres a pixel",
+                                     "Give lengths in millimetres; with 0 they are in pixels", 0,
+                                     1e6, 0, GST_CL_LIVE));
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Fits a circle to the edges that were found on rays from about its centre. */
+#pragma once
+
+#include "vision/measure/edges.h"
+
+/* Ray i of n leaves the origin at 360 * i / n degrees, from x towards y. */
+typedef struct {
+  guint rays;
+  gdouble spread; /* the standard deviation of the angles that a ray averages, in radians */
+  gdouble reach;  /* how far to either side of the expected radius the rays were searched */
+
+  /* Ray i has the edges from starts[i] up to starts[i + 1]. Their places are radii. */
+  const GstClEdge *edges;
+  const guint *starts;
+} GstClRays;
+
+typedef struct {
+  gdouble x, y, radius;
+  gdouble roundness; /* the largest radius less the smallest, outliers included */
+  gdouble coverage;  /* the share of the rays with an edge on the circle */
+} GstClCircle;
+
+/* Uses the edges whose height has this `sign`. FALSE if half of the rays do not agree on a circle.
+ */
+gboolean gst_cl_fit_circle(const GstClRays *rays, gint sign, GstClCircle *circle);

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+#include <glib.h>
+#include <stdlib.h>
+
+static inline gint gst_cl_compare_doubles(gconstpointer a, gconstpointer b) {
+  return (*(const gdouble *)a > *(const gdouble *)b) - (*(const gdouble *)a < *(const gdouble *)b);
+}
+
+/* Sorts the values, of which there is at least one. */
+static inline gdouble gst_cl_median(gdouble *values, guint count) {
+  qsort(values, count, sizeof *values, gst_cl_compare_doubles);
+  return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
