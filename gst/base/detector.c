@@ -111,8 +111,11 @@ static gboolean collect(GstClFilter *filter, GstClJob *job, GError **error) {
   if (!job->result)
     return TRUE;
 
+  GstClRegionSettings limits = self->settings;
+  if (gst_cl_analyser_expects(self, "flagged-pixels"))
+    limits.sizes.min_area = limits.sizes.max_area = 0;
   g_autofree gchar *why = gst_cl_regions_why_blind(
-      &self->regions, &self->settings,
+      &self->regions, &limits,
       class_of(self)->highest ? class_of(self)->highest(self)
                               : gst_cl_format_white(&self->regions.format));
   if (why)

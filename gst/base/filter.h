@@ -85,7 +85,7 @@ typedef struct {
   gboolean (*configure)(GstClFilter *self, GError **error);
 
   /* Launches the frame's kernels and asks for what must be read back, without waiting. An error
-   * from gst_cl_bad_setting() makes the frame blind, if an earlier one was judged. */
+   * from gst_cl_bad_setting() makes the frame blind, if an earlier one went out. */
   gboolean (*enqueue)(GstClFilter *self, GstClJob *job, GError **error);
 
   /* Optional. Fills in the result once the commands have run. It gives the queue no command. */

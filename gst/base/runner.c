@@ -29,7 +29,8 @@ struct GstClRunner {
   gboolean configured, setting_changed;
   GError *fault; /* why it is not configured, while frames go on */
   gint64 retry_at;
-  gint device_failed; /* atomic */
+  gboolean has_pushed; /* from then on, a wrong setting does not stop the stream */
+  gint device_failed;  /* atomic */
 };
 
 typedef gboolean (*EnqueueFunc)(GstClFilter *self, GstClJob *job, GError **error);
@@ -139,8 +140,7 @@ static gboolean is_device_failure(const GError *error) {
 gboolean gst_cl_runner_configure(GstClRunner *self, GError **error) {
   GstClFilter *filter = self->filter;
   const GstClFilterClass *klass = gst_cl_filter_class_of(filter);
-  const gboolean excused =
-      (self->setting_changed || self->fault) && gst_cl_analyser_has_judged(filter);
+  const gboolean excused = (self->setting_changed || self->fault) && self->has_pushed;
   g_clear_error(&self->fault);
   self->setting_changed = FALSE;
   gboolean done = select_channel(filter, &self->fault) &&
@@ -177,7 +177,7 @@ static void make_blind(GstClRunner *self, GstClJob *job, const GError *cause) {
 
 static gboolean is_excused(const GstClRunner *self, const GError *error) {
   return self->fault || (g_error_matches(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS) &&
-                         gst_cl_analyser_has_judged(self->filter));
+                         self->has_pushed);
 }
 
 static gboolean collect(GstClRunner *self, Slot *slot, GError **error) {
@@ -210,6 +210,7 @@ static GstFlowReturn land(gpointer data, guint lane, gboolean wanted) {
     gst_buffer_unref(job->buffer);
 
   if (done) {
+    self->has_pushed = TRUE;
     if (job->result)
       gst_cl_analyser_deliver(self->filter, g_steal_pointer(&job->result), job->output);
     return gst_pad_push(GST_BASE_TRANSFORM_SRC_PAD(self->filter), job->output);

@@ -66,7 +66,6 @@ typedef struct {
 
   /* These belong to dispatcher.c. */
   gboolean handed_over, done;
-  gint64 started_at;
   GCond finished;
   GList link;
 } GstClBatch;

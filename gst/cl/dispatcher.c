@@ -7,11 +7,6 @@
 /* Under load the next batch comes within this time, and waking up would delay it. */
 #define LINGER 100
 
-/* Uploads that share the link finish later, and slow it down. So only a few batches are started at
- * once. One that has run for SHORT microseconds is past its upload, and holds no other back. */
-#define MAX_STARTED 4
-#define SHORT 400
-
 struct GstClDispatcher {
   gint batches; /* atomic: started, and not yet done */
   gint waiting; /* atomic: the length of `arrivals` */
@@ -48,28 +43,23 @@ static gint64 pause_after(gint64 waited) {
 
 /* The context's thread */
 
-static gboolean start_next(GstClDispatcher *self, GQueue *running, gint64 now) {
-  static gint most;
-  if (!most)
-    most = g_getenv("GST_CL_X") ? atoi(g_getenv("GST_CL_X")) : MAX_STARTED;
-  const GstClBatch *holder = g_queue_peek_nth(running, most - 1);
-  if (!g_atomic_int_get(&self->waiting) || (holder && now - holder->started_at < SHORT))
+static gboolean start_next(GstClDispatcher *self, GQueue *running) {
+  if (!g_atomic_int_get(&self->waiting))
     return FALSE;
 
   g_mutex_lock(&self->lock);
   GstClBatch *batch = g_queue_pop_head_link(&self->arrivals)->data;
   g_atomic_int_add(&self->waiting, -1);
   g_mutex_unlock(&self->lock);
-  batch->started_at = now;
   gst_cl_batch_flush(batch);
-  g_queue_push_head_link(running, &batch->link);
+  g_queue_push_tail_link(running, &batch->link);
   return TRUE;
 }
 
 static gboolean finish_one(GstClDispatcher *self, GQueue *running) {
-  GList *link = running->tail;
+  GList *link = running->head;
   while (link && gst_cl_batch_is_running(link->data))
-    link = link->prev;
+    link = link->next;
   if (!link)
     return FALSE;
 
@@ -94,10 +84,10 @@ static gboolean sleep_until(GstClDispatcher *self, gint64 time) {
 
 static gpointer dispatch(gpointer data) {
   GstClDispatcher *self = data;
-  GQueue running = G_QUEUE_INIT; /* the newest first */
+  GQueue running = G_QUEUE_INIT;
   for (gint64 moved_at = 0;;) {
     const gint64 now = g_get_monotonic_time();
-    const gboolean started = start_next(self, &running, now);
+    const gboolean started = start_next(self, &running);
     if (finish_one(self, &running) || started) {
       moved_at = g_get_monotonic_time();
       continue;

@@ -16,7 +16,7 @@
 static struct {
   gint width, height, streams, rate;
   gdouble seconds;
-  gboolean pageable, download, profile;
+  gboolean pageable, download, profile, bayer;
   GBytes *frames;
 } options = {.streams = 1, .seconds = 1};
 
@@ -25,7 +25,7 @@ G_DECLARE_FINAL_TYPE(Camera, camera, BENCH, CAMERA, GstPushSrc)
 struct _Camera {
   GstPushSrc parent;
   GPtrArray *filled;
-  guint sent;
+  guint sent, received;
   gint64 sent_at, first_out;
   GArray *latencies; /* in microseconds, of the frames in the timed stretch */
 };
@@ -60,7 +60,7 @@ static GstFlowReturn create(GstPushSrc *source, GstBuffer **buffer) {
   if (options.rate && self->sent >= WARM_UP_FRAMES)
     g_usleep(MAX(self->sent_at + GST_SECOND / options.rate - nanoseconds(), 1000) / 1000);
   *buffer = gst_buffer_copy(self->filled->pdata[self->sent++ % self->filled->len]);
-  self->sent_at = nanoseconds();
+  GST_BUFFER_OFFSET_END(*buffer) = self->sent_at = nanoseconds();
   return GST_FLOW_OK;
 }
 
@@ -68,14 +68,14 @@ static void receive(GstElement *sink, GstBuffer *buffer, GstPad *pad, Camera *se
   guint8 pixel;
   if (options.download)
     gst_buffer_extract(buffer, 0, &pixel, 1);
-  const gdouble latency = (gdouble)(nanoseconds() - self->sent_at) / 1000;
+  const gdouble latency = (gdouble)(nanoseconds() - GST_BUFFER_OFFSET_END(buffer)) / 1000;
   if (g_atomic_int_get(&timing)) {
     g_array_append_val(self->latencies, latency);
     g_atomic_int_inc(&timed_frames);
   }
-  if (self->sent == 1)
+  if (++self->received == 1)
     self->first_out = nanoseconds();
-  if (self->sent == WARM_UP_FRAMES)
+  if (self->received == WARM_UP_FRAMES)
     g_atomic_int_inc(&warm_streams);
 }
 
@@ -85,8 +85,9 @@ static void camera_init(Camera *self) {
 
 static void camera_class_init(CameraClass *klass) {
   g_autoptr(GstCaps) caps = gst_caps_new_simple(
-      "video/x-raw", "format", G_TYPE_STRING, "GRAY8", "width", G_TYPE_INT, options.width, "height",
-      G_TYPE_INT, options.height, "framerate", GST_TYPE_FRACTION, 0, 1, NULL);
+      options.bayer ? "video/x-bayer" : "video/x-raw", "format", G_TYPE_STRING,
+      options.bayer ? "rggb" : "GRAY8", "width", G_TYPE_INT, options.width, "height", G_TYPE_INT,
+      options.height, "framerate", GST_TYPE_FRACTION, 0, 1, NULL);
   gst_element_class_add_pad_template(
       GST_ELEMENT_CLASS(klass), gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, caps));
   GST_PUSH_SRC_CLASS(klass)->create = create;
@@ -168,6 +169,7 @@ int main(int argc, char **argv) {
       {"streams", 0, 0, G_OPTION_ARG_INT, &options.streams, "Cameras in the pipeline"},
       {"rate", 0, 0, G_OPTION_ARG_INT, &options.rate, "Frames a second; 0 is flat out"},
       {"pageable", 0, 0, G_OPTION_ARG_NONE, &options.pageable, "Ignore the offered pool"},
+      {"bayer", 0, 0, G_OPTION_ARG_NONE, &options.bayer, "Send the frames as a mosaic"},
       {"download", 0, 0, G_OPTION_ARG_NONE, &options.download, "Read the frame that comes out"},
       {"profile", 0, 0, G_OPTION_ARG_NONE, &options.profile, "Time each command on the device"},
       {NULL}};

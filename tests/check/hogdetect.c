@@ -153,8 +153,15 @@ GST_START_TEST(only_windows_that_fit_are_scanned) {
     g_autoptr(GstStructure) result = inspect(rig, picture);
     assert_number(result, "hits", cases[i][2]);
     assert_number(result, "count", cases[i][2]);
-    fail_unless_equals_string(gst_structure_get_string(result, "status"), "ok");
+    fail_unless_equals_string(gst_structure_get_string(result, "status"),
+                              cases[i][2] ? "ok" : "blind");
   }
+
+  g_autoptr(Picture) picture = picture_noise(random, window[0], window[1], 8, 0, 255);
+  rig_set(rig, "min-hits=2");
+  assert_blind(rig, picture, "min-hits is 2, but only 1 window");
+  rig_set(rig, "min-hits=1 threshold=1e6");
+  assert_blind(rig, picture, "cannot score above");
 }
 GST_END_TEST
 

@@ -13,13 +13,17 @@ support_dep = declare_dependency(
 #   storages      it runs once on each; default: both
 #   oclgrind      it also runs, shrunk, under Oclgrind's checks on both storages
 #   fontless      it also runs with no font installed
+#   poses         it also runs on the device posing as each of these (tests/layer)
 #   main          its file, if that is in a folder below
 #   sources, dependencies
 suites = {
   'absdiff': {'oclgrind': true, 'sources': 'parts.c'},
   'anomaly': {'oclgrind': true},
   'api': {'storages': ['buffer'], 'sources': 'spots.c', 'dependencies': clinspect_dep},
+  'blind': {'storages': ['buffer']},
+  'colour': {'oclgrind': true},
   'core': {},
+  'flight': {'poses': ['gpu', 'integrated']},
   'hogdetect': {'oclgrind': true, 'sources': ['expect-hog.c']},
   'minmax': {'oclgrind': true},
   'pairing': {'sources': 'parts.c'},
@@ -36,6 +40,7 @@ endif
 if cairo_dep.found()
   suites += {'overlay': {'fontless': true, 'sources': 'madeup.c'}}
 endif
+subdir('difference')
 subdir('locate')
 subdir('measure')
 subdir('novelty')
@@ -51,6 +56,10 @@ foreach name, suite : suites
     test(name + '-fontless', program, depends: plugin, suite: 'check', timeout: 600,
       env: test_env + {'FONTCONFIG_FILE': meson.current_source_dir() / 'no-fonts.conf'})
   endif
+  foreach pose : suite.get('poses', [])
+    test('@0@-@1@'.format(name, pose), program, depends: [plugin, layer], suite: 'reliability',
+      env: test_env + {'CL_LAYER_POSE': pose, 'LD_PRELOAD': layer.full_path()}, timeout: 600)
+  endforeach
   foreach storage : suite.get('storages', ['buffer', 'image'])
     env = test_env + {'GST_CL_STORAGE': storage}
     test('@0@-@1@'.format(name, storage), program,

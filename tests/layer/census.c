@@ -10,7 +10,7 @@ typedef struct {
 
 static GMutex lock;
 static GHashTable *entries;
-static gint builds, allocations;
+static gint builds, allocations, repeated_polls;
 
 static GMutexLocker *open_census(void) {
   GMutexLocker *locker = g_mutex_locker_new(&lock);
@@ -65,6 +65,8 @@ gboolean census_is_first_poll(cl_event event) {
   const gboolean first = entry && !entry->polled;
   if (first)
     entry->polled = TRUE;
+  else
+    g_atomic_int_inc(&repeated_polls);
   return first;
 }
 
@@ -79,6 +81,10 @@ void census_count_allocation(void) {
 guint layer_live_objects(void) {
   g_autoptr(GMutexLocker) locker = open_census();
   return g_hash_table_size(entries);
+}
+
+guint layer_repeated_polls(void) {
+  return g_atomic_int_get(&repeated_polls);
 }
 
 guint layer_builds(void) {

@@ -16,6 +16,9 @@ guint layer_live_objects(void);
 guint layer_builds(void);
 guint layer_allocations(void);
 
+/* How often a command has been asked for its state again. */
+guint layer_repeated_polls(void);
+
 /* Changes what devices say of themselves and what they accept. The first pose is CL_LAYER_POSE.
  * `words` are separated by spaces:
  *

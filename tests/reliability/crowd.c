@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Many streams on one context, whose driver calls are made by one another's threads. */
+/* Many streams on one context, whose driver calls are made by one thread. */
 #include "layer.h"
 #include "scenarios.h"
 

@@ -58,6 +58,36 @@ GST_START_TEST(a_gpu_with_groups_of_12_behind_an_empty_platform) {
 }
 GST_END_TEST;
 
+GST_START_TEST(a_gpu_that_shares_the_hosts_memory) {
+  assert_same_results("integrated");
+}
+GST_END_TEST;
+
+/* Frames from our pool are aligned. The layer counts how often a command was asked whether it had
+ * ended: once after the wait, and any number of times by a thread that spins. */
+GST_START_TEST(it_works_on_frames_in_place_and_sleeps_while_it_waits) {
+  g_autoptr(GstContext) carrier = posed_context("integrated");
+  g_autoptr(GObject) context = NULL;
+  gst_structure_get(gst_context_get_structure(carrier), "context", g_type_from_name("GstClContext"),
+                    &context, NULL);
+  for (gint in_flight = 1; in_flight <= 3; in_flight += 2) {
+    g_autofree gchar *elements = g_strdup_printf("clanomaly frames-in-flight=%d", in_flight);
+    g_autoptr(GstElement) pipeline = scenario_pipeline(elements, FALSE);
+    const guint polls = layer_repeated_polls();
+    gst_element_set_context(pipeline, carrier);
+    scenario_set_length(pipeline, 20);
+    g_autoptr(Outcome) outcome = outcome_of(pipeline);
+    fail_unless(!outcome->error && outcome->frames->len == 20);
+
+    guint64 uploads = 1;
+    guint64 downloads = 1;
+    g_object_get(context, "uploads", &uploads, "downloads", &downloads, NULL);
+    fail_unless(uploads == 0 && downloads == 0);
+    fail_unless_equals_int(layer_repeated_polls(), polls);
+  }
+}
+GST_END_TEST;
+
 GST_START_TEST(what_a_device_cannot_do_is_named) {
   assert_unusable("no-platform", "clsobel", "No usable OpenCL device", "pocl-opencl-icd");
   assert_unusable("no-compiler", "clsobel", "has no kernel compiler", "pocl-opencl-icd");
@@ -70,7 +100,7 @@ GST_START_TEST(what_a_device_cannot_do_is_named) {
   assert_unusable("no-grey-images", "clsobel storage=image", "no CL_R images", "storage=buffer");
   assert_unusable("image=52", "clsobel storage=image", "53x37 but images", "at most 52x52");
   assert_unusable("allocation=2000", "clsobel", "53x37 frame is larger", "smaller frames");
-  assert_unusable("allocation=3000", "clthreshold", "53x37 frame needs", "smaller frames");
+  assert_unusable("allocation=3000", "clthreshold", "needs a buffer of", "smaller frames");
   assert_unusable("gpu local=8", "clminmax", "bytes of local memory", "has 8.");
 }
 GST_END_TEST;
@@ -108,4 +138,6 @@ GST_END_TEST;
 SUITE("devices", TEST(a_gpu_without_images_and_with_groups_of_128),
       TEST(a_gpu_with_small_images_groups_of_64_and_little_local_memory),
       TEST(a_gpu_with_groups_of_12_behind_an_empty_platform),
+      TEST(a_gpu_that_shares_the_hosts_memory),
+      TEST(it_works_on_frames_in_place_and_sleeps_while_it_waits),
       TEST(what_a_device_cannot_do_is_named), TEST(frames_cross_between_two_devices))

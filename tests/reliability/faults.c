@@ -96,6 +96,8 @@ static GPtrArray *push_regardless(const gchar *element, GRand *random) {
   for (gint i = 0; i < SCENARIO_FRAMES; i++) {
     g_autoptr(Picture) in = picture_noise(random, 53, 37, 8, 0, 255);
     rig_push(rig, in);
+    /* No event overtakes a frame in flight. */
+    gst_harness_push_event(rig->harness, gst_event_new_gap(0, 0));
     g_autoptr(GstBuffer) out = gst_harness_try_pull(rig->harness);
     g_autoptr(GstCaps) caps = gst_pad_get_current_caps(rig->harness->sinkpad);
     g_ptr_array_add(frames, out ? describe_frame(out, caps) : NULL);

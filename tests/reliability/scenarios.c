@@ -33,6 +33,10 @@ const gchar *const *scenarios(void) {
       "clabsdiff name=a learn-frames=2 save-reference=@part.ref max-detections=4",
       "clabsdiff name=a reference=@part.ref sigma=1 max-detections=4",
       ("clabsdiff name=a max-detections=4 " SOURCE " k0=50 ! " SCENARIO_CAPS " ! a.reference a."),
+      "clanomaly name=a threshold=90 max-detections=4 frames-in-flight=3",
+      "clabsdiff name=a threshold=200 max-detections=4 output=input frames-in-flight=2",
+      ("videoconvert ! video/x-raw,format=RGB ! clthreshold name=a channel=distance color=#102030 "
+       "high=200 max-detections=4"),
       "clminmax name=a ! queue ! clsobel name=b ! clthreshold name=c high=250 max-detections=4",
   };
   static gchar *complete[G_N_ELEMENTS(lines) + 1];

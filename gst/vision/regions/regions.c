@@ -211,7 +211,7 @@ gboolean gst_cl_regions_collect(GstClRegions *self, const GstClRegionSettings *s
 gchar *gst_cl_regions_why_blind(GstClRegions *self, const GstClRegionSettings *settings,
                                 gint highest) {
   if (highest == 0)
-    return g_strdup_printf("With these settings, every level of a %d-bit frame is acceptable.",
+    return g_strdup_printf("With these settings, every level of a frame of %d bits is acceptable.",
                            self->format.bits);
   if (settings->threshold >= highest || settings->min_score > highest)
     return g_strdup_printf(

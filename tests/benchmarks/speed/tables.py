@@ -4,6 +4,7 @@
 import numpy as np
 
 ANOMALY = "clanomaly output=input"
+IN_FLIGHT = "frames-in-flight=4"
 
 
 def agree(what, ours, theirs, tolerance=0):
@@ -59,24 +60,31 @@ def streams(bench):
     """1080p pipelines"""
     board, surface = bench.frames("board"), bench.frames("surface")
     agree("the board's faults", bench.our_output(board_elements(bench), board)[1]["count"], 6)
-    yield "pipeline", "frames/s", "median", "99th percentile", "cores", "first frame, s"
+    upload = bench.limits(1920, 1080)["upload"]
+    colour = f"clabsdiff channel=all reference={surface.good} output=input"
+    yield ("pipeline", "frames/s", "% of upload", "median", "99th percentile", "cores",
+           "first frame, s")
     for name, elements, frames, options in [
         ("clsobel, host to host", "clsobel", board, ["--download"]),
+        ("clsobel, host to host, 4 in flight", f"clsobel {IN_FLIGHT}", board, ["--download"]),
         ("clanomaly to its result", "clanomaly", surface, []),
+        ("clanomaly, 4 in flight", f"clanomaly {IN_FLIGHT}", surface, []),
         ("clanomaly, pageable", "clanomaly", surface, ["--pageable"]),
+        ("clanomaly, pageable, 4 in flight", f"clanomaly {IN_FLIGHT}", surface, ["--pageable"]),
         ("clanomaly, 16 streams", "clanomaly", surface, ["--streams=16"]),
         ("clanomaly at 30 frames/s", "clanomaly", surface, ["--rate=30"]),
         ("clanomaly @preset=surface", "clanomaly @preset=surface", surface, []),
         ("clabsdiff @preset=pcb", board_elements(bench), board, []),
+        ("clabsdiff channel=all, from Bayer", colour, surface, ["--bayer"]),
         ("clhogdetect", f"clhogdetect model={bench.people_model()}", board, []),
         ("clhogdetect at 30 frames/s", f"clhogdetect model={bench.people_model()}", board,
          ["--rate=30"]),
     ]:
         run = bench.ours(elements, frames, *options)
-        yield name, run["fps"], run["median"], run["p99"], run["cores"], run["first"]
-    limits = bench.limits(1920, 1080)
+        yield (name, run["fps"], run["fps"] * upload / 1e4 if bench.gpu else None, run["median"],
+               run["p99"], run["cores"], run["first"])
     if bench.gpu:
-        yield "limit: pinned upload", 1e6 / limits["upload"], limits["upload"], None, None, None
+        yield "limit: pinned upload", 1e6 / upload, 100, upload, None, None, None
 
 
 def kernels(bench):
@@ -108,6 +116,7 @@ def scaling(bench):
         ("clminmax", "clminmax", "surface"),
         ("clthreshold", "clthreshold low=80", "surface"),
         ("clanomaly", "clanomaly", "surface"),
+        ("clanomaly, 4 in flight", f"clanomaly {IN_FLIGHT}", "surface"),
         ("clanomaly @preset=surface", "clanomaly @preset=surface", "surface"),
         ("clabsdiff", "clabsdiff", "surface"),
         ("clabsdiff @preset=pcb", "clabsdiff @preset=pcb reference={}", "board"),
