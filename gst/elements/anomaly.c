@@ -54,7 +54,7 @@ static void compare_with_window(const GstClAnomaly *self, GstClProgram *program,
   gst_cl_launch(program, "row_totals", gst_cl_groups(1, format->height, ROW_GROUP),
                 GST_CL_FRAME(job->in), GST_CL_BUFFER(totals), GST_CL_STRUCT(&window),
                 GST_CL_LOCAL(ROW_GROUP * sizeof(cl_ulong2)));
-  gst_cl_launch(program, "any_neighbours",
+  gst_cl_launch(program, window.hundredths ? "any_neighbours_with_sigma" : "any_neighbours",
                 gst_cl_items(gst_cl_patches_of(job->queue, format).x,
                              gst_cl_div_up(format->height, window.strip)),
                 GST_CL_FRAME(job->in), GST_CL_STAGE(stage), GST_CL_BUFFER(totals),

@@ -109,23 +109,29 @@ INLINE void load_taps(INPUT(frame), int x, int y, const int radius, span *taps) 
 
 #else
 
+/* A span has 8 pixels here. With other bounds than fixed ones, or with vload, Clang keeps the
+ * arrays in memory. */
 INLINE void load_taps(INPUT(frame), int x, int y, const int radius, span *taps) {
 #if !IMAGES
   if (x >= radius && x + SPAN + radius <= frame_size.x) {
     global const PIXEL *first = frame + row_start(frame_size, y) + x - radius;
 #pragma unroll
-    for (int i = 0; i <= 2 * radius; i++)
-      taps[i] = CONVERT(int)(VLOAD(0, first + i));
+    for (int i = 0; i < 7; i++)
+      if (i <= 2 * radius)
+        taps[i] = CONVERT(int)(VLOAD(0, first + i));
     return;
   }
 #endif
   int pixels[SPAN + 6];
 #pragma unroll
-  for (int i = 0; i < SPAN + 2 * radius; i++)
-    pixels[i] = load_pixel(FRAME(frame), x - radius + i, y);
+  for (int i = 0; i < SPAN + 6; i++)
+    if (i < SPAN + 2 * radius)
+      pixels[i] = load_pixel(FRAME(frame), x - radius + i, y);
 #pragma unroll
-  for (int i = 0; i <= 2 * radius; i++)
-    taps[i] = VLOAD(0, pixels + i);
+  for (int i = 0; i < 7; i++)
+    if (i <= 2 * radius)
+      taps[i] = (span)(pixels[i], pixels[i + 1], pixels[i + 2], pixels[i + 3], pixels[i + 4],
+                       pixels[i + 5], pixels[i + 6], pixels[i + 7]);
 }
 
 #endif

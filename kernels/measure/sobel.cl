@@ -79,6 +79,8 @@ INLINE void sobel(const int size, INPUT(in), OUTPUT(out), Mode mode, Scale scale
     return;
 
   const span x = at.x + LANES;
+  /* Bit i is set if column at.x - radius + i is in the frame. */
+  const uint columns = (1u << min(in_size.x - at.x + radius, 31)) - (1u << max(radius - at.x, 0));
   const int end = min(at.y + ROWS, in_size.y);
   span smoothed[7] = {0}, derived[7] = {0};
 
@@ -86,14 +88,18 @@ INLINE void sobel(const int size, INPUT(in), OUTPUT(out), Mode mode, Scale scale
     span taps[7];
     load_taps(FRAME(in), at.x, y, radius, taps);
     if (mode.border == BORDER_CONSTANT) {
-      const int width = y >= 0 && y < in_size.y ? in_size.x : 0;
+      const uint inside = y >= 0 && y < in_size.y ? columns : 0;
 #pragma unroll
-      for (int i = 0; i < size; i++)
-        taps[i] = AS(uint)(x + (i - radius)) < (uint)width ? taps[i] : (span)mode.border_value;
+      for (int i = 0; i < 7; i++)
+        if (i < size)
+          taps[i] =
+              ((span)inside & (span)(1 << i) << LANES) != 0 ? taps[i] : (span)mode.border_value;
     }
 
 #pragma unroll
-    for (int i = 0; i < size - 1; i++) {
+    for (int i = 0; i < 6; i++) {
+      if (i == size - 1)
+        break;
       smoothed[i] = smoothed[i + 1];
       derived[i] = derived[i + 1];
     }
@@ -172,7 +178,9 @@ INLINE void usual_sobel(const int size, INPUT(in), OUTPUT(out), int norm) {
     small_span small[5];
     load_taps(FRAME(in), at.x, at.y + row, radius, taps);
 #pragma unroll
-    for (int i = 0; i < size; i++) {
+    for (int i = 0; i < 5; i++) {
+      if (i == size)
+        break;
       small[i] = CONVERT(SMALL)(taps[i]);
       smoothed[i] = i + 1 < size ? smoothed[i + 1] : small_smooth(small, size);
       derived[i] = i + 1 < size ? derived[i + 1] : small_derive(small, size);

@@ -107,18 +107,25 @@ INLINE span allowance(span sum, square_span squares, int n, int hundredths) {
   const span whole = nearest(estimate);
   const float_span beyond = estimate - CONVERT(float)(whole);
   const span unsure = fabs(beyond) < 2e-6f * estimate;
-  if (!or_of(unsure))
-    return whole + (beyond < 0);
-
-  const ulong_span root = CONVERT(ulong)(whole) * (100UL * n);
-  const long_span excess = AS(long)(scatter * (ulong)(hundredths * hundredths) - root * root);
-  return whole + (unsure ? CONVERT(int)(excess < 0) : beyond < 0);
+  span below = beyond < 0;
+  if (or_of(unsure)) {
+    /* A lane at a time, which takes few registers. */
+#pragma nounroll
+    for (int i = 0; i < SPAN; i++) {
+      const span lane = LANES == i;
+      const ulong one_sum = (uint)or_of(sum & lane), root = or_of(whole & lane) * (100UL * n);
+      const ulong one_scatter = total_of(squares & CONVERT(SQUARE)(lane)) * n - one_sum * one_sum;
+      const long excess = one_scatter * (ulong)(hundredths * hundredths) - root * root;
+      below = lane & unsure ? (span)(excess < 0 ? -1 : 0) : below;
+    }
+  }
+  return whole + below;
 }
 
 /* An item does a strip of SPAN x layout.strip pixels. Its windows first have to fill, so the host
  * makes strips longer for a greater radius. */
-kernel void any_neighbours(INPUT(in), STAGE_PARAMETERS(stage), global const uint *totals,
-                           GstClWindow layout) {
+INLINE void slide(const bool with_sigma, INPUT(in), STAGE_PARAMETERS(stage),
+                  global const uint *totals, GstClWindow layout) {
   const int2 at = (int2)(get_global_id(0) * SPAN, get_global_id(1) * layout.strip);
   if (outside(at, in_size))
     return;
@@ -131,7 +138,7 @@ kernel void any_neighbours(INPUT(in), STAGE_PARAMETERS(stage), global const uint
   square_span square_window = 0;
   for (int y = at.y - radius; y < at.y + radius; y++) {
     window += STRETCH(sums, layout, height, y, radius);
-    if (layout.hundredths)
+    if (with_sigma)
       square_window += STRETCH(squares, layout, height, y, radius);
   }
   for (int y = at.y - smooth; y < at.y + smooth; y++)
@@ -143,6 +150,13 @@ kernel void any_neighbours(INPUT(in), STAGE_PARAMETERS(stage), global const uint
     const span sum = AS(int)(window) - pixels;
     window -= STRETCH(sums, layout, height, y - radius, radius);
 
+    span allowed = 0;
+    if (with_sigma) {
+      square_window += STRETCH(squares, layout, height, y + radius, radius);
+      allowed = allowance(sum, square_window - squared(pixels), n, layout.hundredths);
+      square_window -= STRETCH(squares, layout, height, y - radius, radius);
+    }
+
     span value = pixels;
     if (smooth) {
       centre += STRETCH(sums, layout, height, y + smooth, smooth);
@@ -150,14 +164,7 @@ kernel void any_neighbours(INPUT(in), STAGE_PARAMETERS(stage), global const uint
       centre -= STRETCH(sums, layout, height, y - smooth, smooth);
     }
     const span excess = n * value - sum;
-    span map = divide_by(max(excess, -excess) + n - 1, n);
-
-    if (layout.hundredths) {
-      square_window += STRETCH(squares, layout, height, y + radius, radius);
-      map =
-          max(map - allowance(sum, square_window - squared(pixels), n, layout.hundredths), (span)0);
-      square_window -= STRETCH(squares, layout, height, y - radius, radius);
-    }
+    span map = max(divide_by(max(excess, -excess) + n - 1, n) - allowed, (span)0);
     if (layout.relative) {
       const span mean = max(divide_by(sum + n / 2, n), (span)1);
       map = divide(min(100 * map, 255 * mean), mean, 1 / CONVERT(float)(mean));
@@ -165,3 +172,12 @@ kernel void any_neighbours(INPUT(in), STAGE_PARAMETERS(stage), global const uint
     emit(STAGE(stage), at.x, y, pixels, excess < 0 ? -map : map);
   }
 }
+
+/* Apart, because the 64-bit arithmetic of sigma takes many registers even where it is not run. */
+#define DEFINE_SLIDE(name, with_sigma)                                                             \
+  kernel void name(INPUT(in), STAGE_PARAMETERS(stage), global const uint *totals,                  \
+                   GstClWindow layout) {                                                           \
+    slide(with_sigma, FRAME(in), STAGE(stage), totals, layout);                                    \
+  }
+DEFINE_SLIDE(any_neighbours, false)
+DEFINE_SLIDE(any_neighbours_with_sigma, true)
