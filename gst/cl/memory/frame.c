@@ -99,9 +99,10 @@ cl_int gst_cl_frame_enqueue_transfer(const GstClFrame *frame, cl_command_queue q
                                    after, event);
   }
 
-  /* A linear download would bring the device's undefined padding along. */
+  /* A linear download would bring the device's undefined padding along. But Mesa 25.0 loses rows of
+   * a rectangle whose pitches equal its height. */
   const gsize region[3] = {gst_cl_format_row_bytes(format), format->height, 1};
-  if (stride == frame->pitch && (up || frame->in_place || stride == region[0])) {
+  if (stride == frame->pitch && (up || frame->in_place || stride == region[0] || stride == region[1])) {
     const gsize size = bytes_spanned(format, stride);
     return up ? clEnqueueWriteBuffer(queue, mem, CL_FALSE, 0, size, pixels, waits, after, event)
               : clEnqueueReadBuffer(queue, mem, CL_FALSE, 0, size, pixels, waits, after, event);

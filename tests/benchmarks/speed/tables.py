@@ -95,7 +95,7 @@ def kernels(bench):
     for work, elements, names, scale in [
         ("sobel3", "clsobel", ["usual_sobel3"], 2),
         ("sobel5", "clsobel size=5", ["usual_sobel5"], 24),
-        ("minmax", "clminmax", ["measure_rows", "locate"], 1),
+        ("minmax", "clminmax", ["summarise_bands", "join_bands"], 1),
         ("difference", f"clabsdiff detect=false reference={frames.good}", ["only_difference"], 1),
     ]:
         if npp:
