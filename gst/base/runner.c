@@ -6,7 +6,8 @@
 #include "base/flights.h"
 #include "cl/memory/hostframe.h"
 
-/* A missing file may be put in its place without any setting changing. */
+/* A missing file may be put in its place without any setting changing. So configuring is tried
+ * again this often, or less if it would take more than a tenth of the time. */
 #define RETRY G_TIME_SPAN_SECOND
 #define WARM_UP_FRAMES 2
 
@@ -141,13 +142,14 @@ gboolean gst_cl_runner_configure(GstClRunner *self, GError **error) {
   GstClFilter *filter = self->filter;
   const GstClFilterClass *klass = gst_cl_filter_class_of(filter);
   const gboolean excused = (self->setting_changed || self->fault) && self->has_pushed;
+  const gint64 began = g_get_monotonic_time();
   g_clear_error(&self->fault);
   self->setting_changed = FALSE;
   gboolean done = select_channel(filter, &self->fault) &&
                   (!klass->configure || klass->configure(filter, &self->fault));
   done = gst_cl_queue_wait(filter->queue, done ? &self->fault : NULL) && done;
   self->configured = done && warm_up(self, &self->fault);
-  self->retry_at = g_get_monotonic_time() + RETRY;
+  self->retry_at = began + MAX(RETRY, 10 * (g_get_monotonic_time() - began));
   if (self->configured || (excused && !is_device_failure(self->fault)))
     return TRUE;
 
