@@ -283,9 +283,22 @@ static gboolean second_event(GstPad *pad, GstObject *parent, GstEvent *event) {
   return TRUE;
 }
 
+/* The formats that the main pad would take, which depend on the element's settings. */
+static GstCaps *accepted_caps(GstObject *parent, GstCaps *filter) {
+  g_autoptr(GstCaps) any = gst_pad_get_pad_template_caps(GST_BASE_TRANSFORM_SRC_PAD(parent));
+  return GST_BASE_TRANSFORM_GET_CLASS(parent)->transform_caps(GST_BASE_TRANSFORM(parent),
+                                                              GST_PAD_SRC, any, filter);
+}
+
 static gboolean second_query(GstPad *pad, GstObject *parent, GstQuery *query) {
   switch (GST_QUERY_TYPE(query)) {
-  case GST_QUERY_CAPS:
+  case GST_QUERY_CAPS: {
+    GstCaps *filter = NULL;
+    gst_query_parse_caps(query, &filter);
+    g_autoptr(GstCaps) caps = accepted_caps(parent, filter);
+    gst_query_set_caps_result(query, caps);
+    return TRUE;
+  }
   case GST_QUERY_ACCEPT_CAPS:
     return gst_pad_query_default(pad, parent, query);
   case GST_QUERY_ALLOCATION:

@@ -4,18 +4,20 @@
 #include <string.h>
 
 #include "cl/memory/frame.h"
-#include "files/imagefile.h"
+#include "files/wholefile.h"
 
 /* The sums go between the device and the file as they are. */
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
 #define MAGIC "CLINSREF"
-#define FORMAT_VERSION 1
+#define GREY_VERSION 1 /* for luma, so that older releases read it */
+#define CHANNEL_VERSION 2
 #define DIGEST_BYTES 32
 
 typedef struct {
   gchar magic[8];
-  guint32 version, width, height, bits, frames, reserved;
+  guint32 version, width, height, bits, frames;
+  guint32 view; /* the channel, and above its 8 bits the colour. Version 1 does not use it */
 } Header;
 
 static void digest_of(const guint8 *data, gsize size, guint8 *digest) {
@@ -25,7 +27,9 @@ static void digest_of(const guint8 *data, gsize size, guint8 *digest) {
 }
 
 static gsize file_bytes(const GstClLearned *learned) {
-  return sizeof(Header) + gst_cl_learned_bytes(learned->width, learned->height) + DIGEST_BYTES;
+  return sizeof(Header) +
+         gst_cl_learned_bytes(learned->width, learned->height, gst_cl_learned_planes(learned)) +
+         DIGEST_BYTES;
 }
 
 gboolean gst_cl_learned_is_file(GBytes *bytes) {
@@ -46,7 +50,7 @@ static gboolean G_GNUC_PRINTF(3, 4)
 
 /* The kernels count on sums that some frames could have. */
 static gboolean check_sums(const GstClLearned *learned, const gchar *path, GError **error) {
-  const gsize pixels = (gsize)learned->width * learned->height;
+  const gsize pixels = (gsize)learned->width * learned->height * gst_cl_learned_planes(learned);
   const guint64 white = (1U << learned->bits) - 1;
   const guint64 *squares = learned->sums;
   const guint32 *sums = (const guint32 *)(squares + pixels);
@@ -54,7 +58,7 @@ static gboolean check_sums(const GstClLearned *learned, const gchar *path, GErro
     if (sums[i] > white * learned->frames || squares[i] > white * sums[i] ||
         squares[i] * learned->frames < (guint64)sums[i] * sums[i])
       return refuse(error, path, "is corrupt: no %d frames have the sums of its pixel %zu,%zu",
-                    learned->frames, i % learned->width, i / learned->width);
+                    learned->frames, i % learned->width, i / learned->width % learned->height);
   return TRUE;
 }
 
@@ -67,9 +71,9 @@ gboolean gst_cl_learned_parse(GBytes *bytes, const gchar *path, GstClLearned *le
                   size, sizeof(Header));
 
   const Header *header = (const Header *)data;
-  if (header->version != FORMAT_VERSION)
-    return refuse(error, path, "has format version %u, but this release reads version %d",
-                  header->version, FORMAT_VERSION);
+  if (header->version != GREY_VERSION && header->version != CHANNEL_VERSION)
+    return refuse(error, path, "has format version %u, but this release reads versions %d and %d",
+                  header->version, GREY_VERSION, CHANNEL_VERSION);
   if (header->width - 1 >= GST_CL_MAX_SIDE || header->height - 1 >= GST_CL_MAX_SIDE ||
       (header->bits != 8 && header->bits != 16) || header->frames - 1 >= GST_CL_MAX_LEARNED_FRAMES)
     return refuse(error, path,
@@ -78,8 +82,14 @@ gboolean gst_cl_learned_parse(GBytes *bytes, const gchar *path, GstClLearned *le
                   header->frames, header->width, header->height, header->bits,
                   GST_CL_MAX_LEARNED_FRAMES, GST_CL_MAX_SIDE);
 
-  *learned = (GstClLearned){(gint)header->width, (gint)header->height, (gint)header->bits,
-                            (gint)header->frames, header + 1};
+  const guint32 view = header->version == GREY_VERSION ? 0 : header->view;
+  if ((view & 0xFF) != GST_CL_LEARNED_DISTANCE && view > GST_CL_LEARNED_ALL)
+    return refuse(error, path, "is corrupt: it claims the unknown channel %u", view);
+
+  *learned = (GstClLearned){(gint)header->width, (gint)header->height,
+                            (gint)header->bits,  (gint)header->frames,
+                            view & 0xFF,         view >> 8,
+                            header + 1};
   if (size != file_bytes(learned))
     return refuse(error, path, "is %s: it has %zu bytes, but one of %dx%d has %zu",
                   size < file_bytes(learned) ? "cut short" : "corrupt", size, learned->width,
@@ -93,15 +103,21 @@ gboolean gst_cl_learned_parse(GBytes *bytes, const gchar *path, GstClLearned *le
 
 gboolean gst_cl_learned_save(const GstClLearned *learned, const gchar *path, GError **error) {
   const gsize size = file_bytes(learned);
-  if (size > GST_CL_MAX_IMAGE_FILE_BYTES)
+  if (size > GST_CL_MAX_FILE_BYTES)
     return gst_cl_bad_setting(error,
                               "Reference \"%s\" cannot be saved: %dx%d pixels take %zu MiB, over "
                               "the limit of 2 GiB for a file.",
                               path, learned->width, learned->height, size >> 20);
 
   g_autofree guint8 *data = g_malloc(size);
-  *(Header *)data = (Header){
-      MAGIC, FORMAT_VERSION, learned->width, learned->height, learned->bits, learned->frames, 0};
+  const guint32 view = learned->channel | learned->color << 8;
+  *(Header *)data = (Header){MAGIC,
+                             view ? CHANNEL_VERSION : GREY_VERSION,
+                             learned->width,
+                             learned->height,
+                             learned->bits,
+                             learned->frames,
+                             view};
   memcpy(data + sizeof(Header), learned->sums, size - sizeof(Header) - DIGEST_BYTES);
   digest_of(data, size - DIGEST_BYTES, data + size - DIGEST_BYTES);
 

@@ -3,42 +3,42 @@
  * a change of light nor a defect misleads as it does a sum of differences. All of it is integer
  * arithmetic, so that every device picks the same shift.
  *
- * A level of a pyramid is its width, height, pitch and the index of its first pixel. Its rows have
- * an APRON of replicated pixels on both sides, so that the search never clamps x. */
+ * A level's rows have an APRON of replicated pixels on both sides, so that the search never clamps
+ * x. Colour is aligned by its luma. */
 #include "common/arithmetic.h"
 #include "common/totals.h"
+#include "reference/moments.h"
 #include "reference/shifts.h"
 
-/* As in gst/vision/reference/align.c. */
-#define APRON 128
-#define TAPS 13
-#define CELL_ROWS 32
+#define APRON GST_CL_APRON
+#define TAPS GST_CL_TAPS
 enum { CROSS, SUM = TAPS, SQUARES = 2 * TAPS, FRAME_SUM = 3 * TAPS, FRAME_SQUARES, MOMENTS };
 
 #define TILE_MARGIN 12
 #define PERFECT 65536
+#define EVIDENCE 256
 #define FOUR JOIN(PIXEL, 4)
 
-INLINE int row_of(int4 level, int y) {
-  return level.w + min(max(y, 0), level.y - 1) * level.z;
+INLINE int row_of(GstClLevel level, int y) {
+  return level.first + min(max(y, 0), level.height - 1) * level.pitch;
 }
 
 /* An item copies a patch of SPAN x ROWS pixels to the lowest level. */
-kernel void spread(INPUT(in), global PIXEL *pyramid, int4 level) {
+kernel void spread(INPUTS(in), global PIXEL *pyramid, GstClLevel level) {
   const int2 at = patch_origin();
-  if (at.x >= level.z)
+  if (at.x >= level.pitch)
     return;
-  for (int y = at.y; y < min(at.y + ROWS, level.y); y++)
+  for (int y = at.y; y < min(at.y + ROWS, level.height); y++)
     *(global VECTOR(PIXEL) *)(pyramid + row_of(level, y) + at.x - APRON) =
-        CONVERT(PIXEL)(load(FRAME(in), at.x - APRON, y));
+        CONVERT(PIXEL)(load_grey(FRAMES(in), at.x - APRON, y));
 }
 
 /* An item makes four pixels in a row, each the rounded mean of 4x4 on the level below. */
-kernel void shrink(global PIXEL *pyramid, int4 below, int4 level) {
+kernel void shrink(global PIXEL *pyramid, GstClLevel below, GstClLevel level) {
   const int x = 4 * get_global_id(0) - APRON, y = get_global_id(1);
-  if (x + APRON >= level.z || y >= level.y)
+  if (x + APRON >= level.pitch || y >= level.height)
     return;
-  const int4 columns = clamp(x + (int4)(0, 1, 2, 3), (int4)0, (int4)(level.x - 1));
+  const int4 columns = clamp(x + (int4)(0, 1, 2, 3), (int4)0, (int4)(level.width - 1));
   int16 sums = 0;
   for (int row = 4 * y; row < 4 * y + 4; row++) {
     global const FOUR *fours = (global const void *)(pyramid + row_of(below, row));
@@ -50,29 +50,27 @@ kernel void shrink(global PIXEL *pyramid, int4 below, int4 level) {
       JOIN(convert_, FOUR)((pairs.even + pairs.odd + 8) >> 4);
 }
 
-/* A search tries every shift within `radius` of `zoom` times the whole frame's shift so far, in
- * each of n x n windows. The whole frame's window leaves out the border that
- * a shift up to `limit` would pair with nothing. */
-typedef struct {
-  int radius, side, n, limit;
-  int2 centre;
-} Search;
-
-INLINE Search search_of(int4 settings, global const int2 *shifts) {
-  const int2 limit = settings.z;
-  const int2 centre = settings.y ? clamp(shifts[0] * settings.y, -limit, limit) : (int2)0;
-  return (Search){settings.x, 2 * settings.x + 1, settings.w, settings.z, centre};
+INLINE int2 centre_of(GstClSearch search, global const int2 *shifts) {
+  const int2 limit = search.limit;
+  return search.zoom ? clamp(shifts[0] * search.zoom, -limit, limit) : (int2)0;
 }
 
-/* Left, top, width and height. */
-INLINE int4 window_of(Search search, int4 level, int index) {
-  int2 start = min((int2)search.limit, level.xy / 4), end = level.xy - start;
-  if (search.n > 1) {
-    const int2 tile = (int2)(index % search.n, index / search.n);
-    start = max(tile * level.xy / search.n - TILE_MARGIN, (int2)0);
-    end = min((tile + 1) * level.xy / search.n + TILE_MARGIN, level.xy);
+/* A line is TAPS shifts side by side. These many make a row of shifts. */
+INLINE int lines_across(GstClSearch search) {
+  return (2 * search.radius + TAPS) / TAPS;
+}
+
+/* Left, top, width, and the rows that are looked at. The whole frame's window leaves out the border
+ * that a shift up to the limit would pair with nothing. */
+INLINE int4 window_of(GstClSearch search, GstClLevel level, int index) {
+  const int2 size = (int2)(level.width, level.height);
+  int2 start = min((int2)search.limit, size / 4), end = size - start;
+  if (search.tiles > 1) {
+    const int2 tile = (int2)(index % search.tiles, index / search.tiles);
+    start = max(tile * size / search.tiles - TILE_MARGIN, (int2)0);
+    end = min((tile + 1) * size / search.tiles + TILE_MARGIN, size);
   }
-  return (int4)(start, end - start);
+  return (int4)(start, end.x - start.x, (end.y - start.y - 1) / search.row_step + 1);
 }
 
 /* A CPU keeps sums of products in vectors. A GPU has not the registers for that. */
@@ -90,12 +88,12 @@ typedef SQUARE Products;
 
 /* Adds the moments of a cell, `width` <= SPAN pixels by `rows`, for TAPS shifts side by side. These
  * share their loads, and their sums of the reference are windows over the same column sums. */
-INLINE void add_cell(global const PIXEL *frame, global const PIXEL *reference, int4 level, int2 at,
-                     int2 shift, int width, int rows, local ulong *moments) {
+INLINE void add_cell(global const PIXEL *frame, global const PIXEL *reference, GstClLevel level,
+                     int2 at, int2 shift, int width, int rows, int row_step, local ulong *moments) {
   Products cross[TAPS] = {0}, frame_squares = 0;
   span frame_sum = 0, sums[TAP_SPANS] = {0};
   square_span squares[TAP_SPANS] = {0};
-  for (int y = at.y; y < at.y + rows; y++) {
+  for (int y = at.y; y < at.y + rows * row_step; y += row_step) {
     const span pixels = CONVERT(int)(VLOAD(0, frame + row_of(level, y) + at.x)) & LANES < width;
     global const PIXEL *row = reference + row_of(level, y - shift.y) + at.x - shift.x;
     frame_sum += pixels;
@@ -128,32 +126,28 @@ INLINE void add_cell(global const PIXEL *frame, global const PIXEL *reference, i
   }
 }
 
-/* A row of work-groups does TAPS shifts side by side in one window, the greatest first. Its items
- * share out the window's cells, neighbours side by side. */
-kernel void correlate(global const PIXEL *frame, global const PIXEL *reference, int4 level,
-                      int4 settings, global const int2 *shifts, global uint *totals,
+/* A row of work-groups does a line in one window, the greatest shift first. Its items share out the
+ * window's cells, neighbours side by side. The last search has a further line, from no shift. */
+kernel void correlate(global const PIXEL *frame, global const PIXEL *reference, GstClLevel level,
+                      GstClSearch search, global const int2 *shifts, global uint *totals,
                       local ulong *table) {
-  const Search search = search_of(settings, shifts);
-  const int blocks = (search.side + TAPS - 1) / TAPS, line = get_group_id(1);
-  const int2 shift = search.centre - search.radius +
-                     (int2)(line % blocks * TAPS + TAPS - 1, line / blocks % search.side);
-  const int4 window = window_of(search, level, line / blocks / search.side);
+  const int side = 2 * search.radius + 1, blocks = lines_across(search), line = get_group_id(1);
+  int2 shift = centre_of(search, shifts) - search.radius +
+               (int2)(line % blocks * TAPS + TAPS - 1, line / blocks % side);
+  if (search.last && line == blocks * side)
+    shift = 0;
+  const int4 window = window_of(search, level, line / blocks / side);
 
   local ulong *moments = SHARES(table, MOMENTS);
   for (int i = 0; i < MOMENTS; i++)
     moments[i] = 0;
-  const int across = (window.z + SPAN - 1) / SPAN, down = (window.w + CELL_ROWS - 1) / CELL_ROWS;
+  const int across = (window.z + SPAN - 1) / SPAN, down = (window.w - 1) / search.cell_rows + 1;
   for (int cell = get_global_id(0); cell < across * down; cell += get_global_size(0)) {
-    const int x = cell % across * SPAN, row = cell / across * CELL_ROWS;
-    add_cell(frame, reference, level, window.xy + (int2)(x, row), shift, window.z - x,
-             min(window.w - row, CELL_ROWS), moments);
+    const int x = cell % across * SPAN, row = cell / across * search.cell_rows;
+    add_cell(frame, reference, level, window.xy + (int2)(x, row * search.row_step), shift,
+             window.z - x, min(window.w - row, search.cell_rows), search.row_step, moments);
   }
   add_shares(totals + 2 * MOMENTS * line, table, MOMENTS);
-}
-
-/* products - floor(a * b / n), where a * b may not fit 64 bits. */
-INLINE long comoment(ulong products, ulong a, ulong b, ulong n) {
-  return products - (a / n * b + a % n * (b / n) + a % n * (b % n) / n);
 }
 
 /* The square of the correlation, from 0 to PERFECT. */
@@ -171,42 +165,69 @@ INLINE uint likeness(global const uint *totals, int tap, ulong n) {
   return min((both * both / reference << 16) / frame, (long)PERFECT);
 }
 
+/* The same for shift `index` of a search's square. */
+INLINE uint likeness_at(global const uint *totals, GstClSearch search, int index, ulong n) {
+  const int side = 2 * search.radius + 1, x = index % side;
+  return likeness(totals + 2 * MOMENTS * (index / side * lines_across(search) + x / TAPS),
+                  TAPS - 1 - x % TAPS, n);
+}
+
+/* Whether a shift explains more of the frame than its rival by EVIDENCE times the variance of what
+ * is left. The best of all shifts between two frames of white noise gains about 10. */
+INLINE bool is_evident(uint alike, uint rival, ulong n) {
+  return alike > rival && (alike - rival) * n > (ulong)EVIDENCE * (PERFECT - alike);
+}
+
 /* A work-group picks one window's shift, and zeroes its totals for the next search. A shift has to
  * earn its distance from the centre, so that plain or striped windows stay there. A tile has few
- * pixels to go by, so it pays more, and moves only for a good likeness. */
-kernel void choose(int4 level, int4 settings, global int2 *shifts, global uint *totals,
-                   local ulong *bests) {
-  const Search search = search_of(settings, shifts);
-  const int blocks = (search.side + TAPS - 1) / TAPS, words = 2 * MOMENTS * blocks * search.side;
+ * pixels to go by, so it pays more, and moves only for a good likeness. `bests` holds each item's
+ * best within the limit, and past it. */
+kernel void choose(GstClLevel level, GstClSearch search, global int2 *shifts, global uint *totals,
+                   local ulong2 *bests) {
+  const int side = 2 * search.radius + 1, lines = lines_across(search) * side;
+  const int2 centre = centre_of(search, shifts);
   const int4 window = window_of(search, level, get_group_id(0));
-  const bool tile = search.n > 1;
-  totals += get_group_id(0) * words;
+  const ulong n = (ulong)window.z * window.w;
+  const bool tile = search.tiles > 1;
+  totals += get_group_id(0) * 2 * MOMENTS * lines;
 
-  ulong best = ULONG_MAX;
-  for (int i = get_local_id(0); i < search.side * search.side; i += get_local_size(0)) {
-    const int2 place = (int2)(i % search.side, i / search.side);
-    const uint2 away = abs(place - search.radius),
-                whole = abs(search.centre + place - search.radius);
+  ulong within = ULONG_MAX, past = ULONG_MAX;
+  for (int i = get_local_id(0); i < side * side; i += get_local_size(0)) {
+    const int2 step = (int2)(i % side, i / side) - search.radius;
+    const uint2 away = abs(step), whole = abs(centre + step);
     const uint distance = away.x + away.y;
-    const uint alike = likeness(totals + 2 * MOMENTS * (place.y * blocks + place.x / TAPS),
-                                TAPS - 1 - place.x % TAPS, (ulong)window.z * window.w);
-    const uint unlike = PERFECT - alike;
+    const uint alike = likeness_at(totals, search, i, n), unlike = PERFECT - alike;
     const uint cost =
         (tile ? 32 : 64) * (unlike + (tile ? 256 : 16) * distance) + min(alike, unlike) * distance;
-    if (distance == 0 ||
-        (tile ? alike >= PERFECT / 4 : alike > 0 && max(whole.x, whole.y) <= search.limit))
-      best = min(best, upsample(cost, distance << 16 | i));
+    const ulong key = upsample(cost, distance << 16 | i);
+    if (!tile && max(whole.x, whole.y) > search.limit)
+      past = min(past, key);
+    else if (distance == 0 || alike >= (tile ? PERFECT / 4 : 1))
+      within = min(within, key);
   }
-  bests[get_local_id(0)] = best;
+  bests[get_local_id(0)] = (ulong2)(within, past);
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 
-  for (int i = get_local_id(0); i < words; i += get_local_size(0))
-    totals[i] = 0;
   if (get_local_id(0) == 0) {
-    for (int i = 1; i < get_local_size(0); i++)
-      best = min(best, bests[i]);
-    const int index = best & 0xFFFF;
-    shifts[tile + get_group_id(0)] =
-        search.centre + (int2)(index % search.side, index / search.side) - search.radius;
+    for (int i = 1; i < get_local_size(0); i++) {
+      within = min(within, bests[i].x);
+      past = min(past, bests[i].y);
+    }
+    const int index = within & 0xFFFF;
+    int2 shift = centre + (int2)(index % side, index / side) - search.radius;
+    if (search.last) {
+      const uint alike = likeness_at(totals, search, index, n);
+      const uint unmoved = likeness(totals + 2 * MOMENTS * lines, 0, n);
+      const int exceeded =
+          past < within &&
+          is_evident(likeness_at(totals, search, past & 0xFFFF, n), max(alike, unmoved), n);
+      shifts[1] = (int2)(exceeded, 0);
+      if (!is_evident(alike, unmoved, n))
+        shift = 0;
+    }
+    shifts[tile ? FIRST_TILE + get_group_id(0) : 0] = shift;
   }
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  for (int i = get_local_id(0); i < 2 * MOMENTS * (lines + search.last); i += get_local_size(0))
+    totals[i] = 0;
 }

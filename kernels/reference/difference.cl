@@ -1,91 +1,100 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Compares a frame with a reference. */
-#include "common/arithmetic.h"
-#include "common/totals.h"
+/* Compares a frame with a reference. In colour, the map is the largest of the planes' maps. */
+#include "reference/light.h"
 #include "reference/shifts.h"
 #include "regions/stage.h"
 
-/* As in gst/vision/reference/lighting.h. */
-#define GAIN_BITS 14
-enum { COUNT, FRAME_SUM, FRAME_SQUARES, SUM, SQUARES, CROSS, MOMENTS };
-
-/* When only the map is wanted. An item does ROWS spans. */
+/* When only the map of one plane is wanted. On a GPU an item does ROWS spans. A CPU has nothing to
+ * do but move the pixels, so its item does ROWS whole rows, and never widens them. */
 kernel void only_difference(INPUT(in), OUTPUT(out), INPUT(reference)) {
-  FOR_EACH_SPAN (x, y, in_size) {
-    const VECTOR(PIXEL) a = CONVERT(PIXEL)(load(FRAME(in), x, y)),
-                        b = CONVERT(PIXEL)(load(FRAME(reference), x, y));
-    store(FRAME(out), x, y, CONVERT(int)(max(a, b) - min(a, b)));
+#if SERIAL
+  const int top = get_global_id(1) * ROWS, width = in_size.x;
+  for (int y = top; y < min(top + ROWS, in_size.y); y++) {
+    global const PIXEL *a = in + (size_t)y * in_size.z,
+                       *b = reference + (size_t)y * reference_size.z;
+    global PIXEL *map = out + (size_t)y * out_size.z;
+    int x = 0;
+#pragma unroll 4
+    for (; x + SPAN <= width; x += SPAN) {
+      const VECTOR(PIXEL) one = UNALIGNED(PIXEL, a + x), other = UNALIGNED(PIXEL, b + x);
+      UNALIGNED(PIXEL, map + x) = max(one, other) - min(one, other);
+    }
+    for (; x < width; x++)
+      map[x] = abs(a[x] - b[x]);
   }
+#else
+  FOR_EACH_SPAN (x, y, in_size)
+    store(FRAME(out), x, y, AS(int)(abs(load(FRAME(in), x, y) - load(FRAME(reference), x, y))));
+#endif
+}
+
+/* Of the planes' deviations, the largest that counts. */
+INLINE span strongest(const span *deviations, GstClRule rule) {
+  span darkest = deviations[0], brightest = darkest;
+  FOR_EACH_PLANE(plane) {
+    darkest = min(darkest, deviations[plane]);
+    brightest = max(brightest, deviations[plane]);
+  }
+  if (PLANES == 1 || !rule.bright)
+    return darkest;
+  return !rule.dark ? brightest : brightest >= -darkest ? brightest : darkest;
 }
 
 /* With no options. An item does ROWS spans. */
-kernel void difference(INPUT(in), STAGE_PARAMETERS(stage), INPUT(reference)) {
+kernel void difference(INPUTS(in), STAGE_PARAMETERS(stage), INPUTS(reference), GstClRule rule) {
   FOR_EACH_SPAN (x, y, in_size) {
-    const span pixels = load(FRAME(in), x, y);
-    emit(STAGE(stage), x, y, pixels, pixels - load(FRAME(reference), x, y));
+    span pixels[PLANES], deviations[PLANES];
+    FOR_EACH_PLANE(plane) {
+      pixels[plane] = load_plane(FRAMES(in), plane, x, y);
+      deviations[plane] = pixels[plane] - load_plane(FRAMES(reference), plane, x, y);
+    }
+    emit(STAGE(stage), x, y, grey_of(pixels), strongest(deviations, rule));
   }
 }
 
-/* The reference in the frame's light: `light` starts with the gain and the offset. */
-INLINE span lit(span levels, int4 light) {
-  return ((levels * light.x + (1 << (GAIN_BITS - 1))) >> GAIN_BITS) + light.y;
-}
-
-/* An item does a patch of SPAN x ROWS pixels. `banded` is 0 if low and high are one frame. Where
- * the reference was clipped, its true level is unknown, so the band stays open on that side. */
-kernel void distance_from_band(INPUT(in), STAGE_PARAMETERS(stage), INPUT(low), INPUT(high),
-                               int banded, global const int2 *shifts, int n, int4 light) {
+/* An item does a patch of SPAN x ROWS pixels, which has one light. */
+kernel void distance_from_band(INPUTS(in), STAGE_PARAMETERS(stage), INPUTS(low), INPUTS(high),
+                               global const int2 *shifts, global const GstClLight *lights,
+                               GstClRule rule) {
   const int2 at = patch_origin();
   if (outside(at, in_size))
     return;
-  const int2 tiles = tiles_under(at.x, in_size.x, n);
+  const int2 tiles = tiles_under(at.x, in_size.x, rule.tiles);
+  const GstClLight light = light_at(lights, rule.lights, in_size, at.x, at.y);
   for (int y = at.y; y < min(at.y + ROWS, in_size.y); y++) {
-    const span pixels = load(FRAME(in), at.x, y);
-    const Shifted below = load_shifted(FRAME(low), at.x, y, shifts, n, tiles, -1);
-    span least = below.pixels, most = least;
-    if (banded)
-      most = load_shifted(FRAME(high), at.x, y, shifts, n, tiles, -1).pixels;
-    if (light.x != 1 << GAIN_BITS || light.y) {
-      least = least == 0 ? least : min(lit(least, light), (span)WHITE);
-      most = most == WHITE ? most : max(lit(most, light), (span)0);
+    span pixels[PLANES], deviations[PLANES];
+    FOR_EACH_PLANE(plane) {
+      const Shifted least =
+          load_shifted(FRAMES(low), plane, at.x, y, shifts, rule.tiles, tiles, -1);
+      span most = least.pixels;
+      if (rule.banded)
+        most = load_shifted(FRAMES(high), plane, at.x, y, shifts, rule.tiles, tiles, -1).pixels;
+      pixels[plane] = load_plane(FRAMES(in), plane, at.x, y);
+      deviations[plane] =
+          outside_by(pixels[plane], lit_range(least.pixels, most, light)) & least.inside;
     }
-    emit(STAGE(stage), at.x, y, pixels, (pixels - min(max(pixels, least), most)) & below.inside);
+    emit(STAGE(stage), at.x, y, grey_of(pixels), strongest(deviations, rule));
   }
 }
 
-/* The sums for a line fit of the frame against the reference. They take the inspected pixels that
- * are not clipped and lie within light.z of the last fit. A work-group does ROWS rows. */
-kernel void measure_light(INPUT(in), INPUT(reference), global const span_bits *area,
-                          global const int2 *shifts, int n, int4 light, global uint *totals,
-                          local ulong *table) {
-  uint count = 0;
-  span frame_sum = 0, sum = 0;
-  square_span frame_squares = 0, squares = 0, cross = 0;
-  const int top = get_group_id(1) * ROWS;
-  for (int x = get_local_id(0) * SPAN; x < in_size.x; x += get_local_size(0) * SPAN) {
-    const int2 tiles = tiles_under(x, in_size.x, n);
-    for (int y = top; y < min(top + ROWS, in_size.y); y++) {
-      const span pixels = load(FRAME(in), x, y);
-      const Shifted under = load_shifted(FRAME(reference), x, y, shifts, n, tiles, -1);
-      const span off = pixels - lit(under.pixels, light);
-      const span used = lanes_of(area[span_index(in_size.x, x, y)]) & under.inside & pixels > 0 &
-                        pixels < WHITE & max(off, -off) <= light.z;
-      const span f = pixels & used, r = under.pixels & used;
-      count += popcount(bits_of(used));
-      frame_sum += f;
-      sum += r;
-      frame_squares += squared(f);
-      squares += squared(r);
-      cross += product(f, r);
+/* Makes two bit planes, one after the other: the inspected pixels that some frame could get
+ * flagged, and those of them that could reach min-score. An item does ROWS spans. */
+kernel void find_flaggable(INPUTS(low), INPUTS(high), global const span_bits *area,
+                           global const GstClLight *lights, GstClRule rule, global span_bits *out) {
+  const int4 size = (int4)((low_size.x + 31) & ~31, low_size.yzw);
+  FOR_EACH_SPAN (x, y, size) {
+    const GstClLight light = light_at(lights, rule.lights, low_size, min(x, low_size.x - 1), y);
+    span reach = 0;
+    FOR_EACH_PLANE(plane) {
+      const Range range = lit_range(load_plane(FRAMES(low), plane, x, y),
+                                    load_plane(FRAMES(high), plane, x, y), light);
+      if (rule.dark)
+        reach = max(reach, -outside_by(0, range));
+      if (rule.bright)
+        reach = max(reach, outside_by(WHITE, range));
     }
+    const uint flags = bits_of(reach > rule.threshold) & area[span_index(size.x, x, y)];
+    out[span_index(size.x, x, y)] = flags;
+    out[span_index(size.x, x, size.y + y)] = flags & bits_of(reach >= rule.min_score);
   }
-
-  local ulong *shares = SHARES(table, MOMENTS);
-  shares[COUNT] = count;
-  shares[FRAME_SUM] = long_sum_of(CONVERT(ulong)(frame_sum));
-  shares[SUM] = long_sum_of(CONVERT(ulong)(sum));
-  shares[FRAME_SQUARES] = total_of(frame_squares);
-  shares[SQUARES] = total_of(squares);
-  shares[CROSS] = total_of(cross);
-  add_shares(totals, table, MOMENTS);
 }

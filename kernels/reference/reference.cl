@@ -3,25 +3,28 @@
 #include "common/arithmetic.h"
 #include "reference/shifts.h"
 
-kernel void copy(INPUT(in), OUTPUT(out)) {
+kernel void copy(INPUTS(in), OUTPUTS(out)) {
   FOR_EACH_SPAN (x, y, in_size)
-    store(FRAME(out), x, y, load(FRAME(in), x, y));
+    FOR_EACH_PLANE(plane)
+  store_plane(FRAMES(out), plane, x, y, load_plane(FRAMES(in), plane, x, y));
 }
 
-/* What is learned: every pixel's sum of squares, then every pixel's sum, with no padding. */
-#define SUMS(squares, size) ((global uint *)((squares) + (size_t)(size).x * (size).y))
+/* What is learned: every pixel's sum of squares, then every pixel's sum. Each is plane after plane,
+ * with no padding. */
+#define SUMS(squares, size) ((global uint *)((squares) + (size_t)(size).x * (size).y * PLANES))
 
-kernel void learn(INPUT(in), global const int2 *shifts, int n, global ulong *squares, int first) {
+kernel void learn(INPUTS(in), global const int2 *shifts, int n, global ulong *squares, int first) {
   const int2 at = patch_origin();
   if (outside(at, in_size))
     return;
   global uint *sums = SUMS(squares, in_size);
   const int2 tiles = tiles_under(at.x, in_size.x, n);
+  FOR_EACH_PLANE(plane)
   for (int y = at.y; y < min(at.y + ROWS, in_size.y); y++) {
     int pixels[SPAN];
-    VSTORE(load_shifted(FRAME(in), at.x, y, shifts, n, tiles, 1).pixels, 0, pixels);
+    VSTORE(load_shifted(FRAMES(in), plane, at.x, y, shifts, n, tiles, 1).pixels, 0, pixels);
     for (int i = 0; i < min(SPAN, in_size.x - at.x); i++) {
-      const size_t index = (size_t)y * in_size.x + at.x + i;
+      const size_t index = ((size_t)plane * in_size.y + y) * in_size.x + at.x + i;
       sums[index] = (first ? 0 : sums[index]) + pixels[i];
       squares[index] = (first ? 0 : squares[index]) + (ulong)pixels[i] * pixels[i];
     }
@@ -49,12 +52,12 @@ INLINE int band_end(int mean, int end, uint sum, ulong scatter, int frames, int 
 }
 
 /* It runs once for each value of sigma, so it is plain rather than fast. */
-kernel void band(global ulong *squares, int frames, int hundredths, OUTPUT(centre), OUTPUT(low),
-                 OUTPUT(high)) {
+kernel void band(global ulong *squares, int plane, int frames, int hundredths, OUTPUT(centre),
+                 OUTPUT(low), OUTPUT(high)) {
   const int2 at = patch_origin();
   for (int y = at.y; y < min(at.y + ROWS, centre_size.y); y++)
     for (int x = at.x; x < min(at.x + SPAN, centre_size.x); x++) {
-      const size_t index = (size_t)y * centre_size.x + x;
+      const size_t index = ((size_t)plane * centre_size.y + y) * centre_size.x + x;
       const uint sum = SUMS(squares, centre_size)[index];
       const ulong scatter = squares[index] * frames - (ulong)sum * sum;
       const int mean = (sum + frames / 2) / frames;
@@ -62,6 +65,14 @@ kernel void band(global ulong *squares, int frames, int hundredths, OUTPUT(centr
       store_pixel(FRAME(low), x, y, band_end(mean, 0, sum, scatter, frames, hundredths));
       store_pixel(FRAME(high), x, y, band_end(mean, WHITE, sum, scatter, frames, hundredths));
     }
+}
+
+/* Carries one side of a learned band along with its centre, which has followed the scene. */
+kernel void carry(INPUT(side), INPUT(was), INPUT(is), OUTPUT(out)) {
+  FOR_EACH_SPAN (x, y, side_size) {
+    const span level = load(FRAME(side), x, y) + load(FRAME(is), x, y) - load(FRAME(was), x, y);
+    store(FRAME(out), x, y, clamp(level, (span)0, (span)WHITE));
+  }
 }
 
 /* Widening is separable. Between its two passes, `rows` holds a pair of spans for each span. */

@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reading a frame through the shifts that align.cl found: frame(x) is reference(x - shift). The
- * first shift is the whole frame's; those of n x n tiles follow it, row by row, if n > 1. With
+ * whole frame's GstClShift is first; those of n x n tiles follow it, row by row, if n > 1. With
  * n = 0 nothing is shifted. */
-#include "common/pixels.h"
+#include "reference/params.h"
+#include "reference/planes.h"
+
+#define FIRST_TILE (int)(sizeof(GstClShift) / sizeof(int2))
 
 INLINE int tile_start(int tile, int length, int n) {
   return tile * length / n;
@@ -23,17 +26,17 @@ typedef struct {
 } Shifted;
 
 /* `direction` is -1 to read the reference where the frame's x, y is, and 1 for the reverse. */
-INLINE Shifted load_shifted(INPUT(frame), int x, int y, global const int2 *shifts, int n,
-                            int2 tiles, int direction) {
+INLINE Shifted load_shifted(INPUTS(frame), int plane, int x, int y, global const int2 *shifts,
+                            int n, int2 tiles, int direction) {
   if (n > 1)
-    shifts += 1 + tile_of(y, frame_size.y, n) * n;
+    shifts += FIRST_TILE + tile_of(y, frame_size.y, n) * n;
   Shifted result = {0, 0};
   for (int tile = tiles.x; tile <= tiles.y; tile++) {
     const int2 at = (int2)(x, y) + (n ? direction * shifts[tile] : (int2)0);
     const span here = x + LANES >= (tile > tiles.x ? tile_start(tile, frame_size.x, n) : 0);
     const span inside =
         at.x + LANES >= 0 & at.x + LANES < (at.y >= 0 && at.y < frame_size.y ? frame_size.x : 0);
-    result.pixels = here ? load(FRAME(frame), at.x, at.y) : result.pixels;
+    result.pixels = here ? load_plane(FRAMES(frame), plane, at.x, at.y) : result.pixels;
     result.inside = here ? inside : result.inside;
   }
   return result;

@@ -67,6 +67,7 @@ GST_START_TEST(the_previous_frame_is_the_default) {
     if (i)
       rig_flush(rig);
     rig_set(rig, "roi=");
+    set_rules(rig, &whole_map);
     assert_verdict(rig, previous, "learning", 0);
     for (gint frame = 0; frame < 3; frame++) {
       g_autoptr(Picture) in = noise_like(random, previous);

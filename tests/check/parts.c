@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "parts.h"
 
+#include <math.h>
+
 Picture *part_new(GRand *random, gint width, gint height, gint bits) {
   const gint white = (1 << bits) - 1;
   Picture *part = picture_new(width, height, bits, white / 2);
@@ -25,4 +27,27 @@ Rig *rig_with_reference(const Picture *good, const gchar *settings) {
   const gchar *path = scratch_path("good.pgm");
   picture_save(good, path);
   return rig_new("clabsdiff reference=%s %s", path, settings);
+}
+
+gdouble gaussian(GRand *random) {
+  const gdouble radius = sqrt(-2 * log(1 - g_rand_double(random)));
+  return radius * cos(2 * G_PI * g_rand_double(random));
+}
+
+Picture *part_seen(GRand *random, const Picture *part, gdouble gain, gint offset, gdouble noise) {
+  Picture *seen = picture_copy(part);
+  FOR_EACH_PIXEL (seen, x, y) {
+    const glong level =
+        lround(gain * PIXEL(part, x, y) + offset + (noise ? noise * gaussian(random) : 0));
+    PIXEL(seen, x, y) = (gint)CLAMP(level, 0, picture_white(part));
+  }
+  return seen;
+}
+
+const gchar *rig_judge(Rig *rig, const Picture *picture) {
+  g_autoptr(GstBuffer) buffer = rig_process(rig, picture);
+  const GstStructure *result = result_of(buffer, 0);
+  if (number_of(result, "count") > 0)
+    return "fail";
+  return g_str_equal(gst_structure_get_string(result, "status"), "ok") ? "pass" : "unknown";
 }

@@ -21,3 +21,11 @@ Rig *rig_with_reference(const Picture *good, const gchar *settings);
     assert_number(result_of(judged, 0), "count", count);                                           \
   }                                                                                                \
   G_STMT_END
+
+/* A camera's view of it: times a gain, plus an offset and Gaussian noise, and clipped. */
+Picture *part_seen(GRand *random, const Picture *part, gdouble gain, gint offset, gdouble noise);
+
+gdouble gaussian(GRand *random);
+
+/* Pushes a picture, and returns the frame's verdict: "pass", "fail" or "unknown". */
+const gchar *rig_judge(Rig *rig, const Picture *picture);

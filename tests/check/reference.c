@@ -79,7 +79,24 @@ GST_START_TEST(a_picture_that_does_not_fit_is_refused) {
   g_autoptr(Rig) changed = rig_with_reference(good, "");
   assert_verdict(changed, good, "ok", 0);
   rig_set(changed, "reference=%s", scratch_path("none.png"));
-  assert_refused(changed, good, "none.png", "No such file");
+  assert_blind(changed, good, "none.png");
+}
+GST_END_TEST;
+
+GST_START_TEST(an_unreadable_file_is_refused_at_the_start) {
+  static const gchar *const contents[] = {NULL, "", "no picture", "CLINSREF"};
+  const gchar *path = scratch_path("unreadable");
+  for (guint i = 0; i < G_N_ELEMENTS(contents); i++) {
+    if (contents[i])
+      write_file(path, contents[i], strlen(contents[i]));
+    g_autoptr(GstElement) pipeline =
+        pipeline_new("appsrc ! clabsdiff reference=%s ! fakesink", path);
+    g_autoptr(GstBus) bus = gst_element_get_bus(pipeline);
+    fail_unless_equals_int(gst_element_set_state(pipeline, GST_STATE_PAUSED),
+                           GST_STATE_CHANGE_FAILURE);
+    assert_error(bus, path, NULL);
+    gst_element_set_state(pipeline, GST_STATE_NULL);
+  }
 }
 GST_END_TEST;
 
@@ -170,7 +187,7 @@ GST_START_TEST(a_damaged_reference_is_refused) {
     gsize at;
     guint8 value;
     const gchar *message;
-  } faults[] = {{8, 2, "version 2, but this release reads version 1"},
+  } faults[] = {{8, 3, "version 3, but this release reads versions 1 and 2"},
                 {12, 3, "cut short: it has 88 bytes, but one of 3x1 has 100"},
                 {15, 0x80, "2147483650x1"},
                 {20, 12, "12 bits"},
@@ -239,7 +256,7 @@ GST_START_TEST(the_learn_signal_replaces_a_file_until_it_is_set_again) {
 }
 GST_END_TEST;
 
-GST_START_TEST(a_learned_reference_survives_a_new_rate_but_not_a_new_size) {
+GST_START_TEST(a_learned_reference_survives_a_new_rate_and_a_new_size) {
   g_autoptr(Picture) good = picture_new(20, 10, 8, 100);
   g_autoptr(Picture) bad = picture_new(20, 10, 8, 200);
   g_autoptr(Picture) larger = picture_new(40, 10, 8, 100);
@@ -249,9 +266,7 @@ GST_START_TEST(a_learned_reference_survives_a_new_rate_but_not_a_new_size) {
   gst_caps_set_simple(caps, "framerate", GST_TYPE_FRACTION, 25, 1, NULL);
   fail_unless(gst_harness_push_event(rig->harness, gst_event_new_caps(caps)));
   assert_verdict(rig, bad, "ok", 1);
-  assert_verdict(rig, larger, "learning", 0);
-  assert_verdict(rig, larger, "ok", 0);
-  assert_verdict(rig, good, "learning", 0);
+  assert_blind(rig, larger, "40x10");
   assert_verdict(rig, bad, "ok", 1);
 }
 GST_END_TEST;
@@ -283,9 +298,10 @@ GST_START_TEST(a_pool_of_three_neither_stalls_nor_spoils_the_reference) {
 GST_END_TEST;
 
 SUITE("reference", TEST(a_saved_frame_does_not_differ_from_itself),
-      TEST(a_picture_that_does_not_fit_is_refused), TEST(a_cut_picture_is_refused),
+      TEST(a_picture_that_does_not_fit_is_refused),
+      TEST(an_unreadable_file_is_refused_at_the_start), TEST(a_cut_picture_is_refused),
       TEST(a_saved_reference_gives_the_same_results), TEST(version_1_is_read_and_written),
       TEST(a_damaged_reference_is_refused), TEST(a_failed_save_leaves_the_old_file),
       TEST(the_learn_signal_replaces_a_file_until_it_is_set_again),
-      TEST(a_learned_reference_survives_a_new_rate_but_not_a_new_size),
+      TEST(a_learned_reference_survives_a_new_rate_and_a_new_size),
       TEST(a_pool_of_three_neither_stalls_nor_spoils_the_reference))

@@ -3,21 +3,25 @@
  * tiles. The shifts stay on the device, for kernels to read through kernels/reference/shifts.h. */
 #pragma once
 
-#include "cl/queue.h"
+#include "vision/reference/reference.h"
 
 #define GST_CL_MAX_ALIGN 64
 #define GST_CL_MAX_TILES 16
 
+/* A zeroed one is ready. It serves one reference. */
 typedef struct {
-  GstClBuffer *buffer; /* begins with the whole frame's shift, a cl_int2 */
-  gint tiles;          /* along each side; 0 if nothing is shifted */
-} GstClShifts;
+  GstClBuffer shifts, totals, pyramid;
+  guint64 version; /* of the reference whose pyramid that is */
+  gint levels;     /* that are made of it */
+} GstClAlignment;
 
-#define GST_CL_SHIFTS(shifts) GST_CL_BUFFER((shifts)->buffer), GST_CL_INT((shifts)->tiles)
+typedef struct {
+  gint limit; /* pixels each way */
+  gint tiles;
+  gboolean rough; /* a pixel's error will be mended later, so a sample of the rows is enough */
+} GstClAlignSettings;
 
-GstClShifts gst_cl_no_shifts(GstClQueue *queue);
+GstClShifts gst_cl_align(GstClAlignment *self, GstClQueue *queue, const GstClFrame *frame,
+                         const GstClReference *reference, GstClAlignSettings settings);
 
-/* Searches up to `limit` pixels each way. The queue keeps the reference's pyramid, and `levels`
- * says how much of it is made: set that to 0 whenever the reference changes. */
-GstClShifts gst_cl_align(GstClQueue *queue, const GstClFrame *frame, const GstClFrame *reference,
-                         gint *levels, gint limit, gint tiles);
+void gst_cl_alignment_clear(GstClAlignment *self);

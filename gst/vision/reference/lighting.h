@@ -1,23 +1,30 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Measures how a frame's light differs from its reference's.
+/* Measures how a frame's light differs from its reference's. What it finds stays on the device, for
+ * kernels to read through kernels/reference/light.h.
  *
  * The reference is brought into the frame's light and not the reverse, so that defects keep their
  * contrast, noise is not amplified, and what the camera clips is clipped in the reference too. */
 #pragma once
 
-#include "vision/reference/align.h"
+#include "vision/reference/reference.h"
 
-#define GST_CL_UNIT_GAIN (1 << 14)
-
-/* frame = reference x gain / GST_CL_UNIT_GAIN + offset */
+/* A zeroed one is ready. */
 typedef struct {
-  gint gain, offset;
-} GstClLight;
+  GstClBuffer totals, fit;
+  GstClBuffer cells, changes[2];
+  gint turn;
+  gboolean remembers; /* the cells' last lights. Unset it when they no longer apply */
+} GstClLighting;
 
-#define GST_CL_SAME_LIGHT ((GstClLight){GST_CL_UNIT_GAIN, 0})
+/* Returns the buffer with a GstClLightFit, for the pixels of the bit plane `area`. A frame that is
+ * under half or over twice as bright as the reference has no change of light to excuse it, and gets
+ * a gain of 1. */
+GstClBuffer *gst_cl_light_frame(GstClLighting *self, GstClQueue *queue, const GstClFrame *frame,
+                                const GstClFrame *reference, GstClShifts shifts,
+                                const GstClBuffer *area, GstClLightRound round);
 
-/* Fits the inspected area, and waits for the queue. A frame that is under half or over twice as
- * bright as the reference has no change of light to excuse it, and gets GST_CL_SAME_LIGHT. */
-gboolean gst_cl_measure_light(GstClQueue *queue, const GstClFrame *frame,
-                              const GstClFrame *reference, const GstClShifts *shifts,
-                              GstClLight *light, GError **error);
+/* Returns the buffer with a GstClLight for each cell. It goes by those of the call before. */
+GstClBuffer *gst_cl_light_cells(GstClLighting *self, GstClQueue *queue, const GstClFrame *frame,
+                                const GstClFrame *reference, GstClShifts shifts, gint threshold);
+
+void gst_cl_lighting_clear(GstClLighting *self);

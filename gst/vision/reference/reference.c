@@ -1,135 +1,184 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "vision/reference/reference.h"
 
-#include "files/imagefile.h"
-#include "files/referencefile.h"
-
-static GstClProgram *program_of(GstClQueue *queue) {
-  return gst_cl_queue_program(queue, "reference/reference.cl", NULL);
+static GstClProgram *program_of(const GstClReference *self, GstClQueue *queue) {
+  return gst_cl_planes_program(queue, "reference/reference.cl", &self->format);
 }
 
-static const GstClFrame *centre_of(GstClQueue *queue) {
-  return gst_cl_queue_frame(queue, "reference");
+static gsize bytes_of_sums(const GstClFormat *format) {
+  return gst_cl_learned_bytes(format->width, format->height, gst_cl_format_planes(format));
 }
 
-static GstClBuffer *sums_of(GstClQueue *queue) {
-  return gst_cl_queue_buffer(queue, "learned",
-                             gst_cl_learned_bytes(queue->format.width, queue->format.height));
+static void begin(GstClReference *self, GstClReferenceState state) {
+  self->state = state;
+  self->follows = self->has_spread = self->has_band = FALSE;
+  self->version++;
+}
+
+void gst_cl_reference_forget(GstClReference *self) {
+  begin(self, GST_CL_REFERENCE_EMPTY);
+  self->frames = 0;
+}
+
+void gst_cl_reference_clear(GstClReference *self, GstClQueue *queue) {
+  GstClFrame *frames[] = {&self->picture,   &self->followed, self->spread,
+                          self->spread + 1, self->band,      self->band + 1};
+  for (guint i = 0; i < G_N_ELEMENTS(frames); i++)
+    gst_cl_frame_release(queue, frames[i]);
+  gst_cl_buffer_release(&self->sums);
+  gst_cl_buffer_release(&self->levels);
+  gst_cl_buffer_release(&self->ages);
+  gst_cl_reference_forget(self);
 }
 
 void gst_cl_reference_keep(GstClReference *self, GstClQueue *queue, const GstClFrame *frame) {
-  const GstClFrame *centre = centre_of(queue);
-  gst_cl_launch(program_of(queue), "copy", gst_cl_patches(queue), GST_CL_FRAME(frame),
-                GST_CL_FRAME(centre));
-  *self = (GstClReference){.state = GST_CL_REFERENCE_PICTURE};
+  self->format = frame->format;
+  gst_cl_frame_reserve(queue, &self->picture, &self->format);
+  gst_cl_launch(program_of(self, queue), "copy", gst_cl_patches_of(queue, &self->format),
+                GST_CL_PLANES(frame), GST_CL_PLANES(&self->picture));
+  begin(self, GST_CL_REFERENCE_PICTURE);
 }
 
-gboolean gst_cl_reference_check_format(const GstClFormat *reference, const GstClQueue *queue,
-                                       const gchar *name, GError **error) {
-  const GstClFormat *stream = &queue->format;
-  const gchar *advice = "Use a reference from this camera mode, or learn-frames.";
-  if (reference->width != stream->width || reference->height != stream->height)
-    return gst_cl_bad_setting(error, "%s is %dx%d but the stream is %dx%d. %s", name,
-                              reference->width, reference->height, stream->width, stream->height,
-                              advice);
-  if (reference->bits != stream->bits)
-    return gst_cl_bad_setting(error, "%s has %d bits a pixel but the stream has %d. %s", name,
-                              reference->bits, stream->bits, advice);
-  return TRUE;
-}
-
-gboolean gst_cl_reference_load(GstClReference *self, GstClQueue *queue, const gchar *path,
-                               const GstVideoInfo *stream, GError **error) {
-  *self = (GstClReference){0};
-  g_autoptr(GBytes) bytes = gst_cl_read_file("Reference", path, error);
-  if (!bytes)
-    return FALSE;
-
-  g_autofree gchar *name = g_strdup_printf("Reference \"%s\"", path);
-  g_autoptr(GstClImage) image = NULL;
-  GstClLearned learned = {0};
-  if (gst_cl_learned_is_file(bytes)) {
-    if (!gst_cl_learned_parse(bytes, path, &learned, error) ||
-        !gst_cl_reference_check_format(&(GstClFormat){learned.width, learned.height, learned.bits},
-                                       queue, name, error))
-      return FALSE;
-    gst_cl_queue_write(queue, sums_of(queue), learned.sums,
-                       gst_cl_learned_bytes(learned.width, learned.height));
-  } else {
-    if (!(image = gst_cl_image_decode(bytes, "Reference", path, stream, &queue->format, error)) ||
-        !gst_cl_reference_check_format(&(GstClFormat){image->width, image->height, image->bits},
-                                       queue, name, error))
-      return FALSE;
-    gst_cl_queue_transfer(queue, centre_of(queue), GST_CL_UPLOAD, image->pixels,
-                          gst_cl_format_row_bytes(&queue->format));
-  }
-
-  if (!gst_cl_queue_wait(queue, error))
-    return FALSE;
-  self->state = image ? GST_CL_REFERENCE_PICTURE : GST_CL_REFERENCE_LEARNED;
-  self->frames = learned.frames;
-  return TRUE;
-}
+/* Learning */
 
 void gst_cl_reference_learn(GstClReference *self, GstClQueue *queue, const GstClFrame *frame,
-                            gint limit, gint tiles) {
+                            GstClShifts shifts) {
   const gboolean first = self->state != GST_CL_REFERENCE_LEARNING;
   if (first)
     gst_cl_reference_keep(self, queue, frame);
-  const GstClShifts shifts =
-      gst_cl_align(queue, frame, centre_of(queue), &self->pyramid_levels, first ? 0 : limit, tiles);
-  gst_cl_launch(program_of(queue), "learn", gst_cl_patches(queue), GST_CL_FRAME(frame),
-                GST_CL_SHIFTS(&shifts), GST_CL_BUFFER(sums_of(queue)), GST_CL_INT(first));
+  gst_cl_buffer_reserve(queue, &self->sums, bytes_of_sums(&self->format));
+  gst_cl_launch(program_of(self, queue), "learn", gst_cl_patches_of(queue, &self->format),
+                GST_CL_PLANES(frame), GST_CL_SHIFTS(&shifts), GST_CL_BUFFER(&self->sums),
+                GST_CL_INT(first));
   self->state = GST_CL_REFERENCE_LEARNING;
-  self->frames++;
+  self->frames = first ? 1 : self->frames + 1;
 }
 
-gboolean gst_cl_reference_finish(GstClReference *self, GstClQueue *queue, const gchar *path,
-                                 GError **error) {
-  *self = (GstClReference){.state = GST_CL_REFERENCE_LEARNED, .frames = self->frames};
-  if (!path)
-    return TRUE;
-
-  const GstClFormat *format = &queue->format;
-  const GstClLearned learned = {
-      format->width, format->height, format->bits, self->frames,
-      gst_cl_queue_read(queue, sums_of(queue),
-                        gst_cl_learned_bytes(format->width, format->height))};
-  return gst_cl_queue_wait(queue, error) && gst_cl_learned_save(&learned, path, error);
+void gst_cl_reference_finish(GstClReference *self) {
+  begin(self, GST_CL_REFERENCE_LEARNED);
 }
 
-static void widen(GstClQueue *queue, const GstClBand *from, const GstClBand *to, gint radius) {
-  const GstClGrid grid = gst_cl_patches(queue);
-  const GstClBuffer *rows = gst_cl_queue_buffer(queue, GST_CL_SCRATCH,
-                                                2 * grid.x * queue->span * queue->format.height *
-                                                    (queue->format.bits / 8));
-  gst_cl_launch(program_of(queue), "widen_rows", grid, GST_CL_FRAME(from->low),
-                GST_CL_FRAME(from->high), GST_CL_INT(radius), GST_CL_BUFFER(rows));
-  gst_cl_launch(program_of(queue), "widen_columns", grid, GST_CL_FRAME(to->low),
-                GST_CL_FRAME(to->high), GST_CL_INT(radius), GST_CL_BUFFER(rows));
+/* The buffer is made anew, to be rid of the pinned copy that reading it leaves behind. */
+gpointer gst_cl_reference_get_sums(GstClReference *self, GstClQueue *queue, GError **error) {
+  const gsize bytes = bytes_of_sums(&self->format);
+  gconstpointer copy = gst_cl_queue_read(queue, &self->sums, bytes);
+  if (!gst_cl_queue_wait(queue, error))
+    return NULL;
+  gpointer sums = g_memdup2(copy, bytes);
+  gst_cl_buffer_release(&self->sums);
+  gst_cl_queue_write(queue, &self->sums, sums, bytes);
+  return sums;
+}
+
+void gst_cl_reference_set_sums(GstClReference *self, GstClQueue *queue, const GstClFormat *format,
+                               const GstClLearned *learned) {
+  self->format = *format;
+  self->frames = learned->frames;
+  gst_cl_queue_write(queue, &self->sums, learned->sums, bytes_of_sums(format));
+  gst_cl_reference_finish(self);
+}
+
+/* The band */
+
+static GstClBand reserve_pair(GstClReference *self, GstClQueue *queue, GstClFrame *pair) {
+  return (GstClBand){gst_cl_reference_centre(self),
+                     gst_cl_frame_reserve(queue, pair, &self->format),
+                     gst_cl_frame_reserve(queue, pair + 1, &self->format)};
+}
+
+static void make_spread(GstClReference *self, GstClQueue *queue) {
+  gst_cl_frame_reserve(queue, &self->picture, &self->format);
+  const GstClBand spread = reserve_pair(self, queue, self->spread);
+  for (gint i = 0; i < gst_cl_format_planes(&self->format); i++)
+    gst_cl_launch(program_of(self, queue), "band", gst_cl_patches_of(queue, &self->format),
+                  GST_CL_BUFFER(&self->sums), GST_CL_INT(i), GST_CL_INT(self->frames),
+                  GST_CL_INT(self->hundredths), GST_CL_PLANE(&self->picture, i),
+                  GST_CL_PLANE(spread.low, i), GST_CL_PLANE(spread.high, i));
+}
+
+static void carry(GstClReference *self, GstClQueue *queue, gint plane) {
+  for (gint side = 0; side < 2; side++)
+    gst_cl_launch(program_of(self, queue), "carry", gst_cl_patches_of(queue, &self->format),
+                  GST_CL_PLANE(&self->spread[side], plane), GST_CL_PLANE(&self->picture, plane),
+                  GST_CL_PLANE(&self->followed, plane), GST_CL_PLANE(&self->band[side], plane));
+}
+
+static void widen(GstClReference *self, GstClQueue *queue, const GstClBand *from, gint plane) {
+  const GstClFormat *format = &self->format;
+  const GstClGrid grid = gst_cl_patches_of(queue, format);
+  const GstClBuffer *rows = gst_cl_queue_scratch(queue, 2 * grid.x * queue->tiling.span *
+                                                            format->height * (format->bits / 8));
+  gst_cl_launch(program_of(self, queue), "widen_rows", grid, GST_CL_PLANE(from->low, plane),
+                GST_CL_PLANE(from->high, plane), GST_CL_INT(self->tolerance), GST_CL_BUFFER(rows));
+  gst_cl_launch(program_of(self, queue), "widen_columns", grid, GST_CL_PLANE(&self->band[0], plane),
+                GST_CL_PLANE(&self->band[1], plane), GST_CL_INT(self->tolerance),
+                GST_CL_BUFFER(rows));
 }
 
 GstClBand gst_cl_reference_band(GstClReference *self, GstClQueue *queue, gint sigma_hundredths,
                                 gint tolerance) {
+  if (self->hundredths != sigma_hundredths || self->tolerance != tolerance) {
+    self->has_spread &= self->hundredths == sigma_hundredths;
+    self->has_band = FALSE;
+    self->hundredths = sigma_hundredths;
+    self->tolerance = tolerance;
+    self->version++;
+  }
   const gboolean learned = self->state == GST_CL_REFERENCE_LEARNED;
-  const GstClFrame *centre = centre_of(queue);
-  const GstClBand line = {centre, centre, centre};
-  if (!learned && !tolerance)
-    return line;
+  if (learned && !self->has_spread)
+    make_spread(self, queue);
+  self->has_spread = TRUE;
 
-  const GstClBand band = {centre, gst_cl_queue_frame(queue, "band low"),
-                          gst_cl_queue_frame(queue, "band high")};
-  if (self->has_band && self->hundredths == sigma_hundredths && self->tolerance == tolerance)
-    return band;
+  const GstClFrame *centre = gst_cl_reference_centre(self);
+  const gboolean spreads = learned && sigma_hundredths;
+  const gboolean carried = spreads && self->follows;
+  const GstClBand narrow = spreads ? (GstClBand){centre, self->spread, self->spread + 1}
+                                   : (GstClBand){centre, centre, centre};
+  if (!carried && !tolerance)
+    return narrow;
 
-  if (learned)
-    gst_cl_launch(program_of(queue), "band", gst_cl_patches(queue), GST_CL_BUFFER(sums_of(queue)),
-                  GST_CL_INT(self->frames), GST_CL_INT(sigma_hundredths), GST_CL_FRAME(centre),
-                  GST_CL_FRAME(band.low), GST_CL_FRAME(band.high));
-  if (tolerance)
-    widen(queue, learned ? &band : &line, &band, tolerance);
+  const GstClBand band = reserve_pair(self, queue, self->band);
+  for (gint i = 0; !self->has_band && i < gst_cl_format_planes(&self->format); i++) {
+    if (carried)
+      carry(self, queue, i);
+    if (tolerance)
+      widen(self, queue, carried ? &band : &narrow, i);
+  }
   self->has_band = TRUE;
-  self->hundredths = sigma_hundredths;
-  self->tolerance = tolerance;
   return band;
+}
+
+/* Following */
+
+static void launch_follow(GstClReference *self, GstClQueue *queue, const GstClFrame *frame,
+                          const GstClBand *band, GstClShifts shifts, const GstClBuffer *lights,
+                          GstClRule rule, GstClFollowing how) {
+  /* The centre is an output, so it cannot also stand for an input that is not read. */
+  const GstClFrame *low = rule.banded ? band->low : frame;
+  const GstClFrame *high = rule.banded ? band->high : frame;
+  gst_cl_launch(gst_cl_planes_program(queue, "reference/follow.cl", &self->format), "follow",
+                gst_cl_patches_of(queue, &self->format), GST_CL_PLANES(frame), GST_CL_PLANES(low),
+                GST_CL_PLANES(high), GST_CL_BUFFER(shifts.buffer), GST_CL_BUFFER(lights),
+                GST_CL_STRUCT(&rule), GST_CL_STRUCT(&how), GST_CL_BUFFER(&self->levels),
+                GST_CL_BUFFER(&self->ages), GST_CL_PLANES(&self->followed));
+}
+
+void gst_cl_reference_follow(GstClReference *self, GstClQueue *queue, const GstClFrame *frame,
+                             const GstClBand *band, GstClShifts shifts, const GstClBuffer *lights,
+                             GstClRule rule, GstClFollowing how) {
+  const GstClFormat *format = &self->format;
+  if (!self->follows) {
+    const gsize pixels = (gsize)GST_ROUND_UP_16(format->width) * format->height;
+    gst_cl_buffer_reserve(queue, &self->levels,
+                          pixels * gst_cl_format_planes(format) * sizeof(cl_int));
+    gst_cl_buffer_reserve(queue, &self->ages, pixels * sizeof(cl_ushort));
+    gst_cl_frame_reserve(queue, &self->followed, format);
+    launch_follow(self, queue, &self->picture, band, shifts, lights, (GstClRule){0},
+                  (GstClFollowing){.first = TRUE});
+  }
+  rule.banded = band->low != band->high;
+  launch_follow(self, queue, frame, band, shifts, lights, rule, how);
+  self->follows = TRUE;
+  self->has_band = FALSE;
+  self->version++;
 }

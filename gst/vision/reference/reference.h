@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What a frame should look like: a picture, or what was learned from several. Its pixels live in
- * the queue, under fixed names; this struct says what they are. A zeroed one is empty. */
+/* What a frame should look like, on the device: a picture, or what was learned from several. Either
+ * can follow the scene. A zeroed one is empty. */
 #pragma once
 
-#include <gst/video/video.h>
-
-#include "vision/reference/align.h"
+#include "files/referencefile.h"
+#include "vision/reference/planes.h"
 
 #define GST_CL_MAX_EDGE_TOLERANCE 32
+#define GST_CL_MAX_SETTLE G_MAXUINT16
 
 typedef enum {
   GST_CL_REFERENCE_EMPTY,
@@ -16,41 +16,63 @@ typedef enum {
   GST_CL_REFERENCE_LEARNED,
 } GstClReferenceState;
 
-typedef struct {
-  GstClReferenceState state;
-  gint frames;         /* learned so far */
-  gint pyramid_levels; /* for gst_cl_align() */
-
-  /* private: what the band was last made for */
-  gboolean has_band;
-  gint hundredths, tolerance;
-} GstClReference;
-
-/* The three are one frame unless there is a tolerance or the reference was learned. */
+/* The three are one frame unless there is a tolerance or a learned spread. */
 typedef struct {
   const GstClFrame *centre, *low, *high;
 } GstClBand;
 
+/* How a frame lies against the reference. */
+typedef struct {
+  GstClBuffer *buffer; /* begins with the whole frame's GstClShift */
+  gint tiles;          /* along each side; 0 if nothing is shifted */
+} GstClShifts;
+
+#define GST_CL_SHIFTS(shifts) GST_CL_BUFFER((shifts)->buffer), GST_CL_INT((shifts)->tiles)
+
+typedef struct {
+  GstClReferenceState state;
+  gint frames;     /* learned so far */
+  guint64 version; /* grows whenever the centre or the band changes */
+
+  /* private */
+  GstClFormat format;
+  GstClFrame picture, followed;  /* the centre at first, and since it began to follow */
+  GstClFrame spread[2], band[2]; /* low and high: as learned, and as last asked for */
+  GstClBuffer sums, levels, ages;
+  gboolean follows, has_spread, has_band;
+  gint hundredths, tolerance;
+} GstClReference;
+
+/* Empties it, and keeps its memory for the next. */
+void gst_cl_reference_forget(GstClReference *self);
+void gst_cl_reference_clear(GstClReference *self, GstClQueue *queue);
+
 /* Makes a copy of `frame` the reference. */
 void gst_cl_reference_keep(GstClReference *self, GstClQueue *queue, const GstClFrame *frame);
 
-/* Reads a picture or a saved reference, which must fit `stream`. Waits for the queue. */
-gboolean gst_cl_reference_load(GstClReference *self, GstClQueue *queue, const gchar *path,
-                               const GstVideoInfo *stream, GError **error);
-
-/* Checks that a reference fits the queue's frames. `name` begins the message. */
-gboolean gst_cl_reference_check_format(const GstClFormat *reference, const GstClQueue *queue,
-                                       const gchar *name, GError **error);
-
-/* Adds a frame, or starts afresh unless the state is LEARNING. Later frames are aligned with the
- * first, by gst_cl_align()'s `limit` and `tiles`. */
+/* Adds a frame, or starts afresh with it as the centre unless the state is LEARNING. */
 void gst_cl_reference_learn(GstClReference *self, GstClQueue *queue, const GstClFrame *frame,
-                            gint limit, gint tiles);
+                            GstClShifts shifts);
 
-/* Ends learning, and saves the reference unless `path` is NULL. */
-gboolean gst_cl_reference_finish(GstClReference *self, GstClQueue *queue, const gchar *path,
-                                 GError **error);
+/* Ends learning. */
+void gst_cl_reference_finish(GstClReference *self);
+
+/* Both wait. The sums are laid out as in a GstClLearned; free them with g_free(). */
+gpointer gst_cl_reference_get_sums(GstClReference *self, GstClQueue *queue, GError **error);
+void gst_cl_reference_set_sums(GstClReference *self, GstClQueue *queue, const GstClFormat *format,
+                               const GstClLearned *learned);
 
 /* For a PICTURE or a LEARNED reference. Kernels run only if something has changed. */
 GstClBand gst_cl_reference_band(GstClReference *self, GstClQueue *queue, gint sigma_hundredths,
                                 gint tolerance);
+
+/* Of a LEARNED reference, only after gst_cl_reference_band(). */
+static inline const GstClFrame *gst_cl_reference_centre(const GstClReference *self) {
+  return self->follows ? &self->followed : &self->picture;
+}
+
+/* Moves it towards a frame that has just been compared with `band`, by these lights and this rule.
+ */
+void gst_cl_reference_follow(GstClReference *self, GstClQueue *queue, const GstClFrame *frame,
+                             const GstClBand *band, GstClShifts shifts, const GstClBuffer *lights,
+                             GstClRule rule, GstClFollowing how);

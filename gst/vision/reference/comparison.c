@@ -1,0 +1,201 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "vision/reference/comparison.h"
+
+#include <math.h>
+
+static GstClProgram *program_for(const GstClCompareJob *job) {
+  return gst_cl_planes_program(job->regions->queue, "reference/difference.cl", &job->frame->format);
+}
+
+static GstClGrid patches_of(const GstClCompareJob *job) {
+  return gst_cl_patches_of(job->regions->queue, &job->frame->format);
+}
+
+static GstClRule rule_of(const GstClRegionSettings *settings) {
+  return (GstClRule){.dark = settings->polarity != GST_CL_POLARITY_BRIGHT,
+                     .bright = settings->polarity != GST_CL_POLARITY_DARK,
+                     .threshold = settings->threshold,
+                     .min_score = settings->min_score};
+}
+
+/* Placing */
+
+/* Tiles would leave seams that a smooth field cannot mend, so flex takes their place. */
+static GstClShifts place(GstClComparison *self, const GstClReference *reference,
+                         const GstClTolerances *tolerances, const GstClCompareJob *job) {
+  GstClQueue *queue = job->regions->queue;
+  const gboolean flexes = tolerances->flex > 0;
+  const GstClShifts shifts =
+      gst_cl_align(&self->alignment, queue, job->frame, reference,
+                   (GstClAlignSettings){tolerances->align, flexes ? 1 : tolerances->align_tiles,
+                                        .rough = flexes});
+  if (flexes)
+    gst_cl_flex_measure(&self->flex, queue, job->frame, reference, shifts, tolerances->flex,
+                        tolerances->normalize || tolerances->shadows);
+  return shifts;
+}
+
+/* The centre is bent only if the light is fitted to it. */
+static GstClBand bent(GstClComparison *self, GstClQueue *queue, const GstClBand *band,
+                      gboolean lit) {
+  if (band->low == band->high) {
+    gst_cl_flex_bend(&self->flex, queue, band->low, &self->low, &self->high);
+    return (GstClBand){&self->low, &self->low, &self->high};
+  }
+  gst_cl_flex_bend(&self->flex, queue, band->low, &self->low, NULL);
+  gst_cl_flex_bend(&self->flex, queue, band->high, NULL, &self->high);
+  if (lit)
+    gst_cl_flex_bend(&self->flex, queue, band->centre, &self->centre, NULL);
+  return (GstClBand){&self->centre, &self->low, &self->high};
+}
+
+static const GstClFrame *straightened(GstClComparison *self, const GstClTolerances *tolerances,
+                                      const GstClCompareJob *job) {
+  if (!tolerances->flex)
+    return job->frame;
+  gst_cl_flex_straighten(&self->flex, job->regions->queue, job->frame, &self->straightened);
+  return &self->straightened;
+}
+
+static GstClBuffer *light(GstClComparison *self, const GstClFrame *centre, GstClShifts shifts,
+                          const GstClTolerances *tolerances, const GstClCompareJob *job) {
+  GstClQueue *queue = job->regions->queue;
+  const GstClRegionSettings *settings = &job->stage->settings;
+  const gint side = settings->sizes.min_width;
+  if (tolerances->shadows)
+    return gst_cl_light_cells(&self->lighting, queue, job->frame, centre, shifts,
+                              settings->threshold);
+  self->lighting.remembers = FALSE;
+  if (!tolerances->normalize)
+    return &self->lighting.fit;
+  return gst_cl_light_frame(
+      &self->lighting, queue, job->frame, centre, shifts, job->stage->area,
+      (GstClLightRound){.threshold = settings->threshold,
+                        .least_area = MAX(settings->sizes.min_area, side * side),
+                        .displaced = tolerances->edge_tolerance > 0});
+}
+
+/* Comparing */
+
+static void subtract(const GstClCompareJob *job, const GstClFrame *reference) {
+  const GstClRule rule = rule_of(&job->stage->settings);
+  if (!job->detect && job->stage->flagging.paint == GST_CL_PAINT_MAP && rule.dark && rule.bright &&
+      gst_cl_format_planes(&reference->format) == 1)
+    gst_cl_launch(
+        program_for(job), "only_difference",
+        gst_cl_items(job->regions->queue->tiling.serial ? 1 : patches_of(job).x, patches_of(job).y),
+        GST_CL_FRAME(job->frame), GST_CL_FRAME(job->stage->out), GST_CL_FRAME(reference));
+  else
+    gst_cl_launch(program_for(job), "difference", patches_of(job), GST_CL_PLANES(job->frame),
+                  GST_CL_STAGE(job->stage), GST_CL_PLANES(reference), GST_CL_STRUCT(&rule));
+}
+
+void gst_cl_compare_with_itself(const GstClCompareJob *job) {
+  subtract(job, job->frame);
+}
+
+GstClFindings gst_cl_compare(GstClComparison *self, GstClReference *reference,
+                             const GstClTolerances *tolerances, const GstClCompareJob *job) {
+  GstClQueue *queue = job->regions->queue;
+  const GstClBand band = gst_cl_reference_band(
+      reference, queue, (gint)lround(100 * tolerances->sigma), tolerances->edge_tolerance);
+  const GstClShifts shifts = place(self, reference, tolerances, job);
+  GstClRule rule = rule_of(&job->stage->settings);
+  rule.lights = tolerances->shadows     ? GST_CL_LIGHT_BY_CELL
+                : tolerances->normalize ? GST_CL_ONE_LIGHT
+                                        : GST_CL_SAME_LIGHT;
+  const GstClBand under =
+      tolerances->flex ? bent(self, queue, &band, rule.lights != GST_CL_SAME_LIGHT) : band;
+  GstClBuffer *lights = light(self, under.centre, shifts, tolerances, job);
+  rule.tiles = shifts.tiles;
+  rule.banded = under.low != under.high;
+  if (rule.banded || rule.tiles || rule.lights != GST_CL_SAME_LIGHT)
+    gst_cl_launch(program_for(job), "distance_from_band", patches_of(job),
+                  GST_CL_PLANES(job->frame), GST_CL_STAGE(job->stage), GST_CL_PLANES(under.low),
+                  GST_CL_PLANES(under.high), GST_CL_BUFFER(shifts.buffer), GST_CL_BUFFER(lights),
+                  GST_CL_STRUCT(&rule));
+  else
+    subtract(job, band.centre);
+
+  GstClFindings findings = {0};
+  if (job->detect && shifts.tiles)
+    findings.shift = gst_cl_queue_read(queue, shifts.buffer, sizeof(GstClShift));
+  if (job->detect && rule.lights == GST_CL_ONE_LIGHT)
+    findings.fit = gst_cl_queue_read(queue, lights, sizeof(GstClLightFit));
+  if (job->detect)
+    findings.leeway = gst_cl_leeway_ask(&self->leeway, job->regions, &job->stage->settings.sizes,
+                                        &band, reference->version, lights, rule);
+  if (job->follow)
+    gst_cl_reference_follow(reference, queue, straightened(self, tolerances, job), &band, shifts,
+                            lights, rule,
+                            (GstClFollowing){(cl_float)tolerances->adapt, tolerances->settle});
+  return findings;
+}
+
+void gst_cl_comparison_learn(GstClComparison *self, GstClReference *reference,
+                             const GstClTolerances *tolerances, const GstClCompareJob *job) {
+  static const GstClTolerances none = {0};
+  if (reference->state != GST_CL_REFERENCE_LEARNING)
+    tolerances = &none;
+  const GstClShifts shifts = place(self, reference, tolerances, job);
+  gst_cl_reference_learn(reference, job->regions->queue, straightened(self, tolerances, job),
+                         shifts);
+}
+
+/* Collecting */
+
+/* How much of a stretch of the frame has a reference under it. */
+static gint covered(gint start, gint length, gint shift, gint frame_length) {
+  return MIN(start + length, frame_length + shift) - MAX(start, shift);
+}
+
+static void collect_shift(const GstClShift *shift, const GstClRegions *regions,
+                          GstClResult *result) {
+  const GstVideoRectangle *roi = &regions->area.roi;
+  gst_structure_set(result->fields, "shift-x", G_TYPE_INT, shift->x, "shift-y", G_TYPE_INT,
+                    shift->y, NULL);
+  if (shift->exceeded) {
+    gst_structure_set(result->fields, "shift-exceeded", G_TYPE_BOOLEAN, TRUE, NULL);
+    gst_cl_result_blind(
+        result, "The search for a shift ran out: the part lies further off than \"align\".");
+  }
+  if (covered(roi->x, roi->w, shift->x, regions->format.width) <= 0 ||
+      covered(roi->y, roi->h, shift->y, regions->format.height) <= 0)
+    gst_cl_result_blind(result, "The shift leaves no reference under the roi.");
+}
+
+void gst_cl_comparison_collect(GstClComparison *self, const GstClFindings *findings,
+                               const GstClRegions *regions, GstClResult *result) {
+  const GstClLightFit *fit = findings->fit;
+  const gboolean found = result->count || result->detections->len;
+  if (findings->shift)
+    collect_shift(findings->shift, regions, result);
+  if (fit)
+    gst_structure_set(result->fields, "gain", G_TYPE_DOUBLE,
+                      (gdouble)fit->light.gain / GST_CL_UNIT_GAIN, "offset", G_TYPE_INT,
+                      fit->light.offset, NULL);
+  if (fit && fit->featureless && !found)
+    gst_cl_result_blind(
+        result,
+        "The frame lacks features of the reference, which its light makes too faint to flag.");
+  if (!gst_cl_leeway_has_room(&self->leeway, regions, &findings->leeway) && !found)
+    gst_cl_result_blind(
+        result,
+        "No frame could fail: too little of the reference's band is more than the threshold from "
+        "black or white. Lower threshold, min-score, edge-tolerance or sigma.");
+}
+
+void gst_cl_comparison_reset(GstClComparison *self) {
+  self->lighting.remembers = FALSE;
+  self->leeway.known = (GstClLeewayKey){0};
+}
+
+void gst_cl_comparison_clear(GstClComparison *self, GstClQueue *queue) {
+  gst_cl_alignment_clear(&self->alignment);
+  gst_cl_flex_clear(&self->flex, queue);
+  gst_cl_lighting_clear(&self->lighting);
+  gst_cl_leeway_clear(&self->leeway);
+  GstClFrame *frames[] = {&self->centre, &self->low, &self->high, &self->straightened};
+  for (guint i = 0; i < G_N_ELEMENTS(frames); i++)
+    gst_cl_frame_release(queue, frames[i]);
+}

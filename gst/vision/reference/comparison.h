@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Lays a reference under a frame, by shift, bend and light, and hands the region stage what
+ * differs. It also fits frames to a reference that learns from them, or follows them. */
+#pragma once
+
+#include "vision/reference/align.h"
+#include "vision/reference/flex.h"
+#include "vision/reference/leeway.h"
+#include "vision/reference/lighting.h"
+
+/* The properties of the same names. */
+typedef struct {
+  gint align, align_tiles, flex, edge_tolerance, settle;
+  gdouble sigma, adapt;
+  gboolean normalize, shadows;
+} GstClTolerances;
+
+/* A zeroed one is ready. It serves one reference. */
+typedef struct {
+  GstClAlignment alignment;
+  GstClFlex flex;
+  GstClLighting lighting;
+  GstClLeeway leeway;
+  GstClFrame centre, low, high; /* bent */
+  GstClFrame straightened;
+} GstClComparison;
+
+/* What a frame will read back. Zeroed, it is nothing. */
+typedef struct {
+  const GstClShift *shift;
+  const GstClLightFit *fit;
+  GstClLeewayQuery leeway;
+} GstClFindings;
+
+typedef struct {
+  const GstClFrame *frame;
+  const GstClRegions *regions;
+  const GstClStage *stage;
+  gboolean detect; /* without it, nothing is read back */
+  gboolean follow; /* the reference moves towards the frame, by "adapt" and "settle" */
+} GstClCompareJob;
+
+/* For a PICTURE or a LEARNED reference. */
+GstClFindings gst_cl_compare(GstClComparison *self, GstClReference *reference,
+                             const GstClTolerances *tolerances, const GstClCompareJob *job);
+
+/* For a frame that has no reference: the map is 0. */
+void gst_cl_compare_with_itself(const GstClCompareJob *job);
+
+/* Adds the frame to what is learned, fitted to the first one. */
+void gst_cl_comparison_learn(GstClComparison *self, GstClReference *reference,
+                             const GstClTolerances *tolerances, const GstClCompareJob *job);
+
+/* Adds the findings to a result that has its detections. */
+void gst_cl_comparison_collect(GstClComparison *self, const GstClFindings *findings,
+                               const GstClRegions *regions, GstClResult *result);
+
+/* Forgets what it knows from earlier frames, and of the area. */
+void gst_cl_comparison_reset(GstClComparison *self);
+void gst_cl_comparison_clear(GstClComparison *self, GstClQueue *queue);

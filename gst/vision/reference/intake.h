@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Makes a reference of a file, of what was learned or of another stream's frame, if that fits the
+ * stream that it will judge. */
+#pragma once
+
+#include "vision/colour/colour.h"
+#include "vision/reference/reference.h"
+
+typedef struct {
+  GstClQueue *queue;
+  const GstVideoInfo *info;
+  GstClMosaic mosaic;
+  GstClSelection selection;
+  GstClFormat format; /* of the selected planes */
+} GstClStream;
+
+/* Brings in one frame at a time. A zeroed one is ready. */
+typedef struct {
+  GstClUploader *uploader;
+  GstSample *sample; /* that it may still be reading */
+} GstClIntake;
+
+/* The frame before must be done with. `converted` is working memory, which intakes may share. */
+gboolean gst_cl_intake_take(GstClIntake *self, GstClReference *reference, const GstClStream *stream,
+                            GstSample *sample, GstClFrame *converted, GError **error);
+void gst_cl_intake_clear(GstClIntake *self);
+
+/* What learning from this stream gives, but for its frames and sums. */
+GstClLearned gst_cl_stream_describe(const GstClStream *stream);
+
+/* Whether it may judge the stream. `name` begins the message, and `advice` ends it. */
+gboolean gst_cl_learned_fits(const GstClLearned *learned, const GstClStream *stream,
+                             const gchar *name, const gchar *advice, GError **error);
+
+/* Whether a file is a readable picture or saved reference, of any size. */
+gboolean gst_cl_reference_check_file(const gchar *path, GError **error);
+
+/* Reads one, and waits for the queue. It may set `warning`. */
+gboolean gst_cl_reference_load(GstClReference *self, const GstClStream *stream, const gchar *path,
+                               gchar **warning, GError **error);

@@ -1,0 +1,223 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Ways in which clabsdiff could pass a frame without having seen that it is good. */
+#include <math.h>
+
+#include "parts.h"
+
+#define assert_judged(rig, picture, verdict)                                                       \
+  fail_unless_equals_string(rig_judge(rig, picture), verdict)
+
+static Picture *disc(gint width, gint height, gdouble share, gint level) {
+  Picture *part = picture_new(width, height, 8, 120);
+  FOR_EACH_PIXEL (part, x, y)
+    if (G_PI * (pow(x - width / 2.0, 2) + pow(y - height / 2.0, 2)) < share * width * height)
+      PIXEL(part, x, y) = level;
+  return part;
+}
+
+GST_START_TEST(no_light_excuses_a_featureless_frame) {
+  static const gdouble cases[][3] = {
+      {0.2, 150, 0}, {0.5, 150, 0}, {0.01, 150, 2}, {0.2, 90, 2}, {0.3, 145, 1}};
+  g_autoptr(GRand) random = g_rand_new_with_seed(1);
+  for (gint i = 0; i < scaled(G_N_ELEMENTS(cases), 1); i++) {
+    const gdouble noise = cases[i][2];
+    g_autoptr(Picture) part = disc(scaled(96, 24), scaled(72, 16), cases[i][0], (gint)cases[i][1]);
+    g_autoptr(Picture) good = part_seen(random, part, 1, 0, noise);
+    g_autoptr(Rig) rig = rig_with_reference(good, "normalize=true min-area=12");
+    for (gint level = scaled(0, 70); level <= 255; level += scaled(5, 175)) {
+      g_autoptr(Picture) plain = part_seen(random, part, 0, level, noise);
+      fail_if(g_str_equal(rig_judge(rig, plain), "pass"), "case %d, level %d", i, level);
+    }
+    for (gint tenths = 6; tenths <= scaled(16, 6); tenths++) {
+      g_autoptr(Picture) relit = part_seen(random, part, tenths / 10.0, 0, noise);
+      fail_unless(g_str_equal(rig_judge(rig, relit), "pass"), "case %d, gain %d", i, tenths);
+    }
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST(noise_is_no_feature) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(2);
+  g_autoptr(Picture) part = picture_new(scaled(320, 24), scaled(240, 8), 8, 120);
+  g_autoptr(Picture) good = part_seen(random, part, 1, 0, 5);
+  g_autoptr(Rig) rig = rig_with_reference(good, "normalize=true min-area=12");
+  for (gint tenths = 6; tenths <= scaled(14, 6); tenths += 2) {
+    g_autoptr(Picture) relit = part_seen(random, part, tenths / 10.0, 0, 5);
+    assert_judged(rig, relit, "pass");
+  }
+}
+GST_END_TEST;
+
+/* Noise, as it is or smeared as by demosaicing, on even or on shaded ground. */
+static Picture *plain_part(GRand *random, gint kind) {
+  g_autoptr(Picture) ground = picture_new(scaled(320, 32), scaled(240, 16), 8, 150);
+  FOR_EACH_PIXEL (ground, x, y)
+    PIXEL(ground, x, y) += kind & 1 ? (x - y) / 20 : 0;
+  g_autoptr(Picture) noisy = part_seen(random, ground, 1, 0, 3);
+  Picture *part = picture_copy(noisy);
+  FOR_EACH_PIXEL (part, x, y)
+    if (kind & 2)
+      PIXEL(part, x, y) = (PIXEL(noisy, x, y) + picture_at(noisy, x + 1, y) +
+                           picture_at(noisy, x, y + 1) + picture_at(noisy, x + 1, y + 1)) /
+                          4;
+  return part;
+}
+
+GST_START_TEST(no_shift_is_invented_to_hide_a_chip) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(3);
+  for (gint kind = 0; kind < scaled(4, 1); kind++) {
+    g_autoptr(Picture) good = plain_part(random, kind);
+    g_autoptr(Rig) rig = rig_with_reference(good, "min-area=12");
+    for (gint i = 0; i < scaled(20, 1); i++) {
+      g_autoptr(Picture) in = plain_part(random, kind);
+      picture_fill(in, i % 2 ? in->width - 6 : 0, scaled(50, 2), 6, 140, 0);
+      rig_set(rig, "align=%d align-tiles=%d flex=%d", scaled(8, 2), i % 5 == 3 ? 4 : 1,
+              i % 5 == 4 ? 8 : 0);
+      g_autoptr(GstBuffer) buffer = rig_process(rig, in);
+      assert_number(result_of(buffer, 0), "shift-x", 0);
+      assert_number(result_of(buffer, 0), "shift-y", 0);
+      assert_number(result_of(buffer, 0), "count", 1);
+    }
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST(a_search_that_runs_out_says_so) {
+  static const gint cases[][4] = {{2, 3, 0, TRUE},   {2, 2, -2, FALSE}, {8, 20, 0, TRUE},
+                                  {8, -3, -9, TRUE}, {8, 8, -8, FALSE}, {16, 0, 30, TRUE}};
+  g_autoptr(Picture) good = disc(scaled(320, 24), scaled(240, 20), 0.2, 135);
+  g_autoptr(Rig) rig = rig_with_reference(good, "");
+  for (gint i = 0; i < scaled(G_N_ELEMENTS(cases), 2); i++) {
+    const gint *c = cases[i];
+    g_autoptr(Picture) in = part_moved(good, c[1], c[2]);
+    rig_set(rig, "align=%d", c[0]);
+    g_autoptr(GstBuffer) buffer = rig_process(rig, in);
+    const GstStructure *result = result_of(buffer, 0);
+    fail_unless_equals_int(gst_structure_has_field(result, "shift-exceeded"), c[3]);
+    fail_unless_equals_string(gst_structure_get_string(result, "status"), c[3] ? "blind" : "ok");
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST(a_roi_that_the_shift_uncovers_is_blind) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(4);
+  g_autoptr(Picture) good = picture_noise(random, 32, 20, 8, 0, 255);
+  g_autoptr(Picture) in = part_moved(good, 3, 0);
+  g_autoptr(Rig) rig = rig_with_reference(good, "align=3 roi=0,0,3,20");
+  assert_judged(rig, good, "pass");
+  assert_blind(rig, in, "no reference under the roi");
+}
+GST_END_TEST;
+
+GST_START_TEST(a_band_that_holds_every_frame_is_blind) {
+  static const struct {
+    const gchar *settings, *verdict;
+  } cases[] = {
+      {"edge-tolerance=2", "unknown"},
+      {"edge-tolerance=2 threshold=9", "pass"},
+      {"edge-tolerance=2 threshold=9 min-score=11", "unknown"},
+      {"threshold=245", "unknown"},
+      {"threshold=244", "pass"},
+      {"polarity=dark", "pass"},
+      {"polarity=dark roi=0,0,4,12", "unknown"},
+      {"polarity=bright roi=0,0,4,12", "pass"},
+      {"polarity=dark min-width=5", "unknown"},
+      {"polarity=dark min-area=49", "unknown"},
+      {"polarity=dark min-area=49 merge-distance=4", "pass"},
+      {"edge-tolerance=2 normalize=true", "unknown"},
+  };
+  g_autoptr(Picture) stripes = picture_new(38, 12, 8, 10);
+  for (gint x = 4; x < stripes->width; x += 8)
+    picture_fill(stripes, x, 0, 4, 12, 245);
+  for (gint i = 0; i < scaled(G_N_ELEMENTS(cases), 2); i++) {
+    g_autoptr(Rig) rig = rig_with_reference(stripes, cases[i].settings);
+    if (strstr(cases[i].settings, "edge-tolerance"))
+      rig_set(rig, "roi=2,0,34,12");
+    for (gint frame = 0; frame < 2; frame++)
+      fail_unless(g_str_equal(rig_judge(rig, stripes), cases[i].verdict), "%s", cases[i].settings);
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST(a_spread_learned_from_rubbish_is_blind) {
+  g_autoptr(Picture) dark = picture_new(20, 6, 8, 80);
+  g_autoptr(Picture) bright = picture_new(20, 6, 8, 180);
+  g_autoptr(Rig) rig = rig_new("clabsdiff learn-frames=2");
+  assert_verdict(rig, dark, "learning", 0);
+  assert_verdict(rig, bright, "learning", 0);
+  assert_blind(rig, dark, "No frame could fail");
+  rig_set(rig, "sigma=1");
+  assert_judged(rig, dark, "pass");
+  rig_set(rig, "sigma=2.5");
+  assert_blind(rig, dark, "No frame could fail");
+}
+GST_END_TEST;
+
+static gchar *digest_of(const gchar *path) {
+  g_autofree gchar *data = NULL;
+  gsize size = 0;
+  fail_unless(g_file_get_contents(path, &data, &size, NULL));
+  return g_compute_checksum_for_data(G_CHECKSUM_SHA256, (guchar *)data, size);
+}
+
+static void assert_file(const gchar *path, const gchar *digest, gboolean same) {
+  g_autofree gchar *now = digest_of(path);
+  fail_unless_equals_int(g_str_equal(now, digest), same);
+}
+
+GST_START_TEST(only_the_user_replaces_what_was_learned) {
+  const gchar *path = scratch_path("part.ref");
+  g_autoptr(Picture) good = picture_new(20, 6, 8, 100);
+  g_autoptr(Picture) bad = picture_new(20, 6, 8, 200);
+  g_autoptr(Picture) larger = picture_new(24, 6, 8, 200);
+  g_autoptr(Picture) deeper = picture_new(20, 6, 16, 200);
+  g_autoptr(Rig) rig = rig_new("clabsdiff learn-frames=2 save-reference=%s", path);
+  assert_verdict(rig, good, "learning", 0);
+  assert_verdict(rig, good, "learning", 0);
+  g_autofree gchar *digest = digest_of(path);
+
+  for (gint i = 0; i < 3; i++)
+    assert_blind(rig, larger, "is 20x6 but the stream is 24x6");
+  fail_unless_equals_int(take_warnings(rig->bus, "24x6"), 1);
+  assert_blind(rig, deeper, "has 8 bits");
+  assert_judged(rig, bad, "fail");
+  g_object_set(rig->element, "reference", NULL, NULL);
+  assert_judged(rig, bad, "fail");
+  rig_set(rig, "reference= learn-frames=2 sigma=3");
+  assert_judged(rig, bad, "fail");
+  rig_set(rig, "reference=%s", scratch_path("missing.png"));
+  assert_blind(rig, bad, "missing.png");
+  rig_set(rig, "reference=");
+  assert_judged(rig, bad, "fail");
+  assert_judged(rig, good, "pass");
+  assert_file(path, digest, TRUE);
+
+  assert_blind(rig, larger, "24x6");
+  g_signal_emit_by_name(rig->element, "learn");
+  assert_verdict(rig, larger, "learning", 0);
+  assert_verdict(rig, larger, "learning", 0);
+  assert_judged(rig, larger, "pass");
+  assert_file(path, digest, FALSE);
+}
+GST_END_TEST;
+
+GST_START_TEST(a_restart_does_not_overwrite_the_file) {
+  const gchar *path = scratch_path("first.ref");
+  g_autoptr(GstElement) pipeline = pipeline_new(
+      "videotestsrc name=camera num-buffers=2 pattern=black ! video/x-raw,format=GRAY8,width=20,"
+      "height=6 ! clabsdiff learn-frames=1 save-reference=%s ! fakesink",
+      path);
+  g_autoptr(GstElement) camera = gst_bin_get_by_name(GST_BIN(pipeline), "camera");
+  pipeline_run(pipeline);
+  g_autofree gchar *digest = digest_of(path);
+  gst_util_set_object_arg(G_OBJECT(camera), "pattern", "white");
+  pipeline_run(pipeline);
+  assert_file(path, digest, TRUE);
+}
+GST_END_TEST;
+
+SUITE("absdiff-unseen", TEST(no_light_excuses_a_featureless_frame), TEST(noise_is_no_feature),
+      TEST(no_shift_is_invented_to_hide_a_chip), TEST(a_search_that_runs_out_says_so),
+      TEST(a_roi_that_the_shift_uncovers_is_blind), TEST(a_band_that_holds_every_frame_is_blind),
+      TEST(a_spread_learned_from_rubbish_is_blind), TEST(only_the_user_replaces_what_was_learned),
+      TEST(a_restart_does_not_overwrite_the_file))
