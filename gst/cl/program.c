@@ -51,6 +51,21 @@ static gchar *build_log(cl_program program, cl_device_id device) {
   return g_strstrip(log);
 }
 
+/* Oclgrind's messages ignore "#line", and count the lines of the whole source. */
+static gboolean follow_line_directives(const GMatchInfo *match, GString *log, gpointer source) {
+  g_autofree gchar *digits = g_match_info_fetch(match, 1);
+  g_auto(GStrv) lines = g_strsplit(source, "\n", -1);
+  const guint64 line = MIN(g_ascii_strtoull(digits, NULL, 10), g_strv_length(lines));
+  guint64 at = line > 1 ? line - 2 : 0;
+  while (at > 0 && !g_str_has_prefix(lines[at], "#line "))
+    at--;
+  gchar *name = NULL;
+  const guint64 first = g_ascii_strtoull(lines[at] + strlen("#line "), &name, 10);
+  g_string_append_printf(log, "%s:%" G_GUINT64_FORMAT, g_strstrip(g_strdelimit(name, "\"", ' ')),
+                         first + line - at - 2);
+  return FALSE;
+}
+
 static cl_program build(GstClContext *context, const gchar *file, const gchar *options,
                         const gchar *text, GError **error) {
   g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -71,7 +86,11 @@ static cl_program build(GstClContext *context, const gchar *file, const gchar *o
   if (gst_cl_check(status, &failure, "building %s for \"%s\"", file, context->device.name))
     return program;
 
-  g_autofree gchar *log = build_log(program, context->device.id);
+  g_autofree gchar *raw = build_log(program, context->device.id);
+  g_autoptr(GRegex) place =
+      g_regex_new("^input\\.cl:(\\d+)", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+  g_autofree gchar *log =
+      g_regex_replace_eval(place, raw, -1, 0, 0, follow_line_directives, source->str, NULL);
   if (text && status == CL_BUILD_PROGRAM_FAILURE)
     gst_cl_bad_setting(error, "The source does not compile:\n%s", log);
   else
@@ -86,8 +105,8 @@ cl_program gst_cl_build_program(GstClContext *context, const gchar *file, const 
   /* Without -w, PoCL prints a count of remarks about vector calling conventions to stderr. A user's
    * text is built without it, since it also hides warnings that a pragma has made errors. */
   const gchar *extra = g_getenv("GST_CL_BUILD_OPTIONS");
-  g_autofree gchar *all =
-      g_strjoin(" ", "-cl-std=CL1.2", text ? "" : "-w", context->device.build_options, options, extra, NULL);
+  g_autofree gchar *all = g_strjoin(" ", "-cl-std=CL1.2", text ? "" : "-w",
+                                    context->device.build_options, options, extra, NULL);
   g_autofree gchar *key = g_strjoin(" ", file, all, NULL);
 
   G_LOCK(building);
