@@ -120,7 +120,6 @@ static gboolean start(GstBaseTransform *base) {
   self->next_loss_warning = 0;
   self->alarm = FALSE;
   self->contrary_frames = 0;
-  self->gap_token = gst_buffer_new();
   return TRUE;
 }
 
@@ -128,7 +127,6 @@ static gboolean stop(GstBaseTransform *base) {
   GstClReport *self = GST_CL_REPORT(base);
   close_file(self);
   g_clear_pointer(&self->doubt, g_free);
-  gst_clear_buffer(&self->gap_token);
   return TRUE;
 }
 
@@ -138,9 +136,24 @@ static gboolean set_caps(GstBaseTransform *base, GstCaps *in, GstCaps *out) {
                            "height", G_TYPE_INT, &self->height, NULL);
 }
 
+/* Encoders keep every event until their next frame, and the next reject may be days away. So no
+ * more gaps are sent while that many are held. */
+static void push_gap(GstClReport *self, GstEvent *taken) {
+  g_autoptr(GstEvent) gap = taken;
+  if (GST_MINI_OBJECT_REFCOUNT_VALUE(self->gap_token) > MAX_HELD_GAPS)
+    return;
+  gst_mini_object_set_qdata(GST_MINI_OBJECT(gap), g_type_qname(G_OBJECT_TYPE(self)),
+                            gst_buffer_ref(self->gap_token), (GDestroyNotify)gst_mini_object_unref);
+  gst_pad_push_event(GST_BASE_TRANSFORM_SRC_PAD(self), g_steal_pointer(&gap));
+}
+
 static gboolean sink_event(GstBaseTransform *base, GstEvent *event) {
-  gst_cl_missed_note_event(&GST_CL_REPORT(base)->missed, event);
-  return PARENT(GstBaseTransformClass)->sink_event(base, event);
+  GstClReport *self = GST_CL_REPORT(base);
+  gst_cl_missed_note_event(&self->missed, event);
+  if (GST_EVENT_TYPE(event) != GST_EVENT_GAP)
+    return PARENT(GstBaseTransformClass)->sink_event(base, event);
+  push_gap(self, gst_event_make_writable(event));
+  return TRUE;
 }
 
 /* Frames */
@@ -233,21 +246,6 @@ static gboolean is_flushing(gpointer pad) {
   return flushing;
 }
 
-/* Encoders keep every event until their next frame, and the next reject may be days away. So no
- * more gaps are sent while that many are held. */
-static void push_gap(GstClReport *self, GstBuffer *buffer) {
-  GstBaseTransform *base = GST_BASE_TRANSFORM(self);
-  if (GST_MINI_OBJECT_REFCOUNT_VALUE(self->gap_token) > MAX_HELD_GAPS)
-    return;
-
-  GstEvent *gap = gst_event_new_gap(GST_BUFFER_PTS_IS_VALID(buffer) ? GST_BUFFER_PTS(buffer)
-                                                                    : base->segment.start,
-                                    GST_BUFFER_DURATION(buffer));
-  gst_mini_object_set_qdata(GST_MINI_OBJECT(gap), g_type_qname(G_OBJECT_TYPE(self)),
-                            gst_buffer_ref(self->gap_token), (GDestroyNotify)gst_mini_object_unref);
-  gst_pad_push_event(base->srcpad, gap);
-}
-
 static GstFlowReturn report(GstClReport *self, GstBuffer *buffer, GstClVerdict verdict,
                             guint64 missed) {
   if (!self->file && !g_signal_has_handler_pending(self, line_signal, 0, FALSE))
@@ -290,17 +288,26 @@ static GstFlowReturn transform_ip(GstBaseTransform *base, GstBuffer *buffer) {
   if (self->forward == FORWARD_ALL ||
       verdict == (self->forward == FORWARD_FAILED ? GST_CL_VERDICT_FAIL : GST_CL_VERDICT_PASS))
     return GST_FLOW_OK;
-  push_gap(self, buffer);
+  push_gap(self, gst_event_new_gap(GST_BUFFER_PTS_IS_VALID(buffer) ? GST_BUFFER_PTS(buffer)
+                                                                   : base->segment.start,
+                                   GST_BUFFER_DURATION(buffer)));
   return GST_BASE_TRANSFORM_FLOW_DROPPED;
 }
 
+static void finalize(GObject *object) {
+  gst_buffer_unref(GST_CL_REPORT(object)->gap_token);
+  PARENT(GObjectClass)->finalize(object);
+}
+
 static void gst_cl_report_init(GstClReport *self) {
+  self->gap_token = gst_buffer_new();
   gst_base_transform_set_passthrough(GST_BASE_TRANSFORM(self), TRUE);
   gst_base_transform_set_gap_aware(GST_BASE_TRANSFORM(self), TRUE);
 }
 
 static void gst_cl_report_class_init(GstClReportClass *klass) {
   GstBaseTransformClass *base_class = GST_BASE_TRANSFORM_CLASS(klass);
+  G_OBJECT_CLASS(klass)->finalize = finalize;
   base_class->start = start;
   base_class->stop = stop;
   base_class->set_caps = set_caps;

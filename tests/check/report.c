@@ -193,8 +193,10 @@ GST_END_TEST;
 GST_START_TEST(gaps_do_not_pile_up_downstream) {
   g_autoptr(Rig) rig = reporter("", "forward=failed");
   for (gint round = 0; round < 2; round++) {
-    for (gint i = 0; i < 1500; i++)
+    for (gint i = 0; i < 1500; i++) {
       push(rig, frame('0'));
+      fail_unless(round == 0 || gst_harness_push_event(rig->harness, gst_event_new_gap(0, 1)));
+    }
     g_autofree gchar *gaps = gap_seconds(rig);
     fail_unless_equals_int(strlen(gaps), 1000);
   }
