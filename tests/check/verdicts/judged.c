@@ -11,11 +11,3 @@ void assert_judged(Rig *rig, const Picture *picture, const gchar *pattern) {
   fail_unless(g_pattern_match_simple(pattern, text->str), "\"%s\" is not \"%s\"", text->str,
               pattern);
 }
-
-gint count_warnings(Rig *rig) {
-  gint count = 0;
-  for (GstMessage *message; (message = gst_bus_pop_filtered(rig->bus, GST_MESSAGE_WARNING));
-       count++)
-    gst_message_unref(message);
-  return count;
-}

@@ -8,6 +8,3 @@
 
 /* The picture's verdict and reasons, joined by " | ", must match a pattern with * and ?. */
 void assert_judged(Rig *rig, const Picture *picture, const gchar *pattern);
-
-/* Takes them from the bus. */
-gint count_warnings(Rig *rig);

@@ -45,7 +45,7 @@ GST_START_TEST(offsets_show_lost_frames_with_one_warning) {
     for (gsize i = 0; i < G_N_ELEMENTS(arrivals); i++)
       push(rig, -1, arrivals[i], with_end ? (guint64)arrivals[i] + 1 : NONE);
     fail_unless_equals_string(column->str, "..1.3.");
-    fail_unless_equals_int(count_warnings(rig), 1);
+    fail_unless_equals_int(take_warnings(rig->bus, ""), 1);
   }
 }
 GST_END_TEST

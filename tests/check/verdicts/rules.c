@@ -34,7 +34,7 @@ GST_START_TEST(rules_decide_the_verdict) {
     g_object_set(rig->element, "expect", cases[i][0], NULL);
     assert_judged(rig, picture, cases[i][1]);
   }
-  fail_unless_equals_int(count_warnings(rig), 0);
+  fail_unless_equals_int(take_warnings(rig->bus, ""), 0);
 }
 GST_END_TEST
 
@@ -117,7 +117,7 @@ GST_START_TEST(a_rule_that_goes_wrong_blinds_with_one_warning) {
     rig_set(rig, "expect=cuont=2");
     for (gint i = 0; i < 3; i++)
       assert_judged(rig, picture, "unknown | it: expect names \"cuont\"*");
-    fail_unless_equals_int(count_warnings(rig), 1);
+    fail_unless_equals_int(take_warnings(rig->bus, ""), 1);
     rig_set(rig, "expect=count=2");
   }
 }

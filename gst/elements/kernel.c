@@ -1,0 +1,151 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/**
+ * SECTION:element-clkernel
+ *
+ * Finds regions in a map that the user's own OpenCL C function makes of the frame.
+ *
+ * |[
+ * gst-launch-1.0 v4l2src ! clkernel source=streaks.cl parameters=4 threshold=20 ! cloverlay !
+ * videoconvert ! autovideosink
+ * ]|
+ */
+#include <math.h>
+
+#include "base/detector.h"
+#include "files/wholefile.h"
+
+#define MAX_SOURCE_BYTES (1 << 20)
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+G_DECLARE_FINAL_TYPE(GstClKernel, gst_cl_kernel, GST, CL_KERNEL, GstClDetector)
+
+struct _GstClKernel {
+  GstClDetector parent;
+  gchar *path, *parameters;
+  GstClProgram *program;
+};
+
+G_DEFINE_TYPE(GstClKernel, gst_cl_kernel, GST_TYPE_CL_DETECTOR)
+GST_ELEMENT_REGISTER_DEFINE(clkernel, "clkernel", GST_RANK_NONE, gst_cl_kernel_get_type())
+
+#define PARENT(type) ((type *)gst_cl_kernel_parent_class)
+
+/* Settings */
+
+static gboolean parse_parameters(const gchar *text, cl_float4 *parameters, GError **error) {
+  g_auto(GStrv) numbers = g_strsplit(text ? text : "", ",", -1);
+  *parameters = (cl_float4){{0}};
+  for (gsize i = 0; numbers[i]; i++) {
+    gchar *end = NULL;
+    const gfloat number = (gfloat)g_ascii_strtod(g_strstrip(numbers[i]), &end);
+    if (i == G_N_ELEMENTS(parameters->s) || *end || end == numbers[i] || !isfinite(number))
+      return gst_cl_bad_setting(
+          error, "parameters is \"%s\". Give up to four numbers with commas, such as 4,0.5.", text);
+    parameters->s[i] = number;
+  }
+  return TRUE;
+}
+
+/* What follows kernels/regions/kernel.cl. The call of map() comes last, so that a file without that
+ * function is a compiler's error and not a linker's. */
+static gchar *read_source(const gchar *path, GError **error) {
+  if (!path) {
+    gst_cl_bad_setting(error, "There is no source. Name a file with an OpenCL C function map().");
+    return NULL;
+  }
+  g_autoptr(GBytes) bytes = gst_cl_read_file("Source", path, error);
+  if (!bytes)
+    return NULL;
+  gsize size = 0;
+  const gchar *data = g_bytes_get_data(bytes, &size);
+  g_autofree gchar *text = size <= MAX_SOURCE_BYTES ? g_strndup(data, size) : NULL;
+  if (!text || strlen(text) != size) {
+    gst_cl_bad_setting(error, "Source \"%s\" is empty, over 1 MiB, or not UTF-8 text.", path);
+    return NULL;
+  }
+
+  g_autofree gchar *name = g_strdelimit(g_filename_display_basename(path), "\"\\\r\n", '_');
+  return g_strdup_printf(
+      "#line 1 \"%s\"\n%s\n\n#line 1 \"after the end of %s\"\n"
+      "float clkernel_map(Frame f_, int x_, int y_, float4 p_) { return map(f_, x_, y_, p_); }\n",
+      name, text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0), name);
+}
+
+static gboolean check(GstClTransform *base, GError **error) {
+  const GstClKernel *self = GST_CL_KERNEL(base);
+  if (!PARENT(GstClTransformClass)->check(base, error) ||
+      !parse_parameters(self->parameters, &(cl_float4){{0}}, error))
+    return FALSE;
+  g_autofree gchar *source = read_source(self->path, error);
+  return source != NULL;
+}
+
+static void setting_applied(GstClTransform *base, gconstpointer field, const GParamSpec *pspec) {
+  GstClKernel *self = GST_CL_KERNEL(base);
+  if (field == &self->path)
+    g_clear_pointer(&self->program, gst_cl_program_free);
+  PARENT(GstClTransformClass)->setting_applied(base, field, pspec);
+}
+
+/* Frames */
+
+static gboolean build(GstClKernel *self, GstClFilter *filter, GError **error) {
+  g_autofree gchar *source = read_source(self->path, error);
+  if (!source)
+    return FALSE;
+  self->program =
+      gst_cl_program_new(filter->queue, "regions/kernel.cl", &filter->format, NULL, source);
+  if (!gst_cl_queue_wait(filter->queue, error))
+    g_clear_pointer(&self->program, gst_cl_program_free);
+  return self->program != NULL;
+}
+
+static gboolean configure(GstClFilter *filter, GError **error) {
+  GstClKernel *self = GST_CL_KERNEL(filter);
+  return (self->program || build(self, filter, error)) &&
+         PARENT(GstClFilterClass)->configure(filter, error);
+}
+
+static gboolean map(GstClDetector *detector, GstClJob *job, const GstClStage *stage,
+                    GError **error) {
+  const GstClKernel *self = GST_CL_KERNEL(detector);
+  cl_float4 parameters;
+  if (!parse_parameters(self->parameters, &parameters, error))
+    return FALSE;
+  gst_cl_launch(self->program, "clkernel", gst_cl_patches_of(job->queue, &job->in->format),
+                GST_CL_FRAME(job->in), GST_CL_STAGE(stage), GST_CL_STRUCT(&parameters));
+  return TRUE;
+}
+
+static void release(GstClFilter *filter) {
+  g_clear_pointer(&GST_CL_KERNEL(filter)->program, gst_cl_program_free);
+  PARENT(GstClFilterClass)->release(filter);
+}
+
+static void gst_cl_kernel_init(GstClKernel *self) {
+}
+
+static void gst_cl_kernel_class_init(GstClKernelClass *klass) {
+  GstClFilterClass *filter_class = &klass->parent_class.parent;
+  GST_CL_TRANSFORM_CLASS(klass)->check = check;
+  GST_CL_TRANSFORM_CLASS(klass)->setting_applied = setting_applied;
+  filter_class->colour_use = GST_CL_COLOUR_AS_LUMA;
+  filter_class->configure = configure;
+  filter_class->release = release;
+  klass->parent_class.map = map;
+  gst_cl_detector_class_set_kind(&klass->parent_class, "kernel", 0, GST_CL_PAINT_NOTHING);
+  gst_element_class_set_static_metadata(
+      GST_ELEMENT_CLASS(klass), "OpenCL detector with your own map", "Filter/Analyzer/Video",
+      "Finds regions in the map that an OpenCL C function from a file makes", GST_CL_AUTHOR);
+
+  gst_cl_install(klass, GstClKernel, path,
+                 g_param_spec_string("source", "Source",
+                                     "An OpenCL C file with float map(Frame frame, int x, int y, "
+                                     "float4 parameters)",
+                                     NULL, GST_CL_CONFIGURED));
+  gst_cl_install(klass, GstClKernel, parameters,
+                 g_param_spec_string("parameters", "Parameters",
+                                     "Up to four numbers for the function, separated by commas; "
+                                     "the others are 0",
+                                     NULL, GST_CL_LIVE));
+}
