@@ -146,8 +146,27 @@ GST_END_TEST
 #define TRACKER_TEST
 #endif
 
-SUITE("analytics", TRACKER_TEST TEST(two_detectors_share_one_meta),
-      TEST(another_detectors_objects_stay), TEST(ids_match_the_rois_when_some_are_taken),
+GST_START_TEST(each_object_is_related_to_its_track) {
+  g_autoptr(Rig) rig = rig_new(FIND_BRIGHT " ! cltrack ! " FIND_DARK);
+  g_autoptr(GstBuffer) buffer = process_spots(rig, NULL);
+  for (guint i = 0; i < N_SPOTS; i++) {
+    const GstStructure *detection = spot_detection(buffer, i);
+    const guint id = (guint)number_of(detection, "id");
+    assert_object(buffer, id, spots[i].label, spots[i].box);
+    GstAnalyticsTrackingMtd entry;
+    guint64 track = 0;
+    if (gst_analytics_relation_meta_get_direct_related(
+            only_meta(buffer), id, GST_ANALYTICS_REL_TYPE_RELATE_TO,
+            gst_analytics_tracking_mtd_get_mtd_type(), NULL, &entry))
+      gst_analytics_tracking_mtd_get_info(&entry, &track, NULL, NULL, NULL);
+    fail_unless_equals_uint64(track, i < 2 ? (guint64)number_of(detection, "track") : 0);
+  }
+}
+GST_END_TEST
+
+SUITE("analytics", TRACKER_TEST TEST(each_object_is_related_to_its_track),
+      TEST(two_detectors_share_one_meta), TEST(another_detectors_objects_stay),
+      TEST(ids_match_the_rois_when_some_are_taken),
       TEST(a_clean_frame_has_an_empty_meta_and_a_reused_buffer_none),
       TEST(a_shared_buffer_keeps_its_own_objects),
       TEST(the_meta_stops_at_1024_and_the_result_goes_on))

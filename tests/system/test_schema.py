@@ -4,6 +4,7 @@
 import copy
 import json
 import re
+import sys
 from pathlib import Path
 
 import jsonschema
@@ -22,9 +23,16 @@ CASES = [
     ("clanomaly", "radius=9 max-detections=1", "fail fail fail"),
     ("clhogdetect", "model=model.txt window=16x16 class-id=3", "fail fail fail"),
     ("clhogdetect", "model=model.txt window=16x16 grouping=none", "fail fail fail"),
-    ("clminmax", "high=150", "fail fail fail"),
+    ("clkernel", "source=map.cl threshold=150", "fail fail fail"),
+    ("clmeasure", "line=4,44,60,44 mm-per-pixel=0.1", "pass pass pass"),
+    ("clmeasure", "circle=26,44,8 expect=diameter=1", "fail fail fail"),
+    ("clminmax", "high=150 health=true", "fail fail fail"),
+    ("clnovelty", "network=network size=32 learn-frames=4 threshold=9999", "unknown " * 4 + "pass"),
     ("clminmax", "mask=nothing.pgm", "pass pass pass"),
     ("clthreshold", "high=150", "fail fail fail"),
+    ("clthreshold", "high=150 expect=count=1 ! cltrack line=x=25", "pass pass pass"),
+    ("clthreshold", "high=150 ! cltrack line=y=25", "fail fail fail"),
+    ("clthreshold", "high=300", "unknown unknown unknown"),
     ("clthreshold", "high=250", "pass pass pass"),
     ("clthreshold", "high=150 expect=count=1..", "pass pass pass"),
     ("clthreshold", "high=150 expect=count=9,area=1", "fail fail fail"),
@@ -44,17 +52,21 @@ def undeclared(value, schema):
             for name in (undeclared(value[key], known[key]) if key in known else [key])}
 
 
-def test_every_detector_has_a_case():
+def test_every_analysing_element_has_a_case():
     make = gstreamer().ElementFactory.make
-    detectors = {name for name in element_names() if make(name).find_property("max-detections")}
-    assert detectors | {"clminmax"} == {element for element, _, _ in CASES}
+    analysers = {name for name in element_names() if make(name).find_property("expect")}
+    assert analysers == set(re.findall(r"\bcl[a-z]+\b(?![-=])", str(CASES)))
 
 
 @pytest.mark.parametrize("element, settings, verdicts", CASES)
 def test_real_lines_fit_and_have_no_undeclared_field(element, settings, verdicts):
     np.savetxt("model.txt", [1] * 36 + [-0.5])
     Path("nothing.pgm").write_bytes(b"P5 160 120 255\n" + bytes(160 * 120))
-    run(gst_launch(f"{raw_source(spot_frames(3))} ! {element} {settings} "
+    Path("map.cl").write_text("float map(Frame f, int x, int y, float4 p) {return pixel(f, x, y);}")
+    if element == "clnovelty":
+        run([sys.executable, ROOT / "tests" / "check" / "novelty" / "resnet.py", "network"])
+    frames = spot_frames(len(verdicts.split()))
+    run(gst_launch(f"{raw_source(frames)} ! {element} {settings} "
                    "! clreport source=left location=results.jsonl ! fakesink"))
     lines = read_report()
     assert [line["verdict"] for line in lines] == verdicts.split()
