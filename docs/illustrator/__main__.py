@@ -7,6 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 from gi.repository import Gst
 from PIL import Image, ImageDraw, ImageFont
 
@@ -35,9 +36,12 @@ def compose(panels: Panels) -> Picture:
 
 
 def save_small(sheet: Picture, path: Path) -> None:
-    """With a palette of 64 greys and the colour of the boxes."""
+    """With a palette of 64 greys, and 64 of the sheet's own colours."""
+    pixels = np.asarray(sheet).reshape(-1, 3)
+    coloured = np.vstack([pixels[np.ptp(pixels, axis=1) > 12], pixels[:1]])
+    colours = Image.fromarray(coloured[np.newaxis]).quantize(64).getpalette()[:3 * 64]
     palette = Image.new("P", (1, 1))
-    palette.putpalette([round(i * 255 / 63) for i in range(64) for _ in "rgb"] + [255, 48, 32])
+    palette.putpalette([round(i * 255 / 63) for i in range(64) for _ in "rgb"] + colours)
     sheet.quantize(palette=palette, dither=Image.Dither.NONE).save(path, optimize=True)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from .scene import Scene
+from . import scene
 
 Picture = Any
 WIDTH, HEIGHT = 480, 272
@@ -18,7 +18,7 @@ def blank(level: int) -> Picture:
 
 
 def strip() -> Picture:
-    return Scene().frame(67)
+    return scene.strip()
 
 
 def strip_detail() -> Picture:
