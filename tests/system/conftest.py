@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -41,3 +43,12 @@ def rtsp_camera():
     import rtsp_server
     with rtsp_server.serve() as address:
         yield address
+
+
+@pytest.fixture(scope="session")
+def network(tmp_path_factory):
+    """A ResNet-18 of seeded random weights."""
+    path = tmp_path_factory.mktemp("network") / "resnet-18.safetensors"
+    subprocess.run([sys.executable, Path(__file__).parents[1] / "check/novelty/resnet.py", path],
+                   check=True)
+    return path

@@ -9,13 +9,18 @@ system_suites = {
   'cameras': {'isolated': true},
   'commands': {'isolated': true},
   'inspect': {},
+  'jobs': {},
   'links': {},
+  'modbus': {'isolated': true},
+  'operator': {'isolated': true},
   'pages': {},
   'people': {},
   'plant': {'isolated': true},
   'recipes': {},
   'reports': {'isolated': true},
   'schema': {},
+  'teach': {},
+  'zones': {},
 }
 system_env = environment(test_env + {'STAND_INS': stand_ins_dir})
 system_env.prepend('PATH', command_dir)

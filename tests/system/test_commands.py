@@ -16,12 +16,14 @@ from pathlib import Path
 import pytest
 
 import rtsp_server
+from line import TOKEN, make_job
 from manual import PAGES, shell_blocks, source_examples
 from mosquitto import Mosquitto
 from support import INSPECT, PATIENCE, ROOT, gst_launch, parse_report, read_report, run, running
 
-RUNNABLE = re.compile(r"""\s*(\w+=("[^"]*"|'[^']*'|\S*) +)*"""
-                      r"(gst-launch-1\.0|gst-inspect-1\.0|tools/inspect|pipelines/\S+|jq)(\s|$)")
+RUNNABLE = re.compile(r"""\s*(\w+=("[^"]*"|'[^']*'|\$\(.*?\)|\S*) +)*"""
+                      r"(gst-(launch|inspect)-1\.0|tools/inspect|clinspect|pipelines/\S+|jq)(\s|$)")
+COLOUR = re.compile(r"^(?!.*video/x-).*channel=(?!luma|auto)", re.S)
 SENSOR = "videotestsrc name=sensor pattern=ball background-color=0xff606060"
 SIZE = "width=640,height=480"
 MODES = (f"video/x-raw,format={{YUY2,GRAY8,GRAY16_LE}},{SIZE};"
@@ -36,6 +38,8 @@ MAKERS = {
     "mkv": f"{MOVIE} ! matroskamux ! filesink location=FILE",
     "avi": f"{MOVIE} ! avimux ! filesink location=FILE",
     "reference": f"{STILL} ! clabsdiff learn-frames=1 save-reference=FILE ! fakesink",
+    "model": f"{SENSOR} num-buffers=4 ! video/x-raw,format=GRAY8,{SIZE} "
+             "! clnovelty size=32 save-model=FILE ! fakesink",
     "report": f"{STILL} ! clthreshold high=200 ! clreport location=FILE ! fakesink",
 }
 
@@ -48,14 +52,14 @@ BLOCKS = [block for page in PAGES for block in shell_blocks(page)] + list(source
 
 
 @pytest.fixture(scope="session")
-def provide(tmp_path_factory):
-    """Puts a file of a kind in MAKERS, or a "model", at a path."""
+def provide(tmp_path_factory, network):
+    """Puts a file of a kind in MAKERS, or "people" or a "network", at a path."""
     store = tmp_path_factory.mktemp("files")
 
     def copy(kind, path):
-        original = store / f"{kind}.yml"
+        original = network if kind == "network" else store / f"{kind}.yml"
         if not original.exists():
-            run([ROOT / "tools" / "clinspect-export-people", original] if kind == "model" else
+            run([ROOT / "tools" / "clinspect-export-people", original] if kind == "people" else
                 gst_launch(MAKERS[kind].replace("FILE", str(original))))
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(original, path)
@@ -67,13 +71,23 @@ def make_inputs(script, provide):
         if suffix in MAKERS:
             provide(suffix, name)
         elif suffix in ("yml", "yaml", "xml"):
-            provide("model", name)
+            provide("people", name)
+        elif suffix == "cl":
+            page = (ROOT / "docs/clkernel.md").read_text(encoding="utf-8")
+            Path(name).write_text(page.split("```c\n")[1].split("```")[0])
+        elif suffix == "safetensors":
+            provide("network", name)
         elif f"reference={name}" in script and f"save-reference={name}" not in script:
             provide("reference", name)
         elif suffix == "jsonl" and script.startswith("jq"):
             provide("report", name)
-    for folder in re.findall(r"(?<= )\w+/(?=\s|$)", script):
-        provide("png", f"{folder}1.png")
+    for folder in re.findall(r"(?<= )[\w-]+/(?=\s|$)", script):
+        for number in range(4):
+            provide("png", f"{folder}{number}.png")
+    for job in re.findall(r"--job (?!pipelines/)(\S+)", script):
+        if f"--output {job}" not in script:
+            make_job(job)
+    Path("token.txt").write_text(TOKEN)
     Path("pipelines").symlink_to(ROOT / "pipelines")
 
 
@@ -90,12 +104,15 @@ def stand_in_for_servers(script, servers):
 
 
 @pytest.mark.parametrize("block", filter(commands, BLOCKS), ids=lambda b: f"{b.page}: {b.heading}")
-def test_it_runs_to_its_end(block, camera, provide):
-    script = "\n".join(commands(block))
+def test_it_runs_to_its_end(block, camera, provide, network, monkeypatch):
+    monkeypatch.setenv("GST_CL_NETWORK", str(network))
+    script = "\n".join(commands(block)).replace("clinspect teach", "clinspect teach --size=32")
+    script = re.sub(r"clnovelty(?=[^!]*(learn-frames|network)=)", "clnovelty size=32", script)
     make_inputs(script, provide)
-    frames = 3 + max(map(int, re.findall(r"learn-frames=(\d+)", script)), default=0)
+    frames = 3 + max(map(int, re.findall(r"learn-frames=(\d+)", script)), default=1)
     camera(f"{SENSOR} num-buffers={frames} ! " +
            (f"video/x-raw,format=I420,{SIZE} ! jpegenc" if "image/jpeg" in script else
+            f"video/x-raw,format=YUY2,{SIZE} ! identity" if COLOUR.search(script) else
             f"capsfilter caps=\"{MODES}\""))
 
     script = re.sub(r"/dev/video\d+", "/dev/null", script)
@@ -107,7 +124,8 @@ def test_it_runs_to_its_end(block, camera, provide):
                      stdin=subprocess.DEVNULL, stdout=log, stderr=log) as shell:
             status = shell.wait(PATIENCE)
 
-    output = Path("log").read_text()
+    # The stand-in's pictures are too much alike to teach with, and clnovelty says so.
+    output = re.sub(r"WARNING: from element \S*GstClNovelty.*", "", Path("log").read_text())
     assert status == 0 and not re.search("WARNING|CRITICAL|ERROR", output), output
     parse_report("".join(re.findall(r'(?m)^\{"(?:source|frame)":.*"results".*\n', output)))
     for folder, _, names in os.walk("."):

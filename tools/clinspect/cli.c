@@ -45,8 +45,8 @@ GOptionContext *cli_options(const gchar *arguments, const gchar *summary, const 
   return context;
 }
 
-gboolean cli_parse(GOptionContext *context, gchar **argv, guint least, guint most,
-                   const gchar **words, GError **error) {
+gboolean cli_parse(GOptionContext *context, gchar **argv, guint most, const gchar **words,
+                   GError **error) {
   gint argc = (gint)g_strv_length(argv);
   if (!g_option_context_parse(context, &argc, &argv, error))
     return FALSE;
@@ -58,7 +58,7 @@ gboolean cli_parse(GOptionContext *context, gchar **argv, guint least, guint mos
       return cli_fail(error, "\"%s\" is one argument too many.", argv[i]);
     words[count++] = argv[i];
   }
-  return count >= least || cli_fail(error, "An argument is missing.");
+  return TRUE;
 }
 
 void cli_progress(const gchar *doing, guint64 done, guint64 total) {

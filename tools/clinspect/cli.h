@@ -9,6 +9,8 @@ typedef enum { STATUS_DONE, STATUS_TROUBLE, STATUS_USAGE, STATUS_REJECTED } Stat
 
 /* Each gets its own name in argv[0]. */
 Status run_main(gchar **argv, GError **error);
+Status teach_main(gchar **argv, GError **error);
+Status check_main(gchar **argv, GError **error);
 Status devices_main(gchar **argv, GError **error);
 
 /* Sets an error whose text is for the user. Returns FALSE. */
@@ -25,8 +27,8 @@ GOptionContext *cli_options(const gchar *arguments, const gchar *summary, const 
                             const GOptionEntry *entries);
 
 /* Parses the options, and fills `words` with the other arguments, which `argv` keeps owning. */
-gboolean cli_parse(GOptionContext *context, gchar **argv, guint least, guint most,
-                   const gchar **words, GError **error);
+gboolean cli_parse(GOptionContext *context, gchar **argv, guint most, const gchar **words,
+                   GError **error);
 
 /* Shows a bar, or a count if `total` is 0, on a terminal. It lasts until the next message. */
 void cli_progress(const gchar *doing, guint64 done, guint64 total);

@@ -11,7 +11,7 @@ Status devices_main(gchar **argv, GError **error) {
       "Lists the OpenCL devices. The number, or part of the name, chooses one as an element's\n"
       "\"device\" or in GST_CL_DEVICE.",
       "The exit status is 0 if there is a usable device.\n", (GOptionEntry[]){{NULL}});
-  if (!cli_parse(context, argv, 0, 0, NULL, error))
+  if (!cli_parse(context, argv, 0, NULL, error))
     return STATUS_USAGE;
 
   GstClDevice usual = {0};

@@ -13,6 +13,8 @@ static const struct {
   const gchar *name, *purpose;
   Status (*main)(gchar **argv, GError **error);
 } commands[] = {
+    {"teach", "Learn from good parts, and write a job", teach_main},
+    {"check", "Count a job's mistakes on known good and bad parts", check_main},
     {"run", "Inspect a camera, a video or pictures", run_main},
     {"devices", "List the OpenCL devices", devices_main},
     {"forward", "Send a report's lines to an MQTT broker"},

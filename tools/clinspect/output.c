@@ -227,7 +227,7 @@ void output_take(GstSample *frame, const GstStructure *line, gpointer output) {
     return;
   plant_add_line(self->plant, verdict, text->str);
   if (self->viewer)
-    viewer_show(self->viewer, frame, verdict);
+    viewer_show(self->viewer, frame);
   if (self->options.keep_annotated && !self->input->is_pictures)
     recorder_add(&self->recorder, frame, &self->failure);
 }

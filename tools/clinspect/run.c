@@ -9,7 +9,7 @@
 #define DEFAULT_DETECTOR                                                                           \
   "clanomaly @preset=surface "                                                                     \
   "! clanomaly name=holes polarity=dark radius=63 relative=true threshold=40 min-width=12 "        \
-  "label=hole"
+  "label=hole ! clminmax name=light expect=\"mean=20.. clipped=..0.5\""
 #define CAMERA_MAX_DISK "10G"
 
 typedef struct {
@@ -59,7 +59,7 @@ static Status parse_arguments(Arguments *to, gchar **argv, Plant *plant, GError 
       "looks for dark pits, cracks and holes in a plain surface.",
       "The exit status is 0 if every frame was inspected, whatever was found.\n", entries);
   g_option_context_add_group(context, plant_options(plant));
-  if (!cli_parse(context, argv, 0, 1, &to->input, error))
+  if (!cli_parse(context, argv, 1, &to->input, error))
     return STATUS_USAGE;
   if (to->input && to->source)
     return cli_misuse(error, "Give an INPUT or a --source, not both.");

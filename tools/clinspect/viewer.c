@@ -15,7 +15,6 @@ struct Viewer {
   GMutex lock;
   GCond changed;
   GstSample *frame; /* the next to be shown */
-  PlantVerdict verdict;
   gboolean closing;
 };
 
@@ -28,15 +27,16 @@ static const gchar *find_sink(void) {
   return NULL;
 }
 
-static void show(Viewer *self, GstSample *frame, PlantVerdict verdict) {
+static void show(Viewer *self, GstSample *frame) {
   g_autoptr(GError) error = NULL;
   if (!self->painter)
-    self->painter = chain_launch("video/x-raw,format=RGB ! cloverlay ! " CHAIN_EXIT, &error);
+    self->painter =
+        chain_launch("video/x-raw,format=RGB ! cloverlay show-heat=true ! " CHAIN_EXIT, &error);
   g_autoptr(GstSample) painted = self->painter ? chain_process(self->painter, frame, &error) : NULL;
   if (!painted)
     g_clear_pointer(&self->painter, chain_free);
   if (painted && self->plant)
-    plant_add_picture(self->plant, verdict, painted);
+    plant_add_picture(self->plant, painted);
   if (painted && self->sink && !self->window)
     self->window = chain_launch(self->sink, &error);
   if (self->sink && (error || !chain_push(self->window, painted, &error))) {
@@ -55,10 +55,9 @@ static gpointer work(gpointer data) {
       g_cond_wait(&self->changed, &self->lock);
     } else if (self->closing || !g_cond_wait_until(&self->changed, &self->lock, due)) {
       g_autoptr(GstSample) frame = g_steal_pointer(&self->frame);
-      const PlantVerdict verdict = self->verdict;
       g_mutex_unlock(&self->lock);
       due = self->sink ? 0 : g_get_monotonic_time() + PAGE_INTERVAL;
-      show(self, frame, verdict);
+      show(self, frame);
       g_mutex_lock(&self->lock);
     }
   }
@@ -91,7 +90,7 @@ gboolean viewer_is_open(Viewer *self) {
   return self->plant || self->sink;
 }
 
-void viewer_show(Viewer *self, GstSample *frame, PlantVerdict verdict) {
+void viewer_show(Viewer *self, GstSample *frame) {
   if (!viewer_is_open(self))
     return;
   g_mutex_lock(&self->lock);
@@ -99,6 +98,5 @@ void viewer_show(Viewer *self, GstSample *frame, PlantVerdict verdict) {
     g_cond_signal(&self->changed);
   g_autoptr(GstSample) unseen = self->frame;
   self->frame = gst_sample_ref(frame);
-  self->verdict = verdict;
   g_mutex_unlock(&self->lock);
 }

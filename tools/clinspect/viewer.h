@@ -14,4 +14,4 @@ void viewer_free(Viewer *viewer);
 /* Whether anyone can still be watching. */
 gboolean viewer_is_open(Viewer *viewer);
 
-void viewer_show(Viewer *viewer, GstSample *frame, PlantVerdict verdict);
+void viewer_show(Viewer *viewer, GstSample *frame);

@@ -2,7 +2,6 @@
 #include "input/damage.h"
 
 #include <stdatomic.h>
-#include <stdio.h>
 
 #include "chain.h"
 #include "cli.h"
@@ -112,19 +111,32 @@ void damage_note_warning(Damage *self, GstMessage *warning) {
     note(self, text);
 }
 
-/* avidemux takes the duration from the frames that it finds, so the file's own length is asked. */
-static gboolean is_cut_avi(const gchar *path) {
-  FILE *file = path && g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rbe") : NULL;
-  if (!file)
+static gboolean is_cut_avi(const guint8 *bytes, gsize size) {
+  guint64 end = 0;
+  while (end + 8 <= size && memcmp(bytes + end, "RIFF", 4) == 0 &&
+         GST_READ_UINT32_LE(bytes + end + 4) != G_MAXUINT32)
+    end += 8 + (guint64)GST_READ_UINT32_LE(bytes + end + 4);
+  return end > size;
+}
+
+/* The last page has to say that it is the last. */
+static gboolean is_cut_ogg(const guint8 *bytes, gsize size) {
+  gsize page = size - 6;
+  if (memcmp(bytes, "OggS", 4) != 0)
     return FALSE;
-  guint8 head[8];
-  off_t end = 0;
-  while (fseeko(file, end, SEEK_SET) == 0 && fread(head, sizeof head, 1, file) == 1 &&
-         memcmp(head, "RIFF", 4) == 0 && GST_READ_UINT32_LE(head + 4) != G_MAXUINT32)
-    end += (off_t)sizeof head + GST_READ_UINT32_LE(head + 4);
-  const gboolean cut = fseeko(file, 0, SEEK_END) == 0 && ftello(file) < end;
-  fclose(file);
-  return cut;
+  while (page > 0 && memcmp(bytes + page, "OggS", 5) != 0)
+    page--;
+  return !(bytes[page + 5] & 4);
+}
+
+/* These formats' demuxers take the duration from the frames that they find. */
+static gboolean is_cut(const gchar *path) {
+  g_autoptr(GMappedFile) file = path && g_file_test(path, G_FILE_TEST_IS_REGULAR)
+                                    ? g_mapped_file_new(path, FALSE, NULL)
+                                    : NULL;
+  const gsize size = file ? g_mapped_file_get_length(file) : 0;
+  const guint8 *bytes = file ? (const guint8 *)g_mapped_file_get_contents(file) : NULL;
+  return size > 8 && (is_cut_avi(bytes, size) || is_cut_ogg(bytes, size));
 }
 
 gboolean damage_check(Damage *self, gboolean ended, GError **error) {
@@ -135,8 +147,8 @@ gboolean damage_check(Damage *self, gboolean ended, GError **error) {
     return cli_fail(error,
                     "The video is cut short or damaged: it ends after %.1f of its %.1f seconds.",
                     (gdouble)self->reached / GST_SECOND, (gdouble)duration / GST_SECOND);
-  if (ended && is_cut_avi(self->file))
-    note(self, "the file is shorter than its header says");
+  if (ended && is_cut(self->file))
+    note(self, "the end of the file is missing");
   return !self->sign ||
          cli_fail(error,
                   "The video is cut short or damaged, so not every frame was inspected (%s).",

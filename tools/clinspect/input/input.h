@@ -32,6 +32,7 @@ struct Input {
   gboolean stopping; /* set it to get the frames that a camera has taken, and then the end */
 
   gboolean is_pictures, is_file;
+  gboolean is_camera;  /* some sources tell only when they have started */
   guint64 done, total; /* for a progress bar; the total may be 0 */
   guint unreadable;    /* files or pages, each named on standard error */
 };

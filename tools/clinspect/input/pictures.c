@@ -78,30 +78,31 @@ static GstVideoFormat choose_format(const GstClPicture *picture, const GstCaps *
   return gst_cl_picture_has_colour(picture) ? GST_VIDEO_FORMAT_Y444 : GST_VIDEO_FORMAT_GRAY8;
 }
 
+static guint8 *row_of(GstVideoFrame *frame, guint plane, gint y) {
+  return (guint8 *)frame->data[plane] + (gsize)y * frame->info.stride[plane];
+}
+
 static void fill_row(const GstClPicture *picture, gconstpointer grey, GstVideoFrame *frame,
                      gint y) {
-  guint8 *rows[3];
-  for (guint i = 0; i < GST_VIDEO_FRAME_N_PLANES(frame); i++)
-    rows[i] = (guint8 *)frame->data[i] + (gsize)y * frame->info.stride[i];
-
+  guint8 *row = row_of(frame, 0, y);
   for (gsize x = 0, at = (gsize)y * picture->width; x < (gsize)picture->width; x++, at++) {
     const gsize first = at * picture->channels;
     if (GST_VIDEO_INFO_IS_RGB(&frame->info)) {
       for (gsize i = 0; i < 3; i++)
-        rows[0][3 * x + i] =
+        row[3 * x + i] =
             gst_cl_picture_get(picture, picture->samples, first + i) * 255 / picture->white;
       continue;
     }
     const gint luma = (gint)gst_cl_picture_get(picture, grey, at);
     if (picture->bits == 16) {
-      GST_WRITE_UINT16_LE(rows[0] + 2 * x, luma);
+      GST_WRITE_UINT16_LE(row + 2 * x, luma);
       continue;
     }
-    rows[0][x] = luma;
+    row[x] = luma;
     if (GST_VIDEO_INFO_IS_YUV(&frame->info)) {
       const guint8 *rgb = (const guint8 *)picture->samples + first;
-      rows[1][x] = CLAMP(lround(128 + (rgb[2] - luma) / 1.772), 0, 255);
-      rows[2][x] = CLAMP(lround(128 + (rgb[0] - luma) / 1.402), 0, 255);
+      row_of(frame, 1, y)[x] = CLAMP(lround(128 + (rgb[2] - luma) / 1.772), 0, 255);
+      row_of(frame, 2, y)[x] = CLAMP(lround(128 + (rgb[0] - luma) / 1.402), 0, 255);
     }
   }
 }
@@ -184,6 +185,10 @@ static void free_pictures(Input *input) {
 }
 
 Input *input_open_pictures(const gchar *path, GError **error) {
+  if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
+    cli_fail(error, "\"%s\" does not exist.", path);
+    return NULL;
+  }
   Pictures *self = g_new0(Pictures, 1);
   g_autoptr(Input) input = &self->input;
   *input = (Input){next, free_pictures, .is_pictures = TRUE, .is_file = TRUE};

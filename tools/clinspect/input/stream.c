@@ -12,11 +12,12 @@
 #define REOPEN_INTERVAL G_TIME_SPAN_SECOND
 #define MAX_WAITING_FRAMES 64
 #define MAX_WAITING_BYTES (256 << 20)
+#define MAX_TRIGGERED_BYTES (1 << 30)
 
 typedef struct {
   Input input;
   gchar *elements;
-  gboolean is_uri, is_camera;
+  gboolean is_uri, is_triggered;
   gint is_closed; /* to further frames; atomic */
 
   GstElement *pipeline; /* NULL while the camera is away */
@@ -33,9 +34,11 @@ static GstPadProbeReturn take_frame(GstPad *pad, GstPadProbeInfo *probe, gpointe
   if (g_atomic_int_get(&self->is_closed))
     return GST_PAD_PROBE_DROP;
   GstBuffer *original = probe->data;
-  const gsize fit = MAX_WAITING_BYTES / MAX(1, gst_buffer_get_size(original));
-  gst_app_sink_set_max_buffers(self->sink,
-                               self->input.is_file ? 4 : CLAMP(fit, 4, MAX_WAITING_FRAMES));
+  const gsize size = MAX(1, gst_buffer_get_size(original));
+  gst_app_sink_set_max_buffers(
+      self->sink, self->input.is_file  ? 4
+                  : self->is_triggered ? MAX(4, MAX_TRIGGERED_BYTES / size)
+                                       : CLAMP(MAX_WAITING_BYTES / size, 4, MAX_WAITING_FRAMES));
   if (!self->input.is_file) {
     probe->data = gst_buffer_copy_deep(original);
     gst_buffer_unref(original);
@@ -65,15 +68,18 @@ static gboolean open_stream(Stream *self, GError **error) {
     return FALSE;
   self->sink = GST_APP_SINK(gst_bin_get_by_name(GST_BIN(self->pipeline), "clinspect-input"));
   offer_formats(self);
-  /* If aravissrc is made to wait, its camera writes into the frames that it is handing over. */
-  gst_app_sink_set_drop(self->sink, !self->is_uri && strstr(self->elements, "aravissrc"));
+  /* If aravissrc is made to wait, its camera writes into the frames that it is handing over. But
+   * the timestamps of a triggered one would not show that a frame was dropped. */
+  self->is_triggered = strstr(self->elements, "TriggerMode=On") != NULL;
+  gst_app_sink_set_drop(self->sink, !self->is_uri && !self->is_triggered &&
+                                        strstr(self->elements, "aravissrc"));
   gst_pad_add_probe(GST_BASE_SINK_PAD(self->sink), GST_PAD_PROBE_TYPE_BUFFER, take_frame, self,
                     NULL);
   self->damage = damage_watch(self->pipeline);
 
   GstStateChangeReturn state = gst_element_set_state(self->pipeline, GST_STATE_PAUSED);
-  self->is_camera |= state == GST_STATE_CHANGE_NO_PREROLL;
-  gst_base_sink_set_sync(GST_BASE_SINK(self->sink), self->input.paced && !self->is_camera);
+  self->input.is_camera |= state == GST_STATE_CHANGE_NO_PREROLL;
+  gst_base_sink_set_sync(GST_BASE_SINK(self->sink), self->input.paced && !self->input.is_camera);
   if (state == GST_STATE_CHANGE_FAILURE ||
       !gst_element_set_state(self->pipeline, GST_STATE_PLAYING))
     self->trouble = g_strdup("");
@@ -130,7 +136,7 @@ static void note_progress(Stream *self, GstSample *frame) {
 
 /* Only a camera that has worked is reopened: one that never did is most likely a mistake. */
 static InputEvent give_up(Stream *self, const gchar *why, GError **error) {
-  const gboolean reopen = self->is_camera && self->has_worked;
+  const gboolean reopen = self->input.is_camera && self->has_worked;
   const gboolean is_news = !self->is_lost;
   if (is_news)
     cli_fail(error, "%s", *why ? why : "The input could not be started.");
@@ -144,7 +150,7 @@ static InputEvent give_up(Stream *self, const gchar *why, GError **error) {
 static InputEvent next(Input *input, GstSample **frame, GError **error) {
   Stream *self = (Stream *)input;
   const gint64 silence = g_get_monotonic_time() - self->last_activity;
-  if (input->stopping && (!self->pipeline || !self->is_camera))
+  if (input->stopping && (!self->pipeline || !self->input.is_camera))
     return !self->pipeline || damage_check(self->damage, FALSE, error) ? INPUT_ENDED : INPUT_FAILED;
   g_atomic_int_set(&self->is_closed, input->stopping);
   if (!self->pipeline && self->is_lost && silence < REOPEN_INTERVAL) {
@@ -166,11 +172,12 @@ static InputEvent next(Input *input, GstSample **frame, GError **error) {
     return INPUT_ENDED;
   if (self->trouble)
     return give_up(self, self->trouble, error);
-  if (ended && self->is_camera && self->is_uri && input->endless)
+  if (ended && self->input.is_camera && self->is_uri && input->endless)
     return give_up(self, "The camera ended its stream.", error);
   if (ended)
-    return self->is_camera || damage_check(self->damage, TRUE, error) ? INPUT_ENDED : INPUT_FAILED;
-  if (self->is_camera && input->timeout > 0 && silence > input->timeout * G_USEC_PER_SEC)
+    return self->input.is_camera || damage_check(self->damage, TRUE, error) ? INPUT_ENDED
+                                                                            : INPUT_FAILED;
+  if (self->input.is_camera && input->timeout > 0 && silence > input->timeout * G_USEC_PER_SEC)
     return give_up(self, "The camera sent no frame within --timeout.", error);
   return INPUT_IDLE;
 }
@@ -201,6 +208,6 @@ Input *input_open_camera(const gchar *device) {
   g_autofree gchar *quoted = cli_quote(device);
   g_autofree gchar *elements = g_strconcat("v4l2src device=", quoted, " ! decodebin", NULL);
   Input *input = input_open_elements(elements);
-  ((Stream *)input)->is_camera = TRUE;
+  input->is_camera = TRUE;
   return input;
 }

@@ -118,7 +118,7 @@ gboolean plant_shows_pictures(Plant *plant) {
   return plant->settings.serve != NULL;
 }
 
-void plant_add_picture(Plant *plant, PlantVerdict verdict, GstSample *picture) {
+void plant_add_picture(Plant *plant, GstSample *picture) {
   for (Outlet **outlet = plant->outlets; *outlet; outlet++)
     if ((*outlet)->add_picture)
       (*outlet)->add_picture(*outlet, picture);

@@ -49,7 +49,7 @@ void plant_add_line(Plant *plant, PlantVerdict verdict, const gchar *line);
 gboolean plant_shows_pictures(Plant *plant);
 
 /* A frame with its overlay, in any raw video format. It is copied, so give only a few a second. */
-void plant_add_picture(Plant *plant, PlantVerdict verdict, GstSample *picture);
+void plant_add_picture(Plant *plant, GstSample *picture);
 
 /* Call it once the report is complete. A broker and a PLC that are connected get a few seconds to
  * take the last results. */

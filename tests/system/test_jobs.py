@@ -1,0 +1,262 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Job files, changing the job on a running line, cameras that drop out, and the run's folder."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+from line import REPORT, make_job, running_line
+from support import (INSPECT, PATIENCE, ROOT, boxes, count_lines, raw_source, read_report, run,
+                     running, spot_box, spot_frames, wait_for)
+
+JOB = """[job]
+version=1
+name=Caps "é" <b>\\n
+
+[spots]
+element=clthreshold
+high=150
+polarity=bright
+min-area=25
+mask=masks/left.png
+
+[report]
+element=clreport
+debounce=2
+"""
+AS_TYPED = {
+    "clean": JOB,
+    "from Notepad": "\ufeff" + JOB.replace("\n", "\r\n").rstrip(),
+    "spaces": JOB.replace("=", " \t= ").replace("[", "  [ ").replace("\n", "  \n\n# and\n; so\n"),
+    "capitals": re.sub(r"\[job]|\w+=|clth\w+|bright", lambda word: word[0].upper(), JOB),
+    "other habits": JOB.replace("min-area=25", "min_area=025").replace("=150", "=0150").replace(
+        "masks/left.png", '"masks/left.png"'),
+}
+
+
+def write_job(text, encoding="utf-8"):
+    Path("job/masks").mkdir(parents=True)
+    Path("job/job.ini").write_bytes(text.encode(encoding))
+    cv2.imwrite("job/masks/left.png", np.tile(np.uint8([255] * 80 + [0] * 80), (120, 1)))
+
+
+@pytest.mark.parametrize("text", AS_TYPED.values(), ids=AS_TYPED)
+def test_a_job_works_as_people_type_it_and_wherever_it_is_moved(text):
+    write_job(text)
+    os.rename("job", 'a "moved" job ! 100%')
+    frames = spot_frames(3)
+    frames[:, 80:90, 100:110] = frames[:, 80:84, 10:16] = 200  # masked out, and too small
+    run([*INSPECT, "--job", 'a "moved" job ! 100%', "--source", raw_source(frames), "-o", "run"])
+    lines = read_report(REPORT)
+    assert [(boxes(line), line["alarm"]) for line in lines] == [
+        ([spot_box(i)], i > 0) for i in range(3)]
+    assert {line["job"] for line in lines} == {'Caps "é" <b>\\n'}
+    for line in lines:
+        reject = cv2.imread(f"run/{line['picture']}").astype(int)
+        assert abs(reject[110, 150] - 100).max() < 5 and abs(reject[85, 105] - 200).max() < 9
+
+
+@pytest.mark.parametrize("old, new, line, cause", [
+    ("version=1", "version=2", 2, "version"),
+    ("name=", "nmae=", 3, "nmae"),
+    ("[spots]", "[spots", 5, "neither"),
+    ("element=clthreshold\n", "", 5, "element="),
+    ("clthreshold", "cltreshold", 6, "cltreshold"),
+    ("high=150", "hihg=150", 7, "hihg"),
+    ("high=150", "high=150,5", 7, "whole number"),
+    ("high=150", "high=150 # bright", 7, "whole number"),
+    ("high=150", "high=99999", 7, "65535"),
+    ("high=150", "preset=none", 7, "preset"),
+    ("bright", "light", 8, "both dark bright"),
+    ("min-area=25", "HIGH=25", 9, "already, on line 7"),
+    ("left.png", "right.png", 10, "does not exist"),
+    ("masks/left.png", "", 10, "no file"),
+    ("[report]", "[Spots]", 12, "already"),
+    ("debounce=2", "forward=failed", 14, "report itself"),
+    ("high=150", "expect=cuont=1", 5, "cuont"),
+    ("high=150", "roi=0,0,900,900", 5, "900"),
+])
+def test_a_fault_in_a_job_is_named_with_its_line(old, new, line, cause):
+    write_job(JOB.replace(old, new))
+    cv2.imwrite("part.png", spot_frames(1)[0])
+    errors = run([*INSPECT, "--job", "job", "part.png"], status=1).stderr
+    assert f"job/job.ini, line {line}:" in errors and cause in errors
+
+
+@pytest.mark.parametrize("text, encoding, cause", [
+    (JOB, "utf-16", "UTF-16"), (JOB, "latin-1", "line 3: This is not UTF-8"),
+    ("", "utf-8", "begins with [job]"), ("[job]\n[a]\nelement=identity", "utf-8", "inspects")])
+def test_a_file_that_is_no_job_is_refused(text, encoding, cause):
+    write_job(text, encoding)
+    assert cause in run([*INSPECT, "--job", "job", "--source", "videotestsrc"], status=1).stderr
+
+
+@pytest.mark.parametrize("source", ["parts", "videotestsrc num-buffers=1"])
+def test_a_job_can_name_its_source(source):
+    make_job("job", f"Caps\nsource={source}")
+    os.mkdir("job/parts")
+    cv2.imwrite("job/parts/1.png", spot_frames(1)[0])
+    run([*INSPECT, "--job", "job", "--output", "run"])
+    assert [line["verdict"] for line in read_report(REPORT)] == ["fail"]
+
+
+def test_a_bayer_camera():
+    make_job("job")
+    run([*INSPECT, "--job", "job", "--output", "run", "--source",
+         "videotestsrc pattern=ball num-buffers=2 ! video/x-bayer,width=160,height=120"])
+    for line in read_report(REPORT):
+        assert len(boxes(line)) == 1
+        assert cv2.imread(f"run/{line['picture']}").shape[:2] == (120, 160)
+
+
+def test_a_changed_job_keeps_nothing_of_the_old_and_a_bad_one_changes_nothing():
+    make_job("masked", "Masked", "[spots]\nelement=clthreshold\nhigh=150\nroi=32,0,32,48\n")
+    make_job("whole", "Whole", "[spots]\nelement=clthreshold\nhigh=150\nframes-in-flight=4\n")
+    make_job("misfit", "Misfit", "[compare]\nelement=clabsdiff\nreference=good.png\n")
+    cv2.imwrite("misfit/good.png", spot_frames(1)[0])
+    os.symlink("masked", "current")
+
+    def change(line, folder, answer):
+        os.remove("current")
+        os.symlink(folder, "current")
+        line.process.send_signal(signal.SIGHUP)
+        wait_for(lambda: line.send("b" * 8) or answer in line.said())
+        line.send("b")
+
+    with running_line("--keep", "none", job="current") as line:
+        line.send("b")
+        change(line, "misfit", "not changed: current/job.ini, line 5")
+        assert "160x120" in line.said()
+        assert {line["job"] for line in read_report(REPORT)} == {"Masked"}
+        change(line, "whole", 'now "Whole"')
+        change(line, "masked", 'now "Masked"')
+        line.process.stdin.close()
+        assert line.process.wait(PATIENCE) == 0
+    lines = read_report(REPORT)
+    assert [each["frame"] for each in lines] == list(range(line.sent))
+    assert np.diff([each["pts"] for each in lines]).tolist() == [100_000] * (line.sent - 1)
+    assert {(each["job"], each["verdict"]) for each in lines} == {
+        ("Masked", "pass"), ("Whole", "fail")}
+
+
+@pytest.mark.parametrize("options", [[], ["--timeout", "1"]])
+def test_a_camera_that_drops_out_is_reopened(camera, options):
+    if options:  # It falls silent, since its pipe stays open.
+        os.mkfifo("pipe")
+        pipe = os.open("pipe", os.O_RDWR)
+        camera(f"fdsrc fd={pipe} ! rawvideoparse format=gray8 width=160 height=120")
+    else:
+        pipe = 0
+        camera(f"{raw_source(spot_frames(9))} ! identity error-after=4")
+    with running([*INSPECT, "/dev/null", "--detector", "clthreshold high=150", "-o", "run",
+                  *options], stderr=subprocess.PIPE, pass_fds=[pipe]) as process:
+        if options:
+            os.write(pipe, spot_frames(3).tobytes())
+            assert "dropped out" in process.stderr.readline()
+            os.write(pipe, spot_frames(3).tobytes())
+        wait_for(lambda: count_lines(REPORT) >= 6)
+        process.terminate()
+        assert "the camera dropped out" in process.communicate(timeout=PATIENCE)[1]
+    assert process.returncode == 1
+    lines = read_report(REPORT)
+    assert [boxes(line) for line in lines[:6]] == [[spot_box(i % 3)] for i in range(6)]
+    assert ["gap" in line for line in lines[:6]] == [i == 3 for i in range(6)]
+    assert cv2.VideoCapture("run/annotated.webm").read()[0]
+
+
+def test_later_runs_add_to_the_evidence_and_only_the_oldest_pictures_make_room():
+    make_job("job")
+    command = [*INSPECT, "--job", "job", "--source", raw_source(spot_frames(10)), "-o", "run"]
+    run(command)
+    first = {path: path.read_bytes() for path in Path("run/rejects").iterdir()}
+    run([*command, "--append"])
+    assert all(path.read_bytes() == contents for path, contents in first.items())
+
+    limit = sum(map(len, first.values())) * 3 // 2
+    run([*command, "--append", "--max-disk", f"{limit / 1000}k"])
+    pictures = [Path("run", line["picture"]) for line in read_report(REPORT)]
+    kept = [path for path in pictures if path.exists()]
+    assert len(set(pictures)) == 30 and len(kept) in (14, 15) and kept == pictures[-len(kept):]
+    assert sum(path.stat().st_size for path in Path("run/rejects").iterdir()) <= limit
+
+
+def test_two_runs_cannot_share_a_folder():
+    with running_line() as line:
+        line.send("g")
+        assert "Another inspection" in run([*INSPECT, "-o", "run", "--append"], status=1).stderr
+
+
+def test_a_reject_that_cannot_be_saved_is_reported():
+    make_job("job")
+    os.mkdir("run")
+    Path("run/rejects").touch()
+    assert "could not be written: 2" in run([*INSPECT, "--job", "job", "-o", "run", "--source",
+                                             raw_source(spot_frames(2))], status=1).stderr
+
+
+def scenes(example):
+    """Frames of which only the last is bad."""
+    plain = np.full((120, 160), 100, np.uint8)
+    if example == "presence":
+        for x in 10, 45, 80, 115:
+            plain[40:60, x:x + 25] = 200
+    elif example == "bore":
+        plain = cv2.GaussianBlur(np.where(np.hypot(*np.ogrid[-60:60, -100:60]) < 22, 10, plain),
+                                 None, 1)
+    elif example == "colour":
+        plain = np.full((120, 160, 3), (0xc0, 0x20, 0x20), np.uint8)
+    elif example == "hot-spots":
+        plain = plain.astype(np.uint16) * 140
+    elif Path("job/good.png").exists():
+        plain = cv2.imread("job/good.png", cv2.IMREAD_GRAYSCALE)
+    bad = plain.copy()
+    bad[38:64, 105:145] = 16000 if example == "hot-spots" else 10
+    grain = np.random.default_rng(1).integers(0, 3, (34 if example == "novelty" else 3, *bad.shape))
+    return (np.array([plain] * (len(grain) - 1) + [bad]) + grain).astype(plain.dtype)
+
+
+@pytest.mark.parametrize("example", sorted(os.listdir(ROOT / "pipelines/jobs")))
+def test_an_example_passes_a_good_part_and_fails_a_bad_one(example, network):
+    shutil.copytree(ROOT / "pipelines/jobs" / example, "job")
+    frames = scenes(example)
+    if example == "people":
+        from test_people import street
+        run([ROOT / "tools/clinspect-export-people", "job/people.yml"])
+        frames = np.array([np.full_like(street(), 170), street()])
+    elif example == "novelty":
+        os.symlink(network, "job/resnet-18.safetensors")
+        run(["sed", "-i", "s/^size=256/size=64/", "job/job.ini"])
+    source = raw_source(frames).replace("gray8", "rgb" if frames.ndim == 4 else "gray8")
+    run([*INSPECT, "--job", "job", "--source", source, "--output", "run"])
+    assert [line["verdict"] for line in read_report(REPORT)][-2:] == ["pass", "fail"]
+    assert f"| `{example}` |" in (ROOT / "docs/jobs.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("command", ["teach", "check", "run", "devices", "forward"])
+def test_the_manual_page_has_every_option(command):
+    page = (ROOT / "tools/clinspect/clinspect.1").read_text(encoding="utf-8").replace("\\-", "-")
+    [section] = re.findall(rf"(?s)\.SS {command}\n(.*?)\.S[SH] ", page)
+    help_text = run(["clinspect", command, "--help"]).stdout
+    options = re.findall(r"(?m)^  (?:-\w, )?(--[\w-]+)", help_text)
+    assert options and [o for o in options if o not in section and "help" not in o] == []
+
+
+def test_devices_are_listed_or_a_driver_is_advised():
+    assert re.match(r"0  \S.*\((cpu|gpu|accelerator)", re.sub(
+        r"(?m)^[- ] .*\n", "", run(["clinspect", "devices"]).stdout))
+    os.mkdir("no-drivers")
+    assert "pocl-opencl-icd" in run(["env", "OCL_ICD_VENDORS=no-drivers/", "clinspect", "devices"],
+                                    status=1).stderr
+
+
+def test_the_program_holds_no_second_copy_of_the_elements():
+    """Their types could not be registered again when GStreamer loads the plugin."""
+    symbols = run(["nm", "--defined-only", shutil.which("clinspect")]).stdout
+    assert "gst_cl_json_line" in symbols and not re.search(r"gst_cl_\w+_get_type", symbols)

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Pictures of where a job's last region detector sees something amiss. */
+#pragma once
+
+#include "teach/trial.h"
+
+typedef struct Maps Maps;
+
+/* Returns NULL if the trial's job has no such detector. */
+Maps *maps_new(const Trial *trial);
+void maps_free(Maps *maps);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Maps, maps_free)
+
+/* Inspects the picture again, and returns its map as a thumbnail, or NULL. It goes from black
+ * through blue to white at the limit, and beyond that from yellow to red. */
+gchar *maps_draw(Maps *maps, const Outcome *outcome);

@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "teach/network.h"
+
+#include <errno.h>
+#ifdef HAVE_DOWNLOAD
+#include <libsoup/soup.h>
+#endif
+
+#include "cli.h"
+
+#define HUB "https://huggingface.co"
+#define FILE_ON_HUB                                                                                \
+  "/microsoft/resnet-18/resolve/65a5785d9156231087c481e0c7dd33a5ff6f7e3e/model.safetensors"
+#define SHA256 "1cf00ee468998c23d084361b02cffadabacb5074105564c596b8079f77ecb126"
+#define MAX_BYTES (100 << 20)
+#define PATIENCE_SECONDS 120
+
+static gboolean has_checksum(GBytes *bytes, const gchar *sha256) {
+  g_autofree gchar *actual = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes);
+  return g_ascii_strcasecmp(actual, sha256) == 0;
+}
+
+#ifdef HAVE_DOWNLOAD
+static GBytes *receive(GInputStream *body, goffset length, GError **error) {
+  g_autoptr(GByteArray) contents = g_byte_array_new();
+  guint8 piece[1 << 16];
+  for (gssize size; (size = g_input_stream_read(body, piece, sizeof piece, NULL, error)) != 0;) {
+    if (size < 0 || (contents->len > MAX_BYTES && !cli_fail(error, "The file is too large")))
+      return NULL;
+    g_byte_array_append(contents, piece, size);
+    cli_progress("Downloading", contents->len, length);
+  }
+  return g_byte_array_free_to_bytes(g_steal_pointer(&contents));
+}
+
+static GBytes *download(const gchar *url, GError **error) {
+  g_autoptr(SoupSession) session = soup_session_new_with_options(
+      "timeout", PATIENCE_SECONDS, "user-agent", PACKAGE "/" VERSION, NULL);
+  g_autoptr(SoupMessage) message = soup_message_new(SOUP_METHOD_GET, url);
+  if (!message) {
+    cli_fail(error, "HF_ENDPOINT is not a web address");
+    return NULL;
+  }
+  g_autoptr(GInputStream) body = soup_session_send(session, message, NULL, error);
+  if (!body || (soup_message_get_status(message) != SOUP_STATUS_OK &&
+                !cli_fail(error, "The server answered %u", soup_message_get_status(message))))
+    return NULL;
+  return receive(
+      body, soup_message_headers_get_content_length(soup_message_get_response_headers(message)),
+      error);
+}
+#else
+static GBytes *download(const gchar *url, GError **error) {
+  cli_fail(error, "This clinspect was built without libsoup");
+  return NULL;
+}
+#endif
+
+static gboolean store(const gchar *path, GBytes *bytes, GError **error) {
+  g_autofree gchar *folder = g_path_get_dirname(path);
+  if (g_mkdir_with_parents(folder, 0777) != 0)
+    return cli_fail(error, "\"%s\" cannot be made: %s", folder, g_strerror(errno));
+  return g_file_set_contents(path, g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes),
+                             error);
+}
+
+gchar *network_fetch(const gchar *sha256, GError **error) {
+  sha256 = sha256 ? sha256 : SHA256;
+  g_autofree gchar *path =
+      g_strdup_printf("%s/" PACKAGE "/resnet-18-%.12s.safetensors", g_get_user_cache_dir(), sha256);
+  g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+  g_autoptr(GBytes) cached = file ? g_mapped_file_get_bytes(file) : NULL;
+  if (cached && has_checksum(cached, sha256))
+    return g_steal_pointer(&path);
+
+  const gchar *hub = g_getenv("HF_ENDPOINT");
+  hub = hub && *hub ? hub : HUB;
+  g_autofree gchar *url = g_build_path("/", hub, FILE_ON_HUB, NULL);
+  cli_say("Downloading the network microsoft/resnet-18 (47 MB), once, from %s.", hub);
+  g_autoptr(GError) cause = NULL;
+  g_autoptr(GBytes) bytes = download(url, &cause);
+  if (bytes && (has_checksum(bytes, sha256) || cli_fail(&cause, "Its SHA-256 is not %s", sha256)) &&
+      store(path, bytes, &cause))
+    return g_steal_pointer(&path);
+  cli_fail(error,
+           "The network could not be downloaded: %s.\nFetch this file on any machine, and give it "
+           "with --network FILE:\n  " HUB FILE_ON_HUB,
+           cause->message);
+  return NULL;
+}

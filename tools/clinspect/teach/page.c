@@ -1,0 +1,175 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "teach/page.h"
+
+#include <math.h>
+
+#include "cli.h"
+#include "teach/maps.h"
+
+#define BINS 48
+#define MAX_WRONG 24
+#define MAX_CLOSEST 6
+
+/* The histogram's plot, in SVG units. Good parts stand on its axis, and bad ones hang from it. */
+enum { LEFT = 90, WIDTH = 768, AXIS = 130, TALLEST = 100, SCALE_Y = 255 };
+
+static const gchar style[] =
+    "body{font:16px/1.4 system-ui,sans-serif;margin:2em auto;padding:0 1em;max-width:1200px;"
+    "color:#1c2430}h2{margin-top:1.6em}svg{width:100%;max-width:900px;font-size:14px}"
+    ".figure{font-size:1.3em;margin:.2em 0}.good{fill:#2a78b8}.bad{fill:#d9541e}"
+    ".cards{display:grid;gap:1em;grid-template-columns:repeat(auto-fill,minmax(min(360px,100%),1fr)"
+    ")}"
+    "figure{margin:0;padding:.6em;background:#f1f3f6;overflow-wrap:anywhere}"
+    "img{max-width:49%;margin-right:1%}small{display:block;color:#555}";
+
+/* Every value is escaped. */
+G_GNUC_PRINTF(2, 3) static void add(GString *page, const gchar *format, ...) {
+  va_list values;
+  va_start(values, format);
+  g_autofree gchar *text = g_markup_vprintf_escaped(format, values);
+  va_end(values);
+  g_string_append(page, text);
+}
+
+gchar *page_summarise(const Trial *trial, gboolean bad) {
+  guint wrong;
+  const guint count = trial_count(trial, bad, &wrong);
+  const gchar *mistake = bad ? "Misses" : "False rejects";
+  const gchar *kind = bad ? "bad" : "good";
+  if (count == 0)
+    return g_strdup_printf("%s: not measured, without %s parts", mistake, kind);
+  return g_strdup_printf("%s: %u of %u %s parts (%.1f%%)", mistake, wrong, count, kind,
+                         100.0 * wrong / count);
+}
+
+/* The limit falls between two bars, and a few wild scores do not squeeze the rest. */
+static void choose_bins(const Trial *trial, gdouble *start, gdouble *step) {
+  gdouble least = trial->limit;
+  gdouble most = trial->limit;
+  for (guint i = 0; i < trial->outcomes->len; i++) {
+    const Outcome *outcome = &g_array_index(trial->outcomes, Outcome, i);
+    least = outcome->has_score ? MIN(least, outcome->score) : least;
+    most = outcome->has_score ? MAX(most, outcome->score) : most;
+  }
+  most = trial->limit > 0 ? MIN(most, 4.0 * trial->limit) : most;
+  *step = MAX(1, ceil((most - least) / (BINS - 2)));
+  *start = trial->limit - *step * (floor((trial->limit - least) / *step) + 1);
+}
+
+static void add_histogram(GString *page, const Trial *trial) {
+  gdouble start;
+  gdouble step;
+  choose_bins(trial, &start, &step);
+  guint counts[2][BINS] = {{0}};
+  guint fullest = 1;
+  for (guint i = 0; i < trial->outcomes->len; i++) {
+    const Outcome *outcome = &g_array_index(trial->outcomes, Outcome, i);
+    const gint bin = (gint)CLAMP(ceil((outcome->score - start) / step) - 1, 0, BINS - 1);
+    counts[outcome->is_bad][bin] += outcome->has_score;
+    fullest = MAX(fullest, counts[outcome->is_bad][bin]);
+  }
+
+  add(page,
+      "<h2>Scores of [%s]</h2><svg viewBox='0 0 900 265' role='img' "
+      "aria-label='Histogram of scores'><text class='good' y='%d'>Good parts</text>"
+      "<text class='bad' y='%d'>Bad parts</text>",
+      GST_OBJECT_NAME(trial->scorer), AXIS - 10, AXIS + 20);
+  const gint bar = WIDTH / BINS;
+  for (gint bin = 0; bin < BINS; bin++) {
+    for (gint bad = 0; bad < 2; bad++) {
+      const gdouble height = (gdouble)TALLEST * counts[bad][bin] / fullest;
+      if (height > 0)
+        add(page,
+            "<rect class='%s' x='%d' y='%.1f' width='%d' height='%.1f'><title>%u</title></rect>",
+            bad ? "bad" : "good", LEFT + bin * bar + 1, bad ? AXIS : AXIS - height, bar - 2, height,
+            counts[bad][bin]);
+    }
+    if (bin % 6 == 0 && start + bin * step >= 0)
+      add(page, "<text x='%d' y='%d' text-anchor='middle'>%g</text>", LEFT + bin * bar, SCALE_Y,
+          start + bin * step);
+  }
+  const gdouble x = LEFT + (trial->limit - start) / step * bar;
+  add(page,
+      "<path d='M%d %dh%d' stroke='#888'/><path d='M%.1f 20V238' stroke='#000' "
+      "stroke-dasharray='5 3'/><text x='%.1f' y='14' text-anchor='middle'>threshold %d</text></svg>"
+      "<small>The tallest bar is %u parts, and the last has all scores beyond it. A part can also "
+      "fail in another element.</small>",
+      LEFT, AXIS, WIDTH, x, x, trial->limit, fullest);
+}
+
+static void add_card(GString *page, const Outcome *outcome, Maps *maps) {
+  g_autofree gchar *map = maps && outcome->has_score ? maps_draw(maps, outcome) : NULL;
+  add(page, "<figure>");
+  if (outcome->thumbnail)
+    add(page, "<img src='%s' alt='The part'>", outcome->thumbnail);
+  if (map)
+    add(page, "<img src='%s' alt='Its map'>", map);
+  add(page, "<figcaption><b>%s</b>",
+      outcome->passed       ? "pass"
+      : outcome->is_unknown ? "unknown"
+                            : "fail");
+  if (outcome->has_score)
+    add(page, ", score %.1f", outcome->score);
+  add(page, ": %s", outcome->file);
+  if (outcome->page > 0)
+    add(page, ", page %u", outcome->page);
+  add(page, "<small>%s</small></figcaption></figure>\n", outcome->reasons ? outcome->reasons : "");
+}
+
+/* The good parts with the highest scores, and the bad ones with the lowest. */
+static gint most_doubtful_first(gconstpointer first, gconstpointer second) {
+  const Outcome *a = *(Outcome *const *)first;
+  const Outcome *b = *(Outcome *const *)second;
+  const gint order = (a->score > b->score) - (a->score < b->score);
+  return a->is_bad ? order : -order;
+}
+
+static void add_section(GString *page, const Trial *trial, Maps *maps, const gchar *title,
+                        gboolean bad, gboolean wrong) {
+  g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+  for (guint i = 0; i < trial->outcomes->len; i++) {
+    Outcome *outcome = &g_array_index(trial->outcomes, Outcome, i);
+    if (outcome->is_bad == bad && outcome_is_wrong(outcome) == wrong &&
+        (wrong || outcome->has_score))
+      g_ptr_array_add(chosen, outcome);
+  }
+  if (chosen->len == 0)
+    return;
+  g_ptr_array_sort(chosen, most_doubtful_first);
+  const guint shown = MIN(chosen->len, wrong ? MAX_WRONG : MAX_CLOSEST);
+  add(page, "<h2>%s</h2><div class='cards'>", title);
+  for (guint i = 0; i < shown; i++) {
+    add_card(page, chosen->pdata[i], maps);
+    cli_progress(title, i + 1, shown);
+  }
+  add(page, "</div>");
+  for (guint i = shown; wrong && i < chosen->len; i++)
+    add(page, "<small>Also %s</small>", ((Outcome *)chosen->pdata[i])->file);
+}
+
+GString *page_compose(const Trial *trial) {
+  const gchar *name = station_get_job(trial->station)->name;
+  GString *page = g_string_new("<!DOCTYPE html>\n<html lang='en'><meta charset='utf-8'><meta "
+                               "name='viewport' content='width=device-width'>");
+  g_string_append_printf(page, "<style>%s</style>", style);
+  add(page, "<title>Check of %s</title><h1>Check of %s</h1>\n", name, name);
+  for (gint bad = 0; bad < 2; bad++) {
+    g_autofree gchar *summary = page_summarise(trial, bad);
+    add(page, "<p class='figure'>%s</p>\n", summary);
+  }
+  if (trial->unreadable > 0)
+    add(page, "<p class='figure'>Pictures that could not be read: %u</p>", trial->unreadable);
+
+  g_autoptr(Maps) maps = maps_new(trial);
+  if (trial->scorer) {
+    add_histogram(page, trial);
+    add(page,
+        "<p>Beside each part is its map: black through blue to white up to the threshold, and "
+        "yellow to red above it.</p>");
+  }
+  add_section(page, trial, maps, "Bad parts that passed", TRUE, TRUE);
+  add_section(page, trial, maps, "Good parts that were rejected", FALSE, TRUE);
+  add_section(page, trial, maps, "Bad parts closest to passing", TRUE, FALSE);
+  add_section(page, trial, maps, "Good parts closest to failing", FALSE, FALSE);
+  return g_string_append(page, "</html>\n");
+}
