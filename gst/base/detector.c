@@ -123,6 +123,11 @@ static gboolean collect(GstClFilter *filter, GstClJob *job, GError **error) {
   return gst_cl_regions_collect(&self->regions, &self->settings, job->lane, job->result, error);
 }
 
+static gboolean process(GstClFilter *filter, GstClJob *job, GError **error) { /* legacy */
+  return enqueue(filter, job, error) && gst_cl_queue_wait(job->queue, error) &&
+         (job->rehearsal || collect(filter, job, error));
+}
+
 /* The class */
 
 GParamSpec *gst_cl_roi_param(void) {
@@ -148,6 +153,8 @@ void gst_cl_detector_class_set_kind(GstClDetectorClass *klass, const gchar *kind
   gst_cl_analyser_class_set_kind(klass, kind);
   if (!g_object_class_find_property(G_OBJECT_CLASS(klass), "channel"))
     gst_cl_filter_class_add_channel(klass, FALSE);
+  if (klass->parent.process == process) /* legacy */
+    klass->parent.process = NULL;
   gst_cl_install(
       klass, GstClDetector, settings.threshold,
       g_param_spec_int("threshold", "Threshold",
@@ -164,13 +171,14 @@ static void gst_cl_detector_init(GstClDetector *self) {
 static void gst_cl_detector_class_init(GstClDetectorClass *klass) {
   klass->parent.classify_output = classify_output;
   klass->parent.configure = configure;
+  klass->parent.process = process; /* legacy */
   klass->parent.enqueue = enqueue;
   klass->parent.warm_up = warm_up;
   klass->parent.collect = collect;
   klass->parent.release = release;
   GST_CL_TRANSFORM_CLASS(klass)->check = check;
   gst_meta_register_custom(PAINTED_META, (const gchar *[]){NULL}, NULL, NULL, NULL);
-  gst_cl_analyser_class_add_fields(klass, "flagged-pixels", "area cx cy angle length breadth");
+  gst_cl_analyser_class_add_fields(klass, "flagged-pixels", "area cx cy");
 
   gst_cl_install(klass, GstClDetector, settings.polarity,
                  g_param_spec_enum("polarity", "Polarity", "Which deviations count",
@@ -211,10 +219,6 @@ static void gst_cl_detector_class_init(GstClDetectorClass *klass) {
       g_param_spec_boolean("detect", "Detect",
                            "Find regions and add a result; if false, only make the frame", TRUE,
                            GST_CL_LIVE));
-  gst_cl_install(klass, GstClDetector, settings.shape,
-                 g_param_spec_boolean("shape", "Shape",
-                                      "Give each detection an angle, a length and a breadth", FALSE,
-                                      GST_CL_CONFIGURED));
   gst_cl_install(klass, GstClDetector, settings.mark_value,
                  g_param_spec_int("mark-value", "Mark value",
                                   "The grey level of mask pixels, for output=marked", 0, 65535, 0,

@@ -54,7 +54,6 @@ def test_optional_parts_are_there_only_if_they_were_built():
     assert (Gst.ElementFactory.find("cloverlay") is not None) == FULL
     assert (PREFIX / "bin/clinspect-train").exists() == FULL
     assert bool(gi.Repository.get_default().enumerate_versions("GstClInspect")) == FULL
-    assert (PREFIX / "bin/clinspect-train").exists() == FULL
 
 
 def test_the_presets_are_installed_as_files_too():
@@ -65,14 +64,15 @@ def test_the_presets_are_installed_as_files_too():
     assert installed and installed == contents(ROOT / "pipelines/presets")
 
 
-def photograph_parts():
-    """Only the second of the three has the defect."""
+def photograph_parts(folder=".", numbers=range(3)):
+    """Only number 1 has the defect."""
     x, y, width, height = DEFECT
-    for number in range(3):
+    os.makedirs(folder, exist_ok=True)
+    for number in numbers:
         pixels = np.random.default_rng(number).integers(198, 203, (240, 320), np.uint8)
         if number == 1:
             pixels[y:y + height, x:x + width] = 20
-        Image.fromarray(pixels).save(f"part-{number}.png")
+        Image.fromarray(pixels).save(f"{folder}/part-{number}.png")
 
 
 @pytest.mark.parametrize("detector", ["clabsdiff @preset=pcb reference=part-0.png",
@@ -91,6 +91,35 @@ def test_parts_are_inspected_and_the_reject_is_kept(detector):
     assert (found["cx"], found["cy"]) == pytest.approx((x + width / 2, y + height / 2), abs=1.5)
     [reject] = Path().glob("reject-*.png")
     assert (Image.open(reject).tobytes() != Image.open("part-1.png").tobytes()) == FULL
+
+
+def run_job(job):
+    """With nothing in the environment that leads to the installation."""
+    output_of("env", "-u", "LD_LIBRARY_PATH", "-u", "GST_PLUGIN_PATH", PREFIX / "bin/clinspect",
+              "run", "--job", job, "parts", "--output", "run")
+    lines = [json.loads(line) for line in Path("run/results.jsonl").read_text().splitlines()]
+    assert [line["verdict"] for line in lines] == ["pass", "fail", "pass"]
+    assert Path("run", lines[1].get("picture", "none")).exists() == FULL
+
+
+def test_an_example_job_runs():
+    photograph_parts("parts")
+    run_job(PREFIX / "share/gst-clinspect/jobs/surface")
+
+
+def test_a_job_is_taught_checked_moved_and_run():
+    photograph_parts("parts")
+    photograph_parts("good", range(10, 26))
+    output_of(sys.executable, ROOT / "tests/check/novelty/resnet.py", "network")
+    output_of("clinspect", "teach", "good", "--output", "job", "--network", "network", "--size=128")
+    assert "Misses: 0 of 1" in output_of("clinspect", "check", "job", "--bad", "parts/part-1.png")
+    os.remove("network")
+    os.rename("job", "moved")
+    run_job("moved")
+
+
+def test_the_manual_page_is_installed():
+    assert list(PREFIX.glob("share/man/man1/clinspect.1*"))
 
 
 def verdict_on(picture, model):
@@ -141,3 +170,21 @@ if FULL:
     def test_the_python_example_runs():
         lines = output_of(sys.executable, ROOT / "tests/examples/live_threshold.py").splitlines()
         assert lines[0].startswith("frame 0: [(") and lines[-1] == "frame 9: []"
+
+
+if PREFIX == Path("/usr"):
+    def test_the_packaged_manual_has_no_dead_link_and_no_program():
+        folder = PREFIX / "share/doc/gstreamer1.0-clinspect"
+        links = [page.parent / target for page in folder.rglob("*.md")
+                 for target in re.findall(r"\]\((?!\w+:)([^)#\s]+)", page.read_text("utf-8"))]
+        assert folder / "docs/jobs.md" in links
+        assert [link for link in links if not link.exists()] == []
+        assert not list(folder.glob("docs/illustrat*"))
+
+    def test_the_service_has_a_command_that_clinspect_takes():
+        unit = Path("/lib/systemd/system/clinspect@.service").read_text()
+        [command] = re.findall(r"(?m)^ExecStart=(.*)", unit)
+        photograph_parts("parts")
+        output_of("env", "JOB=/usr/share/gst-clinspect/jobs/surface", "OPTIONS=parts", "sh", "-c",
+                  command.replace("%S", "state").replace("%i", "top"))
+        assert Path("state/clinspect/top/results.jsonl").read_text().count("\n") == 3
