@@ -8,6 +8,7 @@
 
 #define GUESSES 16 /* of each shape */
 #define ROUNDS 6
+#define RAGGED 0.5 /* pixels */
 #define LEAST_TOLERANCE 0.1
 
 typedef struct {
@@ -129,6 +130,19 @@ static gboolean improve(const Point *points, guint count, gdouble tolerance, Gst
   return circle->radius > 0;
 }
 
+/* A rough surface has some edge near any circle on every ray, but they do not line up. Rays next to
+ * each other can share pixels, so those further off are asked. */
+static gboolean is_an_outline(const Point *points, guint count) {
+  guint in_line = 0;
+  for (guint i = 0; i < count; i++) {
+    const Point *before = &points[(i + count - 2) % count];
+    const Point *after = &points[(i + 2) % count];
+    in_line += before->edge && points[i].edge && after->edge &&
+               fabs(points[i].error - (before->error + after->error) / 2) < RAGGED;
+  }
+  return in_line >= 0.6 * count;
+}
+
 gboolean gst_cl_fit_circle(const GstClRays *rays, gint sign, GstClCircle *circle) {
   g_autofree Point *points = g_new0(Point, rays->rays);
   g_autofree gdouble *values = g_new(gdouble, rays->rays);
@@ -157,7 +171,7 @@ gboolean gst_cl_fit_circle(const GstClRays *rays, gint sign, GstClCircle *circle
     if (fabs(point->error) <= tolerance)
       values[agreeing++] = point->blur;
   }
-  if (2 * agreeing < rays->rays)
+  if (2 * agreeing < rays->rays || !is_an_outline(points, rays->rays))
     return FALSE;
 
   /* Where a ray has no edge, the outline may be anywhere beyond the reach. */

@@ -21,6 +21,5 @@ typedef struct {
   gdouble coverage;  /* the share of the rays with an edge on the circle */
 } GstClCircle;
 
-/* Uses the edges whose height has this `sign`. FALSE if half of the rays do not agree on a circle.
- */
+/* Uses the edges whose height has this `sign`. FALSE unless most rays agree on a circle. */
 gboolean gst_cl_fit_circle(const GstClRays *rays, gint sign, GstClCircle *circle);

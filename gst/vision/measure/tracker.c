@@ -74,8 +74,11 @@ static gdouble distance_after(const Update *u, const Track *track, const GstClSi
 static gdouble reach_of(const Update *u, const Track *track) {
   if (u->settings->max_distance > 0)
     return u->settings->max_distance;
+  /* Before the belt's speed is known, the fastest part that is seen twice must not slip by. */
+  const gboolean any_speed =
+      u->settings->axis >= 0 && !track->measured && u->tracker->top_speed < 1;
   if (track->top_speed < 1)
-    return MAX(u->settings->size[0], u->settings->size[1]) / 4.0;
+    return MAX(u->settings->size[0], u->settings->size[1]) / (any_speed ? 2.0 : 4.0);
   return size_of(&track->seen) + 2 * u->steps * MAX(track->top_speed, u->tracker->top_speed);
 }
 

@@ -188,6 +188,22 @@ GST_START_TEST(a_missing_edge_fails) {
 }
 GST_END_TEST;
 
+GST_START_TEST(a_rough_surface_is_no_circle) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(6);
+  g_autoptr(Rig) rig = rig_new("clmeasure circle=9,9,9");
+  for (gint i = 0; i < scaled(60, 1); i++) {
+    const gint grain = 1 + i % 4;
+    g_autoptr(Picture) grains = picture_noise(random, 96, 96, 8, 0, 255);
+    g_autoptr(Picture) in = picture_copy(grains);
+    FOR_EACH_PIXEL (in, x, y)
+      PIXEL(in, x, y) = PIXEL(grains, x / grain, y / grain);
+    const gchar *what = rig_set(rig, "circle=48,48,%d reach=%d", 12 + i % 3 * 12, i % 5 ? 10 : 4);
+    g_autoptr(GstBuffer) buffer = rig_process(rig, in);
+    fail_unless(fails(result_of(buffer, 0)), "%s passes on grains of %d", what, grain);
+  }
+}
+GST_END_TEST;
+
 GST_START_TEST(a_wrong_shape_is_an_error_at_the_start_and_blind_later) {
   static const gchar *const cases[][3] = {
       {"line=10,10,320,10", "from 10 to 320 in x", "320x240"},
@@ -219,4 +235,5 @@ GST_END_TEST;
 SUITE("measure", TEST(widths_at_any_angle), TEST(diameters_off_the_centre),
       TEST(a_burr_or_a_bite_shows_in_the_roundness_alone),
       TEST(an_oval_and_the_two_sides_of_a_ring), TEST(contrast_and_polarity_choose_among_steps),
-      TEST(a_missing_edge_fails), TEST(a_wrong_shape_is_an_error_at_the_start_and_blind_later))
+      TEST(a_missing_edge_fails), TEST(a_rough_surface_is_no_circle),
+      TEST(a_wrong_shape_is_an_error_at_the_start_and_blind_later))

@@ -63,6 +63,7 @@ GST_END_TEST;
 
 GST_START_TEST(a_fast_part_that_is_first_seen_past_the_line_has_crossed) {
   assert_story("line=x=60 patience=0", (gint[]){20, 120, 220, -1, 90, 190}, "1+1-+2");
+  assert_story("line=x=320 patience=0", (gint[]){100, 400, -1, 200, 500}, "1+-2+");
 }
 GST_END_TEST;
 
