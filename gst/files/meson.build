@@ -3,7 +3,6 @@ sources += files(
   'hogfile.c',
   'hoggeometry.c',
   'hogmodel.c',
-  'imagefile.c',
   'linefile.c',
   'referencefile.c',
   'wholefile.c',

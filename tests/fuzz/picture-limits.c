@@ -60,8 +60,9 @@ static void refuses_a_picture(gconstpointer data) {
   }
 }
 
-static void refuses_a_saved_reference(void) {
-  const guint32 file[32] = {0x4E494C43, 0x46455253, 1, 16384, 16384, 16, 1};
+static void refuses_a_saved_reference(gconstpointer version) {
+  const guint32 file[32] = {0x4E494C43, 0x46455253, GPOINTER_TO_UINT(version), 16384, 16384,
+                            16,         1,          GST_CL_LEARNED_ALL};
   g_autoptr(GBytes) bytes = g_bytes_new(file, sizeof file);
   g_autoptr(GError) error = NULL;
   g_assert_true(gst_cl_learned_is_file(bytes));
@@ -93,7 +94,8 @@ int main(int argc, char **argv) {
     g_autofree gchar *name = g_strconcat("/picture/", cases[i].name, NULL);
     g_test_add_data_func(name, &cases[i], refuses_a_picture);
   }
-  g_test_add_func("/saved", refuses_a_saved_reference);
+  g_test_add_data_func("/saved/grey", GUINT_TO_POINTER(1), refuses_a_saved_reference);
+  g_test_add_data_func("/saved/colour", GUINT_TO_POINTER(2), refuses_a_saved_reference);
   g_test_add_func("/file", refuses_a_file_without_reading_it);
   return g_test_run();
 }

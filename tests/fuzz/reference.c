@@ -22,7 +22,7 @@ static void check(const guint8 *data, gsize size) {
 
   g_assert_no_error(error);
   g_assert_true(learned.width > 0 && learned.height > 0 && learned.frames > 0);
-  const gsize pixels = (gsize)learned.width * learned.height;
+  const gsize pixels = (gsize)learned.width * learned.height * gst_cl_learned_planes(&learned);
   g_assert_cmpuint(size, ==, HEADER + 12 * pixels + DIGEST);
   const guint64 *squares = learned.sums;
   const guint32 *sums = (const guint32 *)(squares + pixels);
@@ -42,7 +42,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   if (size < HEADER)
     return 0;
 
-  const guint64 pixels = (guint64)GST_READ_UINT32_LE(data + 12) * GST_READ_UINT32_LE(data + 16);
+  const guint planes = data[8] == 2 && data[28] == GST_CL_LEARNED_ALL ? 3 : 1;
+  const guint64 pixels =
+      (guint64)GST_READ_UINT32_LE(data + 12) * GST_READ_UINT32_LE(data + 16) * planes;
   const gsize body = pixels <= 256 ? HEADER + 12 * pixels : size;
   g_autofree guint8 *mended = memcpy(g_malloc0(body + DIGEST), data, MIN(size, body));
   g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);

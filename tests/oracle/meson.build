@@ -4,6 +4,7 @@
 #   depends, env  beyond the plugin and its environment
 dump_picture = executable('dump-picture', 'dump-picture.c', dependencies: internal_dep)
 oracles = {
+  'colour': {},
   'hog': {},
   'hog_models': {'storages': ['auto']},
   'pictures': {'storages': ['auto'], 'depends': dump_picture,
