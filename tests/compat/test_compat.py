@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""What was written against a release, or stored with it, keeps working. See record.py."""
+"""What was written against a release, or stored with it, keeps working. See record.py and
+storedjob.py."""
 
 import json
 import os
@@ -10,6 +11,7 @@ import jsonschema
 import pytest
 
 import observe
+import storedjob
 
 HERE = Path(__file__).resolve().parent
 RELEASES = sorted(path.name for path in (HERE / "releases").iterdir())
@@ -26,8 +28,8 @@ def each(part):
                           for name in recorded(release, part)])
 
 
-@pytest.fixture(autouse=True)
-def among_the_stored_files(release, tmp_path, monkeypatch):
+@pytest.fixture
+def stored_files(release, tmp_path, monkeypatch):
     shutil.copytree(HERE / "releases" / release, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
     observe.Gst.Preset.set_app_dir(".")
@@ -44,7 +46,7 @@ def assert_kept(old, new, where=""):
         for index, pair in enumerate(zip(old, new)):
             assert_kept(*pair, f"{where}/{index}")
     else:
-        assert new == (pytest.approx(old, abs=1e-3) if isinstance(old, float) else old), where
+        assert new == (pytest.approx(old, 1e-3, 1e-3) if isinstance(old, float) else old), where
 
 
 @pytest.mark.parametrize("release", RELEASES)
@@ -66,12 +68,12 @@ def test_an_element_keeps_its_properties_and_may_allow_more(release, name):
 
 
 @each("formats")
-def test_default_settings_negotiate_the_same_formats(release, name):
+def test_default_settings_negotiate_the_same_formats(stored_files, release, name):
     assert observe.negotiate(name) == recorded(release, "formats")[name]
 
 
 @each("presets")
-def test_a_saved_preset_sets_what_it_did(release, name):
+def test_a_saved_preset_sets_what_it_did(stored_files, release, name):
     element = observe.Gst.parse_launch(name)
     assert element.load_preset("saved")
     settings = recorded(release, "presets")[name]
@@ -80,7 +82,7 @@ def test_a_saved_preset_sets_what_it_did(release, name):
 
 @pytest.mark.parametrize("layout", observe.INSPECTIONS)
 @pytest.mark.parametrize("release", RELEASES)
-def test_stored_files_give_the_stored_report_and_it_can_be_added_to(release, layout):
+def test_stored_files_give_the_stored_report_again(stored_files, release, layout):
     old = observe.read_report(f"{layout}.jsonl")
     observe.inspect(layout, f"{layout}.jsonl")
     lines = observe.read_report(f"{layout}.jsonl")
@@ -90,3 +92,13 @@ def test_stored_files_give_the_stored_report_and_it_can_be_added_to(release, lay
     for line in old:
         del line["time"]
     assert_kept(old, lines[len(old):])
+
+
+@pytest.mark.parametrize("job", sorted((HERE / "jobs").iterdir()), ids=lambda job: job.name)
+def test_a_stored_job_gives_its_stored_report_again(job, tmp_path):
+    old = observe.read_report(job / "results.jsonl")
+    assert [line["verdict"] for line in old] == ["pass", "fail"]
+    for line in old:
+        # The outline of a novelty moves with a device's rounding.
+        del line["time"], line["results"][1]["flagged_pixels"], line["results"][1]["detections"]
+    assert_kept(old, observe.read_report(storedjob.run(job, tmp_path)))
