@@ -1,0 +1,189 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/**
+ * SECTION:element-cllocate
+ *
+ * Finds a pattern at any position and angle, under changed light and partly covered.
+ *
+ * |[
+ * gst-launch-1.0 v4l2src ! cllocate model=part.png max-detections=4 ! cloverlay ! videoconvert !
+ * autovideosink
+ * ]|
+ */
+#include "base/filter.h"
+#include "vision/locate/modelfile.h"
+#include "vision/locate/search.h"
+#include "vision/regions/area.h"
+
+G_DECLARE_FINAL_TYPE(GstClLocate, gst_cl_locate, GST, CL_LOCATE, GstClFilter)
+
+struct _GstClLocate {
+  GstClFilter parent;
+  gchar *model, *model_mask, *roi, *label;
+  GstClWanted wanted;
+
+  GstClPattern *pattern;
+  GstClSearch search;
+  gint model_width, model_height; /* for queries; under the object lock */
+};
+
+typedef struct {
+  const GstClLocateMatch *matches;
+} Notes;
+
+G_DEFINE_TYPE(GstClLocate, gst_cl_locate, GST_TYPE_CL_FILTER)
+GST_ELEMENT_REGISTER_DEFINE(cllocate, "cllocate", GST_RANK_NONE, gst_cl_locate_get_type())
+
+static GstClPattern *load(GstClLocate *self, const GstVideoInfo *stream, GstClSelection selection,
+                          GError **error) {
+  g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+  GstClPattern *pattern = gst_cl_pattern_load(
+      &(GstClModelFile){self->model, self->model_mask, stream,
+                        stream && !gst_cl_has_colour(stream, self->parent.mosaic), selection},
+      warnings, error);
+  if (!pattern)
+    return NULL;
+  for (guint i = 0; stream && i < warnings->len; i++)
+    GST_ELEMENT_WARNING(self, RESOURCE, SETTINGS, ("%s", (gchar *)warnings->pdata[i]), (NULL));
+  GST_OBJECT_LOCK(self);
+  self->model_width = pattern->width;
+  self->model_height = pattern->height;
+  GST_OBJECT_UNLOCK(self);
+  return pattern;
+}
+
+static gboolean check(GstClTransform *base, GError **error) {
+  GstClLocate *self = GST_CL_LOCATE(base);
+  GstClSelection selection = {self->parent.channel, 0};
+  if (!GST_CL_TRANSFORM_CLASS(gst_cl_locate_parent_class)->check(base, error) ||
+      (selection.channel == GST_CL_CHANNEL_DISTANCE &&
+       !gst_cl_parse_color(self->parent.color, &selection.color, error)))
+    return FALSE;
+  g_autoptr(GstClPattern) pattern = load(self, NULL, selection, error);
+  return pattern != NULL;
+}
+
+static gboolean configure(GstClFilter *filter, GError **error) {
+  GstClLocate *self = GST_CL_LOCATE(filter);
+  g_clear_pointer(&self->pattern, gst_cl_pattern_free);
+  return gst_cl_parse_roi(self->roi, &filter->format, &self->wanted.area, error) &&
+         (self->pattern = load(self, &filter->info, filter->selection, error)) &&
+         gst_cl_search_configure(&self->search, filter->queue, &filter->format, self->pattern,
+                                 &self->wanted, error);
+}
+
+static gboolean enqueue(GstClFilter *filter, GstClJob *job, GError **error) {
+  Notes *notes = job->notes;
+  notes->matches = gst_cl_search_enqueue(&GST_CL_LOCATE(filter)->search, job->queue, job->in);
+  return TRUE;
+}
+
+static void add_part(const GstClLocate *self, GstClResult *result, const GstClPart *part) {
+  const GstClFormat *frame = &self->parent.format;
+  const GstVideoRectangle whole = gst_cl_part_box(self->pattern, part->pose);
+  GstVideoRectangle box = {.x = CLAMP(whole.x, 0, frame->width - 1),
+                           .y = CLAMP(whole.y, 0, frame->height - 1)};
+  box.w = CLAMP(whole.x + whole.w, box.x + 1, frame->width) - box.x;
+  box.h = CLAMP(whole.y + whole.h, box.y + 1, frame->height) - box.y;
+  gst_structure_set(gst_cl_result_add_detection(result, self->label, box, part->score, part->score),
+                    "cx", G_TYPE_DOUBLE, creal(part->pose.centre), "cy", G_TYPE_DOUBLE,
+                    cimag(part->pose.centre), "angle", G_TYPE_DOUBLE,
+                    gst_cl_turn_degrees(part->pose.turn), "scale", G_TYPE_DOUBLE, part->scale,
+                    "cut", G_TYPE_BOOLEAN, box.w < whole.w || box.h < whole.h, NULL);
+}
+
+static gboolean collect(GstClFilter *filter, GstClJob *job, GError **error) {
+  const GstClLocate *self = GST_CL_LOCATE(filter);
+  const Notes *notes = job->notes;
+  g_autoptr(GArray) parts = gst_cl_parts_choose(self->pattern, &self->wanted, notes->matches,
+                                                gst_cl_search_count(&self->search));
+  gst_structure_set(job->result->fields, "model-width", G_TYPE_INT, self->pattern->width,
+                    "model-height", G_TYPE_INT, self->pattern->height, NULL);
+  for (guint i = 0; i < parts->len; i++)
+    add_part(self, job->result, &g_array_index(parts, GstClPart, i));
+  return TRUE;
+}
+
+static void release(GstClFilter *filter) {
+  GstClLocate *self = GST_CL_LOCATE(filter);
+  gst_cl_search_clear(&self->search);
+  g_clear_pointer(&self->pattern, gst_cl_pattern_free);
+}
+
+static gboolean query(GstBaseTransform *base, GstPadDirection direction, GstQuery *query) {
+  GstClLocate *self = GST_CL_LOCATE(base);
+  if (direction != GST_PAD_SRC || GST_QUERY_TYPE(query) != GST_QUERY_CUSTOM ||
+      !gst_structure_has_name(gst_query_get_structure(query), GST_CL_MODEL_SIZE_QUERY))
+    return GST_BASE_TRANSFORM_CLASS(gst_cl_locate_parent_class)->query(base, direction, query);
+
+  GST_OBJECT_LOCK(self);
+  gst_structure_set(gst_query_writable_structure(query), "width", G_TYPE_INT, self->model_width,
+                    "height", G_TYPE_INT, self->model_height, NULL);
+  GST_OBJECT_UNLOCK(self);
+  return TRUE;
+}
+
+static void gst_cl_locate_init(GstClLocate *self) {
+}
+
+static void install_properties(GstClLocateClass *klass) {
+  gst_cl_install(klass, GstClLocate, model,
+                 g_param_spec_string(
+                     "model", "Model",
+                     "A picture of the part, upright. Its transparent pixels are no part of it",
+                     NULL, GST_CL_CONFIGURED));
+  gst_cl_install(
+      klass, GstClLocate, model_mask,
+      g_param_spec_string("model-mask", "Model mask",
+                          "A picture of the model's size. Where it is black, the model is ignored",
+                          NULL, GST_CL_CONFIGURED));
+  gst_cl_install(
+      klass, GstClLocate, wanted.angle,
+      g_param_spec_double("angle", "Angle",
+                          "Search this many degrees either way. With 0, parts are taken as upright",
+                          0, 180, 180, GST_CL_CONFIGURED));
+  gst_cl_install(
+      klass, GstClLocate, wanted.scale,
+      g_param_spec_double("scale", "Scale",
+                          "Search this share of the size either way: 0.1 is from 90% to 110%", 0,
+                          0.5, 0, GST_CL_CONFIGURED));
+  gst_cl_install(klass, GstClLocate, wanted.min_score,
+                 g_param_spec_double("min-score", "Minimum score",
+                                     "How like the model a part must be, where 1 is exactly", 0, 1,
+                                     0.7, GST_CL_CONFIGURED));
+  gst_cl_install(klass, GstClLocate, wanted.max_parts,
+                 g_param_spec_int("max-detections", "Maximum detections",
+                                  "How many parts are looked for; the best are kept", 1, 4096, 1,
+                                  GST_CL_CONFIGURED));
+  gst_cl_install(klass, GstClLocate, wanted.overlap,
+                 g_param_spec_double(
+                     "overlap", "Overlap",
+                     "Parts whose turned rectangles have a larger intersection over union are one",
+                     0, 1, 0.6, GST_CL_LIVE));
+  gst_cl_install(klass, GstClLocate, roi,
+                 g_param_spec_string("roi", "Region of interest",
+                                     "Only \"x,y,width,height\" is searched", NULL,
+                                     GST_CL_CONFIGURED));
+  gst_cl_install(klass, GstClLocate, label,
+                 g_param_spec_string("label", "Label", "The label that each detection carries",
+                                     "part", GST_CL_CONFIGURED));
+}
+
+static void gst_cl_locate_class_init(GstClLocateClass *klass) {
+  GstClFilterClass *filter_class = &klass->parent_class;
+  filter_class->colour_use = GST_CL_COLOUR_AS_LUMA;
+  filter_class->notes_size = sizeof(Notes);
+  filter_class->configure = configure;
+  filter_class->enqueue = enqueue;
+  filter_class->collect = collect;
+  filter_class->release = release;
+  GST_CL_TRANSFORM_CLASS(klass)->check = check;
+  GST_BASE_TRANSFORM_CLASS(klass)->query = query;
+  gst_cl_analyser_class_set_kind(klass, "location");
+  gst_cl_analyser_class_add_fields(klass, "model-width model-height", "cx cy angle scale");
+  gst_cl_analyser_class_want_detections(klass, "count=1..");
+  gst_cl_filter_class_add_channel(klass, FALSE);
+  gst_element_class_set_static_metadata(
+      GST_ELEMENT_CLASS(klass), "OpenCL pattern locator", "Filter/Analyzer/Video",
+      "Finds a pattern at any position and angle, to a fraction of a pixel", GST_CL_AUTHOR);
+  install_properties(klass);
+}

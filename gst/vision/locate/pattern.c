@@ -1,0 +1,295 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "vision/locate/pattern.h"
+
+#include "cl/error.h"
+
+#define GST_CAT_DEFAULT gst_cl_debug
+
+/* Pixels' worth of edges that a level needs: to be a model at all; to stand out from clutter; to do
+ * so beside the blurred rim of something that covers it; and to give a steady score. */
+enum { LEAST_WORTH = 6, BARE_WORTH = 50, AMPLE_WORTH = 150, JUDGED_WORTH = 300 };
+/* A scan of this level costs little, so nothing is risked to get above it. */
+#define CHEAP_LEVEL 3
+/* How far the edges move, RMS in the top level's pixels, from one pose of the scan to the next. */
+#define STEP 0.7
+
+enum { PROBES = 80, TELLING = 96, COARSE_POINTS = 384, JUDGED_POINTS = 768, FINE_POINTS = 4096 };
+
+static GstClVector position_of(const GstClLocatePoint *point) {
+  return point->x + I * point->y;
+}
+
+static GstClVector normal_of(const GstClLocatePoint *point) {
+  return (point->gx + I * point->gy) / point->steepness;
+}
+
+static GstClLocatePoint *point_at(const GstClPattern *self, gint index) {
+  return &g_array_index(self->points, GstClLocatePoint, index);
+}
+
+/* A fine texture fades on the way up, and what is left there says nothing about the part. */
+static void choose_levels(GstClPattern *self, const GstClRelief *relief) {
+  gdouble steepest = relief->levels[0].steepness;
+  for (gint i = 1; i < relief->count; i++) {
+    const GstClReliefLevel *level = &relief->levels[i];
+    steepest = MAX(steepest, level->steepness);
+    if (level->steepness < 0.12 * steepest)
+      break;
+    if (level->worth >= (i > CHEAP_LEVEL ? AMPLE_WORTH : BARE_WORTH))
+      self->top = i;
+  }
+  self->first = MAX(self->top - (relief->levels[self->top].worth < AMPLE_WORTH), 0);
+  for (self->judged = self->first; self->judged > MAX(self->first - 1, 0); self->judged--)
+    if (relief->levels[self->judged].worth >= JUDGED_WORTH)
+      break;
+}
+
+/* Least squares, with a slight pull to the middle for a model whose edges are all parallel. */
+static GstClVector find_pivot(const GstClReliefLevel *level) {
+  const gdouble pull = 1e-3;
+  gdouble xx = 0, xy = 0, yy = 0;
+  GstClVector sum = 0;
+  for (gint y = 0; y < level->height; y++)
+    for (gint x = 0; x < level->width; x++) {
+      const GstClReliefPixel *pixel = &level->pixels[(gsize)y * level->width + x];
+      if (pixel->worth <= 0)
+        continue;
+      const GstClVector at = x + I * y;
+      const GstClVector along = (I * pixel->gx - pixel->gy) / hypot(pixel->gx, pixel->gy);
+      xx += pixel->worth * (creal(along) * creal(along) + pull);
+      xy += pixel->worth * creal(along) * cimag(along);
+      yy += pixel->worth * (cimag(along) * cimag(along) + pull);
+      sum += pixel->worth * (along * gst_cl_dot(along, at) + pull * at);
+    }
+  const gdouble determinant = xx * yy - xy * xy;
+  const gdouble x = (yy * creal(sum) - xy * cimag(sum)) / determinant;
+  const gdouble y = (xx * cimag(sum) - xy * creal(sum)) / determinant;
+  return CLAMP(x, 0, level->width - 1) + I * CLAMP(y, 0, level->height - 1);
+}
+
+/* Appends about `wanted` pixels, evenly spread, each with a chance that follows its worth. Returns
+ * how many. */
+static gint pick_points(GstClPattern *self, const GstClRelief *relief, gint index, gint wanted) {
+  const GstClReliefLevel *level = &relief->levels[index];
+  const gdouble density = MIN(wanted / level->worth, 2);
+  const GstClVector pivot = self->pivot / (1 << index);
+  const guint first = self->points->len;
+  gdouble total = 0;
+  for (gint y = 0; y < level->height; y++)
+    for (gint x = 0; x < level->width; x++) {
+      const GstClReliefPixel *pixel = &level->pixels[(gsize)y * level->width + x];
+      /* Roberts' low-discrepancy sequence. */
+      const gdouble lot = 0.5 + 0.7548776662466927 * x + 0.5698402909980532 * y;
+      if (lot - floor(lot) >= density * pixel->worth)
+        continue;
+      const gfloat steepness = hypotf(pixel->gx, pixel->gy);
+      const GstClLocatePoint point = {.x = x - creal(pivot),
+                                      .y = y - cimag(pivot),
+                                      .gx = pixel->gx,
+                                      .gy = pixel->gy,
+                                      .value = pixel->value - relief->mean,
+                                      .weight = MAX(pixel->worth, 1 / density),
+                                      .faintest = GST_CL_LOCATE_FAINTEST * steepness,
+                                      .steepness = steepness};
+      g_array_append_val(self->points, point);
+      total += point.weight;
+    }
+  for (guint i = first; i < self->points->len; i++)
+    point_at(self, i)->weight /= total;
+  return self->points->len - first;
+}
+
+static void choose_steps(GstClPattern *self) {
+  gdouble squares = 0, turning = 0, growing = 0;
+  for (gint i = 0; i < self->probes.count; i++) {
+    const GstClLocatePoint *point = point_at(self, self->probes.first + i);
+    self->reach = MAX(self->reach, cabs(position_of(point)));
+    squares += point->weight * gst_cl_dot(position_of(point), position_of(point));
+    turning += point->weight * pow(gst_cl_cross(position_of(point), normal_of(point)), 2);
+    growing += point->weight * pow(gst_cl_dot(position_of(point), normal_of(point)), 2);
+  }
+
+  self->radius = MAX(sqrt(squares), 1) * (1 << self->top);
+  self->angle_step = MIN(STEP / sqrt(turning + 1e-9), G_PI / 12);
+  self->scale_step = MIN(STEP / sqrt(growing + 1e-9), 0.15);
+}
+
+/* How well the level shows an edge across `normal` at a place, from -1 to 1. */
+static gdouble agreement_at(const GstClReliefLevel *level, GstClVector at, GstClVector normal) {
+  const GstClReliefPixel pixel = gst_cl_relief_at(level, creal(at), cimag(at));
+  const GstClVector gradient = pixel.gx + I * pixel.gy;
+  return gst_cl_dot(gradient, normal) /
+         MAX(sqrt(gst_cl_dot(gradient, gradient)), 0.1 * level->steepness);
+}
+
+/* Between the top level and itself, turned about the pivot and shifted by its own pixels. */
+static gdouble self_agreement(const GstClPattern *self, GstClVector turn, GstClVector shift) {
+  const GstClVector pivot = self->pivot / (1 << self->top) + shift;
+  gdouble sum = 0;
+  for (gint i = 0; i < self->probes.count; i++) {
+    const GstClLocatePoint *point = point_at(self, self->probes.first + i);
+    sum += point->weight *
+           agreement_at(&self->coarse, pivot + turn * position_of(point), turn * normal_of(point));
+  }
+  return sum / cabs(turn);
+}
+
+gdouble gst_cl_pattern_resemblance(const GstClPattern *self, GstClPose pose, GstClPose other) {
+  const GstClVector lever = self->pivot - gst_cl_pattern_centre(self);
+  const GstClVector apart = pose.centre + pose.turn * lever - other.centre - other.turn * lever;
+  return self_agreement(self, pose.turn / other.turn, apart / other.turn / (1 << self->top));
+}
+
+/* Tries a grid of 5 x 5 shifts round the best so far, and then finer ones while there is hope. */
+static gdouble best_shift(const GstClPattern *self, GstClVector turn, GstClVector *shift) {
+  gdouble best = -1;
+  for (gint parts = 1; parts <= 16 && (parts == 1 || best > 0.5); parts *= 4) {
+    const GstClVector middle = *shift;
+    for (gint y = -2; y <= 2; y++)
+      for (gint x = -2; x <= 2; x++) {
+        const GstClVector tried = middle + (x + I * y) / parts;
+        const gdouble agreement = self_agreement(self, turn, tried) - 0.005 * cabs(tried);
+        if (agreement > best)
+          best = agreement, *shift = tried;
+      }
+  }
+  return best;
+}
+
+/* Those that lie so near the model's own place that they can hide its peak in the scan. Small turns
+ * are left out: the fit finds those. */
+static void find_twins(GstClPattern *self) {
+  const gdouble step = self->angle_step / (1 << (self->top - self->judged));
+  const gint count = MIN(12 * (gint)ceil(G_PI / 6 / step), 720);
+  for (gint i = 1; i < count; i++) {
+    const gdouble angle = 2 * G_PI * i / count;
+    GstClVector shift = 0;
+    if (MIN(angle, 2 * G_PI - angle) < 1.5 * self->angle_step ||
+        best_shift(self, gst_cl_turn(angle, 1), &shift) < 0.7)
+      continue;
+    shift *= 1 << self->top;
+    const GstClLocateTwin twin = {creal(shift), cimag(shift), cos(angle), sin(angle)};
+    g_array_append_val(self->twins, twin);
+  }
+}
+
+/* Leaves a pixel of the judged level worth as much as it differs from the model's twins. */
+static void keep_telling_edges(const GstClPattern *self, GstClReliefLevel *level) {
+  const GstClVector pivot = self->pivot / (1 << self->judged);
+  const guint tried = MIN(self->twins->len, 24);
+  level->worth = 1e-9;
+  for (gint y = 0; y < level->height; y++)
+    for (gint x = 0; x < level->width; x++) {
+      GstClReliefPixel *pixel = &level->pixels[(gsize)y * level->width + x];
+      const GstClVector normal =
+          (pixel->gx + I * pixel->gy) / (hypot(pixel->gx, pixel->gy) + 1e-20);
+      gdouble unlike = 0;
+      for (guint i = 0; i < tried && pixel->worth > 0; i++) {
+        const GstClLocateTwin twin =
+            g_array_index(self->twins, GstClLocateTwin, i * self->twins->len / tried);
+        const GstClVector turn = twin.a - I * twin.b;
+        const GstClVector shift = (twin.x + I * twin.y) / (1 << self->judged);
+        unlike +=
+            1 -
+            MAX(agreement_at(level, pivot + shift + turn * (x + I * y - pivot), turn * normal), 0);
+      }
+      pixel->worth *= pow(unlike / tried, 2);
+      level->worth += pixel->worth;
+    }
+}
+
+static void trace_outline(GstClPattern *self, const guint8 *inside) {
+  for (gint i = 0; i < GST_CL_PATTERN_CORNERS; i++)
+    self->outline[i] = NAN;
+  for (gint y = 0; y < self->height; y++)
+    for (gint x = 0; x < self->width; x++) {
+      const guint8 *here = &inside[(gsize)y * self->width + x];
+      if (!*here || (x > 0 && here[-1] && x < self->width - 1 && here[1]))
+        continue;
+      const GstClVector at = x + I * y - gst_cl_pattern_centre(self);
+      const GstClVector step = gst_cl_turn(2 * G_PI / GST_CL_PATTERN_CORNERS, 1);
+      GstClVector outwards = 1;
+      for (gint i = 0; i < GST_CL_PATTERN_CORNERS; i++, outwards *= step)
+        if (!(gst_cl_dot(at - self->outline[i], outwards) <= 0))
+          self->outline[i] = at;
+    }
+}
+
+GstClPattern *gst_cl_pattern_new(const GstClModel *model, GError **error) {
+  g_auto(GstClRelief) relief = {0};
+  gst_cl_relief_init(&relief, model);
+  const gdouble deviation = relief.deviation * model->white;
+  if (deviation < 2 || relief.levels[0].worth < LEAST_WORTH) {
+    gst_cl_bad_setting(error,
+                       "%s has no contrast to find: its grey levels vary by %.1f, with "
+                       "%.0f pixels of edges. Use a picture of the part with some background "
+                       "around it, and do not mask that out.",
+                       model->name, deviation, relief.levels[0].worth);
+    return NULL;
+  }
+
+  GstClPattern *self = g_new(GstClPattern, 1);
+  *self = (GstClPattern){.width = model->width,
+                         .height = model->height,
+                         .points = g_array_new(FALSE, FALSE, sizeof(GstClLocatePoint)),
+                         .twins = g_array_new(FALSE, FALSE, sizeof(GstClLocateTwin))};
+  trace_outline(self, model->inside);
+  choose_levels(self, &relief);
+  self->pivot = find_pivot(&relief.levels[self->judged]) * (1 << self->judged);
+  /* Noise moves a faint edge further, so a faint model is given more points. */
+  const gint fine = FINE_POINTS * CLAMP(pow(0.05 / relief.levels[0].steepness, 2), 1, 4);
+  for (gint i = 0; i <= self->first; i++) {
+    self->levels[i].first = self->points->len;
+    self->levels[i].count = pick_points(self, &relief, i,
+                                        i == 0              ? fine
+                                        : i == self->judged ? JUDGED_POINTS
+                                                            : COARSE_POINTS);
+  }
+  self->coarse = relief.levels[self->top];
+  self->coarse.pixels = g_memdup2(
+      self->coarse.pixels, sizeof(GstClReliefPixel) * self->coarse.width * self->coarse.height);
+  self->probes.first = self->points->len;
+  self->probes.count = pick_points(self, &relief, self->top, PROBES);
+  self->probes.count = MIN(self->probes.count, GST_CL_LOCATE_MAX_PROBES);
+  choose_steps(self);
+
+  find_twins(self);
+  if (self->twins->len) {
+    keep_telling_edges(self, &relief.levels[self->judged]);
+    self->telling.first = self->points->len;
+    self->telling.count = pick_points(self, &relief, self->judged, TELLING);
+  }
+  GST_INFO("%s: scanning level %d with %d probes every %.1f degrees, judging level %d; %u twins",
+           model->name, self->top, self->probes.count, self->angle_step * 180 / G_PI, self->judged,
+           self->twins->len);
+  return self;
+}
+
+void gst_cl_pattern_free(GstClPattern *self) {
+  g_array_unref(self->points);
+  g_array_unref(self->twins);
+  g_free(self->coarse.pixels);
+  g_free(self);
+}
+
+/* A probe takes its direction from where the model is after rounding, so that costs nothing. */
+gdouble gst_cl_pattern_probe(const GstClPattern *self, GstClVector turn, gint pitch,
+                             GstClLocateProbe *probes) {
+  gdouble heaviest = 0, total = 0;
+  for (gint i = 0; i < self->probes.count; i++)
+    heaviest = MAX(heaviest, point_at(self, self->probes.first + i)->weight);
+  for (gint i = 0; i < self->probes.count; i++) {
+    const GstClLocatePoint *point = point_at(self, self->probes.first + i);
+    const GstClVector turned = turn * position_of(point);
+    const gint x = lround(creal(turned)), y = lround(cimag(turned));
+    const GstClVector from = self->pivot / (1 << self->top) + (x + I * y) / turn;
+    const GstClReliefPixel pixel = gst_cl_relief_at(&self->coarse, creal(from), cimag(from));
+    const GstClVector gradient = turn * (pixel.gx + I * pixel.gy);
+    const GstClVector direction =
+        gradient * (GST_CL_LOCATE_PROBE_UNIT * point->weight / heaviest / (cabs(gradient) + 1e-20));
+    const gint dx = lround(creal(direction)), dy = lround(cimag(direction));
+    probes[i] = (GstClLocateProbe){y * pitch + x, dy + dx * 65536};
+    total += hypot(dx, dy);
+  }
+  return total;
+}

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A model, prepared for searching. Its own edges decide how coarse the search may be. */
+#pragma once
+
+#include <gst/video/video.h>
+
+#include "vision/locate/pose.h"
+#include "vision/locate/relief.h"
+
+enum { GST_CL_PATTERN_CORNERS = 64 };
+
+typedef struct {
+  gint width, height;
+  GstClVector outline[GST_CL_PATTERN_CORNERS]; /* its outermost pixels, from the centre */
+
+  gint top;    /* the level that is scanned */
+  gint first;  /* the level on which the fit begins */
+  gint judged; /* the level that gives the score */
+  /* Turning about this point moves the edges least, so a symmetric model's is its middle. */
+  GstClVector pivot;
+  gdouble radius;                 /* of the edges about the pivot, RMS */
+  gdouble reach;                  /* of the farthest probe, in its own pixels */
+  gdouble angle_step, scale_step; /* that the scan needs */
+  GstClReliefLevel coarse;        /* the top level */
+
+  GArray *points; /* of GstClLocatePoint: each level's, then the telling ones, then the probes */
+  struct {
+    gint first, count;
+  } levels[GST_CL_LOCATE_LEVELS], telling, probes;
+  GArray *twins; /* of GstClLocateTwin */
+} GstClPattern;
+
+/* A model without contrast is an error. */
+GstClPattern *gst_cl_pattern_new(const GstClModel *model, GError **error);
+void gst_cl_pattern_free(GstClPattern *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstClPattern, gst_cl_pattern_free)
+
+static inline GstClVector gst_cl_pattern_centre(const GstClPattern *self) {
+  return (self->width - 1) / 2.0 + I * ((self->height - 1) / 2.0);
+}
+
+/* Fills `probes.count` probes for a field with rows of `pitch`. Returns their lengths' sum. */
+gdouble gst_cl_pattern_probe(const GstClPattern *self, GstClVector turn, gint pitch,
+                             GstClLocateProbe *probes);
+
+/* The share of the edges of a part at `pose` that a part at `other` would show by itself. */
+gdouble gst_cl_pattern_resemblance(const GstClPattern *self, GstClPose pose, GstClPose other);

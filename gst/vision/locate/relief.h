@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A model on each level of a pyramid, blurred as the kernels blur a frame, with its gradients and
+ * how much each of them is worth. Grey levels are shares of white. */
+#pragma once
+
+#include <glib.h>
+
+#include "kernels/locate/search.h"
+
+typedef struct {
+  const gchar *name; /* for messages */
+  gint width, height;
+  gint white;
+  const gfloat *grey;   /* from 0 to `white` */
+  const guint8 *inside; /* 0 where a pixel is no part of the model */
+} GstClModel;
+
+typedef struct {
+  gfloat value, gx, gy;
+  gfloat worth; /* 0 to 1: it is an edge, whatever surrounds the part */
+} GstClReliefPixel;
+
+typedef struct {
+  gint width, height;
+  gdouble steepness; /* of a typical edge */
+  gdouble worth;     /* of all pixels */
+  GstClReliefPixel *pixels;
+} GstClReliefLevel;
+
+typedef struct {
+  gdouble mean, deviation;
+  gint count;
+  GstClReliefLevel levels[GST_CL_LOCATE_LEVELS];
+} GstClRelief;
+
+void gst_cl_relief_init(GstClRelief *self, const GstClModel *model);
+void gst_cl_relief_clear(GstClRelief *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GstClRelief, gst_cl_relief_clear)
+
+/* Interpolated; all 0 outside. */
+GstClReliefPixel gst_cl_relief_at(const GstClReliefLevel *level, gdouble x, gdouble y);

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What the host and the kernels of a search share. Grey levels are shares of white. */
+#pragma once
+
+#include "../common/types.h"
+
+enum {
+  GST_CL_LOCATE_LEVELS = 12,
+  /* The lengths of a direction in the frame and in a probe, and the most probes in a pose. Their
+   * product fits 15 bits. */
+  GST_CL_LOCATE_FIELD_UNIT = 31,
+  GST_CL_LOCATE_PROBE_UNIT = 7,
+  GST_CL_LOCATE_MAX_PROBES = 128,
+  /* Rows of places that one item of the scan tries. */
+  GST_CL_LOCATE_SCAN_ROWS = 4,
+  /* Local floats that one item of the fit needs. */
+  GST_CL_LOCATE_SUMS = 61
+};
+
+/* A gradient counts in full if it is at least this share of the model's. */
+#define GST_CL_LOCATE_FAINTEST 0.2f
+
+/* A level of the pyramid, on which x, y shows the searched area's (x, y) * 2^level. Level 0 is the
+ * frame itself from `left`, `top` on; the others lie in one buffer. */
+typedef struct {
+  cl_int level, width, height;
+  cl_int left, top;
+  cl_int start, pitch;
+  cl_int first_point, points; /* the model's, for this level */
+} GstClLocateLevel;
+
+/* A place on an edge of the model, in its level's pixels from the pivot. */
+typedef struct {
+  cl_float x, y;
+  cl_float gx, gy;
+  cl_float value;  /* less the model's mean */
+  cl_float weight; /* a level's add up to 1 */
+  cl_float faintest;
+  cl_float steepness;
+} GstClLocatePoint;
+
+/* A point of the top level, turned and rounded to a pixel. */
+typedef struct {
+  cl_int offset;    /* in the field */
+  cl_int direction; /* y + (x << 16) */
+} GstClLocateProbe;
+
+/* The model's x, y from its pivot lies at (x0 + a x + b y, y0 - b x + a y) of the searched area. */
+typedef struct {
+  cl_float x0, y0, a, b;
+  cl_float gain, offset, slope_x, slope_y; /* of the light */
+  cl_float variance;                       /* of what pose and light leave unexplained */
+  cl_float score;                          /* 0: there is nothing here */
+  cl_float merit;                          /* the score, and those of the finer levels added */
+} GstClLocateMatch;
+
+/* A turn about the pivot, and a shift in the model's pixels, that leave the model much alike. */
+typedef struct {
+  cl_float x, y, a, b;
+} GstClLocateTwin;
+
+typedef struct {
+  cl_int width, height; /* of the top level */
+  cl_int start, pitch;  /* of the field and of the map of best poses, which have zeros all round */
+  cl_int poses, poses_an_item, probes;
+  cl_int least; /* sum of products that makes a place worth keeping */
+  cl_int candidates;
+  cl_float faintest;
+} GstClLocateScan;
+
+typedef struct {
+  cl_int top, first, judged; /* levels */
+  cl_int candidates;
+  cl_int twins, first_telling, telling; /* turns that leave the model alike; points that differ */
+  cl_int pitch, start;                  /* as in the scan */
+  cl_float radius;                      /* of the model's edges, RMS, in the frame's pixels */
+  cl_float max_angle;                   /* radians; 0 holds the angle */
+  cl_float max_scale;                   /* 0 holds the scale */
+  cl_float min_score;
+} GstClLocateFit;
