@@ -123,11 +123,6 @@ static gboolean collect(GstClFilter *filter, GstClJob *job, GError **error) {
   return gst_cl_regions_collect(&self->regions, &self->settings, job->lane, job->result, error);
 }
 
-static gboolean process(GstClFilter *filter, GstClJob *job, GError **error) { /* legacy */
-  return enqueue(filter, job, error) && gst_cl_queue_wait(job->queue, error) &&
-         (job->rehearsal || collect(filter, job, error));
-}
-
 /* The class */
 
 GParamSpec *gst_cl_roi_param(void) {
@@ -153,8 +148,6 @@ void gst_cl_detector_class_set_kind(GstClDetectorClass *klass, const gchar *kind
   gst_cl_analyser_class_set_kind(klass, kind);
   if (!g_object_class_find_property(G_OBJECT_CLASS(klass), "channel"))
     gst_cl_filter_class_add_channel(klass, FALSE);
-  if (klass->parent.process == process) /* legacy */
-    klass->parent.process = NULL;
   gst_cl_install(
       klass, GstClDetector, settings.threshold,
       g_param_spec_int("threshold", "Threshold",
@@ -171,7 +164,6 @@ static void gst_cl_detector_init(GstClDetector *self) {
 static void gst_cl_detector_class_init(GstClDetectorClass *klass) {
   klass->parent.classify_output = classify_output;
   klass->parent.configure = configure;
-  klass->parent.process = process; /* legacy */
   klass->parent.enqueue = enqueue;
   klass->parent.warm_up = warm_up;
   klass->parent.collect = collect;

@@ -21,8 +21,6 @@ typedef struct {
   guint part;            /* counts the outputs of one input, from 0 */
   GstClResult *result;   /* set it to NULL with gst_cl_job_drop_result() to have none */
   gpointer notes;        /* the class's `notes_size` zeroed bytes, from enqueue() to collect() */
-
-  gboolean rehearsal; /* legacy */
 } GstClJob;
 
 static inline void gst_cl_job_drop_result(GstClJob *job) {
@@ -98,8 +96,6 @@ typedef struct {
 
   /* Optional. The queue is about to be freed: release all that was reserved in it. */
   void (*release)(GstClFilter *self);
-
-  gboolean (*process)(GstClFilter *self, GstClJob *job, GError **error); /* legacy */
 } GstClFilterClass;
 
 #define GST_TYPE_CL_FILTER (gst_cl_filter_get_type())
@@ -119,5 +115,3 @@ gint gst_cl_filter_highest_level(const GstClFilter *self);
 /* Returns when every earlier frame has been collected and pushed. For the streaming thread, outside
  * the functions of the class. */
 void gst_cl_filter_drain(GstClFilter *self);
-
-#define gst_cl_filter_class_set_kind gst_cl_analyser_class_set_kind /* legacy */

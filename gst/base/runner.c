@@ -95,12 +95,7 @@ static gboolean warm_up(GstClRunner *self, GError **error) {
   gboolean done = TRUE;
   for (guint i = 0; done && i < MAX(WARM_UP_FRAMES, self->lanes); i++) {
     Slot *slot = begin_job(self, i % self->lanes, blank, out);
-    slot->job.rehearsal = TRUE;
-    done = enqueue(self, slot,
-                   klass->process   ? klass->process
-                   : klass->warm_up ? klass->warm_up
-                                    : klass->enqueue,
-                   error);
+    done = enqueue(self, slot, klass->warm_up ? klass->warm_up : klass->enqueue, error);
     done = gst_cl_queue_wait(filter->queue, done ? error : NULL) && done;
     gst_cl_uploader_end(slot->uploader, NULL);
     gst_cl_job_drop_result(&slot->job);
@@ -130,7 +125,6 @@ static gboolean select_channel(GstClFilter *filter, GError **error) {
   filter->selection = selection;
   filter->format = gst_cl_selected_format(&filter->info, filter->mosaic, selection.channel,
                                           filter->queue->storage);
-  filter->queue->format = filter->format;
   return TRUE;
 }
 
@@ -167,7 +161,7 @@ void gst_cl_runner_note_setting(GstClRunner *self, gboolean configured) {
 
 /* Even an element that gives no results says so, or what comes next would pass its black frame. */
 static void make_blind(GstClRunner *self, GstClJob *job, const GError *cause) {
-  const gchar *kind = ((const GstClAnalyserClass *)gst_cl_filter_class_of(self->filter))->kind;
+  const gchar *kind = gst_cl_filter_class_of(self->filter)->analyser.kind;
   g_autofree gchar *name = gst_element_get_name(self->filter);
   gst_cl_job_drop_result(job);
   job->result = gst_cl_result_new(name, kind ? kind : "filter", self->filter->info.width,
@@ -196,7 +190,7 @@ static gboolean collect(GstClRunner *self, Slot *slot, GError **error) {
     return TRUE;
   }
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->turn);
-  return !klass->collect || klass->process || klass->collect(self->filter, job, error);
+  return !klass->collect || klass->collect(self->filter, job, error);
 }
 
 static GstFlowReturn land(gpointer data, guint lane, gboolean wanted) {
@@ -263,7 +257,7 @@ static GstFlowReturn start_job(GstClRunner *self, GstBuffer *in, guint part) {
   if (self->fault)
     slot->error = g_error_copy(self->fault);
   else
-    enqueue(self, slot, klass->process ? klass->process : klass->enqueue, &slot->error);
+    enqueue(self, slot, klass->enqueue, &slot->error);
   g_mutex_unlock(&self->turn);
   gst_cl_queue_submit(filter->queue);
   return gst_cl_flights_start(self->flights);
@@ -338,11 +332,6 @@ void gst_cl_runner_close(GstClRunner *self) {
 
   if (gst_cl_filter_class_of(filter)->release)
     gst_cl_filter_class_of(filter)->release(filter);
-  if (gst_cl_filter_class_of(filter)->process) { /* legacy */
-    const GstClFilterClass *parent = g_type_class_peek_parent(G_OBJECT_GET_CLASS(filter));
-    if (parent->release)
-      parent->release(filter);
-  }
   for (guint lane = 0; lane < self->lanes; lane++)
     g_clear_pointer(&self->slots[lane].uploader, gst_cl_uploader_free);
   gst_cl_frame_release(filter->queue, &self->converted);

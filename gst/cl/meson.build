@@ -6,7 +6,6 @@ sources += files(
   'dispatcher.c',
   'error.c',
   'launch.c',
-  'legacy.c',
   'memory/buffer.c',
   'memory/copymeta.c',
   'memory/frame.c',

@@ -9,8 +9,6 @@ GstClQueue *gst_cl_queue_new(GstClContext *context, GstClStorage storage, guint 
   g_autoptr(GstClQueue) self = g_new(GstClQueue, 1);
   *self = (GstClQueue){gst_object_ref(context), storage, gst_cl_tiling_for(context, storage),
                        .scratch = g_new0(GstClBuffer, 1)};
-  self->serial = self->tiling.serial, self->span = self->tiling.span,
-  self->rows = self->tiling.rows;
   for (; self->n_lanes < lanes; self->n_lanes++) {
     GstClLane *lane = &self->lanes[self->n_lanes];
     cl_command_queue handle = gst_cl_context_new_queue(context, error);
@@ -25,7 +23,6 @@ GstClQueue *gst_cl_queue_new(GstClContext *context, GstClStorage storage, guint 
 }
 
 void gst_cl_queue_free(GstClQueue *self) {
-  gst_cl_legacy_clear(self);
   gst_cl_buffer_release(self->scratch);
   g_free(self->scratch);
   gst_cl_chain_clear(&self->chain);

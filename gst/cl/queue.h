@@ -35,13 +35,6 @@ struct GstClQueue {
   GstClChain chain;
   GHashTable *programs; /* belongs to launch.c */
   GstClBuffer *scratch; /* belongs to memory/buffer.c */
-
-  /* legacy */
-  GstClFormat format;
-  gboolean serial;
-  gint span, rows;
-  GHashTable *buffers, *frames;
-  GstClBuffer *area;
 };
 
 GstClQueue *gst_cl_queue_new(GstClContext *context, GstClStorage storage, guint lanes,
@@ -74,5 +67,3 @@ static inline GError **gst_cl_queue_error(GstClQueue *self) {
 /* Takes a block, or with only `pinned` set any memory object, and frees it once no frame needs it.
  */
 void gst_cl_queue_retire(GstClQueue *self, GstClHostBlock *block);
-
-#include "cl/legacy.h"

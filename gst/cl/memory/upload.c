@@ -20,7 +20,7 @@ struct GstClUploader {
   GstMemory *copy;
 };
 
-GstClUploader *(gst_cl_uploader_new)(GstClQueue *queue) {
+GstClUploader *gst_cl_uploader_new(GstClQueue *queue) {
   GstClUploader *self = g_new0(GstClUploader, 1);
   self->queue = queue;
   return self;

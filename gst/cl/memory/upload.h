@@ -41,6 +41,3 @@ const GstClFrame *gst_cl_uploader_begin_raw(GstClUploader *self, GstBuffer *buff
  * `onward`, if not NULL, is the same buffer, writable and going downstream: the next element will
  * find the frame on the device. */
 void gst_cl_uploader_end(GstClUploader *self, GstBuffer *onward);
-
-/* legacy */
-#define gst_cl_uploader_new(queue, ...) gst_cl_uploader_new(queue)

@@ -58,7 +58,6 @@ gboolean gst_cl_area_load(GstClArea *self, GstClQueue *queue, const GstClFormat 
       self->pixels += inspected;
     }
   gst_cl_queue_write(queue, &self->plane, self->bits, gst_cl_plane_bytes(format));
-  queue->area = &self->plane;
   return TRUE;
 }
 
@@ -66,15 +65,4 @@ void gst_cl_area_clear(GstClArea *self) {
   gst_cl_buffer_release(&self->plane);
   g_clear_pointer(&self->bits, g_free);
   g_clear_pointer(&self->warning, g_free);
-}
-
-gboolean gst_cl_area_configure(GstClQueue *queue, const gchar *roi, const gchar *mask,
-                               GError **error) {
-  GstClArea area = {0};
-  if (!gst_cl_area_load(&area, queue, &queue->format, roi, mask, error))
-    return FALSE;
-  queue->area = gst_cl_queue_buffer(queue, "area", 0);
-  gst_cl_queue_write(queue, queue->area, area.bits, gst_cl_plane_bytes(&queue->format));
-  gst_cl_area_clear(&area);
-  return TRUE;
 }

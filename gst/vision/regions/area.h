@@ -34,8 +34,3 @@ gboolean gst_cl_area_check(const gchar *roi, const gchar *mask, GError **error);
 gboolean gst_cl_area_load(GstClArea *self, GstClQueue *queue, const GstClFormat *format,
                           const gchar *roi, const gchar *mask, GError **error);
 void gst_cl_area_clear(GstClArea *self);
-
-/* legacy */
-#define gst_cl_area(queue) ((queue)->area)
-gboolean gst_cl_area_configure(GstClQueue *queue, const gchar *roi, const gchar *mask,
-                               GError **error);

@@ -91,8 +91,7 @@ GstClStage gst_cl_regions_begin(GstClRegions *self, const GstClRegionSettings *s
                       &self->peaks,
                       gst_cl_ranker_begin(&self->ranker, self->queue, &ranking),
                       {self->format.width, settings->polarity, settings->threshold, paint,
-                       MIN(settings->mark_value, gst_cl_format_white(&out->format))},
-                      paint};
+                       MIN(settings->mark_value, gst_cl_format_white(&out->format))}};
 }
 
 /* For FOR_EACH_WORD() in the kernels. */

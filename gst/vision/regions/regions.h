@@ -40,7 +40,6 @@ typedef struct {
   const GstClFrame *out;
   const GstClBuffer *flags, *area, *peaks, *shortlist;
   GstClFlagging flagging; /* it paints nothing, if later steps can still unflag pixels */
-  GstClPaint paint;       /* legacy */
 } GstClStage;
 
 /* Matches STAGE_PARAMETERS() in the kernel. */
