@@ -170,7 +170,7 @@ static void gst_cl_detector_class_init(GstClDetectorClass *klass) {
   klass->parent.release = release;
   GST_CL_TRANSFORM_CLASS(klass)->check = check;
   gst_meta_register_custom(PAINTED_META, (const gchar *[]){NULL}, NULL, NULL, NULL);
-  gst_cl_analyser_class_add_fields(klass, "flagged-pixels", "area cx cy");
+  gst_cl_analyser_class_add_fields(klass, "flagged-pixels", "area cx cy angle length breadth");
 
   gst_cl_install(klass, GstClDetector, settings.polarity,
                  g_param_spec_enum("polarity", "Polarity", "Which deviations count",
@@ -211,6 +211,10 @@ static void gst_cl_detector_class_init(GstClDetectorClass *klass) {
       g_param_spec_boolean("detect", "Detect",
                            "Find regions and add a result; if false, only make the frame", TRUE,
                            GST_CL_LIVE));
+  gst_cl_install(klass, GstClDetector, settings.shape,
+                 g_param_spec_boolean("shape", "Shape",
+                                      "Give each detection an angle, a length and a breadth", FALSE,
+                                      GST_CL_CONFIGURED));
   gst_cl_install(klass, GstClDetector, settings.mark_value,
                  g_param_spec_int("mark-value", "Mark value",
                                   "The grey level of mask pixels, for output=marked", 0, 65535, 0,

@@ -117,28 +117,14 @@ INLINE void add_row(Summary *summary, INPUT(in), global const span_bits *area, i
 
 #else
 
-/* Images are fastest if neighbouring items read neighbouring pixels. So there, four items share a
- * word of the area, and each takes every fourth pixel. */
 INLINE void add_row(Summary *summary, INPUT(in), global const span_bits *area, int y) {
-  global const uint *words = (global const uint *)(area + span_index(in_size.x, 0, y));
-  const int step = IMAGES ? 4 : 1;
-  const uint whole = IMAGES ? 0x11111111 : WHOLE_SPAN;
-  for (uint i = get_local_id(0); i < (in_size.x + 31) / 32 * 4; i += get_local_size(0)) {
-    const int first = IMAGES ? i % 4 : i % 4 * SPAN, x = i / 4 * 32 + first;
-    const uint bits = words[i / 4] >> first & whole;
-#if IMAGES
-    int values[SPAN];
-#pragma unroll
-    for (int lane = 0; lane < SPAN; lane++)
-      values[lane] = load_pixel(FRAME(in), x + step * lane, y);
-    const span pixels = VLOAD(0, values);
-#else
+  for (int x = get_local_id(0) * SPAN; x < in_size.x; x += get_local_size(0) * SPAN) {
+    const uint bits = area[span_index(in_size.x, x, y)];
     const span pixels = load(FRAME(in), x, y);
-#endif
-    if (bits == whole)
+    if (bits == WHOLE_SPAN)
       add_span(summary, pixels, (span)-1);
     else if (bits)
-      add_span(summary, pixels, ((span)bits & (span)1 << step * LANES) != 0);
+      add_span(summary, pixels, lanes_of(bits));
   }
 }
 

@@ -5,8 +5,8 @@
 
 /* Bilinear, which blurs an edge but does not move it. A sampler's weights would be too coarse. */
 INLINE float level_at(INPUT(in), float2 place) {
-  const float2 whole = floor(place), part = place - whole;
-  const int x = whole.x, y = whole.y;
+  const int x = (int)place.x - (place.x < 0), y = (int)place.y - (place.y < 0);
+  const float2 part = place - (float2)(x, y);
   const float2 left = (float2)(load_pixel(FRAME(in), x, y), load_pixel(FRAME(in), x, y + 1));
   const float2 right =
       (float2)(load_pixel(FRAME(in), x + 1, y), load_pixel(FRAME(in), x + 1, y + 1));

@@ -9,6 +9,12 @@
 #include "common/totals.h"
 #include "regions/params.h"
 
+#ifdef SHAPE
+#define REGION_WORDS REGION_SHAPE_WORDS
+#else
+#define REGION_WORDS REGION_PLAIN_WORDS
+#endif
+
 #define ROOT 0x80000000u
 #define NONE 0xFFFFFFFFu
 
@@ -155,10 +161,26 @@ INLINE uint slot_of(global uint *records, GstClPlaneShape size, int index, uint 
 typedef struct {
   uint slot, area, first, left, right, bottom;
   ulong sum_x, sum_y;
+#ifdef SHAPE
+  ulong sum_xx, sum_xy, sum_yy;
+#endif
   span peaks;
 } Sums;
 
 #define NO_SUMS ((Sums){.slot = NONE, .first = NONE, .left = NONE})
+
+#ifdef SHAPE
+/* A run's squared distances from its middle add up to (n^3 - n) / 12. */
+INLINE void add_moments(Sums *sums, int x, uint y, uint bits) {
+  for (uint run; (run = first_run(bits)); bits ^= run) {
+    const uint count = popcount(run), twice_middle = 64 * x + lowest(run) + highest(run);
+    sums->sum_xx +=
+        ((ulong)(twice_middle * twice_middle) * count + (count * count - 1) * count / 3) / 4;
+    sums->sum_xy += (ulong)(twice_middle * count / 2) * y;
+    sums->sum_yy += (ulong)(y * y) * count;
+  }
+}
+#endif
 
 /* Adds some bits of the word at x, y. */
 INLINE void add_bits(Sums *sums, global const VECTOR(PIXEL) * map, GstClPlaneShape size, int x,
@@ -176,6 +198,9 @@ INLINE void add_bits(Sums *sums, global const VECTOR(PIXEL) * map, GstClPlaneSha
                  4 * popcount(bits & 0xF0F0F0F0u) + 8 * popcount(bits & 0xFF00FF00u) +
                  16 * popcount(bits >> 16);
   sums->sum_y += y * count;
+#ifdef SHAPE
+  add_moments(sums, x, y, bits);
+#endif
 #pragma unroll
   for (int i = 0; i < 32 / SPAN; i++)
     if ((span_bits)(bits >> i * SPAN))
@@ -196,6 +221,11 @@ INLINE uint flush(Sums *sums, global uint *records) {
     atomic_add(record + REGION_AREA, area);
     add_wide(record + REGION_SUM_X, sums->sum_x);
     add_wide(record + REGION_SUM_Y, sums->sum_y);
+#ifdef SHAPE
+    add_wide(record + REGION_SUM_XX, sums->sum_xx);
+    add_wide(record + REGION_SUM_XY, sums->sum_xy);
+    add_wide(record + REGION_SUM_YY, sums->sum_yy);
+#endif
     lift(record + REGION_NOT_FIRST, ~sums->first);
     lift(record + REGION_NOT_LEFT, ~sums->left);
     lift(record + REGION_RIGHT, sums->right);

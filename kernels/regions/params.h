@@ -54,7 +54,13 @@ enum {
   REGION_PEAK,
   REGION_SUM_X,
   REGION_SUM_Y = REGION_SUM_X + 2,
-  REGION_WORDS = REGION_SUM_Y + 2
+  REGION_PLAIN_WORDS = REGION_SUM_Y + 2,
+
+  /* Only with "shape". */
+  REGION_SUM_XX = REGION_PLAIN_WORDS,
+  REGION_SUM_XY = REGION_SUM_XX + 2,
+  REGION_SUM_YY = REGION_SUM_XY + 2,
+  REGION_SHAPE_WORDS = REGION_SUM_YY + 2
 };
 
 /* clanomaly's window, and its rows of running totals. */

@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "expect-regions.h"
 
+#include <math.h>
+
 typedef struct {
   gint area, first, left, top, right, bottom, peak;
   gint64 sum_x, sum_y;
+  gdouble xx, xy, yy; /* the means of products, from the centroid */
 } Region;
 
 static gint sometimes(GRand *random, gint usual, gint low, gint high) {
@@ -40,7 +43,8 @@ void set_rules(Rig *rig, const Rules *r) {
   g_object_set(rig->element, "polarity", r->polarity, "threshold", r->threshold, "roi", roi, "mask",
                mask, "min-width", r->min_width, "merge-distance", r->merge_distance, "min-score",
                r->min_score, "min-area", r->min_area, "max-area", r->max_area, "max-detections",
-               r->max_detections, "output", r->output, "mark-value", r->mark_value, NULL);
+               r->max_detections, "output", r->output, "mark-value", r->mark_value, "shape",
+               r->shape, NULL);
 }
 
 static gboolean is_flagged(const Picture *map, const Rules *rules, gint x, gint y) {
@@ -88,6 +92,14 @@ static Region flood(Picture *mask, const Picture *map, const Rules *rules, gint 
       }
     }
   }
+  for (guint i = 0; rules->shape && i < members->len; i++) {
+    const div_t place = div(g_array_index(members, gint, i), mask->width);
+    const gdouble x = place.rem - (gdouble)region.sum_x / region.area;
+    const gdouble y = place.quot - (gdouble)region.sum_y / region.area;
+    region.xx += x * x / region.area;
+    region.xy += x * y / region.area;
+    region.yy += y * y / region.area;
+  }
   for (guint i = 0; region.peak < rules->min_score && i < members->len; i++)
     mask->pixels[g_array_index(members, gint, i)] = 0;
   return region;
@@ -97,6 +109,19 @@ static gint largest_first(gconstpointer one, gconstpointer other) {
   const Region *a = one;
   const Region *b = other;
   return a->area != b->area ? b->area - a->area : a->first - b->first;
+}
+
+/* The turned box must have the region's moments, with each pixel taken as a square. */
+static void compare_shape(const GstStructure *detection, const Region *region) {
+  const gdouble angle = number_of(detection, "angle");
+  const gdouble along = pow(number_of(detection, "length"), 2) / 12;
+  const gdouble across = pow(number_of(detection, "breadth"), 2) / 12;
+  const gdouble x = cos(angle * G_PI / 180);
+  const gdouble y = -sin(angle * G_PI / 180);
+  fail_unless(angle > -90 && angle <= 90 && along >= across);
+  fail_unless(fabs(along * x * x + across * y * y - region->xx - 1.0 / 12) < 1e-8 * along);
+  fail_unless(fabs(along * y * y + across * x * x - region->yy - 1.0 / 12) < 1e-8 * along);
+  fail_unless(fabs((along - across) * x * y - region->xy) < 1e-8 * along);
 }
 
 static void compare_result(const GstStructure *result, const GArray *regions, gint mask_pixels,
@@ -118,6 +143,9 @@ static void compare_result(const GstStructure *result, const GArray *regions, gi
     assert_number(detection, "score", region->peak);
     assert_number(detection, "cx", (gdouble)region->sum_x / region->area);
     assert_number(detection, "cy", (gdouble)region->sum_y / region->area);
+    fail_unless(gst_structure_has_field(detection, "angle") == rules->shape);
+    if (rules->shape)
+      compare_shape(detection, region);
   }
 }
 

@@ -13,11 +13,12 @@ typedef struct {
   const Picture *mask;
   gint min_width, merge_distance, min_score, min_area, max_area, max_detections;
   gint output, mark_value;
+  gboolean shape;
 } Rules;
 
 #define PLAIN_RULES .min_width = 1, .min_area = 1, .max_detections = 256
 
-/* Everything but the mask. `typical` is a threshold that flags some pixels. */
+/* Everything but the mask and the shape. `typical` is a threshold that flags some pixels. */
 Rules random_rules(GRand *random, const Picture *in, gint typical);
 
 /* Gives the rig's element these rules. */

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The region stage, through clthreshold. */
+#include <math.h>
+
 #include "expect-regions.h"
 
 static void check_range(Rig *rig, const Picture *in, gint low, gint high, const Rules *rules) {
@@ -26,6 +28,7 @@ GST_START_TEST(random_frames_and_settings) {
     const gint white = picture_white(in);
     Rules rules = random_rules(random, in, white / 12);
     rules.mask = i % 5 ? NULL : mask;
+    rules.shape = i % 4 == 1;
     rig->padding = g_rand_int_range(random, 0, 9);
     const gint low = g_rand_int_range(random, 0, white / 2);
     check_range(rig, in, low, g_rand_int_range(random, white / 2, white), &rules);
@@ -149,7 +152,39 @@ GST_START_TEST(a_mask_must_fit_each_new_size) {
 }
 GST_END_TEST;
 
-SUITE("regions", TEST(a_mask_must_fit_each_new_size), TEST(random_frames_and_settings),
-      TEST(wide_squares_cross_words), TEST(spiral), TEST(checkerboard_comb_and_dots),
-      TEST(noise_keeps_the_largest), TEST(all_flagged), TEST(a_mask_that_excludes_everything),
-      TEST(without_detect_there_is_only_the_frame), TEST(bad_settings_name_their_cause))
+GST_START_TEST(a_bar_measures_the_same_at_any_angle) {
+  g_autoptr(Rig) rig = rig_new("clthreshold high=0 shape=true");
+  g_autoptr(Picture) in = picture_new(64, 64, 8, 0);
+  for (gint angle = 90; angle > -90; angle -= scaled(5, 80)) {
+    const gdouble cosine = cos(angle * G_PI / 180);
+    const gdouble sine = sin(angle * G_PI / 180);
+    FOR_EACH_PIXEL (in, x, y)
+      PIXEL(in, x, y) = fabs((x - 31.3) * cosine - (y - 31.6) * sine) < 25 &&
+                        fabs((x - 31.3) * sine + (y - 31.6) * cosine) < 5;
+    g_autoptr(GstBuffer) buffer = rig_process(rig, in);
+    const GstStructure *bar = detection_of(result_of(buffer, 0), 0);
+    const gdouble tolerance = angle % 90 ? 0.5 : 1e-9;
+    fail_unless(fabs(number_of(bar, "length") - 50) < tolerance, "at %d degrees", angle);
+    fail_unless(fabs(number_of(bar, "breadth") - 10) < tolerance, "at %d degrees", angle);
+    fail_unless(fabs(number_of(bar, "angle") - angle) < tolerance, "at %d degrees", angle);
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST(moments_are_exact_far_from_the_origin) {
+  for (gint upright = 0; upright < 2; upright++) {
+    const gint side = scaled(16384, 70);
+    g_autoptr(Picture) in = picture_new(upright ? 8 : side, upright ? side : 8, 8, 255);
+    picture_fill(in, in->width - 3, in->height - 3, 3, 3, 0);
+    picture_fill(in, in->width - 2, in->height - 1, 2, 1, 255);
+    check(in, &(Rules){PLAIN_RULES, .shape = TRUE});
+  }
+}
+GST_END_TEST;
+
+SUITE("regions", TEST(a_bar_measures_the_same_at_any_angle),
+      TEST(moments_are_exact_far_from_the_origin), TEST(a_mask_must_fit_each_new_size),
+      TEST(random_frames_and_settings), TEST(wide_squares_cross_words), TEST(spiral),
+      TEST(checkerboard_comb_and_dots), TEST(noise_keeps_the_largest), TEST(all_flagged),
+      TEST(a_mask_that_excludes_everything), TEST(without_detect_there_is_only_the_frame),
+      TEST(bad_settings_name_their_cause))

@@ -8,8 +8,9 @@
 #define SMOOTHING 0.5   /* the variance of 1 2 1 */
 #define LEAST_SIGMA 0.7 /* that leaves */
 #define MAX_WIDTH 32    /* of a peak at half its height; a slower change is shading */
-#define MAX_ROUNDS 24
-#define SETTLED 0.002
+#define NEIGHBOURS 2    /* to each side, whose steps can reach an edge */
+#define MAX_ROUNDS 8
+#define SETTLED 0.01
 
 /* Of a Gaussian: its width at half its height over sigma, and the share of it within that width. */
 #define WIDTH_PER_SIGMA 2.355
@@ -76,7 +77,8 @@ static void find_peaks(Profile profile, gdouble contrast, GArray *edges) {
     const gdouble shading = fmin(rise_around(profile, peak - 1.5 * width, width) / rise,
                                  rise_around(profile, peak + 1.5 * width, width) / rise);
     const gdouble sigma = MAX(width / WIDTH_PER_SIGMA, LEAST_SIGMA);
-    const GstClEdge edge = {peak, rise / SHARE_IN_WIDTH, sigma * sigma, peak, width};
+    const GstClEdge edge = {peak, rise / SHARE_IN_WIDTH, .peak = peak, .width = width,
+                            .sharpness = 1 / sigma};
     if (fabs(edge.height) * (1 - 2 * CLAMP(shading, 0, 1)) >= contrast / 2)
       g_array_append_val(edges, edge);
   }
@@ -93,65 +95,69 @@ static gdouble step_at(gdouble z, gdouble *density) {
   return step;
 }
 
-/* One Gauss-Newton step for `count` edges at once, 1 or 2, which start at edges[first]. The level
- * before them is fitted too. Returns how far one moved. */
-static gdouble refine(Profile profile, GstClEdge *edges, guint total, guint first, guint count) {
+/* The equations of a Gauss-Newton step for `count` edges at once, 1 or 2, from edges[first] on. The
+ * unknowns are the level before them, and the changes of each one's place, height and sigma. */
+static void linearise(Profile profile, const GstClEdge *edges, guint total, guint first,
+                      guint count, GstClEquations *equations) {
   const GstClEdge *last = &edges[first + count - 1];
   const gint start = MAX((gint)(edges[first].peak - 1.5 * edges[first].width - 1), 0);
   const gint end = MIN((gint)(last->peak + 1.5 * last->width + 2), profile.length - 1);
-  GstClEquations equations = {.unknowns = 1 + 3 * count};
+  *equations = (GstClEquations){.unknowns = 1 + 3 * count};
   for (gint i = start; i <= end; i++) {
     gdouble row[GST_CL_MAX_UNKNOWNS] = {1};
     gdouble rest = profile.levels[i];
-    for (guint j = MAX(first, 3) - 3; j < MIN(first + count + 3, total); j++) {
-      const gdouble sharpness = 1 / sqrt(edges[j].blur);
-      const gdouble z = (i - edges[j].place) * sharpness;
+    for (guint j = MAX(first, NEIGHBOURS) - NEIGHBOURS; j < MIN(first + count + NEIGHBOURS, total);
+         j++) {
+      const gdouble z = (i - edges[j].place) * edges[j].sharpness;
       gdouble density;
       const gdouble step = step_at(z, &density);
       rest -= edges[j].height * step;
       if (j < first || j >= first + count)
         continue;
       gdouble *terms = row + 1 + (gsize)3 * (j - first);
-      terms[0] = -edges[j].height * density * sharpness;
+      terms[0] = -edges[j].height * density * edges[j].sharpness;
       terms[1] = step;
       terms[2] = terms[0] * z;
     }
-    gst_cl_equations_add(&equations, row, rest);
+    gst_cl_equations_add(equations, row, rest);
   }
+}
 
-  gdouble changes[GST_CL_MAX_UNKNOWNS];
-  gdouble moved = 0;
-  if (!gst_cl_equations_solve(&equations, changes))
-    return 0;
-  /* The limits keep a step on its own peak where the picture is nothing like a step. */
-  for (guint j = 0; j < count; j++) {
-    GstClEdge *edge = &edges[first + j];
-    const gdouble *change = changes + 1 + (gsize)3 * j;
-    const gdouble place =
-        CLAMP(edge->place + change[0], edge->peak - edge->width / 3, edge->peak + edge->width / 3);
-    const gdouble sigma = CLAMP(sqrt(edge->blur) + change[2], LEAST_SIGMA, edge->width / 1.5);
-    const gdouble level = fabs(rise_around(profile, edge->peak, edge->width));
-    moved = MAX(moved, fabs(place - edge->place));
-    edge->place = place;
-    edge->blur = sigma * sigma;
-    edge->height =
-        copysign(CLAMP(fabs(edge->height + change[1]), level / 2, 3 * level), edge->height);
-  }
-  return moved;
+/* The limits keep a step on its own peak where the picture is nothing like a step. */
+static void apply(Profile profile, const gdouble change[3], GstClEdge *edge) {
+  const gdouble leeway = edge->width / 3;
+  const gdouble place = CLAMP(edge->place + change[0], edge->peak - leeway, edge->peak + leeway);
+  const gdouble rise = fabs(rise_around(profile, edge->peak, edge->width));
+  const gdouble height = CLAMP(fabs(edge->height + change[1]), rise / 2, 3 * rise);
+  edge->settled =
+      fabs(place - edge->place) < SETTLED && fabs(height - fabs(edge->height)) < rise / 50;
+  edge->place = place;
+  edge->height = copysign(height, edge->height);
+  edge->sharpness = 1 / CLAMP(1 / edge->sharpness + change[2], LEAST_SIGMA, 2 * leeway);
 }
 
 static gboolean overlap(const GstClEdge *a, const GstClEdge *b) {
   return b->peak - a->peak < a->width + b->width;
 }
 
+/* Edges that overlap are fitted in pairs, which settles far sooner than taking turns. */
 static void fit_steps(Profile profile, GstClEdge *edges, guint total) {
-  gdouble moved = INFINITY;
-  for (gint round = 0; round < MAX_ROUNDS && (round < 2 || moved > SETTLED); round++) {
-    moved = 0;
+  gboolean busy = TRUE;
+  for (gint round = 0; busy && round < MAX_ROUNDS; round++) {
+    busy = FALSE;
     for (guint i = 0; i < total; i++) {
-      const gboolean paired = i + 1 < total && overlap(&edges[i], &edges[i + 1]);
-      if (paired || i == 0 || !overlap(&edges[i - 1], &edges[i]))
-        moved = fmax(moved, refine(profile, edges, total, i, paired ? 2 : 1));
+      const guint count = i + 1 < total && overlap(&edges[i], &edges[i + 1]) ? 2 : 1;
+      const gboolean had_its_turn = count == 1 && i > 0 && overlap(&edges[i - 1], &edges[i]);
+      if (had_its_turn || (edges[i].settled && edges[i + count - 1].settled))
+        continue;
+      GstClEquations equations;
+      gdouble changes[GST_CL_MAX_UNKNOWNS];
+      linearise(profile, edges, total, i, count, &equations);
+      if (!gst_cl_equations_solve(&equations, changes))
+        continue;
+      for (guint j = 0; j < count; j++)
+        apply(profile, changes + 1 + (gsize)3 * j, &edges[i + j]);
+      busy = TRUE;
     }
   }
 }
@@ -168,7 +174,7 @@ void gst_cl_find_edges(gfloat *levels, gint length, gdouble contrast, GArray *ed
   guint kept = 0;
   fit_steps(profile, found, edges->len - first);
   for (guint i = 0; i < edges->len - first; i++) {
-    found[i].blur -= SMOOTHING;
+    found[i].blur = 1 / (found[i].sharpness * found[i].sharpness) - SMOOTHING;
     /* The fit of a step of just the contrast can fall short by a hair. */
     if (fabs(found[i].height) >= 0.99 * contrast)
       found[kept++] = found[i];

@@ -15,6 +15,8 @@ typedef struct {
 
   /* private */
   gdouble peak, width; /* of the slope */
+  gdouble sharpness;   /* 1 / sigma, in the smoothed profile */
+  gboolean settled;
 } GstClEdge;
 
 /* An edge needs this many samples beyond it to be placed well. */

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#define BAND_GROUP 64
-#define JOIN_GROUP 256
+#define BAND_GROUP 128
+#define JOIN_GROUP 128
 #define LISTING_GROUPS 16
 #define SMALL_SIDE 256 /* such a frame would leave most of those items idle */
 #define SMALL_GROUP 32

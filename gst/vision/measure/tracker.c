@@ -44,8 +44,12 @@ static gdouble length_of(const gdouble vector[2]) {
   return sqrt(vector[0] * vector[0] + vector[1] * vector[1]);
 }
 
+static gdouble extent_of(const GstClSighting *sighting, gint axis) {
+  return sighting->high[axis] - sighting->low[axis];
+}
+
 static gdouble size_of(const GstClSighting *sighting) {
-  return MAX(sighting->high[0] - sighting->low[0], sighting->high[1] - sighting->low[1]);
+  return MAX(extent_of(sighting, 0), extent_of(sighting, 1));
 }
 
 /* The centre of a part that the frame's edge cuts lags behind, so its other side is used. */
@@ -121,8 +125,8 @@ typedef struct {
 
 /* What an unexplained part costs: little if the frame's edge could be the reason. */
 static gdouble weight_of(const Update *u, const GstClSighting *part, gdouble dx, gdouble dy) {
-  const gdouble margin = size_of(part) / 2;
   for (gint axis = 0; axis < 2; axis++) {
+    const gdouble margin = extent_of(part, axis) / 2;
     const gdouble centre = part->centre[axis] + (axis ? dy : dx);
     if (centre < margin || centre > u->settings->size[axis] - margin)
       return 0.25;
@@ -130,12 +134,17 @@ static gdouble weight_of(const Update *u, const GstClSighting *part, gdouble dx,
   return 1;
 }
 
-/* From 0 for a perfect fit to 1 for none. */
+/* From 0 for a perfect fit to 1 for none. Long parts can lie close side by side, so each axis has
+ * its own measure. */
 static gdouble misfit(const Update *u, const Track *track, const GstClSighting *sighting,
                       const gdouble change[2]) {
-  const gdouble share =
-      distance_after(u, track, sighting, change) / MAX(size_of(&track->seen) / 2, 8);
-  return MIN(share * share, 1);
+  gdouble sum = 0;
+  for (gint axis = 0; axis < 2; axis++) {
+    const gdouble extent = MAX(extent_of(&track->seen, axis), extent_of(sighting, axis));
+    const gdouble share = (surprise(u, track, sighting, axis) - change[axis]) / MAX(extent / 2, 8);
+    sum += share * share;
+  }
+  return MIN(sum, 1);
 }
 
 /* The tracks that would have no sighting. From rest there is no motion to go by, so sightings that
@@ -220,8 +229,9 @@ static void match(const Update *u, const gdouble change[2]) {
     Pair nearest[MAX_NEAREST];
     const guint found = find_nearest(u, TRACK(self, i), change, nearest);
     /* What was there a frame ago has a better claim than what has been gone for a while. */
+    const GstClSighting *seen = &TRACK(self, i)->seen;
     for (guint j = 0; j < found && TRACK(self, i)->missed > 0; j++)
-      nearest[j].distance += size_of(&TRACK(self, i)->seen) / 2;
+      nearest[j].distance += MIN(extent_of(seen, 0), extent_of(seen, 1)) / 2;
     g_array_append_vals(self->pairs, nearest, found);
   }
   g_array_sort(self->pairs, gst_cl_compare_doubles);

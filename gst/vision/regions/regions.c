@@ -2,6 +2,7 @@
 #include "vision/regions/regions.h"
 
 #include "results/fields.h"
+#include "vision/regions/moments.h"
 
 #define NODES_IN_WORD 16
 
@@ -20,22 +21,24 @@ static gsize max_regions(const GstClFormat *format) {
   return gst_cl_div_up(format->width + 1, 2) * gst_cl_div_up(format->height, 2);
 }
 
-static GstClPlaneShape shape_of(const GstClFormat *format) {
+static GstClPlaneShape shape_of(const GstClRegions *self) {
+  const GstClFormat *format = &self->format;
   return (GstClPlaneShape){gst_cl_plane_words(format), format->height, format->width,
-                           max_regions(format) * REGION_WORDS};
+                           max_regions(format) * self->record_words};
 }
 
 /* The records, the labels, and a list of the plane's words. */
 static const GstClBuffer *records_of(const GstClRegions *self) {
-  return gst_cl_queue_scratch(self->queue,
-                              sizeof(guint32) * (shape_of(&self->format).labels +
-                                                 (NODES_IN_WORD + 1) * plane_size(&self->format)));
+  return gst_cl_queue_scratch(
+      self->queue,
+      sizeof(guint32) * (shape_of(self).labels + (NODES_IN_WORD + 1) * plane_size(&self->format)));
 }
 
 gboolean gst_cl_regions_configure(GstClRegions *self, GstClQueue *queue, const GstClFormat *format,
                                   const GstClRegionSettings *settings, GError **error) {
   self->queue = queue;
   self->format = *format;
+  self->record_words = settings->shape ? REGION_SHAPE_WORDS : REGION_PLAIN_WORDS;
   /* The first frame takes one way, and a quiet second one the other. */
   self->busy_frames = 1;
   /* No span covers the end of a row's last word. */
@@ -61,11 +64,12 @@ void gst_cl_regions_clear(GstClRegions *self) {
 /* Enqueuing */
 
 /* Regions are ranked by area, then by their first pixel. */
-static GstClRanking plan_ranking(const GstClFormat *format, const GstClRegionSettings *settings) {
+static GstClRanking plan_ranking(const GstClRegions *self, const GstClRegionSettings *settings) {
+  const GstClFormat *format = &self->format;
   const GstClRegionSizes *sizes = &settings->sizes;
   const guint64 max_area = sizes->max_area ? sizes->max_area : format->width * format->height;
   const guint64 low = (guint64)MAX(sizes->min_area, 1) << 32;
-  return gst_cl_ranking(max_regions(format), REGION_WORDS, settings->max_detections, low,
+  return gst_cl_ranking(max_regions(format), self->record_words, settings->max_detections, low,
                         MAX(max_area << 32 | G_MAXUINT32, low));
 }
 
@@ -76,7 +80,7 @@ static gint effective_min_score(const GstClRegionSettings *settings) {
 
 GstClStage gst_cl_regions_begin(GstClRegions *self, const GstClRegionSettings *settings,
                                 const GstClFrame *in, const GstClFrame *out) {
-  const GstClRanking ranking = plan_ranking(&self->format, settings);
+  const GstClRanking ranking = plan_ranking(self, settings);
   const gboolean flags_are_final = settings->sizes.min_width == 1 && !effective_min_score(settings);
   const GstClPaint paint = flags_are_final || settings->output == GST_CL_PAINT_MAP
                                ? settings->output
@@ -107,7 +111,7 @@ static GstClProgram *morphology(const GstClRegions *self, const GstClFormat *for
 
 static void morph(GstClRegions *self, const gchar *kernel, const GstClBuffer *from,
                   const GstClBuffer *to, gint side) {
-  const GstClPlaneShape shape = shape_of(&self->format);
+  const GstClPlaneShape shape = shape_of(self);
   gst_cl_buffer_reserve(self->queue, &self->morphed, gst_cl_plane_bytes(&self->format));
   gst_cl_launch(morphology(self, &self->format), kernel, word_grid(self), GST_CL_BUFFER(from),
                 GST_CL_BUFFER(to), GST_CL_STRUCT(&shape), GST_CL_INT(side));
@@ -126,14 +130,15 @@ static const GstClBuffer *merge(GstClRegions *self, gint distance) {
 static const GstClBuffer *measure(GstClRegions *self, const GstClStage *stage, gboolean quiet) {
   const GstClBuffer *plane = merge(self, stage->settings.sizes.merge_distance);
   const GstClBuffer *records = records_of(self);
-  const GstClPlaneShape shape = shape_of(&self->format);
+  const GstClPlaneShape shape = shape_of(self);
   const gint min_score = effective_min_score(&stage->settings);
-  GstClProgram *program = gst_cl_program(self->queue, "regions/components.cl", &self->format, NULL);
+  GstClProgram *program = gst_cl_program(self->queue, "regions/components.cl", &self->format,
+                                         stage->settings.shape ? "-DSHAPE" : NULL);
 #define PLANE GST_CL_BUFFER(plane), GST_CL_STRUCT(&shape), GST_CL_BUFFER(records)
 #define FLAGS GST_CL_BUFFER(stage->shortlist), GST_CL_BUFFER(stage->flags)
 
   if (quiet) {
-    const GstClRanking ranking = plan_ranking(&self->format, &stage->settings);
+    const GstClRanking ranking = plan_ranking(self, &stage->settings);
     gst_cl_launch(program, "all_passes", gst_cl_groups(1, 1, GST_CL_SELECT_GROUP), PLANE, FLAGS,
                   GST_CL_BUFFER(stage->peaks), GST_CL_INT(min_score), GST_CL_STRUCT(&ranking));
     return NULL;
@@ -173,10 +178,6 @@ void gst_cl_regions_end(GstClRegions *self, const GstClStage *stage, const GstCl
 
 /* Collecting */
 
-static gdouble mean_of(const guint32 *record, gint sum) {
-  return (gdouble)((guint64)record[sum + 1] << 32 | record[sum]) / record[REGION_AREA];
-}
-
 static void add_detection(const GstClRegions *self, const GstClRegionSettings *settings,
                           const guint32 *record, GstClResult *result) {
   const gint left = (gint)~record[REGION_NOT_LEFT];
@@ -187,8 +188,15 @@ static void add_detection(const GstClRegions *self, const GstClRegionSettings *s
       gst_cl_result_add_detection(result, settings->label, box, record[REGION_PEAK],
                                   1 - (gdouble)settings->threshold / record[REGION_PEAK]);
   gst_cl_fields_set(detection, GST_CL_FIELD("area"), G_TYPE_INT, (gint)record[REGION_AREA],
-                    GST_CL_FIELD("cx"), G_TYPE_DOUBLE, mean_of(record, REGION_SUM_X),
-                    GST_CL_FIELD("cy"), G_TYPE_DOUBLE, mean_of(record, REGION_SUM_Y), NULL);
+                    GST_CL_FIELD("cx"), G_TYPE_DOUBLE, gst_cl_region_mean(record, REGION_SUM_X),
+                    GST_CL_FIELD("cy"), G_TYPE_DOUBLE, gst_cl_region_mean(record, REGION_SUM_Y),
+                    NULL);
+  if (!settings->shape)
+    return;
+  const GstClRegionAxes axes = gst_cl_region_axes(record);
+  gst_cl_fields_set(detection, GST_CL_FIELD("angle"), G_TYPE_DOUBLE, axes.angle,
+                    GST_CL_FIELD("length"), G_TYPE_DOUBLE, axes.length, GST_CL_FIELD("breadth"),
+                    G_TYPE_DOUBLE, axes.breadth, NULL);
 }
 
 gboolean gst_cl_regions_collect(GstClRegions *self, const GstClRegionSettings *settings, guint lane,
@@ -203,7 +211,7 @@ gboolean gst_cl_regions_collect(GstClRegions *self, const GstClRegionSettings *s
   gst_cl_fields_set(result->fields, GST_CL_FIELD("flagged-pixels"), G_TYPE_INT,
                     (gint)list[SHORTLIST_PIXELS], NULL);
   for (gsize i = 0; i < list[SHORTLIST_LISTED]; i++)
-    add_detection(self, settings, list + SHORTLIST_HEADER + i * REGION_WORDS, result);
+    add_detection(self, settings, list + SHORTLIST_HEADER + i * self->record_words, result);
   return TRUE;
 }
 

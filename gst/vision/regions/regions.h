@@ -16,6 +16,7 @@ typedef struct {
   gchar *roi, *mask;
   GstClRegionSizes sizes;
   gint min_score, max_detections;
+  gboolean shape;
   gint output, mark_value;
   gchar *label;
 } GstClRegionSettings;
@@ -31,6 +32,7 @@ typedef struct {
   GstClBuffer flags, morphed, peaks;
   GstClFrame no_output;
   GstClRanker ranker;
+  guint record_words;
   gint busy_frames; /* to come, that are expected to have much flagged */
 } GstClRegions;
 
@@ -48,7 +50,7 @@ typedef struct {
       GST_CL_BUFFER((stage)->peaks), GST_CL_BUFFER((stage)->shortlist),                            \
       GST_CL_STRUCT(&(stage)->flagging)
 
-/* Call before the first frame, and when the format, the roi or the mask changes. */
+/* Call before the first frame, and when the format, roi, mask or shape changes. */
 gboolean gst_cl_regions_configure(GstClRegions *self, GstClQueue *queue, const GstClFormat *format,
                                   const GstClRegionSettings *settings, GError **error);
 void gst_cl_regions_clear(GstClRegions *self);

@@ -85,6 +85,7 @@ typedef struct {
   gint speed, first_speed;
   gboolean interrupted;    /* by abrupt stops and reversals */
   gdouble unseen, dropped; /* the shares of sightings and of frames that go missing */
+  gint taller;             /* than wide */
 } Belt;
 
 static gint speed_at(const Belt *belt, gint frame) {
@@ -121,8 +122,8 @@ static void run_belt(const Belt *belt, guint seed) {
       if (right <= left || g_rand_double(random) < belt->unseen)
         continue;
       parts[count] = i;
-      boxes[count++] =
-          (GstVideoRectangle){left, g_rand_int_range(random, 80, 83), right - left, SIDE};
+      boxes[count++] = (GstVideoRectangle){left, g_rand_int_range(random, 10, 13), right - left,
+                                           SIDE + belt->taller};
     }
     GstBuffer *in = new_frame(boxes, count);
     GST_BUFFER_PTS(in) = frame * GST_MSECOND;
@@ -153,6 +154,7 @@ GST_START_TEST(parts_on_a_belt_keep_their_numbers) {
       {100, 60, 60, 45, 45}, /* nearer to where the next part was than to its own last place */
       {100, 50, 50, 130, 10},
       {100, 50, 120, 40, 40, TRUE},
+      {100, 50, 120, 35, 35, TRUE, .taller = 140},
       {100, 200, 900, 50, 50, TRUE},
       {100, 50, 200, 35, 35, TRUE, 0.05},
       {100, 70, 70, 41, 41, FALSE, 0.05, 0.05},
