@@ -279,3 +279,14 @@ def test_a_refusal_names_the_file_and_the_cause(dump, name):
 
 def test_a_page_that_is_not_there(dump):
     assert b"has no page 4: it has 3" in dump(with_more("TIFF"), "samples", page=4).stderr
+
+
+def test_a_missing_decoder_is_named(dump, monkeypatch, tmp_path):
+    stock = subprocess.check_output(["pkg-config", "--variable=pluginsdir", "gstreamer-1.0"],
+                                    text=True).strip()
+    (tmp_path / "plugins").mkdir()
+    for name in "libgstplayback.so", "libgsttypefindfunctions.so":
+        (tmp_path / "plugins" / name).symlink_to(f"{stock}/{name}")
+    monkeypatch.setenv("GST_PLUGIN_SYSTEM_PATH", "plugins")
+    monkeypatch.setenv("GST_REGISTRY", "registry.bin")
+    assert b"has no decoder here" in dump(pillow(GREY, "JPEG2000"), "samples").stderr

@@ -11,8 +11,10 @@ typedef struct {
 
 /* Hardware decoders do not agree with software ones to the last grey level. */
 static GstElement *make_decoder(GstCaps *type) {
-  GList *all =
-      gst_element_factory_list_get_elements(GST_ELEMENT_FACTORY_TYPE_DECODER, GST_RANK_NONE);
+  GList *all = gst_element_factory_list_get_elements(GST_ELEMENT_FACTORY_TYPE_DECODER |
+                                                         GST_ELEMENT_FACTORY_TYPE_MEDIA_IMAGE |
+                                                         GST_ELEMENT_FACTORY_TYPE_MEDIA_VIDEO,
+                                                     GST_RANK_NONE);
   GList *able = g_list_sort(gst_element_factory_list_filter(all, type, GST_PAD_SINK, FALSE),
                             gst_plugin_feature_rank_compare_func);
   GstElement *decoder = NULL;
