@@ -128,5 +128,29 @@ GST_START_TEST(located_parts_can_be_tracked_directly) {
 }
 GST_END_TEST;
 
-SUITE("belt", TEST(each_of_200_parts_gets_one_right_verdict),
-      TEST(located_parts_can_be_tracked_directly))
+GST_START_TEST(a_mangled_part_cannot_borrow_a_neighbours_verdict) {
+  static const gchar *const rules[][2] = {{"expect=count=0..,area=1500..2100", ""},
+                                          {"", "expect=cx=90..110"}};
+  for (gint touching = 0; touching < 2; touching++) {
+    g_autoptr(Rig) rig = rig_new(
+        "clthreshold high=100 output=input %s ! cltrack line=x=%d "
+        "! clfixture size=200x96 ! cllocate model=%s %s ! clreport location=%s append=false",
+        rules[!touching][0], LINE, save_model(), rules[!touching][1], scratch_path("pair.jsonl"));
+    for (gint travel = 0; travel <= 60; travel += 30) {
+      g_autoptr(Picture) picture = picture_new(WIDTH, HEIGHT, 8, 0);
+      draw_part(picture, &(Part){LINE - 10, 70, 0, MANGLED}, travel);
+      draw_part(picture, &(Part){LINE - (touching ? 58 : 72), 70}, travel);
+      FOR_EACH_PIXEL (picture, x, y)
+        PIXEL(picture, x, y) = MIN(BELT + PIXEL(picture, x, y), METAL);
+      fail_unless_equals_int(rig_push(rig, picture), GST_FLOW_OK);
+    }
+    g_autofree gchar *text = NULL;
+    fail_unless(g_file_get_contents(scratch_path("pair.jsonl"), &text, NULL, NULL));
+    fail_unless(strstr(text, touching ? "area is" : "cx is") && !strstr(text, "\"pass\""), "%s",
+                text);
+  }
+}
+GST_END_TEST;
+
+SUITE("belt", TEST(a_mangled_part_cannot_borrow_a_neighbours_verdict),
+      TEST(each_of_200_parts_gets_one_right_verdict), TEST(located_parts_can_be_tracked_directly))
