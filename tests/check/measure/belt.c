@@ -102,12 +102,13 @@ static void run_belt(const gchar *finders, gint count, Fault worst) {
               finders, save_model(), report);
   gst_harness_set_drop_buffers(rig->harness, TRUE);
   gdouble travel = 0;
-  for (gint frame = 0; parts[count - 1].x + travel < WIDTH + REACH; travel += speed_at(frame++)) {
+  for (gint frame = 0; parts[count - 1].x + travel < WIDTH + REACH; frame++) {
     g_autoptr(Picture) picture = picture_noise(random, WIDTH, HEIGHT, 8, BELT - 3, BELT + 3);
     for (gint i = 0; i < count; i++)
       if (fabs(parts[i].x + travel - LINE) < WIDTH)
         draw_part(picture, &parts[i], travel);
     fail_unless_equals_int(rig_push(rig, picture), GST_FLOW_OK);
+    travel += speed_at(frame);
   }
   check_report(report, parts, count);
 }
