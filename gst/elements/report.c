@@ -288,9 +288,7 @@ static GstFlowReturn transform_ip(GstBaseTransform *base, GstBuffer *buffer) {
   if (self->forward == FORWARD_ALL ||
       verdict == (self->forward == FORWARD_FAILED ? GST_CL_VERDICT_FAIL : GST_CL_VERDICT_PASS))
     return GST_FLOW_OK;
-  push_gap(self, gst_event_new_gap(GST_BUFFER_PTS_IS_VALID(buffer) ? GST_BUFFER_PTS(buffer)
-                                                                   : base->segment.start,
-                                   GST_BUFFER_DURATION(buffer)));
+  push_gap(self, gst_cl_gap_new(buffer, &base->segment));
   return GST_BASE_TRANSFORM_FLOW_DROPPED;
 }
 

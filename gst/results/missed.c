@@ -15,6 +15,7 @@
 #define EXACT_NS 2
 
 #define LEAST_FRAME_BYTES 4
+#define JUDGED "clinspect-judged"
 
 static gdouble period_of(GstEvent *event) {
   GstCaps *caps = NULL;
@@ -25,16 +26,12 @@ static gdouble period_of(GstEvent *event) {
   return frames > 0 ? (gdouble)GST_SECOND * seconds / frames : 0;
 }
 
-static guint64 frames_left_out(const GstClMissed *self, GstEvent *gap) {
-  GstGapFlags flags = 0;
-  GstClockTime duration = GST_CLOCK_TIME_NONE;
-  gst_event_parse_gap_flags(gap, &flags);
-  gst_event_parse_gap(gap, NULL, &duration);
-  if (flags & GST_GAP_FLAG_MISSING_DATA)
-    return 0;
-  if (self->period == 0 || !GST_CLOCK_TIME_IS_VALID(duration))
-    return 1;
-  return (guint64)MAX(round((gdouble)duration / self->period), 1);
+GstEvent *gst_cl_gap_new(GstBuffer *frame, const GstSegment *segment) {
+  GstEvent *gap =
+      gst_event_new_gap(GST_BUFFER_PTS_IS_VALID(frame) ? GST_BUFFER_PTS(frame) : segment->start,
+                        GST_BUFFER_DURATION(frame));
+  gst_structure_set(gst_event_writable_structure(gap), JUDGED, G_TYPE_BOOLEAN, TRUE, NULL);
+  return gap;
 }
 
 void gst_cl_missed_note_event(GstClMissed *self, GstEvent *event) {
@@ -51,7 +48,7 @@ void gst_cl_missed_note_event(GstClMissed *self, GstEvent *event) {
     self->has_previous = FALSE;
     break;
   case GST_EVENT_GAP:
-    self->gaps += frames_left_out(self, event);
+    self->gaps += gst_structure_has_field(gst_event_get_structure(event), JUDGED);
     break;
   default:
     break;

@@ -24,6 +24,10 @@ typedef struct {
   } results[GST_CL_NUMBERED_RESULTS];
 } GstClMissed;
 
+/* The GAP event for a frame that was judged and does not go on. Any other element's GAP is a loss.
+ */
+GstEvent *gst_cl_gap_new(GstBuffer *frame, const GstSegment *segment);
+
 /* To be shown every serialized event. */
 void gst_cl_missed_note_event(GstClMissed *self, GstEvent *event);
 

@@ -136,7 +136,7 @@ GST_START_TEST(a_seek_is_no_loss) {
 }
 GST_END_TEST
 
-GST_START_TEST(frames_that_became_gaps_are_not_lost) {
+GST_START_TEST(only_our_own_gaps_are_no_loss) {
   g_autoptr(Rig) rig =
       rig_new("clthreshold low=1 ! clreport location=\"\" forward=failed ! " REPORT);
   g_autoptr(GString) column = start(rig, CAPS "25/1");
@@ -144,6 +144,8 @@ GST_START_TEST(frames_that_became_gaps_are_not_lost) {
     rig_set(rig, "low=%d", i % 4 == 0);
     if (i != 6)
       push(rig, i, i, i + 1);
+    else
+      gst_harness_push_event(rig->harness, gst_event_new_gap(i * PERIOD, PERIOD));
   }
   fail_unless_equals_string(column->str, "..1.");
 }
@@ -169,4 +171,4 @@ SUITE("missed", TEST(offsets_show_lost_frames_with_one_warning),
       TEST(offsets_in_bytes_show_nothing), TEST(only_a_fixed_rate_shows_lost_frames),
       TEST(a_long_duration_excuses_only_the_time_after_it), TEST(jitter_is_no_loss_and_hides_few),
       TEST(a_camera_that_is_slower_than_its_caps_misses_nothing), TEST(a_seek_is_no_loss),
-      TEST(frames_that_became_gaps_are_not_lost), TEST(results_show_what_videorate_drops))
+      TEST(only_our_own_gaps_are_no_loss), TEST(results_show_what_videorate_drops))
