@@ -164,7 +164,32 @@ GST_START_TEST(each_object_is_related_to_its_track) {
 }
 GST_END_TEST
 
-SUITE("analytics", TRACKER_TEST TEST(each_object_is_related_to_its_track),
+#if GST_CHECK_VERSION(1, 26, 0)
+/* A bar of 40 by 10 pixels that rises to the right by 30 degrees, which is 330 clockwise. */
+GST_START_TEST(a_turned_region_is_an_oriented_object) {
+  g_autoptr(Picture) bar = picture_new(64, 48, 8, 100);
+  FOR_EACH_PIXEL (bar, x, y)
+    if (ABS(0.866 * (x - 31.5) - 0.5 * (y - 23.5)) < 20 &&
+        ABS(0.5 * (x - 31.5) + 0.866 * (y - 23.5)) < 5)
+      PIXEL(bar, x, y) = 250;
+  g_autoptr(Rig) rig = rig_new(FIND_BRIGHT " shape=true");
+  g_autoptr(GstBuffer) buffer = rig_process(rig, bar);
+  GstAnalyticsODMtd object;
+  GstVideoRectangle box;
+  gfloat turn = 0;
+  fail_unless(gst_analytics_relation_meta_get_od_mtd(only_meta(buffer), 0, &object));
+  gst_analytics_od_mtd_get_oriented_location(&object, &box.x, &box.y, &box.w, &box.h, &turn, NULL);
+  fail_unless(box.x == 12 && box.y == 19 && box.w == 40 && box.h == 10, "%dx%d at %d,%d", box.w,
+              box.h, box.x, box.y);
+  fail_unless(ABS(turn * 180 / G_PI - 330) < 1, "it is turned by %g", turn);
+}
+GST_END_TEST
+#define ANGLE_TEST TEST(a_turned_region_is_an_oriented_object),
+#else
+#define ANGLE_TEST
+#endif
+
+SUITE("analytics", TRACKER_TEST ANGLE_TEST TEST(each_object_is_related_to_its_track),
       TEST(two_detectors_share_one_meta), TEST(another_detectors_objects_stay),
       TEST(ids_match_the_rois_when_some_are_taken),
       TEST(a_clean_frame_has_an_empty_meta_and_a_reused_buffer_none),

@@ -20,7 +20,7 @@ PAGE = (ROOT / "docs" / "results.md").read_text(encoding="utf-8")
 CASES = [
     ("clabsdiff", "", "unknown fail fail"),
     ("clabsdiff", "learn-frames=1 align=4 align-tiles=2 normalize=true", "unknown pass pass"),
-    ("clanomaly", "radius=9 max-detections=1", "fail fail fail"),
+    ("clanomaly", "radius=9 max-detections=1 shape=true", "fail fail fail"),
     ("clhogdetect", "model=model.txt window=16x16 class-id=3", "fail fail fail"),
     ("clhogdetect", "model=model.txt window=16x16 grouping=none", "fail fail fail"),
     ("clkernel", "source=map.cl threshold=150", "fail fail fail"),
