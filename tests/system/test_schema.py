@@ -24,6 +24,9 @@ CASES = [
     ("clhogdetect", "model=model.txt window=16x16 class-id=3", "fail fail fail"),
     ("clhogdetect", "model=model.txt window=16x16 grouping=none", "fail fail fail"),
     ("clkernel", "source=map.cl threshold=150", "fail fail fail"),
+    ("cllocate", "model=spot.pgm angle=10", "pass pass pass"),
+    ("cllocate", "model=spot.pgm angle=10 expect=cx=..24 ! clfixture", "pass fail fail"),
+    ("cllocate", "model=spot.pgm angle=10 ! cltrack line=x=25 ! clfixture", "pass"),
     ("clmeasure", "line=4,44,60,44 mm-per-pixel=0.1", "pass pass pass"),
     ("clmeasure", "circle=26,44,8 expect=diameter=1", "fail fail fail"),
     ("clminmax", "high=150 health=true", "fail fail fail"),
@@ -62,10 +65,11 @@ def test_every_analysing_element_has_a_case():
 def test_real_lines_fit_and_have_no_undeclared_field(element, settings, verdicts):
     np.savetxt("model.txt", [1] * 36 + [-0.5])
     Path("nothing.pgm").write_bytes(b"P5 160 120 255\n" + bytes(160 * 120))
+    Path("spot.pgm").write_bytes(b"P5 32 24 255\n" + spot_frames(1)[0, 32:56, 8:40].tobytes())
     Path("map.cl").write_text("float map(Frame f, int x, int y, float4 p) {return pixel(f, x, y);}")
     if element == "clnovelty":
         run([sys.executable, ROOT / "tests" / "check" / "novelty" / "resnet.py", "network"])
-    frames = spot_frames(len(verdicts.split()))
+    frames = spot_frames(max(len(verdicts.split()), 3))
     run(gst_launch(f"{raw_source(frames)} ! {element} {settings} "
                    "! clreport source=left location=results.jsonl ! fakesink"))
     lines = read_report()
