@@ -105,6 +105,19 @@ static GstVideoRectangle draw_path(const Painter *self, const GstClPoint *points
 
 /* Detections */
 
+/* A caption starts at its area's left, so that is moved to where the outline nears its top. */
+static GstVideoRectangle near_top(GstVideoRectangle area, const GstClPoint corners[4],
+                                  gdouble within) {
+  gint top = 0;
+  for (gint i = 1; i < 4; i++)
+    top = corners[i].y < corners[top].y ? i : top;
+  const GstClPoint peak = corners[top];
+  const GstClPoint left = corners[(top + 3) % 4];
+  const gdouble x = peak.x + fmin(within / (left.y - peak.y), 1) * (left.x - peak.x);
+  const gint cut = (gint)fmax(fmin(x - area.x, area.w), 0);
+  return (GstVideoRectangle){area.x + cut, area.y, area.w - cut, area.h};
+}
+
 static GstVideoRectangle draw_outline(const Painter *self, const GstClOutline *outline,
                                       guint32 rgb) {
   static const gdouble corners[][2] = {{1, 0},  {1, 1}, {-1, 1}, {-1, -1},
@@ -120,7 +133,8 @@ static GstVideoRectangle draw_outline(const Painter *self, const GstClOutline *o
                           outline->cy - along * sine + across * cosine);
   }
   /* The last point is a notch on the model's right side. A region has no such side. */
-  return draw_path(self, points, G_N_ELEMENTS(points) - !is_kind(self->result, "location"), rgb);
+  const gsize count = G_N_ELEMENTS(points) - !is_kind(self->result, "location");
+  return near_top(draw_path(self, points, count, rgb), points + 1, 8.0 * self->line);
 }
 
 static void append_number(GString *text, const gchar *format, gdouble value) {
