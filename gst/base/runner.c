@@ -5,6 +5,7 @@
 
 #include "base/flights.h"
 #include "cl/memory/hostframe.h"
+#include "results/missed.h"
 
 /* A missing file may be put in its place without any setting changing. So configuring is tried
  * again this often, or less if it would take more than a tenth of the time. */
@@ -274,10 +275,7 @@ static guint count_outputs(GstClRunner *self, GstBuffer *buffer) {
 static GstFlowReturn push_gap(GstClRunner *self, GstBuffer *buffer) {
   GstBaseTransform *base = GST_BASE_TRANSFORM(self->filter);
   const GstFlowReturn flow = gst_cl_flights_drain(self->flights, FALSE);
-  gst_pad_push_event(base->srcpad,
-                     gst_event_new_gap(GST_BUFFER_PTS_IS_VALID(buffer) ? GST_BUFFER_PTS(buffer)
-                                                                       : base->segment.start,
-                                       GST_BUFFER_DURATION(buffer)));
+  gst_pad_push_event(base->srcpad, gst_cl_gap_new(buffer, &base->segment));
   gst_buffer_unref(buffer);
   return flow;
 }
