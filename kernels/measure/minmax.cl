@@ -72,8 +72,7 @@ INLINE void add_span(Summary *summary, span pixels, span inspected) {
 
 /* A CPU's compiler turns plain loops over narrow pixels into sums of bytes and of products, which
  * are several times as fast as spans. Few rows reach the extreme so far, and only those are
- * counted.
- */
+ * counted. */
 INLINE void add_run(Summary *summary, global const PIXEL *pixels, int length) {
   PIXEL least = WHITE, most = 0;
   uint sum = 0;
@@ -141,7 +140,8 @@ typedef struct {
   uint_span gradient, clipped, hash;
 } Health;
 
-/* A difference counts if both of its pixels are inspected. */
+/* A difference counts if both of its pixels are inspected. Clipping is read from sign bits, since a
+ * comparison is no number here (common/spans.h). */
 INLINE void add_health_span(Health *health, const span *taps, span below, uint_span places,
                             uint bits, uint right, uint down, SummaryParameters p) {
   const span pixels = taps[1];
