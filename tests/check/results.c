@@ -105,13 +105,14 @@ GST_START_TEST(a_cameras_metas_are_kept_whatever_their_tags) {
   for (guint i = 0; i < G_N_ELEMENTS(camera_metas); i++)
     gst_meta_register_custom(camera_metas[i], tags[i], NULL, NULL, NULL);
 
-  const gchar *lines[] = {"clsobel",
-                          "clanomaly",
-                          "clabsdiff",
-                          "clminmax output=stretched",
-                          FIND_BRIGHT,
-                          "clthreshold ! clreport location=/dev/null",
-                          "clthreshold ! clreport location=/dev/null forward=passed ! clsobel"};
+  const gchar *lines[] = {
+      "clsobel",
+      "clanomaly",
+      "clabsdiff",
+      "clminmax output=stretched",
+      FIND_BRIGHT,
+      "clthreshold ! clreport location=/dev/null",
+      "clthreshold low=1 ! clreport location=/dev/null forward=passed ! clsobel"};
   for (guint i = 0; i < G_N_ELEMENTS(lines); i++) {
     g_autoptr(Rig) rig = rig_new("%s", lines[i]);
     g_autoptr(GstBuffer) buffer = process_spots(rig, add_camera_metas);
@@ -217,7 +218,7 @@ GST_START_TEST(clean_frames_have_empty_results_and_use_no_memory) {
   const gint frames = 8000;
   g_autoptr(GstElement) pipeline = pipeline_new(
       "videotestsrc pattern=white num-buffers=%d ! video/x-raw,format=GRAY8,width=32,height=16"
-      " ! clanomaly output=input ! clthreshold ! clreport location=/dev/null"
+      " ! clanomaly output=input ! clthreshold low=1 ! clreport location=/dev/null"
       " ! fakesink name=out signal-handoffs=true",
       frames);
   g_autoptr(GstElement) sink = gst_bin_get_by_name(GST_BIN(pipeline), "out");
