@@ -296,8 +296,8 @@ static void gst_cl_abs_diff_class_init(GstClAbsDiffClass *klass) {
   GST_BASE_TRANSFORM_CLASS(klass)->stop = stop;
   GST_BASE_TRANSFORM_CLASS(klass)->sink_event = sink_event;
   GST_BASE_TRANSFORM_CLASS(klass)->src_event = src_event;
-  filter_class->parent.setting_applied = setting_applied;
-  filter_class->parent.check = check;
+  GST_CL_TRANSFORM_CLASS(klass)->setting_applied = setting_applied;
+  GST_CL_TRANSFORM_CLASS(klass)->check = check;
   filter_class->configure = configure;
   filter_class->collect = collect;
   filter_class->notes_size = sizeof(GstClFindings);

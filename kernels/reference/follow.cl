@@ -5,19 +5,29 @@
 #include "reference/shifts.h"
 
 #define FRACTION 15
+#define FRESH 3 /* a switch is noticed a frame after its pixels were first flagged */
+#define SETTLE_AFTER_SWITCH 30
 
 INLINE span whole(span levels) {
   return (levels + (1 << (FRACTION - 1))) >> FRACTION;
 }
 
+/* The levels that this light would turn into these pixels. */
+INLINE span unlit(span pixels, GstClLight light) {
+  const float factor = (1 << (FRACTION + GST_CL_GAIN_BITS)) / light.gain;
+  const float_span levels = CONVERT(float)(pixels - light.offset) * factor;
+  return CONVERT(int)(clamp(levels, (float_span)0, (float_span)(WHITE << FRACTION)));
+}
+
 /* An item does ROWS spans of the reference. Where the frame is within the threshold of the band, on
  * either side, the reference moves towards it. Elsewhere it moves only with the light, so that it
- * fits again when what stood there has gone. */
+ * fits again when what stood there has gone. What appears just as the light is switched is most
+ * likely the edge of that light, and settles early. */
 kernel void follow(INPUTS(in), INPUTS(low), INPUTS(high), global const int2 *shifts,
                    global const GstClLight *lights, GstClRule rule, GstClFollowing how,
                    global span *levels, global VECTOR(ushort) * ages, OUTPUTS(centre)) {
   const int across = (in_size.x + SPAN - 1) / SPAN;
-  const int2 shift = rule.tiles ? shifts[0] : (int2)0;
+  const int2 shift = !UNSHIFTED && rule.tiles ? shifts[0] : (int2)0;
   FOR_EACH_SPAN (x, y, in_size) {
     const size_t index = (size_t)y * across + x / SPAN;
     global span *own = levels + index * PLANES;
@@ -48,19 +58,26 @@ kernel void follow(INPUTS(in), INPUTS(low), INPUTS(high), global const int2 *shi
       flagged |= max(off, -off) > rule.threshold;
     }
 
-    span settled = 0;
+    span age = 0;
     if (how.settle) {
-      const span age = (CONVERT(int)(ages[index]) + 1) & flagged & seen;
-      settled = age >= how.settle;
-      ages[index] = CONVERT(ushort)(age & ~settled);
+      age = CONVERT(int)(ages[index]) + 1;
+      if (was_just_switched(lights, rule.lights, in_size))
+        age = age <= FRESH ? max(age, (span)(how.settle - SETTLE_AFTER_SWITCH)) : age;
+      age &= flagged & seen;
+      ages[index] = CONVERT(ushort)(age < how.settle ? age : (span)0);
     }
+    const uint settled = bits_of(age >= max(how.settle, 1));
     FOR_EACH_PLANE(plane) {
-      const span level = whole(own[plane]), frame = pixels[plane] << FRACTION;
+      const span was = own[plane], level = whole(was);
       const span relit = clamp(lit(level, light), (span)0, (span)WHITE);
-      const span way = (flagged | ~seen) ? (relit - level) * (1 << FRACTION) : frame - own[plane];
-      const span moved = own[plane] + CONVERT(int)(CONVERT(float)(way) * how.rate);
-      own[plane] = settled ? frame : clamp(moved, (span)0, (span)(WHITE << FRACTION));
-      store_plane(FRAMES(centre), plane, x, y, whole(own[plane]));
+      const span way =
+          (flagged | ~seen) ? (relit - level) * (1 << FRACTION) : (pixels[plane] << FRACTION) - was;
+      span is = clamp(was + CONVERT(int)(CONVERT(float)(way) * how.rate), (span)0,
+                      (span)(WHITE << FRACTION));
+      if (settled)
+        is = lanes_of(settled) ? unlit(pixels[plane], light) : is;
+      own[plane] = is;
+      store_plane(FRAMES(centre), plane, x, y, whole(is));
     }
   }
 }

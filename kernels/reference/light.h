@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Brings a reference into the light that light.cl found. */
+/* Brings a reference into the light that light.cl or shadows.cl found. */
 #include "common/arithmetic.h"
 #include "reference/params.h"
 
@@ -11,6 +11,11 @@ INLINE GstClLight light_at(global const GstClLight *lights, int kind, int4 size,
   if (kind == GST_CL_LIGHT_BY_CELL)
     return lights[y / GST_CL_LIGHT_CELL * light_cells(size.x) + x / GST_CL_LIGHT_CELL];
   return kind == GST_CL_ONE_LIGHT ? lights[0] : (GstClLight){GST_CL_UNIT_GAIN, 0};
+}
+
+INLINE bool was_just_switched(global const GstClLight *lights, int kind, int4 size) {
+  return kind == GST_CL_LIGHT_BY_CELL &&
+         *(global const int *)(lights + light_cells(size.x) * light_cells(size.y));
 }
 
 /* The gain is at most 4. */

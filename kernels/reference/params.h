@@ -50,11 +50,12 @@ typedef struct {
   cl_int lower, upper; /* which outputs are written */
 } GstClBend;
 
-/* light.cl */
+/* light.cl and shadows.cl */
 
 #define GST_CL_GAIN_BITS 14
 #define GST_CL_UNIT_GAIN (1 << GST_CL_GAIN_BITS)
 #define GST_CL_LIGHT_CELL 16
+#define GST_CL_SWITCH_FRAMES 40
 #define GST_CL_LIGHT_MOMENTS 10
 
 /* frame = reference x gain / GST_CL_UNIT_GAIN + offset */

@@ -5,6 +5,11 @@
 #include "reference/params.h"
 #include "reference/planes.h"
 
+/* A CPU is faster by half without the code for shifts, so the host may say that there are none. */
+#ifndef UNSHIFTED
+#define UNSHIFTED 0
+#endif
+
 #define FIRST_TILE (int)(sizeof(GstClShift) / sizeof(int2))
 
 INLINE int tile_start(int tile, int length, int n) {
@@ -17,7 +22,8 @@ INLINE int tile_of(int position, int length, int n) {
 
 /* The tiles that a column of spans lies in; nearly always one. */
 INLINE int2 tiles_under(int x, int width, int n) {
-  return n > 1 ? (int2)(tile_of(x, width, n), tile_of(x + SPAN - 1, width, n)) : (int2)0;
+  return !UNSHIFTED && n > 1 ? (int2)(tile_of(x, width, n), tile_of(x + SPAN - 1, width, n))
+                             : (int2)0;
 }
 
 typedef struct {
@@ -28,11 +34,13 @@ typedef struct {
 /* `direction` is -1 to read the reference where the frame's x, y is, and 1 for the reverse. */
 INLINE Shifted load_shifted(INPUTS(frame), int plane, int x, int y, global const int2 *shifts,
                             int n, int2 tiles, int direction) {
+  if (UNSHIFTED || !n)
+    return (Shifted){load_plane(FRAMES(frame), plane, x, y), (span)-1};
   if (n > 1)
     shifts += FIRST_TILE + tile_of(y, frame_size.y, n) * n;
   Shifted result = {0, 0};
   for (int tile = tiles.x; tile <= tiles.y; tile++) {
-    const int2 at = (int2)(x, y) + (n ? direction * shifts[tile] : (int2)0);
+    const int2 at = (int2)(x, y) + direction * shifts[tile];
     const span here = x + LANES >= (tile > tiles.x ? tile_start(tile, frame_size.x, n) : 0);
     const span inside =
         at.x + LANES >= 0 & at.x + LANES < (at.y >= 0 && at.y < frame_size.y ? frame_size.x : 0);

@@ -3,8 +3,9 @@
 
 #include <math.h>
 
-static GstClProgram *program_for(const GstClCompareJob *job) {
-  return gst_cl_planes_program(job->regions->queue, "reference/difference.cl", &job->frame->format);
+static GstClProgram *program_for(const GstClCompareJob *job, gint tiles) {
+  return gst_cl_shifts_program(job->regions->queue, "reference/difference.cl", &job->frame->format,
+                               tiles);
 }
 
 static GstClGrid patches_of(const GstClCompareJob *job) {
@@ -82,11 +83,11 @@ static void subtract(const GstClCompareJob *job, const GstClFrame *reference) {
   if (!job->detect && job->stage->flagging.paint == GST_CL_PAINT_MAP && rule.dark && rule.bright &&
       gst_cl_format_planes(&reference->format) == 1)
     gst_cl_launch(
-        program_for(job), "only_difference",
+        program_for(job, 0), "only_difference",
         gst_cl_items(job->regions->queue->tiling.serial ? 1 : patches_of(job).x, patches_of(job).y),
         GST_CL_FRAME(job->frame), GST_CL_FRAME(job->stage->out), GST_CL_FRAME(reference));
   else
-    gst_cl_launch(program_for(job), "difference", patches_of(job), GST_CL_PLANES(job->frame),
+    gst_cl_launch(program_for(job, 0), "difference", patches_of(job), GST_CL_PLANES(job->frame),
                   GST_CL_STAGE(job->stage), GST_CL_PLANES(reference), GST_CL_STRUCT(&rule));
 }
 
@@ -110,7 +111,7 @@ GstClFindings gst_cl_compare(GstClComparison *self, GstClReference *reference,
   rule.tiles = shifts.tiles;
   rule.banded = under.low != under.high;
   if (rule.banded || rule.tiles || rule.lights != GST_CL_SAME_LIGHT)
-    gst_cl_launch(program_for(job), "distance_from_band", patches_of(job),
+    gst_cl_launch(program_for(job, rule.tiles), "distance_from_band", patches_of(job),
                   GST_CL_PLANES(job->frame), GST_CL_STAGE(job->stage), GST_CL_PLANES(under.low),
                   GST_CL_PLANES(under.high), GST_CL_BUFFER(shifts.buffer), GST_CL_BUFFER(lights),
                   GST_CL_STRUCT(&rule));

@@ -22,7 +22,7 @@ GstClLeewayQuery gst_cl_leeway_ask(GstClLeeway *self, const GstClRegions *region
   const gsize bytes = 2 * gst_cl_plane_bytes(format);
   gst_cl_buffer_reserve(queue, &self->planes, bytes);
   gst_cl_launch(
-      gst_cl_planes_program(queue, "reference/difference.cl", format), "find_flaggable",
+      gst_cl_shifts_program(queue, "reference/difference.cl", format, rule.tiles), "find_flaggable",
       gst_cl_patches_of(queue, &(GstClFormat){GST_ROUND_UP_32(format->width), format->height}),
       GST_CL_PLANES(band->low), GST_CL_PLANES(band->high), GST_CL_BUFFER(&regions->area.plane),
       GST_CL_BUFFER(lights), GST_CL_STRUCT(&rule), GST_CL_BUFFER(&self->planes));

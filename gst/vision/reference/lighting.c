@@ -6,7 +6,8 @@
 GstClBuffer *gst_cl_light_frame(GstClLighting *self, GstClQueue *queue, const GstClFrame *frame,
                                 const GstClFrame *reference, GstClShifts shifts,
                                 const GstClBuffer *area, GstClLightRound round) {
-  GstClProgram *program = gst_cl_planes_program(queue, "reference/light.cl", &frame->format);
+  GstClProgram *program =
+      gst_cl_shifts_program(queue, "reference/light.cl", &frame->format, shifts.tiles);
   const gsize bytes = GST_CL_LIGHT_MOMENTS * sizeof(cl_ulong);
   if (!self->totals.size)
     gst_cl_queue_clear(queue, gst_cl_buffer_reserve(queue, &self->totals, bytes), bytes);
@@ -28,16 +29,18 @@ GstClBuffer *gst_cl_light_cells(GstClLighting *self, GstClQueue *queue, const Gs
                                 const GstClFrame *reference, GstClShifts shifts, gint threshold) {
   const GstClGrid cells = gst_cl_items(gst_cl_div_up(frame->format.width, GST_CL_LIGHT_CELL),
                                        gst_cl_div_up(frame->format.height, GST_CL_LIGHT_CELL));
-  const gsize bytes = cells.x * cells.y * sizeof(cl_int2);
+  const gsize bytes = (cells.x * cells.y + 1) * sizeof(cl_int2);
   const GstClBuffer *last = gst_cl_buffer_reserve(queue, &self->changes[self->turn], bytes);
   const GstClBuffer *next = gst_cl_buffer_reserve(queue, &self->changes[!self->turn], bytes);
-  gst_cl_buffer_reserve(queue, &self->cells, cells.x * cells.y * sizeof(GstClLight));
-  if (!self->remembers)
+  gst_cl_buffer_reserve(queue, &self->cells, (cells.x * cells.y + 1) * sizeof(GstClLight));
+  if (!self->remembers) {
     gst_cl_queue_clear(queue, last, bytes);
-  gst_cl_launch(gst_cl_planes_program(queue, "reference/light.cl", &frame->format), "light_cell",
-                cells, GST_CL_PLANES(frame), GST_CL_PLANES(reference), GST_CL_SHIFTS(&shifts),
-                GST_CL_INT(threshold), GST_CL_BUFFER(last), GST_CL_BUFFER(next),
-                GST_CL_BUFFER(&self->cells));
+    gst_cl_queue_clear(queue, next, bytes);
+  }
+  gst_cl_launch(gst_cl_shifts_program(queue, "reference/shadows.cl", &frame->format, shifts.tiles),
+                "light_cell", cells, GST_CL_PLANES(frame), GST_CL_PLANES(reference),
+                GST_CL_SHIFTS(&shifts), GST_CL_INT(threshold), GST_CL_BUFFER(last),
+                GST_CL_BUFFER(next), GST_CL_BUFFER(&self->cells));
   self->remembers = TRUE;
   self->turn = !self->turn;
   return &self->cells;

@@ -17,3 +17,13 @@ static inline GstClProgram *gst_cl_planes_program(GstClQueue *queue, const gchar
                                                   const GstClFormat *format) {
   return gst_cl_program(queue, file, format, format->planes == 3 ? "-DPLANES=3" : "-DPLANES=1");
 }
+
+/* For kernels that read through shifts with this many tiles. */
+static inline GstClProgram *gst_cl_shifts_program(GstClQueue *queue, const gchar *file,
+                                                  const GstClFormat *format, gint tiles) {
+  if (tiles)
+    return gst_cl_planes_program(queue, file, format);
+  return gst_cl_program(queue, file, format,
+                        format->planes == 3 ? "-DPLANES=3 -DUNSHIFTED=1"
+                                            : "-DPLANES=1 -DUNSHIFTED=1");
+}

@@ -58,16 +58,19 @@ void gst_cl_reference_finish(GstClReference *self) {
   begin(self, GST_CL_REFERENCE_LEARNED);
 }
 
-/* The buffer is made anew, to be rid of the pinned copy that reading it leaves behind. */
+/* The buffer is made anew, to be rid of the pinned copy that reading it leaves behind. The second
+ * wait frees the old one first. */
 gpointer gst_cl_reference_get_sums(GstClReference *self, GstClQueue *queue, GError **error) {
   const gsize bytes = bytes_of_sums(&self->format);
   gconstpointer copy = gst_cl_queue_read(queue, &self->sums, bytes);
   if (!gst_cl_queue_wait(queue, error))
     return NULL;
-  gpointer sums = g_memdup2(copy, bytes);
+  g_autofree gpointer sums = g_memdup2(copy, bytes);
   gst_cl_buffer_release(&self->sums);
+  if (!gst_cl_queue_wait(queue, error))
+    return NULL;
   gst_cl_queue_write(queue, &self->sums, sums, bytes);
-  return sums;
+  return g_steal_pointer(&sums);
 }
 
 void gst_cl_reference_set_sums(GstClReference *self, GstClQueue *queue, const GstClFormat *format,
@@ -156,11 +159,12 @@ static void launch_follow(GstClReference *self, GstClQueue *queue, const GstClFr
   /* The centre is an output, so it cannot also stand for an input that is not read. */
   const GstClFrame *low = rule.banded ? band->low : frame;
   const GstClFrame *high = rule.banded ? band->high : frame;
-  gst_cl_launch(gst_cl_planes_program(queue, "reference/follow.cl", &self->format), "follow",
-                gst_cl_patches_of(queue, &self->format), GST_CL_PLANES(frame), GST_CL_PLANES(low),
-                GST_CL_PLANES(high), GST_CL_BUFFER(shifts.buffer), GST_CL_BUFFER(lights),
-                GST_CL_STRUCT(&rule), GST_CL_STRUCT(&how), GST_CL_BUFFER(&self->levels),
-                GST_CL_BUFFER(&self->ages), GST_CL_PLANES(&self->followed));
+  gst_cl_launch(gst_cl_shifts_program(queue, "reference/follow.cl", &self->format, shifts.tiles),
+                "follow", gst_cl_patches_of(queue, &self->format), GST_CL_PLANES(frame),
+                GST_CL_PLANES(low), GST_CL_PLANES(high), GST_CL_BUFFER(shifts.buffer),
+                GST_CL_BUFFER(lights), GST_CL_STRUCT(&rule), GST_CL_STRUCT(&how),
+                GST_CL_BUFFER(&self->levels), GST_CL_BUFFER(&self->ages),
+                GST_CL_PLANES(&self->followed));
 }
 
 void gst_cl_reference_follow(GstClReference *self, GstClQueue *queue, const GstClFrame *frame,

@@ -84,6 +84,18 @@ GST_START_TEST(a_part_that_moves_is_followed_in_its_own_place) {
 }
 GST_END_TEST;
 
+GST_START_TEST(what_settles_is_kept_in_the_light_of_the_reference) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(5);
+  g_autoptr(Picture) part = part_new(random, 40, 24, 8);
+  g_autoptr(Rig) rig = rig_with_reference(part, "normalize=true settle=2");
+  picture_fill(part, 20, 10, 4, 4, PIXEL(part, 21, 11) > 128 ? 20 : 250);
+  for (gint frame = 0; frame < 4; frame++) {
+    g_autoptr(Picture) in = part_seen(random, part, frame < 3 ? 0.6 : 1, 0, 0);
+    assert_verdict(rig, in, "ok", frame < 2);
+  }
+}
+GST_END_TEST;
+
 /* Outdoors */
 
 typedef struct {
@@ -149,9 +161,27 @@ GST_START_TEST(a_sudden_change_of_light_settles) {
 }
 GST_END_TEST;
 
+GST_START_TEST(the_sharp_edge_of_a_switched_light_settles_but_no_person) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(6);
+  g_autoptr(Picture) street = street_new(random);
+  g_autoptr(Rig) rig = watch(random, street);
+  for (gint frame = 0; frame < scaled(120, 3); frame++) {
+    if (frame == scaled(20, 1))
+      FOR_EACH_PIXEL (street, x, y)
+        PIXEL(street, x, y) /= x < 55 ? 2 : 1;
+    const gboolean someone = frame < 100;
+    fail_unless(g_str_equal(judge(rig, random, street, (Weather){1, .person = someone ? 50 : 0}),
+                            someone ? "fail" : "pass"),
+                "frame %d", frame);
+  }
+}
+GST_END_TEST;
+
 SUITE("absdiff-adapt", TEST(it_follows_at_its_rate_where_nothing_is_flagged),
       TEST(a_learned_band_moves_with_the_scene_and_keeps_its_width),
       TEST(what_stays_is_absorbed_only_by_settle),
       TEST(a_part_that_moves_is_followed_in_its_own_place),
       TEST(dusk_and_a_shadow_raise_no_alarm_and_a_person_stays_detected),
-      TEST(a_sudden_change_of_light_settles))
+      TEST(a_sudden_change_of_light_settles),
+      TEST(the_sharp_edge_of_a_switched_light_settles_but_no_person),
+      TEST(what_settles_is_kept_in_the_light_of_the_reference))

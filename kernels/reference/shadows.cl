@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Finds a light for each cell of the frame, and notices when a lamp is switched. */
+#include "reference/fit.h"
+#include "reference/shifts.h"
+
+#pragma OPENCL FP_CONTRACT OFF
+
+#define CELL GST_CL_LIGHT_CELL
+
+/* Two numbers follow the cells' changes: how many cells' light jumped in that frame, and for how
+ * many more frames the light counts as just switched. The latter also follows the lights. */
+INLINE void watch_for_a_switch(global int *last, global int *next, global int *out, int cells) {
+  *out = next[1] = last[0] >= max(cells / 32, 12) ? GST_CL_SWITCH_FRAMES : max(last[1] - 1, 0);
+  last[0] = 0;
+}
+
+/* An item does a cell. If one line fits all of it, the change may be light. But it may also be the
+ * inside of something plain, so it counts only if the reference's texture shows through, or if the
+ * light that it or a neighbour had in the last frame is about the same. So light spreads a cell a
+ * frame, and stops at outlines. Any other cell gets the mean of those lights.
+ *
+ * A cell's change is its mean over the reference's, less UNIT, and its mean less the reference's: a
+ * neighbour may have either in common with it. Zeroed, they say that the light is as it was. */
+kernel void light_cell(INPUTS(in), INPUTS(reference), global const int2 *shifts, int n,
+                       int threshold, global int2 *last_changes, global int2 *changes,
+                       global GstClLight *lights) {
+  const int2 cell = (int2)(get_global_id(0), get_global_id(1));
+  const int2 cells = (int2)(light_cells(in_size.x), light_cells(in_size.y));
+  if (cell.x >= cells.x || cell.y >= cells.y)
+    return;
+
+  const int index = cell.y * cells.x + cell.x, all = cells.x * cells.y;
+  global int *jumps = (global int *)(changes + all);
+  if (index == 0)
+    watch_for_a_switch((global int *)(last_changes + all), jumps, (global int *)(lights + all),
+                       all);
+
+  Sums sums = {0};
+  for (int x = cell.x * CELL; x < min((cell.x + 1) * CELL, in_size.x); x += SPAN) {
+    const int2 tiles = tiles_under(x, in_size.x, n);
+    for (int y = cell.y * CELL; y < min((cell.y + 1) * CELL, in_size.y); y++)
+      FOR_EACH_PLANE(plane) {
+        const Shifted under = load_shifted(FRAMES(reference), plane, x, y, shifts, n, tiles, -1);
+        add_pixels(&sums, load_plane(FRAMES(in), plane, x, y), under.pixels,
+                   under.inside & x + LANES < in_size.x);
+      }
+  }
+  const long count = sums.count, f = sum_of(sums.frame_sum), r = sum_of(sums.sum);
+
+  int2 change = 0;
+  bool familiar = false;
+  for (int y = cell.y - 1; y <= cell.y + 1; y++)
+    for (int x = cell.x - 1; x <= cell.x + 1; x++) {
+      const int2 last = last_changes[clamp(y, 0, cells.y - 1) * cells.x + clamp(x, 0, cells.x - 1)];
+      change += last;
+      familiar |= 2 * abs((f - r) * UNIT - r * last.x) <= count * UNIT * threshold ||
+                  2 * abs(f - r - count * last.y) <= count * threshold;
+    }
+  change /= 9;
+  GstClLight light = {UNIT + change.x, 0};
+
+  if (within_factor(f, r, 4)) {
+    const long reference = count * total_of(sums.squares) - r * r;
+    const long both = count * total_of(sums.cross) - f * r;
+    const long frame = count * total_of(sums.frame_squares) - f * f;
+    const bool textured = reference >= 4 * count * count && within_factor(both, reference, 4) &&
+                          (float)both * (float)both >= 0.625f * (float)reference * (float)frame;
+    const int own = gain_of(f, r), gain = textured ? gain_of(both, reference) : own;
+    const long error = frame - 2 * times(both, gain) + times(times(reference, gain), gain);
+    if (9 * error <= count * count * threshold * threshold &&
+        (familiar || (textured && within_factor(gain, own, 2)))) {
+      light = line_of(gain, f, r, count);
+      change = (int2)(own - UNIT, (int)(f - r) / (int)count);
+      if (abs(change.y - last_changes[index].y) > threshold)
+        atomic_inc(jumps);
+    }
+  }
+  changes[index] = change;
+  lights[index] = light;
+}
