@@ -2,17 +2,28 @@
 """The illustrations of the elements that judge pixels as they come."""
 
 import json
+import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from . import scene, scenes
+from . import scenes
 from .panels import BOXES, Panels, detector, run, stages
 from .pipeline import quote
 
 ANOMALY = "clanomaly radius=20 smooth=1 threshold=16 min-area=12 merge-distance=8"
+
+
+def scene(scratch: Path) -> Panels:
+    subprocess.run(["clinspect", "run", "--no-window", "--output", scratch], check=True,
+                   stdout=subprocess.DEVNULL)
+    video = cv2.VideoCapture(str(scratch / "annotated.webm"))
+    for _ in range(80):
+        video.grab()
+    return {"": video.read()[1][..., ::-1]}
 
 
 def clabsdiff(scratch: Path) -> Panels:
@@ -53,7 +64,7 @@ def clreport(scratch: Path) -> Panels:
 
 
 ILLUSTRATIONS: dict[str, Callable[[Path], Panels]] = {
-    "scene": lambda _: {"": run(f"{scene.DETECTOR} output=input {BOXES}", scenes.strip())},
+    "scene": scene,
     "clabsdiff": clabsdiff,
     "clanomaly": lambda _: detector(scenes.strip_detail(), ANOMALY, "mask"),
     "clhogdetect": clhogdetect,

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""A still like those of clinspect's built-in scene: brushed steel, with pits and a scratch."""
+"""A strip of brushed steel on a belt, with pits and a scratch."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,8 +8,6 @@ Floats = NDArray[np.float64]
 
 WIDTH, HEIGHT = 960, 540
 EDGE = 50  # rows of belt above and below the strip
-DETECTOR = ("clanomaly radius=20 smooth=1 threshold=16 merge-distance=8 min-area=12 "
-            f"roi=0,{EDGE + 24},{WIDTH},{HEIGHT - 2 * EDGE - 48} label=defect")
 # Ellipses with soft edges: x, y, length, width, degrees and contrast.
 DEFECTS = [(292, 190, 7, 6, 0, -75), (512, 350, 62, 2, 24, 70), (752, 150, 13, 7, -40, -55),
            (862, 400, 4, 4, 0, -90)]

@@ -12,6 +12,7 @@ system_suites = {
   'jobs': {},
   'links': {},
   'modbus': {'isolated': true},
+  'motion': {},
   'operator': {'isolated': true},
   'pages': {},
   'people': {},

@@ -24,6 +24,9 @@ from support import INSPECT, PATIENCE, ROOT, gst_launch, parse_report, read_repo
 RUNNABLE = re.compile(r"""\s*(\w+=("[^"]*"|'[^']*'|\$\(.*?\)|\S*) +)*"""
                       r"(gst-(launch|inspect)-1\.0|tools/inspect|clinspect|pipelines/\S+|jq)(\s|$)")
 COLOUR = re.compile(r"^(?!.*video/x-).*channel=(?!luma|auto)", re.S)
+# The stand-in's pictures are too much alike to teach with, its part fills the frame, and it rolls.
+EXCUSED = re.compile(r"WARNING: from element \S*(GstClNovelty|GstClFixture.*edge cuts the part|"
+                     r"GstClAbsDiff.*search for a shift ran out).*")
 SENSOR = "videotestsrc name=sensor pattern=ball background-color=0xff606060"
 SIZE = "width=640,height=480"
 MODES = (f"video/x-raw,format={{YUY2,GRAY8,GRAY16_LE}},{SIZE};"
@@ -117,15 +120,13 @@ def test_it_runs_to_its_end(block, camera, provide, network, monkeypatch):
 
     script = re.sub(r"/dev/video\d+", "/dev/null", script)
     script = script.replace("videotestsrc", f"videotestsrc num-buffers={frames}")
-    script = script.replace("tools/inspect", f"{shlex.join(INSPECT)} --seconds 0.2 "
-                            "--output $(mktemp -d -p .)")
+    script = script.replace("tools/inspect", shlex.join(INSPECT))
     with contextlib.ExitStack() as servers, open("log", "w") as log:
         with running(["bash", "-exo", "pipefail", "-c", stand_in_for_servers(script, servers)],
                      stdin=subprocess.DEVNULL, stdout=log, stderr=log) as shell:
             status = shell.wait(PATIENCE)
 
-    # The stand-in's pictures are too much alike to teach with, and clnovelty says so.
-    output = re.sub(r"WARNING: from element \S*GstClNovelty.*", "", Path("log").read_text())
+    output = EXCUSED.sub("", Path("log").read_text())
     assert status == 0 and not re.search("WARNING|CRITICAL|ERROR", output), output
     parse_report("".join(re.findall(r'(?m)^\{"(?:source|frame)":.*"results".*\n', output)))
     for folder, _, names in os.walk("."):

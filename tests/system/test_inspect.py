@@ -19,9 +19,6 @@ from PIL import Image, ImageGrab
 from support import (INSPECT, PATIENCE, boxes, count_lines, gst_launch, raw_source,
                      read_report, run, running, spot_box, spot_frames, wait_for)
 
-# The built-in scene moves 14 pixels a frame. Each defect has its x, y and length on the strip.
-SCENE = [(1230, 190, 7), (1450, 350, 62), (1690, 150, 13), (1800, 400, 4), (3000, 270, 48),
-         (3190, 130, 5), (3420, 380, 9)]
 BRIGHT = ["--detector", "clthreshold high=150", "--output", "out"]
 REPORT = "out/results.jsonl"
 
@@ -55,20 +52,20 @@ def video():
     return Path("video.mkv").rename(name)
 
 
-def test_the_built_in_scene_has_its_defects_found_and_nothing_else():
-    output = run(INSPECT).stdout
+def test_the_built_in_scene_has_its_parts_counted_judged_and_measured():
+    assert "Parts: 12 (8 pass, 4 fail, 0 unknown)" in run(INSPECT).stdout
     [folder] = Path("inspection").iterdir()
     lines = read_report(folder / "results.jsonl")
-    assert len(lines) == 300 == sum(1 for _ in read_video(folder / "annotated.webm"))
-    for index, line in enumerate(lines):
-        defects = [(x - index * 14, y, length) for x, y, length in SCENE]
-        for x, y, length in defects:
-            if length + 20 < x < 960 - length - 20:
-                assert any(0 <= x - bx < w and 0 <= y - by < h for bx, by, w, h in boxes(line))
-        for left, top, _, _ in boxes(line):
-            assert any(max(abs(x - left), abs(y - top)) < length + 20 for x, y, length in defects)
-    failed = sum(line["verdict"] == "fail" for line in lines)
-    assert f"({len(lines) - failed} pass, {failed} fail, 0 unknown)" in output
+    assert {index: [reason.split(":")[0] for reason in line["reasons"]]
+            for index, line in enumerate(lines) if line["verdict"] != "pass"} == {
+        2: ["compare"], 5: ["bore"], 7: ["compare"], 10: ["compare"]}
+    assert [line["results"][-1]["diameter"] for line in lines] == pytest.approx(
+        [4.4] * 5 + [4.54] + [4.4] * 6, abs=0.01)
+
+    # The video has the whole belt, and beside it the last part: here the scratched one.
+    video = list(read_video(folder / "annotated.webm"))
+    assert len(video) == 300 and video[0].shape[:2] == (540, 1280)
+    assert box_colour(video[80][:270, 960:]).sum() > 500 > box_colour(video[60][:, 960:]).sum()
 
 
 def test_a_video(video):

@@ -92,7 +92,8 @@ def test_a_fault_in_a_job_is_named_with_its_line(old, new, line, cause):
 
 @pytest.mark.parametrize("text, encoding, cause", [
     (JOB, "utf-16", "UTF-16"), (JOB, "latin-1", "line 3: This is not UTF-8"),
-    ("", "utf-8", "begins with [job]"), ("[job]\n[a]\nelement=identity", "utf-8", "inspects")])
+    ("", "utf-8", "begins with [job]"), ("[job]\n[a]\nelement=identity", "utf-8", "could fail"),
+    ("[job]\n[a]\nelement=clminmax\n[b]\nelement=clanomaly\ndetect=no", "utf-8", "could fail")])
 def test_a_file_that_is_no_job_is_refused(text, encoding, cause):
     write_job(text, encoding)
     assert cause in run([*INSPECT, "--job", "job", "--source", "videotestsrc"], status=1).stderr
@@ -121,6 +122,7 @@ def test_a_changed_job_keeps_nothing_of_the_old_and_a_bad_one_changes_nothing():
     make_job("whole", "Whole", "[spots]\nelement=clthreshold\nhigh=150\nframes-in-flight=4\n")
     make_job("misfit", "Misfit", "[compare]\nelement=clabsdiff\nreference=good.png\n")
     cv2.imwrite("misfit/good.png", spot_frames(1)[0])
+    make_job("blind", "Blind", "[spots]\nelement=clthreshold\nhigh=3000\n")
     os.symlink("masked", "current")
 
     def change(line, folder, answer):
@@ -134,6 +136,7 @@ def test_a_changed_job_keeps_nothing_of_the_old_and_a_bad_one_changes_nothing():
         line.send("b")
         change(line, "misfit", "not changed: current/job.ini, line 5")
         assert "160x120" in line.said()
+        change(line, "blind", "not changed: current/job.ini: [spots] is blind")
         assert {line["job"] for line in read_report(REPORT)} == {"Masked"}
         change(line, "whole", 'now "Whole"')
         change(line, "masked", 'now "Masked"')
@@ -230,6 +233,12 @@ def test_an_example_passes_a_good_part_and_fails_a_bad_one(example, network):
         from test_people import street
         run([ROOT / "tools/clinspect-export-people", "job/people.yml"])
         frames = np.array([np.full_like(street(), 170), street()])
+    elif example == "belt":
+        good = cv2.imread("job/part.png", cv2.IMREAD_GRAYSCALE)
+        belt = np.full((240, 1600), good[0, 0])
+        belt[30:210, 700:820], belt[60:180, 1000:1180] = np.rot90(good), good
+        belt[140:146, 1030:1050] = 90
+        frames = np.array([belt[:, x:x + 960] for x in range(200, 640, 20)])
     elif example == "novelty":
         os.symlink(network, "job/resnet-18.safetensors")
         run(["sed", "-i", "s/^size=256/size=64/", "job/job.ini"])

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "chain.h"
 
+#include <gst/video/video.h>
+
 #include "cli.h"
 
 #define FINISH_PATIENCE (120 * G_TIME_SPAN_SECOND)
@@ -230,6 +232,19 @@ GstSample *chain_process(Chain *chain, GstSample *sample, GError **error) {
       !check(chain, chain->last ? NULL : "The frame did not come out of the elements.", error))
     return NULL;
   return g_steal_pointer(&chain->last);
+}
+
+GstSample *chain_fit(GstSample *frame, gint width, gint height, const gchar *elements) {
+  GstVideoInfo info;
+  if (!gst_video_info_from_caps(&info, gst_sample_get_caps(frame)))
+    return NULL;
+  const gdouble scale = MIN((gdouble)width / info.width, (gdouble)height / info.height);
+  g_autofree gchar *description = g_strdup_printf(
+      "video/x-raw,format=RGB ! videoscale method=bilinear2 add-borders=false "
+      "! video/x-raw,width=%d,height=%d ! %s ! " CHAIN_EXIT,
+      MAX(16, (gint)(info.width * scale)), MAX(16, (gint)(info.height * scale)), elements);
+  g_autoptr(Chain) chain = chain_launch(description, NULL);
+  return chain ? chain_process(chain, frame, NULL) : NULL;
 }
 
 gboolean chain_finish(Chain *chain, GError **error) {

@@ -39,6 +39,9 @@ gboolean chain_push(Chain *chain, GstSample *sample, GError **error);
 /* Pushes a frame through a chain without queues, and returns what comes out. */
 GstSample *chain_process(Chain *chain, GstSample *sample, GError **error);
 
+/* Scales a frame to fit a size, as RGB, and returns what `elements` make of that, or NULL. */
+GstSample *chain_fit(GstSample *frame, gint width, gint height, const gchar *elements);
+
 /* Waits for the frames that are in queues or in flight. */
 gboolean chain_drain(Chain *chain, GError **error);
 

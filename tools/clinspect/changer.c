@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "cli.h"
+#include "clinspect/clinspect.h"
 
 struct Changer {
   Plant *plant;
@@ -21,13 +22,37 @@ typedef struct {
   Station *old;
 } Task;
 
+/* clfixture and clabsdiff can be blind because of what is in view, which at a change of product is
+ * often the old one or none, and a rule can be if too much was found. Otherwise it is the settings.
+ */
+static void look_for_blindness(GstSample *frame, const GstStructure *line, gpointer why) {
+  const GstStructure *result = NULL;
+  for (guint i = 0; line && (result = gst_cl_buffer_get_result(gst_sample_get_buffer(frame), i));
+       i++)
+    if (gst_structure_has_field(result, "why"))
+      break;
+  gboolean truncated = FALSE;
+  if (!result || *(gchar **)why ||
+      (gst_structure_get_boolean(result, "truncated", &truncated) && truncated) ||
+      g_strv_contains((const gchar *[]){"fixture", "difference", NULL},
+                      gst_structure_get_string(result, "kind")))
+    return;
+  *(gchar **)why = g_strdup_printf("[%s] is blind: %s", gst_structure_get_string(result, "element"),
+                                   gst_structure_get_string(result, "why"));
+}
+
+static gboolean try_out(Job *job, GstSample *frame, GError **error) {
+  g_autofree gchar *why = NULL;
+  g_autoptr(Station) trial = station_new(job, look_for_blindness, &why, error);
+  return trial && station_push(trial, frame, error) && station_drain(trial, error) &&
+         (!why || cli_fail(error, "%s: %s", job->file, why));
+}
+
 /* Some faults, such as a mask of another size, show only on a frame. What the trial learns from
  * that frame must not stay, so the line gets new elements. */
 static Station *prepare(Changer *self, const Task *task, GError **error) {
   g_autoptr(Job) job = job_load(task->path, error);
-  g_autoptr(Station) trial = job ? station_new(job, NULL, NULL, error) : NULL;
-  if (!trial ||
-      (task->recent && !(station_push(trial, task->recent, error) && station_drain(trial, error))))
+  if (!job || (task->recent && !try_out(job, task->recent, error)))
     return NULL;
   g_autoptr(Station) station = station_new(job, self->func, self->data, error);
   if (station && task->recent &&

@@ -139,13 +139,17 @@ Evidence *evidence_new(const gchar *folder, guint64 limit) {
   self->began = g_date_time_format(now, "%Y-%m-%d-%H%M%S");
   self->limit = limit;
   self->writer = g_thread_pool_new(work, self, 1, TRUE, NULL);
-  for (const gchar *const *name = (const gchar *[]){"annotated", "rejects", NULL}; limit && *name;
-       name++) {
-    g_autofree gchar *path = g_build_filename(folder, *name, NULL);
-    remember_folder(self, path);
-  }
-  g_queue_sort(&self->pictures, compare_ages, NULL);
   return self;
+}
+
+void evidence_adopt_earlier(Evidence *self) {
+  if (self->limit == 0)
+    return;
+  g_autofree gchar *copies = g_build_filename(self->folder, "annotated", NULL);
+  g_autofree gchar *rejects = g_build_filename(self->folder, "rejects", NULL);
+  remember_folder(self, copies);
+  remember_folder(self, rejects);
+  g_queue_sort(&self->pictures, compare_ages, NULL);
 }
 
 /* The pages of a file, and the parts in a picture, share a name, and are not written yet. */

@@ -6,9 +6,11 @@
 
 typedef struct Evidence Evidence;
 
-/* Beyond `limit` bytes, unless that is 0, the oldest pictures are deleted, those that earlier runs
- * left in `folder` first. */
+/* Beyond `limit` bytes, unless that is 0, the oldest pictures are deleted. */
 Evidence *evidence_new(const gchar *folder, guint64 limit);
+
+/* Before the first picture: counts those that earlier runs left in the folder against the limit. */
+void evidence_adopt_earlier(Evidence *evidence);
 
 /* Each returns the path, from the folder, that the picture is about to have. None is overwritten.
  */

@@ -171,6 +171,27 @@ static GstElement *make_element(const Job *job, const JobStep *step, GError **er
   return g_steal_pointer(&element);
 }
 
+static gboolean is_set(GstElement *element, const gchar *name) {
+  GParamSpec *spec = g_object_class_find_property(G_OBJECT_GET_CLASS(element), name);
+  g_auto(GValue) value = G_VALUE_INIT;
+  if (spec)
+    g_object_get_property(G_OBJECT(element), name, &value);
+  return spec && !g_param_value_defaults(spec, &value) &&
+         (!G_VALUE_HOLDS_STRING(&value) ||
+          (g_value_get_string(&value) && *g_value_get_string(&value)));
+}
+
+/* Filters cannot, nor can elements that only measure or count. */
+static gboolean can_fail(GstElement *element) {
+  const GType type = G_OBJECT_TYPE(element);
+  if (!descends_from(type, "GstClAnalyser") || descends_from(type, "GstClSobel") ||
+      is_set(element, "detect"))
+    return FALSE;
+  if (descends_from(type, "GstClMinMax") || descends_from(type, "GstClTrack"))
+    return is_set(element, "expect") || is_set(element, "low") || is_set(element, "high");
+  return TRUE;
+}
+
 /* Adds `element` to the pipeline, behind `*last`, and makes it the last. */
 static gboolean append(GstElement *pipeline, GstElement **last, GstElement *element) {
   GstElement *before = *last;
@@ -200,11 +221,11 @@ static GstElement *build_steps(const Job *job, GstElement **report, GError **err
       job_fail(job, step->line, error, "[%s] cannot follow the element before it.", step->name);
       return NULL;
     }
-    inspects |= descends_from(G_OBJECT_TYPE(element), "GstClFilter") &&
-                g_object_class_find_property(G_OBJECT_GET_CLASS(element), "post-messages");
+    inspects |= can_fail(element);
   }
   if (!inspects) {
-    cli_fail(error, "%s has no element that inspects.", job->file);
+    cli_fail(error, "%s has no element that could fail a part. Add a detector, or an \"expect\".",
+             job->file);
     return NULL;
   }
   if (!is_report(last) && !append_own(pipeline, &last, REPORT, error))

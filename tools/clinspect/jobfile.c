@@ -9,6 +9,7 @@
 #include "job.h"
 
 #define MAX_FILE_BYTES (1 << 20)
+#define MAX_ENTRIES 1000 /* groups in a job, and keys in a group */
 
 static void clear_setting(gpointer data) {
   JobSetting *setting = data;
@@ -81,6 +82,8 @@ const JobSetting *job_step_find(const JobStep *step, const gchar *key) {
 static gboolean add_step(Job *job, const gchar *name, guint line, GError **error) {
   if (!*name || g_str_has_prefix(name, "clinspect-"))
     return job_fail(job, line, error, "[%s] cannot be a group's name.", name);
+  if (job->steps->len == MAX_ENTRIES)
+    return job_fail(job, line, error, "A job has at most %d groups.", MAX_ENTRIES);
   if (find_step(job, name) >= 0)
     return job_fail(job, line, error, "There is a [%s] already. Give each group its own name.",
                     name);
@@ -95,6 +98,8 @@ static gboolean add_setting(Job *job, const gchar *typed, const gchar *value, gu
   if (job->steps->len == 0)
     return job_fail(job, line, error, "\"%s\" comes before the first [group].", typed);
   const JobStep *step = &g_array_index(job->steps, JobStep, job->steps->len - 1);
+  if (step->settings->len == MAX_ENTRIES)
+    return job_fail(job, line, error, "A group has at most %d keys.", MAX_ENTRIES);
   g_autofree gchar *key = g_strdelimit(g_ascii_strdown(typed + (*typed == '@'), -1), "_ ", '-');
   if (job_step_find(step, key))
     return job_fail(job, line, error, "[%s] has \"%s\" already, on line %u.", step->name, key,

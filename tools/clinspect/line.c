@@ -24,7 +24,9 @@ static void note_hangup(gint number) {
 
 static void announce_job(Line *line) {
   const Job *job = station_get_job(line->station);
-  output_set_job(line->options.output, job->name);
+  const gboolean is_belt =
+      !line->options.input->is_pictures && station_watch_belt(line->station, output_show_belt);
+  output_set_job(line->options.output, job->name, is_belt);
   plant_set_job(line->options.plant, job->name, job->folder, station_get_elements(line->station));
 }
 
@@ -64,12 +66,13 @@ static gboolean inspect(Line *line, GstSample *frame, GError **error) {
     return FALSE;
   }
 
+  /* On a belt, most frames have no line to show it. */
+  plant_set_state(line->options.plant, PLANT_RUNNING, NULL);
   line->last_frame_time = g_get_monotonic_time();
   if (line->frames++ == 0) {
     const Job *job = station_get_job(line->station);
     g_autofree gchar *devices = station_name_devices(line->station);
-    printf("Running %s\non %s. Ctrl+C stops it.\n", job->detector ? job->detector : job->name,
-           devices);
+    printf("Running %s\non %s. Ctrl+C stops it.\n", job->name, devices);
     line->first_frame_time = line->last_frame_time;
   }
   cli_progress("Frames", input->total > 0 ? input->done : line->frames, input->total);

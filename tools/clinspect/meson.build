@@ -16,6 +16,7 @@ command_sources = files(
   'jobfile.c',
   'line.c',
   'main.c',
+  'montage.c',
   'output.c',
   'recorder.c',
   'run.c',

@@ -10,6 +10,7 @@
 
 #include "evidence.h"
 #include "files/linefile.h"
+#include "montage.h"
 #include "recorder.h"
 #include "results/json.h"
 #include "viewer.h"
@@ -19,14 +20,17 @@ struct Output {
   Input *input;
   Plant *plant;
   gchar *folder, *report_path;
+  gboolean made_folder;
   gint folder_lock;
   GstClLineFile *report;
   Evidence *evidence;
   Recorder recorder;
   Viewer *viewer;
+  Montage montage;
 
   GMutex lock; /* frames may come out on another thread than they go in */
   gchar *job;
+  gboolean is_belt;
   gdouble gap;
   GQueue expected; /* the origins of pictures that have not come out */
   guint64 pushed, lines, withheld, verdicts[3];
@@ -68,12 +72,15 @@ static gboolean take_folder(Output *self, GError **error) {
 Output *output_open(const OutputOptions *options, Input *input, Plant *plant, GError **error) {
   g_autoptr(Output) self = g_new(Output, 1);
   *self = (Output){*options, input, plant, .folder_lock = -1};
+  self->made_folder = !options->folder || !g_file_test(options->folder, G_FILE_TEST_EXISTS);
   self->folder = options->folder ? g_strdup(options->folder) : make_dated_folder();
   self->report_path = g_build_filename(self->folder, "results.jsonl", NULL);
   if (!take_folder(self, error))
     return NULL;
   self->recorder.folder = self->folder;
   self->evidence = evidence_new(self->folder, options->max_disk);
+  if (options->append)
+    evidence_adopt_earlier(self->evidence);
   self->viewer = viewer_new(options->window, plant);
   return g_steal_pointer(&self);
 }
@@ -83,6 +90,12 @@ void output_free(Output *self) {
   if (self->evidence)
     evidence_close(self->evidence, NULL);
   recorder_close(&self->recorder, NULL);
+  montage_clear(&self->montage);
+  /* A run that could not start leaves nothing. */
+  if (self->report && self->pushed == 0 && self->made_folder) {
+    g_unlink(self->report_path);
+    g_rmdir(self->folder);
+  }
   g_clear_pointer(&self->report, gst_cl_line_file_close);
   if (self->folder_lock >= 0)
     close(self->folder_lock);
@@ -105,8 +118,10 @@ gboolean output_is_watched(Output *self) {
 
 /* Frames */
 
-void output_set_job(Output *self, const gchar *name) {
+void output_set_job(Output *self, const gchar *name, gboolean is_belt) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+  montage_clear(&self->montage);
+  self->is_belt = is_belt;
   g_free(self->job);
   self->job = g_strdup(name);
 }
@@ -209,6 +224,17 @@ static gboolean is_interrupted(gpointer unused) {
   return cli_interrupted();
 }
 
+static gboolean is_recorded(const Output *self) {
+  return self->options.keep_annotated && !self->input->is_pictures;
+}
+
+static void show(Output *self, GstSample *frame) {
+  if (self->viewer)
+    viewer_show(self->viewer, frame);
+  if (is_recorded(self))
+    recorder_add(&self->recorder, frame, &self->failure);
+}
+
 void output_take(GstSample *frame, const GstStructure *line, gpointer output) {
   Output *self = output;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
@@ -226,21 +252,31 @@ void output_take(GstSample *frame, const GstStructure *line, gpointer output) {
       GST_FLOW_OK)
     return;
   plant_add_line(self->plant, verdict, text->str);
-  if (self->viewer)
-    viewer_show(self->viewer, frame);
-  if (self->options.keep_annotated && !self->input->is_pictures)
-    recorder_add(&self->recorder, frame, &self->failure);
+  if (!self->is_belt)
+    show(self, frame);
+  else if (is_recorded(self) || output_is_watched(self))
+    montage_add_part(&self->montage, frame);
+}
+
+void output_show_belt(GstSample *frame, const GstStructure *line, gpointer output) {
+  Output *self = output;
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+  if (self->failure || !(is_recorded(self) || output_is_watched(self)))
+    return;
+  g_autoptr(GstSample) composed = montage_compose(&self->montage, frame, &self->failure);
+  if (composed)
+    show(self, composed);
 }
 
 /* The end */
 
 static void print_summary(const Output *self) {
   cli_end_progress();
-  printf("Frames: %" G_GUINT64_FORMAT " (%" G_GUINT64_FORMAT " pass, %" G_GUINT64_FORMAT
+  printf("%s: %" G_GUINT64_FORMAT " (%" G_GUINT64_FORMAT " pass, %" G_GUINT64_FORMAT
          " fail, %" G_GUINT64_FORMAT " unknown)\n",
-         self->lines, self->verdicts[PLANT_PASS], self->verdicts[PLANT_FAIL],
-         self->verdicts[PLANT_UNKNOWN]);
-  if (self->withheld > 0)
+         self->is_belt ? "Parts" : "Frames", self->lines, self->verdicts[PLANT_PASS],
+         self->verdicts[PLANT_FAIL], self->verdicts[PLANT_UNKNOWN]);
+  if (self->withheld > 0 && !self->is_belt)
     printf("Held back by the detector, without a line: %" G_GUINT64_FORMAT "\n", self->withheld);
   printf("Results: %s\n", self->report_path);
   g_autofree gchar *copies = g_build_filename(self->folder, "annotated", NULL);

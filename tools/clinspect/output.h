@@ -24,8 +24,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Output, output_free)
 const gchar *output_get_report(Output *output);
 gboolean output_is_watched(Output *output);
 
-/* The lines that follow are this job's. */
-void output_set_job(Output *output, const gchar *name);
+/* The lines that follow are this job's. On a belt they are parts, and output_show_belt() gets the
+ * frames to show. */
+void output_set_job(Output *output, const gchar *name, gboolean is_belt);
 
 /* The next line is the first after the camera was away for so long. */
 void output_note_gap(Output *output, gdouble seconds);
@@ -34,7 +35,8 @@ void output_note_gap(Output *output, gdouble seconds);
  * Fails if an earlier frame could not be written down. */
 gboolean output_expect(Output *output, GstSample *frame, GError **error);
 
-/* A StationFunc. */
+/* StationFuncs. */
+void output_show_belt(GstSample *frame, const GstStructure *line, gpointer output);
 void output_take(GstSample *frame, const GstStructure *line, gpointer output);
 
 /* Once the station has stopped: completes the files, and prints the summary. The status is

@@ -56,10 +56,17 @@ static Status parse_arguments(Arguments *to, gchar **argv, Plant *plant, GError 
       "Inspects video or pictures, and leaves JSON lines and annotated copies.\n\n"
       "INPUT is a camera such as /dev/video0, a video, a picture, a folder of pictures, or a URI.\n"
       "Without one it is the job's source, or a built-in scene. Without a job or a detector, it\n"
-      "looks for dark pits, cracks and holes in a plain surface.",
+      "looks for dark pits, cracks and holes in a plain surface.\n\n"
+      "--help-plant describes --serve, --modbus and --mqtt.",
       "The exit status is 0 if every frame was inspected, whatever was found.\n", entries);
   g_option_context_add_group(context, plant_options(plant));
-  if (!cli_parse(context, argv, 1, &to->input, error))
+  const gboolean parsed = cli_parse(context, argv, 1, &to->input, error);
+  g_autofree gchar *job_file = to->input ? g_build_filename(to->input, JOB_FILE, NULL) : NULL;
+  if (job_file && !to->job && !to->detector && g_file_test(job_file, G_FILE_TEST_EXISTS)) {
+    g_clear_error(error);
+    return cli_misuse(error, "\"%s\" is a job, so put --job before it.", to->input);
+  }
+  if (!parsed)
     return STATUS_USAGE;
   if (to->input && to->source)
     return cli_misuse(error, "Give an INPUT or a --source, not both.");
@@ -74,13 +81,14 @@ static gboolean is_given(const gchar *text) {
   return text && *text;
 }
 
-static Job *choose_job(const Arguments *arguments, GError **error) {
-  if (arguments->job)
-    return job_load(arguments->job, error);
+/* For a run without a job. */
+static Job *choose_detector(const Arguments *arguments, Input *input, GError **error) {
   if (is_given(arguments->detector))
     return job_from_detector(arguments->detector, arguments->detector);
-  const gboolean is_scene = !arguments->input && !is_given(arguments->source);
-  return job_from_detector("surface", is_scene ? INPUT_SCENE_DETECTOR : DEFAULT_DETECTOR);
+  if (arguments->input || is_given(arguments->source))
+    return job_from_detector("plain surface", DEFAULT_DETECTOR);
+  g_autofree gchar *detector = input_scene_detector(input, error);
+  return detector ? job_from_detector("brackets on a belt", detector) : NULL;
 }
 
 static Input *choose_input(const Arguments *arguments, const Job *job, GError **error) {
@@ -88,10 +96,10 @@ static Input *choose_input(const Arguments *arguments, const Job *job, GError **
     return input_open(arguments->input, error);
   if (is_given(arguments->source))
     return input_open_elements(arguments->source);
+  if (!job)
+    return input_open_scene();
   if (job->source)
     return input_open_source(job->source, job->folder, error);
-  if (job->detector)
-    return input_open_scene();
   cli_fail(error, "The job names no source, so give an INPUT or a --source.");
   return NULL;
 }
@@ -144,9 +152,9 @@ Status run_main(gchar **argv, GError **error) {
   g_autoptr(Plant) plant = plant_new();
   if (parse_arguments(&arguments, argv, plant, error) != STATUS_DONE)
     return STATUS_USAGE;
-  g_autoptr(Job) job = choose_job(&arguments, error);
-  g_autoptr(Input) input = job ? choose_input(&arguments, job, error) : NULL;
-  if (!input)
+  g_autoptr(Job) job = arguments.job ? job_load(arguments.job, error) : NULL;
+  g_autoptr(Input) input = job || !arguments.job ? choose_input(&arguments, job, error) : NULL;
+  if (!input || (!job && !(job = choose_detector(&arguments, input, error))))
     return STATUS_TROUBLE;
   input->timeout = arguments.timeout;
   input->endless = arguments.job || plant_shows_pictures(plant);

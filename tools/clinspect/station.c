@@ -9,6 +9,7 @@ struct Station {
   Chain *chain;
   StationFunc func;
   gpointer data;
+  StationFunc belt_func;
   GstStructure *line; /* of the frame between the report and the exit */
 };
 
@@ -47,6 +48,37 @@ void station_free(Station *station) {
   job_unref(station->job);
   gst_clear_structure(&station->line);
   g_free(station);
+}
+
+static GstPadProbeReturn show_belt(GstPad *pad, GstPadProbeInfo *probe, gpointer data) {
+  Station *station = data;
+  g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
+  g_autoptr(GstSample) frame = gst_sample_new(probe->data, caps, NULL, NULL);
+  station->belt_func(frame, NULL, station->data);
+  return GST_PAD_PROBE_OK;
+}
+
+static gint compare_type(gconstpointer item, gconstpointer name) {
+  return strcmp(G_OBJECT_TYPE_NAME(g_value_get_object(item)), name);
+}
+
+/* The bin keeps it. */
+static GstElement *find_by_type(Station *station, const gchar *type) {
+  g_autoptr(GstIterator) elements = gst_bin_iterate_recurse(station->elements);
+  g_auto(GValue) item = G_VALUE_INIT;
+  return gst_iterator_find_custom(elements, compare_type, &item, (gpointer)type)
+             ? g_value_get_object(&item)
+             : NULL;
+}
+
+gboolean station_watch_belt(Station *station, StationFunc func) {
+  GstElement *tracker = find_by_type(station, "GstClTrack");
+  if (!tracker || !find_by_type(station, "GstClFixture"))
+    return FALSE;
+  g_autoptr(GstPad) tracked = gst_element_get_static_pad(tracker, "src");
+  station->belt_func = func;
+  gst_pad_add_probe(tracked, GST_PAD_PROBE_TYPE_BUFFER, show_belt, station, NULL);
+  return TRUE;
 }
 
 Job *station_get_job(Station *station) {

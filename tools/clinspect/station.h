@@ -15,6 +15,10 @@ Station *station_new(Job *job, StationFunc func, gpointer data, GError **error);
 void station_free(Station *station);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Station, station_free)
 
+/* If the job tracks parts and cuts them out, `func` gets each whole frame, with no line. Returns
+ * whether it does. */
+gboolean station_watch_belt(Station *station, StationFunc func);
+
 Job *station_get_job(Station *station);
 GstBin *station_get_elements(Station *station);
 gchar *station_name_devices(Station *station);

@@ -30,8 +30,7 @@ static const gchar *find_sink(void) {
 static void show(Viewer *self, GstSample *frame) {
   g_autoptr(GError) error = NULL;
   if (!self->painter)
-    self->painter =
-        chain_launch("video/x-raw,format=RGB ! cloverlay show-heat=true ! " CHAIN_EXIT, &error);
+    self->painter = chain_launch("video/x-raw,format=RGB ! cloverlay ! " CHAIN_EXIT, &error);
   g_autoptr(GstSample) painted = self->painter ? chain_process(self->painter, frame, &error) : NULL;
   if (!painted)
     g_clear_pointer(&self->painter, chain_free);

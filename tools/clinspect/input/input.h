@@ -4,10 +4,6 @@
 
 #include <gst/gst.h>
 
-#define INPUT_SCENE_DETECTOR                                                                       \
-  "clanomaly radius=20 smooth=1 threshold=16 merge-distance=8 min-area=12 roi=0,74,960,392 "       \
-  "label=defect"
-
 typedef enum {
   INPUT_FRAME,
   INPUT_IDLE, /* Nothing came for a moment. */
@@ -48,6 +44,9 @@ Input *input_open_elements(const gchar *elements);
 Input *input_open_uri(const gchar *uri);
 Input *input_open_camera(const gchar *device);
 Input *input_open_scene(void);
+
+/* Returns the elements that inspect the scene. They work for as long as it is open. */
+gchar *input_scene_detector(Input *scene, GError **error);
 
 void input_free(Input *input);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Input, input_free)

@@ -11,6 +11,7 @@
 #include "teach/trial.h"
 
 #define MODEL_FILE "good-parts.model"
+#define MIN_PARTS 4
 #define MAX_PICTURES 200
 #define STREAM_FRAMES 32
 #define CAMERA_INTERVAL 0.5
@@ -72,10 +73,10 @@ static Status parse_arguments(Lesson *to, gchar **argv, GError **error) {
     return cli_misuse(error, "Give the good parts, or a --source.");
   if (!to->output || !*to->output)
     return cli_misuse(error, "Name the new job's folder with --output.");
-  if (to->frames < 0 ||
+  if ((to->frames != 0 && to->frames < MIN_PARTS) ||
       (to->roi && !g_regex_match_simple("^\\d+(,\\d+){3}\\z", to->roi, G_REGEX_RAW, 0)))
     return cli_misuse(error,
-                      "--frames takes a count, and --roi four numbers, such as 0,0,640,400.");
+                      "--frames takes 4 or more, and --roi four numbers, such as 0,0,640,400.");
   if (to->sha256 && !g_regex_match_simple("^[[:xdigit:]]{64}\\z", to->sha256, G_REGEX_RAW, 0))
     return cli_misuse(error, "--sha256 takes 64 hexadecimal digits.");
   if (to->name && (!g_utf8_validate(to->name, -1, NULL) || strpbrk(to->name, "\r\n")))
@@ -163,8 +164,11 @@ static gboolean show_good_parts(Lesson *self, Input *input, Station *station, GE
       return FALSE;
     }
   }
-  if (cause || self->names->len == 0)
-    return cli_fail(error, "%s", cause ? cause->message : "The input gave no frame.");
+  if (cause)
+    return cli_fail(error, "%s", cause->message);
+  if (self->names->len < MIN_PARTS)
+    return cli_fail(error, "It takes at least %d good parts, and 32 are better. There were %u.",
+                    MIN_PARTS, self->names->len);
   return station_finish(station, error);
 }
 
@@ -238,6 +242,10 @@ static gboolean place_limit(Lesson *self, Input *bad, GError **error) {
   printf("The threshold is %d. It rejects %u of the %u good parts, and misses %u of the %u bad.\n",
          self->threshold, count_above(self->scores, self->threshold), self->scores->len,
          scores->len - count_above(scores, self->threshold), scores->len);
+  if (count_above(scores, self->threshold) <= scores->len / 2)
+    cli_say(
+        "Warning: this job would let most such bad parts pass. Try a larger --size or a tighter "
+        "--roi, or light that shows the faults.");
   return write_job(self, error);
 }
 

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "teach/trial.h"
 
-#include <gst/video/video.h>
-
 #include "chain.h"
 #include "cli.h"
 #include "clinspect/clinspect.h"
@@ -10,16 +8,8 @@
 #define THUMBNAIL_SIDE 420
 
 gchar *trial_make_thumbnail(GstSample *frame) {
-  GstVideoInfo info;
-  gst_video_info_from_caps(&info, gst_sample_get_caps(frame));
-  const gdouble scale = (gdouble)THUMBNAIL_SIDE / MAX(info.width, info.height);
-  g_autofree gchar *elements = g_strdup_printf(
-      "video/x-raw,format=RGB ! videoscale method=bilinear2 add-borders=false "
-      "! video/x-raw,width=%d,height=%d ! cloverlay letterbox=false show-labels=false "
-      "! jpegenc ! " CHAIN_EXIT,
-      MAX(16, (gint)(info.width * scale)), MAX(16, (gint)(info.height * scale)));
-  g_autoptr(Chain) chain = chain_launch(elements, NULL);
-  g_autoptr(GstSample) jpeg = chain ? chain_process(chain, frame, NULL) : NULL;
+  g_autoptr(GstSample) jpeg = chain_fit(frame, THUMBNAIL_SIDE, THUMBNAIL_SIDE,
+                                        "cloverlay letterbox=false show-labels=false ! jpegenc");
   if (!jpeg)
     return NULL;
   g_autofree gpointer bytes = NULL;
