@@ -2,11 +2,10 @@
 /* Model files that are cut short, or are built to take memory or time, are refused. */
 #include <glib/gstdio.h>
 #include <string.h>
-#include <sys/resource.h>
 
+#include "caps.h"
 #include "files/hogmodel.h"
 
-#define MIB (1 << 20)
 #define HOG(window, block, stride, cell, bins)                                                     \
   "a: {winSize: [" window "], blockSize: [" block "], blockStride: [" stride "], cellSize: [" cell \
   "], nbins: " bins ", SVMDetector: [1]}"
@@ -101,9 +100,7 @@ static void a_cut_file_is_never_another_model(gconstpointer name) {
 
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
-#ifndef SANITIZED /* sanitizers reserve terabytes */
-  g_assert_cmpint(setrlimit(RLIMIT_DATA, &(struct rlimit){512 * MIB, 512 * MIB}), ==, 0);
-#endif
+  cap_memory_and_time();
   for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
     g_autofree gchar *name = g_strdup_printf("/limit/%zu", i);
     g_test_add_data_func(name, &cases[i], refuses);

@@ -1,15 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Masks and references whose headers claim gigabytes are refused, with 512 MiB to do it in. */
-#include <glib/gstdio.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
+#include "caps.h"
 #include "cl/memory/frame.h"
 #include "files/picture.h"
-#include "files/referencefile.h"
 
-#define MIB (1 << 20)
 #define BYTES(text) text, sizeof(text) - 1
 
 /* Each goes on with zeros. */
@@ -60,42 +56,13 @@ static void refuses_a_picture(gconstpointer data) {
   }
 }
 
-static void refuses_a_saved_reference(gconstpointer version) {
-  const guint32 file[32] = {0x4E494C43, 0x46455253, GPOINTER_TO_UINT(version), 16384, 16384,
-                            16,         1,          GST_CL_LEARNED_ALL};
-  g_autoptr(GBytes) bytes = g_bytes_new(file, sizeof file);
-  g_autoptr(GError) error = NULL;
-  g_assert_true(gst_cl_learned_is_file(bytes));
-  g_assert_false(gst_cl_learned_parse(bytes, "name", &(GstClLearned){0}, &error));
-  g_assert_nonnull(strstr(error->message, "is cut short"));
-}
-
-static void refuses_a_file_without_reading_it(void) {
-  g_autofree gchar *path = NULL;
-  const gint file = g_file_open_tmp(NULL, &path, NULL);
-  g_assert_cmpint(ftruncate(file, GST_CL_MAX_FILE_BYTES + 1), ==, 0);
-  g_close(file, NULL);
-  g_autoptr(GError) large = NULL;
-  g_autoptr(GError) endless = NULL;
-  g_assert_null(gst_cl_read_file("Mask", path, &large));
-  g_unlink(path);
-  g_assert_nonnull(strstr(large->message, "limit of 2 GiB"));
-  g_assert_null(gst_cl_read_file("Mask", "/dev/zero", &endless));
-  g_assert_nonnull(strstr(endless->message, "not a regular file"));
-}
-
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   gst_init(NULL, NULL);
-#ifndef SANITIZED /* sanitizers reserve terabytes */
-  g_assert_cmpint(setrlimit(RLIMIT_DATA, &(struct rlimit){512 * MIB, 512 * MIB}), ==, 0);
-#endif
+  cap_memory_and_time();
   for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
     g_autofree gchar *name = g_strconcat("/picture/", cases[i].name, NULL);
     g_test_add_data_func(name, &cases[i], refuses_a_picture);
   }
-  g_test_add_data_func("/saved/grey", GUINT_TO_POINTER(1), refuses_a_saved_reference);
-  g_test_add_data_func("/saved/colour", GUINT_TO_POINTER(2), refuses_a_saved_reference);
-  g_test_add_func("/file", refuses_a_file_without_reading_it);
   return g_test_run();
 }

@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* References, taught models, networks and jobs, at their limits and beyond them. */
+#include <glib/gstdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "caps.h"
+#include "files/noveltyfile.h"
+#include "files/referencefile.h"
+#include "files/wholefile.h"
+#include "tools/clinspect/job.h"
+
+static gchar *path;
+
+/* The file begins with `head`, and goes on with zeros that take no room. */
+static void write_file(gconstpointer head, gsize length, goffset size) {
+  g_assert_true(g_file_set_contents_full(path, head, (gssize)length, 0, 0600, NULL));
+  g_assert_cmpint(truncate(path, size), ==, 0);
+}
+
+static void assert_cause(GError **error, const gchar *cause) {
+  g_assert_nonnull(*error);
+  if (!strstr((*error)->message, cause))
+    g_error("\"%s\" does not say \"%s\"", (*error)->message, cause);
+  g_clear_error(error);
+}
+
+static void any_file(void) {
+  GError *error = NULL;
+  write_file("", 0, GST_CL_MAX_FILE_BYTES + 1);
+  g_assert_null(gst_cl_read_file("Mask", path, &error));
+  assert_cause(&error, "limit of 2 GiB");
+  g_assert_null(gst_cl_read_file("Mask", "/dev/zero", &error));
+  assert_cause(&error, "not a regular file");
+}
+
+static void a_reference_that_claims_gigabytes(void) {
+  for (guint32 version = 1; version <= 2; version++) {
+    const guint32 file[32] = {0x4E494C43, 0x46455253, version, 16384,
+                              16384,      16,         1,       GST_CL_LEARNED_ALL};
+    g_autoptr(GBytes) bytes = g_bytes_new(file, sizeof file);
+    GError *error = NULL;
+    g_assert_true(gst_cl_learned_is_file(bytes));
+    g_assert_false(gst_cl_learned_parse(bytes, "name", &(GstClLearned){0}, &error));
+    assert_cause(&error, "is cut short");
+  }
+}
+
+static void assert_model_refused(GstClTaughtHeader header, goffset size, const gchar *cause) {
+  GError *error = NULL;
+  write_file(&header, sizeof header, size);
+  g_assert_null(gst_cl_taught_load(path, &(GstClTaught){0}, &error));
+  assert_cause(&error, cause);
+}
+
+static void a_taught_model(void) {
+  GstClTaughtHeader header = {"CLINSNOV",
+                              1,
+                              {64, 64, 0, 0, 64, 64, 8, 8, 3},
+                              .bank_rows = GST_CL_MAX_BANK,
+                              .gists = GST_CL_MAX_GISTS,
+                              .limit = 1,
+                              .gist_limit = 1};
+  assert_model_refused(header, MIB, "is cut short");
+  assert_model_refused(header, 256 * MIB, "is corrupt");
+  assert_model_refused(header, 256 * MIB + 1, "the limit is 256 MiB");
+  header.bank_rows = 1 << 30;
+  assert_model_refused(header, MIB, "size of the bank is impossible");
+  header.sight.across = header.sight.down = 1 << 16;
+  assert_model_refused(header, MIB, "scaled size is impossible");
+}
+
+/* As a tree of JSON values, this index would take many times its size. */
+static void a_network_with_an_endless_index(void) {
+  for (gsize size = MIB / 4; size <= 64 * MIB; size *= 2) {
+    g_autoptr(GString) file = g_string_new("12345678{\"a\":[");
+    while (file->len < size - 4)
+      g_string_append(file, "0,");
+    g_string_append(file, "0]}");
+    GST_WRITE_UINT64_LE(file->str, file->len - 8);
+    write_file(file->str, file->len, (goffset)file->len);
+    GError *error = NULL;
+    g_assert_null(gst_cl_resnet_load(path, &error));
+    assert_cause(&error, path);
+  }
+}
+
+static void a_job_of(gconstpointer line) {
+  g_autoptr(GString) text = g_string_new("[job]\nversion=1\n[first]\n");
+  for (gint i = 0; text->len < MIB - 20; i++) {
+    g_autofree gchar *number = g_strdup_printf("%d", i);
+    g_auto(GStrv) halves = g_strsplit(line, "N", 2);
+    g_string_append_printf(text, "%s%s%s\n", halves[0], number, halves[1]);
+  }
+  GError *error = NULL;
+  write_file(text->str, text->len, (goffset)text->len);
+  g_assert_null(job_load(path, &error));
+  assert_cause(&error, "at most");
+  write_file(text->str, text->len, MIB + 1);
+  g_assert_null(job_load(path, &error));
+  assert_cause(&error, "1 MiB");
+}
+
+int main(int argc, char **argv) {
+  g_test_init(&argc, &argv, NULL);
+  cap_memory_and_time();
+  g_close(g_file_open_tmp(NULL, &path, NULL), NULL);
+  g_test_add_func("/file", any_file);
+  g_test_add_func("/reference", a_reference_that_claims_gigabytes);
+  g_test_add_func("/model", a_taught_model);
+  g_test_add_func("/network", a_network_with_an_endless_index);
+  g_test_add_data_func("/job/groups", "[N]", a_job_of);
+  g_test_add_data_func("/job/keys", "kN=", a_job_of);
+  const gint status = g_test_run();
+  g_unlink(path);
+  g_free(path);
+  return status;
+}
