@@ -58,10 +58,7 @@ typedef enum {
 } GstClColourUse;
 
 typedef struct {
-  union {
-    GstClTransformClass parent;
-    GstClAnalyserClass analyser;
-  };
+  GstClAnalyserClass parent;
   GstClColourUse colour_use;
   gsize notes_size;
 

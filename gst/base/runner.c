@@ -162,7 +162,7 @@ void gst_cl_runner_note_setting(GstClRunner *self, gboolean configured) {
 
 /* Even an element that gives no results says so, or what comes next would pass its black frame. */
 static void make_blind(GstClRunner *self, GstClJob *job, const GError *cause) {
-  const gchar *kind = gst_cl_filter_class_of(self->filter)->analyser.kind;
+  const gchar *kind = gst_cl_filter_class_of(self->filter)->parent.kind;
   g_autofree gchar *name = gst_element_get_name(self->filter);
   gst_cl_job_drop_result(job);
   job->result = gst_cl_result_new(name, kind ? kind : "filter", self->filter->info.width,

@@ -9,7 +9,7 @@ sources += files(
   'verdict.c',
 )
 dependencies += json_dep
-elements += ['kernel', 'report']
+elements += 'report'
 
 if analytics_dep.found()
   sources += files('analytics.c')

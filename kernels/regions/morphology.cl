@@ -26,28 +26,44 @@ kernel void erode(global const uint *from, global uint *to, GstClPlaneShape size
   }
 }
 
-/* Each bit grows to the square of `side` that has it at the top left. */
-kernel void dilate(global const uint *from, global uint *to, GstClPlaneShape size, int side) {
-  FOR_EACH_WORD (x, y, size) {
-    uint grown = 0;
-    for (int word = 0; word <= x && 32 * word < side + 31; word++) {
-      uint bits = 0;
-      for (int row = max(y - side + 1, 0); row <= y; row++)
-        bits |= from[row * size.words + x - word];
-      if (!bits)
-        continue;
+INLINE uint dilated(global const uint *from, GstClPlaneShape size, int side, int x, int y) {
+  uint grown = 0;
+  for (int word = 0; word <= x && 32 * word < side + 31; word++) {
+    uint bits = 0;
+    for (int row = max(y - side + 1, 0); row <= y; row++)
+      bits |= from[row * size.words + x - word];
+    if (!bits)
+      continue;
 
-      if (word == 0) {
-        for (int reach = 1; reach < min(side, 32); reach += min(reach, side - reach))
-          bits |= bits << min(reach, side - reach);
-        grown = bits;
-      } else {
-        const int covered = highest(bits) + side - 32 * word;
-        grown |= covered >= 32 ? ~0u : (1u << max(covered, 0)) - 1;
-      }
+    if (word == 0) {
+      for (int reach = 1; reach < min(side, 32); reach += min(reach, side - reach))
+        bits |= bits << min(reach, side - reach);
+      grown = bits;
+    } else {
+      const int covered = highest(bits) + side - 32 * word;
+      grown |= covered >= 32 ? ~0u : (1u << max(covered, 0)) - 1;
     }
-    to[y * size.words + x] = grown;
   }
+  return grown;
+}
+
+/* Each bit grows to the square of `side` that has it at the top left. Most planes are nearly empty,
+ * so a CPU item first looks once at each column of words, for all its rows together. */
+kernel void dilate(global const uint *from, global uint *to, GstClPlaneShape size, int side) {
+#if SERIAL
+  const int top = get_global_id(1) * ROWS, end = min(top + ROWS, size.rows);
+  for (int x = 0, reached = 0; x < size.words; x++) {
+    uint bits = 0;
+    for (int y = max(top - side + 1, 0); y < end; y++)
+      bits |= from[y * size.words + x];
+    reached = bits ? x + (side + 62) / 32 : reached;
+    for (int y = top; y < end; y++)
+      to[y * size.words + x] = x < reached ? dilated(from, size, side, x, y) : 0;
+  }
+#else
+  FOR_EACH_WORD (x, y, size)
+    to[y * size.words + x] = dilated(from, size, side, x, y);
+#endif
 }
 
 /* An item paints ROWS spans. */

@@ -6,4 +6,4 @@ sources += files(
   'regions.c',
   'room.c',
 )
-elements += ['anomaly', 'threshold']
+elements += ['anomaly', 'kernel', 'threshold']
