@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* White 16-bit frames of extreme shapes give every sum its greatest value. */
+#include <math.h>
+
 #include "scenarios.h"
 
 #define WHITE 65535
@@ -41,20 +43,69 @@ static void assert_exact(gint width, gint height) {
   assert_number(result_of(out, 5), "max", 0);
 }
 
+/* A black block lies in the far corner, where coordinates and offsets are greatest. The model is
+ * that block with a white margin, and a notch so that it has one angle. */
+static void assert_found_in_the_corner(gint width, gint height) {
+  g_autoptr(Picture) model = picture_new(200, 200, 16, WHITE);
+  g_autoptr(Picture) frame = picture_new(width, height, 16, WHITE);
+  picture_fill(model, 20, 20, 160, 160, 0);
+  picture_fill(model, 20, 20, 70, 40, WHITE);
+  picture_save(model, scratch_path("block.pgm"));
+  FOR_EACH_PIXEL (model, x, y)
+    PIXEL(frame, width - 210 + x, height - 210 + y) = PIXEL(model, x, y);
+
+  g_autoptr(Rig) rig = rig_new(
+      "clkernel source=%s parameters=0 threshold=0 shape=true frames-in-flight=2 ! clminmax "
+      "health=true ! clmeasure line=%d,%d,%d,%d contrast=9999 ! cllocate model=%s ! cltrack ! "
+      "clfixture ! clabsdiff reference=%s threshold=2000",
+      scratch_path("map.cl"), width - 205, height - 100, width - 5, height - 100,
+      scratch_path("block.pgm"), scratch_path("block.pgm"));
+  g_autoptr(GstBuffer) out = rig_process(rig, frame);
+  const gdouble white = (gdouble)width * height - (160 * 160 - 70 * 40);
+  const GstStructure *ground = detection_of(result_of(out, 0), 0);
+  assert_number(ground, "area", white);
+  fail_unless(fabs(number_of(ground, "length") / width - 1) < 0.01);
+  fail_unless(fabs(number_of(ground, "breadth") / height - 1) < 0.01);
+  assert_number(result_of(out, 1), "clipped", 1);
+  fail_unless(fabs(number_of(result_of(out, 2), "distance") - 160) < 0.05);
+  fail_unless(fabs(number_of(result_of(out, 3), "cx") - (width - 110.5)) < 0.02);
+  fail_unless(fabs(number_of(result_of(out, 3), "cy") - (height - 110.5)) < 0.02);
+  assert_number(result_of(out, 4), "flagged-pixels", 0);
+}
+
+/* Black is far from all that it has learned. */
+static void assert_novel(gint width, gint height) {
+  g_autoptr(Rig) rig =
+      rig_new("clnovelty network=%s size=32 learn-frames=4", scratch_path("network"));
+  g_autoptr(Picture) frame = picture_new(width, height, 16, WHITE * 3 / 4);
+  for (gint i = 0; i < 4; i++) {
+    picture_fill(frame, 0, 0, (width + 1) / 2, (height + 1) / 2, WHITE / 2 + 300 * i);
+    gst_buffer_unref(rig_process(rig, frame));
+  }
+  picture_fill(frame, 0, 0, width, height, 0);
+  g_autoptr(GstBuffer) out = rig_process(rig, frame);
+  fail_unless(number_of(result_of(out, 0), "count") > 0);
+}
+
 GST_START_TEST(a_pixel_a_row_and_a_column) {
   assert_exact(1, 1);
   assert_exact(8192, 1);
   assert_exact(1, 16384);
+  assert_novel(8192, 1);
+  assert_novel(1, 16384);
 }
 GST_END_TEST;
 
 GST_START_TEST(the_widest_frame) {
   assert_exact(16384, 1024);
+  assert_found_in_the_corner(16384, 1024);
+  assert_novel(16384, 1024);
 }
 GST_END_TEST;
 
 GST_START_TEST(forty_six_megapixels) {
   assert_exact(8256, 5600);
+  assert_found_in_the_corner(8256, 5600);
 }
 GST_END_TEST;
 

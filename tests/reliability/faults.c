@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Fails each OpenCL call in turn. */
+#include <glib/gstdio.h>
+
 #include "layer.h"
 #include "scenarios.h"
 
@@ -16,7 +18,7 @@ static guint sweep(const gchar *elements, LayerFault fault, LayerStage stage) {
   g_autoptr(GstElement) pipeline = scenario_pipeline(elements, stage == LAYER_WORKING);
   const guint objects = layer_live_objects();
 
-  for (guint index = 0;; index++) {
+  for (guint index = 0;; index += scenario_thinning(elements)) {
     layer_plan_fault(fault, stage, index);
     g_autoptr(Outcome) actual = outcome_of(pipeline);
     const gchar *call = layer_heal();
@@ -33,7 +35,7 @@ static guint sweep(const gchar *elements, LayerFault fault, LayerStage stage) {
                 (gint)(layer_live_objects() - objects));
     if (!call) {
       fail_unless(index > 0, "%s: the layer saw no call", elements);
-      return index;
+      return index / scenario_thinning(elements);
     }
     if (index % 8 == 0)
       assert_outcome(pipeline, expected, what);
@@ -88,6 +90,32 @@ GST_START_TEST(any_call_that_opens_the_device_may_be_refused) {
 }
 GST_END_TEST;
 
+/* Learning takes thousands of calls, so without THOROUGH the steps between those that fail grow. */
+GST_START_TEST(a_fault_while_learning_leaves_no_model_and_no_object) {
+  const gchar *path = scratch_path("part.model");
+  g_autofree gchar *kept = g_strconcat(path, ".kept", NULL);
+  taught_scenarios();
+  fail_if(g_rename(path, kept));
+  g_autoptr(GstElement) pipeline = scenario_pipeline(teaching_scenario(), TRUE);
+  scenario_set_length(pipeline, 4);
+  pipeline_run(pipeline);
+  const guint objects = layer_live_objects();
+
+  const gchar *call = "";
+  for (guint index = 0; call; index += 1 + index / (g_getenv("THOROUGH") ? 64 : 2)) {
+    g_remove(path);
+    layer_plan_fault(index % 3, LAYER_WORKING, index);
+    g_autoptr(Outcome) actual = outcome_of(pipeline);
+    call = layer_heal();
+    fail_unless(actual->error || !call || is_harmless(call), "%s %u: no error", call, index);
+    fail_unless(actual->error || g_file_test(path, G_FILE_TEST_EXISTS));
+    fail_unless(actual->frames->len >= 3 || !g_file_test(path, G_FILE_TEST_EXISTS));
+    fail_unless_equals_int(layer_live_objects(), objects);
+  }
+  fail_if(g_rename(kept, path));
+}
+GST_END_TEST;
+
 /* Returns what came out for each picture; NULL where nothing did. */
 static GPtrArray *push_regardless(const gchar *element, GRand *random) {
   g_autoptr(Rig) rig = rig_new("%s", element);
@@ -112,7 +140,7 @@ GST_START_TEST(a_fault_spoils_no_later_frame) {
     if (strchr(*element, '!'))
       continue;
     g_autoptr(GPtrArray) expected = push_regardless(*element, random);
-    for (guint index = 0;; index++) {
+    for (guint index = 0;; index += scenario_thinning(*element)) {
       layer_plan_fault(LAYER_LATE_FAULT, LAYER_WORKING, index);
       g_autoptr(GPtrArray) actual = push_regardless(*element, random);
       if (!layer_heal())
@@ -127,4 +155,5 @@ GST_END_TEST;
 
 SUITE("faults", TEST(any_build_may_fail), TEST(any_call_may_be_refused),
       TEST(any_command_may_end_in_error), TEST(the_device_may_be_lost_at_any_call),
-      TEST(any_call_that_opens_the_device_may_be_refused), TEST(a_fault_spoils_no_later_frame))
+      TEST(any_call_that_opens_the_device_may_be_refused), TEST(a_fault_spoils_no_later_frame),
+      TEST(a_fault_while_learning_leaves_no_model_and_no_object))

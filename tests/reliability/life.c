@@ -57,7 +57,7 @@ GST_START_TEST(a_thousand_state_cycles_leave_nothing_behind) {
     g_autoptr(GstElement) pipeline = scenario_pipeline(*elements, TRUE);
     const guint objects = layer_live_objects();
     scenario_set_length(pipeline, -1);
-    for (guint i = 0; i < cycles; i++) {
+    for (guint i = 0; i < cycles / scenario_thinning(*elements); i++) {
       gst_element_set_state(pipeline, i % 3 ? GST_STATE_PLAYING : GST_STATE_PAUSED);
       if (i % 4 == 0)
         gst_element_get_state(pipeline, NULL, NULL, GST_CLOCK_TIME_NONE);
@@ -95,7 +95,8 @@ GST_END_TEST;
 
 typedef struct {
   const Outcome *expected;
-  gint judged; /* atomic */
+  gboolean remembers; /* a result depends on the frames before it */
+  gint judged;        /* atomic */
 } Judge;
 
 static void judge_by_number(GstElement *sink, GstBuffer *buffer, GstPad *pad, Judge *judge) {
@@ -103,7 +104,7 @@ static void judge_by_number(GstElement *sink, GstBuffer *buffer, GstPad *pad, Ju
   g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
   g_autofree gchar *frame = describe_frame(buffer, caps);
   const gchar *expected = number < SEEK_RANGE ? judge->expected->frames->pdata[number] : "learning";
-  if (!strstr(frame, "learning") && !strstr(expected, "learning"))
+  if (!judge->remembers && !strstr(frame, "learning") && !strstr(expected, "learning"))
     assert_same_frame(frame, expected, "after a seek");
   g_atomic_int_inc(&judge->judged);
 }
@@ -121,7 +122,7 @@ GST_START_TEST(after_a_seek_a_frame_has_the_result_that_it_had_before) {
   FOR_EACH_SCENARIO (elements) {
     g_autoptr(Outcome) expected = plain_outcome(*elements, SEEK_RANGE);
     g_autoptr(GstElement) pipeline = scenario_pipeline(*elements, TRUE);
-    Judge judge = {expected};
+    Judge judge = {expected, g_regex_match_simple("adapt|health|cltrack", *elements, 0, 0)};
     scenario_set_length(pipeline, -1);
     watch_frames(pipeline, "end", G_CALLBACK(judge_by_number), &judge);
     gst_element_set_state(pipeline, GST_STATE_PLAYING);
@@ -190,7 +191,7 @@ static void set_at_random(GObject *element, GParamSpec *pspec, GRand *random) {
   if (!(pspec->flags & GST_PARAM_MUTABLE_PLAYING) ||
       g_strv_contains((const gchar *[]){"detect", "max-area", "low", "learn-frames", NULL}, name))
     return;
-  if (g_str_equal(name, "size"))
+  if (g_str_equal(name, "size") && g_str_equal(G_OBJECT_TYPE_NAME(element), "GstClSobel"))
     g_object_set(element, name, 3 + small % 3 * 2, NULL);
   else if (g_str_equal(name, "roi") || g_str_equal(name, "label"))
     g_object_set(element, name, small % 2 ? "0,0,50,36" : NULL, NULL);

@@ -13,12 +13,15 @@ static void speak_german(void) {
   fail_unless_equals_string(localeconv()->decimal_point, ",");
 }
 
-/* Returns the report without its times of day. */
-static gchar *report_of(const gchar *elements, gboolean share) {
+/* Returns the report without its times of day. Without a context, the suite's is used. */
+static gchar *report_of(const gchar *elements, GstContext *context) {
   const gchar *path = scratch_path("report.jsonl");
-  g_autofree gchar *line = g_strdup_printf(
-      "%s ! clanomaly name=z @preset=surface ! clreport append=false location=%s", elements, path);
-  g_autoptr(GstElement) pipeline = scenario_pipeline(line, share);
+  g_autofree gchar *line = g_strdup_printf("%s ! clsobel scale=0.3 ! clanomaly name=z "
+                                           "@preset=surface ! clreport append=false location=%s",
+                                           elements, path);
+  g_autoptr(GstElement) pipeline = scenario_pipeline(line, context == NULL);
+  if (context)
+    gst_element_set_context(pipeline, context);
   pipeline_run(pipeline);
   g_autofree gchar *text = NULL;
   fail_unless(g_file_get_contents(path, &text, NULL, NULL));
@@ -27,18 +30,22 @@ static gchar *report_of(const gchar *elements, gboolean share) {
 }
 
 GST_START_TEST(a_decimal_comma_changes_no_kernel_model_preset_or_report) {
-  g_autoptr(GString) all = g_string_new("clsobel scale=0.3");
-  for (gint i = 0; i < 8; i++) {
-    g_autofree gchar *name = g_strdup_printf("name=e%d", i);
-    g_string_replace(g_string_append(g_string_append(all, " ! "), scenarios()[i]), "name=a", name,
-                     1);
-  }
-  g_autofree gchar *expected = report_of(all->str, TRUE);
-  fail_unless(strstr(expected, "\"kind\":\"hog\"") != NULL);
+  g_autoptr(GPtrArray) expected = g_ptr_array_new_with_free_func(g_free);
+  FOR_EACH_SCENARIO (elements)
+    g_ptr_array_add(expected, report_of(*elements, NULL));
+
   speak_german();
-  g_autofree gchar *actual = report_of(all->str, FALSE);
+  /* A context of its own builds the kernels again. */
+  g_autoptr(GstElement) probe = gst_object_ref_sink(gst_element_factory_make("clsobel", NULL));
+  gst_element_set_state(probe, GST_STATE_PAUSED);
+  g_autoptr(GstContext) context = gst_element_get_context(probe, "gst.cl.context");
+  gst_element_set_state(probe, GST_STATE_NULL);
+  for (guint i = 0; i < expected->len; i++) {
+    g_autofree gchar *actual = report_of(scenarios()[i], context);
+    fail_unless(strstr(actual, "\"verdict\"") && g_str_equal(actual, expected->pdata[i]),
+                "%s: got %.3000s", scenarios()[i], actual);
+  }
   setlocale(LC_ALL, "C");
-  fail_unless(g_str_equal(actual, expected), "got %.3000s", actual);
 }
 GST_END_TEST;
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 scenarios_dep = declare_dependency(
   link_with: static_library('scenarios', 'scenarios.c', '../check/expect-hog.c',
+    '../check/novelty/weights.c',
     dependencies: support_dep),
   dependencies: [layer_dep, support_dep],
 )

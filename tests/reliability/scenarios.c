@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "expect-hog.h"
+#include "novelty/weights.h"
 
 #define SOURCE NOISE " num-buffers=" G_STRINGIFY(SCENARIO_FRAMES)
 
@@ -13,9 +14,43 @@ static void save_files(void) {
   g_autoptr(HogModel) model = hog_model_random(random, &shape);
   g_autoptr(Picture) good = picture_noise(random, 53, 37, 8, 60, 200);
   g_autoptr(Picture) mask = picture_noise(random, 53, 37, 8, 0, 9);
+  g_autoptr(Picture) pattern = picture_new(24, 20, 8, 40);
+  picture_fill(pattern, 5, 4, 14, 6, 220);
+  picture_fill(pattern, 5, 4, 5, 12, 220);
+  picture_save(pattern, scratch_path("pattern.pgm"));
   hog_model_save(model, scratch_path("model.yml"));
   picture_save(good, scratch_path("good.pgm"));
   picture_save(mask, scratch_path("mask.pgm"));
+
+  g_autoptr(GString) network = random_network();
+  fail_unless(g_file_set_contents(scratch_path("network"), network->str, network->len, NULL));
+  fail_unless(g_file_set_contents(
+      scratch_path("map.cl"),
+      "float map(Frame frame, int x, int y, float4 parameters) {\n"
+      "  return pixel(frame, x, y) - parameters.x * pixel(frame, x + 1, y);\n}\n",
+      -1, NULL));
+}
+
+const gchar *teaching_scenario(void) {
+  static gchar *line;
+  if (!line)
+    line = g_strdup_printf("clnovelty name=a size=16 learn-frames=4 network=%s save-model=%s",
+                           scratch_path("network"), scratch_path("part.model"));
+  return line;
+}
+
+const gchar *const *taught_scenarios(void) {
+  const gchar *const *all = scenarios();
+  if (!g_file_test(scratch_path("part.model"), G_FILE_TEST_EXISTS)) {
+    g_autoptr(GstElement) pipeline = scenario_pipeline(teaching_scenario(), FALSE);
+    scenario_set_length(pipeline, 4);
+    pipeline_run(pipeline);
+  }
+  return all;
+}
+
+guint scenario_thinning(const gchar *elements) {
+  return strstr(elements, "clnovelty") && !g_getenv("THOROUGH") ? 11 : 1;
 }
 
 const gchar *const *scenarios(void) {
@@ -37,6 +72,18 @@ const gchar *const *scenarios(void) {
       "clabsdiff name=a threshold=200 max-detections=4 output=input frames-in-flight=2",
       ("videoconvert ! video/x-raw,format=RGB ! clthreshold name=a channel=distance color=#102030 "
        "high=200 max-detections=4"),
+      "clabsdiff name=a learn-frames=1 align=4 flex=4 normalize=true max-detections=4",
+      "clabsdiff name=a reference=@good.pgm adapt=0.1 edge-tolerance=1 max-detections=4",
+      ("videoconvert ! video/x-raw,format=NV12 ! clabsdiff name=a channel=all learn-frames=1 "
+       "align=2 max-detections=4"),
+      "clminmax name=a health=true expect=sharpness=1.5..",
+      "clkernel name=a source=@map.cl parameters=0.5 threshold=200 max-detections=4 shape=true",
+      "clmeasure name=a line=3.5,5,48,30 mm-per-pixel=0.1 ! clmeasure name=b circle=26,18,8 "
+      "reach=3",
+      "cllocate name=a model=@pattern.pgm angle=20 ! cltrack",
+      ("clthreshold name=b high=250 max-detections=1 output=input ! clfixture name=a size=16x12 ! "
+       "clminmax name=c"),
+      "clnovelty name=a model=@part.model max-detections=4",
       "clminmax name=a ! queue ! clsobel name=b ! clthreshold name=c high=250 max-detections=4",
   };
   static gchar *complete[G_N_ELEMENTS(lines) + 1];

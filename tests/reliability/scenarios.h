@@ -13,8 +13,17 @@
 
 /* Launch lines for the part between a source and a sink, up to a NULL. They name their elements. */
 const gchar *const *scenarios(void);
+
+/* The same, once the model that one of them reads has been taught, by the elements below. */
+const gchar *const *taught_scenarios(void);
+const gchar *teaching_scenario(void);
+
+/* A run with a network takes a hundred times as long as the others. So tests that repeat it do only
+ * one in so many of their runs, unless THOROUGH is set in the environment. */
+guint scenario_thinning(const gchar *elements);
+
 #define FOR_EACH_SCENARIO(elements)                                                                \
-  for (const gchar *const *(elements) = scenarios(); *(elements); (elements)++)
+  for (const gchar *const *(elements) = taught_scenarios(); *(elements); (elements)++)
 
 /* Frames of noise go through a capsfilter called "mode" and `elements` to a sink called "end". The
  * pipeline has the suite's context if it is to `share`. */

@@ -8,15 +8,24 @@
 #include "scenarios.h"
 
 #define TENTHS 10
-#define MAX_MICROSECONDS 20000
-#define RESULTS 5
+#define IN_FLIGHT 16
+#define MAX_MICROSECONDS 100000
+#define RESULTS 9
 
+/* A @ is the scratch folder. clfixture replaces the result that cllocate gave and cltrack amended.
+ */
 static const gchar *const stages[][2] = {
-    {"clminmax", "high=200"},
-    {"clthreshold", "high=200 output=input"},
-    {"clanomaly", "output=input"},
-    {"clabsdiff", "output=input"},
-    {"clhogdetect", "max-levels=1 threshold=-1000 max-detections=2 roi=0,0,40,40"},
+    {"clminmax", "high=200 health=true frames-in-flight=2"},
+    {"clthreshold", "high=200 output=input shape=true"},
+    {"clanomaly", "output=input frames-in-flight=4"},
+    {"clabsdiff", "output=input learn-frames=2 adapt=0.05 flex=2"},
+    {"clkernel", "source=@map.cl parameters=1 threshold=100"},
+    {"clmeasure", "line=2,20,38,20"},
+    {"clhogdetect", "model=@model.yml max-levels=1 threshold=-1000 max-detections=2 roi=0,0,40,40"},
+    {"clnovelty", "network=@network size=16 learn-frames=8"},
+    {"cllocate", "model=@pattern.pgm angle=10 roi=0,0,40,40"},
+    {"cltrack", ""},
+    {"clfixture", ""},
     {"clsobel", ""},
     {"clreport", "location=/dev/null"},
     {"cloverlay", ""}};
@@ -25,7 +34,7 @@ static const gchar *const stages[][2] = {
 static gint frames = 1000000, width = 64, height = 48, rate;
 
 typedef struct {
-  gint64 entered;
+  gint64 entered[IN_FLIGHT];
   guint counts[TENTHS][MAX_MICROSECONDS];
 } Timer;
 
@@ -45,10 +54,11 @@ static gint tenth_of(GstBuffer *buffer) {
 static GstPadProbeReturn time_frame(GstPad *pad, GstPadProbeInfo *info, gpointer data) {
   Timer *timer = data;
   const gint64 now = g_get_monotonic_time();
+  gint64 *entered = &timer->entered[GST_BUFFER_OFFSET(info->data) % IN_FLIGHT];
   if (GST_PAD_IS_SINK(pad))
-    timer->entered = now;
+    *entered = now;
   else
-    timer->counts[tenth_of(info->data)][MIN(now - timer->entered, MAX_MICROSECONDS - 1)]++;
+    timer->counts[tenth_of(info->data)][MIN(now - *entered, MAX_MICROSECONDS - 1)]++;
   return GST_PAD_PROBE_OK;
 }
 
@@ -94,12 +104,11 @@ static void count_frame(GstElement *sink, GstBuffer *buffer, GstPad *pad, gpoint
 static GstElement *make_pipeline(void) {
   g_autoptr(GString) line = g_string_new(NULL);
   scenarios();
-  for (gsize i = 0; i < STAGES; i++) {
+  for (gsize i = 0; i < STAGES; i++)
     g_string_append_printf(line, " ! queue max-size-buffers=3 ! %s name=%s %s", stages[i][0],
                            stages[i][0], stages[i][1]);
-    if (g_str_equal(stages[i][0], "clhogdetect"))
-      g_string_append_printf(line, " model=%s", scratch_path("model.yml"));
-  }
+  g_autofree gchar *folder = g_strconcat(scratch_path(""), "/", NULL);
+  g_string_replace(line, "@", folder, 0);
   return pipeline_new("videotestsrc pattern=ball num-buffers=%d is-live=%d ! video/x-raw,"
                       "format=GRAY8,width=%d,height=%d,framerate=%d/1 %s ! "
                       "fakesink name=end signal-handoffs=true",
