@@ -62,8 +62,8 @@ class Belt:
 def opencv(belt, seconds):
     """Median microseconds of ORB, estimateAffinePartial2D and findTransformECC."""
     import cv2
-    orb, matcher = cv2.ORB_create(1000 * len(belt.poses)), cv2.BFMatcher(cv2.NORM_HAMMING)
-    corners, descriptors = cv2.ORB_create(500).detectAndCompute(belt.part, None)
+    orb, matcher = cv2.ORB_create(1000 * len(belt.poses)), cv2.BFMatcher(cv2.NORM_HAMMING, True)
+    corners, descriptors = cv2.ORB_create(1000).detectAndCompute(belt.part, None)
     middle = (np.array(belt.part.shape[::-1]) - 1) / 2
     reach = int(np.hypot(*middle)) + 16
     enough = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-4
@@ -73,7 +73,7 @@ def opencv(belt, seconds):
         pairs = np.float32([(corners[match.trainIdx].pt, seen[match.queryIdx].pt)
                             for match in matcher.match(seen_descriptors, descriptors)])
         for _ in belt.poses:
-            warp, inliers = cv2.estimateAffinePartial2D(pairs[:, 0].copy(), pairs[:, 1].copy())
+            warp = cv2.estimateAffinePartial2D(pairs[:, 0].copy(), pairs[:, 1].copy())[0]
             centre = warp @ (*middle, 1)
             pairs = pairs[np.hypot(*(pairs[:, 1] - centre).T) > reach]
             left, top = origin = np.maximum(centre.astype(int) - reach, 0)
