@@ -240,9 +240,7 @@ INLINE float needed(GstClLocateFit fit, GstClLocateMatch match, int level, int s
                     bool settled) {
   if (level < fit.judged)
     return settled && match.score < fit.min_score ? match.score : -1;
-  return fit.min_score * (settled && level == fit.judged ? 0.75f
-                          : settled || steps > 3         ? 0.55f
-                                                         : 0.3f);
+  return fit.min_score * (settled ? 0.75f : steps > 3 ? 0.55f : 0.3f);
 }
 
 /* Fits on the levels from `first` down to `last`. */
@@ -260,6 +258,7 @@ INLINE GstClLocateMatch descend(PYRAMID_INPUT, MODEL_INPUT, GstClLocateFit fit,
       match.score = 0;
       level = -1;
     } else if (settled) {
+      match.second = level < fit.judged ? fmax(match.second, fmin(match.score, score)) : 0;
       match.score = level < fit.judged ? fmax(match.score, score) : score;
       match.merit = level < fit.judged ? match.merit + score : score;
       level--;
@@ -269,7 +268,7 @@ INLINE GstClLocateMatch descend(PYRAMID_INPUT, MODEL_INPUT, GstClLocateFit fit,
   return match;
 }
 
-/* A work-group takes a peak of the scan to the level on which it is judged. */
+/* A work-group fits a peak of the scan on the first level that is judged. */
 kernel void fit_coarsely(PYRAMID_INPUT, MODEL_INPUT, GstClLocateFit fit, global const ulong *chosen,
                          global const float2 *poses, global GstClLocateMatch *matches,
                          local float *table) {
@@ -282,7 +281,7 @@ kernel void fit_coarsely(PYRAMID_INPUT, MODEL_INPUT, GstClLocateFit fit, global 
                             .a = pose.x,
                             .b = pose.y};
   forget_light(&match);
-  match = descend(PYRAMID, MODEL, fit, match, peak ? fit.first : -1, fit.judged, table, totals);
+  match = descend(PYRAMID, MODEL, fit, match, peak ? fit.judged : -1, fit.judged, table, totals);
   if (get_local_id(0) == 0)
     matches[get_group_id(0)] = match;
 }

@@ -4,6 +4,8 @@
  * part loses only the share that is covered. */
 #include "locate/pyramid.h"
 
+#if SERIAL
+
 /* [1 4 6 4 1] along a row, at x, x + 2 and so on. */
 INLINE span halve_row(PYRAMID_INPUT, GstClLocateLevel from, int x, int y) {
   span sum = 0;
@@ -32,6 +34,23 @@ kernel void halve(INPUT(in), global ushort *pyramid, GstClLocateLevel from, GstC
     first = second, second = third, third = fourth, fourth = fifth;
   }
 }
+
+#else
+
+/* An item makes one pixel: the upper levels are too small to fill a GPU with patches. */
+kernel void halve(INPUT(in), global ushort *pyramid, GstClLocateLevel from, GstClLocateLevel to) {
+  const int x = get_global_id(0), y = get_global_id(1), taps[] = {1, 4, 6, 4, 1};
+  if (x >= to.width || y >= to.height)
+    return;
+  int sum = 128;
+#pragma unroll
+  for (int i = 0; i < 25; i++)
+    sum += taps[i % 5] * taps[i / 5] *
+           level_pixel(PYRAMID, from, 2 * x + i % 5 - 2, 2 * y + i / 5 - 2);
+  pyramid[to.start + y * to.pitch + x] = sum >> 8;
+}
+
+#endif
 
 /* An item makes one span of the field: the top level's gradients as x + (y << 16), all of one
  * length unless they are faint. It also clears what the next kernels add to. */

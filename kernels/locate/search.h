@@ -50,8 +50,9 @@ typedef struct {
   cl_float x0, y0, a, b;
   cl_float gain, offset, slope_x, slope_y; /* of the light */
   cl_float variance;                       /* of what pose and light leave unexplained */
-  cl_float score;                          /* 0: there is nothing here */
-  cl_float merit;                          /* the score, and those of the finer levels added */
+  cl_float score;  /* the agreement on its best level. 0: there is nothing here */
+  cl_float second; /* on the next best */
+  cl_float merit;  /* on all, added up */
 } GstClLocateMatch;
 
 /* A turn about the pivot, and a shift in the model's pixels, that leave the model much alike. */
@@ -69,7 +70,7 @@ typedef struct {
 } GstClLocateScan;
 
 typedef struct {
-  cl_int top, first, judged; /* levels */
+  cl_int top, judged; /* levels */
   cl_int candidates;
   cl_int twins, first_telling, telling; /* turns that leave the model alike; points that differ */
   cl_int pitch, start;                  /* as in the scan */

@@ -82,11 +82,19 @@ static gint by_score(gconstpointer a, gconstpointer b) {
   return greater_first(((const GstClPart *)a)->score, ((const GstClPart *)b)->score);
 }
 
+/* Noise and the differences between good parts spoil the finest levels, and a look-alike may pass
+ * on the coarsest. So two levels count if the model is large enough to have two coarse ones. */
+static gdouble score_of(const GstClPattern *pattern, const GstClLocateMatch *match) {
+  const gdouble agreement =
+      pattern->judged >= 2 ? (match->score + match->second) / 2 : match->score;
+  return match->score > 0 ? pow(CLAMP(agreement, 0, 1), GST_CL_SCORE_POWER) : -1;
+}
+
 GArray *gst_cl_parts_choose(const GstClPattern *pattern, const GstClWanted *wanted,
                             const GstClLocateMatch *matches, gint count) {
   g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(GstClPart));
   for (const GstClLocateMatch *match = matches; match < matches + count; match++) {
-    const gdouble score = match->score > 0 ? pow(MIN(match->score, 1), GST_CL_SCORE_POWER) : -1;
+    const gdouble score = score_of(pattern, match);
     if (score < wanted->min_score)
       continue;
     GstClVector turn = match->a - I * match->b;

@@ -5,9 +5,9 @@
 
 #define GST_CAT_DEFAULT gst_cl_debug
 
-/* Pixels' worth of edges that a level needs: to be a model at all; to stand out from clutter; to do
- * so beside the blurred rim of something that covers it; and to give a steady score. */
-enum { LEAST_WORTH = 6, BARE_WORTH = 50, AMPLE_WORTH = 150, JUDGED_WORTH = 300 };
+/* Pixels' worth of edges that a level needs: to be a model at all; to stand out from clutter; and
+ * to do so beside the blurred rim of something that covers it. */
+enum { LEAST_WORTH = 6, BARE_WORTH = 50, AMPLE_WORTH = 150 };
 /* A scan of this level costs little, so nothing is risked to get above it. */
 #define CHEAP_LEVEL 3
 /* How far the edges move, RMS in the top level's pixels, from one pose of the scan to the next. */
@@ -38,10 +38,7 @@ static void choose_levels(GstClPattern *self, const GstClRelief *relief) {
     if (level->worth >= (i > CHEAP_LEVEL ? AMPLE_WORTH : BARE_WORTH))
       self->top = i;
   }
-  self->first = MAX(self->top - (relief->levels[self->top].worth < AMPLE_WORTH), 0);
-  for (self->judged = self->first; self->judged > MAX(self->first - 1, 0); self->judged--)
-    if (relief->levels[self->judged].worth >= JUDGED_WORTH)
-      break;
+  self->judged = MAX(self->top - (relief->levels[self->top].worth < AMPLE_WORTH), 0);
 }
 
 /* Least squares, with a slight pull to the middle for a model whose edges are all parallel. */
@@ -238,7 +235,7 @@ GstClPattern *gst_cl_pattern_new(const GstClModel *model, GError **error) {
   self->pivot = find_pivot(&relief.levels[self->judged]) * (1 << self->judged);
   /* Noise moves a faint edge further, so a faint model is given more points. */
   const gint fine = FINE_POINTS * CLAMP(pow(0.05 / relief.levels[0].steepness, 2), 1, 4);
-  for (gint i = 0; i <= self->first; i++) {
+  for (gint i = 0; i <= self->judged; i++) {
     self->levels[i].first = self->points->len;
     self->levels[i].count = pick_points(self, &relief, i,
                                         i == 0              ? fine

@@ -13,9 +13,9 @@ typedef struct {
   gint width, height;
   GstClVector outline[GST_CL_PATTERN_CORNERS]; /* its outermost pixels, from the centre */
 
-  gint top;    /* the level that is scanned */
-  gint first;  /* the level on which the fit begins */
-  gint judged; /* the level that gives the score */
+  gint top; /* the level that is scanned */
+
+  gint judged; /* the coarsest level that is fitted and scored */
   /* Turning about this point moves the edges least, so a symmetric model's is its middle. */
   GstClVector pivot;
   gdouble radius;                 /* of the edges about the pivot, RMS */

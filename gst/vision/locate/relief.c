@@ -74,7 +74,7 @@ static void spread_worth(GstClReliefLevel *level) {
       factors[tile_of(level, x, y)] += level->pixels[(gsize)y * level->width + x].worth;
   for (gint i = 0; i < TILES * TILES; i++) {
     const gdouble worth = factors[i];
-    factors[i] = 1 / (worth + 0.4 * level->worth / (TILES * TILES) + 1e-9);
+    factors[i] = 1 / (worth + 0.6 * level->worth / (TILES * TILES) + 1e-9);
     total += worth * factors[i];
   }
   for (gint y = 0; y < level->height; y++)
@@ -99,7 +99,7 @@ static void fill_level(GstClReliefLevel *level, const Plane *plane, gdouble devi
   level->steepness = squares > 0 ? sqrt(fourths / squares) : 0;
 
   /* Edges well above the noise are all worth the same, so that no one place decides a score. */
-  const gdouble knee = 0.25 * level->steepness;
+  const gdouble knee = 0.3 * level->steepness;
   for (GstClReliefPixel *pixel = level->pixels; pixel < level->pixels + count; pixel++) {
     const gdouble square = pixel->gx * pixel->gx + pixel->gy * pixel->gy;
     pixel->worth *= square / (square + knee * knee + 1e-20);

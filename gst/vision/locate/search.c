@@ -107,7 +107,7 @@ gboolean gst_cl_search_configure(GstClSearch *self, GstClQueue *queue, const Gst
   const gsize field = plan_scan(self, queue, pattern, wanted, poses->len);
   const GstClLocateScan *scan = &self->scan;
   self->fit = (GstClLocateFit){.top = pattern->top,
-                               .first = pattern->first,
+
                                .judged = pattern->judged,
                                .candidates = scan->candidates,
                                .twins = wanted->angle > 0 ? pattern->twins->len : 0,
@@ -148,10 +148,11 @@ gboolean gst_cl_search_configure(GstClSearch *self, GstClQueue *queue, const Gst
 
 static void enqueue_scan(GstClSearch *self, const GstClQueue *queue, const GstClFrame *in) {
   const GstClLocateScan *scan = &self->scan;
+  const GstClTiling patch = queue->tiling.serial ? queue->tiling : (GstClTiling){FALSE, 1, 1};
   for (gint i = 1; i <= self->fit.top; i++)
     gst_cl_launch(self->scanning, "halve",
-                  gst_cl_items(gst_cl_div_up(self->levels[i].width, queue->tiling.span),
-                               gst_cl_div_up(self->levels[i].height, queue->tiling.rows)),
+                  gst_cl_items(gst_cl_div_up(self->levels[i].width, patch.span),
+                               gst_cl_div_up(self->levels[i].height, patch.rows)),
                   GST_CL_FRAME(in), GST_CL_BUFFER(&self->pyramid),
                   GST_CL_STRUCT(&self->levels[i - 1]), GST_CL_STRUCT(&self->levels[i]));
 

@@ -224,6 +224,7 @@ static void check_score(Run *run) {
       part->pose.centre + part->pose.turn * (pattern->pivot - gst_cl_pattern_centre(pattern));
   const GstVideoRectangle area = run->wanted.area;
   g_autoptr(Picture) level = bottom_level(run);
+  fail_unless(pattern->judged < 2); /* or two levels would count */
   gdouble best = 0;
   for (gint i = 0; i <= pattern->judged; i++) {
     g_autoptr(Picture) below = level;
