@@ -174,6 +174,55 @@ GST_START_TEST(a_size_that_is_missing_or_wrong_is_refused) {
 }
 GST_END_TEST
 
+static guint64 transfers(Rig *rig, const gchar *direction) {
+  g_autoptr(GstContext) shared = gst_element_get_context(rig->element, "gst.cl.context");
+  const GValue *context = gst_structure_get_value(gst_context_get_structure(shared), "context");
+  guint64 count = 0;
+  g_object_get(g_value_get_object(context), direction, &count, NULL);
+  return count;
+}
+
+static Picture *two_parts(gint step) {
+  Picture *frame = belt_new(120, 60, 8);
+  lay(frame, bracket, (Pose){28.3 + step, 29.5, 40.0 * step, 0.4});
+  lay(frame, bracket, (Pose){84.6 + step, 30.2, -25.0 * step, 0.4});
+  return frame;
+}
+
+GST_START_TEST(parts_stay_on_the_device) {
+  const gchar *model = model_file(bracket, 0.4, 8);
+  g_autoptr(Rig) rig = rig_new(
+      "cllocate model=%s max-detections=2 ! clfixture ! clabsdiff reference=%s output=input", model,
+      model);
+  g_autoptr(Picture) frame = two_parts(1);
+  fail_unless_equals_int(rig_push(rig, frame), GST_FLOW_OK);
+  const guint64 uploads = transfers(rig, "uploads"), downloads = transfers(rig, "downloads");
+  fail_unless_equals_int(rig_push(rig, frame), GST_FLOW_OK);
+  fail_unless_equals_int(gst_harness_buffers_in_queue(rig->harness), 4);
+  fail_unless(transfers(rig, "uploads") <= uploads + 1);
+  fail_unless_equals_int(transfers(rig, "downloads"), downloads);
+}
+GST_END_TEST
+
+GST_START_TEST(frames_in_flight_change_nothing) {
+  const gchar *model = model_file(bracket, 0.4, 8);
+  g_autoptr(Rig) plain = rig_new("cllocate model=%s max-detections=2 ! clfixture name=a", model);
+  g_autoptr(Rig) flying = rig_new(
+      "cllocate model=%s max-detections=2 frames-in-flight=3 ! clfixture name=a frames-in-flight=4",
+      model);
+  for (gint i = 0; i < 16; i++) {
+    g_autoptr(Picture) frame = two_parts(i % 8);
+    fail_unless_equals_int(rig_push(i < 8 ? plain : flying, frame), GST_FLOW_OK);
+  }
+  for (gint i = 0; i < 16; i++) {
+    g_autoptr(GstBuffer) expected = pull(plain), actual = gst_harness_pull(flying->harness);
+    g_autoptr(Picture) wanted = rig_picture(plain, expected), part = rig_picture(flying, actual);
+    fail_unless(gst_structure_is_equal(result_of(actual, 0), result_of(expected, 0)));
+    assert_same_picture(part, wanted, "in flight");
+  }
+}
+GST_END_TEST
+
 /* Its red and green have opposite contrast, so its luma has hardly any. */
 static GBytes *in_colour(const Picture *grey) {
   GByteArray *rgb = g_byte_array_new();
@@ -217,5 +266,6 @@ SUITE("fixture", TEST(a_part_is_resampled_as_plain_loops_do),
       TEST(a_good_part_passes_at_any_angle_and_a_spot_is_found),
       TEST(each_part_has_its_own_frame_and_its_own_broken_rules),
       TEST(no_part_gives_a_blank_frame_that_fails), TEST(any_detector_supplies_parts),
+      TEST(parts_stay_on_the_device), TEST(frames_in_flight_change_nothing),
       TEST(the_size_follows_the_model), TEST(a_size_that_is_missing_or_wrong_is_refused),
       TEST(a_part_is_found_in_one_channel_and_goes_on_in_colour))
