@@ -7,7 +7,7 @@
 
 /* Pixels' worth of edges that a level needs: to be a model at all; to stand out from clutter; and
  * to do so beside the blurred rim of something that covers it. */
-enum { LEAST_WORTH = 6, BARE_WORTH = 50, AMPLE_WORTH = 150 };
+enum { LEAST_WORTH = 6, BARE_WORTH = 40, AMPLE_WORTH = 150 };
 /* A scan of this level costs little, so nothing is risked to get above it. */
 #define CHEAP_LEVEL 3
 /* How far the edges move, RMS in the top level's pixels, from one pose of the scan to the next. */
