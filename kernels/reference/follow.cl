@@ -19,6 +19,21 @@ INLINE span unlit(span pixels, GstClLight light) {
   return CONVERT(int)(clamp(levels, (float_span)0, (float_span)(WHITE << FRACTION)));
 }
 
+/* It stays between the levels and their aim, but for the float's rounding, which whole() hides. */
+INLINE span towards(span levels, span way, float rate) {
+  return levels + CONVERT(int)(CONVERT(float)(way) * rate);
+}
+
+/* Nearly every span of a still, grey camera is wholly within the threshold, and needs no more. */
+INLINE bool follow_calm(span pixels, global span *levels, GstClLight light, int threshold,
+                        float rate) {
+  const span was = *levels, off = pixels - clamp(lit(whole(was), light), (span)0, (span)WHITE);
+  if (bits_of(max(off, -off) > threshold))
+    return false;
+  *levels = towards(was, (pixels << FRACTION) - was, rate);
+  return true;
+}
+
 /* An item does ROWS spans of the reference. Where the frame is within the threshold of the band, on
  * either side, the reference moves towards it. Elsewhere it moves only with the light, so that it
  * fits again when what stood there has gone. What appears just as the light is switched is most
@@ -43,6 +58,14 @@ kernel void follow(INPUTS(in), INPUTS(low), INPUTS(high), global const int2 *shi
     const int2 under = clamp((int2)(x - x % GST_CL_LIGHT_CELL + GST_CL_LIGHT_CELL / 2, y) + shift,
                              (int2)0, in_size.xy - 1);
     const GstClLight light = light_at(lights, rule.lights, in_size, under.x, under.y);
+    if (UNSHIFTED && PLANES == 1 && !rule.banded &&
+        follow_calm(load_plane(FRAMES(in), 0, x, y), own, light, rule.threshold, how.rate)) {
+      store_plane(FRAMES(centre), 0, x, y, whole(*own));
+      if (how.settle && bits_of(CONVERT(int)(ages[index]) != 0))
+        ages[index] = 0;
+      continue;
+    }
+
     const int2 tiles = tiles_under(x, in_size.x, rule.tiles);
     span pixels[PLANES], flagged = 0, seen = 0;
     FOR_EACH_PLANE(plane) {
@@ -72,8 +95,7 @@ kernel void follow(INPUTS(in), INPUTS(low), INPUTS(high), global const int2 *shi
       const span relit = clamp(lit(level, light), (span)0, (span)WHITE);
       const span way =
           (flagged | ~seen) ? (relit - level) * (1 << FRACTION) : (pixels[plane] << FRACTION) - was;
-      span is = clamp(was + CONVERT(int)(CONVERT(float)(way) * how.rate), (span)0,
-                      (span)(WHITE << FRACTION));
+      span is = clamp(towards(was, way, how.rate), (span)0, (span)(WHITE << FRACTION));
       if (settled)
         is = lanes_of(settled) ? unlit(pixels[plane], light) : is;
       own[plane] = is;

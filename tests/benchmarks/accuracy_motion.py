@@ -72,7 +72,7 @@ def mog2(frames):
 
 
 def count(found, person):
-    """The frames with a box on the person, if there is one, or else with any box."""
+    """The frames with any box or, if there is a person, with one on them that is not huge."""
     if not person:
         return sum(bool(boxes) for boxes in found[STEADY:])
     rows, columns = person

@@ -21,13 +21,15 @@ static guint count_equal(GstElement *pipeline, guint frames) {
 }
 
 GST_START_TEST(one_tee_feeds_both_pads_in_any_order_with_or_without_queues) {
-  for (gint i = 0; i < 8; i++) {
+  for (gint i = 0; i < 16; i++) {
     g_autofree gchar *first = g_strdup_printf("t. ! %s ! diff.sink", i & 1 ? "queue" : "identity");
     g_autofree gchar *second =
         g_strdup_printf("t. ! %s ! diff.reference", i & 2 ? "queue" : "identity");
     g_autoptr(GstElement) pipeline =
         pipeline_new(DIFF " " SNOW " num-buffers=300 ! " CAPS " ! tee name=t %s %s",
                      i & 4 ? first : second, i & 4 ? second : first);
+    g_autoptr(GstElement) diff = gst_bin_get_by_name(GST_BIN(pipeline), "diff");
+    g_object_set(diff, "frames-in-flight", i & 8 ? 4 : 1, NULL);
     fail_unless_equals_int(count_equal(pipeline, 300), 300);
   }
 }

@@ -216,8 +216,24 @@ GST_START_TEST(a_restart_does_not_overwrite_the_file) {
 }
 GST_END_TEST;
 
+GST_START_TEST(the_blank_of_a_missing_part_is_not_learned) {
+  g_autoptr(Picture) belt = picture_new(32, 24, 8, 20);
+  g_autoptr(Picture) part = picture_copy(belt);
+  picture_fill(part, 12, 8, 8, 8, 200);
+  g_autoptr(Rig) rig = rig_new(
+      "clthreshold high=100 output=input ! clfixture size=12x12 ! clabsdiff learn-frames=2");
+  for (gint i = 0; i < 5; i++) {
+    g_autoptr(GstBuffer) buffer = rig_process(rig, i == 1 || i == 4 ? belt : part);
+    const GstStructure *result = result_of(buffer, count_results(buffer) - 1);
+    fail_unless_equals_string(gst_structure_get_string(result, "status"),
+                              i < 3 ? "learning" : "ok");
+    assert_number(result, "count", i == 4);
+  }
+}
+GST_END_TEST;
+
 SUITE("absdiff-unseen", TEST(no_light_excuses_a_featureless_frame), TEST(noise_is_no_feature),
       TEST(no_shift_is_invented_to_hide_a_chip), TEST(a_search_that_runs_out_says_so),
       TEST(a_roi_that_the_shift_uncovers_is_blind), TEST(a_band_that_holds_every_frame_is_blind),
       TEST(a_spread_learned_from_rubbish_is_blind), TEST(only_the_user_replaces_what_was_learned),
-      TEST(a_restart_does_not_overwrite_the_file))
+      TEST(a_restart_does_not_overwrite_the_file), TEST(the_blank_of_a_missing_part_is_not_learned))
