@@ -34,6 +34,7 @@ struct _GstClNovelty {
 
   /* From the start. It learns if `learning`, and else judges by `file`. */
   gboolean learning, remarked;
+  GBytes *network; /* until the learner has it */
   GstClLearner *learner;
   GBytes *file;
   GstClTaught taught;
@@ -92,6 +93,7 @@ static gboolean fit(GstClNovelty *self, const GstClTaught *taught, GError **erro
 static void forget(GstClNovelty *self) {
   g_clear_pointer(&self->model, gst_cl_novelty_model_close);
   g_clear_pointer(&self->learner, gst_cl_learner_free);
+  g_clear_pointer(&self->network, g_bytes_unref);
   g_clear_pointer(&self->file, g_bytes_unref);
   self->learning = self->fitted = self->remarked = FALSE;
 }
@@ -105,14 +107,17 @@ static void warn_if_still(GstClNovelty *self) {
         (NULL));
 }
 
-static gboolean open_model(GstClNovelty *self, GError **error) {
-  if (!self->file && !self->model_path)
+static gboolean load_model(GstClNovelty *self, GError **error) {
+  if (!self->model_path)
     return gst_cl_bad_setting(error, "There is no model. Set \"model\", or emit \"learn\".");
-  if (!self->file) {
-    if (!(self->file = gst_cl_taught_load(self->model_path, &self->taught, error)))
-      return FALSE;
+  if ((self->file = gst_cl_taught_load(self->model_path, &self->taught, error)))
     warn_if_still(self);
-  }
+  return self->file != NULL;
+}
+
+static gboolean open_model(GstClNovelty *self, GError **error) {
+  if (!self->file && !load_model(self, error))
+    return FALSE;
   const GstClMath math = math_of(self);
   if (!self->model &&
       !(self->model = gst_cl_novelty_model_open(&math, self->file, &self->taught, error)))
@@ -126,10 +131,14 @@ static gboolean open_model(GstClNovelty *self, GError **error) {
 
 /* Learning */
 
+static const gchar *network_path(const GstClNovelty *self) {
+  return self->network_path ? self->network_path : g_getenv(NETWORK_VARIABLE);
+}
+
 static GBytes *load_network(const GstClNovelty *self, GError **error) {
   if (!self->network_path && self->file)
     return gst_cl_taught_network(&self->taught, self->file);
-  const gchar *path = self->network_path ? self->network_path : g_getenv(NETWORK_VARIABLE);
+  const gchar *path = network_path(self);
   if (path && *path)
     return gst_cl_resnet_load(path, error);
   gst_cl_bad_setting(
@@ -139,7 +148,8 @@ static GBytes *load_network(const GstClNovelty *self, GError **error) {
 }
 
 static gboolean begin_learning(GstClNovelty *self, GError **error) {
-  g_autoptr(GBytes) network = load_network(self, error);
+  g_autoptr(GBytes) network =
+      self->network ? g_steal_pointer(&self->network) : load_network(self, error);
   const GstClMath math = math_of(self);
   const GstClSight sight = own_sight(self);
   g_autofree gfloat *coverage = gst_cl_sight_coverage(&sight, &self->parent.regions.area);
@@ -314,36 +324,31 @@ static gboolean check_save_path(const GstClNovelty *self, GError **error) {
     return gst_cl_bad_setting(
         error, "Model \"%s\" cannot be saved: it is not a file in a writable folder.",
         self->save_path);
-  const gchar *network = self->network_path ? self->network_path : g_getenv(NETWORK_VARIABLE);
+  const gchar *network = network_path(self);
   GStatBuf read, written;
   return !network || g_stat(network, &read) != 0 || g_stat(self->save_path, &written) != 0 ||
          read.st_dev != written.st_dev || read.st_ino != written.st_ino ||
          gst_cl_bad_setting(error, "Model \"%s\" would overwrite the network.", self->save_path);
 }
 
+/* What it reads is kept for the stream. */
 static gboolean check(GstClTransform *base, GError **error) {
-  const GstClNovelty *self = GST_CL_NOVELTY(base);
-  if (!PARENT(GstClTransformClass)->check(base, error) ||
-      (self->save_path && !check_save_path(self, error)))
-    return FALSE;
-  g_autoptr(GBytes) file = self->model_path
-                               ? gst_cl_taught_load(self->model_path, &(GstClTaught){0}, error)
-                               : load_network(self, error);
-  return file != NULL;
+  GstClNovelty *self = GST_CL_NOVELTY(base);
+  forget(self);
+  self->learning = !self->model_path;
+  return PARENT(GstClTransformClass)->check(base, error) &&
+         (!self->save_path || check_save_path(self, error)) &&
+         (self->learning ? (self->network = load_network(self, error)) != NULL
+                         : load_model(self, error));
 }
 
 static void setting_applied(GstClTransform *base, gconstpointer field, const GParamSpec *pspec) {
   GstClNovelty *self = GST_CL_NOVELTY(base);
   if (field == &self->model_path)
     forget(self);
+  else if (field == &self->network_path)
+    g_clear_pointer(&self->network, g_bytes_unref);
   PARENT(GstClTransformClass)->setting_applied(base, field, pspec);
-}
-
-static gboolean start(GstBaseTransform *base) {
-  GstClNovelty *self = GST_CL_NOVELTY(base);
-  const gboolean started = PARENT(GstBaseTransformClass)->start(base);
-  self->learning = !self->model_path;
-  return started;
 }
 
 static gboolean stop(GstBaseTransform *base) {
@@ -380,6 +385,7 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *p
 }
 
 static void finalize(GObject *object) {
+  forget(GST_CL_NOVELTY(object));
   gst_clear_structure(&GST_CL_NOVELTY(object)->report);
   PARENT(GObjectClass)->finalize(object);
 }
@@ -433,7 +439,6 @@ static void install_properties(GstClNoveltyClass *klass) {
 static void gst_cl_novelty_class_init(GstClNoveltyClass *klass) {
   GstClDetectorClass *detector_class = &klass->parent_class;
   GstClFilterClass *filter_class = &detector_class->parent;
-  GST_BASE_TRANSFORM_CLASS(klass)->start = start;
   GST_BASE_TRANSFORM_CLASS(klass)->stop = stop;
   GST_BASE_TRANSFORM_CLASS(klass)->sink_event = sink_event;
   GST_CL_TRANSFORM_CLASS(klass)->check = check;

@@ -11,9 +11,10 @@ typedef VECTOR(float) floats;
 
 /* Vectors are aligned to their size. */
 #if HALVES
+#include "novelty/halves.h"
 #define CELL half
-#define LOAD(pointer) vloada_half8(0, pointer)
-#define STORE(value, pointer) vstorea_half8(value, 0, pointer)
+#define LOAD(pointer) load_halves(pointer)
+#define STORE(value, pointer) store_halves(value, pointer)
 #define LOAD_ONE(pointer) vload_half(0, pointer)
 #define STORE_ONE(value, pointer) vstore_half(value, 0, pointer)
 #define STORE_FOUR(value, pointer) vstorea_half4(value, 0, pointer)

@@ -61,7 +61,8 @@ kernel void describe(global const CELL *cells, GstClWalk fine, GstClWalk coarse,
     }
     global CELL *out = features + row * GST_CL_FEATURES + at;
     STORE(sum, out);
-    squares[at / SPAN] = total_of(LOAD(out) * LOAD(out));
+    const floats stored = LOAD(out);
+    squares[at / SPAN] = total_of(stored * stored);
   }
 
   barrier(CLK_LOCAL_MEM_FENCE);

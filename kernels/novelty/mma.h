@@ -1,14 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* multiply() for NVIDIA's matrix units, from compute capability 8.0 on; part of product.cl.
- *
- * A group works out 32 rows by 32 columns. The network's matrices are too small to fill the chip
- * that way, so its warps share out the depth, 32 cells at a time, and add up their sums at the end.
+/* add_cells() of product-gpu.h for NVIDIA's matrix units, from compute capability 8.0 on. A team is
+ * a warp.
  *
  * The instruction does not care which cell of the depth is which, if both sides agree. So each lane
  * loads 8 neighbouring cells straight into its operands, with no detour through local memory. The
- * columns are permuted as well, so that a lane ends up with 8 neighbours in each of 4 rows. */
+ * columns are permuted as well, so that the lane's sums are those that it has with floats. */
 
-/* Adds to two columns of rows 8 apart. */
+/* Adds to two columns of two rows. */
 INLINE float4 mma(float4 sums, uint2 upper, uint2 lower, uint2 weights) {
   float a = sums.x, b = sums.y, c = sums.z, d = sums.w;
   asm volatile("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
@@ -19,54 +17,26 @@ INLINE float4 mma(float4 sums, uint2 upper, uint2 lower, uint2 weights) {
   return (float4)(a, b, c, d);
 }
 
-INLINE void multiply(GstClProduct p, global CELL *cells, global const CELL *matrix,
-                     global const float *norms, global uint *nearest, const bool searching,
-                     local floats *shared) {
-  const int lane = get_local_id(0) % 32, warp = get_local_id(0) / 32;
-  const int warps = get_local_size(0) / 32, quad = lane / 4, eighth = lane % 4 * 8;
-  const int row = get_group_id(0) * GST_CL_WARP_ROWS + quad, column = get_group_id(1) * 32;
-  global const CELL *weights =
-      block_of(p, matrix, column) +
-      weight_index(column % GST_CL_BLOCK + quad / 2 * 8 + quad % 2, eighth);
-
-  int starts[4], side_starts[4];
-  float4 tiles[2][4];
+INLINE void add_cells(floats *sums, int lane, global const half *cells, const int *starts,
+                      global const half *weights) {
+  const int quad = lane / 4, own = lane % 4 * 8;
+  uint4 in[4], by[4];
 #pragma unroll
   for (int i = 0; i < 4; i++) {
-    starts[i] = row_start(p, p.in, row + 8 * i) + eighth;
-    side_starts[i] = row_start(p, p.side, row + 8 * i) + eighth;
-    tiles[0][i] = tiles[1][i] = 0;
+    in[i] = *(global const uint4 *)(cells + starts[i] + own);
+    by[i] = *(global const uint4 *)(weights + weight_index(quad / 2 * 8 + quad % 2 + 2 * i, own));
   }
-
-#pragma unroll 3
-  for (int k = 32 * warp; k < depth_of(p); k += 32 * warps) {
-    const int run = searching ? 0 : (uint)k / p.run, within = k - run * p.run;
-    uint4 in[4], by[4];
 #pragma unroll
-    for (int i = 0; i < 4; i++) {
-      const int start = run < p.runs ? starts[i] + run * p.run_pitch : side_starts[i];
-      in[i] = *(global const uint4 *)(cells + start + within);
-      by[i] = *(global const uint4 *)(weights + k * GST_CL_BLOCK + weight_index(2 * i, 0));
+  for (int i = 0; i < 4; i += 2) {
+    const float8 upper = sums[i], lower = sums[i + 1];
+    float4 t[] = {(float4)(upper.s01, lower.s01), (float4)(upper.s23, lower.s23),
+                  (float4)(upper.s45, lower.s45), (float4)(upper.s67, lower.s67)};
+#pragma unroll
+    for (int j = 0; j < 4; j++) {
+      t[j] = mma(t[j], in[i].lo, in[i + 1].lo, by[j].lo);
+      t[j] = mma(t[j], in[i].hi, in[i + 1].hi, by[j].hi);
     }
-#pragma unroll
-    for (int i = 0; i < 8; i++) {
-      const int pair = i / 4, j = i % 4;
-      tiles[pair][j] = mma(tiles[pair][j], in[2 * pair].lo, in[2 * pair + 1].lo, by[j].lo);
-      tiles[pair][j] = mma(tiles[pair][j], in[2 * pair].hi, in[2 * pair + 1].hi, by[j].hi);
-    }
-  }
-
-#pragma unroll
-  for (int pair = 0; pair < 2; pair++) {
-    const float4 *t = tiles[pair];
-    shared[(warp * 4 + 2 * pair) * 32 + lane] = (float8)(t[0].lo, t[1].lo, t[2].lo, t[3].lo);
-    shared[(warp * 4 + 2 * pair + 1) * 32 + lane] = (float8)(t[0].hi, t[1].hi, t[2].hi, t[3].hi);
-  }
-  barrier(CLK_LOCAL_MEM_FENCE);
-  for (int i = warp; i < 4; i += warps) {
-    floats sums = 0;
-    for (int other = 0; other < warps; other++)
-      sums += shared[(other * 4 + i) * 32 + lane];
-    finish(p, cells, matrix, norms, nearest, searching, row + 8 * i, column + eighth, &sums, 1);
+    sums[i] = (float8)(t[0].lo, t[1].lo, t[2].lo, t[3].lo);
+    sums[i + 1] = (float8)(t[0].hi, t[1].hi, t[2].hi, t[3].hi);
   }
 }

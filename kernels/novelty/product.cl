@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The matrix product behind every convolution and search. Pictures have their channels side by side
- * and a border of zeros, so a convolution's rows are read where they lie, with no checks.
- *
- * An item keeps the sums of a few rows by a few vectors of columns in registers. On a CPU they are
- * as many as fit; on a GPU they are few, so that there are many items. */
+ * and a border of zeros, so a convolution's rows are read where they lie, with no checks. */
 #include "novelty/cells.h"
 
 INLINE int depth_of(GstClProduct p) {
@@ -17,6 +14,10 @@ INLINE int row_start(GstClProduct p, GstClWalk way, int row) {
 
 INLINE global const CELL *block_of(GstClProduct p, global const CELL *matrix, int column) {
   return matrix + p.matrix + column / GST_CL_BLOCK * block_cells(depth_of(p));
+}
+
+INLINE global const CELL *weights_of(GstClProduct p, global const CELL *matrix, int column, int k) {
+  return block_of(p, matrix, column) + weight_index(column % GST_CL_BLOCK, k);
 }
 
 INLINE floats biases(GstClProduct p, global const CELL *matrix, int column) {
@@ -53,87 +54,10 @@ INLINE void finish(GstClProduct p, global CELL *cells, global const CELL *matrix
   }
 }
 
-#if HALVES
-#include "novelty/mma.h"
-#else
-
-#if !SERIAL
-#define TILE_ROWS GST_CL_ITEM_ROWS
-#define TILE_VECTORS 1
-#elif defined(__AVX512F__)
-#define TILE_ROWS GST_CL_SERIAL_ROWS
-#define TILE_VECTORS 4
-#else
-#define TILE_ROWS GST_CL_SERIAL_ROWS
-#define TILE_VECTORS 1
-#endif
-
-/* A CPU spreads a cell over a vector as it loads it. A GPU is better off loading four. */
-#define AT_ONCE (SERIAL ? 1 : 4)
-
-INLINE void add_run(floats sums[TILE_ROWS][TILE_VECTORS], global const float *cells,
-                    const int *starts, global const float *weights, int length) {
-#pragma unroll 2
-  for (long k = 0; k < length; k += AT_ONCE) {
-    floats column[AT_ONCE][TILE_VECTORS];
-#pragma unroll
-    for (int j = 0; j < AT_ONCE * TILE_VECTORS; j++)
-      column[j / TILE_VECTORS][j % TILE_VECTORS] =
-          LOAD(weights + (k + j / TILE_VECTORS) * GST_CL_BLOCK + j % TILE_VECTORS * SPAN);
-#pragma unroll
-    for (int r = 0; r < TILE_ROWS; r++) {
 #if SERIAL
-      const float in[] = {(cells + starts[r])[k]};
+#include "novelty/product-cpu.h"
 #else
-      const float4 four = LOAD_FOUR(cells + starts[r] + k);
-      const float in[] = {four.x, four.y, four.z, four.w};
-#endif
-#pragma unroll
-      for (int j = 0; j < AT_ONCE * TILE_VECTORS; j++)
-        sums[r][j % TILE_VECTORS] +=
-            in[j / TILE_VECTORS] * column[j / TILE_VECTORS][j % TILE_VECTORS];
-    }
-  }
-}
-
-/* Items that follow one another share a block, which stays in the cache. */
-INLINE void multiply(GstClProduct p, global CELL *cells, global const CELL *matrix,
-                     global const float *norms, global uint *nearest, const bool searching,
-                     local floats *unused) {
-  const int across = SERIAL ? 1 : GST_CL_BLOCK / SPAN, down = (p.rows + TILE_ROWS - 1) / TILE_ROWS;
-  const int id = get_global_id(0), row = id / across % down * TILE_ROWS;
-  const int first = id / across / down * GST_CL_BLOCK + id % across * SPAN;
-  if (first >= p.columns || get_global_id(1) > 0)
-    return;
-
-#pragma nounroll
-  for (int column = first; column < first + GST_CL_BLOCK / across; column += TILE_VECTORS * SPAN) {
-    floats sums[TILE_ROWS][TILE_VECTORS];
-    int starts[TILE_ROWS];
-#pragma unroll
-    for (int r = 0; r < TILE_ROWS; r++) {
-      starts[r] = row_start(p, p.in, row + r);
-#pragma unroll
-      for (int i = 0; i < TILE_VECTORS; i++)
-        sums[r][i] = 0;
-    }
-
-    global const float *weights = block_of(p, matrix, column) + column % GST_CL_BLOCK;
-    for (int run = 0; run < p.runs; run++, weights += p.run * GST_CL_BLOCK)
-      add_run(sums, cells + run * p.run_pitch, starts, weights, p.run);
-    if (!searching && p.side_run) {
-#pragma unroll
-      for (int r = 0; r < TILE_ROWS; r++)
-        starts[r] = row_start(p, p.side, row + r);
-      add_run(sums, cells, starts, weights, p.side_run);
-    }
-
-#pragma unroll
-    for (int r = 0; r < TILE_ROWS; r++)
-      finish(p, cells, matrix, norms, nearest, searching, row + r, column, sums[r], TILE_VECTORS);
-  }
-}
-
+#include "novelty/product-gpu.h"
 #endif
 
 kernel void convolve(GstClProduct p, global CELL *cells, global const CELL *matrix,
@@ -156,12 +80,14 @@ kernel void pack(global const float *columns, int from, int count, int depth, in
   columns += from + column * (depth + biased);
   matrix += to + column / GST_CL_BLOCK * block_cells(depth);
 
+#pragma unroll 8
+  for (int k = 0; k < depth; k++)
+    STORE_ONE(columns[k], matrix + weight_index(column % GST_CL_BLOCK, k));
   float square = 0;
-  for (int k = 0; k < depth; k++) {
-    global CELL *cell = matrix + weight_index(column % GST_CL_BLOCK, k);
-    STORE_ONE(columns[k], cell);
-    if (!biased)
-      square += LOAD_ONE(cell) * LOAD_ONE(cell);
+#pragma unroll 8
+  for (int k = 0; k < (biased ? 0 : depth); k++) {
+    const float stored = LOAD_ONE(matrix + weight_index(column % GST_CL_BLOCK, k));
+    square += stored * stored;
   }
   ((global float *)(matrix + GST_CL_BLOCK * depth))[column % GST_CL_BLOCK] =
       biased ? columns[depth] : square;

@@ -185,9 +185,9 @@ gboolean gst_cl_learner_add(GstClLearner *self, const GstClShot *shot, GError **
   if (!gst_cl_queue_wait(shot->queue, error))
     return FALSE;
   gst_cl_network_thumbnail(&self->network, &self->thumbnails, pool->pictures * pool->places);
-  gst_cl_network_run(&self->network, &self->weights, &pool->rows,
-                     gst_cl_pool_first_row(pool, pool->pictures), &self->batch_gists,
-                     pool->pictures);
+  gst_cl_network_run(&self->network, &self->weights);
+  gst_cl_network_describe(&self->network, &pool->rows, gst_cl_pool_first_row(pool, pool->pictures),
+                          &self->batch_gists, pool->pictures);
   return ++pool->pictures == pool->capacity ? end_batch(self, error)
                                             : gst_cl_queue_wait(self->queue, error);
 }

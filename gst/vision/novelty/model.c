@@ -53,12 +53,12 @@ static GstClNoveltyModel *find_or_upload(const GstClMath *math, GBytes *file,
   for (const GSList *link = models; link; link = link->next) {
     GstClNoveltyModel *model = link->data;
     if (model->context == math->queue->context && model->halves == math->halves &&
-        g_bytes_equal(model->file, file))
+        model->serial == math->queue->tiling.serial && g_bytes_equal(model->file, file))
       return model;
   }
 
   GstClNoveltyModel *self = g_new(GstClNoveltyModel, 1);
-  *self = (GstClNoveltyModel){g_bytes_ref(file), *taught, math->halves,
+  *self = (GstClNoveltyModel){g_bytes_ref(file), *taught, math->halves, math->queue->tiling.serial,
                               .context = gst_object_ref(math->queue->context)};
   if (upload(self, math, error))
     models = g_slist_prepend(models, self);

@@ -8,7 +8,7 @@
 typedef struct {
   GBytes *file;
   GstClTaught taught;
-  gboolean halves;
+  gboolean halves, serial; /* which decide how the weights are packed */
   GstClBuffer weights, bank, gists, coverage;
 
   /* private */

@@ -1,11 +1,37 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "vision/novelty/network.h"
 
+#include <string.h>
+
 #define GROUP 256
+
+/* A layer that halves the picture also has more outputs than inputs. */
+static gboolean is_mixed(const GstClMath *math, const GstClLayer *layer) {
+  return math->queue->tiling.serial && layer->inputs == layer->outputs;
+}
+
+static gint runs_of(const GstClMath *math, const GstClLayer *layer) {
+  return is_mixed(math, layer) ? GST_CL_MIXES : layer->side;
+}
+
+static gint depth_of(const GstClMath *math, const GstClLayer *layer) {
+  return runs_of(math, layer) * layer->run + layer->shortcut;
+}
 
 static gint layer_cells(const GstClMath *math, gint index) {
   const GstClLayer layer = gst_cl_resnet_layer(index);
-  return gst_cl_matrix_cells(math, layer.outputs, layer.depth);
+  return gst_cl_matrix_cells(math, layer.outputs, depth_of(math, &layer));
+}
+
+static gfloat *mix_layer(const GstClLayer *layer, const gfloat *floats, gint depth) {
+  gfloat *mixed = g_new0(gfloat, (gsize)layer->outputs * (depth + 1));
+  for (gint i = 0; i < layer->outputs; i++, floats += layer->depth + 1) {
+    gfloat *column = mixed + i * (depth + 1);
+    gst_cl_mix_filter(floats, layer->inputs, column);
+    memcpy(column + depth - layer->shortcut, floats + layer->depth - layer->shortcut,
+           sizeof(gfloat) * (layer->shortcut + 1));
+  }
+  return mixed;
 }
 
 void gst_cl_network_pack(const GstClMath *math, const gfloat *floats, GstClBuffer *weights) {
@@ -15,10 +41,15 @@ void gst_cl_network_pack(const GstClMath *math, const gfloat *floats, GstClBuffe
   gst_cl_buffer_reserve(math->queue, weights, gst_cl_math_bytes(math, cells));
 
   GstClBuffer plain = {0};
-  gst_cl_queue_write(math->queue, &plain, floats, sizeof(gfloat) * gst_cl_resnet_floats());
-  for (gint i = 0, to = 0; i < GST_CL_RESNET_LAYERS; to += layer_cells(math, i++)) {
+  for (gint i = GST_CL_RESNET_LAYERS - 1; i >= 0; i--) {
     const GstClLayer layer = gst_cl_resnet_layer(i);
-    gst_cl_pack_layer(math, &plain, layer.start, layer.outputs, layer.depth, weights, to);
+    const gint depth = depth_of(math, &layer);
+    g_autofree gfloat *mixed =
+        is_mixed(math, &layer) ? mix_layer(&layer, floats + layer.start, depth) : NULL;
+    gst_cl_queue_write(math->queue, &plain, mixed ? mixed : floats + layer.start,
+                       sizeof(gfloat) * layer.outputs * (depth + 1));
+    cells -= layer_cells(math, i);
+    gst_cl_pack_layer(math, &plain, layer.outputs, depth, weights, cells);
   }
   gst_cl_buffer_release(&plain);
 }
@@ -132,14 +163,17 @@ static void next_layer(Pass *pass, const GstClActivation *in, const GstClActivat
       .in = walk_of(in, in->width / out->width, layer.side / 2),
       .side = side ? walk_of(side, side->width / out->width, 0) : (GstClWalk){0},
       .out = walk_of(out, 1, 0),
-      .runs = layer.side,
+      .runs = runs_of(math, &layer),
       .run = layer.run,
       .run_pitch = pitch_of(in),
       .side_run = layer.shortcut,
       .adds_side = side && !layer.shortcut,
       .matrix = pass->matrix,
   };
-  gst_cl_convolve(math, &product, &pass->network->cells, pass->weights);
+  if (is_mixed(math, &layer))
+    gst_cl_convolve_strips(math, &product, &pass->network->cells, pass->weights);
+  else
+    gst_cl_convolve(math, &product, &pass->network->cells, pass->weights);
   pass->matrix += layer_cells(math, pass->index++);
 }
 
@@ -158,9 +192,7 @@ static void pool(const GstClNetwork *self) {
                 GST_CL_STRUCT(&out), GST_CL_INT(first->width), GST_CL_INT(first->height));
 }
 
-void gst_cl_network_run(const GstClNetwork *self, const GstClBuffer *weights,
-                        const GstClPlaces *places, gint first, const GstClBuffer *gists,
-                        gint index) {
+void gst_cl_network_run(const GstClNetwork *self, const GstClBuffer *weights) {
   Pass pass = {self, weights};
   next_layer(&pass, &self->picture, NULL, &self->stem);
   pool(self);
@@ -169,7 +201,10 @@ void gst_cl_network_run(const GstClNetwork *self, const GstClBuffer *weights,
     next_layer(&pass, in, NULL, &self->halfway[block / 2]);
     next_layer(&pass, &self->halfway[block / 2], in, &self->stages[block / 2]);
   }
+}
 
+void gst_cl_network_describe(const GstClNetwork *self, const GstClPlaces *places, gint first,
+                             const GstClBuffer *gists, gint index) {
   const gint span = self->math.queue->tiling.span;
   const GstClWalk fine = walk_of(&self->stages[1], 1, 0);
   const GstClWalk coarse = walk_of(&self->stages[2], 1, 0);

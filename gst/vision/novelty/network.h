@@ -50,10 +50,12 @@ void gst_cl_network_show(const GstClNetwork *self, const GstClShot *shot);
 /* Gives each place of that picture a cl_float4 in `out`, from `first` on: its mean colour. */
 void gst_cl_network_thumbnail(const GstClNetwork *self, const GstClBuffer *out, gint first);
 
+/* From `picture` to `stages`. */
+void gst_cl_network_run(const GstClNetwork *self, const GstClBuffer *weights);
+
 /* Writes the picture's places from row `first` on, and its gist as number `index` of `gists`. */
-void gst_cl_network_run(const GstClNetwork *self, const GstClBuffer *weights,
-                        const GstClPlaces *places, gint first, const GstClBuffer *gists,
-                        gint index);
+void gst_cl_network_describe(const GstClNetwork *self, const GstClPlaces *places, gint first,
+                             const GstClBuffer *gists, gint index);
 
 /* The floats of a GstClNoveltyHead and a map. */
 static inline gint gst_cl_rating_floats(gint places) {

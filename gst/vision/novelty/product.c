@@ -4,11 +4,11 @@
 #include <CL/cl_ext.h>
 #include <string.h>
 
-#define WARP 32
-#define MAX_WARPS 8
+#define TILE GST_CL_TILE
+#define MAX_TEAMS 8
 /* About as many as a large GPU needs to hide its memory's latency. */
-#define ENOUGH_WARPS 1024
-#define BYTES_PER_WARP (sizeof(gfloat) * GST_CL_WARP_ROWS * WARP)
+#define ENOUGH_TEAMS 2048
+#define BYTES_PER_TEAM (sizeof(gfloat) * TILE * TILE)
 
 gboolean gst_cl_math_can_halve(const GstClDevice *device) {
   gsize size = 0;
@@ -18,7 +18,7 @@ gboolean gst_cl_math_can_halve(const GstClDevice *device) {
   cl_uint major = 0;
   if (strstr(extensions, "cl_nv_device_attribute_query"))
     clGetDeviceInfo(device->id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, sizeof major, &major, NULL);
-  return major >= 8 && device->max_items[0] >= WARP;
+  return major >= 8 && device->max_items[0] >= TILE;
 }
 
 GstClProgram *gst_cl_math_program(const GstClMath *math, const gchar *file,
@@ -38,9 +38,9 @@ static void pack(const GstClMath *math, const GstClBuffer *floats, gint from, gi
                 GST_CL_BUFFER(matrix), GST_CL_INT(to));
 }
 
-void gst_cl_pack_layer(const GstClMath *math, const GstClBuffer *floats, gint from, gint columns,
-                       gint depth, const GstClBuffer *matrix, gint to) {
-  pack(math, floats, from, columns, depth, TRUE, matrix, to);
+void gst_cl_pack_layer(const GstClMath *math, const GstClBuffer *floats, gint columns, gint depth,
+                       const GstClBuffer *matrix, gint to) {
+  pack(math, floats, 0, columns, depth, TRUE, matrix, to);
 }
 
 void gst_cl_pack_bank(const GstClMath *math, const GstClBuffer *bank, gint first, gint count,
@@ -51,25 +51,20 @@ void gst_cl_pack_bank(const GstClMath *math, const GstClBuffer *bank, gint first
 }
 
 static GstClGrid grid_of(const GstClMath *math, const GstClProduct *product) {
-  const GstClTiling *tiling = &math->queue->tiling;
-  if (tiling->serial)
-    return gst_cl_items(
-        gst_cl_div_up(product->rows, GST_CL_SERIAL_ROWS) * (product->columns / GST_CL_BLOCK), 1);
-  if (!math->halves)
-    return gst_cl_items(
-        gst_cl_div_up(product->rows, GST_CL_ITEM_ROWS) * (product->columns / tiling->span), 1);
+  if (math->queue->tiling.serial)
+    return gst_cl_items(gst_cl_div_up(product->rows, GST_CL_SERIAL_ROWS),
+                        product->columns / GST_CL_BLOCK);
 
-  GstClGrid grid =
-      gst_cl_groups(gst_cl_div_up(product->rows, GST_CL_WARP_ROWS), product->columns / WARP, WARP);
-  while (grid.group_size < MAX_WARPS * WARP &&
-         grid.x * grid.y * grid.group_size < ENOUGH_WARPS * WARP)
+  GstClGrid grid = gst_cl_groups(gst_cl_div_up(product->rows, TILE), product->columns / TILE, TILE);
+  const gsize enough = math->halves ? ENOUGH_TEAMS / 2 : ENOUGH_TEAMS;
+  while (grid.group_size < MAX_TEAMS * TILE && grid.x * grid.y * grid.group_size < enough * TILE)
     grid.group_size *= 2;
   return grid;
 }
 
-/* Only groups of warps use any, but a local argument cannot be empty. */
+/* A single team uses none, but a local argument cannot be empty. */
 static gsize local_bytes(GstClGrid grid) {
-  return MAX(grid.group_size / WARP * BYTES_PER_WARP, sizeof(cl_float16));
+  return grid.group_size > TILE ? grid.group_size / TILE * BYTES_PER_TEAM : sizeof(cl_float16);
 }
 
 void gst_cl_convolve(const GstClMath *math, const GstClProduct *product, const GstClBuffer *cells,
@@ -77,6 +72,25 @@ void gst_cl_convolve(const GstClMath *math, const GstClProduct *product, const G
   const GstClGrid grid = grid_of(math, product);
   gst_cl_launch(program(math), "convolve", grid, GST_CL_STRUCT(product), GST_CL_BUFFER(cells),
                 GST_CL_BUFFER(matrix), GST_CL_LOCAL(local_bytes(grid)));
+}
+
+void gst_cl_convolve_strips(const GstClMath *math, const GstClProduct *product,
+                            const GstClBuffer *cells, const GstClBuffer *matrix) {
+  GstClProduct strips = *product;
+  strips.rows = product->rows / product->width * (gint)gst_cl_div_up(product->width, GST_CL_STRIP);
+  gst_cl_launch(program(math), "convolve_strips", grid_of(math, &strips), GST_CL_STRUCT(product),
+                GST_CL_BUFFER(cells), GST_CL_BUFFER(matrix));
+}
+
+void gst_cl_mix_filter(const gfloat *filter, gint channels, gfloat *mixed) {
+  static const gfloat mixing[GST_CL_MIXES][3] = {{6, 0, 0}, {-4, -4, -4}, {-4, 4, -4},
+                                                 {1, 2, 4}, {1, -2, 4},   {0, 0, 24}};
+  for (gint m = 0; m < GST_CL_MIXES; m++)
+    for (const gfloat *row = filter; row < filter + 9 * channels; row += 3 * channels)
+      for (const gfloat *at = row; at < row + channels; at++)
+        *mixed++ =
+            (mixing[m][0] * at[0] + mixing[m][1] * at[channels] + mixing[m][2] * at[2 * channels]) /
+            24;
 }
 
 void gst_cl_search(const GstClMath *math, const GstClPlaces *places, gint rows,

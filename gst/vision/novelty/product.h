@@ -33,9 +33,9 @@ static inline gint gst_cl_matrix_cells(const GstClMath *math, gint columns, gint
   return columns * (depth + 1 + !!math->halves);
 }
 
-/* Packs columns of `depth` floats and a bias, from float `from` on, to cell `to` of `matrix`. */
-void gst_cl_pack_layer(const GstClMath *math, const GstClBuffer *floats, gint from, gint columns,
-                       gint depth, const GstClBuffer *matrix, gint to);
+/* Packs columns of `depth` floats and a bias to cell `to` of `matrix`. */
+void gst_cl_pack_layer(const GstClMath *math, const GstClBuffer *floats, gint columns, gint depth,
+                       const GstClBuffer *matrix, gint to);
 
 /* Packs `count` rows of a bank of floats, from row `first` on, to the start of `matrix`. */
 void gst_cl_pack_bank(const GstClMath *math, const GstClBuffer *bank, gint first, gint count,
@@ -44,6 +44,12 @@ void gst_cl_pack_bank(const GstClMath *math, const GstClBuffer *bank, gint first
 /* Reads from and writes to `cells`. */
 void gst_cl_convolve(const GstClMath *math, const GstClProduct *product, const GstClBuffer *cells,
                      const GstClBuffer *matrix);
+
+/* Only where the tiling is serial: the same for a 3 x 3 filter with a stride of 1, whose rows
+ * gst_cl_mix_filter() has turned into GST_CL_MIXES runs. */
+void gst_cl_convolve_strips(const GstClMath *math, const GstClProduct *product,
+                            const GstClBuffer *cells, const GstClBuffer *matrix);
+void gst_cl_mix_filter(const gfloat *filter, gint channels, gfloat *mixed);
 
 /* Lowers the first `rows` distances to those from the `count` rows of a packed bank. */
 void gst_cl_search(const GstClMath *math, const GstClPlaces *places, gint rows,

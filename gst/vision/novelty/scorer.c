@@ -26,7 +26,8 @@ const GstClNoveltyHead *gst_cl_scorer_run(GstClScorer *self, const GstClNoveltyM
   const GstClYardstick yardstick = {&model->coverage, &model->gists, header->gists,
                                     100 / header->limit, 100 / header->gist_limit};
   gst_cl_network_show(&self->network, shot);
-  gst_cl_network_run(&self->network, &model->weights, &self->places, 0, &self->gist, 0);
+  gst_cl_network_run(&self->network, &model->weights);
+  gst_cl_network_describe(&self->network, &self->places, 0, &self->gist, 0);
   gst_cl_search(&math, &self->places, places, &model->bank, header->bank_rows);
   gst_cl_network_rate(&self->network, &self->places, 0, &self->gist, &yardstick, &self->rating, 0);
   enlarge(self, shot, stage, TRUE);

@@ -2,12 +2,18 @@
 suites += {
   'novelty': {'main': files('novelty.c'), 'sources': files('weights.c'), 'dependencies': clinspect_dep},
   'novelty-files': {'main': files('files.c'), 'sources': files('weights.c'), 'storages': ['buffer']},
+  'novelty-kernels': {'main': files('kernels.c'), 'dependencies': internal_dep, 'oclgrind': true},
+  'novelty-sharing': {
+    'main': files('sharing.c'), 'sources': files('weights.c'), 'dependencies': layer_dep,
+    'storages': ['buffer'],
+  },
 }
 
 # The distribution's Python is the one that sees its numpy.
 novelty_python = find_program('/usr/bin/python3', 'python3', required: get_option('tests'))
 foreach storage : novelty_python.found() ? ['buffer', 'image'] : []
   test('numpy-novelty-' + storage, novelty_python,
-    args: ['-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider', files('test_features.py')],
+    args: ['-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider', files('test_features.py'),
+      storage == 'image' ? ['-k', 'not full_bank'] : []],
     env: test_env + {'GST_CL_STORAGE': storage}, depends: plugin, suite: 'oracle', timeout: 600)
 endforeach

@@ -291,6 +291,19 @@ GST_START_TEST(frames_that_broke_a_rule_are_not_learned) {
 }
 GST_END_TEST
 
+GST_START_TEST(settings_are_tried_before_they_apply) {
+  g_autoptr(Rig) rig = judge_new("");
+  g_autoptr(Rig) learner = learner_new("");
+  g_autoptr(GstStructure) roi = gst_structure_from_string("s, roi=(string)\"0,0,60,90\"", NULL);
+  g_autoptr(GstStructure) threshold = gst_structure_from_string("s, threshold=120", NULL);
+  assert_verdict(rig, good_part(100), "pass");
+  fail_if(gst_cl_element_apply(rig->element, roi, NULL));
+  assert_verdict(rig, good_part(100), "pass");
+  teach_good(learner, 0, 1);
+  fail_unless(gst_cl_element_apply(learner->element, threshold, NULL));
+}
+GST_END_TEST
+
 GST_START_TEST(frames_in_flight_score_the_same) {
   g_autoptr(Rig) plain = judge_new("");
   g_autoptr(Rig) rig = judge_new("frames-in-flight=3");
@@ -321,5 +334,5 @@ SUITE("novelty", TEST(a_saved_model_passes_good_parts_and_finds_the_fault),
       TEST(grey_and_colour_are_not_mixed_up), TEST(bad_and_black_frames_are_named_and_left_out),
       TEST(a_still_or_covered_camera_is_announced),
       TEST(later_batches_keep_what_earlier_ones_taught),
-      TEST(frames_that_broke_a_rule_are_not_learned), TEST(frames_in_flight_score_the_same),
-      TEST(the_heat_map_lies_over_the_fault))
+      TEST(frames_that_broke_a_rule_are_not_learned), TEST(settings_are_tried_before_they_apply),
+      TEST(frames_in_flight_score_the_same), TEST(the_heat_map_lies_over_the_fault))

@@ -118,27 +118,46 @@ def test_features_with_torchvision_names_in_half_precision():
     assert_bank_is(model, places_of(tensors, frames / 255, model), 1e-4)
 
 
-def expected_map(places, model):
-    nearest = distances(places, model.bank).min(1).reshape(model.down, model.across, 1)
+def smoothed(places, bank, model):
+    nearest = distances(places, bank).min(1).reshape(model.down, model.across, 1)
     tent = np.outer([1, 2, 3, 2, 1], [1, 2, 3, 2, 1])
     sums, shares = ((resnet.windows(a, 5) * tent).sum((3, 4))
                     for a in (nearest, np.ones_like(nearest)))
-    values = 100 * sums / shares / model.limit
+    return sums / shares
+
+
+def expected_map(places, model):
+    values = 100 * smoothed(places, model.bank, model) / model.limit
     whole = 100 * distances(places[:, 128:].max(0)[None], model.gists).min() / model.gist_limit
     return values + max(whole - values.max(), 0) * (values / values.max()) ** 16
 
 
-def test_bank_and_map_of_more_places_than_it_keeps(weights):
-    frames = scenes(20, 96, 128)
+def test_a_full_bank_is_picked_farthest_first(weights):
+    frames = scenes(16, 96, 128)
     model = teach(frames, f"size=112 {FLOAT}")
     places = places_of(weights, frames / 255, model)
     kept = places[distances(places[..., 128:].max(1), model.gists).min(1) < 1e-3].reshape(-1, 384)
-    assert len(kept) >= 17 * 192 and len(model.bank) == 2048
+    assert len(kept) >= 14 * 192 and len(model.bank) == 2048
 
     # Picking one by one leaves no place farther from the bank than its rows are from each other.
-    apart = distances(model.bank, model.bank) + np.diag([np.inf] * 2048)
-    assert distances(kept, model.bank).min(1).max() < 1.1 * np.quantile(apart.min(1), 0.02)
+    apart = np.sort(distances(model.bank[::8], model.bank), 1)[:, 1]
+    assert distances(kept, model.bank).min(1).max() < 1.1 * np.quantile(apart, 0.02)
 
+
+def test_the_limit_comes_from_frames_scored_against_the_others(weights):
+    frames = scenes(6, 48, 64)
+    model = teach(frames, f"size=48 {FLOAT}")
+    places = places_of(weights, frames / 255, model)
+    peaks = np.array([smoothed(own, np.delete(places, i, 0).reshape(-1, 384), model).max()
+                      for i, own in enumerate(places)])
+    median = np.median(peaks)
+    deviation = max(1.4826 * np.median(abs(peaks - median)), 0.04 * median)
+    assert model.limit == pytest.approx(max(median + 2.8 * deviation, 1.04 * sorted(peaks)[-2]),
+                                        rel=1e-3)
+
+
+def test_the_map_and_the_score(weights):
+    model = teach(scenes(8, 96, 128), f"size=56 {FLOAT}")
     probes = scenes(3, 96, 128, seed=1)
     probes[1, 40:56, 70:90] = 250, 10, 10
     probes[2] = 0
@@ -151,3 +170,7 @@ def test_bank_and_map_of_more_places_than_it_keeps(weights):
         assert [result["count"] > 0 for result in results] == [False, True, True]
         maps = np.fromfile("out.raw", np.uint8).reshape(3, 96, 128)
         assert abs(maps - np.minimum(expected, 254.5) - 0.5).max() < 0.5 + 255 * tolerance
+
+    # With no map to paint, it leaves out patches that cannot matter.
+    for brief, full in zip(launch(probes, "clnovelty model=model"), results):
+        assert (brief["score"], brief["detections"]) == (full["score"], full["detections"])
