@@ -13,6 +13,12 @@ static void drop_learned(GstClSource *self) {
 }
 
 void gst_cl_source_setting_applied(GstClSource *self, gconstpointer field) {
+  if (field == &self->path && !self->path && self->kind == GST_CL_SOURCE_FILE &&
+      !self->learn_frames) {
+    g_free(self->warning);
+    self->warning = g_strdup("The reference was unset, so each frame is now compared with the one "
+                             "before, and a fault that stays will pass.");
+  }
   if (field == &self->path && (self->path || self->has_path))
     switch_to(self, GST_CL_SOURCE_UNDECIDED);
   if (field == &self->path)

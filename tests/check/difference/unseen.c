@@ -232,8 +232,19 @@ GST_START_TEST(the_blank_of_a_missing_part_is_not_learned) {
 }
 GST_END_TEST;
 
+GST_START_TEST(unsetting_the_file_is_a_warning) {
+  g_autoptr(Picture) good = picture_new(20, 6, 8, 100);
+  g_autoptr(Rig) rig = rig_with_reference(good, "");
+  assert_judged(rig, good, "pass");
+  rig_set(rig, "reference=");
+  assert_verdict(rig, good, "learning", 0);
+  fail_unless_equals_int(take_warnings(rig->bus, "compared with the one before"), 1);
+}
+GST_END_TEST;
+
 SUITE("absdiff-unseen", TEST(no_light_excuses_a_featureless_frame), TEST(noise_is_no_feature),
       TEST(no_shift_is_invented_to_hide_a_chip), TEST(a_search_that_runs_out_says_so),
       TEST(a_roi_that_the_shift_uncovers_is_blind), TEST(a_band_that_holds_every_frame_is_blind),
       TEST(a_spread_learned_from_rubbish_is_blind), TEST(only_the_user_replaces_what_was_learned),
-      TEST(a_restart_does_not_overwrite_the_file), TEST(the_blank_of_a_missing_part_is_not_learned))
+      TEST(a_restart_does_not_overwrite_the_file), TEST(unsetting_the_file_is_a_warning),
+      TEST(the_blank_of_a_missing_part_is_not_learned))
