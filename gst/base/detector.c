@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "base/detector.h"
 
-#define PAINTED_META "GstClPaintedMeta"
-
 G_DEFINE_ABSTRACT_TYPE(GstClDetector, gst_cl_detector, GST_TYPE_CL_FILTER)
 
 G_DEFINE_ENUM_TYPE(GstClPolarity, gst_cl_polarity,
@@ -60,9 +58,7 @@ static gboolean configure(GstClFilter *filter, GError **error) {
 }
 
 static void release(GstClFilter *filter) {
-  GstClDetector *self = (GstClDetector *)filter;
-  gst_cl_regions_clear(&self->regions);
-  self->warned_of_paint = FALSE;
+  gst_cl_regions_clear(&((GstClDetector *)filter)->regions);
 }
 
 /* Frames */
@@ -90,26 +86,12 @@ static gboolean warm_up(GstClFilter *filter, GstClJob *job, GError **error) {
                    klass->warm_up_map ? klass->warm_up_map : klass->map, error);
 }
 
-/* Zones are easily chained without output=input, and the second then inspects the first's paint. */
-static void watch_paint(GstClDetector *self, const GstClJob *job) {
-  if (!self->warned_of_paint && gst_buffer_get_custom_meta(job->buffer, PAINTED_META)) {
-    self->warned_of_paint = TRUE;
-    GST_ELEMENT_WARNING(self, STREAM, FAILED,
-                        ("This detector inspects a frame that an earlier one has painted, and not "
-                         "the camera's. Give the earlier one output=input, or detect=false if it "
-                         "is meant as a filter."),
-                        (NULL));
-  }
-  if (job->result && job->output != job->buffer &&
-      !gst_buffer_get_custom_meta(job->output, PAINTED_META))
-    gst_buffer_add_custom_meta(job->output, PAINTED_META);
-}
-
 static gboolean collect(GstClFilter *filter, GstClJob *job, GError **error) {
   GstClDetector *self = (GstClDetector *)filter;
-  watch_paint(self, job);
   if (!job->result)
     return TRUE;
+  if (job->output != job->buffer && !gst_buffer_get_custom_meta(job->output, GST_CL_PAINTED_META))
+    gst_buffer_add_custom_meta(job->output, GST_CL_PAINTED_META);
 
   GstClRegionSettings limits = self->settings;
   if (gst_cl_analyser_expects(self, "flagged-pixels"))
@@ -169,7 +151,6 @@ static void gst_cl_detector_class_init(GstClDetectorClass *klass) {
   klass->parent.collect = collect;
   klass->parent.release = release;
   GST_CL_TRANSFORM_CLASS(klass)->check = check;
-  gst_meta_register_custom(PAINTED_META, (const gchar *[]){NULL}, NULL, NULL, NULL);
   gst_cl_analyser_class_add_fields(klass, "flagged-pixels", "area cx cy angle length breadth");
 
   gst_cl_install(klass, GstClDetector, settings.polarity,

@@ -11,7 +11,6 @@ typedef struct {
   GstClRegionSettings settings;
   gboolean detect;
   GstClRegions regions;
-  gboolean warned_of_paint;
 } GstClDetector;
 
 typedef gboolean (*GstClMapFunc)(GstClDetector *self, GstClJob *job, const GstClStage *stage,

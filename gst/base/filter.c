@@ -247,6 +247,7 @@ static void gst_cl_filter_class_init(GstClFilterClass *klass) {
   const GParamFlags read_only = G_PARAM_READABLE | G_PARAM_STATIC_STRINGS;
 
   gst_cl_negotiation_class_init(base_class, parent_class());
+  gst_meta_register_custom(GST_CL_PAINTED_META, (const gchar *[]){NULL}, NULL, NULL, NULL);
   base_class->start = start;
   base_class->stop = stop;
   base_class->sink_event = sink_event;

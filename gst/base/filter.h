@@ -10,6 +10,9 @@
 #include "base/analyser.h"
 #include "base/formats.h"
 
+/* A custom meta, on the frames that a detecting element has made. */
+#define GST_CL_PAINTED_META "GstClPaintedMeta"
+
 /* One frame on its way through the element. */
 typedef struct {
   GstClQueue *queue;

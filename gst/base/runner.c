@@ -31,8 +31,10 @@ struct GstClRunner {
   gboolean configured, setting_changed;
   GError *fault; /* why it is not configured, while frames go on */
   gint64 retry_at;
-  gboolean has_pushed; /* from then on, a wrong setting does not stop the stream */
-  gint device_failed;  /* atomic */
+  gboolean is_running; /* from then on, a wrong setting does not stop the stream */
+  gboolean unproven;   /* the settings have changed, and have not worked since */
+  gboolean warned_of_paint;
+  gint device_failed; /* atomic */
 };
 
 typedef gboolean (*EnqueueFunc)(GstClFilter *self, GstClJob *job, GError **error);
@@ -136,7 +138,7 @@ static gboolean is_device_failure(const GError *error) {
 gboolean gst_cl_runner_configure(GstClRunner *self, GError **error) {
   GstClFilter *filter = self->filter;
   const GstClFilterClass *klass = gst_cl_filter_class_of(filter);
-  const gboolean excused = (self->setting_changed || self->fault) && self->has_pushed;
+  const gboolean excused = self->unproven && self->is_running;
   const gint64 began = g_get_monotonic_time();
   g_clear_error(&self->fault);
   self->setting_changed = FALSE;
@@ -145,6 +147,7 @@ gboolean gst_cl_runner_configure(GstClRunner *self, GError **error) {
   done = gst_cl_queue_wait(filter->queue, done ? &self->fault : NULL) && done;
   self->configured = done && warm_up(self, &self->fault);
   self->retry_at = began + MAX(RETRY, 10 * (g_get_monotonic_time() - began));
+  self->unproven &= !self->configured;
   if (self->configured || (excused && !is_device_failure(self->fault)))
     return TRUE;
 
@@ -154,8 +157,10 @@ gboolean gst_cl_runner_configure(GstClRunner *self, GError **error) {
 }
 
 void gst_cl_runner_note_setting(GstClRunner *self, gboolean configured) {
+  /* A triggered camera is playing long before its first frame. */
+  self->is_running |= self->configured;
   self->configured &= !configured;
-  self->setting_changed = TRUE;
+  self->setting_changed = self->unproven = TRUE;
 }
 
 /* Landing */
@@ -174,7 +179,20 @@ static void make_blind(GstClRunner *self, GstClJob *job, const GError *cause) {
 
 static gboolean is_excused(const GstClRunner *self, const GError *error) {
   return self->fault || (g_error_matches(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS) &&
-                         self->has_pushed);
+                         self->is_running);
+}
+
+/* Zones are easily chained without output=input, and the second then inspects the first's paint. */
+static void watch_paint(GstClRunner *self, const GstClJob *job) {
+  if (self->warned_of_paint || !job->result ||
+      !gst_buffer_get_custom_meta(job->buffer, GST_CL_PAINTED_META))
+    return;
+  self->warned_of_paint = TRUE;
+  GST_ELEMENT_WARNING(self->filter, STREAM, FAILED,
+                      ("This element inspects a frame that an earlier one has painted, and not the "
+                       "camera's. Give the earlier one output=input, or detect=false if it is "
+                       "meant as a filter."),
+                      (NULL));
 }
 
 static gboolean collect(GstClRunner *self, Slot *slot, GError **error) {
@@ -191,6 +209,8 @@ static gboolean collect(GstClRunner *self, Slot *slot, GError **error) {
     return TRUE;
   }
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->turn);
+  self->unproven = FALSE;
+  watch_paint(self, job);
   return !klass->collect || klass->collect(self->filter, job, error);
 }
 
@@ -207,7 +227,7 @@ static GstFlowReturn land(gpointer data, guint lane, gboolean wanted) {
     gst_buffer_unref(job->buffer);
 
   if (done) {
-    self->has_pushed = TRUE;
+    self->is_running = TRUE;
     if (job->result)
       gst_cl_analyser_deliver(self->filter, g_steal_pointer(&job->result), job->output);
     return gst_pad_push(GST_BASE_TRANSFORM_SRC_PAD(self->filter), job->output);

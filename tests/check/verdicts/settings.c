@@ -129,6 +129,43 @@ GST_START_TEST(a_setting_that_goes_wrong_blinds_until_it_is_mended) {
 }
 GST_END_TEST
 
+GST_START_TEST(new_caps_do_not_make_a_wrong_setting_fatal) {
+  g_autoptr(Picture) larger = picture_new(40, 30, 8, 50);
+  for (gint in_flight = 1; in_flight <= 4; in_flight += 3) {
+    g_autoptr(Rig) rig = rig_new("clthreshold name=it high=100 frames-in-flight=%d", in_flight);
+    assert_level(rig, 50, "pass");
+    rig_set(rig, "low=150");
+    assert_level(rig, 50, "unknown | it: low is 150*");
+    assert_judged(rig, larger, "unknown | it: low is 150*");
+    assert_level(rig, 50, "unknown | it: low is 150*");
+    rig_set(rig, "low=0");
+    assert_level(rig, 50, "pass");
+  }
+}
+GST_END_TEST
+
+GST_START_TEST(a_line_that_awaits_its_first_frame_survives_a_wrong_setting) {
+  g_autoptr(Rig) rig = rig_new("clthreshold name=it high=100");
+  gst_harness_set_src_caps_str(rig->harness,
+                               "video/x-raw, format=GRAY8, width=32, height=24, framerate=0/1");
+  rig_set(rig, "mask=missing.png");
+  assert_level(rig, 50, "unknown | it: Mask*");
+  rig_set(rig, "mask=");
+  assert_level(rig, 50, "pass");
+}
+GST_END_TEST
+
+GST_START_TEST(a_zone_of_any_kind_warns_of_anothers_paint) {
+  const gchar *zones[] = {"clminmax high=100", "clmeasure line=2,12,29,12"};
+  for (gsize i = 0; i < G_N_ELEMENTS(zones); i++) {
+    g_autoptr(Rig) rig = rig_new("clthreshold high=250 roi=0,0,8,8 ! %s", zones[i]);
+    assert_level(rig, 200, "*");
+    assert_level(rig, 200, "*");
+    fail_unless_equals_int(take_warnings(rig->bus, "output=input"), 1);
+  }
+}
+GST_END_TEST
+
 static void write_presets(const gchar *type, const gchar *text) {
   g_autofree gchar *name = g_strconcat(type, ".prs", NULL);
   const gchar *path = scratch_path(name);
@@ -204,6 +241,9 @@ GST_END_TEST
 SUITE("settings", TEST(values_are_typed_or_text), TEST(one_wrong_setting_refuses_them_all),
       TEST(no_frame_sees_half_of_one_call),
       TEST(a_setting_that_goes_wrong_blinds_until_it_is_mended),
+      TEST(new_caps_do_not_make_a_wrong_setting_fatal),
+      TEST(a_line_that_awaits_its_first_frame_survives_a_wrong_setting),
+      TEST(a_zone_of_any_kind_warns_of_anothers_paint),
       TEST(a_running_element_refuses_a_preset_that_cannot_work),
       TEST(a_value_set_to_itself_relearns_nothing),
       TEST(naming_a_file_again_reads_it_but_a_preset_does_not),

@@ -38,7 +38,8 @@ void plant_set_job(Plant *plant, const gchar *name, const gchar *folder, GstBin 
 /* The job that was asked for is not usable, and the old one goes on. */
 void plant_refuse_job(Plant *plant, const gchar *why);
 
-/* `why` is for the operator, and may be NULL. */
+/* `why` is for the operator, and may be NULL. PLANT_RUNNING also says that a frame has just come.
+ */
 void plant_set_state(Plant *plant, PlantState state, const gchar *why);
 
 /* Call it for every line of the report, in order, as early as possible: the PLC waits for it. A

@@ -70,7 +70,7 @@ gboolean status_is_current(const Status *status, const Snapshot *now, const Part
 
 void status_set_state(Status *status, PlantState state, const gchar *why) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->lock);
-  if (state == PLANT_RUNNING && status->now.state != state)
+  if (state == PLANT_RUNNING)
     status->now.heard = g_get_monotonic_time();
   if (state != PLANT_RUNNING)
     status->now.latest.time = 0;
