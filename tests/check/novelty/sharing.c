@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Streams share a model's device memory, and give it back. */
+/* Streams share a model's device memory, and give it back, also after a failure. */
 #include "layer.h"
 #include "support.h"
 #include "weights.h"
@@ -13,15 +13,19 @@ static gdouble score_of(Rig *rig) {
   return number_of(result_of(buffer, 0), "score");
 }
 
-GST_START_TEST(a_second_stream_uploads_no_model) {
+static GstElement *teaching_new(const gchar *model) {
   g_autoptr(GString) network = random_network();
   const gchar *weights = scratch_path("network");
-  const gchar *model = scratch_path("model");
   fail_unless(g_file_set_contents(weights, network->str, (gssize)network->len, NULL));
-  g_autoptr(GstElement) teaching = pipeline_new(
-      "videotestsrc pattern=snow num-buffers=4 ! video/x-raw,format=GRAY8,width=32,height=32 "
+  return pipeline_new(
+      "videotestsrc pattern=snow num-buffers=5 ! video/x-raw,format=GRAY8,width=32,height=32 "
       "! clnovelty size=16 learn-frames=4 network=%s save-model=%s ! fakesink",
       weights, model);
+}
+
+GST_START_TEST(a_second_stream_uploads_no_model) {
+  const gchar *model = scratch_path("model");
+  g_autoptr(GstElement) teaching = teaching_new(model);
   pipeline_run(teaching);
 
   /* Programs stay in the context, so one stream builds them before the counting. */
@@ -44,4 +48,20 @@ GST_START_TEST(a_second_stream_uploads_no_model) {
 }
 GST_END_TEST
 
-SUITE("novelty-sharing", TEST(a_second_stream_uploads_no_model))
+/* Each run reads megabytes of weights, so only some of its commands are made to fail. */
+GST_START_TEST(a_failed_command_is_an_error_and_leaks_nothing) {
+  g_autoptr(GstElement) teaching = teaching_new(scratch_path("model"));
+  pipeline_run(teaching);
+  const guint idle = layer_live_objects();
+  for (guint index = 0; index < 200; index += 23) {
+    layer_plan_fault(LAYER_LATE_FAULT, LAYER_WORKING, index);
+    g_autoptr(GstBus) bus = pipeline_run_to_error(teaching);
+    fail_unless(layer_heal() != NULL, "no command %u", index);
+    assert_error(bus, "CL_OUT_OF_RESOURCES", NULL);
+    fail_unless_equals_int(layer_live_objects(), idle);
+  }
+}
+GST_END_TEST
+
+SUITE("novelty-sharing", TEST(a_second_stream_uploads_no_model),
+      TEST(a_failed_command_is_an_error_and_leaks_nothing))
