@@ -169,7 +169,7 @@ if FULL:
 
     def test_the_python_example_runs():
         lines = output_of(sys.executable, ROOT / "tests/examples/live_threshold.py").splitlines()
-        assert lines[0].startswith("frame 0: [(") and lines[-1] == "frame 9: []"
+        assert re.match(r"frame 0: \w+ \[\(", lines[0]) and re.match(r"frame 9: \w+ \[]", lines[-1])
 
 
 if PREFIX == Path("/usr"):
@@ -182,7 +182,7 @@ if PREFIX == Path("/usr"):
         assert not list(folder.glob("docs/illustrat*"))
 
     def test_the_service_has_a_command_that_clinspect_takes():
-        unit = Path("/lib/systemd/system/clinspect@.service").read_text()
+        unit = Path("/usr/lib/systemd/system/clinspect@.service").read_text()
         [command] = re.findall(r"(?m)^ExecStart=(.*)", unit)
         photograph_parts("parts")
         output_of("env", "JOB=/usr/share/gst-clinspect/jobs/surface", "OPTIONS=parts", "sh", "-c",
