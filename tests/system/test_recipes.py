@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""The recipes for the region detectors, on drawn scenes."""
+"""The recipes, on drawn scenes."""
 
 from pathlib import Path
 
 import cv2
 import numpy as np
+import pytest
 
 from support import boxes, raw_source, read_report, run, spot_box, spot_frames
 
@@ -63,3 +64,28 @@ def test_surface_defects_are_found_in_bright_and_dim_parts(recipes):
     run([recipes / "surface-defects", "part.png", "--output", "out"])
     line, = read_report("out/results.jsonl")
     assert sorted(boxes(line)) == pits
+
+
+@pytest.mark.parametrize("judged", [False, True])
+def test_the_belt_counts_parts_and_judges_them(recipes, judged):
+    part = recipes / "jobs/belt/part.png"
+    good = cv2.imread(str(part), cv2.IMREAD_GRAYSCALE)
+    belt = np.full((240, 1400), good[0, 0])
+    belt[30:210, 340:460], belt[60:180, 600:780] = np.rot90(good), good
+    belt[140:146, 630:650] = 110
+    belt[65:175, 920:1030] = 190  # no part, but of a part's area
+    frames = np.array([belt[:, x:x + 480] for x in range(0, 900, 30)])
+    run(["env", *([f"PART={part}", "AREA=10000..13000"] if judged else []), recipes / "belt",
+         "high=100", "x=240", "224", "--source", raw_source(frames), "--output", "out"])
+    assert [line["verdict"] for line in read_report("out/results.jsonl")] == (
+        ["pass", "fail", "fail"] if judged else ["pass"] * 3)
+
+
+@pytest.mark.parametrize("shape", ["line=20,60,140,60", "circle=80,60,30"])
+def test_the_gauge_fails_what_is_out_of_tolerance_or_missing(recipes, shape):
+    radius = np.hypot(*np.ogrid[-60:60, -80:80])
+    frames = np.array([50 + 150 * (r + 0.5 - radius).clip(0, 1) for r in (30, 31, -1)], np.uint8)
+    run(["env", "SETTINGS=mm-per-pixel=0.1", recipes / "gauge", shape, "5.9..6.1",
+         "--source", raw_source(frames), "--output", "out"])
+    lines = read_report("out/results.jsonl")
+    assert [line["verdict"] for line in lines] == ["pass", "fail", "fail"]
