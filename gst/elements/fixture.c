@@ -11,7 +11,7 @@
  * ]|
  */
 #include "base/filter.h"
-#include "files/hoggeometry.h"
+#include "files/pair.h"
 #include "results/fields.h"
 #include "vision/locate/cut.h"
 #include "vision/locate/modelfile.h"

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cl/error.h"
+#include "files/pair.h"
 
 #define GST_CL_HOG_MAX_SIDE 2048
 #define GST_CL_HOG_MAX_BINS 64
@@ -11,19 +12,12 @@
 #define GST_CL_HOG_MAX_LENGTH (1 << 20)
 
 typedef struct {
-  gint x, y;
-} GstClPair;
-
-typedef struct {
   GstClPair window, block, block_stride, cell; /* in pixels */
   gint bins;
   gdouble sigma; /* of the Gaussian over a block; 0 or less means an eighth of width + height */
   gdouble clip;  /* of L2-Hys */
   gboolean gamma, is_signed;
 } GstClHogGeometry;
-
-/* Reads "N" or "WxH". `name` is the setting's, for the error. */
-gboolean gst_cl_pair_parse(GstClPair *pair, const gchar *name, const gchar *text, GError **error);
 
 /* OpenCV's defaults. */
 GstClHogGeometry gst_cl_hog_geometry_default(void);

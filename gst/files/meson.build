@@ -4,6 +4,7 @@ sources += files(
   'hoggeometry.c',
   'hogmodel.c',
   'linefile.c',
+  'pair.c',
   'referencefile.c',
   'wholefile.c',
 )

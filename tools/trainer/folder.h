@@ -2,7 +2,7 @@
 /* The pictures in a folder. Only their sizes are kept, so a folder may be larger than memory. */
 #pragma once
 
-#include "files/hoggeometry.h"
+#include "files/pair.h"
 
 typedef struct {
   gchar *path;
