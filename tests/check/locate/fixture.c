@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include <math.h>
 
+#include "../novelty/weights.h"
 #include "bracket.h"
 
 static GstBuffer *pull(Rig *rig) {
@@ -66,6 +67,39 @@ GST_START_TEST(a_good_part_passes_at_any_angle_and_a_spot_is_found) {
       fail_unless(hypot(number_of(spot, "cx") + 0.5 - 54 * size,
                         number_of(spot, "cy") + 0.5 - 33 * size) < 1.2);
     }
+  }
+}
+GST_END_TEST
+
+GST_START_TEST(clnovelty_learns_and_judges_parts_that_lie_at_any_angle) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(4);
+  g_autoptr(GString) network = random_network();
+  const gchar *path = scratch_path("network");
+  fail_unless(g_file_set_contents(path, network->str, network->len, NULL));
+  g_autoptr(Rig) rig =
+      rig_new("cllocate model=%s ! clfixture ! clnovelty network=%s size=48 learn-frames=12",
+              model_file(bracket, 1, 8), path);
+  /* Parts to learn, with empty belts that must not be learned; then spotted and good ones. */
+  for (const gchar *kinds = "llelllellllllelsgsg", *kind = kinds; *kind; kind++) {
+    const Pose truth = {64 + g_rand_double(random), 64 + g_rand_double(random),
+                        47.3 * (kind - kinds), 1};
+    g_autoptr(Picture) frame = belt_new(130, 130, 8);
+    if (*kind != 'e')
+      lay(frame, bracket, truth);
+    gdouble x = 4, y = -2;
+    to_frame(truth, &x, &y);
+    if (*kind == 's')
+      picture_fill(frame, lround(x) - 4, lround(y) - 4, 9, 9, 20);
+    expose(frame, random, g_rand_double_range(random, 0.97, 1.03), 0, 3);
+
+    g_autoptr(GstBuffer) buffer = rig_process(rig, frame);
+    const GstStructure *result = result_of(buffer, 1);
+    fail_unless_equals_string(gst_structure_get_string(result, "status"),
+                              strchr("le", *kind) ? "learning" : "ok");
+    assert_number(result, "count", *kind == 's');
+    if (*kind == 's')
+      fail_unless(hypot(number_of(detection_of(result, 0), "cx") - 53.5,
+                        number_of(detection_of(result, 0), "cy") - 32.5) < 10);
   }
 }
 GST_END_TEST
@@ -264,6 +298,7 @@ GST_END_TEST
 
 SUITE("fixture", TEST(a_part_is_resampled_as_plain_loops_do),
       TEST(a_good_part_passes_at_any_angle_and_a_spot_is_found),
+      TEST(clnovelty_learns_and_judges_parts_that_lie_at_any_angle),
       TEST(each_part_has_its_own_frame_and_its_own_broken_rules),
       TEST(no_part_gives_a_blank_frame_that_fails), TEST(any_detector_supplies_parts),
       TEST(parts_stay_on_the_device), TEST(frames_in_flight_change_nothing),
