@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""What the operator and the PLC are told of a camera that drops out, or loses frames."""
+
+import contextlib
+import os
+import subprocess
+
+import pytest
+
+from browser import chromium
+from line import REPORT, Line, make_job
+from support import INSPECT, count_lines, read_report, running, wait_for
+from test_modbus import NO_CAMERA, Plc
+from test_operator import Page, ask
+
+FRAMES = "fdsrc blocksize=3072 ! rawvideoparse format=gray8 width=64 height=48 framerate=1000/1"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as driver:
+        yield driver
+
+
+@contextlib.contextmanager
+def watched_line(browser, *options):
+    make_job("job")
+    command = [*INSPECT, os.devnull, "--job", "job", "-o", "run", "--serve", "0", "--modbus", "0",
+               "--stale", "1000", *options]
+    with open("errors", "w") as errors, \
+            running(command, stdin=subprocess.PIPE, stderr=errors) as process:
+        line = Line(process, 64, 48)
+        with Plc(line) as plc:
+            yield line, Page(browser, line), plc
+
+
+def test_a_camera_that_drops_out_takes_the_last_pass_with_it(browser, camera):
+    camera(FRAMES)
+    with watched_line(browser, "--timeout", "2") as (line, page, plc):
+        wait_for(lambda: line.send("g") or page.text("#verdict") == "PASS")
+        page.until("#verdict", "NO CAMERA")
+        now = plc.read()
+        assert (now.ready, now.faults) == (0, NO_CAMERA)
+        assert (now.valid, now.good, now.latest_good) == (1, 0, 0)
+        assert b"clinspect_ready 0" in ask(line, "/metrics")[1]
+
+        def recovered():
+            line.process.stdin.buffer.write(line.good.tobytes())
+            line.process.stdin.flush()
+            now = plc.read()
+            return (page.text("#verdict"), now.faults, now.latest_good) == ("PASS", 0, 1)
+        wait_for(recovered)
+    assert read_report(REPORT)[line.sent]["gap"] >= 2
+
+
+def test_lost_frames_are_counted_on_the_page_and_in_the_registers(browser, camera):
+    camera(f"{FRAMES} ! identity drop-probability=0.5")
+    with watched_line(browser) as (line, page, plc):
+        line.process.stdin.buffer.write(line.good.tobytes() * 100)
+        line.process.stdin.flush()
+        wait_for(lambda: count_lines(REPORT) >= 10)
+
+        def agrees():
+            """With the timestamps, by which a frame lasts a millisecond."""
+            lines = read_report(REPORT)
+            lost = (lines[-1]["pts"] - lines[0]["pts"]) // 10 ** 6 + 1 - len(lines)
+            return (lost > 0 and plc.read().missed == lost
+                    and page.text("#notice") == f"Frames lost before inspection: {lost}."
+                    and f"missed_frames_total {lost}\n".encode() in ask(line, "/metrics")[1])
+        wait_for(agrees)
