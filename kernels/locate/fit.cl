@@ -326,6 +326,22 @@ INLINE int best_twin(PYRAMID_INPUT, MODEL_INPUT, GstClLocateFit fit, GstClLocate
   return *best;
 }
 
+/* Over the points that lie in the frame. */
+INLINE float correlate(PYRAMID_INPUT, MODEL_INPUT, GstClLocateFit fit, GstClLocateMatch match,
+                       local float *table, local float *totals) {
+  Equations sums = {0};
+  for (int i = get_local_id(0); i < (match.score > 0 ? fit.even : 0); i += get_local_size(0)) {
+    const GstClLocatePoint point = points[fit.first_even + i];
+    const Sample seen = sample(PYRAMID, levels[0], pose_on(match, 0), point);
+    const float a = point.value, b = seen.value - match.offset;
+    sums.right += (float8)(1, a, b, a * a, b * b, a * b, 0, 0) * (float)seen.visible;
+  }
+  share(&sums, table, totals);
+  const float8 s = sums.right;
+  return (s.s0 * s.s5 - s.s1 * s.s2) /
+         sqrt(fmax((s.s0 * s.s3 - s.s1 * s.s1) * (s.s0 * s.s4 - s.s2 * s.s2), 1e-20f));
+}
+
 /* A work-group takes a candidate on to the frame itself. The scan cannot tell a nearly symmetric
  * part from its twins, so a second row of groups does the same with the likeliest twin. */
 kernel void fit_finely(PYRAMID_INPUT, MODEL_INPUT, GstClLocateFit fit,
@@ -346,6 +362,7 @@ kernel void fit_finely(PYRAMID_INPUT, MODEL_INPUT, GstClLocateFit fit,
   alive = second ? twin : alive;
   match.score = alive ? match.score : 0;
   match = descend(PYRAMID, MODEL, fit, match, alive ? fit.judged - !second : -1, 0, table, totals);
+  match.correlation = correlate(PYRAMID, MODEL, fit, match, table, totals);
   if (get_local_id(0) == 0)
     matches[get_group_id(1) * fit.candidates + get_group_id(0)] = match;
 }

@@ -50,9 +50,10 @@ typedef struct {
   cl_float x0, y0, a, b;
   cl_float gain, offset, slope_x, slope_y; /* of the light */
   cl_float variance;                       /* of what pose and light leave unexplained */
-  cl_float score;  /* the agreement on its best level. 0: there is nothing here */
-  cl_float second; /* on the next best */
-  cl_float merit;  /* on all, added up */
+  cl_float score;       /* the agreement on its best level. 0: there is nothing here */
+  cl_float second;      /* on the next best */
+  cl_float merit;       /* on all, added up */
+  cl_float correlation; /* of the grey levels all over the model, plain places too */
 } GstClLocateMatch;
 
 /* A turn about the pivot, and a shift in the model's pixels, that leave the model much alike. */
@@ -73,6 +74,7 @@ typedef struct {
   cl_int top, judged; /* levels */
   cl_int candidates;
   cl_int twins, first_telling, telling; /* turns that leave the model alike; points that differ */
+  cl_int first_even, even;              /* points that lie evenly over the model */
   cl_int pitch, start;                  /* as in the scan */
   cl_float radius;                      /* of the model's edges, RMS, in the frame's pixels */
   cl_float max_angle;                   /* radians; 0 holds the angle */

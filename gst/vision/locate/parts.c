@@ -4,6 +4,7 @@
 /* A part at the very end of a range is not lost to the error of its measurement. */
 #define SPARE_DEGREES 0.5
 #define SPARE_SCALE 0.005
+#define COVERED_SCORE 0.7
 
 /* Four straight cuts add at most four corners to a rectangle; rounding might add more. */
 typedef struct {
@@ -83,11 +84,16 @@ static gint by_score(gconstpointer a, gconstpointer b) {
 }
 
 /* Noise and the differences between good parts spoil the finest levels, and a look-alike may pass
- * on the coarsest. So two levels count if the model is large enough to have two coarse ones. */
+ * on the coarsest. So two levels count if the model is large enough to have two coarse ones.
+ * Edges cannot tell a bar from the arm of a cross, and grey levels cannot bear a cover. So the
+ * edges alone bring a match as far as a covered part gets, and the rest needs the grey levels too.
+ */
 static gdouble score_of(const GstClPattern *pattern, const GstClLocateMatch *match) {
   const gdouble agreement =
       pattern->judged >= 2 ? (match->score + match->second) / 2 : match->score;
-  return match->score > 0 ? pow(CLAMP(agreement, 0, 1), GST_CL_SCORE_POWER) : -1;
+  const gdouble edges = pow(CLAMP(agreement, 0, 1), GST_CL_SCORE_POWER);
+  const gdouble unlike = 1 - CLAMP(match->correlation, 0, 1);
+  return match->score > 0 ? edges - MAX(edges - COVERED_SCORE, 0) * unlike : -1;
 }
 
 GArray *gst_cl_parts_choose(const GstClPattern *pattern, const GstClWanted *wanted,
@@ -105,7 +111,7 @@ GArray *gst_cl_parts_choose(const GstClPattern *pattern, const GstClWanted *want
         {pivot + turn * (gst_cl_pattern_centre(pattern) - pattern->pivot), turn},
         wanted->scale == 0 ? 1 : cabs(turn),
         score,
-        match->merit};
+        match->merit + match->correlation};
     if (fabs(gst_cl_turn_degrees(turn)) <= wanted->angle + SPARE_DEGREES &&
         fabs(part.scale - 1) <= wanted->scale + SPARE_SCALE)
       g_array_append_val(found, part);

@@ -13,7 +13,8 @@ enum { LEAST_WORTH = 6, BARE_WORTH = 40, AMPLE_WORTH = 150 };
 /* How far the edges move, RMS in the top level's pixels, from one pose of the scan to the next. */
 #define STEP 0.7
 
-enum { PROBES = 80, TELLING = 96, COARSE_POINTS = 384, JUDGED_POINTS = 768, FINE_POINTS = 4096 };
+enum { PROBES = 80, TELLING = 96, EVEN = 768 };
+enum { COARSE_POINTS = 384, JUDGED_POINTS = 768, FINE_POINTS = 4096 };
 
 static GstClVector position_of(const GstClLocatePoint *point) {
   return point->x + I * point->y;
@@ -64,6 +65,12 @@ static GstClVector find_pivot(const GstClReliefLevel *level) {
   return CLAMP(x, 0, level->width - 1) + I * CLAMP(y, 0, level->height - 1);
 }
 
+/* From 0 to 1, by Roberts' low-discrepancy sequence. */
+static gdouble lot_of(gint x, gint y) {
+  const gdouble lot = 0.5 + 0.7548776662466927 * x + 0.5698402909980532 * y;
+  return lot - floor(lot);
+}
+
 /* Appends about `wanted` pixels, evenly spread, each with a chance that follows its worth. Returns
  * how many. */
 static gint pick_points(GstClPattern *self, const GstClRelief *relief, gint index, gint wanted) {
@@ -75,9 +82,7 @@ static gint pick_points(GstClPattern *self, const GstClRelief *relief, gint inde
   for (gint y = 0; y < level->height; y++)
     for (gint x = 0; x < level->width; x++) {
       const GstClReliefPixel *pixel = &level->pixels[(gsize)y * level->width + x];
-      /* Roberts' low-discrepancy sequence. */
-      const gdouble lot = 0.5 + 0.7548776662466927 * x + 0.5698402909980532 * y;
-      if (lot - floor(lot) >= density * pixel->worth)
+      if (lot_of(x, y) >= density * pixel->worth)
         continue;
       const gfloat steepness = hypotf(pixel->gx, pixel->gy);
       const GstClLocatePoint point = {.x = x - creal(pivot),
@@ -94,6 +99,24 @@ static gint pick_points(GstClPattern *self, const GstClRelief *relief, gint inde
   for (guint i = first; i < self->points->len; i++)
     point_at(self, i)->weight /= total;
   return self->points->len - first;
+}
+
+static void pick_even_points(GstClPattern *self, const GstClRelief *relief, const guint8 *inside) {
+  gsize area = 0;
+  for (gsize i = 0; i < (gsize)self->width * self->height; i++)
+    area += inside[i];
+  self->even.first = self->points->len;
+  for (gint y = 0; y < self->height; y++)
+    for (gint x = 0; x < self->width; x++) {
+      const gsize index = (gsize)y * self->width + x;
+      const GstClReliefPixel *pixel = &relief->levels[0].pixels[index];
+      const GstClLocatePoint point = {.x = x - creal(self->pivot),
+                                      .y = y - cimag(self->pivot),
+                                      .value = pixel->value - relief->mean};
+      if (inside[index] && lot_of(x, y) * area < EVEN)
+        g_array_append_val(self->points, point);
+    }
+  self->even.count = self->points->len - self->even.first;
 }
 
 static void choose_steps(GstClPattern *self) {
@@ -249,6 +272,7 @@ GstClPattern *gst_cl_pattern_new(const GstClModel *model, GError **error) {
   self->probes.count = pick_points(self, &relief, self->top, PROBES);
   self->probes.count = MIN(self->probes.count, GST_CL_LOCATE_MAX_PROBES);
   choose_steps(self);
+  pick_even_points(self, &relief, model->inside);
 
   find_twins(self);
   if (self->twins->len) {

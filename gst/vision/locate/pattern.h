@@ -23,10 +23,10 @@ typedef struct {
   gdouble angle_step, scale_step; /* that the scan needs */
   GstClReliefLevel coarse;        /* the top level */
 
-  GArray *points; /* of GstClLocatePoint: each level's, then the telling ones, then the probes */
+  GArray *points; /* of GstClLocatePoint; these say which are which: */
   struct {
     gint first, count;
-  } levels[GST_CL_LOCATE_LEVELS], telling, probes;
+  } levels[GST_CL_LOCATE_LEVELS], telling, probes, even;
   GArray *twins; /* of GstClLocateTwin */
 } GstClPattern;
 

@@ -98,11 +98,12 @@ static void fill_level(GstClReliefLevel *level, const Plane *plane, gdouble devi
     }
   level->steepness = squares > 0 ? sqrt(fourths / squares) : 0;
 
-  /* Edges well above the noise are all worth the same, so that no one place decides a score. */
+  /* Edges well above the noise are all worth the same, so that no one place decides a score. The
+   * rise is steep, or the grain of a wide background would outweigh a few clear edges. */
   const gdouble knee = 0.3 * level->steepness;
   for (GstClReliefPixel *pixel = level->pixels; pixel < level->pixels + count; pixel++) {
-    const gdouble square = pixel->gx * pixel->gx + pixel->gy * pixel->gy;
-    pixel->worth *= square / (square + knee * knee + 1e-20);
+    const gdouble rise = (pixel->gx * pixel->gx + pixel->gy * pixel->gy) / (knee * knee + 1e-20);
+    pixel->worth *= rise * rise / (rise * rise + 1);
     level->worth += pixel->worth;
   }
   spread_worth(level);

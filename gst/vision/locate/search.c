@@ -107,12 +107,13 @@ gboolean gst_cl_search_configure(GstClSearch *self, GstClQueue *queue, const Gst
   const gsize field = plan_scan(self, queue, pattern, wanted, poses->len);
   const GstClLocateScan *scan = &self->scan;
   self->fit = (GstClLocateFit){.top = pattern->top,
-
                                .judged = pattern->judged,
                                .candidates = scan->candidates,
                                .twins = wanted->angle > 0 ? pattern->twins->len : 0,
                                .first_telling = pattern->telling.first,
                                .telling = pattern->telling.count,
+                               .first_even = pattern->even.first,
+                               .even = pattern->even.count,
                                .pitch = scan->pitch,
                                .start = scan->start,
                                .radius = pattern->radius,

@@ -310,10 +310,33 @@ GST_START_TEST(a_model_that_goes_wrong_while_playing_makes_it_blind) {
 }
 GST_END_TEST
 
+/* The model is mostly grain, and its few edges are also those of the bar with a bright neighbour.
+ */
+GST_START_TEST(a_plain_pattern_scores_well_and_beats_one_with_more_in_it) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(9);
+  g_autoptr(Picture) model = picture_noise(random, 60, 44, 8, 140, 160);
+  g_autoptr(Picture) frame = picture_noise(random, 200, 70, 8, 140, 160);
+  picture_fill(model, 12, 19, 36, 6, 40);
+  picture_fill(frame, 30, 30, 36, 6, 40);
+  picture_fill(frame, 130, 30, 36, 6, 40);
+  picture_fill(frame, 130, 43, 36, 8, 255);
+  const gchar *path = scratch_path("plain.pgm");
+  picture_save(model, path);
+  g_autoptr(Rig) rig = rig_new("cllocate model=%s max-detections=2", path);
+  g_autoptr(GstStructure) result = locate(rig, frame, 2);
+  const GstStructure *best = detection_of(result, 0), *other = detection_of(result, 1);
+  fail_unless(hypot(number_of(best, "cx") - 47.5, number_of(best, "cy") - 32.5) < 0.2);
+  fail_unless(number_of(best, "score") > 0.9 &&
+                  number_of(other, "score") < number_of(best, "score") - 0.05,
+              "scores of %f and %f", number_of(best, "score"), number_of(other, "score"));
+}
+GST_END_TEST
+
 SUITE("locate", TEST(poses_are_exact_under_changed_light),
       TEST(a_detection_has_the_pose_and_the_box), TEST(a_part_is_found_with_a_fifth_covered),
-      TEST(finding_nothing_fails), TEST(a_symmetric_part_is_found_once),
-      TEST(a_small_mark_settles_the_angle), TEST(the_best_of_many_small_parts_come_first),
+      TEST(finding_nothing_fails), TEST(a_plain_pattern_scores_well_and_beats_one_with_more_in_it),
+      TEST(a_symmetric_part_is_found_once), TEST(a_small_mark_settles_the_angle),
+      TEST(the_best_of_many_small_parts_come_first),
       TEST(parts_that_lie_across_each_other_are_both_found), TEST(angle_and_roi_limit_the_search),
       TEST(masked_and_transparent_pixels_are_no_part_of_it), TEST(unusable_models_are_refused),
       TEST(a_model_that_goes_wrong_while_playing_makes_it_blind))

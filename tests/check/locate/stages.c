@@ -212,6 +212,21 @@ static gdouble agreement(const GstClPattern *pattern, gint level, const Picture 
   return sum;
 }
 
+/* Pearson's, over the model's even points. */
+static gdouble correlation(const GstClPattern *pattern, const Picture *frame, GstClVector pivot,
+                           GstClVector turn) {
+  const gint n = pattern->even.count;
+  gdouble a = 0, b = 0, aa = 0, bb = 0, ab = 0;
+  for (gint i = 0; i < n; i++) {
+    const GstClLocatePoint point =
+        g_array_index(pattern->points, GstClLocatePoint, pattern->even.first + i);
+    const gdouble seen = smooth_at(frame, pivot + turn * (point.x + I * point.y));
+    a += point.value, aa += point.value * point.value;
+    b += seen, bb += seen * seen, ab += point.value * seen;
+  }
+  return (n * ab - a * b) / sqrt((n * aa - a * a) * (n * bb - b * b));
+}
+
 static void check_score(Run *run) {
   const GstClPattern *pattern = run->pattern;
   g_autoptr(GArray) parts = gst_cl_parts_choose(
@@ -225,14 +240,15 @@ static void check_score(Run *run) {
   const GstVideoRectangle area = run->wanted.area;
   g_autoptr(Picture) level = bottom_level(run);
   fail_unless(pattern->judged < 2); /* or two levels would count */
+  const gdouble alike = correlation(pattern, level, pivot - (area.x + I * area.y), part->pose.turn);
   gdouble best = 0;
   for (gint i = 0; i <= pattern->judged; i++) {
     g_autoptr(Picture) below = level;
     best = fmax(best, agreement(pattern, i, below, pivot - (area.x + I * area.y), part->pose.turn));
     level = halved(below);
   }
-  fail_unless(fabs(part->score - pow(best, 0.8)) < 0.003, "score %f, expected %f", part->score,
-              pow(best, 0.8));
+  const gdouble expected = 0.7 + (pow(best, 0.8) - 0.7) * alike;
+  fail_unless(fabs(part->score - expected) < 0.003, "score %f, expected %f", part->score, expected);
 }
 
 /* The window reaches beyond the frame. */
