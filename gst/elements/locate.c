@@ -77,6 +77,12 @@ static gboolean enqueue(GstClFilter *filter, GstClJob *job, GError **error) {
   return TRUE;
 }
 
+static gboolean is_cut(const GstClLocate *self, const GstClPart *part) {
+  const GstVideoRectangle box = gst_cl_part_box(self->pattern, part->pose);
+  return box.x < 0 || box.y < 0 || box.x + box.w > self->parent.format.width ||
+         box.y + box.h > self->parent.format.height;
+}
+
 static void add_part(const GstClLocate *self, GstClResult *result, const GstClPart *part) {
   const GstClFormat *frame = &self->parent.format;
   const GstVideoRectangle whole = gst_cl_part_box(self->pattern, part->pose);
@@ -88,7 +94,7 @@ static void add_part(const GstClLocate *self, GstClResult *result, const GstClPa
                     "cx", G_TYPE_DOUBLE, creal(part->pose.centre), "cy", G_TYPE_DOUBLE,
                     cimag(part->pose.centre), "angle", G_TYPE_DOUBLE,
                     gst_cl_turn_degrees(part->pose.turn), "scale", G_TYPE_DOUBLE, part->scale,
-                    "cut", G_TYPE_BOOLEAN, box.w < whole.w || box.h < whole.h, NULL);
+                    "cut", G_TYPE_BOOLEAN, is_cut(self, part), NULL);
 }
 
 static gboolean collect(GstClFilter *filter, GstClJob *job, GError **error) {
@@ -98,8 +104,14 @@ static gboolean collect(GstClFilter *filter, GstClJob *job, GError **error) {
                                                 gst_cl_search_count(&self->search));
   gst_structure_set(job->result->fields, "model-width", G_TYPE_INT, self->pattern->width,
                     "model-height", G_TYPE_INT, self->pattern->height, NULL);
-  for (guint i = 0; i < parts->len; i++)
-    add_part(self, job->result, &g_array_index(parts, GstClPart, i));
+  gint unlisted = 0;
+  for (gint i = 0; i < (gint)parts->len; i++)
+    if (i < self->wanted.max_parts)
+      add_part(self, job->result, &g_array_index(parts, GstClPart, i));
+    else
+      unlisted += !is_cut(self, &g_array_index(parts, GstClPart, i));
+  if (unlisted)
+    gst_structure_set(job->result->fields, "unlisted", G_TYPE_INT, unlisted, NULL);
   return TRUE;
 }
 

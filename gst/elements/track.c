@@ -139,7 +139,7 @@ static void report_line(GstClTrack *self, GstStructure *result, gint lost_before
   gst_cl_fields_set(result, self->settings.axis ? GST_CL_FIELD("line-y") : GST_CL_FIELD("line-x"),
                     G_TYPE_DOUBLE, self->settings.line, GST_CL_FIELD("lost"), G_TYPE_INT,
                     self->tracker.lost, NULL);
-  if (NUMBER_OF(result, "count") > self->sightings->len)
+  if (NUMBER_OF(result, "count") > self->sightings->len || NUMBER_OF(result, "unlisted") > 0)
     gst_cl_mark_blind(result, "The detector lists only some of what it found, so a part could "
                               "cross the line unseen. Raise its max-detections.");
   if (self->tracker.lost && !lost_before)

@@ -124,7 +124,7 @@ GArray *gst_cl_parts_choose(const GstClPattern *pattern, const GstClWanted *want
     if (is_new(pattern, wanted, parts, &g_array_index(found, GstClPart, i)))
       g_array_append_vals(parts, &g_array_index(found, GstClPart, i), 1);
   g_array_sort(parts, by_score);
-  return g_array_set_size(parts, MIN(parts->len, (guint)wanted->max_parts));
+  return parts;
 }
 
 GstVideoRectangle gst_cl_part_box(const GstClPattern *pattern, GstClPose pose) {

@@ -23,7 +23,7 @@ typedef struct {
  * the default limit of 0.7 is to leave room for both when a fifth is covered. */
 #define GST_CL_SCORE_POWER 0.8
 
-/* Returns GstClPart, best first. */
+/* Returns GstClPart, best first. There may be more than are wanted. */
 GArray *gst_cl_parts_choose(const GstClPattern *pattern, const GstClWanted *wanted,
                             const GstClLocateMatch *matches, gint count);
 

@@ -134,6 +134,23 @@ GST_START_TEST(each_part_has_its_own_frame_and_its_own_broken_rules) {
 }
 GST_END_TEST
 
+GST_START_TEST(a_part_beyond_max_detections_cannot_cross_a_line_unseen) {
+  g_autoptr(Rig) rig =
+      rig_new("cllocate model=%s ! cltrack line=x=70 ! clfixture", model_file(bracket, 0.4, 8));
+  g_autoptr(Picture) entering = belt_new(140, 52, 8), both = belt_new(140, 52, 8);
+  lay(entering, bracket, (Pose){100, 26, 0, 0.4});
+  lay(entering, bracket, (Pose){17, 26, 0, 0.4});
+  fail_unless_equals_int(rig_push(rig, entering), GST_FLOW_OK);
+  fail_unless_equals_int(gst_harness_buffers_in_queue(rig->harness), 0);
+
+  lay(both, bracket, (Pose){110, 26, 0, 0.4});
+  lay(both, bracket, (Pose){27, 26, 0, 0.4});
+  g_autoptr(GstBuffer) buffer = rig_process(rig, both);
+  assert_status(buffer, 0, "blind", FALSE);
+  fail_unless(strstr(gst_structure_get_string(result_of(buffer, 0), "why"), "max-detections"));
+}
+GST_END_TEST
+
 GST_START_TEST(no_part_gives_a_blank_frame_that_fails) {
   const gchar *model = model_file(bracket, 0.4, 8);
   g_autoptr(Picture) belt = belt_new(60, 50, 8), black = picture_new(40, 28, 8, 0);
@@ -300,6 +317,7 @@ SUITE("fixture", TEST(a_part_is_resampled_as_plain_loops_do),
       TEST(a_good_part_passes_at_any_angle_and_a_spot_is_found),
       TEST(clnovelty_learns_and_judges_parts_that_lie_at_any_angle),
       TEST(each_part_has_its_own_frame_and_its_own_broken_rules),
+      TEST(a_part_beyond_max_detections_cannot_cross_a_line_unseen),
       TEST(no_part_gives_a_blank_frame_that_fails), TEST(any_detector_supplies_parts),
       TEST(parts_stay_on_the_device), TEST(frames_in_flight_change_nothing),
       TEST(the_size_follows_the_model), TEST(a_size_that_is_missing_or_wrong_is_refused),

@@ -231,7 +231,7 @@ static void check_score(Run *run) {
   const GstClPattern *pattern = run->pattern;
   g_autoptr(GArray) parts = gst_cl_parts_choose(
       pattern, &run->wanted, fetch(run, &run->search.matches), gst_cl_search_count(&run->search));
-  fail_unless_equals_int(parts->len, 1);
+  fail_unless(parts->len > 0);
   const GstClPart *part = &g_array_index(parts, GstClPart, 0);
   fail_unless(cabs(part->pose.centre - (truth.cx + I * truth.cy)) < 0.1);
 
