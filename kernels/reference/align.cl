@@ -121,8 +121,15 @@ INLINE void add_cell(global const PIXEL *frame, global const PIXEL *reference, G
 #pragma unroll
   for (int i = 0; i < TAPS; i++) {
     moments[CROSS + i] += TOTAL(cross[i]);
-    moments[SUM + i] += sum_of(VLOAD(0, column_sums + i) & LANES < width);
-    moments[SQUARES + i] += total_of(VLOAD(0, column_squares + i) & CONVERT(SQUARE)(LANES < width));
+    int sum = 0;
+    ulong square = 0;
+#pragma unroll
+    for (int j = 0; j < SPAN; j++) {
+      sum += j < width ? column_sums[i + j] : 0;
+      square += j < width ? column_squares[i + j] : 0;
+    }
+    moments[SUM + i] += sum;
+    moments[SQUARES + i] += square;
   }
 }
 

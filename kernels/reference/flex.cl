@@ -20,8 +20,11 @@ INLINE float reciprocal(float value) {
   return guess;
 }
 
-INLINE float total(float8 values) {
-  const float4 four = values.lo + values.hi;
+INLINE float4 folded(float8 values) {
+  return values.lo + values.hi;
+}
+
+INLINE float total(float4 four) {
   return (four.x + four.z) + (four.y + four.w);
 }
 
@@ -151,12 +154,12 @@ INLINE float gain_in(const float8 *frame, const float8 *reference) {
 #pragma unroll
   for (int i = 0; i < CELL; i++)
     f += frame[i], r += reference[i];
-  const float frame_mean = total(f) * 0x1p-6f, mean = total(r) * 0x1p-6f;
+  const float frame_mean = total(folded(f)) * 0x1p-6f, mean = total(folded(r)) * 0x1p-6f;
   f = r = 1;
 #pragma unroll
   for (int i = 0; i < CELL; i++)
     f += fabs(frame[i] - frame_mean), r += fabs(reference[i] - mean);
-  return clamp(total(f) * reciprocal(total(r)), 0.5f, 2.0f);
+  return clamp(total(folded(f)) * reciprocal(total(folded(r))), 0.5f, 2.0f);
 }
 
 /* An item does a cell: it solves the last round for its own node, which saves a launch, and then
@@ -196,8 +199,9 @@ kernel void flex_round(global const float *frames, global const float *reference
   const float8 columns = convert_float8(at.x + EIGHT_LANES);
   const int8 across = columns >= first.x & columns <= end.x & at.x + EIGHT_LANES < level.width;
 
-  const float bias = total(reference[CELL / 2 + 1] - gain * frame[CELL / 2]) * 0.125f;
-  float8 count = 0, x = 0, y = 0, e = 0, xx = 0, xy = 0, yy = 0, xe = 0, ye = 0, ee = 0;
+  const float bias = total(folded(reference[CELL / 2 + 1] - gain * frame[CELL / 2])) * 0.125f;
+  /* Four lanes each: with eight, Intel's graphics run out of registers. */
+  float4 count = 0, x = 0, y = 0, e = 0, xx = 0, xy = 0, yy = 0, xe = 0, ye = 0, ee = 0;
 #pragma unroll
   for (int i = 0; i < CELL; i++) {
     const int row = at.y + i;
@@ -209,9 +213,9 @@ kernel void flex_round(global const float *frames, global const float *reference
                       0.5f * used;
     const float8 gy = (reference[i + 2] - reference[i]) * 0.5f * used;
     const float8 error = (reference[i + 1] - gain * frame[i] - bias) * used;
-    count += used, x += gx, y += gy, e += error;
-    xx += gx * gx, xy += gx * gy, yy += gy * gy, xe += gx * error, ye += gy * error,
-        ee += error * error;
+    count += folded(used), x += folded(gx), y += folded(gy), e += folded(error);
+    xx += folded(gx * gx), xy += folded(gx * gy), yy += folded(gy * gy);
+    xe += folded(gx * error), ye += folded(gy * error), ee += folded(error * error);
   }
 
   const float each = reciprocal(max(total(count), 1.0f)), sx = total(x), sy = total(y),
