@@ -198,7 +198,10 @@ static void set_at_random(GObject *element, GParamSpec *pspec, GRand *random) {
   else if (G_IS_PARAM_SPEC_INT(pspec))
     g_object_set(element, name, G_PARAM_SPEC_INT(pspec)->minimum + small, NULL);
   else if (G_IS_PARAM_SPEC_DOUBLE(pspec))
-    g_object_set(element, name, MAX(G_PARAM_SPEC_DOUBLE(pspec)->minimum, 0) + small / 4.0, NULL);
+    g_object_set(element, name,
+                 MIN(MAX(G_PARAM_SPEC_DOUBLE(pspec)->minimum, 0) + small / 4.0,
+                     G_PARAM_SPEC_DOUBLE(pspec)->maximum),
+                 NULL);
   else if (G_IS_PARAM_SPEC_ENUM(pspec))
     g_object_set(element, name, small % G_PARAM_SPEC_ENUM(pspec)->enum_class->n_values, NULL);
   else if (G_IS_PARAM_SPEC_BOOLEAN(pspec))
@@ -232,6 +235,7 @@ GST_START_TEST(properties_change_from_another_thread) {
     scenario_set_length(pipeline, -1);
     watch_frames(pipeline, "end", G_CALLBACK(tally_frame), &tally);
     gst_element_set_state(pipeline, GST_STATE_PLAYING);
+    wait_for_frames(pipeline, &tally.frames, 1);
 
     for (gint i = 1; g_atomic_int_get(&tally.frames) < 100 || i < 1000; i++) {
       GParamSpec *pspec = all[g_rand_int_range(random, 0, (gint)count)];

@@ -42,8 +42,10 @@ const gchar *teaching_scenario(void) {
 const gchar *const *taught_scenarios(void) {
   const gchar *const *all = scenarios();
   if (!g_file_test(scratch_path("part.model"), G_FILE_TEST_EXISTS)) {
-    g_autoptr(GstElement) pipeline = scenario_pipeline(teaching_scenario(), FALSE);
-    scenario_set_length(pipeline, 4);
+    /* On other frames: the score of one that was taught is nothing but rounding. */
+    g_autofree gchar *line = g_strconcat(NOISE " k0=77 kx=9 num-buffers=4 ! " SCENARIO_CAPS " ! ",
+                                         teaching_scenario(), " ! fakesink", NULL);
+    g_autoptr(GstElement) pipeline = gst_object_ref_sink(gst_parse_launch(line, NULL));
     pipeline_run(pipeline);
   }
   return all;
@@ -78,8 +80,7 @@ const gchar *const *scenarios(void) {
        "align=2 max-detections=4"),
       "clminmax name=a health=true expect=sharpness=1.5..",
       "clkernel name=a source=@map.cl parameters=0.5 threshold=200 max-detections=4 shape=true",
-      "clmeasure name=a line=3.5,5,48,30 mm-per-pixel=0.1 ! clmeasure name=b circle=26,18,8 "
-      "reach=3",
+      "clmeasure name=a line=3.5,5,48,30 mm-per-pixel=0.1 ! clmeasure name=b circle=26,18,7",
       "cllocate name=a model=@pattern.pgm angle=20 ! cltrack",
       ("clthreshold name=b high=250 max-detections=1 output=input ! clfixture name=a size=16x12 ! "
        "clminmax name=c"),

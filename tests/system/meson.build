@@ -14,6 +14,7 @@ system_suites = {
   'modbus': {'isolated': true},
   'motion': {},
   'operator': {'isolated': true},
+  'outages': {'isolated': true},
   'pages': {},
   'people': {},
   'plant': {'isolated': true},
