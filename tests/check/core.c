@@ -246,7 +246,23 @@ GST_START_TEST(without_a_driver_the_elements_are_listed_and_name_the_package) {
 }
 GST_END_TEST;
 
-SUITE("core", TEST(a_frame_crosses_once_each_way), TEST(storages_mix_in_one_pipeline),
+/* Mesa 25.0 loses rows of such a frame in a rectangular copy. */
+GST_START_TEST(a_frame_whose_stride_equals_its_height_stays_whole) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(1);
+  for (gint width = 41; width <= 64; width++) {
+    g_autoptr(Rig) rig = rig_new("clthreshold high=127");
+    g_autoptr(Picture) in = picture_noise(random, width, GST_ROUND_UP_4(width), 8, 0, 255);
+    rig->padding = in->height - width;
+    g_autoptr(Picture) out = rig_filter(rig, in);
+    FOR_EACH_PIXEL (in, x, y)
+      PIXEL(in, x, y) = PIXEL(in, x, y) > 127 ? 255 : 0;
+    assert_same_picture(out, in, "mask");
+  }
+}
+GST_END_TEST;
+
+SUITE("core", TEST(a_frame_whose_stride_equals_its_height_stays_whole),
+      TEST(a_frame_crosses_once_each_way), TEST(storages_mix_in_one_pipeline),
       TEST(what_the_host_writes_between_two_elements_is_seen), TEST(any_stride_is_the_plain_frame),
       TEST(a_long_buffer_is_processed_and_a_short_one_is_an_error),
       TEST(colour_frames_are_inspected_on_their_luma_and_go_on_untouched),

@@ -82,35 +82,52 @@ void gst_cl_frame_clear(GstClFrame *frame) {
   *frame = (GstClFrame){0};
 }
 
-cl_int gst_cl_frame_enqueue_transfer(const GstClFrame *frame, cl_command_queue queue,
-                                     GstClDirection direction, gpointer pixels, gsize stride,
-                                     const cl_event *after, cl_event *event) {
-  const GstClFormat *format = &frame->format;
-  const gboolean up = direction == GST_CL_UPLOAD;
+static cl_int enqueue_rectangle(const GstClFrame *frame, cl_command_queue queue, gboolean up,
+                                guint8 *pixels, gsize stride, gsize top, gsize rows,
+                                const cl_event *after, cl_event *event) {
   const cl_uint waits = after != NULL;
   cl_mem mem = frame->planes[0];
-  const gsize origin[3] = {0};
-
-  if (format->storage == GST_CL_STORAGE_IMAGE) {
-    const gsize region[3] = {format->width, format->height, 1};
+  const gsize origin[3] = {0, top};
+  if (frame->format.storage == GST_CL_STORAGE_IMAGE) {
+    const gsize region[3] = {frame->format.width, rows, 1};
+    pixels += top * stride;
     return up ? clEnqueueWriteImage(queue, mem, CL_FALSE, origin, region, stride, 0, pixels, waits,
                                     after, event)
               : clEnqueueReadImage(queue, mem, CL_FALSE, origin, region, stride, 0, pixels, waits,
                                    after, event);
   }
-
-  /* A linear download would bring the device's undefined padding along. But Mesa 25.0 loses rows of
-   * a rectangle whose pitches equal its height. */
-  const gsize region[3] = {gst_cl_format_row_bytes(format), format->height, 1};
-  if (stride == frame->pitch && (up || frame->in_place || stride == region[0] || stride == region[1])) {
-    const gsize size = bytes_spanned(format, stride);
-    return up ? clEnqueueWriteBuffer(queue, mem, CL_FALSE, 0, size, pixels, waits, after, event)
-              : clEnqueueReadBuffer(queue, mem, CL_FALSE, 0, size, pixels, waits, after, event);
-  }
+  const gsize region[3] = {gst_cl_format_row_bytes(&frame->format), rows, 1};
   return up ? clEnqueueWriteBufferRect(queue, mem, CL_FALSE, origin, origin, region, frame->pitch,
                                        0, stride, 0, pixels, waits, after, event)
             : clEnqueueReadBufferRect(queue, mem, CL_FALSE, origin, origin, region, frame->pitch, 0,
                                       stride, 0, pixels, waits, after, event);
+}
+
+cl_int gst_cl_frame_enqueue_transfer(const GstClFrame *frame, cl_command_queue queue,
+                                     GstClDirection direction, gpointer pixels, gsize stride,
+                                     const cl_event *after, cl_event *event) {
+  const GstClFormat *format = &frame->format;
+  const gboolean up = direction == GST_CL_UPLOAD;
+  const gboolean padded = stride != gst_cl_format_row_bytes(format);
+
+  /* A linear download would bring the device's undefined padding along. */
+  if (format->storage != GST_CL_STORAGE_IMAGE && stride == frame->pitch &&
+      (up || frame->in_place || !padded)) {
+    const cl_uint waits = after != NULL;
+    const gsize size = bytes_spanned(format, stride);
+    cl_mem mem = frame->planes[0];
+    return up ? clEnqueueWriteBuffer(queue, mem, CL_FALSE, 0, size, pixels, waits, after, event)
+              : clEnqueueReadBuffer(queue, mem, CL_FALSE, 0, size, pixels, waits, after, event);
+  }
+
+  /* Mesa 25.0 loses rows of a rectangle whose pitches equal its height, so one row goes ahead. */
+  const gsize height = format->height;
+  const gsize ahead = padded && stride == height;
+  const cl_int status =
+      ahead ? enqueue_rectangle(frame, queue, up, pixels, stride, 0, 1, after, NULL) : CL_SUCCESS;
+  return status == CL_SUCCESS ? enqueue_rectangle(frame, queue, up, pixels, stride, ahead,
+                                                  height - ahead, after, event)
+                              : status;
 }
 
 gboolean gst_cl_host_block_init(GstClHostBlock *block, GstClContext *context, gsize size,
