@@ -126,7 +126,7 @@ void gst_cl_batch_finish(GstClBatch *self) {
     is_pending(self, command_at(self, i));
   if (!self->error)
     gst_cl_check(status, &self->error, "waiting for the device");
-  if (self->error && self->issued)
+  if (self->error && self->commands->len)
     clFinish(self->queue);
 
   for (guint i = 0; i < self->issued; i++) {
