@@ -67,7 +67,7 @@ static gboolean run_stage(GstClDetector *self, GstClJob *job, GstClMapFunc map, 
   if (!check_limits(self, error))
     return FALSE;
   if (!self->detect)
-    gst_cl_job_drop_result(job);
+    job->spare = g_steal_pointer(&job->result);
 
   const GstClStage stage = gst_cl_regions_begin(&self->regions, &self->settings, job->in, job->out);
   if (!map(self, job, &stage, error))
@@ -88,6 +88,8 @@ static gboolean warm_up(GstClFilter *filter, GstClJob *job, GError **error) {
 
 static gboolean collect(GstClFilter *filter, GstClJob *job, GError **error) {
   GstClDetector *self = (GstClDetector *)filter;
+  if (job->spare && !self->regions.area.pixels && self->settings.output != GST_CL_PAINT_MAP)
+    gst_cl_result_blind(job->spare, "The mask leaves no pixel to inspect.");
   if (!job->result)
     return TRUE;
   if (job->output != job->buffer && !gst_buffer_get_custom_meta(job->output, GST_CL_PAINTED_META))

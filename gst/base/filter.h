@@ -22,12 +22,14 @@ typedef struct {
   GstBuffer *buffer;     /* that came in */
   GstBuffer *output;     /* that goes on, writable. It may be the same */
   guint part;            /* counts the outputs of one input, from 0 */
-  GstClResult *result;   /* set it to NULL with gst_cl_job_drop_result() to have none */
+  GstClResult *result;   /* NULL for a filter, and for a detector with detect=false */
+  GstClResult *spare;    /* the latter's, which goes out only to say that its frame shows nothing */
   gpointer notes;        /* the class's `notes_size` zeroed bytes, from enqueue() to collect() */
 } GstClJob;
 
-static inline void gst_cl_job_drop_result(GstClJob *job) {
-  g_clear_pointer(&job->result, gst_cl_result_free);
+/* Where a detector says that it is blind or learning, whether it detects or not. */
+static inline GstClResult *gst_cl_job_status(const GstClJob *job) {
+  return job->result ? job->result : job->spare;
 }
 
 typedef struct GstClRunner GstClRunner;

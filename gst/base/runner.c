@@ -5,6 +5,7 @@
 
 #include "base/flights.h"
 #include "cl/memory/hostframe.h"
+#include "results/fields.h"
 #include "results/missed.h"
 
 /* A missing file may be put in its place without any setting changing. So configuring is tried
@@ -38,6 +39,11 @@ struct GstClRunner {
 };
 
 typedef gboolean (*EnqueueFunc)(GstClFilter *self, GstClJob *job, GError **error);
+
+static void drop_results(GstClJob *job) {
+  g_clear_pointer(&job->result, gst_cl_result_free);
+  g_clear_pointer(&job->spare, gst_cl_result_free);
+}
 
 /* Enqueuing */
 
@@ -101,7 +107,7 @@ static gboolean warm_up(GstClRunner *self, GError **error) {
     done = enqueue(self, slot, klass->warm_up ? klass->warm_up : klass->enqueue, error);
     done = gst_cl_queue_wait(filter->queue, done ? error : NULL) && done;
     gst_cl_uploader_end(slot->uploader, NULL);
-    gst_cl_job_drop_result(&slot->job);
+    drop_results(&slot->job);
   }
   return done;
 }
@@ -124,6 +130,9 @@ static gboolean select_channel(GstClFilter *filter, GError **error) {
                          "for red, green and blue alike, so a wrong colour cannot be seen.",
                          GST_VIDEO_INFO_NAME(&filter->info)),
                         (NULL));
+  if (filter->color && filter->channel == GST_CL_CHANNEL_AUTO && !filter->format.width)
+    GST_ELEMENT_WARNING(filter, RESOURCE, SETTINGS,
+                        ("\"color\" does nothing without channel=distance."), (NULL));
 
   filter->selection = selection;
   filter->format = gst_cl_selected_format(&filter->info, filter->mosaic, selection.channel,
@@ -169,7 +178,7 @@ void gst_cl_runner_note_setting(GstClRunner *self, gboolean configured) {
 static void make_blind(GstClRunner *self, GstClJob *job, const GError *cause) {
   const gchar *kind = gst_cl_filter_class_of(self->filter)->parent.kind;
   g_autofree gchar *name = gst_element_get_name(self->filter);
-  gst_cl_job_drop_result(job);
+  drop_results(job);
   job->result = gst_cl_result_new(name, kind ? kind : "filter", self->filter->info.width,
                                   self->filter->info.height);
   gst_cl_result_blind(job->result, "%s", cause->message);
@@ -214,6 +223,20 @@ static gboolean collect(GstClRunner *self, Slot *slot, GError **error) {
   return !klass->collect || klass->collect(self->filter, job, error);
 }
 
+/* A filter that compared nothing sends a clean map, which what comes next would pass. */
+static void deliver(GstClFilter *filter, GstClJob *job) {
+  if (job->spare && job->output != job->buffer &&
+      (job->spare->learning || GST_CL_VALUE_OF(job->spare->fields, "why"))) {
+    job->result = g_steal_pointer(&job->spare);
+    gst_structure_set(job->result->fields, "flagged-pixels", G_TYPE_INT, 0, NULL);
+  }
+  if (job->result)
+    gst_cl_analyser_deliver(filter, g_steal_pointer(&job->result), job->output);
+  else
+    filter->parent.blind = FALSE;
+  drop_results(job);
+}
+
 static GstFlowReturn land(gpointer data, guint lane, gboolean wanted) {
   GstClRunner *self = data;
   Slot *slot = &self->slots[lane];
@@ -228,11 +251,10 @@ static GstFlowReturn land(gpointer data, guint lane, gboolean wanted) {
 
   if (done) {
     self->is_running = TRUE;
-    if (job->result)
-      gst_cl_analyser_deliver(self->filter, g_steal_pointer(&job->result), job->output);
+    deliver(self->filter, job);
     return gst_pad_push(GST_BASE_TRANSFORM_SRC_PAD(self->filter), job->output);
   }
-  gst_cl_job_drop_result(job);
+  drop_results(job);
   gst_buffer_unref(job->output);
   if (error && is_device_failure(error))
     g_atomic_int_set(&self->device_failed, TRUE);

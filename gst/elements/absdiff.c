@@ -13,6 +13,7 @@
  */
 #include "base/detector.h"
 #include "base/pairing.h"
+#include "files/wholefile.h"
 #include "vision/reference/comparison.h"
 #include "vision/reference/source.h"
 
@@ -34,10 +35,16 @@ GST_ELEMENT_REGISTER_DEFINE(clabsdiff, "clabsdiff", GST_RANK_NONE, gst_cl_abs_di
 
 /* Settings */
 
+/* With a reference file, nothing is saved unless there is a "learn" signal. */
+static gboolean can_save(const GstClSource *source, GError **error) {
+  return source->path || !source->save_path ||
+         gst_cl_check_writable("Reference", source->save_path, error);
+}
+
 static gboolean check(GstClTransform *base, GError **error) {
-  const gchar *path = GST_CL_ABS_DIFF(base)->source.path;
-  return PARENT(GstClTransformClass)->check(base, error) &&
-         (!path || gst_cl_reference_check_file(path, error));
+  const GstClSource *source = &GST_CL_ABS_DIFF(base)->source;
+  return PARENT(GstClTransformClass)->check(base, error) && can_save(source, error) &&
+         (!source->path || gst_cl_reference_check_file(source->path, error));
 }
 
 static void setting_applied(GstClTransform *base, gconstpointer field, const GParamSpec *pspec) {
@@ -55,7 +62,7 @@ static gboolean configure(GstClFilter *filter, GError **error) {
   GstClAbsDiff *self = GST_CL_ABS_DIFF(filter);
   const GstClStream stream = {filter->queue, &filter->info, filter->mosaic, filter->selection,
                               filter->format};
-  if (!gst_cl_source_configure(&self->source, &stream, error))
+  if (!can_save(&self->source, error) || !gst_cl_source_configure(&self->source, &stream, error))
     return FALSE;
   post_warning(self);
   return PARENT(GstClFilterClass)->configure(filter, error);
@@ -118,8 +125,8 @@ static gboolean pair(GstClAbsDiff *self, GstClJob *job, gboolean *paired, GError
   const GstClPairingState state = gst_cl_pairing_get_partner(self->pairing, &partner);
   const gboolean lost =
       state == GST_CL_PAIRING_RELEASED && self->source.kind == GST_CL_SOURCE_FRAMES;
-  if (job->result && (lost || state == GST_CL_PAIRING_STALE))
-    gst_cl_result_blind(job->result, "The reference pad %s.",
+  if (lost || state == GST_CL_PAIRING_STALE)
+    gst_cl_result_blind(gst_cl_job_status(job), "The reference pad %s.",
                         lost ? "was released"
                              : "has fallen silent, and its last frame is out of date");
   *paired = lost || state >= GST_CL_PAIRING_PAIRED;
@@ -145,8 +152,7 @@ static gboolean map(GstClDetector *detector, GstClJob *job, const GstClStage *st
   } else {
     gst_cl_compare_with_itself(&compare);
     gst_cl_comparison_reset(&self->comparison);
-    if (job->result)
-      job->result->learning = TRUE;
+    gst_cl_job_status(job)->learning = TRUE;
   }
 
   if (source->kind == GST_CL_SOURCE_FRAMES && !paired)

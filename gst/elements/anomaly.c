@@ -92,7 +92,7 @@ static gint highest(GstClDetector *detector) {
 
   const gint64 neighbours = square(2 * self->radius + 1) - 1;
   const gint64 box = square(2 * self->smooth + 1);
-  const gint64 white = gst_cl_format_white(format);
+  const gint64 white = gst_cl_filter_highest_level(&detector->parent);
   gint64 alike = MIN(box - 1, neighbours);
   if (!self->smooth && settings->polarity != GST_CL_POLARITY_BOTH)
     alike = square(MIN(settings->sizes.min_width, self->radius + 1)) - 1;

@@ -152,15 +152,15 @@ static gboolean has_only_idle_rules(const GstClMinMax *self, gint white) {
 }
 
 static void check_limits(const GstClMinMax *self, GstClResult *result) {
-  const gint white = gst_cl_format_white(&self->parent.format);
+  const gint white = gst_cl_filter_highest_level(&self->parent);
   const gboolean breakable = self->low > 0 || self->high < white;
   if (!self->area.pixels && (self->low > 0 || self->high != NO_HIGH))
     gst_cl_result_blind(result, "The mask and the roi leave no pixel to hold to low and high.");
   else if (!breakable && self->high != NO_HIGH)
-    gst_cl_result_blind(result, "No pixel can be over high=%d: white is %d in this stream.",
+    gst_cl_result_blind(result, "No pixel can be over high=%d: the highest level is %d.",
                         self->high, white);
   else if (!breakable && has_only_idle_rules(self, white))
-    gst_cl_result_blind(result, "No frame could break \"%s\": white is %d in this stream.",
+    gst_cl_result_blind(result, "No frame could break \"%s\": the highest level is %d.",
                         self->parent.parent.expect, white);
 }
 

@@ -11,9 +11,9 @@
  * ]|
  */
 #include <glib/gstdio.h>
-#include <unistd.h>
 
 #include "base/detector.h"
+#include "files/wholefile.h"
 #include "vision/novelty/learner.h"
 #include "vision/novelty/scorer.h"
 #include "vision/novelty/sight.h"
@@ -243,10 +243,23 @@ static void heed_signal(GstClNovelty *self) {
 
 /* Frames */
 
+/* Found out after the teaching, this would waste it. */
+static gboolean check_save_path(const GstClNovelty *self, GError **error) {
+  if (!self->save_path)
+    return TRUE;
+  if (!gst_cl_check_writable("Model", self->save_path, error))
+    return FALSE;
+  const gchar *network = network_path(self);
+  GStatBuf read, written;
+  return !network || g_stat(network, &read) != 0 || g_stat(self->save_path, &written) != 0 ||
+         read.st_dev != written.st_dev || read.st_ino != written.st_ino ||
+         gst_cl_bad_setting(error, "Model \"%s\" would overwrite the network.", self->save_path);
+}
+
 static gboolean configure(GstClFilter *filter, GError **error) {
   GstClNovelty *self = GST_CL_NOVELTY(filter);
   self->fitted = FALSE;
-  if (!PARENT(GstClFilterClass)->configure(filter, error))
+  if (!check_save_path(self, error) || !PARENT(GstClFilterClass)->configure(filter, error))
     return FALSE;
   /* A model's own network is the one to learn anew with, so it is read even then. */
   g_autoptr(GError) failure = NULL;
@@ -298,9 +311,8 @@ static gboolean collect(GstClFilter *filter, GstClJob *job, GError **error) {
                       NULL);
     gst_cl_heat_attach(gst_cl_scorer_heat(notes->head, &notes->sight, threshold),
                        job->result->fields, job->output);
-  } else if (job->result) {
-    job->result->learning = TRUE;
   }
+  gst_cl_job_status(job)->learning = !notes->head;
   return PARENT(GstClFilterClass)->collect(filter, job, error);
 }
 
@@ -317,27 +329,12 @@ static void release(GstClFilter *filter) {
 
 /* The element */
 
-/* Found out after the teaching, this would waste it. */
-static gboolean check_save_path(const GstClNovelty *self, GError **error) {
-  g_autofree gchar *folder = g_path_get_dirname(self->save_path);
-  if (g_access(folder, W_OK) != 0 || g_file_test(self->save_path, G_FILE_TEST_IS_DIR))
-    return gst_cl_bad_setting(
-        error, "Model \"%s\" cannot be saved: it is not a file in a writable folder.",
-        self->save_path);
-  const gchar *network = network_path(self);
-  GStatBuf read, written;
-  return !network || g_stat(network, &read) != 0 || g_stat(self->save_path, &written) != 0 ||
-         read.st_dev != written.st_dev || read.st_ino != written.st_ino ||
-         gst_cl_bad_setting(error, "Model \"%s\" would overwrite the network.", self->save_path);
-}
-
 /* What it reads is kept for the stream. */
 static gboolean check(GstClTransform *base, GError **error) {
   GstClNovelty *self = GST_CL_NOVELTY(base);
   forget(self);
   self->learning = !self->model_path;
-  return PARENT(GstClTransformClass)->check(base, error) &&
-         (!self->save_path || check_save_path(self, error)) &&
+  return PARENT(GstClTransformClass)->check(base, error) && check_save_path(self, error) &&
          (self->learning ? (self->network = load_network(self, error)) != NULL
                          : load_model(self, error));
 }

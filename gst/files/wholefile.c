@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <glib/gstdio.h>
+#include <unistd.h>
 
 GBytes *gst_cl_read_file(const gchar *role, const gchar *path, GError **error) {
   g_autoptr(GError) failure = NULL;
@@ -25,4 +26,13 @@ GBytes *gst_cl_read_file(const gchar *role, const gchar *path, GError **error) {
   g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_OPEN_READ,
               "%s \"%s\" cannot be read: %s.", role, path, cause);
   return NULL;
+}
+
+gboolean gst_cl_check_writable(const gchar *role, const gchar *path, GError **error) {
+  g_autofree gchar *folder = g_path_get_dirname(path);
+  if (g_access(folder, W_OK) == 0 && !g_file_test(path, G_FILE_TEST_IS_DIR))
+    return TRUE;
+  g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_OPEN_WRITE,
+              "%s \"%s\" cannot be saved: it is not a file in a writable folder.", role, path);
+  return FALSE;
 }

@@ -7,3 +7,6 @@
 
 /* Returns a whole regular file. `role`, such as "Mask", begins each error message. */
 GBytes *gst_cl_read_file(const gchar *role, const gchar *path, GError **error);
+
+/* Refuses, before the work that it is to hold, a file that could not be written. */
+gboolean gst_cl_check_writable(const gchar *role, const gchar *path, GError **error);

@@ -166,6 +166,60 @@ GST_START_TEST(a_zone_of_any_kind_warns_of_anothers_paint) {
 }
 GST_END_TEST
 
+GST_START_TEST(a_filter_that_compared_nothing_lets_nothing_pass_behind_it) {
+  g_autoptr(Rig) rig =
+      rig_new("clabsdiff name=it learn-frames=2 output=mask detect=false ! clthreshold high=20");
+  assert_level(rig, 50, "unknown | it: still learning");
+  assert_level(rig, 50, "unknown | it: still learning");
+  assert_level(rig, 50, "pass");
+  for (gint spell = 0; spell < 2; spell++) {
+    assert_level(rig, 200, "fail | clthreshold*: 1 detection");
+    rig_set(rig, "mask=%s", save("empty.png", flat(0)));
+    assert_level(rig, 200, "unknown | it: The mask leaves no pixel*");
+    fail_unless_equals_int(take_warnings(rig->bus, "no pixel"), 1);
+    rig_set(rig, "mask=");
+  }
+}
+GST_END_TEST
+
+GST_START_TEST(a_reference_that_could_not_be_saved_is_known_before_it_is_learned) {
+  g_autoptr(Rig) rig = rig_new("clabsdiff name=it learn-frames=2");
+  assert_level(rig, 50, "unknown | it: still learning");
+  apply(rig->element, "save-reference=no/folder", "cannot be saved");
+  rig_set(rig, "save-reference=no/folder");
+  assert_level(rig, 50, "unknown | it: *cannot be saved*");
+  rig_set(rig, "save-reference=%s", scratch_path("late.ref"));
+  assert_level(rig, 50, "unknown | it: still learning");
+  assert_level(rig, 50, "pass");
+  fail_unless(g_file_test(scratch_path("late.ref"), G_FILE_TEST_IS_REGULAR));
+}
+GST_END_TEST
+
+GST_START_TEST(a_color_without_its_channel_is_not_ignored_in_silence) {
+  g_autoptr(Rig) rig = rig_new("clthreshold color=#c02020 high=60");
+  assert_level(rig, 50, "pass");
+  rig_set(rig, "roi=0,0,8,8");
+  assert_level(rig, 50, "pass");
+  fail_unless_equals_int(take_warnings(rig->bus, "channel=distance"), 1);
+}
+GST_END_TEST
+
+/* No colour is farther than 155 from this one. */
+GST_START_TEST(a_limit_beyond_the_greatest_distance_is_blind) {
+  const gchar *cases[][2] = {
+      {"clminmax", "high="}, {"clminmax", "expect=max=.."}, {"clanomaly", "threshold="}};
+  g_autoptr(Picture) speck = flat(100);
+  picture_fill(speck, 9, 9, 1, 1, 255);
+  for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+    g_autoptr(Rig) rig =
+        rig_new("%s channel=distance color=#646464 %s155", cases[i][0], cases[i][1]);
+    assert_judged(rig, speck, "unknown*");
+    rig_set(rig, "%s140", cases[i][1]);
+    assert_judged(rig, speck, "fail*");
+  }
+}
+GST_END_TEST
+
 static void write_presets(const gchar *type, const gchar *text) {
   g_autofree gchar *name = g_strconcat(type, ".prs", NULL);
   const gchar *path = scratch_path(name);
@@ -244,6 +298,10 @@ SUITE("settings", TEST(values_are_typed_or_text), TEST(one_wrong_setting_refuses
       TEST(new_caps_do_not_make_a_wrong_setting_fatal),
       TEST(a_line_that_awaits_its_first_frame_survives_a_wrong_setting),
       TEST(a_zone_of_any_kind_warns_of_anothers_paint),
+      TEST(a_filter_that_compared_nothing_lets_nothing_pass_behind_it),
+      TEST(a_reference_that_could_not_be_saved_is_known_before_it_is_learned),
+      TEST(a_color_without_its_channel_is_not_ignored_in_silence),
+      TEST(a_limit_beyond_the_greatest_distance_is_blind),
       TEST(a_running_element_refuses_a_preset_that_cannot_work),
       TEST(a_value_set_to_itself_relearns_nothing),
       TEST(naming_a_file_again_reads_it_but_a_preset_does_not),
