@@ -226,14 +226,14 @@ static gboolean is_flushing(GstPad *pad) {
   return flushing;
 }
 
-/* Caps take long while kernels are built. If a stop or a seek comes meanwhile, they cannot go on,
- * and the source must not report that as an error: the next frame negotiates again. */
+/* Caps take long while kernels are built, and any event waits for the frames in flight. If a stop
+ * or a seek comes meanwhile, it cannot go on, and the source must not report that as an error. */
 static gboolean sink_event(GstBaseTransform *base, GstEvent *event) {
-  const gboolean caps = GST_EVENT_TYPE(event) == GST_EVENT_CAPS;
-  if (caps)
+  const gboolean sticky = GST_EVENT_IS_STICKY(event) != 0;
+  if (GST_EVENT_TYPE(event) == GST_EVENT_CAPS)
     apply_settings((GstClTransform *)base, TRUE);
   return GST_BASE_TRANSFORM_CLASS(gst_cl_transform_parent_class)->sink_event(base, event) ||
-         (caps && is_flushing(base->srcpad));
+         (sticky && is_flushing(base->srcpad));
 }
 
 /* A decoder or converter upstream would obey a late sink, and drop frames before we saw them. */

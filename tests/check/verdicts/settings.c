@@ -220,6 +220,19 @@ GST_START_TEST(a_limit_beyond_the_greatest_distance_is_blind) {
 }
 GST_END_TEST
 
+/* An element that stops shuts its source pad first. */
+GST_START_TEST(an_event_that_meets_a_stop_is_no_error) {
+  g_autoptr(Rig) rig = rig_new("clthreshold high=100");
+  g_autoptr(Picture) picture = flat(50);
+  assert_judged(rig, picture, "pass");
+  g_autoptr(GstPad) source = gst_element_get_static_pad(rig->element, "src");
+  g_autoptr(GstEvent) tags = gst_event_new_tag(gst_tag_list_new(GST_TAG_BITRATE, 1, NULL));
+  gst_pad_set_active(source, FALSE);
+  gst_pad_store_sticky_event(rig->harness->srcpad, tags);
+  fail_unless_equals_int(rig_push(rig, picture), GST_FLOW_FLUSHING);
+}
+GST_END_TEST
+
 static void write_presets(const gchar *type, const gchar *text) {
   g_autofree gchar *name = g_strconcat(type, ".prs", NULL);
   const gchar *path = scratch_path(name);
@@ -302,6 +315,7 @@ SUITE("settings", TEST(values_are_typed_or_text), TEST(one_wrong_setting_refuses
       TEST(a_reference_that_could_not_be_saved_is_known_before_it_is_learned),
       TEST(a_color_without_its_channel_is_not_ignored_in_silence),
       TEST(a_limit_beyond_the_greatest_distance_is_blind),
+      TEST(an_event_that_meets_a_stop_is_no_error),
       TEST(a_running_element_refuses_a_preset_that_cannot_work),
       TEST(a_value_set_to_itself_relearns_nothing),
       TEST(naming_a_file_again_reads_it_but_a_preset_does_not),
