@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import rtsp_server
-from manual import recipe
+from manual import PAGES, recipe, shell_blocks, source_examples
 from support import (PATIENCE, boxes, count_lines, gst_launch, gstreamer, needs_isolation,
                      raw_source, read_report, run, running, spot_box, spot_frames, wait_for)
 
@@ -100,6 +100,14 @@ def test_bayer_keeps_its_grey_levels(camera):
     [line] = read_report()
     assert boxes(line) == [spot_box(0)]
     assert line["results"][0]["detections"][0]["score"] == 200 - 150
+
+
+def test_every_launch_line_copies_the_frames_of_aravissrc_at_once():
+    blocks = [*(block for page in PAGES for block in shell_blocks(page)), *source_examples()]
+    lines = [line for block in blocks for line in block.text.splitlines()
+             if line.startswith("gst-launch-1.0") and "aravissrc" in line]
+    safe = r"aravissrc[^!]*! video/[^!]*! gdppay ! gdpdepay ! queue "
+    assert lines and [line for line in lines if not re.search(safe, line)] == []
 
 
 @pytest.fixture
