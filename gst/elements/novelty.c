@@ -269,8 +269,11 @@ static gboolean configure(GstClFilter *filter, GError **error) {
     g_propagate_error(error, g_steal_pointer(&failure));
     return FALSE;
   }
-  return self->learning || g_atomic_int_get(&self->learn_requested) ||
-         fit(self, &self->taught, error);
+  if (self->learning || g_atomic_int_get(&self->learn_requested))
+    return TRUE;
+  /* One odd picture must not end a run. map() tries again, and makes its frames blind. */
+  const gboolean running = gst_cl_analyser_has_judged(self);
+  return fit(self, &self->taught, running ? NULL : error) || running;
 }
 
 static gboolean warm_up_map(GstClDetector *detector, GstClJob *job, const GstClStage *stage,

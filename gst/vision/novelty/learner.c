@@ -1,15 +1,18 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "vision/novelty/learner.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "vision/novelty/limits.h"
 #include "vision/novelty/pool.h"
 
-/* As shares of white, for the places' mean colours: what is as good as black or white, and what
- * noise and flicker can change in a still scene. */
+/* As shares of white, for the places' mean colours: what is as good as black or white, what
+ * noise can change in a still scene, and what saving a picture again can. */
 #define BLANK_MARGIN 0.03F
 #define STILL_MARGIN 0.016F
+#define COPY_MARGIN 0.002F
+#define MOST_FLICKER 1.5F
 
 #define BIT(index) (G_GUINT64_CONSTANT(1) << (index))
 
@@ -24,7 +27,7 @@ struct GstClLearner {
   GstClBuffer thumbnails, batch_gists, ratings; /* for each picture of the batch */
   GArray *lessons;                              /* for each of the earlier pictures */
   GstClGists gists;
-  gint repeats; /* pictures that looked like the one before */
+  gint twins; /* pictures that looked just like another of their batch */
 };
 
 GstClLearner *gst_cl_learner_new(const GstClMath *like, GBytes *network, const GstClSight *sight,
@@ -88,11 +91,36 @@ static gboolean is_blank(const GstClLearner *self, const cl_float4 *thumbnail) {
   return low <= high && (high < BLANK_MARGIN || low > 1 - BLANK_MARGIN / 4);
 }
 
-static gboolean look_alike(const cl_float4 *a, const cl_float4 *b, gint places) {
+static gboolean look_alike(const cl_float4 *a, const cl_float4 *b, gint places, gfloat gain,
+                           gfloat margin) {
   for (gint i = 0; i < 3 * places; i++)
-    if (fabsf(a[i / 3].s[i % 3] - b[i / 3].s[i % 3]) > STILL_MARGIN)
+    if (fabsf(a[i / 3].s[i % 3] - gain * b[i / 3].s[i % 3]) > margin)
       return FALSE;
   return TRUE;
+}
+
+static gfloat light_of(const cl_float4 *thumbnail, gint places) {
+  gfloat sum = FLT_MIN;
+  for (gint i = 0; i < 3 * places; i++)
+    sum += thumbnail[i / 3].s[i % 3];
+  return sum;
+}
+
+/* Twins vouch for each other, so they say nothing of how parts vary. They are neighbours from a
+ * still camera, whose lamp may flicker, or copies anywhere, as from a folder played in a loop. */
+static gint count_twins(const cl_float4 *thumbnails, gint count, gint places, guint64 blanks) {
+  guint64 twins = 0;
+  for (gint i = 1; i < count; i++) {
+    const cl_float4 *own = thumbnails + i * places, *last = own - places;
+    const gfloat ratio = light_of(own, places) / light_of(last, places);
+    const gfloat gain = fminf(fmaxf(ratio, 1 / MOST_FLICKER), MOST_FLICKER);
+    if (look_alike(own, last, places, gain, STILL_MARGIN))
+      twins |= BIT(i) | BIT(i - 1);
+    for (gint other = 0; other < i; other++)
+      if (look_alike(own, thumbnails + other * places, places, 1, COPY_MARGIN))
+        twins |= BIT(i) | BIT(other);
+  }
+  return __builtin_popcountll(twins & ~blanks);
 }
 
 /* Gives each picture of the batch a lesson, and returns a bit for each blank one. */
@@ -103,8 +131,6 @@ static guint64 begin_lessons(GstClLearner *self, const cl_float4 *thumbnails) {
     const GstClLesson lesson = {NAN, NAN, is_blank(self, thumbnails)};
     g_array_append_val(self->lessons, lesson);
     blanks |= lesson.left_out ? BIT(i) : 0;
-    self->repeats +=
-        i > 0 && !lesson.left_out && look_alike(thumbnails, thumbnails - places, places);
   }
   return blanks;
 }
@@ -158,6 +184,7 @@ static gboolean end_batch(GstClLearner *self, GError **error) {
     return FALSE;
 
   guint64 left_out = begin_lessons(self, thumbnails);
+  self->twins += count_twins(thumbnails, count, pool->places, left_out);
   GstClLesson *lessons = &g_array_index(self->lessons, GstClLesson, self->lessons->len - count);
   for (gint fold = 0; fold < GST_CL_FOLDS; fold++)
     if (!score_fold(self, fold, left_out, gists, lessons, error))
@@ -244,7 +271,7 @@ GBytes *gst_cl_learner_finish(GstClLearner *self, GstStructure *report, GError *
   taught->header.bank_rows = self->pool.kept;
   taught->header.gists = self->gists.count;
   taught->header.frames = (gint)self->lessons->len;
-  taught->header.still = 2 * self->repeats >= gst_cl_lessons_count(self->lessons);
+  taught->header.still = 2 * self->twins >= gst_cl_lessons_count(self->lessons);
   taught->header.limit = limits.limit;
   taught->header.gist_limit = limits.gist_limit;
   fill_report(self, &limits, report);

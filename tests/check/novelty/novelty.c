@@ -185,6 +185,15 @@ GST_START_TEST(what_differs_from_the_teaching_is_never_silent) {
 }
 GST_END_TEST
 
+GST_START_TEST(one_frame_of_another_shape_is_blind_and_the_stream_goes_on) {
+  g_autoptr(Rig) rig = judge_new("");
+  assert_verdict(rig, good_part(100), "pass");
+  assert_why(rig, part_of_size(100, 90, 90), "120x90");
+  assert_verdict(rig, good_part(100), "pass");
+  assert_verdict(rig, bad_part(100), "fail");
+}
+GST_END_TEST
+
 #define COLOUR_SOURCE "videotestsrc num-buffers=%d ! video/x-raw,format=%s,width=120,height=90 "
 
 GST_START_TEST(grey_and_colour_are_not_mixed_up) {
@@ -247,6 +256,26 @@ GST_START_TEST(a_still_or_covered_camera_is_announced) {
   for (guint i = 0; i < 3; i++)
     teach(rig, flat(2));
   assert_refused(rig, black, "black or white");
+}
+GST_END_TEST
+
+GST_START_TEST(flicker_and_loops_do_not_hide_that_frames_repeat) {
+  g_autoptr(Rig) rig = learner_new("size=32 learn-frames=6");
+  for (guint i = 0; i < 6; i++) {
+    Picture *picture = good_part(0);
+    FOR_EACH_PIXEL (picture, x, y)
+      PIXEL(picture, x, y) = PIXEL(picture, x, y) * (i % 2 ? 200 + 4 * i : 180 - 4 * i) / 100;
+    teach(rig, picture);
+  }
+  fail_unless_equals_int(count_warnings(rig, "nearly identical"), 1);
+
+  g_signal_emit_by_name(rig->element, "learn");
+  for (guint i = 0; i < 6; i++) {
+    Picture *picture = good_part(i % 4);
+    picture_fill(picture, 25 * (gint)(i % 4), 0, 20, 20, 200);
+    teach(rig, picture);
+  }
+  fail_unless_equals_int(count_warnings(rig, "nearly identical"), 1);
 }
 GST_END_TEST
 
@@ -331,8 +360,10 @@ GST_END_TEST
 
 SUITE("novelty", TEST(a_saved_model_passes_good_parts_and_finds_the_fault),
       TEST(a_frame_without_the_part_fails), TEST(what_differs_from_the_teaching_is_never_silent),
+      TEST(one_frame_of_another_shape_is_blind_and_the_stream_goes_on),
       TEST(grey_and_colour_are_not_mixed_up), TEST(bad_and_black_frames_are_named_and_left_out),
       TEST(a_still_or_covered_camera_is_announced),
+      TEST(flicker_and_loops_do_not_hide_that_frames_repeat),
       TEST(later_batches_keep_what_earlier_ones_taught),
       TEST(frames_that_broke_a_rule_are_not_learned), TEST(settings_are_tried_before_they_apply),
       TEST(frames_in_flight_score_the_same), TEST(the_heat_map_lies_over_the_fault))
