@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Scores clnovelty on labelled sets, with the network that GST_CL_NETWORK names.
 
-Each folder in FOLDER is a set: it learns from teach/, and is judged on good/ and bad/."""
+Each folder in FOLDER is a set: it learns from teach/, and is judged on good/ and bad/. A second
+table judges each set at the threshold that is best for all the others."""
 
 import argparse
 import json
@@ -11,6 +12,10 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+
+# A threshold is as good as the worse of its false rejects and its misses, each over this share.
+TOLERATED = np.array([0.04, 0.20])
+THRESHOLDS = sorted(range(70, 151), key=lambda threshold: abs(threshold - 100))
 
 
 def inspect(pictures, settings):
@@ -28,7 +33,7 @@ def inspect(pictures, settings):
 
 
 def judge(folder, options):
-    """AUROC, and the shares of good pictures that did not pass and of bad ones that did."""
+    """The scores of the good and the bad pictures, and which of each passed."""
     teach, good, bad = (sorted((folder / name).iterdir()) for name in ("teach", "good", "bad"))
     teach = teach[:options.teach]
     if options.spoil:
@@ -38,8 +43,32 @@ def judge(folder, options):
     passed = np.array([line["verdict"] == "pass" for line in lines[len(teach):]])
     if options.scores:
         np.savetxt(options.scores / f"{folder.name}.txt", scores)
-    ranks = np.sign(scores[len(good):, None] - scores[:len(good)])
-    return (ranks.mean() + 1) / 2, 1 - passed[:len(good)].mean(), passed[len(good):].mean()
+    return np.split(scores, [len(good)]), np.split(passed, [len(good)])
+
+
+def figures(scores, passed):
+    """AUROC, and the shares of good pictures that did not pass and of bad ones that did."""
+    good, bad = scores
+    return (np.sign(bad[:, None] - good).mean() + 1) / 2, 1 - passed[0].mean(), passed[1].mean()
+
+
+def figures_at(scores, threshold):
+    return figures(scores, [each <= threshold for each in scores])
+
+
+def best_threshold(sets):
+    """Of equals, the nearest to the default."""
+    def cost(threshold):
+        errors = np.mean([figures_at(scores, threshold) for scores in sets], 0)[1:]
+        return max(errors / TOLERATED)
+    return min(THRESHOLDS, key=cost)
+
+
+def print_table(title, rows):
+    print(f"| {title} | AUROC | good rejected | bad passed |\n|---|--:|--:|--:|")
+    for name, row in [*rows.items(), ("mean", np.mean(list(rows.values()), 0))]:
+        print("| {} | {:.3f} | {:.1%} | {:.1%} |".format(name, *row))
+    print()
 
 
 def main():
@@ -54,12 +83,14 @@ def main():
     if not sets:
         parser.error(f"no folder in {options.folder} has a teach/")
 
-    print("| set | AUROC | good rejected | bad passed |\n|---|--:|--:|--:|")
-    row, figures = "| {} | {:.3f} | {:.1%} | {:.1%} |", []
-    for folder in sets:
-        figures.append(judge(folder, options))
-        print(row.format(folder.name, *figures[-1]), flush=True)
-    print(row.format("mean", *np.mean(figures, 0)))
+    judged = {folder.name: judge(folder, options) for folder in sets}
+    print_table("set", {name: figures(*each) for name, each in judged.items()})
+    if len(judged) > 1:
+        rows = {}
+        for name, (scores, _) in judged.items():
+            threshold = best_threshold([judged[other][0] for other in judged if other != name])
+            rows[f"{name}, threshold={threshold}"] = figures_at(scores, threshold)
+        print_table("set left out", rows)
 
 
 if __name__ == "__main__":

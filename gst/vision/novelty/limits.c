@@ -6,7 +6,7 @@
 
 /* A limit is this many standard deviations above the median. They are estimated from the median
  * deviation, which a few bad frames do not move. */
-#define DEVIATIONS 2.8F
+#define DEVIATIONS 2.4F
 #define DEVIATION_PER_MAD 1.4826F
 /* Few frames can agree by chance, so a deviation is at least this share of the median. */
 #define LEAST_DEVIATION 0.04F

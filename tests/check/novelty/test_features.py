@@ -152,7 +152,7 @@ def test_the_limit_comes_from_frames_scored_against_the_others(weights):
                       for i, own in enumerate(places)])
     median = np.median(peaks)
     deviation = max(1.4826 * np.median(abs(peaks - median)), 0.04 * median)
-    assert model.limit == pytest.approx(max(median + 2.8 * deviation, 1.04 * sorted(peaks)[-2]),
+    assert model.limit == pytest.approx(max(median + 2.4 * deviation, 1.04 * sorted(peaks)[-2]),
                                         rel=1e-3)
 
 
