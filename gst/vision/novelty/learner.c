@@ -271,7 +271,8 @@ GBytes *gst_cl_learner_finish(GstClLearner *self, GstStructure *report, GError *
   taught->header.bank_rows = self->pool.kept;
   taught->header.gists = self->gists.count;
   taught->header.frames = (gint)self->lessons->len;
-  taught->header.still = 2 * self->twins >= gst_cl_lessons_count(self->lessons);
+  /* With fewer twins, the other frames hold the limit up. */
+  taught->header.still = 4 * self->twins >= 3 * gst_cl_lessons_count(self->lessons);
   taught->header.limit = limits.limit;
   taught->header.gist_limit = limits.gist_limit;
   fill_report(self, &limits, report);

@@ -271,8 +271,8 @@ GST_START_TEST(flicker_and_loops_do_not_hide_that_frames_repeat) {
 
   g_signal_emit_by_name(rig->element, "learn");
   for (guint i = 0; i < 6; i++) {
-    Picture *picture = good_part(i % 4);
-    picture_fill(picture, 25 * (gint)(i % 4), 0, 20, 20, 200);
+    Picture *picture = good_part(i % 3);
+    picture_fill(picture, 25 * (gint)(i % 3), 0, 20, 20, 200);
     teach(rig, picture);
   }
   fail_unless_equals_int(count_warnings(rig, "nearly identical"), 1);
