@@ -83,6 +83,9 @@ void gst_cl_batch_issue(GstClBatch *self) {
       gst_cl_check(clRetainEvent(last), &self->error, "ordering frames in flight")) {
     gst_cl_chain_clear(chain);
     *chain = (GstClChain){last, self->queue};
+  } else if (last) {
+    /* The next frame uses the same buffers, and has no event to tell it that these are free. */
+    clFinish(self->queue);
   }
 }
 

@@ -19,21 +19,22 @@ static cl_event new_stand_in(void) {
 }
 
 /* Returns whether the driver is to get the command. If not, `status` is the call's. */
-static gboolean may_start(const gchar *call, cl_command_queue queue, cl_event *event,
-                          cl_int *status) {
+static gboolean may_start(const gchar *call, cl_command_queue queue, const cl_event *after,
+                          cl_event *event, cl_int *status) {
   *status = is_refused(LAYER_WORKING, call) ? CL_OUT_OF_RESOURCES : CL_SUCCESS;
   if (*status != CL_SUCCESS || !event)
     return *status == CL_SUCCESS;
 
-  if (queue == g_atomic_pointer_get(&failed_queue)) {
-    REAL(clFinish)(queue); /* commands complete in order */
-    *event = census_add(new_stand_in(), NULL);
-    return FALSE;
-  }
-  if (!fails_late(call))
+  const gboolean follows = queue == g_atomic_pointer_get(&failed_queue);
+  if (!follows && !fails_late(call))
     return TRUE;
+
+  /* A command that fails has had its turn too. */
+  if (after)
+    REAL(clWaitForEvents)(1, after);
+  REAL(clFinish)(queue);
   g_atomic_pointer_set(&failed_queue, (gpointer)queue);
-  *event = census_add(FAILED, NULL);
+  *event = census_add(follows ? new_stand_in() : FAILED, NULL);
   return FALSE;
 }
 
@@ -52,11 +53,11 @@ static cl_int started(cl_int status, cl_command_queue queue, cl_bool blocking,
   cl_int name(cl_command_queue queue, LIST parameters, cl_uint count, const cl_event *after,       \
               cl_event *event) {                                                                   \
     cl_int status = objection;                                                                     \
-    if (status != CL_SUCCESS || !may_start(#name, queue, event, &status))                          \
+    after = count && !is_stand_in(*after) ? after : NULL;                                          \
+    if (status != CL_SUCCESS || !may_start(#name, queue, after, event, &status))                   \
       return status;                                                                               \
-    count = count && !is_stand_in(*after);                                                         \
-    return started(REAL(name)(queue, __VA_ARGS__, count, count ? after : NULL, event), queue,      \
-                   blocking, event);                                                               \
+    return started(REAL(name)(queue, __VA_ARGS__, after != NULL, after, event), queue, blocking,   \
+                   event);                                                                         \
   }
 
 #define TRANSFERS(Verb, Host)                                                                      \
@@ -87,7 +88,7 @@ COMMAND(clEnqueueNDRangeKernel, FALSE, pose_check_launch(kernel, dimensions, gro
 void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem mem, cl_bool blocking, cl_map_flags flags,
                          size_t offset, size_t size, cl_uint count, const cl_event *after,
                          cl_event *event, cl_int *status) {
-  if (!may_start(G_STRFUNC, queue, NULL, status))
+  if (!may_start(G_STRFUNC, queue, NULL, NULL, status))
     return NULL;
   void *host = REAL(clEnqueueMapBuffer)(queue, mem, blocking, flags, offset, size, count, after,
                                         event, status);
