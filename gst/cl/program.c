@@ -51,7 +51,7 @@ static gchar *build_log(cl_program program, cl_device_id device) {
   return g_strstrip(log);
 }
 
-/* Oclgrind's messages ignore "#line", and count the lines of the whole source. */
+/* NVIDIA's and Oclgrind's messages ignore "#line", and count the lines of the whole source. */
 static gboolean follow_line_directives(const GMatchInfo *match, GString *log, gpointer source) {
   g_autofree gchar *digits = g_match_info_fetch(match, 1);
   g_auto(GStrv) lines = g_strsplit(source, "\n", -1);
@@ -88,7 +88,7 @@ static cl_program build(GstClContext *context, const gchar *file, const gchar *o
 
   g_autofree gchar *raw = build_log(program, context->device.id);
   g_autoptr(GRegex) place =
-      g_regex_new("^input\\.cl:(\\d+)", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+      g_regex_new("^(?:<kernel>|input\\.cl):(\\d+)", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
   g_autofree gchar *log =
       g_regex_replace_eval(place, raw, -1, 0, 0, follow_line_directives, source->str, NULL);
   if (text && status == CL_BUILD_PROGRAM_FAILURE)

@@ -59,7 +59,7 @@ static gchar *read_source(const gchar *path, GError **error) {
   gsize size = 0;
   const gchar *data = g_bytes_get_data(bytes, &size);
   g_autofree gchar *text = size <= MAX_SOURCE_BYTES ? g_strndup(data, size) : NULL;
-  if (!text || strlen(text) != size) {
+  if (!size || !text || strlen(text) != size) {
     gst_cl_bad_setting(error, "Source \"%s\" is empty, over 1 MiB, or not UTF-8 text.", path);
     return NULL;
   }
