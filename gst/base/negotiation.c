@@ -2,6 +2,7 @@
 #include "base/negotiation.h"
 
 #include "base/runner.h"
+#include "cl/memory/pool.h"
 
 #define GST_CAT_DEFAULT gst_cl_debug
 

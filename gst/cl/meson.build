@@ -11,6 +11,7 @@ sources += files(
   'memory/frame.c',
   'memory/hostframe.c',
   'memory/memory.c',
+  'memory/pool.c',
   'memory/upload.c',
   'memory/view.c',
   'program.c',

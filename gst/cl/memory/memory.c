@@ -227,29 +227,3 @@ const GstClFrame *gst_cl_memory_peek(GstMemory *base, GstClContext **context) {
     *context = allocator_of(memory)->context;
   return memory->device_current ? &memory->frame : NULL;
 }
-
-gboolean gst_cl_offer_pool(GstQuery *query, GstAllocator *allocator, gsize size, guint more) {
-  GstCaps *caps = NULL;
-  gst_query_parse_allocation(query, &caps, NULL);
-  if (!caps)
-    return FALSE;
-
-  guint min_buffers = 0;
-  if (gst_query_get_n_allocation_pools(query) > 0)
-    gst_query_parse_nth_allocation_pool(query, 0, NULL, NULL, &min_buffers, NULL);
-  while (gst_query_get_n_allocation_pools(query) > 0)
-    gst_query_remove_nth_allocation_pool(query, 0);
-  while (gst_query_get_n_allocation_params(query) > 0)
-    gst_query_remove_nth_allocation_param(query, 0);
-
-  const gboolean raw = gst_structure_has_name(gst_caps_get_structure(caps, 0), "video/x-raw");
-  g_autoptr(GstBufferPool) pool = raw ? gst_video_buffer_pool_new() : gst_buffer_pool_new();
-  GstStructure *config = gst_buffer_pool_get_config(pool);
-  gst_buffer_pool_config_set_params(config, caps, size, min_buffers + more, 0);
-  gst_buffer_pool_config_set_allocator(config, allocator, NULL);
-  if (!gst_buffer_pool_set_config(pool, config))
-    return FALSE;
-  gst_query_add_allocation_pool(query, pool, size, min_buffers + more, 0);
-  gst_query_add_allocation_param(query, allocator, NULL);
-  return TRUE;
-}

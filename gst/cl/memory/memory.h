@@ -30,7 +30,3 @@ void gst_cl_memory_arrived(GstMemory *memory);
 /* Returns the device side if `memory` is ours and that side is up to date, else NULL. `context`, if
  * not NULL, receives the context that it is in, without a reference. */
 const GstClFrame *gst_cl_memory_peek(GstMemory *memory, GstClContext **context);
-
-/* Makes `allocator`, and a pool of it for frames of `size` bytes, the first choice in an allocation
- * query. The pool has at least `more` buffers beyond those that downstream asked for. */
-gboolean gst_cl_offer_pool(GstQuery *query, GstAllocator *allocator, gsize size, guint more);
