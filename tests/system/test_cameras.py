@@ -192,7 +192,8 @@ def test_each_trigger_gives_its_line_at_once_even_after_a_long_pause(simulator):
     gi.require_version("Aravis", "0.8")
     importlib.import_module("gi.repository.Aravis")  # gives the camera object its methods
     pipeline = Gst.parse_launch(adapted("Triggered cameras").replace("Line0", "Software")
-                                .replace("aravissrc", "aravissrc name=camera num-buffers=3"))
+                                .replace("aravissrc", "aravissrc name=camera num-buffers=3")
+                                + " sync=false async=false")
     source = pipeline.get_by_name("camera")
     pipeline.set_state(Gst.State.PAUSED)
     control = source.props.camera
