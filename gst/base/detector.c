@@ -68,6 +68,8 @@ static gboolean run_stage(GstClDetector *self, GstClJob *job, GstClMapFunc map, 
     return FALSE;
   if (!self->detect)
     job->spare = g_steal_pointer(&job->result);
+  if (job->result)
+    gst_cl_regions_reserve(&self->regions);
 
   const GstClStage stage = gst_cl_regions_begin(&self->regions, &self->settings, job->in, job->out);
   if (!map(self, job, &stage, error))

@@ -34,6 +34,10 @@ static const GstClBuffer *records_of(const GstClRegions *self) {
       sizeof(guint32) * (shape_of(self).labels + (NODES_IN_WORD + 1) * plane_size(&self->format)));
 }
 
+void gst_cl_regions_reserve(const GstClRegions *self) {
+  records_of(self);
+}
+
 gboolean gst_cl_regions_configure(GstClRegions *self, GstClQueue *queue, const GstClFormat *format,
                                   const GstClRegionSettings *settings, GError **error) {
   self->queue = queue;

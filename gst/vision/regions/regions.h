@@ -55,6 +55,10 @@ gboolean gst_cl_regions_configure(GstClRegions *self, GstClQueue *queue, const G
                                   const GstClRegionSettings *settings, GError **error);
 void gst_cl_regions_clear(GstClRegions *self);
 
+/* Grows the queue's scratch to what finding regions takes. If that waited until a map had used a
+ * smaller one, the device would hold both for a frame. */
+void gst_cl_regions_reserve(const GstClRegions *self);
+
 /* `out` has the stage's size and the depth of `in`, or is NULL if nothing is painted. */
 GstClStage gst_cl_regions_begin(GstClRegions *self, const GstClRegionSettings *settings,
                                 const GstClFrame *in, const GstClFrame *out);
