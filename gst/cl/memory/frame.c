@@ -69,8 +69,11 @@ gboolean gst_cl_frame_init_in_place(GstClFrame *frame, GstClContext *context,
                                     cl_mem_flags access, GError **error) {
   cl_int status;
   *frame = (GstClFrame){.format = *format, .pitch = stride, .in_place = TRUE};
-  frame->planes[0] = clCreateBuffer(context->handle, access | CL_MEM_USE_HOST_PTR,
-                                    bytes_spanned(format, stride), pixels, &status);
+  /* NVIDIA's driver refuses to write a rectangle to a buffer that lacks the last row's padding. */
+  const gsize size =
+      access == CL_MEM_READ_ONLY ? bytes_spanned(format, stride) : stride * format->height;
+  frame->planes[0] =
+      clCreateBuffer(context->handle, access | CL_MEM_USE_HOST_PTR, size, pixels, &status);
   return gst_cl_check(status, error, "sharing a %dx%d frame with the device", format->width,
                       format->height);
 }

@@ -72,7 +72,8 @@ gboolean gst_cl_format_choose_storage(GstClFormat *format, const GstClContext *c
 gboolean gst_cl_frame_init(GstClFrame *frame, GstClContext *context, const GstClFormat *format,
                            GError **error);
 
-/* Makes an in-place frame over `pixels`, which must outlive it. */
+/* Makes an in-place frame over `pixels`, which must outlive it. Only those that are read may end
+ * without the last row's padding. */
 gboolean gst_cl_frame_init_in_place(GstClFrame *frame, GstClContext *context,
                                     const GstClFormat *format, gpointer pixels, gsize stride,
                                     cl_mem_flags access, GError **error);
