@@ -6,6 +6,10 @@
 
 #define GST_CAT_DEFAULT gst_cl_debug
 
+/* Compilers print a count of their warnings to stderr. The option -w would also hide those that
+ * clkernel makes errors. */
+#define NO_WARNINGS "#ifdef __clang__\n#pragma clang diagnostic ignored \"-Weverything\"\n#endif\n"
+
 /* One build at a time in the process: the compilers inside drivers are not all re-entrant, and a
  * second element that wants the same program should wait for it. */
 G_LOCK_DEFINE_STATIC(building);
@@ -69,7 +73,7 @@ static gboolean follow_line_directives(const GMatchInfo *match, GString *log, gp
 static cl_program build(GstClContext *context, const gchar *file, const gchar *options,
                         const gchar *text, GError **error) {
   g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  g_autoptr(GString) source = g_string_new(NULL);
+  g_autoptr(GString) source = g_string_new(NO_WARNINGS);
   if (!append_source(source, file, seen, error))
     return NULL;
   g_string_append(source, text ? text : "");
@@ -102,11 +106,9 @@ static cl_program build(GstClContext *context, const gchar *file, const gchar *o
 
 cl_program gst_cl_build_program(GstClContext *context, const gchar *file, const gchar *options,
                                 const gchar *text, GError **error) {
-  /* Without -w, PoCL prints a count of remarks about vector calling conventions to stderr. A user's
-   * text is built without it, since it also hides warnings that a pragma has made errors. */
   const gchar *extra = g_getenv("GST_CL_BUILD_OPTIONS");
-  g_autofree gchar *all = g_strjoin(" ", "-cl-std=CL1.2", text ? "" : "-w",
-                                    context->device.build_options, options, extra, NULL);
+  g_autofree gchar *all =
+      g_strjoin(" ", "-cl-std=CL1.2", context->device.build_options, options, extra, NULL);
   g_autofree gchar *key = g_strjoin(" ", file, all, NULL);
 
   G_LOCK(building);

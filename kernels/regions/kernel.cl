@@ -2,9 +2,6 @@
 /* clkernel. The user's file follows this one, and then a clkernel_map() that calls its map(). An
  * item calls that for each pixel of ROWS spans. The user's names share a scope with ours, so this
  * file's own have a prefix. */
-#ifdef __clang__
-#pragma clang diagnostic ignored "-Weverything"
-#endif
 #include "regions/stage.h"
 
 /* A frame as one argument, so that users can pass it to functions of their own. */
