@@ -10,8 +10,9 @@ G_DEFINE_ENUM_TYPE(GstClPolarity, gst_cl_polarity,
 G_DEFINE_ENUM_TYPE(GstClDetectorOutput, gst_cl_detector_output,
                    {GST_CL_PAINT_NOTHING, "The input, untouched", "input"},
                    {GST_CL_PAINT_MAP, "How far each pixel is from acceptable", "map"},
-                   {GST_CL_PAINT_MASK, "White at mask pixels, else black", "mask"},
-                   {GST_CL_PAINT_MARKED, "The input, with mask pixels set to mark-value", "marked"})
+                   {GST_CL_PAINT_MASK, "White at flagged pixels, else black", "mask"},
+                   {GST_CL_PAINT_MARKED, "The input, with flagged pixels set to mark-value",
+                    "marked"})
 
 static GstClOutput classify_output(gint output) {
   return output == GST_CL_PAINT_NOTHING ? GST_CL_OUTPUT_INPUT : GST_CL_OUTPUT_GREY;
@@ -162,30 +163,29 @@ static void gst_cl_detector_class_init(GstClDetectorClass *klass) {
                                    gst_cl_polarity_get_type(), GST_CL_POLARITY_BOTH, GST_CL_LIVE));
   gst_cl_install(klass, GstClDetector, settings.roi, gst_cl_roi_param());
   gst_cl_install(klass, GstClDetector, settings.mask, gst_cl_mask_param());
-  gst_cl_install(
-      klass, GstClDetector, settings.sizes.min_width,
-      g_param_spec_int(
-          "min-width", "Minimum width",
-          "A flagged pixel is a mask pixel only if it lies in a fully flagged square of this side",
-          1, GST_CL_MAX_SQUARE, 1, GST_CL_LIVE));
-  gst_cl_install(
-      klass, GstClDetector, settings.sizes.merge_distance,
-      g_param_spec_int(
-          "merge-distance", "Merge distance",
-          "Mask pixels with at most this many pixels between them, in x and in y, are one region",
-          0, GST_CL_MAX_SQUARE, 0, GST_CL_LIVE));
+  gst_cl_install(klass, GstClDetector, settings.sizes.min_width,
+                 g_param_spec_int(
+                     "min-width", "Minimum width",
+                     "A pixel stays flagged only if it lies in a fully flagged square of this side",
+                     1, GST_CL_MAX_SQUARE, 1, GST_CL_LIVE));
+  gst_cl_install(klass, GstClDetector, settings.sizes.merge_distance,
+                 g_param_spec_int("merge-distance", "Merge distance",
+                                  "Flagged pixels with at most this many pixels between them, in x "
+                                  "and in y, are one region",
+                                  0, GST_CL_MAX_SQUARE, 0, GST_CL_LIVE));
   gst_cl_install(klass, GstClDetector, settings.min_score,
                  g_param_spec_int("min-score", "Minimum score",
-                                  "Take regions whose peak map value is under this out of the mask",
-                                  0, 65535, 0, GST_CL_LIVE));
+                                  "Regions whose peak map value is under this are not flagged", 0,
+                                  65535, 0, GST_CL_LIVE));
   gst_cl_install(klass, GstClDetector, settings.sizes.min_area,
                  g_param_spec_int("min-area", "Minimum area",
-                                  "Regions of fewer mask pixels are not detections", 0, G_MAXINT, 1,
-                                  GST_CL_LIVE));
-  gst_cl_install(klass, GstClDetector, settings.sizes.max_area,
-                 g_param_spec_int("max-area", "Maximum area",
-                                  "Regions of more mask pixels are not detections; 0 is no limit",
-                                  0, G_MAXINT, 0, GST_CL_LIVE));
+                                  "Regions of fewer flagged pixels are not detections", 0, G_MAXINT,
+                                  1, GST_CL_LIVE));
+  gst_cl_install(
+      klass, GstClDetector, settings.sizes.max_area,
+      g_param_spec_int("max-area", "Maximum area",
+                       "Regions of more flagged pixels are not detections; 0 is no limit", 0,
+                       G_MAXINT, 0, GST_CL_LIVE));
   gst_cl_install(
       klass, GstClDetector, settings.max_detections,
       g_param_spec_int("max-detections", "Maximum detections",
@@ -202,7 +202,7 @@ static void gst_cl_detector_class_init(GstClDetectorClass *klass) {
                                       GST_CL_CONFIGURED));
   gst_cl_install(klass, GstClDetector, settings.mark_value,
                  g_param_spec_int("mark-value", "Mark value",
-                                  "The grey level of mask pixels, for output=marked", 0, 65535, 0,
-                                  GST_CL_LIVE));
+                                  "The grey level of flagged pixels, for output=marked", 0, 65535,
+                                  0, GST_CL_LIVE));
   gst_cl_install(klass, GstClDetector, settings.label, gst_cl_label_param());
 }
