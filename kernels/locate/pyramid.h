@@ -21,8 +21,10 @@ INLINE span level_span(PYRAMID_INPUT, GstClLocateLevel on, int x, int y) {
     return on.level
                ? CONVERT(int)(SIDE_BY_SIDE(ushort, SPAN, pyramid + on.start + y * on.pitch + x))
                : load(FRAME(in), on.left + x, on.top + y) * TO_16_BITS;
-  int pixels[SPAN];
+  /* Unrolled, this rare case would take most of the registers. */
+  span pixels = 0;
+#pragma nounroll
   for (int i = 0; i < SPAN; i++)
-    pixels[i] = level_pixel(PYRAMID, on, x + i, y);
-  return VLOAD(0, pixels);
+    pixels = LANES == i ? (span)level_pixel(PYRAMID, on, x + i, y) : pixels;
+  return pixels;
 }
