@@ -88,7 +88,8 @@ static gchar *format_text(const gchar *format, va_list args) {
 }
 
 static gboolean start(Rig *rig) {
-  if (!rig->harness && gst_element_set_state(rig->bin, GST_STATE_PAUSED) != GST_STATE_CHANGE_FAILURE)
+  if (!rig->harness &&
+      gst_element_set_state(rig->bin, GST_STATE_PAUSED) != GST_STATE_CHANGE_FAILURE)
     rig->harness = gst_harness_new_with_element(rig->bin, "sink", "src");
   return rig->harness != NULL;
 }

@@ -69,7 +69,7 @@ void assert_error(GstBus *bus, ...) G_GNUC_NULL_TERMINATED;
 #define assert_refused(rig, picture, ...)                                                          \
   G_STMT_START {                                                                                   \
     fail_unless(rig_push(rig, picture) != GST_FLOW_OK);                                            \
-    fail_if((rig)->harness && gst_harness_buffers_in_queue((rig)->harness));                       \
+    fail_if((rig)->harness &&gst_harness_buffers_in_queue((rig)->harness));                        \
     assert_error((rig)->bus, __VA_ARGS__, NULL);                                                   \
   }                                                                                                \
   G_STMT_END

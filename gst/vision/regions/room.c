@@ -83,7 +83,7 @@ static gsize largest_region(GstClRoom *self, const GstClRegionSizes *sizes) {
     return self->largest;
 
   const gsize count = (gsize)self->width * self->height;
-  g_autofree guint8 *kept = g_malloc(count);
+  g_autofree guint8 *kept = g_malloc0(count);
   for (gint y = 0; y < self->height; y++)
     for (gint x = 0; x < self->width; x++)
       kept[(gsize)y * self->width + x] = is_set(self, x, y);
