@@ -13,16 +13,16 @@
 #define RESULTS 9
 
 /* A @ is the scratch folder. clfixture replaces the result that cllocate gave and cltrack amended.
- */
+ * clnovelty precedes clmeasure, since it does not learn from frames in which that finds no edge. */
 static const gchar *const stages[][2] = {
     {"clminmax", "high=200 health=true frames-in-flight=2"},
     {"clthreshold", "high=200 output=input shape=true"},
     {"clanomaly", "output=input frames-in-flight=4"},
     {"clabsdiff", "output=input learn-frames=2 adapt=0.05 flex=2"},
+    {"clnovelty", "network=@network size=16 learn-frames=8"},
     {"clkernel", "source=@map.cl parameters=1 threshold=100"},
     {"clmeasure", "line=2,20,38,20"},
     {"clhogdetect", "model=@model.yml max-levels=1 threshold=-1000 max-detections=2 roi=0,0,40,40"},
-    {"clnovelty", "network=@network size=16 learn-frames=8"},
     {"cllocate", "model=@pattern.pgm angle=10 roi=0,0,40,40"},
     {"cltrack", ""},
     {"clfixture", ""},
