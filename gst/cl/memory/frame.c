@@ -50,7 +50,6 @@ static cl_mem new_plane(cl_context context, const GstClFormat *format, cl_int *s
 
 gboolean gst_cl_frame_init(GstClFrame *frame, GstClContext *context, const GstClFormat *format,
                            GError **error) {
-  g_assert(format->type == GST_CL_UNSIGNED || format->storage == GST_CL_STORAGE_BUFFER);
   cl_int status = CL_SUCCESS;
   *frame = (GstClFrame){.format = *format, .pitch = gst_cl_format_stride(format)};
   for (gint i = 0; i < gst_cl_format_planes(format) && status == CL_SUCCESS; i++)

@@ -10,15 +10,11 @@
 
 typedef enum { GST_CL_STORAGE_AUTO, GST_CL_STORAGE_IMAGE, GST_CL_STORAGE_BUFFER } GstClStorage;
 
-/* Frames of floats are kept in buffers. */
-typedef enum { GST_CL_UNSIGNED, GST_CL_FLOATING } GstClElementType;
-
 typedef struct {
   gint width, height;
-  gint bits; /* of an element: 8 or 16, or 32 for floats */
+  gint bits; /* 8 or 16 */
   GstClStorage storage;
   gint planes; /* 3 for R, G and B. 0 counts as 1 */
-  GstClElementType type;
 } GstClFormat;
 
 typedef struct {
@@ -54,8 +50,7 @@ static inline gint gst_cl_format_white(const GstClFormat *format) {
 
 static inline gboolean gst_cl_format_equal(const GstClFormat *a, const GstClFormat *b) {
   return a->width == b->width && a->height == b->height && a->bits == b->bits &&
-         a->storage == b->storage && a->type == b->type &&
-         gst_cl_format_planes(a) == gst_cl_format_planes(b);
+         a->storage == b->storage && gst_cl_format_planes(a) == gst_cl_format_planes(b);
 }
 
 /* Whether kernels read and write host memory directly. */
@@ -79,13 +74,6 @@ gboolean gst_cl_frame_init_in_place(GstClFrame *frame, GstClContext *context,
                                     cl_mem_flags access, GError **error);
 
 void gst_cl_frame_clear(GstClFrame *frame);
-
-/* One plane as a frame of its own, which borrows the memory. */
-static inline GstClFrame gst_cl_frame_plane(const GstClFrame *frame, gint index) {
-  GstClFrame plane = {{frame->planes[index]}, frame->format, frame->pitch, frame->in_place};
-  plane.format.planes = 1;
-  return plane;
-}
 
 /* Starts a copy of the first plane to or from `pixels`, behind `after` unless that is NULL. For an
  * in-place frame and its own pixels, nothing is copied: the command only makes the device's writes

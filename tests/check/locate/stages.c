@@ -39,9 +39,8 @@ static void run_init(Run *run, gint bits) {
   fail_unless(run->pattern && run->pattern->top >= 2 && run->pattern->twins->len > 0);
 
   const gboolean image = g_strcmp0(g_getenv("GST_CL_STORAGE"), "image") == 0;
-  const GstClFormat format = {width, height,
-                              bits,  image ? GST_CL_STORAGE_IMAGE : GST_CL_STORAGE_BUFFER,
-                              1,     GST_CL_UNSIGNED};
+  const GstClFormat format = {width, height, bits,
+                              image ? GST_CL_STORAGE_IMAGE : GST_CL_STORAGE_BUFFER, 1};
   GstClDevice device;
   fail_unless(gst_cl_device_pick(
       &device, g_getenv("GST_CL_DEVICE") ? g_getenv("GST_CL_DEVICE") : "auto", NULL));
