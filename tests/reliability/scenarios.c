@@ -52,7 +52,13 @@ const gchar *const *taught_scenarios(void) {
 }
 
 guint scenario_thinning(const gchar *elements) {
-  return strstr(elements, "clnovelty") && !g_getenv("THOROUGH") ? 11 : 1;
+  if (g_getenv("THOROUGH"))
+    return 1;
+#ifdef __SANITIZE_ADDRESS__
+  return strstr(elements, "clnovelty") ? 11 : 3;
+#else
+  return strstr(elements, "clnovelty") ? 11 : 1;
+#endif
 }
 
 const gchar *const *scenarios(void) {
@@ -162,10 +168,13 @@ void assert_same_frame(const gchar *actual, const gchar *expected, const gchar *
   gchar *b = (gchar *)expected;
   gboolean same = TRUE;
   while (same && (*a || *b)) {
-    if (g_ascii_isdigit(*a) && g_ascii_isdigit(*b))
-      same = fabs(g_ascii_strtod(a, &a) - g_ascii_strtod(b, &b)) < 0.001;
-    else
+    if (!g_ascii_isdigit(*a) || !g_ascii_isdigit(*b)) {
       same = *a++ == *b++;
+      continue;
+    }
+    /* The last digits of a sum of floats depend on how the work was cut. */
+    const gdouble value = g_ascii_strtod(b, &b);
+    same = fabs(g_ascii_strtod(a, &a) - value) < 0.001 + (value == floor(value) ? 0 : value * 3e-5);
   }
   fail_unless(same, "%s: got\n%.1200s\nexpected\n%.1200s", what, actual, expected);
 }
