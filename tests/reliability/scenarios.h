@@ -19,7 +19,7 @@ const gchar *const *taught_scenarios(void);
 const gchar *teaching_scenario(void);
 
 /* A run with a network takes a hundred times as long as the others. So tests that repeat it do only
- * one in so many of their runs, unless THOROUGH is set in the environment. */
+ * one in so many of their runs, unless THOROUGH is set. AddressSanitizer thins all runs. */
 guint scenario_thinning(const gchar *elements);
 
 #define FOR_EACH_SCENARIO(elements)                                                                \
