@@ -124,7 +124,7 @@ static GstFlowReturn main_chain(GstPad *pad, GstObject *parent, GstBuffer *buffe
   self->main.thread = g_thread_self();
   self->main.begun = TRUE;
   settle(self);
-  if (self->flow == GST_FLOW_OK) {
+  if (self->flow == GST_FLOW_OK && !is_flushing(self, &self->main)) {
     self->frame = buffer;
     self->time = gst_cl_running_time(&self->main.segment, GST_BUFFER_PTS(buffer));
     self->matched = FALSE;

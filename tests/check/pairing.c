@@ -204,6 +204,29 @@ GST_START_TEST(it_stops_whoever_is_waiting) {
 }
 GST_END_TEST;
 
+static void hold_frame(GstElement *identity, GstBuffer *buffer, GAsyncQueue *frames) {
+  g_async_queue_push(frames, gst_buffer_ref(buffer));
+}
+
+/* The first frame is set aside for a partner that never comes, and the second waits behind it. */
+GST_START_TEST(a_stop_lets_go_of_a_frame_that_waits_behind_another) {
+  g_autoptr(GAsyncQueue) frames = g_async_queue_new_full((GDestroyNotify)gst_mini_object_unref);
+  g_autoptr(GstElement) pipeline =
+      pipeline_new(DIFF " " SNOW " ! " CAPS " ! tee name=t t. ! queue ! identity "
+                        "name=door ! diff.sink t. ! queue ! valve drop=true "
+                        "drop-mode=forward-sticky-events ! diff.reference");
+  g_autoptr(GstElement) door = gst_bin_get_by_name(GST_BIN(pipeline), "door");
+  g_signal_connect(door, "handoff", G_CALLBACK(hold_frame), frames);
+  gst_element_set_state(pipeline, GST_STATE_PLAYING);
+  g_autoptr(GstBuffer) first = g_async_queue_pop(frames);
+  g_autoptr(GstBuffer) second = g_async_queue_pop(frames);
+  g_usleep(100000);
+  gst_element_set_state(pipeline, GST_STATE_NULL);
+  ASSERT_BUFFER_REFCOUNT(first, "first", 1);
+  ASSERT_BUFFER_REFCOUNT(second, "second", 1);
+}
+GST_END_TEST;
+
 GST_START_TEST(without_its_pad_it_is_blind) {
   g_autoptr(Picture) in = picture_new(32, 16, 8, 0);
   g_autoptr(Rig) rig = rig_new("clabsdiff");
@@ -295,6 +318,7 @@ SUITE("pairing", TEST(one_tee_feeds_both_pads_in_any_order_with_or_without_queue
       TEST(a_last_frame_that_was_set_aside_does_not_fail_in_silence),
       TEST(an_endless_second_stream_ends_with_the_main_one), TEST(frames_on_the_device_pair_too),
       TEST(seeks_move_both_streams), TEST(it_stops_whoever_is_waiting),
-      TEST(without_its_pad_it_is_blind), TEST(a_stale_partner_passes_nothing),
+      TEST(a_stop_lets_go_of_a_frame_that_waits_behind_another), TEST(without_its_pad_it_is_blind),
+      TEST(a_stale_partner_passes_nothing),
       TEST(a_frame_that_was_set_aside_has_the_main_stream_lock),
       TEST(a_stream_that_does_not_fit_and_a_rival_reference_are_errors))
