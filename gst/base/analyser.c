@@ -89,6 +89,8 @@ static void conclude(GstClAnalyser *self, GstStructure *result, GstBuffer *buffe
 void gst_cl_analyser_deliver(gpointer element, GstClResult *result, GstBuffer *buffer) {
   GstClAnalyser *self = element;
   result->number = ++self->delivered;
+  if (GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_CORRUPTED))
+    gst_cl_result_blind(result, "The camera or the decoder has marked the frame as corrupt.");
   conclude(self, gst_cl_result_attach(result, buffer), buffer, FALSE);
 }
 

@@ -89,24 +89,30 @@ static gboolean warm_up(GstClFilter *filter, GstClJob *job, GError **error) {
                    klass->warm_up_map ? klass->warm_up_map : klass->map, error);
 }
 
+/* A filter's map shows all that it saw, but its mask only what can be flagged. */
+static gchar *why_blind(GstClDetector *self) {
+  GstClRegionSettings limits = self->settings;
+  if (!self->detect && limits.output != GST_CL_PAINT_MASK)
+    return g_strdup(self->regions.area.pixels || limits.output == GST_CL_PAINT_MAP
+                        ? NULL
+                        : "The mask leaves no pixel to inspect.");
+  if (!self->detect || gst_cl_analyser_expects(self, "flagged-pixels"))
+    limits.sizes.min_area = limits.sizes.max_area = 0;
+  return gst_cl_regions_why_blind(&self->regions, &limits,
+                                  class_of(self)->highest
+                                      ? class_of(self)->highest(self)
+                                      : gst_cl_format_white(&self->regions.format));
+}
+
 static gboolean collect(GstClFilter *filter, GstClJob *job, GError **error) {
   GstClDetector *self = (GstClDetector *)filter;
-  if (job->spare && !self->regions.area.pixels && self->settings.output != GST_CL_PAINT_MAP)
-    gst_cl_result_blind(job->spare, "The mask leaves no pixel to inspect.");
+  g_autofree gchar *why = why_blind(self);
+  if (why)
+    gst_cl_result_blind(gst_cl_job_status(job), "%s", why);
   if (!job->result)
     return TRUE;
   if (job->output != job->buffer && !gst_buffer_get_custom_meta(job->output, GST_CL_PAINTED_META))
     gst_buffer_add_custom_meta(job->output, GST_CL_PAINTED_META);
-
-  GstClRegionSettings limits = self->settings;
-  if (gst_cl_analyser_expects(self, "flagged-pixels"))
-    limits.sizes.min_area = limits.sizes.max_area = 0;
-  g_autofree gchar *why = gst_cl_regions_why_blind(
-      &self->regions, &limits,
-      class_of(self)->highest ? class_of(self)->highest(self)
-                              : gst_cl_format_white(&self->regions.format));
-  if (why)
-    gst_cl_result_blind(job->result, "%s", why);
   return gst_cl_regions_collect(&self->regions, &self->settings, job->lane, job->result, error);
 }
 

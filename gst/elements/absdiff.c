@@ -14,6 +14,7 @@
 #include "base/detector.h"
 #include "base/pairing.h"
 #include "files/wholefile.h"
+#include "results/verdict.h"
 #include "vision/reference/comparison.h"
 #include "vision/reference/source.h"
 
@@ -109,17 +110,6 @@ static gboolean warm_up_map(GstClDetector *detector, GstClJob *job, const GstClS
   return TRUE;
 }
 
-/* A blank that clfixture sends for a missing part is nothing to learn from. */
-static gboolean shows_a_part(GstBuffer *buffer) {
-  for (guint i = 0; i < gst_cl_buffer_get_n_results(buffer); i++) {
-    const GstStructure *result = gst_cl_buffer_get_result(buffer, i);
-    if (g_strcmp0(gst_structure_get_string(result, "kind"), "fixture") == 0 &&
-        (!gst_cl_result_is_ok(result) || gst_structure_has_field(result, "broken")))
-      return FALSE;
-  }
-  return TRUE;
-}
-
 static gboolean pair(GstClAbsDiff *self, GstClJob *job, gboolean *paired, GError **error) {
   g_autoptr(GstSample) partner = NULL;
   const GstClPairingState state = gst_cl_pairing_get_partner(self->pairing, &partner);
@@ -145,7 +135,7 @@ static gboolean map(GstClDetector *detector, GstClJob *job, const GstClStage *st
 
   GstClCompareJob compare = job_of(self, job, stage);
   const gboolean learning = gst_cl_source_is_learning(source);
-  compare.follow = compare.follow && shows_a_part(job->buffer);
+  compare.follow = compare.follow && !gst_cl_buffer_is_doubted(job->buffer);
   if (!learning && source->reference.state != GST_CL_REFERENCE_EMPTY) {
     *(GstClFindings *)job->notes =
         gst_cl_compare(&self->comparison, &source->reference, &self->tolerances, &compare);
@@ -157,7 +147,7 @@ static gboolean map(GstClDetector *detector, GstClJob *job, const GstClStage *st
 
   if (source->kind == GST_CL_SOURCE_FRAMES && !paired)
     gst_cl_reference_keep(&source->reference, job->queue, job->in);
-  if (!learning || !shows_a_part(job->buffer))
+  if (!learning || gst_cl_buffer_is_doubted(job->buffer))
     return TRUE;
   gst_cl_comparison_learn(&self->comparison, &source->reference, &self->tolerances, &compare);
   const gboolean counted = gst_cl_source_count_frame(source, error);
@@ -169,8 +159,8 @@ static gboolean collect(GstClFilter *filter, GstClJob *job, GError **error) {
   GstClAbsDiff *self = GST_CL_ABS_DIFF(filter);
   if (!PARENT(GstClFilterClass)->collect(filter, job, error))
     return FALSE;
-  if (job->result)
-    gst_cl_comparison_collect(&self->comparison, job->notes, &self->parent.regions, job->result);
+  gst_cl_comparison_collect(&self->comparison, job->notes, &self->parent.regions,
+                            gst_cl_job_status(job));
   return TRUE;
 }
 

@@ -164,7 +164,7 @@ static void judge(GstClResult *result, const GstStructure *supplier, const GstSt
   const gchar *name = gst_structure_get_string(supplier, "element");
   const gchar *why = gst_structure_get_string(supplier, "why");
   const gint width = number_or(supplier, "width", 0), height = number_or(supplier, "height", 0);
-  const gint count = number_or(supplier, "count", 0);
+  const gint count = number_or(supplier, "count", 0) + number_or(supplier, "unlisted", 0);
   const gint listed = gst_cl_result_get_n_detections(supplier);
   gst_cl_result_inherit_broken(result, supplier, part);
   if (!gst_cl_result_is_ok(supplier))

@@ -50,9 +50,14 @@ static GstClHogModel *load_model(const GstClHogDetect *self, GError **error) {
   return gst_cl_hog_model_load(self->model_path, &assumed, error);
 }
 
+static gboolean parse_if_set(GstClPair *pair, const gchar *name, const gchar *text,
+                             GError **error) {
+  return !text || gst_cl_pair_parse(pair, name, text, error);
+}
+
 static gboolean parse_stride(const GstClHogDetect *self, GstClPair *stride, GError **error) {
   const GstClPair unit = self->model->geometry.block_stride;
-  if (self->stride && !gst_cl_pair_parse(stride, "stride", self->stride, error))
+  if (!parse_if_set(stride, "stride", self->stride, error))
     return FALSE;
   *stride = (GstClPair){stride->x ? stride->x : unit.x, stride->y ? stride->y : unit.y};
   return (stride->x % unit.x == 0 && stride->y % unit.y == 0) ||
@@ -67,8 +72,8 @@ static gboolean make_scanner(GstClHogDetect *self, GstClQueue *queue, GError **e
   GstClHogSearch search = {.scale_step = self->scale_step, .max_levels = self->max_levels};
   if (!parse_stride(self, &search.stride, error) ||
       !gst_cl_parse_roi(self->roi, &self->parent.format, &search.area, error) ||
-      (self->min_size && !gst_cl_pair_parse(&search.min_size, "min-size", self->min_size, error)) ||
-      (self->max_size && !gst_cl_pair_parse(&search.max_size, "max-size", self->max_size, error)))
+      !parse_if_set(&search.min_size, "min-size", self->min_size, error) ||
+      !parse_if_set(&search.max_size, "max-size", self->max_size, error))
     return FALSE;
 
   g_autoptr(GArray) levels = gst_cl_hog_levels_new(geometry, frame, &search);
@@ -98,8 +103,12 @@ static void add_detection(const GstClHogDetect *self, GstClResult *result, GstCl
 
 static gboolean check(GstClTransform *base, GError **error) {
   const GstClHogDetect *self = GST_CL_HOG_DETECT(base);
+  GstClPair unused;
   if (!GST_CL_TRANSFORM_CLASS(gst_cl_hog_detect_parent_class)->check(base, error) ||
-      !gst_cl_area_check(self->roi, NULL, error))
+      !gst_cl_area_check(self->roi, NULL, error) ||
+      !parse_if_set(&unused, "stride", self->stride, error) ||
+      !parse_if_set(&unused, "min-size", self->min_size, error) ||
+      !parse_if_set(&unused, "max-size", self->max_size, error))
     return FALSE;
   /* An application may name the model once the element has started. */
   g_autoptr(GstClHogModel) model = self->model_path ? load_model(self, error) : NULL;

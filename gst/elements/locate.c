@@ -55,6 +55,7 @@ static gboolean check(GstClTransform *base, GError **error) {
   GstClLocate *self = GST_CL_LOCATE(base);
   GstClSelection selection = {self->parent.channel, 0};
   if (!GST_CL_TRANSFORM_CLASS(gst_cl_locate_parent_class)->check(base, error) ||
+      !gst_cl_area_check(self->roi, NULL, error) ||
       (selection.channel == GST_CL_CHANNEL_DISTANCE &&
        !gst_cl_parse_color(self->parent.color, &selection.color, error)))
     return FALSE;

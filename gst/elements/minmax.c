@@ -136,15 +136,21 @@ static void report_health(GstClMinMax *self, GstClResult *result, const Summary 
                     G_TYPE_INT, self->repeated, NULL);
 }
 
-/* Whether there are rules, and all are on grey levels and hold for every level. */
+/* Whether there are rules, and each holds for every value that its field can have. */
 static gboolean has_only_idle_rules(const GstClMinMax *self, gint white) {
-  static const gchar *const fields[] = {"min",       "max",       "mean",    "stddev",  "min-count",
-                                        "max-count", "sharpness", "clipped", "repeated"};
+  const gdouble pixels = (gdouble)self->area.pixels;
+  const struct {
+    const gchar *name;
+    gdouble least, most;
+  } fields[] = {{"min", 0, white},           {"max", 0, white},        {"mean", 0, white},
+                {"stddev", 0, white / 2.0},  {"min-count", 1, pixels}, {"max-count", 1, pixels},
+                {"sharpness", 0, 2 * white}, {"clipped", 0, 1},        {"repeated", 0, G_MAXINT}};
   gboolean idle = FALSE;
-  for (gsize i = 0; self->parent.parent.expect && i < G_N_ELEMENTS(fields); i++) {
-    if (!gst_cl_analyser_expects(self, fields[i]))
+  for (gsize i = 0; self->parent.parent.expect && pixels && i < G_N_ELEMENTS(fields); i++) {
+    if (!gst_cl_analyser_expects(self, fields[i].name))
       continue;
-    idle = i < 4 && gst_cl_rules_hold_throughout(self->parent.parent.rules, fields[i], 0, white);
+    idle = gst_cl_rules_hold_throughout(self->parent.parent.rules, fields[i].name, fields[i].least,
+                                        fields[i].most);
     if (!idle)
       break;
   }
@@ -160,8 +166,10 @@ static void check_limits(const GstClMinMax *self, GstClResult *result) {
     gst_cl_result_blind(result, "No pixel can be over high=%d: the highest level is %d.",
                         self->high, white);
   else if (!breakable && has_only_idle_rules(self, white))
-    gst_cl_result_blind(result, "No frame could break \"%s\": the highest level is %d.",
-                        self->parent.parent.expect, white);
+    gst_cl_result_blind(result, "No frame could break \"%s\": the highest level is %d%s.",
+                        self->parent.parent.expect, white,
+                        gst_cl_analyser_expects(self, "clipped") ? ", and clipped is a share of 1"
+                                                                 : "");
 }
 
 static gboolean collect(GstClFilter *filter, GstClJob *job, GError **error) {

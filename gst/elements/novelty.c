@@ -14,6 +14,7 @@
 
 #include "base/detector.h"
 #include "files/wholefile.h"
+#include "results/verdict.h"
 #include "vision/novelty/learner.h"
 #include "vision/novelty/scorer.h"
 #include "vision/novelty/sight.h"
@@ -199,16 +200,6 @@ static gboolean end_learning(GstClNovelty *self, GError **error) {
   return saved;
 }
 
-/* Such as the blank frame that clfixture sends where it has no part. */
-static gboolean is_doubted(GstBuffer *buffer) {
-  for (guint i = 0; i < gst_cl_buffer_get_n_results(buffer); i++) {
-    const GstStructure *result = gst_cl_buffer_get_result(buffer, i);
-    if (gst_structure_has_field(result, "broken") || gst_structure_has_field(result, "why"))
-      return TRUE;
-  }
-  return FALSE;
-}
-
 static gboolean take_lesson(GstClNovelty *self, const GstClJob *job, GError **error) {
   if ((!self->learner && !begin_learning(self, error)) ||
       !fit(self, gst_cl_learner_get_taught(self->learner), error))
@@ -295,7 +286,7 @@ static gboolean map(GstClDetector *detector, GstClJob *job, const GstClStage *st
   if (self->learning) {
     const GstClShot shot = shot_of(self, job, own_sight(self));
     gst_cl_scorer_skip(&self->scorer, &shot, stage);
-    return is_doubted(job->buffer) || take_lesson(self, job, error);
+    return gst_cl_buffer_is_doubted(job->buffer) || take_lesson(self, job, error);
   }
 
   if ((!self->model && !open_model(self, error)) || !fit(self, &self->taught, error))

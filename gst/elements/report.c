@@ -103,7 +103,8 @@ static void follow_location_or_doubt(GstClReport *self) {
   if (!self->doubt)
     GST_ELEMENT_WARNING(self, RESOURCE, OPEN_WRITE, ("No frame will pass: %s", cause), (NULL));
   g_free(self->doubt);
-  self->doubt = g_strdup_printf("%s: %s", name, cause);
+  g_autofree gchar *doubt = g_strdup_printf("%s: %s", name, cause);
+  self->doubt = g_utf8_make_valid(doubt, -1);
 }
 
 /* The stream */

@@ -25,7 +25,8 @@ GST_ELEMENT_REGISTER_DEFINE(clthreshold, "clthreshold", GST_RANK_NONE, gst_cl_th
 static gboolean check_range(const GstClThreshold *self, gint white, GError **error) {
   return self->low <= MIN(self->high, white) ||
          gst_cl_bad_setting(error,
-                            "low is %d, but high is %d and white is %d: no grey level is in range.",
+                            "low is %d, but high is %d and white is %d: no grey level is in range. "
+                            "Lower low or raise high.",
                             self->low, self->high, white);
 }
 

@@ -15,8 +15,6 @@
 #include "vision/measure/numbers.h"
 #include "vision/measure/tracker.h"
 
-#define NUMBER_OF(structure, name) gst_cl_number(GST_CL_VALUE_OF(structure, name))
-
 G_DECLARE_FINAL_TYPE(GstClTrack, gst_cl_track, GST, CL_TRACK, GstClAnalyser)
 
 struct _GstClTrack {
@@ -103,12 +101,13 @@ static gdouble count_steps(GstClTrack *self, GstBuffer *buffer) {
 }
 
 static GstClSighting sighting_of(const GstStructure *detection) {
-  const gdouble x = NUMBER_OF(detection, "x");
-  const gdouble y = NUMBER_OF(detection, "y");
+  const gdouble x = GST_CL_NUMBER_OF(detection, "x");
+  const gdouble y = GST_CL_NUMBER_OF(detection, "y");
   GstClSighting sighting = {
-      .centre = {NUMBER_OF(detection, "cx"), NUMBER_OF(detection, "cy")},
+      .centre = {GST_CL_NUMBER_OF(detection, "cx"), GST_CL_NUMBER_OF(detection, "cy")},
       .low = {x, y},
-      .high = {x + NUMBER_OF(detection, "width"), y + NUMBER_OF(detection, "height")}};
+      .high = {x + GST_CL_NUMBER_OF(detection, "width"),
+               y + GST_CL_NUMBER_OF(detection, "height")}};
   for (gint axis = 0; axis < 2; axis++)
     if (isnan(sighting.centre[axis]))
       sighting.centre[axis] = (sighting.low[axis] + sighting.high[axis] - 1) / 2;
@@ -139,7 +138,8 @@ static void report_line(GstClTrack *self, GstStructure *result, gint lost_before
   gst_cl_fields_set(result, self->settings.axis ? GST_CL_FIELD("line-y") : GST_CL_FIELD("line-x"),
                     G_TYPE_DOUBLE, self->settings.line, GST_CL_FIELD("lost"), G_TYPE_INT,
                     self->tracker.lost, NULL);
-  if (NUMBER_OF(result, "count") > self->sightings->len || NUMBER_OF(result, "unlisted") > 0)
+  if (GST_CL_NUMBER_OF(result, "count") > self->sightings->len ||
+      GST_CL_NUMBER_OF(result, "unlisted") > 0)
     gst_cl_mark_blind(result, "The detector lists only some of what it found, so a part could "
                               "cross the line unseen. Raise its max-detections.");
   if (self->tracker.lost && !lost_before)
@@ -154,7 +154,8 @@ static GstFlowReturn transform_ip(GstBaseTransform *base, GstBuffer *buffer) {
   GstStructure *result = gst_cl_buffer_edit_last_result(buffer);
   g_autoptr(GError) error = NULL;
   if (result) {
-    adopt_size(self, (gint)NUMBER_OF(result, "width"), (gint)NUMBER_OF(result, "height"));
+    adopt_size(self, (gint)GST_CL_NUMBER_OF(result, "width"),
+               (gint)GST_CL_NUMBER_OF(result, "height"));
     self->line_is_read = self->line_is_read || read_line(self, self->size, &error);
   } else {
     gst_cl_bad_setting(&error, "The frame has no result to follow. Put a detector, such as "

@@ -30,9 +30,16 @@ GBytes *gst_cl_read_file(const gchar *role, const gchar *path, GError **error) {
 
 gboolean gst_cl_check_writable(const gchar *role, const gchar *path, GError **error) {
   g_autofree gchar *folder = g_path_get_dirname(path);
-  if (g_access(folder, W_OK) == 0 && !g_file_test(path, G_FILE_TEST_IS_DIR))
-    return TRUE;
-  g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_OPEN_WRITE,
-              "%s \"%s\" cannot be saved: it is not a file in a writable folder.", role, path);
-  return FALSE;
+  const gchar *cause = NULL;
+  if (g_access(folder, W_OK) != 0)
+    cause = g_strerror(errno);
+  else if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
+    cause = g_strerror(ENOTDIR);
+  else if (g_file_test(path, G_FILE_TEST_IS_DIR))
+    cause = g_strerror(EISDIR);
+  if (cause)
+    g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_OPEN_WRITE,
+                "%s \"%s\" cannot be saved: %s. Name a file in a writable folder.", role, path,
+                cause);
+  return !cause;
 }

@@ -59,6 +59,8 @@ static inline gdouble gst_cl_number(const GValue *value) {
   }
 }
 
+#define GST_CL_NUMBER_OF(structure, name) gst_cl_number(GST_CL_VALUE_OF(structure, name))
+
 /* 0 if `array` is NULL or no array. */
 static inline guint gst_cl_array_length(const GValue *array) {
   return array && G_VALUE_TYPE(array) == GST_TYPE_ARRAY ? gst_value_array_get_size(array) : 0;

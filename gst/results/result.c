@@ -5,7 +5,8 @@
 
 GstClResult *gst_cl_result_new(const gchar *element, const gchar *kind, gint width, gint height) {
   GstClResult *result = g_new0(GstClResult, 1);
-  result->fields = gst_structure_new(GST_CL_RESULT_NAME, "element", G_TYPE_STRING, element, "kind",
+  g_autofree gchar *name = g_utf8_make_valid(element, -1);
+  result->fields = gst_structure_new(GST_CL_RESULT_NAME, "element", G_TYPE_STRING, name, "kind",
                                      G_TYPE_STRING, kind, "status", G_TYPE_STRING, "ok", "width",
                                      G_TYPE_INT, width, "height", G_TYPE_INT, height, NULL);
   result->detections = g_ptr_array_new_with_free_func((GDestroyNotify)gst_structure_free);

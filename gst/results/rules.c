@@ -160,7 +160,8 @@ static void apply_to_detections(const GstClRules *rules, const Rule *rule, GstSt
   /* A rule about a wanted part asks for that part, unless another allows there to be none. */
   if (listed == 0 && rules->wanted && !rules->counted)
     break_rule(rule, result, NAN);
-  if (!broken && g_value_get_boolean(GST_CL_VALUE_OF(result, "truncated")))
+  if (!broken && (g_value_get_boolean(GST_CL_VALUE_OF(result, "truncated")) ||
+                  GST_CL_VALUE_OF(result, "unlisted")))
     gst_cl_mark_blind(result, "%s was not checked on all detections. Raise max-detections.",
                       rule->field);
 }

@@ -20,15 +20,27 @@ static Terms read_terms(const GstStructure *meta) {
 
 gboolean gst_cl_buffer_has_terms(GstBuffer *buffer, gint allowed, const gchar *doubt) {
   const Terms terms = read_terms(gst_cl_buffer_get_meta_fields(buffer));
-  return terms.allowed == allowed && g_strcmp0(terms.doubt, doubt) == 0 &&
+  return terms.allowed == allowed && (!doubt || terms.doubt) &&
          (allowed == 0 || terms.covered == gst_cl_buffer_get_n_results(buffer));
 }
 
 void gst_cl_buffer_set_terms(GstBuffer *writable, gint allowed, const gchar *doubt) {
   GstStructure *meta = gst_cl_buffer_get_meta_fields(writable);
-  if (meta)
-    gst_structure_set(meta, "allowed", G_TYPE_INT, allowed, "covered", G_TYPE_UINT,
-                      gst_cl_buffer_get_n_results(writable), "doubt", G_TYPE_STRING, doubt, NULL);
+  if (!meta)
+    return;
+  if (!read_terms(meta).doubt)
+    gst_structure_set(meta, "doubt", G_TYPE_STRING, doubt, NULL);
+  gst_structure_set(meta, "allowed", G_TYPE_INT, allowed, "covered", G_TYPE_UINT,
+                    gst_cl_buffer_get_n_results(writable), NULL);
+}
+
+gboolean gst_cl_buffer_is_doubted(GstBuffer *buffer) {
+  for (guint i = 0; i < gst_cl_buffer_get_n_results(buffer); i++) {
+    const GstStructure *result = gst_cl_buffer_get_result(buffer, i);
+    if (GST_CL_VALUE_OF(result, "broken") || GST_CL_VALUE_OF(result, "why"))
+      return TRUE;
+  }
+  return GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_CORRUPTED);
 }
 
 gboolean gst_cl_result_lists_faults(const GstStructure *result) {
@@ -37,7 +49,7 @@ gboolean gst_cl_result_lists_faults(const GstStructure *result) {
 }
 
 static gint count_faults(const GstStructure *result) {
-  const gdouble count = gst_cl_number(GST_CL_VALUE_OF(result, "count"));
+  const gdouble count = GST_CL_NUMBER_OF(result, "count");
   return count > 0 && gst_cl_result_lists_faults(result) ? (gint)count : 0;
 }
 

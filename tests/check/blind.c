@@ -250,7 +250,26 @@ GST_START_TEST(a_filter_with_a_wrong_setting_lets_nothing_pass_behind_it) {
 }
 GST_END_TEST;
 
-SUITE("blind", TEST(whenever_a_frame_passes_another_would_have_failed),
+GST_START_TEST(a_frame_that_is_marked_as_corrupt_is_neither_passed_nor_learned) {
+  static const gchar *const lines[] = {"clminmax high=200", "clsobel ! clthreshold high=200",
+                                       "clabsdiff learn-frames=2 frames-in-flight=2"};
+  g_autoptr(Picture) good = picture_new(16, 8, 8, GROUND);
+  for (gsize i = 0; i < G_N_ELEMENTS(lines); i++) {
+    g_autoptr(Rig) rig = rig_new("%s", lines[i]);
+    gst_buffer_unref(rig_process(rig, good));
+    GstBuffer *marked = picture_to_buffer(good, 0);
+    GST_BUFFER_FLAG_SET(marked, GST_BUFFER_FLAG_CORRUPTED);
+    g_autoptr(GstBuffer) corrupt = gst_harness_push_and_pull(rig->harness, marked);
+    fail_unless_equals_string(gst_structure_get_string(result_of(corrupt, 0), "status"), "blind");
+    fail_unless_equals_int(take_warnings(rig->bus, "corrupt"), 1);
+    g_autoptr(GstBuffer) next = rig_process(rig, good);
+    fail_unless_equals_int(is_ok(next), !strstr(lines[i], "learn"));
+  }
+}
+GST_END_TEST;
+
+SUITE("blind", TEST(a_frame_that_is_marked_as_corrupt_is_neither_passed_nor_learned),
+      TEST(whenever_a_frame_passes_another_would_have_failed),
       TEST(settings_that_nothing_could_fail_are_named),
       TEST(a_rule_on_flagged_pixels_needs_no_region),
       TEST(a_detector_behind_anothers_paint_warns_once),

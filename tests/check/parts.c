@@ -46,8 +46,13 @@ Picture *part_seen(GRand *random, const Picture *part, gdouble gain, gint offset
 
 const gchar *rig_judge(Rig *rig, const Picture *picture) {
   g_autoptr(GstBuffer) buffer = rig_process(rig, picture);
-  const GstStructure *result = result_of(buffer, 0);
-  if (number_of(result, "count") > 0)
-    return "fail";
-  return g_str_equal(gst_structure_get_string(result, "status"), "ok") ? "pass" : "unknown";
+  const gchar *verdict = "pass";
+  for (guint i = 0; i < MAX(count_results(buffer), 1); i++) {
+    const GstStructure *result = result_of(buffer, i);
+    if (number_of(result, "count") > 0 || gst_structure_has_field(result, "broken"))
+      return "fail";
+    if (!g_str_equal(gst_structure_get_string(result, "status"), "ok"))
+      verdict = "unknown";
+  }
+  return verdict;
 }

@@ -35,7 +35,6 @@ GstClSight gst_cl_sight_of(const GstClFormat *format, GstClSelection selection,
 }
 
 static gfloat share_of(const GstClSight *sight, const GstClArea *area, gint column, gint row) {
-  const gint words = gst_cl_plane_words(&(GstClFormat){sight->frame_width});
   const gint left = sight->left + column * sight->width / sight->across;
   const gint top = sight->top + row * sight->height / sight->down;
   const gint right = MAX(sight->left + (column + 1) * sight->width / sight->across, left + 1);
@@ -43,7 +42,7 @@ static gfloat share_of(const GstClSight *sight, const GstClArea *area, gint colu
   gint count = 0;
   for (gint y = top; y < bottom; y++)
     for (gint x = left; x < right; x++)
-      count += area->bits[(gsize)y * words + x / 32] >> x % 32 & 1;
+      count += gst_cl_plane_bit(area->bits, sight->frame_width, x, y);
   return (gfloat)count / (gfloat)((right - left) * (bottom - top));
 }
 

@@ -118,10 +118,10 @@ GstClFindings gst_cl_compare(GstClComparison *self, GstClReference *reference,
   else
     subtract(job, band.centre);
 
-  GstClFindings findings = {0};
-  if (job->detect && shifts.tiles)
+  GstClFindings findings = {.flex = tolerances->flex};
+  if (shifts.tiles)
     findings.shift = gst_cl_queue_read(queue, shifts.buffer, sizeof(GstClShift));
-  if (job->detect && rule.lights == GST_CL_ONE_LIGHT)
+  if (rule.lights == GST_CL_ONE_LIGHT)
     findings.fit = gst_cl_queue_read(queue, lights, sizeof(GstClLightFit));
   if (job->detect)
     findings.leeway = gst_cl_leeway_ask(&self->leeway, job->regions, &job->stage->settings.sizes,
@@ -145,41 +145,47 @@ void gst_cl_comparison_learn(GstClComparison *self, GstClReference *reference,
 
 /* Collecting */
 
-/* How much of a stretch of the frame has a reference under it. */
-static gint covered(gint start, gint length, gint shift, gint frame_length) {
-  return MIN(start + length, frame_length + shift) - MAX(start, shift);
-}
-
-static void collect_shift(const GstClShift *shift, const GstClRegions *regions,
-                          GstClResult *result) {
-  const GstVideoRectangle *roi = &regions->area.roi;
+static void collect_shift(const GstClShift *shift, GstClResult *result) {
   gst_structure_set(result->fields, "shift-x", G_TYPE_INT, shift->x, "shift-y", G_TYPE_INT,
                     shift->y, NULL);
   if (shift->exceeded) {
     gst_structure_set(result->fields, "shift-exceeded", G_TYPE_BOOLEAN, TRUE, NULL);
-    gst_cl_result_blind(
-        result, "The search for a shift ran out: the part lies further off than \"align\".");
+    gst_cl_result_blind(result, "The search for a shift ran out: the part lies further off than "
+                                "\"align\" allows. Raise it.");
   }
-  if (covered(roi->x, roi->w, shift->x, regions->format.width) <= 0 ||
-      covered(roi->y, roi->h, shift->y, regions->format.height) <= 0)
-    gst_cl_result_blind(result, "The shift leaves no reference under the roi.");
+}
+
+static void check_cover(const GstClFindings *findings, const GstClRegions *regions,
+                        GstClResult *result) {
+  const GstClShift shift = findings->shift ? *findings->shift : (GstClShift){0};
+  const gint flex = findings->flex;
+  const GstVideoRectangle covered = {shift.x + flex, shift.y + flex,
+                                     regions->format.width - 2 * flex,
+                                     regions->format.height - 2 * flex};
+  if (!gst_cl_area_meets(&regions->area, &regions->format, covered))
+    gst_cl_result_blind(result,
+                        "A shift of %d,%d%s no reference under the roi and the mask. Inspect "
+                        "further from the border.",
+                        shift.x, shift.y, flex ? " and \"flex\" can leave" : " leaves");
 }
 
 void gst_cl_comparison_collect(GstClComparison *self, const GstClFindings *findings,
                                const GstClRegions *regions, GstClResult *result) {
   const GstClLightFit *fit = findings->fit;
-  const gboolean found = result->count || result->detections->len;
   if (findings->shift)
-    collect_shift(findings->shift, regions, result);
+    collect_shift(findings->shift, result);
+  if (findings->shift || findings->flex)
+    check_cover(findings, regions, result);
   if (fit)
     gst_structure_set(result->fields, "gain", G_TYPE_DOUBLE,
                       (gdouble)fit->light.gain / GST_CL_UNIT_GAIN, "offset", G_TYPE_INT,
                       fit->light.offset, NULL);
-  if (fit && fit->featureless && !found)
+  if (fit && fit->featureless)
     gst_cl_result_blind(
         result,
         "The frame lacks features of the reference, which its light makes too faint to flag.");
-  if (!gst_cl_leeway_has_room(&self->leeway, regions, &findings->leeway) && !found)
+  if (!gst_cl_leeway_has_room(&self->leeway, regions, &findings->leeway) && !result->count &&
+      !result->detections->len)
     gst_cl_result_blind(
         result,
         "No frame could fail: too little of the reference's band is more than the threshold from "

@@ -30,13 +30,14 @@ typedef struct {
   const GstClShift *shift;
   const GstClLightFit *fit;
   GstClLeewayQuery leeway;
+  gint flex; /* so far from the border, the bent reference may be missing */
 } GstClFindings;
 
 typedef struct {
   const GstClFrame *frame;
   const GstClRegions *regions;
   const GstClStage *stage;
-  gboolean detect; /* without it, nothing is read back */
+  gboolean detect; /* without it, the map need not leave room for a detection */
   gboolean follow; /* the reference moves towards the frame, by "adapt" and "settle" */
 } GstClCompareJob;
 

@@ -61,6 +61,19 @@ gboolean gst_cl_area_load(GstClArea *self, GstClQueue *queue, const GstClFormat 
   return TRUE;
 }
 
+gboolean gst_cl_area_meets(const GstClArea *self, const GstClFormat *format,
+                           GstVideoRectangle box) {
+  const GstVideoRectangle *roi = &self->roi;
+  const gint right = MIN(box.x + box.w, roi->x + roi->w);
+  for (gint y = MAX(box.y, roi->y); y < MIN(box.y + box.h, roi->y + roi->h); y++) {
+    const guint32 *words = self->bits + (gsize)y * gst_cl_plane_words(format);
+    for (gint x = MAX(box.x, roi->x); x < right; x += words[x / 32] ? 1 : 32 - x % 32)
+      if (gst_cl_plane_bit(self->bits, format->width, x, y))
+        return TRUE;
+  }
+  return FALSE;
+}
+
 void gst_cl_area_clear(GstClArea *self) {
   gst_cl_buffer_release(&self->plane);
   g_clear_pointer(&self->bits, g_free);

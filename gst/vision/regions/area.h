@@ -15,6 +15,10 @@ static inline gsize gst_cl_plane_bytes(const GstClFormat *format) {
   return sizeof(guint32) * gst_cl_plane_words(format) * format->height;
 }
 
+static inline gboolean gst_cl_plane_bit(const guint32 *bits, gint width, gint x, gint y) {
+  return (bits[y * gst_cl_div_up(width, 32) + x / 32] >> x % 32 & 1) != 0;
+}
+
 /* A zeroed one is empty. */
 typedef struct {
   GstClBuffer plane;
@@ -33,4 +37,8 @@ gboolean gst_cl_area_check(const gchar *roi, const gchar *mask, GError **error);
 
 gboolean gst_cl_area_load(GstClArea *self, GstClQueue *queue, const GstClFormat *format,
                           const gchar *roi, const gchar *mask, GError **error);
+
+/* Whether any inspected pixel lies in `box`, which may reach outside the frame or be empty. */
+gboolean gst_cl_area_meets(const GstClArea *self, const GstClFormat *format, GstVideoRectangle box);
+
 void gst_cl_area_clear(GstClArea *self);

@@ -2,7 +2,7 @@
 #include "vision/regions/room.h"
 
 static gboolean is_set(const GstClRoom *self, gint x, gint y) {
-  return (self->bits[y * gst_cl_div_up(self->width, 32) + x / 32] >> x % 32 & 1) != 0;
+  return gst_cl_plane_bit(self->bits, self->width, x, y);
 }
 
 /* Finds the largest square, unless the pixels fill their bounding box. */

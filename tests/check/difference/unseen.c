@@ -99,13 +99,63 @@ GST_START_TEST(a_search_that_runs_out_says_so) {
 }
 GST_END_TEST;
 
-GST_START_TEST(a_roi_that_the_shift_uncovers_is_blind) {
+GST_START_TEST(an_area_that_the_shift_uncovers_is_blind) {
   g_autoptr(GRand) random = g_rand_new_with_seed(4);
-  g_autoptr(Picture) good = picture_noise(random, 32, 20, 8, 0, 255);
+  g_autoptr(Picture) good = picture_noise(random, 40, 20, 8, 0, 255);
   g_autoptr(Picture) in = part_moved(good, 3, 0);
   g_autoptr(Rig) rig = rig_with_reference(good, "align=3 roi=0,0,3,20");
   assert_judged(rig, good, "pass");
   assert_blind(rig, in, "no reference under the roi");
+
+  g_autoptr(Picture) mask = picture_new(40, 20, 8, 0);
+  for (gint covered = 0; covered < 2; covered++) {
+    picture_fill(mask, 0, 0, 3, 20, 255);
+    PIXEL(mask, 33, 19) = 255 * covered;
+    picture_save(mask, scratch_path("strip.pgm"));
+    rig_set(rig, "roi= mask=%s", scratch_path("strip.pgm"));
+    assert_judged(rig, in, covered ? "pass" : "unknown");
+  }
+  rig_set(rig, "mask= align=0 flex=3 roi=37,0,3,20");
+  assert_blind(rig, good, "no reference under the roi");
+  rig_set(rig, "roi=36,0,4,20");
+  assert_judged(rig, good, "pass");
+}
+GST_END_TEST;
+
+GST_START_TEST(a_tolerated_speck_does_not_vouch_for_a_featureless_frame) {
+  g_autoptr(Picture) good = disc(24, 16, 0.3, 145);
+  g_autoptr(Picture) plain = picture_new(24, 16, 8, 70);
+  PIXEL(plain, 1, 1) = 110;
+  g_autoptr(Rig) rig = rig_with_reference(good, "normalize=true expect=count=..2");
+  assert_verdict(rig, plain, "blind", 1);
+}
+GST_END_TEST;
+
+GST_START_TEST(a_filter_is_blind_where_a_detector_would_be) {
+  g_autoptr(Picture) good = disc(24, 16, 0.3, 145);
+  g_autoptr(Picture) plain = picture_new(24, 16, 8, 70);
+  g_autoptr(Rig) rig = rig_with_reference(good, "normalize=true detect=false");
+  g_autoptr(GstBuffer) seen = rig_process(rig, good);
+  fail_unless_equals_int(count_results(seen), 0);
+  assert_blind(rig, plain, "lacks features");
+  rig_set(rig, "normalize=false align=2");
+  g_autoptr(Picture) moved = part_moved(good, 3, 0);
+  assert_blind(rig, moved, "ran out");
+  rig_set(rig, "align=0 output=mask threshold=300");
+  assert_blind(rig, plain, "threshold is 300");
+}
+GST_END_TEST;
+
+GST_START_TEST(a_frame_that_broke_an_earlier_rule_is_not_learned) {
+  g_autoptr(Picture) dark = picture_new(20, 6, 8, 10);
+  g_autoptr(Picture) good = picture_new(20, 6, 8, 100);
+  g_autoptr(Picture) bad = picture_new(20, 6, 8, 60);
+  g_autoptr(Rig) rig = rig_new("clminmax expect=mean=40.. ! clabsdiff learn-frames=2");
+  assert_judged(rig, dark, "fail");
+  assert_judged(rig, good, "unknown");
+  assert_judged(rig, good, "unknown");
+  assert_judged(rig, bad, "fail");
+  assert_judged(rig, good, "pass");
 }
 GST_END_TEST;
 
@@ -244,7 +294,10 @@ GST_END_TEST;
 
 SUITE("absdiff-unseen", TEST(no_light_excuses_a_featureless_frame), TEST(noise_is_no_feature),
       TEST(no_shift_is_invented_to_hide_a_chip), TEST(a_search_that_runs_out_says_so),
-      TEST(a_roi_that_the_shift_uncovers_is_blind), TEST(a_band_that_holds_every_frame_is_blind),
-      TEST(a_spread_learned_from_rubbish_is_blind), TEST(only_the_user_replaces_what_was_learned),
-      TEST(a_restart_does_not_overwrite_the_file), TEST(unsetting_the_file_is_a_warning),
-      TEST(the_blank_of_a_missing_part_is_not_learned))
+      TEST(an_area_that_the_shift_uncovers_is_blind),
+      TEST(a_tolerated_speck_does_not_vouch_for_a_featureless_frame),
+      TEST(a_filter_is_blind_where_a_detector_would_be),
+      TEST(a_frame_that_broke_an_earlier_rule_is_not_learned),
+      TEST(a_band_that_holds_every_frame_is_blind), TEST(a_spread_learned_from_rubbish_is_blind),
+      TEST(only_the_user_replaces_what_was_learned), TEST(a_restart_does_not_overwrite_the_file),
+      TEST(unsetting_the_file_is_a_warning), TEST(the_blank_of_a_missing_part_is_not_learned))

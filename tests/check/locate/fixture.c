@@ -151,6 +151,21 @@ GST_START_TEST(a_part_beyond_max_detections_cannot_cross_a_line_unseen) {
 }
 GST_END_TEST
 
+GST_START_TEST(a_part_beyond_max_detections_lets_no_other_pass) {
+  static const gchar *const judges[] = {"! clfixture", "expect=score=0.8.."};
+  g_autoptr(Picture) one = belt_new(140, 52, 8);
+  lay(one, bracket, (Pose){110, 26, 0, 0.4});
+  g_autoptr(Picture) both = picture_copy(one);
+  lay(both, bracket, (Pose){27, 26, 0, 0.4});
+  for (gsize i = 0; i < G_N_ELEMENTS(judges); i++) {
+    g_autoptr(Rig) rig = rig_new("cllocate model=%s %s", model_file(bracket, 0.4, 8), judges[i]);
+    g_autoptr(GstBuffer) alone = rig_process(rig, one);
+    fail_unless_equals_string(gst_structure_get_string(result_of(alone, 0), "status"), "ok");
+    assert_blind(rig, both, "max-detections");
+  }
+}
+GST_END_TEST
+
 GST_START_TEST(no_part_gives_a_blank_frame_that_fails) {
   const gchar *model = model_file(bracket, 0.4, 8);
   g_autoptr(Picture) belt = belt_new(60, 50, 8), black = picture_new(40, 28, 8, 0);
@@ -318,6 +333,7 @@ SUITE("fixture", TEST(a_part_is_resampled_as_plain_loops_do),
       TEST(clnovelty_learns_and_judges_parts_that_lie_at_any_angle),
       TEST(each_part_has_its_own_frame_and_its_own_broken_rules),
       TEST(a_part_beyond_max_detections_cannot_cross_a_line_unseen),
+      TEST(a_part_beyond_max_detections_lets_no_other_pass),
       TEST(no_part_gives_a_blank_frame_that_fails), TEST(any_detector_supplies_parts),
       TEST(parts_stay_on_the_device), TEST(frames_in_flight_change_nothing),
       TEST(the_size_follows_the_model), TEST(a_size_that_is_missing_or_wrong_is_refused),

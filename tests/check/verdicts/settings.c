@@ -82,6 +82,20 @@ GST_START_TEST(one_wrong_setting_refuses_them_all) {
 }
 GST_END_TEST
 
+GST_START_TEST(a_stopped_element_refuses_text_that_it_could_not_read) {
+  const gchar *cases[][2] = {{"cllocate", "roi"},         {"clhogdetect", "roi"},
+                             {"clhogdetect", "stride"},   {"clhogdetect", "min-size"},
+                             {"clhogdetect", "max-size"}, {"clfixture", "size"},
+                             {"clminmax", "roi"},         {"clanomaly", "roi"}};
+  for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+    g_autoptr(GstElement) element =
+        gst_object_ref_sink(gst_element_factory_make(cases[i][0], NULL));
+    g_autofree gchar *fields = g_strconcat(cases[i][1], "=nonsense", NULL);
+    apply(element, fields, "nonsense");
+  }
+}
+GST_END_TEST
+
 static gint stop_swapping;
 
 static gpointer swap_limits(gpointer element) {
@@ -186,6 +200,8 @@ GST_START_TEST(a_reference_that_could_not_be_saved_is_known_before_it_is_learned
   g_autoptr(Rig) rig = rig_new("clabsdiff name=it learn-frames=2");
   assert_level(rig, 50, "unknown | it: still learning");
   apply(rig->element, "save-reference=no/folder", "cannot be saved");
+  g_autofree gchar *in_a_file = g_strdup_printf("save-reference=\"%s/x\"", save("a.pgm", flat(1)));
+  apply(rig->element, in_a_file, "Not a directory");
   rig_set(rig, "save-reference=no/folder");
   assert_level(rig, 50, "unknown | it: *cannot be saved*");
   rig_set(rig, "save-reference=%s", scratch_path("late.ref"));
@@ -288,7 +304,9 @@ static guint count_lines(const gchar *path) {
 GST_START_TEST(a_report_that_cannot_move_stays_and_passes_nothing) {
   const gchar *old = scratch_path("old.jsonl");
   const gchar *new = scratch_path("later/new.jsonl");
-  g_autoptr(Rig) rig = rig_new("clthreshold high=100 ! clreport name=log location=%s", old);
+  g_autoptr(Rig) rig = rig_new("clthreshold high=100 ! clreport name=log location=%s "
+                               "! clreport location=\"\" allowed=0",
+                               old);
   g_autoptr(GstElement) report = gst_bin_get_by_name(GST_BIN(rig->harness->element), "log");
   g_autofree gchar *move = g_strdup_printf("location=\"%s\"", new);
   apply(report, move, "No such file");
@@ -306,6 +324,7 @@ GST_START_TEST(a_report_that_cannot_move_stays_and_passes_nothing) {
 GST_END_TEST
 
 SUITE("settings", TEST(values_are_typed_or_text), TEST(one_wrong_setting_refuses_them_all),
+      TEST(a_stopped_element_refuses_text_that_it_could_not_read),
       TEST(no_frame_sees_half_of_one_call),
       TEST(a_setting_that_goes_wrong_blinds_until_it_is_mended),
       TEST(new_caps_do_not_make_a_wrong_setting_fatal),
