@@ -241,6 +241,38 @@ def test_strict_tells_a_script_about_rejects(video):
     assert len(os.listdir("inspection")) == 2
 
 
+def test_strict_does_not_vouch_for_pictures_that_it_never_reached():
+    os.mkdir("parts")
+    cv2.imwrite("good.png", np.full((480, 640), 100, np.uint8))
+    for number in range(20000):
+        os.link("good.png", f"parts/{number}.png")
+    with running([*INSPECT, "parts", "--strict", "--keep", "none", *BRIGHT],
+                 stderr=subprocess.PIPE) as process:
+        wait_for(lambda: count_lines(REPORT) > 0)
+        process.terminate()
+        assert process.wait(PATIENCE) == 1
+        assert "Interrupted" in str(process.stderr.read())
+    assert set(verdicts()) == {"pass"}
+
+
+@pytest.mark.parametrize("relying", [["--strict"], ["--modbus", "0"], ["--serve", "0"]])
+def test_a_detector_that_only_measures_is_for_people_alone(video, relying):
+    run([*INSPECT, video, "--detector", "clminmax"])
+    refused = run([*INSPECT, video, "--detector", "clminmax", *relying], status=1)
+    assert "could fail a part" in refused.stderr
+
+
+@pytest.mark.parametrize("arguments, cause", [
+    (["--source", "", "--modbus", "0"], "--source is empty"),
+    (["--detector", "", "--strict"], "--detector is empty"),
+    (["--seconds", "-1"], "--seconds is -1"), (["--timeout", "nan"], "--timeout is nan"),
+    (["--append"], "needs --output"), (["--modbus-writes"], "needs --modbus"),
+    (["--stale", "0"], "above 0"), (["--jobs", "nowhere"], "not a folder"),
+])
+def test_a_mistake_in_the_command_line_is_named(arguments, cause):
+    assert cause in run([*INSPECT, *arguments], status=2).stderr
+
+
 @pytest.mark.parametrize("arguments, cause", [
     (["missing.avi"], "does not exist"),
     (["empty"], "no pictures"),

@@ -2,6 +2,7 @@
 """--modbus, as pymodbus sees it. The addresses are read from the manual."""
 
 import contextlib
+import os
 import random
 import re
 import signal
@@ -215,9 +216,26 @@ def test_dead_and_confused_clients_do_not_keep_the_plc_out():
 @pytest.mark.parametrize("options, cause", [
     (["--modbus", "plc"], "Give a port"), (["--modbus", "70000"], "Give a port"),
     (["--modbus", ":5020"], "Give a port"), (["--modbus", "plc:5020"], "not an IP address"),
-    (["--modbus", "5020", "--serve", "5020"], "in use"), (["--modbus-writes"], "needs --modbus"),
-    (["--stale", "0"], "above 0"), (["--jobs", "nowhere"], "not a folder"),
+    (["--modbus", "5020", "--serve", "5020"], "in use"),
     (["--mqtt", "127.0.0.1"], "mqtt://HOST/TOPIC"),
 ])
 def test_a_wrong_option_is_named(options, cause):
     assert cause in run(["clinspect", "run", "--output", "run", *options], status=1).stderr
+
+
+def test_a_linked_job_has_the_number_of_its_link():
+    make_job("store/caps-v3")
+    os.mkdir("jobs")
+    os.symlink("../store/caps-v3", "jobs/12-caps")
+    with running_line("--modbus", "0", job="jobs/12-caps") as line, Plc(line) as plc:
+        line.send("g")
+        now = plc.until(lambda now: now.valid)
+        assert (now.job, now.part_job) == (12, 12)
+
+
+def test_a_request_that_is_shorter_than_its_header_says_loses_its_connection():
+    with running_line("--modbus", "0") as line:
+        line.send("g")
+        with socket.create_connection(("127.0.0.1", line.port("Modbus")), PATIENCE) as client:
+            client.sendall(struct.pack(">HHHBBHH", 1, 0, 9, 1, 3, 0, 1))
+            assert client.recv(99) == b""

@@ -3,6 +3,7 @@
 
 import contextlib
 import os
+import socket
 import subprocess
 
 import pytest
@@ -51,6 +52,19 @@ def test_a_camera_that_drops_out_takes_the_last_pass_with_it(browser, camera):
             return (page.text("#verdict"), now.faults, now.latest_good) == ("PASS", 0, 1)
         wait_for(recovered)
     assert read_report(REPORT)[line.sent]["gap"] >= 2
+
+
+def test_a_triggered_camera_is_ready_again_before_its_next_frame(browser, camera):
+    camera('udpsrc address=127.0.0.1 port=5004 '
+           'caps="video/x-raw,format=GRAY8,width=64,height=48,framerate=0/1"')
+    with watched_line(browser, "--timeout", "2") as (line, _, plc), \
+            socket.socket(type=socket.SOCK_DGRAM) as trigger:
+        for part in 1, 2:
+            plc.until(lambda now: now.ready and not now.faults)
+            trigger.sendto(line.good.tobytes(), ("127.0.0.1", 5004))
+            plc.until(lambda now: now.latest_part == part)
+            plc.until(lambda now: (now.ready, now.faults) == (0, NO_CAMERA))
+    assert read_report(REPORT)[1]["gap"] >= 2
 
 
 def test_lost_frames_are_counted_on_the_page_and_in_the_registers(browser, camera):

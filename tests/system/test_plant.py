@@ -208,6 +208,11 @@ def test_a_damaged_bookmark_is_named(broker, text):
     assert ".a.jsonl.sent" in forward_once(broker, 1)
 
 
+def test_a_report_that_cannot_be_read_does_not_count_as_sent(broker):
+    Path("a.jsonl").mkdir()
+    assert "not a file that can be read" in forward_once(broker, 1)
+
+
 @pytest.mark.parametrize("settings", [
     [], ["compress", "delaycompress"], ["compress", "delaycompress", "create"], ["rotate 1"],
     ["compress", "delaycompress", "compresscmd /usr/bin/xz", "compressext .xz"], ["copytruncate"],

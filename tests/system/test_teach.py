@@ -186,3 +186,10 @@ def test_check_counts_the_mistakes_and_shows_them():
     assert len(list(Path().glob("check-*.html"))) == 2
     Path("bad/cut.png").touch()
     assert "could not be read: 1" in run(command, status=1).stderr
+
+
+def test_the_check_page_draws_the_limit_that_decides():
+    make_job("job", elements="[spots]\nelement=clanomaly\nthreshold=6\nmin-score=44\n")
+    write("good", {"1": part(1)})
+    run(["clinspect", "check", "job", "--good", "good", "--output", "page.html"])
+    assert ">limit 44<" in Path("page.html").read_text()

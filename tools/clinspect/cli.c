@@ -18,7 +18,7 @@ gboolean cli_fail(GError **error, const gchar *format, ...) {
   return FALSE;
 }
 
-Status cli_misuse(GError **error, const gchar *format, ...) {
+ExitStatus cli_misuse(GError **error, const gchar *format, ...) {
   va_list values;
   va_start(values, format);
   g_propagate_error(error,
@@ -102,4 +102,21 @@ gchar *cli_quote(const gchar *text) {
   g_string_replace(quoted, "\\", "\\\\", 0);
   g_string_replace(quoted, "\"", "\\\"", 0);
   return g_string_free(g_string_append_c(g_string_prepend_c(quoted, '"'), '"'), FALSE);
+}
+
+gint cli_compare_names(gconstpointer a, gconstpointer b) {
+  g_autofree gchar *text_a = g_utf8_make_valid(*(gchar *const *)a, -1);
+  g_autofree gchar *text_b = g_utf8_make_valid(*(gchar *const *)b, -1);
+  g_autofree gchar *key_a = g_utf8_collate_key_for_filename(text_a, -1);
+  g_autofree gchar *key_b = g_utf8_collate_key_for_filename(text_b, -1);
+  return strcmp(key_a, key_b);
+}
+
+gchar *cli_unused_path(const gchar *stem, const gchar *suffix) {
+  gchar *path = g_strconcat(stem, suffix, NULL);
+  for (guint number = 2; g_file_test(path, G_FILE_TEST_EXISTS); number++) {
+    g_free(path);
+    path = g_strdup_printf("%s-%u%s", stem, number, suffix);
+  }
+  return path;
 }

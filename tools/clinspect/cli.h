@@ -5,19 +5,19 @@
 #include <gst/gst.h>
 
 /* Exit statuses. A subcommand that returns STATUS_TROUBLE or STATUS_USAGE sets its error. */
-typedef enum { STATUS_DONE, STATUS_TROUBLE, STATUS_USAGE, STATUS_REJECTED } Status;
+typedef enum { STATUS_DONE, STATUS_TROUBLE, STATUS_USAGE, STATUS_REJECTED } ExitStatus;
 
 /* Each gets its own name in argv[0]. */
-Status run_main(gchar **argv, GError **error);
-Status teach_main(gchar **argv, GError **error);
-Status check_main(gchar **argv, GError **error);
-Status devices_main(gchar **argv, GError **error);
+ExitStatus run_main(gchar **argv, GError **error);
+ExitStatus teach_main(gchar **argv, GError **error);
+ExitStatus check_main(gchar **argv, GError **error);
+ExitStatus devices_main(gchar **argv, GError **error);
 
 /* Sets an error whose text is for the user. Returns FALSE. */
 gboolean cli_fail(GError **error, const gchar *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* The same, for a mistake in the command line. Returns STATUS_USAGE. */
-Status cli_misuse(GError **error, const gchar *format, ...) G_GNUC_PRINTF(2, 3);
+ExitStatus cli_misuse(GError **error, const gchar *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Writes a line to standard error. */
 void cli_say(const gchar *format, ...) G_GNUC_PRINTF(1, 2);
@@ -40,3 +40,9 @@ gboolean cli_interrupted(void);
 
 /* Returns `text` as one property value of a launch line. */
 gchar *cli_quote(const gchar *text);
+
+/* Sorts an array of file names in the order in which people count. */
+gint cli_compare_names(gconstpointer a, gconstpointer b);
+
+/* STEM + SUFFIX, with "-2" or a higher number between them if that file exists. */
+gchar *cli_unused_path(const gchar *stem, const gchar *suffix);

@@ -5,7 +5,7 @@
 #include "cl/device.h"
 #include "cli.h"
 
-Status devices_main(gchar **argv, GError **error) {
+ExitStatus devices_main(gchar **argv, GError **error) {
   g_autoptr(GOptionContext) context = cli_options(
       NULL,
       "Lists the OpenCL devices. The number, or part of the name, chooses one as an element's\n"

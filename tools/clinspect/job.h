@@ -22,11 +22,12 @@ typedef struct {
 
 typedef struct {
   gchar *name;
-  gchar *detector; /* a launch line; or else all the following */
-  gchar *file;     /* as the user gave it */
-  gchar *folder;   /* absolute, without links */
-  gchar *source;   /* or NULL */
-  GArray *steps;   /* of JobStep */
+  gboolean may_only_measure; /* or else some element must be able to fail a part */
+  gchar *detector;           /* a launch line; or else all the following */
+  gchar *file;               /* as the user gave it */
+  gchar *folder;             /* absolute, without links */
+  gchar *source;             /* or NULL */
+  GArray *steps;             /* of JobStep */
 } Job;
 
 /* `path` is a job's folder or its file. Only the form is checked: job_build() checks the rest. */

@@ -192,6 +192,19 @@ static gboolean can_fail(GstElement *element) {
   return TRUE;
 }
 
+static gint cannot_fail(gconstpointer item, gconstpointer unused) {
+  return !can_fail(g_value_get_object(item));
+}
+
+static gboolean check_purpose(const Job *job, GstElement *pipeline, GError **error) {
+  g_autoptr(GstIterator) elements = gst_bin_iterate_recurse(GST_BIN(pipeline));
+  g_auto(GValue) item = G_VALUE_INIT;
+  return job->may_only_measure || gst_iterator_find_custom(elements, cannot_fail, &item, NULL) ||
+         cli_fail(error,
+                  "%s has no element that could fail a part. Add a detector, or an \"expect\".",
+                  job->file ? job->file : "--detector");
+}
+
 /* Adds `element` to the pipeline, behind `*last`, and makes it the last. */
 static gboolean append(GstElement *pipeline, GstElement **last, GstElement *element) {
   GstElement *before = *last;
@@ -209,7 +222,6 @@ static gboolean append_own(GstElement *pipeline, GstElement **last, const gchar 
 static GstElement *build_steps(const Job *job, GstElement **report, GError **error) {
   g_autoptr(GstElement) pipeline = gst_object_ref_sink(gst_pipeline_new(NULL));
   GstElement *last = NULL;
-  gboolean inspects = FALSE;
   if (!append_own(pipeline, &last, CHAIN_ENTRANCE, error))
     return NULL;
   for (guint i = 0; i < job->steps->len; i++) {
@@ -221,12 +233,6 @@ static GstElement *build_steps(const Job *job, GstElement **report, GError **err
       job_fail(job, step->line, error, "[%s] cannot follow the element before it.", step->name);
       return NULL;
     }
-    inspects |= can_fail(element);
-  }
-  if (!inspects) {
-    cli_fail(error, "%s has no element that could fail a part. Add a detector, or an \"expect\".",
-             job->file);
-    return NULL;
   }
   if (!is_report(last) && !append_own(pipeline, &last, REPORT, error))
     return NULL;
@@ -235,14 +241,14 @@ static GstElement *build_steps(const Job *job, GstElement **report, GError **err
 }
 
 GstElement *job_build(const Job *job, GstElement **report, GError **error) {
-  GstElement *pipeline =
+  g_autoptr(GstElement) pipeline =
       job->detector ? build_detector(job->detector, error) : build_steps(job, report, error);
-  if (!pipeline)
+  if (!pipeline || !check_purpose(job, pipeline, error))
     return NULL;
   if (job->detector) {
     *report = gst_bin_get_by_name(GST_BIN(pipeline), "clinspect-report");
     gst_object_unref(*report);
   }
   g_object_set(*report, "location", "", NULL);
-  return pipeline;
+  return g_steal_pointer(&pipeline);
 }

@@ -11,7 +11,7 @@
 
 static const struct {
   const gchar *name, *purpose;
-  Status (*main)(gchar **argv, GError **error);
+  ExitStatus (*main)(gchar **argv, GError **error);
 } commands[] = {
     {"teach", "Learn from good parts, and write a job", teach_main},
     {"check", "Count a job's mistakes on known good and bad parts", check_main},
@@ -59,7 +59,7 @@ int main(int argc, char **argv) {
 
     start_gstreamer();
     g_autoptr(GError) error = NULL;
-    const Status status = commands[i].main(argv + 1, &error);
+    const ExitStatus status = commands[i].main(argv + 1, &error);
     if (error)
       cli_say("clinspect: %s", error->message);
     if (status == STATUS_USAGE)

@@ -12,6 +12,7 @@
 #include "files/linefile.h"
 #include "montage.h"
 #include "recorder.h"
+#include "results/fields.h"
 #include "results/json.h"
 #include "viewer.h"
 
@@ -163,17 +164,14 @@ static void tick_off(Output *self, const GstStructure *origin) {
   gst_structure_free(g_queue_pop_head(&self->expected));
 }
 
-static PlantVerdict count(Output *self, const GstStructure *line) {
-  const gchar *word = gst_structure_get_string(line, "verdict");
-  const PlantVerdict verdict = g_str_equal(word, "pass")   ? PLANT_PASS
-                               : g_str_equal(word, "fail") ? PLANT_FAIL
-                                                           : PLANT_UNKNOWN;
+static guint64 missed_before(const GstStructure *line) {
+  const gdouble missed = GST_CL_NUMBER_OF(line, "missed");
+  return missed > 0 ? (guint64)missed : 0;
+}
+
+static void count(Output *self, const GstStructure *line, GstClVerdict verdict) {
   self->verdicts[verdict]++;
-  g_auto(GValue) missed = G_VALUE_INIT;
-  if (gst_structure_has_field(line, "missed") &&
-      g_value_transform(gst_structure_get_value(line, "missed"),
-                        g_value_init(&missed, G_TYPE_UINT64)))
-    self->missed += g_value_get_uint64(&missed);
+  self->missed += missed_before(line);
 
   const GValue *results = gst_structure_get_value(line, "results");
   gboolean blind = FALSE;
@@ -181,16 +179,15 @@ static PlantVerdict count(Output *self, const GstStructure *line) {
     const GstStructure *result = gst_value_get_structure(gst_value_array_get_value(results, i));
     blind |= g_strcmp0(gst_structure_get_string(result, "status"), "blind") == 0;
   }
-  self->blind += blind && verdict == PLANT_UNKNOWN;
+  self->blind += blind && verdict == GST_CL_VERDICT_UNKNOWN;
   self->resultless += gst_value_array_get_size(results) == 0;
-  return verdict;
 }
 
-static gchar *save_picture(Output *self, GstSample *frame, PlantVerdict verdict) {
+static gchar *save_picture(Output *self, GstSample *frame, GstClVerdict verdict) {
   const GstStructure *origin = gst_sample_get_info(frame);
   if (origin && self->options.keep_annotated)
     return evidence_save_copy(self->evidence, frame, gst_structure_get_string(origin, "source"));
-  if (verdict == PLANT_FAIL && self->options.keep_rejects)
+  if (verdict == GST_CL_VERDICT_FAIL && self->options.keep_rejects)
     return evidence_save_reject(self->evidence, frame, self->lines, self->input->is_file);
   return NULL;
 }
@@ -243,15 +240,16 @@ void output_take(GstSample *frame, const GstStructure *line, gpointer output) {
   if (!line || self->failure)
     return;
 
-  const PlantVerdict verdict = count(self, line);
+  const GstClVerdict verdict = gst_cl_buffer_get_verdict(gst_sample_get_buffer(frame));
+  count(self, line, verdict);
   g_autofree gchar *picture = save_picture(self, frame, verdict);
-  g_autoptr(GString) text =
-      complete_line(self, line, gst_sample_get_info(frame), verdict == PLANT_FAIL ? picture : NULL);
+  g_autoptr(GString) text = complete_line(self, line, gst_sample_get_info(frame),
+                                          verdict == GST_CL_VERDICT_FAIL ? picture : NULL);
   self->lines++;
   if (gst_cl_line_file_write(self->report, text, is_interrupted, NULL, &self->failure) !=
       GST_FLOW_OK)
     return;
-  plant_add_line(self->plant, verdict, text->str);
+  plant_add_line(self->plant, verdict, missed_before(line), text->str);
   if (!self->is_belt)
     show(self, frame);
   else if (is_recorded(self) || output_is_watched(self))
@@ -274,8 +272,8 @@ static void print_summary(const Output *self) {
   cli_end_progress();
   printf("%s: %" G_GUINT64_FORMAT " (%" G_GUINT64_FORMAT " pass, %" G_GUINT64_FORMAT
          " fail, %" G_GUINT64_FORMAT " unknown)\n",
-         self->is_belt ? "Parts" : "Frames", self->lines, self->verdicts[PLANT_PASS],
-         self->verdicts[PLANT_FAIL], self->verdicts[PLANT_UNKNOWN]);
+         self->is_belt ? "Parts" : "Frames", self->lines, self->verdicts[GST_CL_VERDICT_PASS],
+         self->verdicts[GST_CL_VERDICT_FAIL], self->verdicts[GST_CL_VERDICT_UNKNOWN]);
   if (self->withheld > 0 && !self->is_belt)
     printf("Held back by the detector, without a line: %" G_GUINT64_FORMAT "\n", self->withheld);
   printf("Results: %s\n", self->report_path);
@@ -311,7 +309,7 @@ static gboolean check_completeness(Output *self, GError **error) {
   return self->pushed > 0 || cli_fail(error, "The input gave no frame.");
 }
 
-Status output_close(Output *self, GError **error) {
+ExitStatus output_close(Output *self, GError **error) {
   g_clear_pointer(&self->viewer, viewer_free);
   recorder_close(&self->recorder, self->failure ? NULL : &self->failure);
   evidence_close(g_steal_pointer(&self->evidence), self->failure ? NULL : &self->failure);
@@ -325,6 +323,6 @@ Status output_close(Output *self, GError **error) {
   }
   if (!check_completeness(self, error))
     return STATUS_TROUBLE;
-  return self->verdicts[PLANT_PASS] == self->lines && self->lines > 0 ? STATUS_DONE
-                                                                      : STATUS_REJECTED;
+  return self->verdicts[GST_CL_VERDICT_PASS] == self->lines && self->lines > 0 ? STATUS_DONE
+                                                                               : STATUS_REJECTED;
 }

@@ -41,4 +41,4 @@ void output_take(GstSample *frame, const GstStructure *line, gpointer output);
 
 /* Once the station has stopped: completes the files, and prints the summary. The status is
  * STATUS_TROUBLE unless every frame was inspected, and else STATUS_REJECTED unless all passed. */
-Status output_close(Output *output, GError **error);
+ExitStatus output_close(Output *output, GError **error);

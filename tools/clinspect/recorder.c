@@ -8,17 +8,9 @@
 
 #define USUAL_DURATION (GST_SECOND / 25)
 
-static gchar *choose_path(const Recorder *self) {
-  gchar *path = g_build_filename(self->folder, "annotated.webm", NULL);
-  for (guint number = 2; g_file_test(path, G_FILE_TEST_EXISTS); number++) {
-    g_free(path);
-    path = g_strdup_printf("%s/annotated-%u.webm", self->folder, number);
-  }
-  return path;
-}
-
 static gboolean begin_file(Recorder *self, GError **error) {
-  g_autofree gchar *path = choose_path(self);
+  g_autofree gchar *stem = g_build_filename(self->folder, "annotated", NULL);
+  g_autofree gchar *path = cli_unused_path(stem, ".webm");
   g_autofree gchar *location = cli_quote(path);
   /* The encoder's threads spin while they wait, so each needs a core to itself. */
   g_autofree gchar *elements = g_strdup_printf(

@@ -2,7 +2,7 @@
 /* clinspect run: its options. */
 #include <math.h>
 
-#include "line.h"
+#include "inspection.h"
 
 /* The preset sees only small pits. A wide hole is its own neighbourhood, and a dead lamp or a
  * covered lens gives a flawless surface. */
@@ -16,6 +16,7 @@ typedef struct {
   gchar *job, *source, *detector, *output, *keep, *max_disk;
   gdouble seconds, timeout;
   gboolean no_window, append, strict;
+  gboolean is_relied_on; /* a script or the plant acts on the verdicts */
   const gchar *input;
 } Arguments;
 
@@ -29,7 +30,7 @@ static void clear_arguments(Arguments *arguments) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, clear_arguments)
 
-static Status parse_arguments(Arguments *to, gchar **argv, Plant *plant, GError **error) {
+static ExitStatus parse_arguments(Arguments *to, gchar **argv, Plant *plant, GError **error) {
   const GOptionArg text = G_OPTION_ARG_FILENAME;
   const GOptionEntry entries[] = {
       {"job", 'j', 0, text, &to->job, "A job's folder, such as \"clinspect teach\" writes", "JOB"},
@@ -72,9 +73,19 @@ static Status parse_arguments(Arguments *to, gchar **argv, Plant *plant, GError 
     return cli_misuse(error, "Give an INPUT or a --source, not both.");
   if (to->job && to->detector)
     return cli_misuse(error, "Give a --job or a --detector, not both.");
-  if ((to->append && !to->output) || (to->output && !*to->output))
+  if (to->append && !to->output)
+    return cli_misuse(error, "--append needs --output.");
+  if (to->output && !*to->output)
     return cli_misuse(error, "--output has to name a folder.");
-  return STATUS_DONE;
+  if (!(to->seconds >= 0 && to->timeout >= 0))
+    return cli_misuse(error, "--%s is %g, but must be 0 or more.",
+                      to->seconds >= 0 ? "timeout" : "seconds",
+                      to->seconds >= 0 ? to->timeout : to->seconds);
+  to->is_relied_on = to->strict || plant_is_told(plant);
+  if (to->is_relied_on && ((to->source && !*to->source) || (to->detector && !*to->detector)))
+    return cli_misuse(error, "--%s is empty. Leave it out to get the default.",
+                      to->source && !*to->source ? "source" : "detector");
+  return plant_check_options(plant, error) ? STATUS_DONE : STATUS_USAGE;
 }
 
 static gboolean is_given(const gchar *text) {
@@ -120,8 +131,8 @@ static gboolean parse_size(const gchar *text, guint64 *bytes) {
 }
 
 /* A job on a camera runs for months, so it records no video unless that is asked for. */
-static Status choose_outputs(const Arguments *arguments, const Input *input, Plant *plant,
-                             OutputOptions *options, GError **error) {
+static ExitStatus choose_outputs(const Arguments *arguments, const Input *input, Plant *plant,
+                                 OutputOptions *options, GError **error) {
   const gboolean is_line = arguments->job || plant_shows_pictures(plant);
   const gchar *keep = arguments->keep  ? arguments->keep
                       : !is_line       ? "annotated"
@@ -147,7 +158,7 @@ static Status choose_outputs(const Arguments *arguments, const Input *input, Pla
   return STATUS_DONE;
 }
 
-Status run_main(gchar **argv, GError **error) {
+ExitStatus run_main(gchar **argv, GError **error) {
   g_auto(Arguments) arguments = {.seconds = INFINITY};
   g_autoptr(Plant) plant = plant_new();
   if (parse_arguments(&arguments, argv, plant, error) != STATUS_DONE)
@@ -156,6 +167,7 @@ Status run_main(gchar **argv, GError **error) {
   g_autoptr(Input) input = job || !arguments.job ? choose_input(&arguments, job, error) : NULL;
   if (!input || (!job && !(job = choose_detector(&arguments, input, error))))
     return STATUS_TROUBLE;
+  job->may_only_measure = job->detector && !arguments.is_relied_on;
   input->timeout = arguments.timeout;
   input->endless = arguments.job || plant_shows_pictures(plant);
 
@@ -165,7 +177,9 @@ Status run_main(gchar **argv, GError **error) {
   g_autoptr(Output) output = output_open(&options, input, plant, error);
   if (!output)
     return STATUS_TROUBLE;
-  const Status status = line_run(
-      &(LineOptions){job, input, output, g_steal_pointer(&plant), arguments.seconds}, error);
+  const ExitStatus status =
+      inspection_run(&(InspectionOptions){job, input, output, g_steal_pointer(&plant),
+                                          arguments.seconds, arguments.strict},
+                     error);
   return status == STATUS_REJECTED && !arguments.strict ? STATUS_DONE : status;
 }

@@ -11,6 +11,7 @@ struct Viewer {
   const gchar *_Atomic sink; /* NULL without a window */
   GThread *thread;
   Chain *painter, *window;
+  gboolean has_complained;
 
   GMutex lock;
   GCond changed;
@@ -34,7 +35,10 @@ static void show(Viewer *self, GstSample *frame) {
   g_autoptr(GstSample) painted = self->painter ? chain_process(self->painter, frame, &error) : NULL;
   if (!painted)
     g_clear_pointer(&self->painter, chain_free);
-  if (painted && self->plant)
+  if (!painted && self->plant && !self->has_complained)
+    cli_say("The page has no picture: %s", error ? error->message : "nothing was painted.");
+  self->has_complained = !painted;
+  if (self->plant)
     plant_add_picture(self->plant, painted);
   if (painted && self->sink && !self->window)
     self->window = chain_launch(self->sink, &error);

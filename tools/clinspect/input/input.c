@@ -49,9 +49,11 @@ void input_free(Input *input) {
 
 GstSample *input_wait(Input *input, GError **error) {
   GstSample *frame = NULL;
-  while (!cli_interrupted())
-    if (input->next(input, &frame, error) != INPUT_IDLE)
+  while (!cli_interrupted()) {
+    const InputEvent event = input->next(input, &frame, error);
+    if (event != INPUT_IDLE && event != INPUT_OPENED)
       return frame;
+  }
   cli_fail(error, "Interrupted.");
   return NULL;
 }

@@ -6,8 +6,9 @@
 
 typedef enum {
   INPUT_FRAME,
-  INPUT_IDLE, /* Nothing came for a moment. */
-  INPUT_LOST, /* The camera dropped out, for the reason in the error. Later calls reopen it. */
+  INPUT_IDLE,   /* Nothing came for a moment. */
+  INPUT_OPENED, /* A frame could come now, though a triggered camera waits for its trigger. */
+  INPUT_LOST,   /* The camera dropped out, for the reason in the error. Later calls reopen it. */
   INPUT_ENDED,
   INPUT_FAILED,
 } InputEvent;

@@ -17,14 +17,6 @@ typedef struct {
   gint64 due;
 } Pictures;
 
-static gint compare_names(gconstpointer a, gconstpointer b) {
-  g_autofree gchar *text_a = g_utf8_make_valid(*(gchar *const *)a, -1);
-  g_autofree gchar *text_b = g_utf8_make_valid(*(gchar *const *)b, -1);
-  g_autofree gchar *key_a = g_utf8_collate_key_for_filename(text_a, -1);
-  g_autofree gchar *key_b = g_utf8_collate_key_for_filename(text_b, -1);
-  return strcmp(key_a, key_b);
-}
-
 static GPtrArray *list_folder(const gchar *folder, GError **error) {
   g_autoptr(GDir) listing = g_dir_open(folder, 0, error);
   if (!listing)
@@ -32,7 +24,7 @@ static GPtrArray *list_folder(const gchar *folder, GError **error) {
   GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
   for (const gchar *name; (name = g_dir_read_name(listing));)
     g_ptr_array_add(names, g_strdup(name));
-  g_ptr_array_sort(names, compare_names);
+  g_ptr_array_sort(names, cli_compare_names);
   return names;
 }
 

@@ -70,7 +70,7 @@ static gdouble shade(gdouble x, gdouble y, Fault fault, gdouble ground) {
   return ground + (steel - ground) * inside(MIN(MIN(outline, bore), MIN(MIN(slot, bevel), chip)));
 }
 
-static void set_stage(Scene *scene) {
+static void draw_belt(Scene *scene) {
   g_autoptr(GRand) random = g_rand_new_with_seed(1);
   for (gint y = 0; y < HEIGHT; y++)
     for (gint x = 0; x < LENGTH; x++)
@@ -130,7 +130,7 @@ Input *input_open_scene(void) {
   scene->caps = gst_caps_new_simple("video/x-raw", "format", G_TYPE_STRING, "GRAY8", "width",
                                     G_TYPE_INT, WIDTH, "height", G_TYPE_INT, HEIGHT, "framerate",
                                     GST_TYPE_FRACTION, RATE, 1, NULL);
-  set_stage(scene);
+  draw_belt(scene);
   return &scene->input;
 }
 

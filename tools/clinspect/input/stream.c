@@ -24,7 +24,7 @@ typedef struct {
   GstAppSink *sink;
   Damage *damage;
   gchar *trouble;
-  gboolean has_worked, is_lost;
+  gboolean is_live, is_open, has_worked, is_lost;
   gint64 last_activity;
 } Stream;
 
@@ -78,7 +78,9 @@ static gboolean open_stream(Stream *self, GError **error) {
   self->damage = damage_watch(self->pipeline);
 
   GstStateChangeReturn state = gst_element_set_state(self->pipeline, GST_STATE_PAUSED);
-  self->input.is_camera |= state == GST_STATE_CHANGE_NO_PREROLL;
+  self->is_live = state == GST_STATE_CHANGE_NO_PREROLL;
+  self->is_open = FALSE;
+  self->input.is_camera |= self->is_live;
   gst_base_sink_set_sync(GST_BASE_SINK(self->sink), self->input.paced && !self->input.is_camera);
   if (state == GST_STATE_CHANGE_FAILURE ||
       !gst_element_set_state(self->pipeline, GST_STATE_PLAYING))
@@ -130,8 +132,22 @@ static void note_progress(Stream *self, GstSample *frame) {
     self->input.total = MAX(0, duration);
   self->input.done = GST_CLOCK_TIME_IS_VALID(time) ? time : 0;
   self->last_activity = g_get_monotonic_time();
-  self->has_worked = TRUE;
+  self->is_open = self->has_worked = TRUE;
   self->is_lost = FALSE;
+}
+
+static gint lacks_caps(gconstpointer item, gconstpointer unused) {
+  g_autoptr(GstPad) pad = gst_element_get_static_pad(g_value_get_object(item), "src");
+  return !pad || !gst_pad_has_current_caps(pad);
+}
+
+/* A camera takes frames once it has agreed on a format. Other sources may name none before their
+ * first data, and after a loss only that shows that they are back. */
+static gboolean has_opened(const Stream *self) {
+  g_autoptr(GstIterator) sources = gst_bin_iterate_sources(GST_BIN(self->pipeline));
+  g_auto(GValue) item = G_VALUE_INIT;
+  return (!self->is_live && !self->is_lost) ||
+         gst_iterator_find_custom(sources, lacks_caps, &item, NULL);
 }
 
 /* Only a camera that has worked is reopened: one that never did is most likely a mistake. */
@@ -179,7 +195,11 @@ static InputEvent next(Input *input, GstSample **frame, GError **error) {
                                                                             : INPUT_FAILED;
   if (self->input.is_camera && input->timeout > 0 && silence > input->timeout * G_USEC_PER_SEC)
     return give_up(self, "The camera sent no frame within --timeout.", error);
-  return INPUT_IDLE;
+  if (self->is_open || !has_opened(self))
+    return INPUT_IDLE;
+  self->is_open = TRUE;
+  self->is_lost = FALSE;
+  return INPUT_OPENED;
 }
 
 static void free_stream(Input *input) {

@@ -6,26 +6,26 @@
 
 #ifndef HAVE_SERVE
 Outlet *page_open(const PlantSettings *settings, Status *status, GError **error) {
-  plant_fail(error, ABSENT, "libsoup 3", "--serve");
+  cli_fail(error, ABSENT, "libsoup 3", "--serve");
   return NULL;
 }
 #endif
 
 #ifndef HAVE_MODBUS
 Outlet *plc_open(const PlantSettings *settings, Status *status, GError **error) {
-  plant_fail(error, ABSENT, "libmodbus", "--modbus");
+  cli_fail(error, ABSENT, "libmodbus", "--modbus");
   return NULL;
 }
 #endif
 
 #ifndef HAVE_MQTT
 Outlet *mqtt_open(const PlantSettings *settings, Status *status, GError **error) {
-  plant_fail(error, ABSENT, "libmosquitto", "--mqtt");
+  cli_fail(error, ABSENT, "libmosquitto", "--mqtt");
   return NULL;
 }
 
 int plant_forward_main(int argc, char **argv) {
-  plant_say(ABSENT, "libmosquitto", "forwarding");
+  cli_say(ABSENT, "libmosquitto", "forwarding");
   return 1;
 }
 #endif

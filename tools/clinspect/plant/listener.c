@@ -23,7 +23,7 @@ static GSocketAddress *parse_address(const gchar *where, GError **error) {
   guint64 port;
   if (colon == where ||
       !g_ascii_string_to_unsigned(colon ? colon + 1 : where, 10, 0, G_MAXUINT16, &port, NULL)) {
-    plant_fail(error, "Give a port, such as 8080, or an address and a port, such as 0.0.0.0:8080.");
+    cli_fail(error, "Give a port, such as 8080, or an address and a port, such as 0.0.0.0:8080.");
     return NULL;
   }
   g_autofree gchar *host = !colon            ? g_strdup("localhost")
@@ -32,8 +32,7 @@ static GSocketAddress *parse_address(const gchar *where, GError **error) {
   GSocketAddress *address = g_inet_socket_address_new_from_string(
       g_str_equal(host, "localhost") ? "127.0.0.1" : host, port);
   if (!address)
-    plant_fail(error, "\"%s\" is not an IP address. 0.0.0.0 stands for all of this machine's.",
-               host);
+    cli_fail(error, "\"%s\" is not an IP address. 0.0.0.0 stands for all of this machine's.", host);
   return address;
 }
 

@@ -25,13 +25,14 @@ if soup_dep.found()
   plant_sources += custom_target('web', output: 'web.c', depfile: 'web.d',
     command: [embed_folder, 'web', meson.current_source_dir() / 'page/web', '@OUTPUT@',
       '@DEPFILE@'])
-  plant_libraries += [soup_dep, dependency('libjpeg')]
+  plant_libraries += soup_dep
   plant_arguments += '-DHAVE_SERVE'
 endif
 
 # Whole, since nothing calls the code that registers the page's files.
 plant_dep = declare_dependency(
-  link_whole: static_library('plant', plant_sources, c_args: plant_arguments,
+  link_whole: static_library('plant', plant_sources, include_directories: [includes, include_directories('..')],
+    c_args: plant_arguments,
     dependencies: plant_libraries),
   dependencies: plant_libraries,
 )

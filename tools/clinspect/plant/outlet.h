@@ -2,6 +2,7 @@
 /* The page, the PLC and the broker are outlets. Each is built only where its library is. */
 #pragma once
 
+#include "cli.h"
 #include "status.h"
 
 #include <gio/gio.h>
@@ -31,8 +32,3 @@ struct Outlet {
 Outlet *page_open(const PlantSettings *settings, Status *status, GError **error);
 Outlet *plc_open(const PlantSettings *settings, Status *status, GError **error);
 Outlet *mqtt_open(const PlantSettings *settings, Status *status, GError **error);
-
-/* Writes one line to standard error, under the program's name. */
-void plant_say(const gchar *format, ...) G_GNUC_PRINTF(1, 2);
-
-#define plant_fail(error, ...) g_set_error(error, G_IO_ERROR, G_IO_ERROR_FAILED, __VA_ARGS__)

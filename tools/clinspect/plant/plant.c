@@ -10,14 +10,6 @@ struct Plant {
   Outlet *outlets[4]; /* up to a NULL */
 };
 
-void plant_say(const gchar *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  g_autofree gchar *text = g_strdup_vprintf(format, arguments);
-  va_end(arguments);
-  g_printerr("%s: %s\n", g_get_prgname(), text);
-}
-
 Plant *plant_new(void) {
   Plant *plant = g_new0(Plant, 1);
   plant->settings.stale = DEFAULT_STALE_SECONDS;
@@ -54,24 +46,27 @@ GOptionGroup *plant_options(Plant *plant) {
   return group;
 }
 
-static gboolean check_settings(const PlantSettings *settings, GError **error) {
+gboolean plant_check_options(Plant *plant, GError **error) {
+  const PlantSettings *settings = &plant->settings;
   if (!(settings->stale > 0 && settings->stale <= MAX_STALE_SECONDS))
-    plant_fail(error, "--stale is %g, but must be above 0 and at most %.0f seconds.",
-               settings->stale, MAX_STALE_SECONDS);
+    cli_fail(error, "--stale is %g, but must be above 0 and at most %.0f seconds.", settings->stale,
+             MAX_STALE_SECONDS);
   else if (settings->modbus_writes && !settings->modbus)
-    plant_fail(error, "--modbus-writes needs --modbus.");
+    cli_fail(error, "--modbus-writes needs --modbus.");
   else if (settings->jobs && !g_file_test(settings->jobs, G_FILE_TEST_IS_DIR))
-    plant_fail(error, "--jobs \"%s\" is not a folder.", settings->jobs);
+    cli_fail(error, "--jobs \"%s\" is not a folder.", settings->jobs);
   else
     return TRUE;
   return FALSE;
 }
 
+gboolean plant_is_told(Plant *plant) {
+  return plant->settings.serve || plant->settings.modbus || plant->settings.mqtt;
+}
+
 gboolean plant_start(Plant *plant, const gchar *report, PlantJobRequest request, gpointer data,
                      GError **error) {
   PlantSettings *settings = &plant->settings;
-  if (!check_settings(settings, error))
-    return FALSE;
   settings->report = g_canonicalize_filename(report, NULL);
   plant->status = status_new(settings->jobs, settings->stale, request, data);
 
@@ -97,18 +92,10 @@ void plant_set_state(Plant *plant, PlantState state, const gchar *why) {
   status_set_state(plant->status, state, why);
 }
 
-/* Parsing every line would cost the inspection's thread too much. Within a string the quotes would
- * be escaped, so only the field itself matches. */
-static guint64 read_missed(const gchar *line) {
-  static const gchar key[] = "\"missed\":";
-  const gchar *field = strstr(line, key);
-  return field ? g_ascii_strtoull(field + strlen(key), NULL, 10) : 0;
-}
-
-void plant_add_line(Plant *plant, PlantVerdict verdict, const gchar *line) {
+void plant_add_line(Plant *plant, GstClVerdict verdict, guint64 missed, const gchar *line) {
   if (!plant->outlets[0])
     return;
-  Part part = status_add_part(plant->status, verdict, read_missed(line));
+  Part part = status_add_part(plant->status, verdict, missed);
   for (Outlet **outlet = plant->outlets; *outlet; outlet++)
     if ((*outlet)->add_part)
       (*outlet)->add_part(*outlet, &part, line);

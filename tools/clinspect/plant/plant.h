@@ -4,11 +4,9 @@
  * call any function here, and none waits for the network or keeps what it is given. */
 #pragma once
 
-#include <gst/gst.h>
+#include "clinspect/clinspect.h"
 
 typedef struct Plant Plant;
-
-typedef enum { PLANT_UNKNOWN, PLANT_PASS, PLANT_FAIL } PlantVerdict;
 
 typedef enum {
   PLANT_STARTING,
@@ -25,6 +23,13 @@ Plant *plant_new(void);
 
 /* --serve, --modbus, --mqtt and their companions, for g_option_context_add_group(). */
 GOptionGroup *plant_options(Plant *plant);
+
+/* Whether the options that were parsed go together. */
+gboolean plant_check_options(Plant *plant, GError **error);
+
+/* Whether an operator, a PLC or a broker will get the verdicts. Known once the options are parsed.
+ */
+gboolean plant_is_told(Plant *plant);
 
 /* Opens the ports and starts the threads that the options ask for, if any. `report` is the run's
  * results.jsonl, which need not exist yet; its folder must. */
@@ -44,12 +49,13 @@ void plant_set_state(Plant *plant, PlantState state, const gchar *why);
 
 /* Call it for every line of the report, in order, as early as possible: the PLC waits for it. A
  * line's `picture` is a path from the report's folder; the file may be written a moment later. */
-void plant_add_line(Plant *plant, PlantVerdict verdict, const gchar *line);
+void plant_add_line(Plant *plant, GstClVerdict verdict, guint64 missed, const gchar *line);
 
 /* Whether there is a page to show pictures on. Known once the options are parsed. */
 gboolean plant_shows_pictures(Plant *plant);
 
-/* A frame with its overlay, in any raw video format. It is copied, so give only a few a second. */
+/* A frame with its overlay, in any raw video format. It is copied, so give only a few a second.
+ * NULL takes the last one away. */
 void plant_add_picture(Plant *plant, GstSample *picture);
 
 /* Call it once the report is complete. A broker and a PLC that are connected get a few seconds to

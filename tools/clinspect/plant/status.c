@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "status.h"
 
+#include "cli.h"
+#include "job.h"
+
 struct Status {
   gchar *jobs;
   gint64 stale_after;
@@ -11,10 +14,6 @@ struct Status {
   GMutex lock; /* The inspection takes it for every frame: hold it for copies only. */
   Snapshot now;
 };
-
-const gchar *verdict_name(PlantVerdict verdict) {
-  return verdict == PLANT_PASS ? "pass" : verdict == PLANT_FAIL ? "fail" : "unknown";
-}
 
 void snapshot_clear(Snapshot *snapshot) {
   g_free(snapshot->why);
@@ -78,7 +77,7 @@ void status_set_state(Status *status, PlantState state, const gchar *why) {
   set_text(&status->now.why, why);
 }
 
-Part status_add_part(Status *status, PlantVerdict verdict, guint64 missed) {
+Part status_add_part(Status *status, GstClVerdict verdict, guint64 missed) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->lock);
   Snapshot *now = &status->now;
   if (now->state != PLANT_STOPPED) {
@@ -106,21 +105,15 @@ static guint16 number_of(const gchar *folder) {
   return number <= G_MAXUINT16 ? number : 0;
 }
 
-static gint by_name(gconstpointer a, gconstpointer b) {
-  g_autofree gchar *first = g_utf8_collate_key_for_filename(*(gchar *const *)a, -1);
-  g_autofree gchar *second = g_utf8_collate_key_for_filename(*(gchar *const *)b, -1);
-  return strcmp(first, second);
-}
-
 GStrv status_list_jobs(const Status *status) {
   GPtrArray *names = g_ptr_array_new();
   g_autoptr(GDir) folder = status->jobs ? g_dir_open(status->jobs, 0, NULL) : NULL;
   for (const gchar *name; folder && (name = g_dir_read_name(folder));) {
-    g_autofree gchar *file = g_build_filename(status->jobs, name, "job.ini", NULL);
+    g_autofree gchar *file = g_build_filename(status->jobs, name, JOB_FILE, NULL);
     if (name[0] != '.' && g_utf8_validate(name, -1, NULL) && g_file_test(file, G_FILE_TEST_EXISTS))
       g_ptr_array_add(names, g_strdup(name));
   }
-  g_ptr_array_sort(names, by_name);
+  g_ptr_array_sort(names, cli_compare_names);
   g_ptr_array_add(names, NULL);
   return (GStrv)g_ptr_array_free(names, FALSE);
 }
@@ -133,7 +126,7 @@ void status_refuse_job(Status *status, const gchar *why) {
 
 gboolean status_ask_for_job(Status *status, const gchar *name) {
   g_auto(GStrv) names = status_list_jobs(status);
-  if (!status->request || !g_strv_contains((const gchar *const *)names, name)) {
+  if (!g_strv_contains((const gchar *const *)names, name)) {
     g_autofree gchar *why = g_strdup_printf("There is no job \"%s\" to change to.", name);
     status_refuse_job(status, why);
     return FALSE;
@@ -148,7 +141,7 @@ gboolean status_ask_for_job(Status *status, const gchar *name) {
   return TRUE;
 }
 
-gboolean status_ask_for_job_number(Status *status, guint16 number) {
+void status_ask_for_job_number(Status *status, guint16 number) {
   g_auto(GStrv) names = status_list_jobs(status);
   const gchar *found = NULL;
   guint matches = 0;
@@ -158,20 +151,21 @@ gboolean status_ask_for_job_number(Status *status, guint16 number) {
       matches++;
     }
   }
-  if (matches == 1)
-    return status_ask_for_job(status, found);
+  if (matches == 1) {
+    status_ask_for_job(status, found);
+    return;
+  }
 
   g_autofree gchar *why = g_strdup_printf(
       "The PLC asked for job %u, but %u jobs' folders begin with that number.", number, matches);
   status_refuse_job(status, why);
-  return FALSE;
 }
 
 void status_set_job(Status *status, const gchar *name, const gchar *folder) {
   guint16 number = folder ? number_of(folder) : 0;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->lock);
   Snapshot *now = &status->now;
-  set_text(&now->job, name ? name : "");
+  set_text(&now->job, name);
   set_text(&now->refusal, NULL);
   now->job_number = number;
   now->changing_job = FALSE;

@@ -9,7 +9,7 @@
 /* One line of the report. */
 typedef struct {
   guint64 number; /* from 1 in each run; 0 is no part */
-  PlantVerdict verdict;
+  GstClVerdict verdict;
   guint16 job_number;
   gint64 time; /* monotonic; 0 once a stop or a new job has outdated the latest part */
 } Part;
@@ -48,17 +48,15 @@ guint16 status_run_number(const Status *status);
 gboolean status_is_current(const Status *status, const Snapshot *now, const Part *part);
 
 void status_set_state(Status *status, PlantState state, const gchar *why);
-Part status_add_part(Status *status, PlantVerdict verdict, guint64 missed);
+Part status_add_part(Status *status, GstClVerdict verdict, guint64 missed);
 void status_reset_counts(Status *status);
 
 /* The names of the folders that hold a job, in the order in which people count. */
 GStrv status_list_jobs(const Status *status);
 
-/* Each returns whether the request went to the inspection. If not, `refusal` says why. */
+/* If the request does not go to the inspection, `refusal` says why, and the first returns FALSE. */
 gboolean status_ask_for_job(Status *status, const gchar *name);
-gboolean status_ask_for_job_number(Status *status, guint16 number);
+void status_ask_for_job_number(Status *status, guint16 number);
 
 void status_set_job(Status *status, const gchar *name, const gchar *folder);
 void status_refuse_job(Status *status, const gchar *why);
-
-const gchar *verdict_name(PlantVerdict verdict);

@@ -11,12 +11,7 @@ static gchar *choose_path(const gchar *output) {
   g_autoptr(GDateTime) now = g_date_time_new_now_local();
   g_autofree gchar *name = g_date_time_format(now, "check-%Y-%m-%d-%H%M%S");
   g_autofree gchar *stem = g_build_filename(output ? output : "", name, NULL);
-  gchar *path = g_strconcat(stem, ".html", NULL);
-  for (guint number = 2; g_file_test(path, G_FILE_TEST_EXISTS); number++) {
-    g_free(path);
-    path = g_strdup_printf("%s-%u.html", stem, number);
-  }
-  return path;
+  return cli_unused_path(stem, ".html");
 }
 
 static gboolean try_job(Trial *trial, const gchar *good_path, const gchar *bad_path,
@@ -29,7 +24,7 @@ static gboolean try_job(Trial *trial, const gchar *good_path, const gchar *bad_p
          (!bad || trial_add(trial, bad, TRUE, error));
 }
 
-static Status conclude(const Trial *trial, const gchar *output, GError **error) {
+static ExitStatus conclude(const Trial *trial, const gchar *output, GError **error) {
   guint mistakes = 0;
   guint unknown = 0;
   for (guint i = 0; i < trial->outcomes->len; i++) {
@@ -55,7 +50,7 @@ static Status conclude(const Trial *trial, const gchar *output, GError **error) 
   return STATUS_TROUBLE;
 }
 
-Status check_main(gchar **argv, GError **error) {
+ExitStatus check_main(gchar **argv, GError **error) {
   g_autofree gchar *good = NULL;
   g_autofree gchar *bad = NULL;
   g_autofree gchar *output = NULL;
@@ -84,6 +79,6 @@ Status check_main(gchar **argv, GError **error) {
   g_autoptr(Trial) trial = job ? trial_new(job, TRUE, error) : NULL;
   if (!trial || !try_job(trial, good, bad, error))
     return STATUS_TROUBLE;
-  const Status status = conclude(trial, output, error);
+  const ExitStatus status = conclude(trial, output, error);
   return status == STATUS_REJECTED && !strict ? STATUS_DONE : status;
 }

@@ -25,7 +25,8 @@ static GBytes *receive(GInputStream *body, goffset length, GError **error) {
   g_autoptr(GByteArray) contents = g_byte_array_new();
   guint8 piece[1 << 16];
   for (gssize size; (size = g_input_stream_read(body, piece, sizeof piece, NULL, error)) != 0;) {
-    if (size < 0 || (contents->len > MAX_BYTES && !cli_fail(error, "The file is too large")))
+    if (size < 0 ||
+        (contents->len > MAX_BYTES && !cli_fail(error, "The file is over %d MiB", MAX_BYTES >> 20)))
       return NULL;
     g_byte_array_append(contents, piece, size);
     cli_progress("Downloading", contents->len, length);

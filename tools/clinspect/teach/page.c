@@ -91,7 +91,7 @@ static void add_histogram(GString *page, const Trial *trial) {
   const gdouble x = LEFT + (trial->limit - start) / step * bar;
   add(page,
       "<path d='M%d %dh%d' stroke='#888'/><path d='M%.1f 20V238' stroke='#000' "
-      "stroke-dasharray='5 3'/><text x='%.1f' y='14' text-anchor='middle'>threshold %d</text></svg>"
+      "stroke-dasharray='5 3'/><text x='%.1f' y='14' text-anchor='middle'>limit %d</text></svg>"
       "<small>The tallest bar is %u parts, and the last has all scores beyond it. A part can also "
       "fail in another element.</small>",
       LEFT, AXIS, WIDTH, x, x, trial->limit, fullest);

@@ -6,6 +6,7 @@
 
 #include "cli.h"
 #include "clinspect/clinspect.h"
+#include "results/fields.h"
 #include "teach/limits.h"
 #include "teach/network.h"
 #include "teach/trial.h"
@@ -40,7 +41,7 @@ static void clear_lesson(Lesson *self) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lesson, clear_lesson)
 
-static Status parse_arguments(Lesson *to, gchar **argv, GError **error) {
+static ExitStatus parse_arguments(Lesson *to, gchar **argv, GError **error) {
   const GOptionArg text = G_OPTION_ARG_FILENAME;
   const GOptionEntry entries[] = {
       {"output", 'o', 0, text, &to->output, "The new job's folder", "JOB"},
@@ -73,10 +74,11 @@ static Status parse_arguments(Lesson *to, gchar **argv, GError **error) {
     return cli_misuse(error, "Give the good parts, or a --source.");
   if (!to->output || !*to->output)
     return cli_misuse(error, "Name the new job's folder with --output.");
-  if ((to->frames != 0 && to->frames < MIN_PARTS) ||
-      (to->roi && !g_regex_match_simple("^\\d+(,\\d+){3}\\z", to->roi, G_REGEX_RAW, 0)))
-    return cli_misuse(error,
-                      "--frames takes 4 or more, and --roi four numbers, such as 0,0,640,400.");
+  if (to->frames != 0 && to->frames < MIN_PARTS)
+    return cli_misuse(error, "--frames is %d, but takes %d or more.", to->frames, MIN_PARTS);
+  if (to->roi && !g_regex_match_simple("^\\d+(,\\d+){3}\\z", to->roi, G_REGEX_RAW, 0))
+    return cli_misuse(error, "--roi is \"%s\", but takes four numbers, such as 0,0,640,400.",
+                      to->roi);
   if (to->sha256 && !g_regex_match_simple("^[[:xdigit:]]{64}\\z", to->sha256, G_REGEX_RAW, 0))
     return cli_misuse(error, "--sha256 takes 64 hexadecimal digits.");
   if (to->name && (!g_utf8_validate(to->name, -1, NULL) || strpbrk(to->name, "\r\n")))
@@ -98,16 +100,9 @@ static void note_health(GstSample *frame, const GstStructure *line, gpointer dat
       line ? gst_cl_buffer_get_result(gst_sample_get_buffer(frame), 0) : NULL;
   if (!result)
     return;
-  const gchar *const names[] = {"mean", "stddev", "sharpness", "clipped", "max"};
-  gdouble figures[G_N_ELEMENTS(names)] = {0};
-  for (guint i = 0; i < G_N_ELEMENTS(names); i++) {
-    g_auto(GValue) number = G_VALUE_INIT;
-    if (gst_structure_has_field(result, names[i]) &&
-        g_value_transform(gst_structure_get_value(result, names[i]),
-                          g_value_init(&number, G_TYPE_DOUBLE)))
-      figures[i] = g_value_get_double(&number);
-  }
-  const Health health = {figures[0], figures[1], figures[2], figures[3], figures[4]};
+  const Health health = {GST_CL_NUMBER_OF(result, "mean"), GST_CL_NUMBER_OF(result, "stddev"),
+                         GST_CL_NUMBER_OF(result, "sharpness"), GST_CL_NUMBER_OF(result, "clipped"),
+                         GST_CL_NUMBER_OF(result, "max")};
   g_array_append_val(((Lesson *)data)->healths, health);
 }
 
@@ -294,7 +289,7 @@ static gboolean teach(Lesson *self, Input *good, Input *bad, GError **error) {
   return FALSE;
 }
 
-Status teach_main(gchar **argv, GError **error) {
+ExitStatus teach_main(gchar **argv, GError **error) {
   g_auto(Lesson) lesson = {.every = -1,
                            .threshold = 100,
                            .healths = g_array_new(FALSE, FALSE, sizeof(Health)),

@@ -91,8 +91,10 @@ Trial *trial_new(Job *job, gboolean with_thumbnails, GError **error) {
     if (g_type_is_a(G_OBJECT_TYPE(element), g_type_from_name("GstClDetector")))
       self->scorer = element;
   }
+  gint min_score = 0;
   if (self->scorer)
-    g_object_get(self->scorer, "threshold", &self->limit, NULL);
+    g_object_get(self->scorer, "threshold", &self->limit, "min-score", &min_score, NULL);
+  self->limit = MAX(self->limit, min_score);
   return g_steal_pointer(&self);
 }
 

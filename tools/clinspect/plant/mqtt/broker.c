@@ -60,7 +60,7 @@ Broker *broker_new(const gchar *url, const gint *cancelled, GError **error) {
   const gchar *scheme = parts ? g_uri_get_scheme(parts) : "";
   if (!(g_str_equal(scheme, "mqtt") || g_str_equal(scheme, "mqtts")) || !g_uri_get_host(parts) ||
       !*g_uri_get_host(parts) || strlen(g_uri_get_path(parts)) < 2) {
-    plant_fail(error, "The address must look like mqtt://HOST/TOPIC.");
+    cli_fail(error, "The broker's address must look like mqtt://HOST/TOPIC.");
     return NULL;
   }
   /* From the URL's own text, since a topic's "." and ".." are not to be resolved. */
@@ -68,7 +68,7 @@ Broker *broker_new(const gchar *url, const gint *cancelled, GError **error) {
   g_uri_split(url, G_URI_FLAGS_PARSE_RELAXED, NULL, NULL, NULL, NULL, &path, NULL, NULL, NULL);
   if (!path || g_uri_get_fragment(parts) || mosquitto_pub_topic_check(path + 1) ||
       mosquitto_validate_utf8(path + 1, strlen(path + 1))) {
-    plant_fail(error, "A topic to publish to must be UTF-8, and cannot contain # or +.");
+    cli_fail(error, "A topic to publish to must be UTF-8, and cannot contain # or +.");
     return NULL;
   }
 
@@ -100,7 +100,7 @@ void broker_free(Broker *broker) {
 static void tell(Broker *broker, const gchar *what, const gchar *why) {
   g_autofree gchar *text = g_strjoin(": ", broker->name, what, why, NULL);
   if (g_strcmp0(text, broker->said) != 0 && !g_atomic_int_get(broker->cancelled))
-    plant_say("%s", text);
+    cli_say("%s", text);
   g_free(broker->said);
   broker->said = g_steal_pointer(&text);
 }

@@ -3,7 +3,9 @@
 #include "../outlet.h"
 #include "forwarder.h"
 
+#include <glib/gstdio.h>
 #include <signal.h>
+#include <unistd.h>
 
 int plant_forward_main(int argc, char **argv) {
   g_autoptr(GOptionContext) options = g_option_context_new("REPORT URL");
@@ -21,16 +23,16 @@ int plant_forward_main(int argc, char **argv) {
       "taken from MQTT_PASSWORD.");
   g_autoptr(GError) error = NULL;
   if (!g_option_context_parse(options, &argc, &argv, &error) || argc != 3) {
-    plant_say("%s", error ? error->message
-                          : "Give a report and a URL, such as: results.jsonl "
-                            "mqtt://broker/plant/line-1");
+    cli_say("%s", error ? error->message
+                        : "Give a report and a URL, such as: results.jsonl "
+                          "mqtt://broker/plant/line-1");
     return 2;
   }
 
   const gchar *report = argv[1];
   gboolean exists = g_file_test(report, G_FILE_TEST_EXISTS);
-  if (once && !exists) {
-    plant_say("\"%s\" does not exist.", report);
+  if (once && (!g_file_test(report, G_FILE_TEST_IS_REGULAR) || g_access(report, R_OK) != 0)) {
+    cli_say("\"%s\" %s.", report, exists ? "is not a file that can be read" : "does not exist");
     return 1;
   }
 
@@ -42,14 +44,14 @@ int plant_forward_main(int argc, char **argv) {
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
   Forwarder *forwarder = forwarder_start(report, argv[2], &error);
   if (!forwarder) {
-    plant_say("%s", error->message);
+    cli_say("%s", error->message);
     return 1;
   }
   if (once)
     return forwarder_finish(forwarder, 365 * G_TIME_SPAN_DAY) ? 0 : 1;
 
   if (!exists)
-    plant_say("Waiting for \"%s\".", report);
+    cli_say("Waiting for \"%s\".", report);
   int number;
   sigwait(&signals, &number);
   forwarder_finish(forwarder, 0);

@@ -52,7 +52,7 @@ static gint64 modified_at(const GStatBuf *facts) {
 /* The follower tries again and again, so it names each trouble once. */
 static void complain(Follower *follower, const GError *error) {
   if (g_strcmp0(follower->complaint, error->message) != 0)
-    plant_say("%s", error->message);
+    cli_say("%s", error->message);
   g_free(follower->complaint);
   follower->complaint = g_strdup(error->message);
 }
@@ -73,8 +73,8 @@ static gboolean load_bookmark(Follower *follower, GError **error) {
       json_node_get_value_type(json_array_get_element(pair, 0)) != G_TYPE_STRING ||
       json_node_get_value_type(json_array_get_element(pair, 1)) != G_TYPE_INT64 ||
       json_array_get_int_element(pair, 1) < 0) {
-    plant_fail(error, "The bookmark \"%s\" is damaged. Delete it to send the report again.",
-               follower->bookmark);
+    cli_fail(error, "The bookmark \"%s\" is damaged. Delete it to send the report again.",
+             follower->bookmark);
     return FALSE;
   }
   g_strlcpy(follower->place.hash, json_array_get_string_element(pair, 0),
@@ -94,8 +94,8 @@ gboolean follower_save(Follower *follower) {
   if (!g_file_set_contents_full(follower->bookmark, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0666,
                                 &error)) {
     g_autoptr(GError) steady = NULL; /* GLib's message names a new temporary file each time. */
-    plant_fail(&steady, "The bookmark \"%s\" cannot be written%s", follower->bookmark,
-               strrchr(error->message, ':'));
+    cli_fail(&steady, "The bookmark \"%s\" cannot be written%s", follower->bookmark,
+             strrchr(error->message, ':'));
     complain(follower, steady);
     return TRUE;
   }
@@ -107,7 +107,7 @@ gboolean follower_save(Follower *follower) {
 
 Follower *follower_new(const gchar *report, GError **error) {
   if (g_file_test(report, G_FILE_TEST_EXISTS) && !g_file_test(report, G_FILE_TEST_IS_REGULAR)) {
-    plant_fail(error, "\"%s\" is not a plain file. Name a report, such as results.jsonl.", report);
+    cli_fail(error, "\"%s\" is not a plain file. Name a report, such as results.jsonl.", report);
     return NULL;
   }
   g_autofree gchar *folder = g_path_get_dirname(report);
@@ -201,7 +201,7 @@ static void read_lines(Follower *follower, Source *source, goffset offset, gbool
     }
     g_autofree gchar *start = g_utf8_make_valid(line, MIN(length, 60));
     if (*g_strchomp(start) || length > 1)
-      plant_say("left out a line that was cut short: %s", start);
+      cli_say("left out a line that was cut short: %s", start);
     if (follower->lines->len > 0)
       g_array_index(follower->ends, Place, follower->ends->len - 1) = end;
     else
@@ -287,8 +287,8 @@ static void read_on(Follower *follower) {
     read_lines(follower, report, 0, FALSE);
 
   if ((!found || compressed) && place.hash[0] && follower->lines->len > 0)
-    plant_say("The file at the bookmark was compressed, deleted or replaced. Any lines that it "
-              "still had are not sent.");
+    cli_say("The file at the bookmark was compressed, deleted or replaced. Any lines that it "
+            "still had are not sent.");
 }
 
 guint follower_peek(Follower *follower, const gchar *const **lines) {

@@ -16,9 +16,8 @@ static void mqtt_close(Outlet *outlet) {
   g_autofree Mqtt *mqtt = (Mqtt *)outlet;
   g_autofree gchar *report = g_shell_quote(mqtt->report);
   if (!forwarder_finish(mqtt->forwarder, PATIENCE))
-    plant_say(
-        "Some lines have not reached the broker. To send them: clinspect forward --once %s URL",
-        report);
+    cli_say("Some lines have not reached the broker. To send them: clinspect forward --once %s URL",
+            report);
 }
 
 Outlet *mqtt_open(const PlantSettings *settings, Status *status, GError **error) {

@@ -82,10 +82,8 @@ static void consider_element(const GValue *item, gpointer data) {
 
 void history_set_job(History *history, GstBin *elements) {
   Recent fresh = {0};
-  if (elements) {
-    g_autoptr(GstIterator) all = gst_bin_iterate_recurse(elements);
-    gst_iterator_foreach(all, consider_element, &fresh);
-  }
+  g_autoptr(GstIterator) all = gst_bin_iterate_recurse(elements);
+  gst_iterator_foreach(all, consider_element, &fresh);
   g_mutex_lock(&history->lock);
   Recent old = history->recent;
   history->recent = fresh;
@@ -104,7 +102,7 @@ void history_add(History *history, const Part *part, const gchar *line) {
   *entry = (Entry){*part, g_strdup(line)};
   g_mutex_lock(&history->lock);
   keep(&history->recent.lines, entry, TREND_LENGTH);
-  if (part->verdict == PLANT_FAIL)
+  if (part->verdict == GST_CL_VERDICT_FAIL)
     keep(&history->recent.rejects, entry, REJECTS_KEPT);
   g_mutex_unlock(&history->lock);
   entry_unref(entry);
@@ -192,7 +190,7 @@ static JsonObject *describe_trend(Recent *recent) {
   for (GList *link = recent->lines.head; link; link = link->next) {
     const Entry *entry = parsed(link->data, recent->element);
     json_array_add_double_element(scores, entry->score);
-    json_array_add_string_element(verdicts, verdict_name(entry->part.verdict));
+    json_array_add_string_element(verdicts, gst_cl_verdict_get_name(entry->part.verdict));
   }
   if (recent->element) {
     json_object_set_string_member(trend, "element", recent->element);

@@ -17,9 +17,9 @@ static void add(GString *text, const gchar *name, const gchar *type, const gchar
 gchar *metrics_format(const Snapshot *now) {
   GString *text = g_string_new(NULL);
   declare(text, "parts_total", "counter", "Lines of the report since the program started.");
-  for (PlantVerdict verdict = 0; verdict < N_VERDICTS; verdict++)
+  for (GstClVerdict verdict = 0; verdict < N_VERDICTS; verdict++)
     g_string_append_printf(text, "clinspect_parts_total{verdict=\"%s\"} %" G_GUINT64_FORMAT "\n",
-                           verdict_name(verdict), now->totals[verdict]);
+                           gst_cl_verdict_get_name(verdict), now->totals[verdict]);
   add(text, "missed_frames_total", "counter", "Frames that were lost before inspection.",
       now->missed);
   add(text, "ready", "gauge", "Whether a frame would be inspected now.",

@@ -2,12 +2,10 @@
 #include "preview.h"
 
 #include <gst/video/video.h>
-#include <stdio.h>
 
-#include <jpeglib.h>
+#include "chain.h"
 
 #define LONGEST_SIDE 1280
-#define QUALITY 85
 
 struct Preview {
   GMutex lock;
@@ -56,57 +54,18 @@ guint preview_serial(Preview *preview) {
   return preview->picture ? preview->serial : 0;
 }
 
-static GBytes *compress(const GstVideoFrame *rgb) {
-  struct jpeg_error_mgr errors;
-  struct jpeg_compress_struct jpeg = {.err = jpeg_std_error(&errors)};
-  unsigned char *bytes = NULL;
-  unsigned long size = 0;
-  jpeg_create_compress(&jpeg);
-  jpeg_mem_dest(&jpeg, &bytes, &size);
-  jpeg.image_width = GST_VIDEO_FRAME_WIDTH(rgb);
-  jpeg.image_height = GST_VIDEO_FRAME_HEIGHT(rgb);
-  jpeg.input_components = 3;
-  jpeg.in_color_space = JCS_RGB;
-  jpeg_set_defaults(&jpeg);
-  jpeg_set_quality(&jpeg, QUALITY, TRUE);
-  jpeg_start_compress(&jpeg, TRUE);
-  while (jpeg.next_scanline < jpeg.image_height) {
-    JSAMPROW row = (JSAMPROW)GST_VIDEO_FRAME_PLANE_DATA(rgb, 0) +
-                   (gsize)jpeg.next_scanline * GST_VIDEO_FRAME_PLANE_STRIDE(rgb, 0);
-    jpeg_write_scanlines(&jpeg, &row, 1);
-  }
-  jpeg_finish_compress(&jpeg);
-  jpeg_destroy_compress(&jpeg);
-  return g_bytes_new_with_free_func(bytes, size, free, bytes);
-}
-
 static GBytes *encode(GstSample *picture) {
-  GstVideoInfo from, to;
-  GstVideoFrame source, rgb;
-  if (!gst_video_info_from_caps(&from, gst_sample_get_caps(picture)) ||
-      !gst_video_frame_map(&source, &from, gst_sample_get_buffer(picture), GST_MAP_READ))
+  GstVideoInfo info;
+  if (!gst_video_info_from_caps(&info, gst_sample_get_caps(picture)))
     return NULL;
-  gdouble scale = MIN(1, (gdouble)LONGEST_SIDE / MAX(from.width, from.height));
-  gst_video_info_set_format(&to, GST_VIDEO_FORMAT_RGB, MAX(1, from.width * scale + 0.5),
-                            MAX(1, from.height * scale + 0.5));
-  to.fps_n = from.fps_n;
-  to.fps_d = from.fps_d;
-  to.interlace_mode = from.interlace_mode;
-
-  GBytes *jpeg = NULL;
-  g_autoptr(GstBuffer) small = gst_buffer_new_allocate(NULL, to.size, NULL);
-  GstVideoConverter *converter = gst_video_converter_new(
-      &from, &to,
-      gst_structure_new("settings", GST_VIDEO_CONVERTER_OPT_RESAMPLER_METHOD,
-                        GST_TYPE_VIDEO_RESAMPLER_METHOD, GST_VIDEO_RESAMPLER_METHOD_LINEAR, NULL));
-  if (converter && gst_video_frame_map(&rgb, &to, small, GST_MAP_READWRITE)) {
-    gst_video_converter_frame(converter, &source, &rgb);
-    jpeg = compress(&rgb);
-    gst_video_frame_unmap(&rgb);
-  }
-  g_clear_pointer(&converter, gst_video_converter_free);
-  gst_video_frame_unmap(&source);
-  return jpeg;
+  g_autoptr(GstSample) jpeg =
+      chain_fit(picture, MIN(info.width, LONGEST_SIDE), MIN(info.height, LONGEST_SIDE), "jpegenc");
+  if (!jpeg)
+    return NULL;
+  gpointer bytes = NULL;
+  gsize size = 0;
+  gst_buffer_extract_dup(gst_sample_get_buffer(jpeg), 0, G_MAXSSIZE, &bytes, &size);
+  return g_bytes_new_take(bytes, size);
 }
 
 GBytes *preview_encode(Preview *preview) {

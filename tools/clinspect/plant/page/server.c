@@ -59,7 +59,8 @@ static GBytes *describe_state(Page *page) {
                              (g_get_monotonic_time() - now.heard) / G_USEC_PER_SEC);
   gboolean is_current = status_is_current(page->status, &now, &now.latest) &&
                         status_is_current(page->status, &now, &shown);
-  json_object_set_string_member(state, "verdict", is_current ? verdict_name(shown.verdict) : NULL);
+  json_object_set_string_member(state, "verdict",
+                                is_current ? gst_cl_verdict_get_name(shown.verdict) : NULL);
   json_object_set_string_member(state, "job", now.job);
   json_object_set_boolean_member(state, "changing_job", now.changing_job);
   json_object_set_string_member(state, "refusal", now.refusal);
@@ -69,8 +70,8 @@ static GBytes *describe_state(Page *page) {
   json_object_set_int_member(state, "missed", now.missed);
 
   JsonObject *counts = json_object_new();
-  for (PlantVerdict verdict = 0; verdict < N_VERDICTS; verdict++)
-    json_object_set_int_member(counts, verdict_name(verdict), now.counts[verdict]);
+  for (GstClVerdict verdict = 0; verdict < N_VERDICTS; verdict++)
+    json_object_set_int_member(counts, gst_cl_verdict_get_name(verdict), now.counts[verdict]);
   json_object_set_object_member(state, "counts", counts);
   g_autoptr(JsonNode) root = json_node_init_object(json_node_alloc(), state);
   return take_text(json_to_string(root, FALSE));
@@ -217,7 +218,10 @@ static void add_part(Outlet *outlet, const Part *part, const gchar *line) {
 }
 
 static void add_picture(Outlet *outlet, GstSample *picture) {
-  preview_offer(((Page *)outlet)->preview, picture);
+  if (picture)
+    preview_offer(((Page *)outlet)->preview, picture);
+  else
+    preview_forget(((Page *)outlet)->preview);
 }
 
 static void page_close(Outlet *outlet) {
@@ -233,13 +237,13 @@ static void page_close(Outlet *outlet) {
 Outlet *page_open(const PlantSettings *settings, Status *status, GError **error) {
   const gchar *token = g_getenv("CLINSPECT_TOKEN");
   if (token && !g_regex_match_simple("^[!-~]*\\z", token, G_REGEX_RAW, 0)) {
-    plant_fail(error, "CLINSPECT_TOKEN may hold only ASCII letters, digits and punctuation.");
+    cli_fail(error, "CLINSPECT_TOKEN may hold only ASCII letters, digits and punctuation.");
     return NULL;
   }
   g_autofree gchar *named = g_path_get_dirname(settings->report);
   g_autofree gchar *folder = realpath(named, NULL);
   if (!folder) {
-    plant_fail(error, "\"%s\": %s", named, g_strerror(errno));
+    cli_fail(error, "\"%s\": %s", named, g_strerror(errno));
     return NULL;
   }
   Listener *listener = listener_new("--serve", settings->serve, error);
@@ -254,6 +258,6 @@ Outlet *page_open(const PlantSettings *settings, Status *status, GError **error)
                  .history = history_new(),
                  .preview = preview_new()};
   page->gate = gate_new(listener, on_request, page);
-  plant_say("The operator's page is at http://%s/", listener_address(listener));
+  cli_say("The operator's page is at http://%s/", listener_address(listener));
   return &page->outlet;
 }

@@ -51,7 +51,7 @@ void registers_add_part(Registers *registers, const Part *part) {
 }
 
 static gboolean is_good(const Status *status, const Snapshot *now, const Part *part) {
-  return part->verdict == PLANT_PASS && status_is_current(status, now, part);
+  return part->verdict == GST_CL_VERDICT_PASS && status_is_current(status, now, part);
 }
 
 static void put_long(guint16 *values, guint address, guint64 number) {
@@ -74,7 +74,8 @@ void registers_read(Registers *registers, guint16 values[N_REGISTERS]) {
                             (now.state == PLANT_NO_CAMERA ? FAULT_NO_CAMERA : 0) |
                             (now.refusal ? FAULT_JOB_REFUSED : 0);
 
-  static const guint16 codes[] = {[PLANT_PASS] = 1, [PLANT_FAIL] = 2, [PLANT_UNKNOWN] = 3};
+  static const guint16 codes[] = {
+      [GST_CL_VERDICT_PASS] = 1, [GST_CL_VERDICT_FAIL] = 2, [GST_CL_VERDICT_UNKNOWN] = 3};
   values[REGISTER_VALID] = waiting > 0;
   put_long(values, REGISTER_PART, part.number);
   values[REGISTER_GOOD] = !overflow && is_good(registers->status, &now, &part);
@@ -85,9 +86,9 @@ void registers_read(Registers *registers, guint16 values[N_REGISTERS]) {
   put_long(values, REGISTER_LATEST_PART, now.latest.number);
   values[REGISTER_LATEST_GOOD] = is_good(registers->status, &now, &now.latest);
   values[REGISTER_JOB] = now.job_number;
-  put_long(values, REGISTER_PASSED, now.counts[PLANT_PASS]);
-  put_long(values, REGISTER_FAILED, now.counts[PLANT_FAIL]);
-  put_long(values, REGISTER_UNKNOWN, now.counts[PLANT_UNKNOWN]);
+  put_long(values, REGISTER_PASSED, now.counts[GST_CL_VERDICT_PASS]);
+  put_long(values, REGISTER_FAILED, now.counts[GST_CL_VERDICT_FAIL]);
+  put_long(values, REGISTER_UNKNOWN, now.counts[GST_CL_VERDICT_UNKNOWN]);
   put_long(values, REGISTER_MISSED, now.missed);
   values[REGISTER_CHANGING_JOB] = now.changing_job;
   values[REGISTER_RUN] = status_run_number(registers->status);

@@ -9,6 +9,7 @@
 
 #define MAX_CLIENTS 8
 #define PATIENCE (3 * G_TIME_SPAN_SECOND)
+#define LONGEST_PAUSE (G_TIME_SPAN_SECOND / 2) /* within a request, as libmodbus has it */
 #define HEADER_BYTES 7
 #define UNCOUNTED_BYTES 6 /* The header's length field counts what follows it. */
 
@@ -73,7 +74,8 @@ static gboolean read_rest(GSocket *socket, const guint8 *request, gint length) {
   if (rest < 0 || rest > (gssize)sizeof unused || GST_READ_UINT16_BE(request + 2) != 0)
     return FALSE;
   for (gssize got = 0; rest > 0; rest -= got)
-    if ((got = g_socket_receive(socket, unused, rest, NULL, NULL)) <= 0)
+    if (!g_socket_condition_timed_wait(socket, G_IO_IN, LONGEST_PAUSE, NULL, NULL) ||
+        (got = g_socket_receive(socket, unused, rest, NULL, NULL)) <= 0)
       return FALSE;
   return TRUE;
 }
@@ -167,7 +169,7 @@ static void plc_close(Outlet *outlet) {
   g_autofree Plc *plc = (Plc *)outlet;
   guint left = let_plc_finish(plc);
   if (left > 0)
-    plant_say("Results that the PLC has not acknowledged: %u.", left);
+    cli_say("Results that the PLC has not acknowledged: %u.", left);
   listener_free(plc->listener);
   g_ptr_array_unref(plc->clients);
   registers_free(plc->registers);
@@ -184,6 +186,6 @@ Outlet *plc_open(const PlantSettings *settings, Status *status, GError **error) 
                FALSE,
                g_ptr_array_new_with_free_func(client_free)};
   listener_start(listener, accept_client, plc);
-  plant_say("Modbus TCP is at %s", listener_address(listener));
+  cli_say("Modbus TCP is at %s", listener_address(listener));
   return &plc->outlet;
 }

@@ -11,7 +11,8 @@ typedef struct {
   Output *output;
   Plant *plant;
   gdouble seconds; /* from the first frame, for a camera or video */
-} LineOptions;
+  gboolean strict; /* a file that is interrupted is no success */
+} InspectionOptions;
 
 /* Starts the plant, and frees it once the report is complete. Returns as output_close() does. */
-Status line_run(const LineOptions *options, GError **error);
+ExitStatus inspection_run(const InspectionOptions *options, GError **error);
