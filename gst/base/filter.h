@@ -13,6 +13,9 @@
 /* A custom meta, on the frames that a detecting element has made. */
 #define GST_CL_PAINTED_META "GstClPaintedMeta"
 
+/* The name of a custom upstream query. Whoever has a model sets "width" and "height" in it. */
+#define GST_CL_MODEL_SIZE_QUERY "GstClModelSize"
+
 /* One frame on its way through the element. */
 typedef struct {
   GstClQueue *queue;

@@ -7,6 +7,7 @@ sources += files(
   'flights.c',
   'formats.c',
   'negotiation.c',
+  'numbers.c',
   'pairing.c',
   'partners.c',
   'preset.c',

@@ -94,6 +94,17 @@ gboolean gst_cl_device_describe(GstClDevice *device, cl_device_id id, GError **e
   return fault == NULL;
 }
 
+guint gst_cl_device_nvidia_generation(const GstClDevice *device) {
+  gsize size = 0;
+  clGetDeviceInfo(device->id, CL_DEVICE_EXTENSIONS, 0, NULL, &size);
+  g_autofree gchar *extensions = g_malloc0(size + 1);
+  clGetDeviceInfo(device->id, CL_DEVICE_EXTENSIONS, size, extensions, NULL);
+  cl_uint major = 0;
+  if (strstr(extensions, "cl_nv_device_attribute_query"))
+    clGetDeviceInfo(device->id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, sizeof major, &major, NULL);
+  return major;
+}
+
 static void add_fault(GArray *list, const GstClDevice *device, const gchar *fault) {
   const GstClListedDevice entry = {*device, -1, g_strdup(fault)};
   GST_INFO("unusable: %s", fault);

@@ -14,7 +14,6 @@
 #include "files/pair.h"
 #include "results/fields.h"
 #include "vision/locate/cut.h"
-#include "vision/locate/modelfile.h"
 
 G_DECLARE_FINAL_TYPE(GstClFixture, gst_cl_fixture, GST, CL_FIXTURE, GstClFilter)
 

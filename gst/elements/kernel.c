@@ -12,9 +12,10 @@
 #include <math.h>
 
 #include "base/detector.h"
+#include "base/numbers.h"
 #include "files/wholefile.h"
 
-#define MAX_SOURCE_BYTES (1 << 20)
+#define MAX_SOURCE_MIB 1
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 G_DECLARE_FINAL_TYPE(GstClKernel, gst_cl_kernel, GST, CL_KERNEL, GstClDetector)
@@ -33,17 +34,18 @@ GST_ELEMENT_REGISTER_DEFINE(clkernel, "clkernel", GST_RANK_NONE, gst_cl_kernel_g
 /* Settings */
 
 static gboolean parse_parameters(const gchar *text, cl_float4 *parameters, GError **error) {
-  g_auto(GStrv) numbers = g_strsplit(text ? text : "", ",", -1);
-  *parameters = (cl_float4){{0}};
-  for (gsize i = 0; numbers[i]; i++) {
-    gchar *end = NULL;
-    const gfloat number = (gfloat)g_ascii_strtod(g_strstrip(numbers[i]), &end);
-    if (i == G_N_ELEMENTS(parameters->s) || *end || end == numbers[i] || !isfinite(number))
-      return gst_cl_bad_setting(
-          error, "parameters is \"%s\". Give up to four numbers with commas, such as 4,0.5.", text);
-    parameters->s[i] = number;
+  g_auto(GStrv) parts = g_strsplit(text ? text : "", ",", -1);
+  gdouble numbers[G_N_ELEMENTS(parameters->s)] = {0};
+  gboolean valid = !text || (g_strv_length(parts) <= G_N_ELEMENTS(numbers) &&
+                             gst_cl_parse_numbers(text, numbers, g_strv_length(parts)));
+  for (gsize i = 0; i < G_N_ELEMENTS(numbers); i++) {
+    parameters->s[i] = (gfloat)numbers[i];
+    valid = valid && isfinite(parameters->s[i]);
   }
-  return TRUE;
+  return valid ||
+         gst_cl_bad_setting(
+             error, "parameters is \"%s\". Give up to four numbers with commas, such as 4,0.5.",
+             text);
 }
 
 /* What follows kernels/regions/kernel.cl. The call of map() comes last, so that a file without that
@@ -53,14 +55,15 @@ static gchar *read_source(const gchar *path, GError **error) {
     gst_cl_bad_setting(error, "There is no source. Name a file with an OpenCL C function map().");
     return NULL;
   }
-  g_autoptr(GBytes) bytes = gst_cl_read_file("Source", path, error);
+  g_autoptr(GBytes) bytes = gst_cl_read_small_file("Source", path, MAX_SOURCE_MIB, error);
   if (!bytes)
     return NULL;
   gsize size = 0;
   const gchar *data = g_bytes_get_data(bytes, &size);
-  g_autofree gchar *text = size <= MAX_SOURCE_BYTES ? g_strndup(data, size) : NULL;
-  if (!size || !text || strlen(text) != size) {
-    gst_cl_bad_setting(error, "Source \"%s\" is empty, over 1 MiB, or not UTF-8 text.", path);
+  g_autofree gchar *text = g_strndup(data, size);
+  if (!size || strlen(text) != size) {
+    gst_cl_bad_setting(error, "Source \"%s\" %s.", path,
+                       size ? "has a NUL byte. Save it as UTF-8" : "is empty");
     return NULL;
   }
 

@@ -13,8 +13,8 @@
 #include <math.h>
 
 #include "base/filter.h"
+#include "base/numbers.h"
 #include "vision/measure/gauge.h"
-#include "vision/measure/numbers.h"
 
 enum { POLARITY_BOTH, POLARITY_DARK, POLARITY_BRIGHT };
 

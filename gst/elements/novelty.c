@@ -10,41 +10,23 @@
  * cloverlay show-heat=true ! videoconvert ! autovideosink
  * ]|
  */
-#include <glib/gstdio.h>
-
 #include "base/detector.h"
-#include "files/wholefile.h"
 #include "results/verdict.h"
-#include "vision/novelty/learner.h"
 #include "vision/novelty/scorer.h"
 #include "vision/novelty/sight.h"
-
-#define NETWORK_VARIABLE "GST_CL_NETWORK"
-#define MOST_NAMED 20
+#include "vision/novelty/source.h"
 
 G_DECLARE_FINAL_TYPE(GstClNovelty, gst_cl_novelty, GST, CL_NOVELTY, GstClDetector)
 
 struct _GstClNovelty {
   GstClDetector parent;
-  gchar *model_path, *network_path, *save_path;
-  gint learn_frames, size, bit_depth;
-  gboolean half_precision;
+  GstClNoveltySource source;
+  gint size, bit_depth;
+  gboolean half_precision, can_halve;
 
   gint learn_requested; /* atomic */
   GstStructure *report; /* of the last learning; under the object lock */
-
-  /* From the start. It learns if `learning`, and else judges by `file`. */
-  gboolean learning, remarked;
-  GBytes *network; /* until the learner has it */
-  GstClLearner *learner;
-  GBytes *file;
-  GstClTaught taught;
-
-  /* With the queue. */
-  GstClNoveltyModel *model;
   GstClScorer scorer;
-  gboolean fitted; /* `sight` is up to date */
-  GstClSight sight;
 };
 
 /* From enqueuing a frame to collecting it. */
@@ -59,15 +41,12 @@ GST_ELEMENT_REGISTER_DEFINE(clnovelty, "clnovelty", GST_RANK_NONE, gst_cl_novelt
 #define PARENT(type) ((type *)gst_cl_novelty_parent_class)
 #define FILTER(self) (&(self)->parent.parent)
 
-static GstClMath math_of(GstClNovelty *self) {
+static GstClNoveltyStream stream_of(GstClNovelty *self) {
   const GstClFilter *filter = FILTER(self);
-  return (GstClMath){filter->queue,
-                     self->half_precision && gst_cl_math_can_halve(&filter->context->device)};
-}
-
-static GstClSight own_sight(GstClNovelty *self) {
-  return gst_cl_sight_of(&FILTER(self)->format, FILTER(self)->selection, &self->parent.regions.area,
-                         self->size);
+  const GstClArea *area = &self->parent.regions.area;
+  return (GstClNoveltyStream){{filter->queue, self->half_precision && self->can_halve},
+                              gst_cl_sight_of(&filter->format, filter->selection, area, self->size),
+                              area};
 }
 
 static GstClShot shot_of(GstClNovelty *self, const GstClJob *job, GstClSight sight) {
@@ -77,203 +56,62 @@ static GstClShot shot_of(GstClNovelty *self, const GstClJob *job, GstClSight sig
                      (1 << bits) - 1};
 }
 
-static gboolean fit(GstClNovelty *self, const GstClTaught *taught, GError **error) {
-  if (self->fitted)
-    return TRUE;
-  g_autofree gchar *remark = NULL;
-  self->sight = own_sight(self);
-  self->fitted = gst_cl_sight_fit(&self->sight, &self->parent.regions.area, taught, &remark, error);
-  if (remark && !self->remarked)
-    GST_ELEMENT_WARNING(self, STREAM, FORMAT, ("%s", remark), (NULL));
-  self->remarked |= remark != NULL;
-  return self->fitted;
-}
-
-/* The model */
-
-static void forget(GstClNovelty *self) {
-  g_clear_pointer(&self->model, gst_cl_novelty_model_close);
-  g_clear_pointer(&self->learner, gst_cl_learner_free);
-  g_clear_pointer(&self->network, g_bytes_unref);
-  g_clear_pointer(&self->file, g_bytes_unref);
-  self->learning = self->fitted = self->remarked = FALSE;
-}
-
-static void warn_if_still(GstClNovelty *self) {
-  if (self->taught.header.still)
-    GST_ELEMENT_WARNING(
-        self, STREAM, FAILED,
-        ("The model was taught on nearly identical frames, so it does not know how "
-         "good parts vary, and will reject most. Show it a different part in each."),
-        (NULL));
-}
-
-static gboolean load_model(GstClNovelty *self, GError **error) {
-  if (!self->model_path)
-    return gst_cl_bad_setting(error, "There is no model. Set \"model\", or emit \"learn\".");
-  if ((self->file = gst_cl_taught_load(self->model_path, &self->taught, error)))
-    warn_if_still(self);
-  return self->file != NULL;
-}
-
-static gboolean open_model(GstClNovelty *self, GError **error) {
-  if (!self->file && !load_model(self, error))
-    return FALSE;
-  const GstClMath math = math_of(self);
-  if (!self->model &&
-      !(self->model = gst_cl_novelty_model_open(&math, self->file, &self->taught, error)))
-    return FALSE;
-  /* Streams with one model keep one copy of its file. */
-  g_bytes_unref(self->file);
-  self->file = g_bytes_ref(self->model->file);
-  self->taught = self->model->taught;
-  return TRUE;
-}
-
-/* Learning */
-
-static const gchar *network_path(const GstClNovelty *self) {
-  return self->network_path ? self->network_path : g_getenv(NETWORK_VARIABLE);
-}
-
-static GBytes *load_network(const GstClNovelty *self, GError **error) {
-  if (!self->network_path && self->file)
-    return gst_cl_taught_network(&self->taught, self->file);
-  const gchar *path = network_path(self);
-  if (path && *path)
-    return gst_cl_resnet_load(path, error);
-  gst_cl_bad_setting(
-      error, "Set \"model\" to a taught file or, to learn, set \"network\" or " NETWORK_VARIABLE
-             " to an ImageNet ResNet-18, such as model.safetensors of microsoft/resnet-18.");
-  return NULL;
-}
-
-static gboolean begin_learning(GstClNovelty *self, GError **error) {
-  g_autoptr(GBytes) network =
-      self->network ? g_steal_pointer(&self->network) : load_network(self, error);
-  const GstClMath math = math_of(self);
-  const GstClSight sight = own_sight(self);
-  g_autofree gfloat *coverage = gst_cl_sight_coverage(&sight, &self->parent.regions.area);
-  self->fitted = self->remarked = FALSE;
-  return network && (self->learner = gst_cl_learner_new(&math, network, &sight, coverage, error));
-}
-
-static void announce(GstClNovelty *self, GstStructure *report) {
-  const GValue *outliers = gst_structure_get_value(report, "outliers");
-  const guint count = gst_value_array_get_size(outliers);
-  g_autoptr(GString) list = g_string_new(NULL);
-  for (guint i = 0; i < MIN(count, MOST_NAMED); i++)
-    g_string_append_printf(list, "%s%d", i ? ", " : "",
-                           g_value_get_int(gst_value_array_get_value(outliers, i)));
-
-  GST_OBJECT_LOCK(self);
-  gst_clear_structure(&self->report);
-  self->report = gst_structure_copy(report);
-  GST_OBJECT_UNLOCK(self);
-  gst_element_post_message(GST_ELEMENT(self), gst_message_new_element(GST_OBJECT(self), report));
-  if (count)
-    GST_ELEMENT_WARNING(self, STREAM, FAILED,
-                        ("Of the %d frames to learn from, counted from 0, these stand out and were "
-                         "left out: %s%s. If they show good parts, teach more that are like them.",
-                         self->taught.header.frames, list->str,
-                         count > MOST_NAMED ? " and more" : ""),
-                        (NULL));
-  warn_if_still(self);
-}
-
-/* No frame in flight uses the old model by now, since each lesson has waited. */
-static gboolean end_learning(GstClNovelty *self, GError **error) {
-  g_autoptr(GstClLearner) learner = g_steal_pointer(&self->learner);
-  g_autoptr(GstStructure) report = gst_structure_new_empty("clnovelty-learned");
-  g_autoptr(GBytes) file = gst_cl_learner_finish(learner, report, error);
-  GstClTaught taught;
-  if (!file || !gst_cl_taught_parse(file, "just taught", &taught, error))
-    return FALSE;
-
-  const gboolean remarked = self->remarked;
-  forget(self);
-  self->remarked = remarked;
-  self->file = g_steal_pointer(&file);
-  self->taught = taught;
-  const gboolean saved = !self->save_path || gst_cl_taught_save(self->file, self->save_path, error);
-  announce(self, g_steal_pointer(&report));
-  return saved;
-}
-
-static gboolean take_lesson(GstClNovelty *self, const GstClJob *job, GError **error) {
-  if ((!self->learner && !begin_learning(self, error)) ||
-      !fit(self, gst_cl_learner_get_taught(self->learner), error))
-    return FALSE;
-  const GstClShot shot = shot_of(self, job, self->sight);
-  if (!gst_cl_learner_add(self->learner, &shot, error)) {
-    g_clear_pointer(&self->learner, gst_cl_learner_free);
-    return FALSE;
+/* Posts what the source has to say, and returns `done`. */
+static gboolean announce(GstClNovelty *self, gboolean done) {
+  GstStructure *report = g_steal_pointer(&self->source.report);
+  if (report) {
+    GST_OBJECT_LOCK(self);
+    gst_clear_structure(&self->report);
+    self->report = gst_structure_copy(report);
+    GST_OBJECT_UNLOCK(self);
+    gst_element_post_message(GST_ELEMENT(self), gst_message_new_element(GST_OBJECT(self), report));
   }
-  return gst_cl_learner_get_frames(self->learner) < self->learn_frames || end_learning(self, error);
-}
-
-/* A folder of pictures need not be counted first. */
-static gboolean learn_from_what_came(GstClNovelty *self, GError **error) {
-  const gint frames = self->learner ? gst_cl_learner_get_frames(self->learner) : 0;
-  if (frames >= GST_CL_LEAST_LESSONS)
-    return end_learning(self, error);
-  return !self->save_path ||
-         gst_cl_bad_setting(
-             error,
-             "Model \"%s\" was not written: the stream ended after %d frames to learn "
-             "from. It takes at least %d, and 32 are better.",
-             self->save_path, frames, GST_CL_LEAST_LESSONS);
+  for (gchar *warning; (warning = g_queue_pop_head(&self->source.warnings)); g_free(warning))
+    GST_ELEMENT_WARNING(self, STREAM, FAILED, ("%s", warning), (NULL));
+  return done;
 }
 
 static void heed_signal(GstClNovelty *self) {
-  if (g_atomic_int_compare_and_exchange(&self->learn_requested, TRUE, FALSE)) {
-    g_clear_pointer(&self->learner, gst_cl_learner_free);
-    self->learning = TRUE;
-  }
+  if (g_atomic_int_compare_and_exchange(&self->learn_requested, TRUE, FALSE))
+    gst_cl_novelty_source_relearn(&self->source);
 }
 
 /* Frames */
 
-/* Found out after the teaching, this would waste it. */
-static gboolean check_save_path(const GstClNovelty *self, GError **error) {
-  if (!self->save_path)
-    return TRUE;
-  if (!gst_cl_check_writable("Model", self->save_path, error))
-    return FALSE;
-  const gchar *network = network_path(self);
-  GStatBuf read, written;
-  return !network || g_stat(network, &read) != 0 || g_stat(self->save_path, &written) != 0 ||
-         read.st_dev != written.st_dev || read.st_ino != written.st_ino ||
-         gst_cl_bad_setting(error, "Model \"%s\" would overwrite the network.", self->save_path);
-}
-
 static gboolean configure(GstClFilter *filter, GError **error) {
   GstClNovelty *self = GST_CL_NOVELTY(filter);
-  self->fitted = FALSE;
-  if (!check_save_path(self, error) || !PARENT(GstClFilterClass)->configure(filter, error))
+  GstClNoveltySource *source = &self->source;
+  source->fitted = FALSE;
+  if (!gst_cl_novelty_source_can_save(source, error) ||
+      !PARENT(GstClFilterClass)->configure(filter, error))
     return FALSE;
+  self->can_halve = gst_cl_math_can_halve(&filter->context->device);
+  const GstClNoveltyStream stream = stream_of(self);
   /* A model's own network is the one to learn anew with, so it is read even then. */
   g_autoptr(GError) failure = NULL;
-  if ((self->model_path || !self->learning) && !open_model(self, &failure))
+  if ((source->model_path || !source->learning) &&
+      !announce(self, gst_cl_novelty_source_open(source, &stream.math, &failure)))
     heed_signal(self);
-  if (failure && !self->learning) {
+  if (failure && !source->learning) {
     g_propagate_error(error, g_steal_pointer(&failure));
     return FALSE;
   }
-  if (self->learning || g_atomic_int_get(&self->learn_requested))
+  if (source->learning || g_atomic_int_get(&self->learn_requested))
     return TRUE;
   /* One odd picture must not end a run. map() tries again, and makes its frames blind. */
   const gboolean running = gst_cl_analyser_has_judged(self);
-  return fit(self, &self->taught, running ? NULL : error) || running;
+  return announce(self, gst_cl_novelty_source_fit(source, &stream, running ? NULL : error)) ||
+         running;
 }
 
 static gboolean warm_up_map(GstClDetector *detector, GstClJob *job, const GstClStage *stage,
                             GError **error) {
   GstClNovelty *self = GST_CL_NOVELTY(detector);
-  const gboolean judging = self->fitted && !self->learning;
-  const GstClShot shot = shot_of(self, job, judging ? self->sight : own_sight(self));
+  const GstClNoveltySource *source = &self->source;
+  const gboolean judging = source->fitted && !source->learning;
+  const GstClShot shot = shot_of(self, job, judging ? source->sight : stream_of(self).sight);
   if (judging)
-    gst_cl_scorer_run(&self->scorer, self->model, &shot, stage);
+    gst_cl_scorer_run(&self->scorer, source->model, &shot, stage);
   else
     gst_cl_scorer_skip(&self->scorer, &shot, stage);
   return TRUE;
@@ -282,18 +120,22 @@ static gboolean warm_up_map(GstClDetector *detector, GstClJob *job, const GstClS
 static gboolean map(GstClDetector *detector, GstClJob *job, const GstClStage *stage,
                     GError **error) {
   GstClNovelty *self = GST_CL_NOVELTY(detector);
+  GstClNoveltySource *source = &self->source;
+  const GstClNoveltyStream stream = stream_of(self);
   heed_signal(self);
-  if (self->learning) {
-    const GstClShot shot = shot_of(self, job, own_sight(self));
+  if (source->learning) {
+    const GstClShot shot = shot_of(self, job, stream.sight);
     gst_cl_scorer_skip(&self->scorer, &shot, stage);
-    return gst_cl_buffer_is_doubted(job->buffer) || take_lesson(self, job, error);
+    return gst_cl_buffer_is_doubted(job->buffer) ||
+           announce(self, gst_cl_novelty_source_learn(source, &stream, shot, error));
   }
 
-  if ((!self->model && !open_model(self, error)) || !fit(self, &self->taught, error))
+  if (!announce(self, (source->model || gst_cl_novelty_source_open(source, &stream.math, error)) &&
+                          gst_cl_novelty_source_fit(source, &stream, error)))
     return FALSE;
-  const GstClShot shot = shot_of(self, job, self->sight);
+  const GstClShot shot = shot_of(self, job, source->sight);
   *(Notes *)job->notes =
-      (Notes){gst_cl_scorer_run(&self->scorer, self->model, &shot, stage), self->sight};
+      (Notes){gst_cl_scorer_run(&self->scorer, source->model, &shot, stage), source->sight};
   return TRUE;
 }
 
@@ -316,7 +158,7 @@ static gint highest(GstClDetector *detector) {
 
 static void release(GstClFilter *filter) {
   GstClNovelty *self = GST_CL_NOVELTY(filter);
-  g_clear_pointer(&self->model, gst_cl_novelty_model_close);
+  g_clear_pointer(&self->source.model, gst_cl_novelty_model_close);
   gst_cl_scorer_release(&self->scorer);
   PARENT(GstClFilterClass)->release(filter);
 }
@@ -326,34 +168,31 @@ static void release(GstClFilter *filter) {
 /* What it reads is kept for the stream. */
 static gboolean check(GstClTransform *base, GError **error) {
   GstClNovelty *self = GST_CL_NOVELTY(base);
-  forget(self);
-  self->learning = !self->model_path;
-  return PARENT(GstClTransformClass)->check(base, error) && check_save_path(self, error) &&
-         (self->learning ? (self->network = load_network(self, error)) != NULL
-                         : load_model(self, error));
+  return PARENT(GstClTransformClass)->check(base, error) &&
+         announce(self, gst_cl_novelty_source_start(&self->source, error));
 }
 
 static void setting_applied(GstClTransform *base, gconstpointer field, const GParamSpec *pspec) {
   GstClNovelty *self = GST_CL_NOVELTY(base);
-  if (field == &self->model_path)
-    forget(self);
-  else if (field == &self->network_path)
-    g_clear_pointer(&self->network, g_bytes_unref);
+  if (field == &self->source.model_path)
+    gst_cl_novelty_source_forget(&self->source);
+  else if (field == &self->source.network_path)
+    g_clear_pointer(&self->source.network, g_bytes_unref);
   PARENT(GstClTransformClass)->setting_applied(base, field, pspec);
 }
 
 static gboolean stop(GstBaseTransform *base) {
   const gboolean stopped = PARENT(GstBaseTransformClass)->stop(base);
-  forget(GST_CL_NOVELTY(base));
+  gst_cl_novelty_source_forget(&GST_CL_NOVELTY(base)->source);
   return stopped;
 }
 
 static gboolean sink_event(GstBaseTransform *base, GstEvent *event) {
   GstClNovelty *self = GST_CL_NOVELTY(base);
   GError *error = NULL;
-  if (GST_EVENT_TYPE(event) == GST_EVENT_EOS && self->learning) {
+  if (GST_EVENT_TYPE(event) == GST_EVENT_EOS && self->source.learning) {
     gst_cl_filter_drain(FILTER(self));
-    if (!learn_from_what_came(self, &error))
+    if (!announce(self, gst_cl_novelty_source_finish(&self->source, &error)))
       gst_cl_transform_fail(self, error);
   }
   return PARENT(GstBaseTransformClass)->sink_event(base, event);
@@ -376,7 +215,7 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *p
 }
 
 static void finalize(GObject *object) {
-  forget(GST_CL_NOVELTY(object));
+  gst_cl_novelty_source_forget(&GST_CL_NOVELTY(object)->source);
   gst_clear_structure(&GST_CL_NOVELTY(object)->report);
   PARENT(GObjectClass)->finalize(object);
 }
@@ -385,23 +224,23 @@ static void gst_cl_novelty_init(GstClNovelty *self) {
 }
 
 static void install_properties(GstClNoveltyClass *klass) {
-  gst_cl_install(klass, GstClNovelty, model_path,
+  gst_cl_install(klass, GstClNovelty, source.model_path,
                  g_param_spec_string("model", "Model",
                                      "A file that save-model wrote. With none, it learns first",
                                      NULL, GST_CL_CONFIGURED));
   gst_cl_install(
-      klass, GstClNovelty, network_path,
+      klass, GstClNovelty, source.network_path,
       g_param_spec_string("network", "Network",
                           "For learning: an ImageNet ResNet-18 as safetensors. If unset, "
-                          "the model's own, or else " NETWORK_VARIABLE,
+                          "the model's own, or else " GST_CL_NETWORK_VARIABLE,
                           NULL, GST_CL_CONFIGURED));
   gst_cl_install(
-      klass, GstClNovelty, learn_frames,
+      klass, GstClNovelty, source.learn_frames,
       g_param_spec_int("learn-frames", "Frames to learn",
                        "Learn from this many frames, or until the stream ends: the first "
                        "ones, unless there is a model, and those after each \"learn\" signal",
                        GST_CL_LEAST_LESSONS, G_MAXINT, 32, GST_CL_LIVE));
-  gst_cl_install(klass, GstClNovelty, save_path,
+  gst_cl_install(klass, GstClNovelty, source.save_path,
                  g_param_spec_string("save-model", "Save model",
                                      "When learning ends, write this file for \"model\" to read",
                                      NULL, GST_CL_CONFIGURED));

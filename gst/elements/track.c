@@ -11,8 +11,8 @@
  * ]|
  */
 #include "base/analyser.h"
+#include "base/numbers.h"
 #include "results/fields.h"
-#include "vision/measure/numbers.h"
 #include "vision/measure/tracker.h"
 
 G_DECLARE_FINAL_TYPE(GstClTrack, gst_cl_track, GST, CL_TRACK, GstClAnalyser)

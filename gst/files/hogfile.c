@@ -5,6 +5,8 @@
 #include <string.h>
 #include <yaml.h>
 
+#include "files/wholefile.h"
+
 #define MAX_PATH_LENGTH 1024
 #define MAX_NUMBER_LENGTH 64
 #define BASE64_HEADER 24
@@ -20,19 +22,9 @@ typedef struct {
   guint items;
 } Reader;
 
-gboolean gst_cl_hog_refuse(GError **error, const gchar *format, ...) {
-  va_list args;
-  va_start(args, format);
-  g_autofree gchar *cause = g_strdup_vprintf(format, args);
-  va_end(args);
-  g_autofree gchar *text = g_utf8_make_valid(cause, -1);
-  g_set_error_literal(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ, text);
-  return FALSE;
-}
-
 static gboolean count_item(guint *items, GError **error) {
   return ++*items <= GST_CL_HOG_MAX_VALUES ||
-         gst_cl_hog_refuse(error, "has more than the limit of %d values.", GST_CL_HOG_MAX_VALUES);
+         gst_cl_refuse_file(error, "has more than the limit of %d values.", GST_CL_HOG_MAX_VALUES);
 }
 
 /* Collecting fields */
@@ -47,14 +39,14 @@ static void free_field(gpointer data) {
 /* `name` is NULL for a level that adds nothing to the path. */
 static gboolean enter(Reader *reader, const gchar *name, GError **error) {
   if (reader->depth == GST_CL_HOG_MAX_DEPTH)
-    return gst_cl_hog_refuse(error, "is nested deeper than the limit of %d levels.",
-                             GST_CL_HOG_MAX_DEPTH);
+    return gst_cl_refuse_file(error, "is nested deeper than the limit of %d levels.",
+                              GST_CL_HOG_MAX_DEPTH);
   reader->parent_length[reader->depth++] = reader->path->len;
   if (!name)
     return TRUE;
   if (reader->path->len + strlen(name) >= MAX_PATH_LENGTH)
-    return gst_cl_hog_refuse(error, "has a name longer than the limit of %d bytes.",
-                             MAX_PATH_LENGTH);
+    return gst_cl_refuse_file(error, "has a name longer than the limit of %d bytes.",
+                              MAX_PATH_LENGTH);
   g_string_append(g_string_append_c(reader->path, '/'), name);
   reader->current = NULL;
   return TRUE;
@@ -90,8 +82,8 @@ static gboolean add_base64(Reader *reader, const gchar *text, GError **error) {
   const gsize step = *type == 'd' ? 8 : 4;
   if (left_over || size < BASE64_HEADER || strlen(type) != 1 || !strchr("ifd", *type) ||
       (size - BASE64_HEADER) % step)
-    return gst_cl_hog_refuse(error,
-                             "has base64 that is cut short, or is not of integers or floats.");
+    return gst_cl_refuse_file(error,
+                              "has base64 that is cut short, or is not of integers or floats.");
 
   for (gsize at = BASE64_HEADER; at < size; at += step) {
     gchar digits[G_ASCII_DTOSTR_BUF_SIZE];
@@ -116,8 +108,8 @@ static gboolean add_value(Reader *reader, const gchar *text, GError **error) {
   }
   if (!reader->current) {
     if (reader->fields->len == GST_CL_HOG_MAX_FIELDS)
-      return gst_cl_hog_refuse(error, "has more than the limit of %d fields.",
-                               GST_CL_HOG_MAX_FIELDS);
+      return gst_cl_refuse_file(error, "has more than the limit of %d fields.",
+                                GST_CL_HOG_MAX_FIELDS);
     reader->current = g_new(GstClHogField, 1);
     *reader->current = (GstClHogField){g_strdup(reader->path->str), g_string_new(NULL)};
     g_ptr_array_add(reader->fields, reader->current);
@@ -156,8 +148,8 @@ static gboolean read_xml(Reader *reader, const gchar *text, GError **error) {
       g_markup_parse_context_end_parse(context, &failure))
     return TRUE;
   if (failure->domain == G_MARKUP_ERROR)
-    return gst_cl_hog_refuse(error, "is cut short or is not valid XML: %.200s.", failure->message);
-  return gst_cl_hog_refuse(error, "%s", failure->message);
+    return gst_cl_refuse_file(error, "is cut short or is not valid XML: %.200s.", failure->message);
+  return gst_cl_refuse_file(error, "%s", failure->message);
 }
 
 /* YAML */
@@ -176,7 +168,7 @@ static gboolean take_event(Reader *reader, const yaml_event_t *event, Place *pla
                            GError **error) {
   switch (event->type) {
   case YAML_ALIAS_EVENT:
-    return gst_cl_hog_refuse(error, "has a YAML alias, which OpenCV does not write.");
+    return gst_cl_refuse_file(error, "has a YAML alias, which OpenCV does not write.");
   case YAML_SEQUENCE_START_EVENT:
   case YAML_MAPPING_START_EVENT:
     if (!enter(reader, NULL, error))
@@ -186,7 +178,7 @@ static gboolean take_event(Reader *reader, const yaml_event_t *event, Place *pla
   case YAML_SEQUENCE_END_EVENT:
   case YAML_MAPPING_END_EVENT:
     if (places[reader->depth] == BEFORE_VALUE)
-      return gst_cl_hog_refuse(error, "has a YAML key that is not a name.");
+      return gst_cl_refuse_file(error, "has a YAML key that is not a name.");
     leave(reader);
     break;
   case YAML_SCALAR_EVENT:
@@ -210,7 +202,7 @@ static gboolean take_event(Reader *reader, const yaml_event_t *event, Place *pla
 static gboolean read_yaml(Reader *reader, const gchar *text, GError **error) {
   /* The time that libyaml takes grows with the square of their number. */
   if (strstr(text, "%TAG"))
-    return gst_cl_hog_refuse(error, "has a %%TAG directive, which OpenCV does not write.");
+    return gst_cl_refuse_file(error, "has a %%TAG directive, which OpenCV does not write.");
   /* OpenCV's "%YAML:1.0" is not YAML. Its line break stays, so line numbers are right. */
   if (g_str_has_prefix(text, "%YAML"))
     text += strcspn(text, "\r\n");
@@ -223,8 +215,8 @@ static gboolean read_yaml(Reader *reader, const gchar *text, GError **error) {
   for (gboolean more = TRUE; more && valid;) {
     yaml_event_t event;
     if (!yaml_parser_parse(&parser, &event)) {
-      valid = gst_cl_hog_refuse(error, "is cut short or is not valid YAML: %s, at line %zu.",
-                                parser.problem, parser.problem_mark.line + 1);
+      valid = gst_cl_refuse_file(error, "is cut short or is not valid YAML: %s, at line %zu.",
+                                 parser.problem, parser.problem_mark.line + 1);
       break;
     }
     valid = count_item(&reader->items, error) && take_event(reader, &event, places, error);
@@ -254,13 +246,13 @@ static gboolean read_text(Reader *reader, const gchar *text, GError **error) {
     return read_yaml(reader, *first == '%' ? first : text, error);
 
   if (!strchr(word, '.') && strchr(word, ','))
-    return gst_cl_hog_refuse(error, "has commas but no decimal point. Write 0.5, not 0,5.");
+    return gst_cl_refuse_file(error, "has commas but no decimal point. Write 0.5, not 0,5.");
   return add_value(reader, word, error);
 }
 
 GPtrArray *gst_cl_hog_parse_fields(const gchar *text, gsize size, GError **error) {
   if (strlen(text) != size) {
-    gst_cl_hog_refuse(error, "is not plain text. Unpack it, or save it as UTF-8.");
+    gst_cl_refuse_file(error, "is not plain text. Unpack it, or save it as UTF-8.");
     return NULL;
   }
   if (g_str_has_prefix(text, "\xEF\xBB\xBF"))
@@ -283,9 +275,9 @@ GArray *gst_cl_hog_parse_numbers(const GstClHogField *field, GError **error) {
       return NULL;
     /* Lists that were copied from C source have 0.5f. */
     if (!isfinite(number) || end == word || end + (*end == 'f') != word + length) {
-      gst_cl_hog_refuse(error, "has \"%.*s\" as value %u of %s, which is not a finite number.",
-                        (gint)MIN(length, 24), word, count,
-                        *field->path ? strrchr(field->path, '/') + 1 : "its list");
+      gst_cl_refuse_file(error, "has \"%.*s\" as value %u of %s, which is not a finite number.",
+                         (gint)MIN(length, 24), word, count,
+                         *field->path ? strrchr(field->path, '/') + 1 : "its list");
       return NULL;
     }
     g_array_append_val(numbers, number);

@@ -21,6 +21,3 @@ GPtrArray *gst_cl_hog_parse_fields(const gchar *text, gsize size, GError **error
 
 /* Returns a field's values, which must be finite numbers, as an array of gdouble. */
 GArray *gst_cl_hog_parse_numbers(const GstClHogField *field, GError **error);
-
-/* Sets an error about a model's content. Returns FALSE. */
-gboolean gst_cl_hog_refuse(GError **error, const gchar *format, ...) G_GNUC_PRINTF(2, 3);

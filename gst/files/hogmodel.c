@@ -59,13 +59,13 @@ static gchar *get_word(const Object *object, const gchar *name) {
 static GArray *get_numbers(const Object *object, const gchar *name, gsize count, GError **error) {
   const GstClHogField *field = find(object, name);
   if (!field) {
-    gst_cl_hog_refuse(error, "has no %s. It may be cut short.", name);
+    gst_cl_refuse_file(error, "has no %s. It may be cut short.", name);
     return NULL;
   }
   g_autoptr(GArray) numbers = gst_cl_hog_parse_numbers(field, error);
   if (numbers && count && numbers->len != count) {
-    gst_cl_hog_refuse(error, "has %u values in %s, where there should be %zu.", numbers->len, name,
-                      count);
+    gst_cl_refuse_file(error, "has %u values in %s, where there should be %zu.", numbers->len, name,
+                       count);
     return NULL;
   }
   return g_steal_pointer(&numbers);
@@ -85,7 +85,7 @@ static gboolean get_whole(const Object *object, const gchar *name, gint *first, 
   for (guint i = 0; numbers && i < numbers->len; i++) {
     const gdouble value = g_array_index(numbers, gdouble, i);
     if (value < 0 || value > G_MAXINT || value != floor(value))
-      return gst_cl_hog_refuse(error, "has %g in %s, which is not a count.", value, name);
+      return gst_cl_refuse_file(error, "has %g in %s, which is not a count.", value, name);
     *(i && second ? second : first) = (gint)value;
   }
   return numbers != NULL;
@@ -118,8 +118,8 @@ static GArray *read_descriptor(const Object *hog, GstClHogGeometry *g, GError **
   const gchar *name = find(hog, "SVMDetector/data") ? "SVMDetector/data" : "SVMDetector";
   if (find(hog, name))
     return get_numbers(hog, name, 0, error);
-  gst_cl_hog_refuse(error, "has HOG parameters but no weights (SVMDetector). Call setSVMDetector "
-                           "before saving it.");
+  gst_cl_refuse_file(error, "has HOG parameters but no weights (SVMDetector). Call setSVMDetector "
+                            "before saving it.");
   return NULL;
 }
 
@@ -129,18 +129,18 @@ static gboolean get_svm_sign(const Object *svm, gdouble *sign, GError **error) {
   g_autofree gchar *kernel = get_word(svm, "kernel/type");
   g_autofree gchar *type = get_word(svm, find(svm, "svmType") ? "svmType" : "svm_type");
   if (!g_str_equal(kernel, "LINEAR"))
-    return gst_cl_hog_refuse(
+    return gst_cl_refuse_file(
         error, "is an SVM with the non-linear kernel %.24s. Train a LINEAR one.", kernel);
   if (!type || !(g_str_has_suffix(type, "_SVC") || g_str_has_suffix(type, "_SVR")))
-    return gst_cl_hog_refuse(error, "is an SVM of type %.24s. Train one on two classes.",
-                             type ? type : "unknown");
+    return gst_cl_refuse_file(error, "is an SVM of type %.24s. Train one on two classes.",
+                              type ? type : "unknown");
 
   gint classes = 2;
   *sign = g_str_has_suffix(type, "_SVC") ? -1 : 1;
   if (*sign < 0 && !get_whole(svm, "class_count", &classes, NULL, error))
     return FALSE;
   return classes == 2 ||
-         gst_cl_hog_refuse(
+         gst_cl_refuse_file(
              error, "is an SVM with %d classes. Train one on two classes: background and object.",
              classes);
 }
@@ -158,7 +158,7 @@ static GArray *read_svm(const Object *svm, GError **error) {
       !get_real(svm, "decision_functions/rho", &rho, error))
     return NULL;
   if (length == 0 || used == 0 || used > total) {
-    gst_cl_hog_refuse(error, "uses %d of %d support vectors of length %d.", used, total, length);
+    gst_cl_refuse_file(error, "uses %d of %d support vectors of length %d.", used, total, length);
     return NULL;
   }
 
@@ -177,7 +177,7 @@ static GArray *read_svm(const Object *svm, GError **error) {
   for (gint i = 0; i < used; i++) {
     const gdouble index = indices ? g_array_index(indices, gdouble, i) : i;
     if (index < 0 || index >= total) {
-      gst_cl_hog_refuse(error, "refers to support vector %g, but has %d.", index, total);
+      gst_cl_refuse_file(error, "refers to support vector %g, but has %d.", index, total);
       return NULL;
     }
     const gdouble *vector = &g_array_index(vectors, gdouble, (gsize)index * length);
@@ -216,9 +216,9 @@ static GArray *read_list(const GPtrArray *fields, GError **error) {
     return read_matrix(&(Object){fields, matrix}, error);
   if (fields->len == 1)
     return gst_cl_hog_parse_numbers(fields->pdata[0], error);
-  gst_cl_hog_refuse(error, fields->len == 0
-                               ? "is empty."
-                               : "is not a HOGDescriptor, an SVM or a list of weights.");
+  gst_cl_refuse_file(error, fields->len == 0
+                                ? "is empty."
+                                : "is not a HOGDescriptor, an SVM or a list of weights.");
   return NULL;
 }
 
@@ -235,9 +235,10 @@ static GstClHogModel *read_model(const GPtrArray *fields, GstClHogGeometry geome
   const gsize length = gst_cl_hog_length(&geometry);
   const gsize given = weights->len - (svm != NULL);
   if (given != length && (svm || given != length + 1)) {
-    gst_cl_hog_refuse(error, "has %zu weights, but a %dx%d window needs %zu, or %zu with a bias.%s",
-                      given, geometry.window.x, geometry.window.y, length, length + 1,
-                      hog ? "" : " Set window to the size that it was trained on.");
+    gst_cl_refuse_file(error,
+                       "has %zu weights, but a %dx%d window needs %zu, or %zu with a bias.%s",
+                       given, geometry.window.x, geometry.window.y, length, length + 1,
+                       hog ? "" : " Set window to the size that it was trained on.");
     return NULL;
   }
 
@@ -245,8 +246,8 @@ static GstClHogModel *read_model(const GPtrArray *fields, GstClHogGeometry geome
   for (guint i = 0; i < weights->len; i++) {
     const gdouble weight = g_array_index(weights, gdouble, i);
     if (!(fabs(weight) <= MAX_WEIGHT)) {
-      gst_cl_hog_refuse(error, "has %g as weight %u, but the limit is %g.", weight, i + 1,
-                        MAX_WEIGHT);
+      gst_cl_refuse_file(error, "has %g as weight %u, but the limit is %g.", weight, i + 1,
+                         MAX_WEIGHT);
       return NULL;
     }
     *(i < length ? &model->weights[i] : &model->bias) = (gfloat)weight;
@@ -267,10 +268,10 @@ GstClHogModel *gst_cl_hog_model_load(const gchar *path, const GstClHogGeometry *
                                      GError **error) {
   GStatBuf status;
   if (g_stat(path, &status) == 0 && status.st_size > GST_CL_HOG_MAX_FILE_BYTES) {
-    gst_cl_hog_refuse(error,
-                      "Model \"%s\" has %jd bytes, but the limit is %d MiB. Save only the "
-                      "detector, with HOGDescriptor.save.",
-                      path, (intmax_t)status.st_size, GST_CL_HOG_MAX_FILE_BYTES >> 20);
+    gst_cl_refuse_file(error,
+                       "Model \"%s\" has %jd bytes, but the limit is %d MiB. Save only the "
+                       "detector, with HOGDescriptor.save.",
+                       path, (intmax_t)status.st_size, GST_CL_HOG_MAX_FILE_BYTES >> 20);
     return NULL;
   }
   g_autoptr(GBytes) bytes = gst_cl_read_file("Model", path, error);

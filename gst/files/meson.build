@@ -4,8 +4,11 @@ sources += files(
   'hoggeometry.c',
   'hogmodel.c',
   'linefile.c',
+  'noveltyfile.c',
   'pair.c',
   'referencefile.c',
+  'resnet.c',
+  'safetensors.c',
   'wholefile.c',
 )
 dependencies += yaml_dep

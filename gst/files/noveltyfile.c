@@ -4,13 +4,12 @@
 #include <string.h>
 
 #include "cl/memory/frame.h"
-#include "files/safetensors.h"
+#include "files/wholefile.h"
 
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
 #define MAGIC "CLINSNOV"
 #define FORMAT_VERSION 1
-#define DIGEST_BYTES 32
 #define MAX_PLACES (1 << 15)
 #define ARRAYS 4
 
@@ -27,18 +26,13 @@ static gsize list_arrays(GstClTaught *taught, Array *arrays) {
   const gfloat most = GST_CL_MAX_WEIGHT;
   arrays[0] = (Array){"network", &taught->network, gst_cl_resnet_floats(), -most, most};
   arrays[1] = (Array){"bank", &taught->bank, (gsize)header->bank_rows * GST_CL_FEATURES, 0, most};
-  arrays[2] = (Array){"gists", &taught->gists, (gsize)header->gists * GST_CL_COARSE, 0, most};
+  arrays[2] = (Array){"whole-frame features", &taught->gists, (gsize)header->gists * GST_CL_COARSE,
+                      0, most};
   arrays[3] = (Array){"mask", &taught->coverage, gst_cl_sight_places(&header->sight), 0, 1};
-  gsize size = sizeof *header + DIGEST_BYTES;
+  gsize size = sizeof *header + GST_CL_DIGEST_BYTES;
   for (gint i = 0; i < ARRAYS; i++)
     size += sizeof(gfloat) * arrays[i].count;
   return size;
-}
-
-static void sign(const guint8 *file, gsize size, guint8 *digest) {
-  g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-  g_checksum_update(checksum, file, (gssize)(size - DIGEST_BYTES));
-  g_checksum_get_digest(checksum, digest, &(gsize){DIGEST_BYTES});
 }
 
 GBytes *gst_cl_taught_serialize(const GstClTaught *taught) {
@@ -53,19 +47,8 @@ GBytes *gst_cl_taught_serialize(const GstClTaught *taught) {
   for (gint i = 0; i < ARRAYS; i++)
     g_byte_array_append(file, (const guint8 *)*arrays[i].values, sizeof(gfloat) * arrays[i].count);
   g_byte_array_set_size(file, size);
-  sign(file->data, size, file->data + size - DIGEST_BYTES);
+  gst_cl_digest(file->data, size - GST_CL_DIGEST_BYTES, file->data + size - GST_CL_DIGEST_BYTES);
   return g_byte_array_free_to_bytes(file);
-}
-
-gboolean gst_cl_taught_save(GBytes *bytes, const gchar *path, GError **error) {
-  g_autoptr(GError) failure = NULL;
-  const gboolean saved = g_file_set_contents_full(
-      path, g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes),
-      G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0666, &failure);
-  if (!saved)
-    g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_WRITE,
-                "Model \"%s\" cannot be saved: %s", path, failure->message);
-  return saved;
 }
 
 static gboolean within(gdouble value, gdouble low, gdouble high) {
@@ -111,9 +94,9 @@ static gboolean parse(const guint8 *data, gsize size, GstClTaught *taught, GErro
   if (size != expected)
     return gst_cl_refuse_file(error, "is %s: it has %zu bytes, not %zu",
                               size < expected ? "cut short" : "corrupt", size, expected);
-  guint8 digest[DIGEST_BYTES];
-  sign(data, size, digest);
-  if (memcmp(digest, data + size - DIGEST_BYTES, DIGEST_BYTES) != 0)
+  guint8 digest[GST_CL_DIGEST_BYTES];
+  gst_cl_digest(data, size - GST_CL_DIGEST_BYTES, digest);
+  if (memcmp(digest, data + size - GST_CL_DIGEST_BYTES, GST_CL_DIGEST_BYTES) != 0)
     return gst_cl_refuse_file(error, "is corrupt: its contents do not match its checksum");
 
   const gfloat *next = (const gfloat *)(data + sizeof *header);
@@ -136,6 +119,6 @@ gboolean gst_cl_taught_parse(GBytes *bytes, const gchar *path, GstClTaught *taug
 }
 
 GBytes *gst_cl_taught_load(const gchar *path, GstClTaught *taught, GError **error) {
-  g_autoptr(GBytes) bytes = gst_cl_read_network_file("Model", path, error);
+  g_autoptr(GBytes) bytes = gst_cl_read_small_file("Model", path, GST_CL_MAX_NETWORK_MIB, error);
   return bytes && gst_cl_taught_parse(bytes, path, taught, error) ? g_steal_pointer(&bytes) : NULL;
 }

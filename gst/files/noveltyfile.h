@@ -42,7 +42,6 @@ static inline gint gst_cl_sight_places(const GstClSight *sight) {
 
 /* The file's contents. The magic and the version need not be set. */
 GBytes *gst_cl_taught_serialize(const GstClTaught *taught);
-gboolean gst_cl_taught_save(GBytes *bytes, const gchar *path, GError **error);
 
 /* `taught` points into `bytes`. */
 gboolean gst_cl_taught_parse(GBytes *bytes, const gchar *path, GstClTaught *taught, GError **error);

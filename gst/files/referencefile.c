@@ -12,7 +12,6 @@ G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
 #define MAGIC "CLINSREF"
 #define GREY_VERSION 1 /* for luma, so that older releases read it */
 #define CHANNEL_VERSION 2
-#define DIGEST_BYTES 32
 
 typedef struct {
   gchar magic[8];
@@ -20,16 +19,10 @@ typedef struct {
   guint32 view; /* the channel, and above its 8 bits the colour. Version 1 does not use it */
 } Header;
 
-static void digest_of(const guint8 *data, gsize size, guint8 *digest) {
-  g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-  g_checksum_update(checksum, data, (gssize)size);
-  g_checksum_get_digest(checksum, digest, &(gsize){DIGEST_BYTES});
-}
-
 static gsize file_bytes(const GstClLearned *learned) {
   return sizeof(Header) +
          gst_cl_learned_bytes(learned->width, learned->height, gst_cl_learned_planes(learned)) +
-         DIGEST_BYTES;
+         GST_CL_DIGEST_BYTES;
 }
 
 gboolean gst_cl_learned_is_file(GBytes *bytes) {
@@ -94,9 +87,9 @@ gboolean gst_cl_learned_parse(GBytes *bytes, const gchar *path, GstClLearned *le
     return refuse(error, path, "is %s: it has %zu bytes, but one of %dx%d has %zu",
                   size < file_bytes(learned) ? "cut short" : "corrupt", size, learned->width,
                   learned->height, file_bytes(learned));
-  guint8 digest[DIGEST_BYTES];
-  digest_of(data, size - DIGEST_BYTES, digest);
-  if (memcmp(digest, data + size - DIGEST_BYTES, DIGEST_BYTES) != 0)
+  guint8 digest[GST_CL_DIGEST_BYTES];
+  gst_cl_digest(data, size - GST_CL_DIGEST_BYTES, digest);
+  if (memcmp(digest, data + size - GST_CL_DIGEST_BYTES, GST_CL_DIGEST_BYTES) != 0)
     return refuse(error, path, "is corrupt: its contents do not match its checksum");
   return check_sums(learned, path, error);
 }
@@ -118,15 +111,7 @@ gboolean gst_cl_learned_save(const GstClLearned *learned, const gchar *path, GEr
                              learned->bits,
                              learned->frames,
                              view};
-  memcpy(data + sizeof(Header), learned->sums, size - sizeof(Header) - DIGEST_BYTES);
-  digest_of(data, size - DIGEST_BYTES, data + size - DIGEST_BYTES);
-
-  g_autoptr(GError) failure = NULL;
-  if (g_file_set_contents_full(path, (const gchar *)data, (gssize)size,
-                               G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0666,
-                               &failure))
-    return TRUE;
-  g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_WRITE,
-              "Reference \"%s\" cannot be saved: %s", path, failure->message);
-  return FALSE;
+  memcpy(data + sizeof(Header), learned->sums, size - sizeof(Header) - GST_CL_DIGEST_BYTES);
+  gst_cl_digest(data, size - GST_CL_DIGEST_BYTES, data + size - GST_CL_DIGEST_BYTES);
+  return gst_cl_write_file("Reference", path, data, size, error);
 }

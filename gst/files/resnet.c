@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "files/resnet.h"
 
-#include <glib/gstdio.h>
 #include <math.h>
 
 #include "files/safetensors.h"
 #include "files/wholefile.h"
 
-#define MAX_FILE_MIB 256
 #define EPSILON 1e-5
 
 GstClLayer gst_cl_resnet_layer(gint index) {
@@ -104,7 +102,7 @@ static gboolean fold_all(GBytes *bytes, gfloat *network, GError **error) {
   return TRUE;
 }
 
-GBytes *gst_cl_resnet_parse(GBytes *bytes, const gchar *path, GError **error) {
+static GBytes *parse(GBytes *bytes, const gchar *path, GError **error) {
   g_autofree gfloat *network = g_new0(gfloat, gst_cl_resnet_floats());
   g_autoptr(GError) cause = NULL;
   if (fold_all(bytes, network, &cause))
@@ -117,15 +115,6 @@ GBytes *gst_cl_resnet_parse(GBytes *bytes, const gchar *path, GError **error) {
 }
 
 GBytes *gst_cl_resnet_load(const gchar *path, GError **error) {
-  g_autoptr(GBytes) bytes = gst_cl_read_network_file("Network", path, error);
-  return bytes ? gst_cl_resnet_parse(bytes, path, error) : NULL;
-}
-
-GBytes *gst_cl_read_network_file(const gchar *role, const gchar *path, GError **error) {
-  GStatBuf status;
-  if (g_stat(path, &status) != 0 || status.st_size <= MAX_FILE_MIB << 20)
-    return gst_cl_read_file(role, path, error);
-  gst_cl_refuse_file(error, "%s \"%s\" is too large: it has %zu MiB, and the limit is %d MiB.",
-                     role, path, (gsize)(status.st_size >> 20), MAX_FILE_MIB);
-  return NULL;
+  g_autoptr(GBytes) bytes = gst_cl_read_small_file("Network", path, GST_CL_MAX_NETWORK_MIB, error);
+  return bytes ? parse(bytes, path, error) : NULL;
 }

@@ -5,6 +5,7 @@
 #include <gst/gst.h>
 
 #define GST_CL_RESNET_LAYERS 13
+#define GST_CL_MAX_NETWORK_MIB 256 /* of its file, or of a model that holds it */
 /* No folded weight is larger, so each fits a half. */
 #define GST_CL_MAX_WEIGHT 65000.0F
 
@@ -27,8 +28,4 @@ static inline gsize gst_cl_resnet_floats(void) {
 
 /* The network's floats, from a safetensors file with the names of microsoft/resnet-18, or of timm
  * and torchvision. */
-GBytes *gst_cl_resnet_parse(GBytes *bytes, const gchar *path, GError **error);
 GBytes *gst_cl_resnet_load(const gchar *path, GError **error);
-
-/* gst_cl_read_file(), for a network or a model: a file that is far too large is not read. */
-GBytes *gst_cl_read_network_file(const gchar *role, const gchar *path, GError **error);

@@ -5,6 +5,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "files/wholefile.h"
+
 #define LENGTH_BYTES 8
 #define MAX_INDEX_BYTES (1 << 20)
 /* The JSON parser recurses without a limit. A tensor takes three brackets. */
@@ -14,15 +16,6 @@ struct GstClTensors {
   JsonParser *index;
   GBytes *data;
 };
-
-gboolean gst_cl_refuse_file(GError **error, const gchar *format, ...) {
-  va_list args;
-  va_start(args, format);
-  g_propagate_error(error,
-                    g_error_new_valist(GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ, format, args));
-  va_end(args);
-  return FALSE;
-}
 
 static gboolean parse(GstClTensors *self, GBytes *bytes, GError **error) {
   gsize size = 0;

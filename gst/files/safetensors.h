@@ -17,6 +17,3 @@ gboolean gst_cl_tensors_have(const GstClTensors *self, const gchar *name);
  * may be stored as F32, F16 or BF16. Free with g_free(). */
 gfloat *gst_cl_tensors_read(const GstClTensors *self, const gchar *name, const gint *shape,
                             GError **error);
-
-/* Sets such a cause. Returns FALSE. */
-gboolean gst_cl_refuse_file(GError **error, const gchar *format, ...) G_GNUC_PRINTF(2, 3);

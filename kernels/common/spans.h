@@ -19,6 +19,15 @@
 
 typedef VECTOR(int) span;
 
+/* The `count` values from `pointer` on. PoCL's vload and vstore go one at a time, and a packed
+ * struct does not. That can be assigned to as well. */
+#if SERIAL
+#define IN_A_ROW(type, count, pointer)                                                             \
+  (((global struct __attribute__((packed)) { JOIN(type, count) vector; } *)(pointer))->vector)
+#else
+#define IN_A_ROW(type, count, pointer) JOIN(vload, count)(0, pointer)
+#endif
+
 #if SPAN == 16
 #define LANES ((span)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
 #define EIGHT(v, fold) fold((v).lo, (v).hi)
@@ -56,7 +65,7 @@ INLINE span lanes_of(uint bits) {
   return ((span)bits & ((span)1 << LANES)) != 0;
 }
 
-/* The top left pixel of this item's patch, in a grid made by gst_cl_patches(). */
+/* The top left pixel of this item's patch, in a grid made by gst_cl_patches_of(). */
 INLINE int2 patch_origin(void) {
   return (int2)(get_global_id(0) * SPAN, get_global_id(1) * ROWS);
 }

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Cuts a turned rectangle out of a frame. An item makes one span. */
 #include "common/arithmetic.h"
-#include "locate/neighbours.h"
 
 /* The weights of the pixels from -2 to 3, for a place `t` past pixel 0: the natural cubic spline
  * through those six. It keeps edges sharper than four taps do, and copies whole pixels exactly. */
@@ -16,7 +15,7 @@ INLINE float8 weights(float t) {
 INLINE float8 row_at(INPUT(in), int x, int y) {
 #if SERIAL
   if (x >= 0 && x + 8 <= in_size.x)
-    return convert_float8(SIDE_BY_SIDE(PIXEL, 8, in + row_start(in_size, y) + x));
+    return convert_float8(IN_A_ROW(PIXEL, 8, in + row_start(in_size, y) + x));
 #endif
 #define AT(i) load_pixel(FRAME(in), x + i, y)
   return convert_float8((int8)(AT(0), AT(1), AT(2), AT(3), AT(4), AT(5), 0, 0));

@@ -8,6 +8,7 @@
 #define MODEL levels, points
 /* The variance of a match whose light has not been guessed yet. */
 #define UNKNOWN 100
+#define TOTALS (GST_CL_LOCATE_SUMS - 1) /* the floats of Equations */
 
 INLINE float4 four_pixels(PYRAMID_INPUT, GstClLocateLevel on, int x, int y) {
   return convert_float4((int4)(level_pixel(PYRAMID, on, x, y), level_pixel(PYRAMID, on, x + 1, y),
@@ -17,11 +18,11 @@ INLINE float4 four_pixels(PYRAMID_INPUT, GstClLocateLevel on, int x, int y) {
 
 INLINE float4 four_inner_pixels(PYRAMID_INPUT, GstClLocateLevel on, int x, int y) {
   if (on.level)
-    return convert_float4(SIDE_BY_SIDE(ushort, 4, pyramid + on.start + y * on.pitch + x));
+    return convert_float4(IN_A_ROW(ushort, 4, pyramid + on.start + y * on.pitch + x));
 #if IMAGES
   return four_pixels(PYRAMID, on, x, y);
 #else
-  return convert_float4(SIDE_BY_SIDE(PIXEL, 4, in + (on.top + y) * in_size.z + on.left + x)) *
+  return convert_float4(IN_A_ROW(PIXEL, 4, in + (on.top + y) * in_size.z + on.left + x)) *
          TO_16_BITS;
 #endif
 }
@@ -101,7 +102,7 @@ INLINE void share(Equations *sums, local float *table, local float *totals) {
   vstore8(sums->right, 6, own);
   vstore4(sums->totals, 14, own);
   barrier(CLK_LOCAL_MEM_FENCE);
-  for (int column = get_local_id(0); column < 60; column += get_local_size(0)) {
+  for (int column = get_local_id(0); column < TOTALS; column += get_local_size(0)) {
     float sum = 0;
     for (int item = 0; item < get_local_size(0); item++)
       sum += table[item * GST_CL_LOCATE_SUMS + column];
@@ -272,7 +273,7 @@ INLINE GstClLocateMatch descend(PYRAMID_INPUT, MODEL_INPUT, GstClLocateFit fit,
 kernel void fit_coarsely(PYRAMID_INPUT, MODEL_INPUT, GstClLocateFit fit, global const ulong *chosen,
                          global const float2 *poses, global GstClLocateMatch *matches,
                          local float *table) {
-  local float totals[60];
+  local float totals[TOTALS];
   const ulong peak = chosen[get_group_id(0)];
   const int place = (int)peak - fit.start;
   const float2 pose = poses[peak >> 32 & 0xFFFF];
@@ -348,7 +349,7 @@ kernel void fit_finely(PYRAMID_INPUT, MODEL_INPUT, GstClLocateFit fit,
                        global const GstClLocateMatch *candidates,
                        global const GstClLocateTwin *twins, global GstClLocateMatch *matches,
                        local float *table) {
-  local float totals[60];
+  local float totals[TOTALS];
   local int best;
   const bool second = get_group_id(1);
   GstClLocateMatch match = candidates[get_group_id(0)];

@@ -2,6 +2,7 @@
 /* The coarse half of a search: the pyramid, every pose at every place of its top, and the choice of
  * the best places. Edges are compared by direction alone, so light does not matter, and a covered
  * part loses only the share that is covered. */
+#include "common/plane.h"
 #include "locate/pyramid.h"
 
 #if SERIAL
@@ -82,7 +83,7 @@ kernel void find_directions(PYRAMID_INPUT, GstClLocateLevel top, GstClLocateScan
 #if SERIAL
 #define COLUMNS SPAN
 typedef span columns;
-#define LOAD_COLUMNS(pointer) SIDE_BY_SIDE(int, SPAN, pointer)
+#define LOAD_COLUMNS(pointer) IN_A_ROW(int, SPAN, pointer)
 #else
 #define COLUMNS 1
 typedef int columns;
@@ -141,11 +142,11 @@ kernel void list_peaks(global const int *best, GstClLocateScan scan, global ulon
 #pragma unroll
   for (int i = 0; i < 4; i++) {
     const int step = i < 3 ? scan.pitch + i - 1 : 1;
-    wins &= here > SIDE_BY_SIDE(int, SPAN, best + at - step);
-    wins &= here >= SIDE_BY_SIDE(int, SPAN, best + at + step);
+    wins &= here > IN_A_ROW(int, SPAN, best + at - step);
+    wins &= here >= IN_A_ROW(int, SPAN, best + at + step);
   }
   for (uint bits = bits_of(wins); bits; bits &= bits - 1) {
-    const int place = at + 31 - clz(bits & -bits);
+    const int place = at + lowest(bits);
     peaks[atomic_inc(peak_count)] = upsample((uint)best[place], (uint)place);
   }
 }

@@ -71,7 +71,6 @@ INLINE span finish(span gx, span gy, int output, int norm, Scale scale) {
   return is_signed ? (g < 0 ? 32768 - value : min(32768 + value, (span)65535)) : value;
 }
 
-/* mode: output, norm, border, border value. */
 INLINE void sobel(const int size, INPUT(in), OUTPUT(out), Mode mode, Scale scale) {
   const int radius = size / 2;
   const int2 at = patch_origin();

@@ -6,11 +6,11 @@
 
 /* A straight row of samples: its first, and the step to the next. */
 typedef struct {
-  float x, y, dx, dy;
+  cl_float x, y, dx, dy;
 } Strand;
 
 typedef struct {
-  int profiles;
-  int strands; /* that each is the mean of */
-  int length;
+  cl_int profiles;
+  cl_int strands; /* that each is the mean of */
+  cl_int length;
 } ProfileLayout;

@@ -20,7 +20,7 @@ kernel void restart(global CELL *pool, int rows, global const floats *bank, int 
     STORE(bank[at / SPAN], pool + at);
     squares += bank[at / SPAN] * bank[at / SPAN];
   }
-  norms[row] = total_of(squares);
+  norms[row] = float_sum_of(squares);
 }
 
 /* An item nominates a row of its slice, or -1. After `kept` rows the pool has pictures of `places`
@@ -73,7 +73,7 @@ kernel void pick(global const CELL *pool, global const float *nearest, global co
         const floats difference = LOAD(other + at) - LOAD(picked + at);
         sum += difference * difference;
       }
-      distances[i] = fmin(distances[i], total_of(sum));
+      distances[i] = fmin(distances[i], float_sum_of(sum));
     }
   }
 }

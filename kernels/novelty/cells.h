@@ -31,7 +31,7 @@ typedef VECTOR(float) floats;
 
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
-DEFINE_FOLD(total_of, float, PLUS)
+DEFINE_FOLD(float_sum_of, float, PLUS)
 DEFINE_FOLD(least_of, float, LESSER)
 DEFINE_FOLD(greatest_of, float, GREATER)
 

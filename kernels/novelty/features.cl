@@ -62,7 +62,7 @@ kernel void describe(global const CELL *cells, GstClWalk fine, GstClWalk coarse,
     global CELL *out = features + row * GST_CL_FEATURES + at;
     STORE(sum, out);
     const floats stored = LOAD(out);
-    squares[at / SPAN] = total_of(stored * stored);
+    squares[at / SPAN] = float_sum_of(stored * stored);
   }
 
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -121,7 +121,7 @@ INLINE float distance_to_gists(global const floats *gist, global const floats *k
       const floats difference = gist[k] - known[i * (GST_CL_COARSE / SPAN) + k];
       sum += difference * difference;
     }
-    least = fmin(least, total_of(sum));
+    least = fmin(least, float_sum_of(sum));
   }
   return sqrt(-greatest_in_group(-least, shared));
 }

@@ -50,19 +50,24 @@ kernel void shrink(global PIXEL *pyramid, GstClLevel below, GstClLevel level) {
       JOIN(convert_, FOUR)((pairs.even + pairs.odd + 8) >> 4);
 }
 
-INLINE int2 centre_of(GstClSearch search, global const int2 *shifts) {
+INLINE int2 centre_of(GstClShiftSearch search, global const int2 *shifts) {
   const int2 limit = search.limit;
   return search.zoom ? clamp(shifts[0] * search.zoom, -limit, limit) : (int2)0;
 }
 
 /* A line is TAPS shifts side by side. These many make a row of shifts. */
-INLINE int lines_across(GstClSearch search) {
+INLINE int lines_across(GstClShiftSearch search) {
   return (2 * search.radius + TAPS) / TAPS;
 }
 
-/* Left, top, width, and the rows that are looked at. The whole frame's window leaves out the border
+typedef struct {
+  int2 start;
+  int width, rows; /* that are looked at */
+} Window;
+
+/* The whole frame's window leaves out the border
  * that a shift up to the limit would pair with nothing. */
-INLINE int4 window_of(GstClSearch search, GstClLevel level, int index) {
+INLINE Window window_of(GstClShiftSearch search, GstClLevel level, int index) {
   const int2 size = (int2)(level.width, level.height);
   int2 start = min((int2)search.limit, size / 4), end = size - start;
   if (search.tiles > 1) {
@@ -70,7 +75,7 @@ INLINE int4 window_of(GstClSearch search, GstClLevel level, int index) {
     start = max(tile * size / search.tiles - TILE_MARGIN, (int2)0);
     end = min((tile + 1) * size / search.tiles + TILE_MARGIN, size);
   }
-  return (int4)(start, end.x - start.x, (end.y - start.y - 1) / search.row_step + 1);
+  return (Window){start, end.x - start.x, (end.y - start.y - 1) / search.row_step + 1};
 }
 
 /* A CPU keeps sums of products in vectors. A GPU has not the registers for that. */
@@ -136,23 +141,24 @@ INLINE void add_cell(global const PIXEL *frame, global const PIXEL *reference, G
 /* A row of work-groups does a line in one window, the greatest shift first. Its items share out the
  * window's cells, neighbours side by side. The last search has a further line, from no shift. */
 kernel void correlate(global const PIXEL *frame, global const PIXEL *reference, GstClLevel level,
-                      GstClSearch search, global const int2 *shifts, global uint *totals,
+                      GstClShiftSearch search, global const int2 *shifts, global uint *totals,
                       local ulong *table) {
   const int side = 2 * search.radius + 1, blocks = lines_across(search), line = get_group_id(1);
   int2 shift = centre_of(search, shifts) - search.radius +
                (int2)(line % blocks * TAPS + TAPS - 1, line / blocks % side);
   if (search.last && line == blocks * side)
     shift = 0;
-  const int4 window = window_of(search, level, line / blocks / side);
+  const Window window = window_of(search, level, line / blocks / side);
 
   local ulong *moments = SHARES(table, MOMENTS);
   for (int i = 0; i < MOMENTS; i++)
     moments[i] = 0;
-  const int across = (window.z + SPAN - 1) / SPAN, down = (window.w - 1) / search.cell_rows + 1;
+  const int across = (window.width + SPAN - 1) / SPAN,
+            down = (window.rows - 1) / search.cell_rows + 1;
   for (int cell = get_global_id(0); cell < across * down; cell += get_global_size(0)) {
     const int x = cell % across * SPAN, row = cell / across * search.cell_rows;
-    add_cell(frame, reference, level, window.xy + (int2)(x, row * search.row_step), shift,
-             window.z - x, min(window.w - row, search.cell_rows), search.row_step, moments);
+    add_cell(frame, reference, level, window.start + (int2)(x, row * search.row_step), shift,
+             window.width - x, min(window.rows - row, search.cell_rows), search.row_step, moments);
   }
   add_shares(totals + 2 * MOMENTS * line, table, MOMENTS);
 }
@@ -173,7 +179,7 @@ INLINE uint likeness(global const uint *totals, int tap, ulong n) {
 }
 
 /* The same for shift `index` of a search's square. */
-INLINE uint likeness_at(global const uint *totals, GstClSearch search, int index, ulong n) {
+INLINE uint likeness_at(global const uint *totals, GstClShiftSearch search, int index, ulong n) {
   const int side = 2 * search.radius + 1, x = index % side;
   return likeness(totals + 2 * MOMENTS * (index / side * lines_across(search) + x / TAPS),
                   TAPS - 1 - x % TAPS, n);
@@ -189,12 +195,12 @@ INLINE bool is_evident(uint alike, uint rival, ulong n) {
  * earn its distance from the centre, so that plain or striped windows stay there. A tile has few
  * pixels to go by, so it pays more, and moves only for a good likeness. `bests` holds each item's
  * best within the limit, and past it. */
-kernel void choose(GstClLevel level, GstClSearch search, global int2 *shifts, global uint *totals,
-                   local ulong2 *bests) {
+kernel void choose(GstClLevel level, GstClShiftSearch search, global int2 *shifts,
+                   global uint *totals, local ulong2 *bests) {
   const int side = 2 * search.radius + 1, lines = lines_across(search) * side;
   const int2 centre = centre_of(search, shifts);
-  const int4 window = window_of(search, level, get_group_id(0));
-  const ulong n = (ulong)window.z * window.w;
+  const Window window = window_of(search, level, get_group_id(0));
+  const ulong n = (ulong)window.width * window.rows;
   const bool tile = search.tiles > 1;
   totals += get_group_id(0) * 2 * MOMENTS * lines;
 

@@ -68,11 +68,7 @@ kernel void halve_frame(INPUTS(in), global const int2 *shifts, int shifted, glob
 INLINE float8 load_eight(global const float *pyramid, GstClLevel level, int x, int y) {
   global const float *row = pyramid + level.first + clamp(y, 0, level.height - 1) * level.pitch;
   if (x >= 0 && x + 8 <= level.width)
-#if SERIAL
-    return ((global const struct __attribute__((packed)) { float8 eight; } *)(row + x))->eight;
-#else
-    return vload8(0, row + x);
-#endif
+    return IN_A_ROW(float, 8, row + x);
   const int8 at = clamp(x + EIGHT_LANES, (int8)0, (int8)(level.width - 1));
   return (float8)(row[at.s0], row[at.s1], row[at.s2], row[at.s3], row[at.s4], row[at.s5],
                   row[at.s6], row[at.s7]);

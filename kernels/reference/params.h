@@ -22,7 +22,7 @@ typedef struct {
   cl_int row_step;  /* it looks at every so many rows */
   cl_int cell_rows; /* and an item adds up so many of those at a time: at most 32 */
   cl_int last; /* for the whole frame. It also tries no shift at all, and looks past the limit */
-} GstClSearch;
+} GstClShiftSearch;
 
 /* What the search for the whole frame found. The tiles' shifts follow it, as int2. */
 typedef struct {
@@ -38,10 +38,11 @@ typedef struct {
 
 typedef struct {
   GstClLevel level;
-  cl_int scale;                    /* the frame's pixels to one of the level's */
-  cl_int last_across, last_down;   /* the cells of the round before; 0 if there was none */
-  cl_int last_coarser;             /* they were on the next level up */
-  cl_int limit, shifted, relights; /* "flex", and whether "align" and "normalize" are on */
+  cl_int scale;                  /* the frame's pixels to one of the level's */
+  cl_int last_across, last_down; /* the cells of the round before; 0 if there was none */
+  cl_int last_coarser;           /* they were on the next level up */
+  cl_int limit, shifted;         /* "flex", and whether "align" is on */
+  cl_int relights;               /* "normalize" or "shadows" is */
 } GstClFlexRound;
 
 typedef struct {

@@ -51,7 +51,8 @@ INLINE int band_end(int mean, int end, uint sum, ulong scatter, int frames, int 
   return level;
 }
 
-/* It runs once for each value of sigma, so it is plain rather than fast. */
+/* An item does a patch, a pixel at a time. It runs once for each value of sigma, so it is plain
+ * rather than fast. */
 kernel void band(global ulong *squares, int plane, int frames, int hundredths, OUTPUT(centre),
                  OUTPUT(low), OUTPUT(high)) {
   const int2 at = patch_origin();

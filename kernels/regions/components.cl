@@ -4,7 +4,8 @@
 #include "regions/components.h"
 #include "regions/select.h"
 
-/* For any frame, each pass is a launch over the whole plane. */
+/* For any frame, each pass is a launch over the whole plane, in which an item does the words of
+ * FOR_EACH_WORD(). */
 
 kernel void seed(global const uint *plane, GstClPlaneShape size, global uint *records,
                  global uint *shortlist) {

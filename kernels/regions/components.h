@@ -2,9 +2,9 @@
 /* Connected components of a bit plane, and their statistics, by union-find, a word at a time.
  *
  * A node is a run of set bits within one word, so an empty word costs one load and a full one costs
- * one node. A node's label is its parent, which comes earlier in raster order; or, for a root, ROOT
- * plus the slot of its record. Three passes do it for any shape, and all their sums are integers,
- * so the order in which items run does not show in the result. */
+ * one node. A node's label is its parent, which comes earlier in raster order; or, for a root,
+ * ROOT_BIT plus the slot of its record. Three passes do it for any shape, and all their sums are
+ * integers, so the order in which items run does not show in the result. */
 #include "common/plane.h"
 #include "common/totals.h"
 #include "regions/params.h"
@@ -15,7 +15,7 @@
 #define REGION_WORDS REGION_PLAIN_WORDS
 #endif
 
-#define ROOT 0x80000000u
+#define ROOT_BIT 0x80000000u
 #define NONE 0xFFFFFFFFu
 
 /* Words that other items change meanwhile. OpenCL 1.2 has no atomic load or store, but on these
@@ -111,7 +111,7 @@ INLINE void seed_word(global const uint *plane, GstClPlaneShape size, global uin
 
   uint slot = roots ? atomic_add(shortlist + SHORTLIST_RECORDS, popcount(roots)) : 0;
   for (; roots; roots &= roots - 1, slot++) {
-    labels[lowest(roots) / 2] = ROOT | slot;
+    labels[lowest(roots) / 2] = ROOT_BIT | slot;
     for (int i = 0; i < REGION_WORDS; i++)
       records[(size_t)slot * REGION_WORDS + i] = 0;
   }
@@ -121,10 +121,10 @@ INLINE void seed_word(global const uint *plane, GstClPlaneShape size, global uin
 INLINE uint2 find(global uint *labels, uint node) {
   for (;;) {
     const uint parent = PEEK(labels + node);
-    if (parent & ROOT)
+    if (parent & ROOT_BIT)
       return (uint2)(node, parent);
     const uint next = PEEK(labels + parent);
-    if (next & ROOT)
+    if (next & ROOT_BIT)
       return (uint2)(parent, next);
     POKE(labels + node, next);
     node = next;
@@ -155,7 +155,7 @@ INLINE void join_word(global const uint *plane, GstClPlaneShape size, global uin
 }
 
 INLINE uint slot_of(global uint *records, GstClPlaneShape size, int index, uint run) {
-  return find(LABELS(records, size), index * 16 + lowest(run) / 2).y & ~ROOT;
+  return find(LABELS(records, size), index * 16 + lowest(run) / 2).y & ~ROOT_BIT;
 }
 
 typedef struct {

@@ -15,6 +15,3 @@ typedef struct {
 
 /* Adds to `warnings` what the user should know about the pictures. */
 GstClPattern *gst_cl_pattern_load(const GstClModelFile *file, GPtrArray *warnings, GError **error);
-
-/* The name of a custom upstream query. Whoever has a model sets "width" and "height" in it. */
-#define GST_CL_MODEL_SIZE_QUERY "GstClModelSize"

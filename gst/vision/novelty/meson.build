@@ -1,8 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 sources += files(
-  '../../files/noveltyfile.c',
-  '../../files/resnet.c',
-  '../../files/safetensors.c',
   'learner.c',
   'limits.c',
   'model.c',
@@ -11,5 +8,6 @@ sources += files(
   'product.c',
   'scorer.c',
   'sight.c',
+  'source.c',
 )
 elements += 'novelty'

@@ -49,7 +49,7 @@ static gint select_into(GstClPool *self, guint64 left_out, const GstClBuffer *ba
                   GST_CL_INT(count), GST_CL_BUFFER(bank), GST_CL_INT(first),
                   GST_CL_LOCAL(sizeof(gfloat) * GROUP));
     gst_cl_pack_bank(&self->math, bank, first, GST_CL_BLOCK, &self->block);
-    gst_cl_search(&self->math, pool, rows, &self->block, GST_CL_BLOCK);
+    gst_cl_places_search(&self->math, pool, rows, &self->block, GST_CL_BLOCK);
   }
   return wanted;
 }

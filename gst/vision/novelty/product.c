@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "vision/novelty/product.h"
 
-#include <CL/cl_ext.h>
-#include <string.h>
-
 #define TILE GST_CL_TILE
 #define MAX_TEAMS 8
 /* About as many as a large GPU needs to hide its memory's latency. */
@@ -11,14 +8,7 @@
 #define BYTES_PER_TEAM (sizeof(gfloat) * TILE * TILE)
 
 gboolean gst_cl_math_can_halve(const GstClDevice *device) {
-  gsize size = 0;
-  clGetDeviceInfo(device->id, CL_DEVICE_EXTENSIONS, 0, NULL, &size);
-  g_autofree gchar *extensions = g_malloc0(size + 1);
-  clGetDeviceInfo(device->id, CL_DEVICE_EXTENSIONS, size, extensions, NULL);
-  cl_uint major = 0;
-  if (strstr(extensions, "cl_nv_device_attribute_query"))
-    clGetDeviceInfo(device->id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, sizeof major, &major, NULL);
-  return major >= 8 && device->max_items[0] >= TILE;
+  return gst_cl_device_nvidia_generation(device) >= 8 && device->max_items[0] >= TILE;
 }
 
 GstClProgram *gst_cl_math_program(const GstClMath *math, const gchar *file,
@@ -93,10 +83,14 @@ void gst_cl_mix_filter(const gfloat *filter, gint channels, gfloat *mixed) {
             24;
 }
 
-void gst_cl_search(const GstClMath *math, const GstClPlaces *places, gint rows,
-                   const GstClBuffer *matrix, gint count) {
-  const GstClProduct product = {
-      rows, rows, count, .in = {.step = GST_CL_FEATURES}, .runs = 1, .run = GST_CL_FEATURES};
+void gst_cl_places_search(const GstClMath *math, const GstClPlaces *places, gint rows,
+                          const GstClBuffer *matrix, gint count) {
+  const GstClProduct product = {.rows = rows,
+                                .width = rows,
+                                .columns = count,
+                                .in = {.step = GST_CL_FEATURES},
+                                .runs = 1,
+                                .run = GST_CL_FEATURES};
   const GstClGrid grid = grid_of(math, &product);
   gst_cl_launch(program(math), "search", grid, GST_CL_STRUCT(&product),
                 GST_CL_BUFFER(&places->features), GST_CL_BUFFER(matrix),

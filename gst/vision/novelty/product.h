@@ -52,8 +52,8 @@ void gst_cl_convolve_strips(const GstClMath *math, const GstClProduct *product,
 void gst_cl_mix_filter(const gfloat *filter, gint channels, gfloat *mixed);
 
 /* Lowers the first `rows` distances to those from the `count` rows of a packed bank. */
-void gst_cl_search(const GstClMath *math, const GstClPlaces *places, gint rows,
-                   const GstClBuffer *matrix, gint count);
+void gst_cl_places_search(const GstClMath *math, const GstClPlaces *places, gint rows,
+                          const GstClBuffer *matrix, gint count);
 
 void gst_cl_places_reserve(GstClPlaces *self, const GstClMath *math, gint rows);
 void gst_cl_places_release(GstClPlaces *self);

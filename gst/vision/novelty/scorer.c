@@ -28,7 +28,7 @@ const GstClNoveltyHead *gst_cl_scorer_run(GstClScorer *self, const GstClNoveltyM
   gst_cl_network_show(&self->network, shot);
   gst_cl_network_run(&self->network, &model->weights);
   gst_cl_network_describe(&self->network, &self->places, 0, &self->gist, 0);
-  gst_cl_search(&math, &self->places, places, &model->bank, header->bank_rows);
+  gst_cl_places_search(&math, &self->places, places, &model->bank, header->bank_rows);
   gst_cl_network_rate(&self->network, &self->places, 0, &self->gist, &yardstick, &self->rating, 0);
   enlarge(self, shot, stage, TRUE);
   return gst_cl_queue_read(shot->queue, &self->rating, rating_bytes);

@@ -76,6 +76,17 @@ static gboolean same_mask(const GstClSight *sight, const GstClArea *area,
   return TRUE;
 }
 
+static gboolean refuse_channel(const GstClSight *old, GError **error) {
+  static const gchar *const names[] = {"red", "green", "blue"};
+  g_autofree gchar *distance = g_strdup_printf("distance, with color=#%06x", old->color);
+  const gboolean named = old->channel >= GST_CL_CHANNEL_RED && old->channel <= GST_CL_CHANNEL_BLUE;
+  return gst_cl_bad_setting(
+      error, "The model was taught with another \"channel\": %s. Set that, or teach it again.",
+      named                                     ? names[old->channel - GST_CL_CHANNEL_RED]
+      : old->channel == GST_CL_CHANNEL_DISTANCE ? distance
+                                                : "auto");
+}
+
 gboolean gst_cl_sight_fit(GstClSight *sight, const GstClArea *area, const GstClTaught *taught,
                           gchar **remark, GError **error) {
   const GstClSight *old = &taught->header.sight;
@@ -101,8 +112,7 @@ gboolean gst_cl_sight_fit(GstClSight *sight, const GstClArea *area, const GstClT
                               "The model was not taught with the present \"mask\", or lack of "
                               "one. Set the same mask as then, or teach it again.");
   if (sight->channel != old->channel || sight->color != old->color)
-    return gst_cl_bad_setting(error, "The model was taught with another \"channel\" or \"color\". "
-                                     "Set the same as then, or teach it again.");
+    return refuse_channel(old, error);
   if (sight->planes < old->planes)
     return gst_cl_bad_setting(error, "The model was taught in colour, but these frames are grey. "
                                      "Give it colour frames, or teach it again.");

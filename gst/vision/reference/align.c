@@ -47,7 +47,7 @@ static void build(const Pyramids *self, const GstClBuffer *pyramid, const GstClF
                   GST_CL_BUFFER(pyramid), GST_CL_STRUCT(&levels[i - 1]), GST_CL_STRUCT(&levels[i]));
 }
 
-static void search(const Pyramids *self, const GstClLevel *level, GstClSearch s) {
+static void search(const Pyramids *self, const GstClLevel *level, GstClShiftSearch s) {
   GstClQueue *queue = self->queue;
   GstClAlignment *owner = self->owner;
   const gsize side = 2 * s.radius + 1;
@@ -104,15 +104,19 @@ GstClShifts gst_cl_align(GstClAlignment *self, GstClQueue *queue, const GstClFra
   /* An odd step, which the pitch of a drawn pattern is unlikely to be a multiple of. */
   const gint row_step = settings.rough ? MIN(format->height / MIN_SIDE_TO_SHRINK, 5) | 1 : 1;
   for (gint i = top; i >= 0; i--)
-    search(&pyramids, &levels[i],
-           (GstClSearch){.radius = i < top ? REFINE_RADIUS : limit_on_level(limit, i) + (i == 0),
-                         .zoom = i < top ? ZOOM : 0,
-                         .limit = limit_on_level(limit, i),
-                         .tiles = 1,
-                         .row_step = i == 0 ? row_step : 1,
-                         .last = i == 0});
+    search(
+        &pyramids, &levels[i],
+        (GstClShiftSearch){.radius = i < top ? REFINE_RADIUS : limit_on_level(limit, i) + (i == 0),
+                           .zoom = i < top ? ZOOM : 0,
+                           .limit = limit_on_level(limit, i),
+                           .tiles = 1,
+                           .row_step = i == 0 ? row_step : 1,
+                           .last = i == 0});
   if (settings.tiles > 1)
-    search(&pyramids, levels, (GstClSearch){MIN(limit, TILE_RADIUS), 1, limit, settings.tiles});
+    search(
+        &pyramids, levels,
+        (GstClShiftSearch){
+            .radius = MIN(limit, TILE_RADIUS), .zoom = 1, .limit = limit, .tiles = settings.tiles});
   return (GstClShifts){&self->shifts, settings.tiles};
 }
 

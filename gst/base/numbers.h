@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The coordinates in a property's text. */
+/* The numbers in a property's text. */
 #pragma once
 
 #include <glib.h>

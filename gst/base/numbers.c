@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "vision/measure/numbers.h"
+#include "base/numbers.h"
 
 #include <math.h>
 
