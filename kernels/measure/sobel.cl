@@ -77,7 +77,6 @@ INLINE void sobel(const int size, INPUT(in), OUTPUT(out), Mode mode, Scale scale
   if (outside(at, in_size))
     return;
 
-  const span x = at.x + LANES;
   /* Bit i is set if column at.x - radius + i is in the frame. */
   const uint columns = (1u << min(in_size.x - at.x + radius, 31)) - (1u << max(radius - at.x, 0));
   const int end = min(at.y + ROWS, in_size.y);
@@ -86,15 +85,6 @@ INLINE void sobel(const int size, INPUT(in), OUTPUT(out), Mode mode, Scale scale
   for (int y = at.y - radius; y < end + radius; y++) {
     span taps[7];
     load_taps(FRAME(in), at.x, y, radius, taps);
-    if (mode.border == BORDER_CONSTANT) {
-      const uint inside = y >= 0 && y < in_size.y ? columns : 0;
-#pragma unroll
-      for (int i = 0; i < 7; i++)
-        if (i < size)
-          taps[i] =
-              ((span)inside & (span)(1 << i) << LANES) != 0 ? taps[i] : (span)mode.border_value;
-    }
-
 #pragma unroll
     for (int i = 0; i < 6; i++) {
       if (i == size - 1)
@@ -102,8 +92,20 @@ INLINE void sobel(const int size, INPUT(in), OUTPUT(out), Mode mode, Scale scale
       smoothed[i] = smoothed[i + 1];
       derived[i] = derived[i + 1];
     }
-    smoothed[size - 1] = smooth(taps, size);
-    derived[size - 1] = derive(taps, size);
+    /* Each branch filters for itself: taps that either could have made take too many registers. */
+    if (mode.border == BORDER_CONSTANT) {
+      const uint inside = y >= 0 && y < in_size.y ? columns : 0;
+      span over_border[7];
+#pragma unroll
+      for (int i = 0; i < 7; i++)
+        if (i < size)
+          over_border[i] = lanes_of(inside >> i) & (taps[i] - mode.border_value);
+      smoothed[size - 1] = smooth(over_border, size) + (mode.border_value << (size - 1));
+      derived[size - 1] = derive(over_border, size);
+    } else {
+      smoothed[size - 1] = smooth(taps, size);
+      derived[size - 1] = derive(taps, size);
+    }
 
     const int centre = y - radius;
     if (centre < at.y)
@@ -111,8 +113,8 @@ INLINE void sobel(const int size, INPUT(in), OUTPUT(out), Mode mode, Scale scale
 
     span gx = smooth(derived, size), gy = derive(smoothed, size);
     if (mode.border == BORDER_ZERO) {
-      const int inner = centre >= radius && y < in_size.y ? max(in_size.x - 2 * radius, 0) : 0;
-      const span inside = AS(uint)(x - radius) < (uint)inner;
+      const span inside =
+          lanes_of(centre >= radius && y < in_size.y ? columns & columns >> 2 * radius : 0);
       gx &= inside;
       gy &= inside;
     }

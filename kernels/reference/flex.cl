@@ -74,6 +74,14 @@ INLINE float8 load_eight(global const float *pyramid, GstClLevel level, int x, i
                   row[at.s6], row[at.s7]);
 }
 
+/* What load_eight() gives at x + 1, or at x - 1, from what it gave at x. */
+INLINE float8 next_eight(float8 eight, global const float *pyramid, GstClLevel level, int x, int y,
+                         const int way) {
+  const float one = pyramid[level.first + clamp(y, 0, level.height - 1) * level.pitch +
+                            clamp(way > 0 ? x + 8 : x - 1, 0, level.width - 1)];
+  return way > 0 ? (float8)(eight.s1234, eight.s567, one) : (float8)(one, eight.s0123, eight.s456);
+}
+
 /* An item makes 8 x 2 pixels. */
 kernel void halve(global float *pyramid, GstClLevel below, GstClLevel level) {
   const int x = get_global_id(0) * CELL, top = get_global_id(1) * 2;
@@ -178,7 +186,7 @@ kernel void flex_round(global const float *frames, global const float *reference
 #pragma unroll
   for (int i = 0; i <= CELL; i++) {
     const float8 left = load_eight(frames, level, from.x, from.y + i);
-    frame[i] = left + part.x * (load_eight(frames, level, from.x + 1, from.y + i) - left);
+    frame[i] = left + part.x * (next_eight(left, frames, level, from.x, from.y + i, 1) - left);
     if (i)
       frame[i - 1] += part.y * (frame[i] - frame[i - 1]);
   }
@@ -197,25 +205,25 @@ kernel void flex_round(global const float *frames, global const float *reference
 
   const float bias = total(folded(reference[CELL / 2 + 1] - gain * frame[CELL / 2])) * 0.125f;
   /* Four lanes each: with eight, Intel's graphics run out of registers. */
-  float4 count = 0, x = 0, y = 0, e = 0, xx = 0, xy = 0, yy = 0, xe = 0, ye = 0, ee = 0;
+  float4 x = 0, y = 0, e = 0, xx = 0, xy = 0, yy = 0, xe = 0, ye = 0, ee = 0;
+  float count = 0;
 #pragma unroll
   for (int i = 0; i < CELL; i++) {
     const int row = at.y + i;
     const float8 used =
         across ? (float8)(row >= first.y && row <= end.y && row < level.height ? 1.0f : 0.0f)
                : (float8)0;
-    const float8 gx = (load_eight(references, level, at.x + 1, row) -
-                       load_eight(references, level, at.x - 1, row)) *
+    const float8 gx = (next_eight(reference[i + 1], references, level, at.x, row, 1) -
+                       next_eight(reference[i + 1], references, level, at.x, row, -1)) *
                       0.5f * used;
     const float8 gy = (reference[i + 2] - reference[i]) * 0.5f * used;
     const float8 error = (reference[i + 1] - gain * frame[i] - bias) * used;
-    count += folded(used), x += folded(gx), y += folded(gy), e += folded(error);
+    count += total(folded(used)), x += folded(gx), y += folded(gy), e += folded(error);
     xx += folded(gx * gx), xy += folded(gx * gy), yy += folded(gy * gy);
     xe += folded(gx * error), ye += folded(gy * error), ee += folded(error * error);
   }
 
-  const float each = reciprocal(max(total(count), 1.0f)), sx = total(x), sy = total(y),
-              se = total(e);
+  const float each = reciprocal(max(count, 1.0f)), sx = total(x), sy = total(y), se = total(e);
   const float a = max(total(xx) - sx * sx * each, 0.0f), c = max(total(yy) - sy * sy * each, 0.0f);
   const float b = total(xy) - sx * sy * each;
   const float p = total(xe) - sx * se * each, q = total(ye) - sy * se * each;
