@@ -95,6 +95,13 @@ void gst_cl_compare_with_itself(const GstClCompareJob *job) {
   subtract(job, job->frame);
 }
 
+static gboolean lies_near_border(const GstClRegions *regions, gint margin) {
+  const GstClFormat *format = &regions->format;
+  return !gst_cl_area_meets(
+      &regions->area, format,
+      (GstVideoRectangle){margin, margin, format->width - 2 * margin, format->height - 2 * margin});
+}
+
 GstClFindings gst_cl_compare(GstClComparison *self, GstClReference *reference,
                              const GstClTolerances *tolerances, const GstClCompareJob *job) {
   GstClQueue *queue = job->regions->queue;
@@ -118,7 +125,9 @@ GstClFindings gst_cl_compare(GstClComparison *self, GstClReference *reference,
   else
     subtract(job, band.centre);
 
-  GstClFindings findings = {.flex = tolerances->flex};
+  GstClFindings findings = {0};
+  if (tolerances->flex && lies_near_border(job->regions, tolerances->align + tolerances->flex))
+    findings.field = gst_cl_flex_read(&self->flex, queue);
   if (shifts.tiles)
     findings.shift = gst_cl_queue_read(queue, shifts.buffer, sizeof(GstClShift));
   if (rule.lights == GST_CL_ONE_LIGHT)
@@ -158,15 +167,14 @@ static void collect_shift(const GstClShift *shift, GstClResult *result) {
 static void check_cover(const GstClFindings *findings, const GstClRegions *regions,
                         GstClResult *result) {
   const GstClShift shift = findings->shift ? *findings->shift : (GstClShift){0};
-  const gint flex = findings->flex;
-  const GstVideoRectangle covered = {shift.x + flex, shift.y + flex,
-                                     regions->format.width - 2 * flex,
-                                     regions->format.height - 2 * flex};
+  const GstVideoRectangle covered = gst_cl_flex_narrow(
+      findings->field,
+      (GstVideoRectangle){shift.x, shift.y, regions->format.width, regions->format.height});
   if (!gst_cl_area_meets(&regions->area, &regions->format, covered))
     gst_cl_result_blind(result,
                         "A shift of %d,%d%s no reference under the roi and the mask. Inspect "
                         "further from the border.",
-                        shift.x, shift.y, flex ? " and \"flex\" can leave" : " leaves");
+                        shift.x, shift.y, findings->field.count ? " and a bend leave" : " leaves");
 }
 
 void gst_cl_comparison_collect(GstClComparison *self, const GstClFindings *findings,
@@ -174,7 +182,7 @@ void gst_cl_comparison_collect(GstClComparison *self, const GstClFindings *findi
   const GstClLightFit *fit = findings->fit;
   if (findings->shift)
     collect_shift(findings->shift, result);
-  if (findings->shift || findings->flex)
+  if (findings->shift || findings->field.count)
     check_cover(findings, regions, result);
   if (fit)
     gst_structure_set(result->fields, "gain", G_TYPE_DOUBLE,

@@ -30,7 +30,7 @@ typedef struct {
   const GstClShift *shift;
   const GstClLightFit *fit;
   GstClLeewayQuery leeway;
-  gint flex; /* so far from the border, the bent reference may be missing */
+  GstClFlexField field; /* only if all that is inspected lies near the border */
 } GstClFindings;
 
 typedef struct {

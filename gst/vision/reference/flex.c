@@ -109,6 +109,23 @@ void gst_cl_flex_straighten(GstClFlex *self, GstClQueue *queue, const GstClFrame
   resample(self, queue, in, out, NULL, TRUE);
 }
 
+GstClFlexField gst_cl_flex_read(GstClFlex *self, GstClQueue *queue) {
+  const gsize count = (gsize)self->nodes_across * self->nodes_down;
+  return (GstClFlexField){gst_cl_queue_read(queue, &self->field, count * sizeof(cl_int2)), count};
+}
+
+GstVideoRectangle gst_cl_flex_narrow(GstClFlexField field, GstVideoRectangle box) {
+  gint before[2] = {0, 0};
+  gint after[2] = {0, 0};
+  for (gsize i = 0; i < field.count; i++)
+    for (gint axis = 0; axis < 2; axis++) {
+      before[axis] = MAX(before[axis], (128 + field.nodes[i].s[axis]) / 256);
+      after[axis] = MAX(after[axis], (128 - field.nodes[i].s[axis]) / 256);
+    }
+  return (GstVideoRectangle){box.x + before[0], box.y + before[1], box.w - before[0] - after[0],
+                             box.h - before[1] - after[1]};
+}
+
 void gst_cl_flex_clear(GstClFlex *self, GstClQueue *queue) {
   gst_cl_buffer_release(&self->pyramid);
   gst_cl_buffer_release(&self->cells[0]);

@@ -3,6 +3,8 @@
  * bends either to fit the other. */
 #pragma once
 
+#include <gst/video/video.h>
+
 #include "vision/reference/reference.h"
 
 #define GST_CL_MAX_FLEX 32
@@ -30,5 +32,16 @@ void gst_cl_flex_bend(GstClFlex *self, GstClQueue *queue, const GstClFrame *in, 
 /* The reverse, for the measured frame. It keeps its shift, and its border is replicated. */
 void gst_cl_flex_straighten(GstClFlex *self, GstClQueue *queue, const GstClFrame *in,
                             GstClFrame *out);
+
+/* The motions at the nodes, in 256ths of a pixel, once the frame's commands have run. */
+typedef struct {
+  const cl_int2 *nodes;
+  gsize count;
+} GstClFlexField;
+
+GstClFlexField gst_cl_flex_read(GstClFlex *self, GstClQueue *queue);
+
+/* Takes off each side of `box` as much as any node moves inwards from there. */
+GstVideoRectangle gst_cl_flex_narrow(GstClFlexField field, GstVideoRectangle box);
 
 void gst_cl_flex_clear(GstClFlex *self, GstClQueue *queue);

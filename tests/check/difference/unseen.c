@@ -115,10 +115,22 @@ GST_START_TEST(an_area_that_the_shift_uncovers_is_blind) {
     rig_set(rig, "roi= mask=%s", scratch_path("strip.pgm"));
     assert_judged(rig, in, covered ? "pass" : "unknown");
   }
-  rig_set(rig, "mask= align=0 flex=3 roi=37,0,3,20");
-  assert_blind(rig, good, "no reference under the roi");
-  rig_set(rig, "roi=36,0,4,20");
-  assert_judged(rig, good, "pass");
+}
+GST_END_TEST;
+
+GST_START_TEST(an_area_that_the_bend_uncovers_is_blind) {
+  g_autoptr(Picture) good = picture_new(32, 16, 8, 0);
+  FOR_EACH_PIXEL (good, x, y)
+    PIXEL(good, x, y) = (gint)(128 + 50 * sin(x / 3.0) + 40 * cos(y / 2.5));
+  g_autoptr(Rig) rig = rig_with_reference(good, "flex=4 threshold=100");
+  for (gint way = -1; way <= 1; way += 2) {
+    g_autoptr(Picture) moved = part_moved(good, 2 * way, 0);
+    rig_set(rig, "roi=%d,0,1,16", way > 0 ? 0 : 31);
+    assert_judged(rig, good, "pass");
+    assert_blind(rig, moved, "no reference under the roi");
+    rig_set(rig, "roi=%d,0,1,16", way > 0 ? 31 : 0);
+    assert_judged(rig, moved, "pass");
+  }
 }
 GST_END_TEST;
 
@@ -294,7 +306,7 @@ GST_END_TEST;
 
 SUITE("absdiff-unseen", TEST(no_light_excuses_a_featureless_frame), TEST(noise_is_no_feature),
       TEST(no_shift_is_invented_to_hide_a_chip), TEST(a_search_that_runs_out_says_so),
-      TEST(an_area_that_the_shift_uncovers_is_blind),
+      TEST(an_area_that_the_shift_uncovers_is_blind), TEST(an_area_that_the_bend_uncovers_is_blind),
       TEST(a_tolerated_speck_does_not_vouch_for_a_featureless_frame),
       TEST(a_filter_is_blind_where_a_detector_would_be),
       TEST(a_frame_that_broke_an_earlier_rule_is_not_learned),
