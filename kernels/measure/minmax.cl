@@ -64,53 +64,94 @@ INLINE void add_span(Summary *summary, span pixels, span inspected) {
 
 #if SERIAL
 
-#if defined(__x86_64__) || defined(__aarch64__)
-#define WORD_AT_A_TIME _Pragma("clang loop vectorize_width(32)")
+/* A run is at most so many words of 32 pixels, for the narrow sums below. */
+#define LONGEST_RUN 127
+
+#if BITS == 8
+#define SHORTS_IN_A_WORD 1
 #else
-#define WORD_AT_A_TIME
+#define SHORTS_IN_A_WORD 2
 #endif
 
-/* A CPU's compiler turns plain loops over narrow pixels into sums of bytes and of products, which
- * are several times as fast as spans. Few rows reach the extreme so far, and only those are
- * counted. */
-INLINE void add_run(Summary *summary, global const PIXEL *pixels, int length) {
-  PIXEL least = WHITE, most = 0;
-  uint sum = 0;
-  SQUARE squares = 0;
-  WORD_AT_A_TIME
-  for (int i = 0; i < length; i++) {
-    least = pixels[i] < least ? pixels[i] : least;
-    most = pixels[i] > most ? pixels[i] : most;
-    sum += pixels[i];
-    squares += (uint)pixels[i] * pixels[i];
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define GREATER(a, b) ((a) > (b) ? (a) : (b))
+
+INLINE ushort16 shorts_at(global const PIXEL *pixels, int index) {
+  return IN_A_ROW(ushort, 16, (global const uchar *)pixels + 32 * index);
+}
+
+INLINE int count_in_run(global const PIXEL *pixels, int words, ushort value) {
+  short16 counts = 0; /* true is -1 */
+  for (int i = 0; i < SHORTS_IN_A_WORD * words; i++) {
+    const ushort16 shorts = shorts_at(pixels, i);
+#if BITS == 8
+    counts += ((shorts & (ushort)255) == value) + (shorts >> 8 == value);
+#else
+    counts += shorts == value;
+#endif
   }
-  summary->sums = join_sums(summary->sums, (Sums){length, sum, squares, 0, 0, 0});
+  return -sum_of(convert_int16(counts));
+}
+
+/* Lanes of 16 bits are several times as fast as spans on a CPU. Bytes are taken in pairs, and so
+ * are their squares: the sum of the pairs, less that of their upper halves, is that of the lower.
+ * Few rows reach the extreme so far, and only those are counted. */
+INLINE void add_run(Summary *summary, global const PIXEL *pixels, int words) {
+  ushort16 least = WHITE, most = 0;
+  Sums sums = {32 * words};
+#if BITS == 8
+  ushort16 sum = 0;
+  uint8 pairs = 0, uppers = 0;
+  for (int i = 0; i < words; i++) {
+    const ushort16 shorts = shorts_at(pixels, i), a = shorts & (ushort)255, b = shorts >> 8;
+    least = LESSER(least, LESSER(a, b));
+    most = GREATER(most, GREATER(a, b));
+    sum += a + b;
+    pairs += as_uint8(a * a) + as_uint8(b * b);
+    uppers += (as_uint8(a * a) >> 16) + (as_uint8(b * b) >> 16);
+  }
+  sums.sum = sum_of(convert_int16(sum));
+  sums.squares = sum_of(as_int16((uint16)(pairs - (uppers << 16), uppers)));
+#else
+  uint16 sum = 0, lowers = 0, uppers = 0;
+  for (int i = 0; i < 2 * words; i++) {
+    const ushort16 shorts = shorts_at(pixels, i);
+    const uint16 wide = convert_uint16(shorts);
+    least = LESSER(least, shorts);
+    most = GREATER(most, shorts);
+    sum += wide;
+    lowers += wide * wide & 0xFFFF;
+    uppers += wide * wide >> 16;
+  }
+  sums.sum = sum_of(as_int16(sum));
+  sums.squares = sum_of(as_int16(lowers)) + ((ulong)sum_of(as_int16(uppers)) << 16);
+#endif
+  summary->sums = join_sums(summary->sums, sums);
 #pragma unroll
   for (int end = 0; end < ENDS; end++) {
-    const PIXEL value = end == END_MAX ? most : least;
+    const int value = end == END_MAX ? max_of(convert_int16(most)) : min_of(convert_int16(least));
     const int key = key_of(value, end);
-    ushort count = 0;
-    if (key < summary->ends[end].key)
-      continue;
-    WORD_AT_A_TIME
-    for (int i = 0; i < length; i++)
-      count += pixels[i] == value;
-    summary->ends[end] = join_extremes(summary->ends[end], (Extreme){key, count});
+    if (key >= summary->ends[end].key)
+      summary->ends[end] =
+          join_extremes(summary->ends[end], (Extreme){key, count_in_run(pixels, words, value)});
   }
 }
 
 INLINE void add_row(Summary *summary, INPUT(in), global const span_bits *area, int y) {
   global const uint *words = (global const uint *)(area + span_index(in_size.x, 0, y));
   const int across = (in_size.x + 31) / 32;
-  for (int word = 0; word < across; word++) {
+  for (int word = 0; word < across;) {
     const int first = word;
-    while (word < across && words[word] == 0xFFFFFFFF)
+    while (word < min(across, first + LONGEST_RUN) && words[word] == 0xFFFFFFFF)
       word++;
-    if (word > first)
-      add_run(summary, in + row_start(in_size, y) + 32 * first, 32 * (word - first));
-    for (int i = 0; word < across && i < 32; i += SPAN)
+    if (word > first) {
+      add_run(summary, in + row_start(in_size, y) + 32 * first, word - first);
+      continue;
+    }
+    for (int i = 0; i < 32; i += SPAN)
       if (words[word] >> i & WHOLE_SPAN)
         add_span(summary, load(FRAME(in), 32 * word + i, y), lanes_of(words[word] >> i));
+    word++;
   }
 }
 

@@ -116,11 +116,14 @@ GST_END_TEST;
 
 GST_START_TEST(a_white_frame_overflows_nothing) {
   g_autoptr(Rig) rig = rig_new("clminmax");
-  g_autoptr(Picture) in = picture_new(scaled(16384, 600), scaled(70, 2), 16, 65535);
-  check(rig, in, &(Settings){{0, 0, in->width, in->height}, NULL, 16, TRUE}, TRUE);
-  FOR_EACH_PIXEL (in, x, y)
-    PIXEL(in, x, y) = (x + y) % 2 * 65535;
-  check(rig, in, &(Settings){{0, 0, in->width, in->height}, NULL, 16, TRUE}, FALSE);
+  for (gint bits = scaled(8, 16); bits <= 16; bits += 8) {
+    const gint white = (1 << bits) - 1;
+    g_autoptr(Picture) in = picture_new(scaled(16384, 600), scaled(70, 2), bits, white);
+    check(rig, in, &(Settings){{0, 0, in->width, in->height}, NULL, 16, TRUE}, TRUE);
+    FOR_EACH_PIXEL (in, x, y)
+      PIXEL(in, x, y) = (x + y) % 2 * white;
+    check(rig, in, &(Settings){{0, 0, in->width, in->height}, NULL, 16, TRUE}, FALSE);
+  }
 }
 GST_END_TEST;
 

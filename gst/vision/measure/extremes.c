@@ -12,9 +12,10 @@
 const Summary *gst_cl_extremes_enqueue(GstClExtremes *self, GstClQueue *queue, const GstClFrame *in,
                                        const GstClBuffer *area, SummaryParameters parameters,
                                        const GstClFrame *stretched) {
-  /* A GPU needs many groups to be busy, and a CPU pays for each. */
+  /* A GPU needs many groups to be busy, and a CPU pays for each. The sums for health hold
+   * 32 rows at most. */
   const gboolean serial = queue->tiling.serial;
-  const gint band = serial ? 8 : 2;
+  const gint band = serial ? 24 : 2;
   gchar options[64];
   g_snprintf(options, sizeof options, "-DOUT_BITS=8 -DBAND=%d -DHEALTH=%d", band, self->health);
   GstClProgram *program = gst_cl_program(queue, "measure/minmax.cl", &in->format, options);
