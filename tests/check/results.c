@@ -204,7 +204,7 @@ static void note_clean_frame(GstElement *sink, GstBuffer *buffer, GstPad *pad, S
   for (guint i = 0; clean && i < 2; i++)
     clean = gst_structure_can_intersect(
         empty, gst_value_get_structure(gst_value_array_get_value(results, i)));
-  soak->frames += clean;
+  g_atomic_int_add(&soak->frames, clean);
 
   const struct mallinfo2 heap = mallinfo2();
   soak->heap = (gssize)(heap.uordblks + heap.hblkhd);
@@ -228,8 +228,11 @@ GST_START_TEST(clean_frames_have_empty_results_and_use_no_memory) {
   g_autoptr(GstPad) pad = gst_element_get_static_pad(sink, "sink");
   g_autoptr(GstBus) bus = gst_element_get_bus(pipeline);
   gst_element_set_state(pipeline, GST_STATE_PLAYING);
-  for (gint waits = 0; !GST_PAD_IS_EOS(pad) && waits < 12000; waits++)
-    g_usleep(10000);
+  for (gint waits = 0, seen = 0; !GST_PAD_IS_EOS(pad) && waits < 12000; g_usleep(10000)) {
+    const gint now = g_atomic_int_get(&soak.frames);
+    waits = now == seen ? waits + 1 : 0;
+    seen = now;
+  }
   g_autoptr(GstMessage) message = gst_bus_pop_filtered(bus, GST_MESSAGE_ELEMENT);
   gst_element_set_state(pipeline, GST_STATE_NULL);
 
