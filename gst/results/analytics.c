@@ -68,8 +68,12 @@ static void add_detection(GstAnalyticsRelationMeta *meta, const GstStructure *re
 }
 
 void gst_cl_analytics_add(GstBuffer *buffer, const GstStructure *result, gint first_id) {
-  const guint fitting =
-      MIN(gst_cl_result_get_n_detections(result), (guint)MAX(ID_LIMIT - first_id, 0));
+  const guint listed = gst_cl_result_get_n_detections(result);
+  /* An empty meta says that the frame is clean. */
+  if (listed == 0 && !gst_cl_result_is_ok(result))
+    return;
+
+  const guint fitting = MIN(listed, (guint)MAX(ID_LIMIT - first_id, 0));
   GstAnalyticsRelationMeta *meta =
       ensure_meta(buffer, CLAMP(first_id + fitting, LEAST_ROOM, ID_LIMIT));
   if (fitting > 0)

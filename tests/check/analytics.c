@@ -83,15 +83,17 @@ GST_START_TEST(ids_match_the_rois_when_some_are_taken) {
 }
 GST_END_TEST
 
-GST_START_TEST(a_clean_frame_has_an_empty_meta_and_a_reused_buffer_none) {
+/* The frames are faulty, clean, filtered and blind in turn, in buffers that the pool reuses. */
+GST_START_TEST(only_a_clean_frame_has_an_empty_meta) {
+  const gint highs[] = {200, 254, 254, 255};
   g_autoptr(Rig) rig = rig_new("clthreshold high=200");
-  for (gint frame = 0; frame < 6; frame++) {
-    rig_set(rig, "high=%d detect=%d", frame % 3 == 0 ? 200 : 255, frame % 3 != 2);
+  for (gint frame = 0; frame < 8; frame++) {
+    rig_set(rig, "high=%d detect=%d", highs[frame % 4], frame % 4 != 2);
     g_autoptr(GstBuffer) buffer = process_spots(rig, NULL);
-    if (frame % 3 == 2)
+    if (frame % 4 >= 2)
       fail_unless(gst_buffer_get_analytics_relation_meta(buffer) == NULL);
     else
-      fail_unless_equals_int(count_objects(buffer), frame % 3 == 0 ? 2 : 0);
+      fail_unless_equals_int(count_objects(buffer), frame % 4 == 0 ? 2 : 0);
   }
 }
 GST_END_TEST
@@ -191,7 +193,6 @@ GST_END_TEST
 
 SUITE("analytics", TRACKER_TEST ANGLE_TEST TEST(each_object_is_related_to_its_track),
       TEST(two_detectors_share_one_meta), TEST(another_detectors_objects_stay),
-      TEST(ids_match_the_rois_when_some_are_taken),
-      TEST(a_clean_frame_has_an_empty_meta_and_a_reused_buffer_none),
+      TEST(ids_match_the_rois_when_some_are_taken), TEST(only_a_clean_frame_has_an_empty_meta),
       TEST(a_shared_buffer_keeps_its_own_objects),
       TEST(the_meta_stops_at_1024_and_the_result_goes_on))
