@@ -9,8 +9,8 @@
 static void assert_exact(gint width, gint height) {
   scenarios();
   g_autoptr(Rig) rig = rig_new(
-      "clminmax ! clthreshold high=65534 output=input ! clanomaly radius=63 sigma=1 threshold=0 "
-      "output=input ! clabsdiff learn-frames=1 normalize=true align=2 threshold=0 output=input ! "
+      "clminmax ! clthreshold high=65534 output=input ! clabsdiff learn-frames=1 normalize=true "
+      "align=2 threshold=0 output=input ! clanomaly radius=63 sigma=1 threshold=0 output=input ! "
       "clhogdetect model=%s threshold=-1000 max-levels=1 grouping=none ! clsobel size=7 ! clminmax",
       scratch_path("model.yml"));
   g_autoptr(Picture) white = picture_new(width, height, 16, WHITE);
@@ -32,11 +32,11 @@ static void assert_exact(gint width, gint height) {
   assert_number(region, "cx", (width - 1) / 2.0);
   assert_number(region, "cy", (height - 1) / 2.0);
 
+  fail_unless_equals_string(gst_structure_get_string(result_of(out, 2), "status"), "ok");
   assert_number(result_of(out, 2), "flagged-pixels", 0);
-  fail_unless_equals_string(gst_structure_get_string(result_of(out, 3), "status"), "ok");
+  assert_number(result_of(out, 2), "gain", 1);
+  assert_number(result_of(out, 2), "shift-x", 0);
   assert_number(result_of(out, 3), "flagged-pixels", 0);
-  assert_number(result_of(out, 3), "gain", 1);
-  assert_number(result_of(out, 3), "shift-x", 0);
   /* The model's windows are 24x32, every 8 pixels. */
   const gint windows = MAX(width / 8 - 2, 0) * MAX(height / 8 - 3, 0);
   assert_number(result_of(out, 4), "hits", windows);

@@ -19,7 +19,8 @@ foreach name, variants : poses
   program = executable('check-' + name, name + '.c', dependencies: scenarios_dep)
   foreach variant, pose : variants
     test('@0@-@1@'.format(name, variant), program, env: test_env + {'CL_LAYER_POSE': pose},
-      depends: plugin, suite: 'reliability', timeout: 900)
+      depends: plugin, suite: 'reliability', timeout: 900,
+      priority: name in ['devices', 'faults'] ? 1 : 0)
   endforeach
 endforeach
 
