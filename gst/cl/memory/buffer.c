@@ -12,12 +12,11 @@ static gboolean check_size(const GstClDevice *device, gsize size, GError **error
   return size <= device->max_allocation;
 }
 
-static cl_mem allocate(GstClContext *context, cl_mem_flags flags, gconstpointer data, gsize size,
-                       GError **error) {
+static cl_mem allocate(GstClContext *context, gsize size, GError **error) {
   if (!check_size(&context->device, size, error))
     return NULL;
   cl_int status;
-  cl_mem mem = clCreateBuffer(context->handle, flags, size, (gpointer)data, &status);
+  cl_mem mem = clCreateBuffer(context->handle, CL_MEM_READ_WRITE, size, NULL, &status);
   return gst_cl_check(status, error, "allocating %zu bytes", size) ? mem : NULL;
 }
 
@@ -28,7 +27,7 @@ GstClBuffer *gst_cl_buffer_reserve(GstClQueue *queue, GstClBuffer *buffer, gsize
 
   gst_cl_queue_retire(queue, &(GstClHostBlock){.pinned = buffer->mem});
   buffer->queue = queue;
-  buffer->mem = allocate(queue->context, CL_MEM_READ_WRITE, NULL, size, error);
+  buffer->mem = allocate(queue->context, size, error);
   buffer->size = buffer->mem ? size : 0;
   return buffer;
 }
@@ -44,10 +43,6 @@ void gst_cl_buffer_release(GstClBuffer *buffer) {
 
 GstClBuffer *gst_cl_queue_scratch(GstClQueue *queue, gsize size) {
   return gst_cl_buffer_reserve(queue, queue->scratch, size);
-}
-
-cl_mem gst_cl_constant_new(GstClContext *context, gconstpointer data, gsize size, GError **error) {
-  return allocate(context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, data, size, error);
 }
 
 GstClFrame *gst_cl_frame_reserve(GstClQueue *queue, GstClFrame *frame, const GstClFormat *format) {

@@ -24,10 +24,6 @@ void gst_cl_buffer_release(GstClBuffer *buffer);
 /* A buffer for anyone whose need of it ends before another algorithm's commands begin. */
 GstClBuffer *gst_cl_queue_scratch(GstClQueue *queue, gsize size);
 
-/* Makes constant data that several queues of a context can share, as `mem` in a GstClBuffer that
- * they do not release. Undo with clReleaseMemObject(). */
-cl_mem gst_cl_constant_new(GstClContext *context, gconstpointer data, gsize size, GError **error);
-
 /* Gives it that format, and returns it. It keeps its contents, unless the format is new. */
 GstClFrame *gst_cl_frame_reserve(GstClQueue *queue, GstClFrame *frame, const GstClFormat *format);
 void gst_cl_frame_release(GstClQueue *queue, GstClFrame *frame);
