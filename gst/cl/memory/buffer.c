@@ -3,18 +3,15 @@
 
 #include "cl/dispatcher.h"
 
-static gboolean check_size(const GstClDevice *device, gsize size, GError **error) {
-  if (size > device->max_allocation)
+static cl_mem allocate(GstClContext *context, gsize size, GError **error) {
+  const GstClDevice *device = &context->device;
+  if (size > device->max_allocation) {
     g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT,
                 "The work needs a buffer of %zu MiB, but \"%s\" allows %zu MiB. Use smaller frames "
                 "or another device.",
                 size >> 20, device->name, (gsize)(device->max_allocation >> 20));
-  return size <= device->max_allocation;
-}
-
-static cl_mem allocate(GstClContext *context, gsize size, GError **error) {
-  if (!check_size(&context->device, size, error))
     return NULL;
+  }
   cl_int status;
   cl_mem mem = clCreateBuffer(context->handle, CL_MEM_READ_WRITE, size, NULL, &status);
   return gst_cl_check(status, error, "allocating %zu bytes", size) ? mem : NULL;
