@@ -17,4 +17,5 @@ sources += files(
   'program.c',
   'queue.c',
   'sharing.c',
+  'trial.c',
 )

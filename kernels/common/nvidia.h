@@ -1,37 +1,40 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* For pixels.h: a faster way to write an image on NVIDIA's GPUs, in their own assembly. */
+/* For pixels.h: images on NVIDIA's GPUs, in their own assembly. OpenCL moves one pixel in an
+ * access, and each write_imageui() becomes a switch over all formats, which is slow to run and to
+ * compile. The host defines NVIDIA_IMAGES if the driver passes the trial in gst/cl/trial.h. */
 
-INLINE uint from_lane(uint value, uint lane, uint lanes) {
-  asm volatile("shfl.sync.idx.b32 %0, %0, %1, 31, %2;" : "+r"(value) : "r"(lane), "r"(lanes));
-  return value;
+/* The pixels at x and x + 1. A gather gives the four around a corner, the upper two last. */
+INLINE int2 nvidia_load_pair(INPUT(frame), int x, int y) {
+  int left, right, below_left, below_right;
+  asm("tld4.r.2d.v4.s32.f32 {%0, %1, %2, %3}, [%4, %5, {%6, %7}];"
+      : "=r"(below_left), "=r"(below_right), "=r"(right), "=r"(left)
+      : "l"(frame), "l"(replicate), "f"((float)(x + 1)), "f"((float)(y + 1)));
+  return (int2)(left, right);
 }
 
-/* An image is written a pixel at a time, and twice as fast if the items of a warp write side
- * by side. So each 16 of them swap pixels, and write their spans two at a time. */
-INLINE bool store_together(OUTPUT(frame), int x, int y, span values) {
-  uint lanes, lane;
-  asm volatile("activemask.b32 %0; mov.u32 %1, %%laneid;" : "=r"(lanes), "=r"(lane));
-  if (lanes != 0xFFFFFFFF && lanes != 0xFFFF)
-    return false;
+/* A surface store counts x in bytes, and ignores the image's format. */
+#define NVIDIA_STORE(type) "sust.b.2d." type ".zero [%0, {%1, %2}], "
+#define NVIDIA_PLACE(frame, x, y) "l"(frame), "r"(OUT_BITS / 8 * (x)), "r"(y)
 
-  const uint4 pairs = as_uint4(values.even | values.odd << OUT_BITS);
-  const uint2 fours = pairs.even | pairs.odd << 16;
-#pragma unroll
-  for (int i = 0; i < 8; i++) {
-    const uint from = (lane & 16) + 2 * i + (lane >> 3 & 1),
-               place = from_lane(y << 16 | x, from, lanes);
+INLINE void store_pixel(OUTPUT(frame), int x, int y, int value) {
 #if OUT_BITS == 8
-    const uint low = from_lane(fours.x, from, lanes), high = from_lane(fours.y, from, lanes);
-    const uint value = (lane & 4 ? high : low) >> 8 * (lane & 3);
+  asm volatile(NVIDIA_STORE("b8") "{%3};" : : NVIDIA_PLACE(frame, x, y), "h"((ushort)value));
 #else
-    const uint4 all = (uint4)(from_lane(pairs.x, from, lanes), from_lane(pairs.y, from, lanes),
-                              from_lane(pairs.z, from, lanes), from_lane(pairs.w, from, lanes));
-    const uint2 two = lane & 4 ? all.hi : all.lo;
-    const uint value = (lane & 2 ? two.y : two.x) >> 16 * (lane & 1);
+  asm volatile(NVIDIA_STORE("b16") "{%3};" : : NVIDIA_PLACE(frame, x, y), "h"((ushort)value));
 #endif
-    const int column = (place & 0xFFFF) + (lane & 7);
-    if (column < frame_size.x)
-      store_pixel(FRAME(frame), column, place >> 16, value & OUT_WHITE);
-  }
-  return true;
+}
+
+/* All of it lies in the frame, and x is a multiple of SPAN. */
+INLINE void nvidia_store_span(OUTPUT(frame), int x, int y, VECTOR(OUT_PIXEL) pixels) {
+#if OUT_BITS == 8
+  const uint2 words = as_uint2(pixels);
+  asm volatile(NVIDIA_STORE("v2.b32") "{%3, %4};"
+               :
+               : NVIDIA_PLACE(frame, x, y), "r"(words.x), "r"(words.y));
+#else
+  const uint4 words = as_uint4(pixels);
+  asm volatile(NVIDIA_STORE("v4.b32") "{%3, %4, %5, %6};"
+               :
+               : NVIDIA_PLACE(frame, x, y), "r"(words.x), "r"(words.y), "r"(words.z), "r"(words.w));
+#endif
 }

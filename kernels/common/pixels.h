@@ -40,9 +40,13 @@ INLINE int load_pixel(INPUT(frame), int x, int y) {
   return read_imageui(frame, replicate, (int2)(x, y)).x;
 }
 
+#if NVIDIA_IMAGES
+#include "common/nvidia.h"
+#else
 INLINE void store_pixel(OUTPUT(frame), int x, int y, int value) {
   write_imageui(frame, (int2)(x, y), (uint4)(value, 0, 0, 0));
 }
+#endif
 
 #else
 
@@ -122,9 +126,18 @@ INLINE void load_taps(INPUT(frame), int x, int y, const int radius, span *taps) 
 #endif
   int pixels[SPAN + 6];
 #pragma unroll
+#if IMAGES && NVIDIA_IMAGES
+  for (int i = 0; i < SPAN + 6; i += 2)
+    if (i < SPAN + 2 * radius) {
+      const int2 pair = nvidia_load_pair(FRAME(frame), x - radius + i, y);
+      pixels[i] = pair.x;
+      pixels[i + 1] = pair.y;
+    }
+#else
   for (int i = 0; i < SPAN + 6; i++)
     if (i < SPAN + 2 * radius)
       pixels[i] = load_pixel(FRAME(frame), x - radius + i, y);
+#endif
 #pragma unroll
   for (int i = 0; i < 7; i++)
     if (i <= 2 * radius)
@@ -140,11 +153,7 @@ INLINE span load(INPUT(frame), int x, int y) {
   return pixels;
 }
 
-#if IMAGES && defined(__NV_CL_C_VERSION)
-#include "common/nvidia.h"
-#endif
-
-/* The values are in the output's range. */
+/* The values are in the output's range, and x is a multiple of SPAN. */
 INLINE void store(OUTPUT(frame), int x, int y, span values) {
   const VECTOR(OUT_PIXEL) narrow = CONVERT(OUT_PIXEL)(values);
 #if !IMAGES
@@ -161,9 +170,11 @@ INLINE void store(OUTPUT(frame), int x, int y, span values) {
     return;
   }
 #endif
-#elif defined(__NV_CL_C_VERSION)
-  if (store_together(FRAME(frame), x, y, values))
+#elif NVIDIA_IMAGES
+  if (x + SPAN <= frame_size.x) {
+    nvidia_store_span(FRAME(frame), x, y, narrow);
     return;
+  }
 #endif
   OUT_PIXEL pixels[SPAN];
   VSTORE(narrow, 0, pixels);

@@ -33,6 +33,7 @@ suites = {
   'report': {'sources': 'madeup.c', 'dependencies': json_dep},
   'results': {'sources': 'spots.c'},
   'sobel': {'oclgrind': true},
+  'trial': {'storages': ['image'], 'dependencies': internal_dep},
 }
 if analytics_dep.found()
   suites += {'analytics': {'sources': 'spots.c', 'dependencies': analytics_dep}}

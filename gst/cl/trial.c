@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cl/trial.h"
+
+#include "cl/launch.h"
+
+/* Whole spans and part of one. The pixels count from 1, and three times the last fits a byte. */
+#define WIDTH 19
+#define HEIGHT 3
+
+static gboolean mix_on_device(GstClQueue *queue, const gchar *options, guint8 *pixels,
+                              GError **error) {
+  const GstClFormat format = {WIDTH, HEIGHT, 8, GST_CL_STORAGE_IMAGE};
+  GstClFrame in = {0};
+  GstClFrame out = {0};
+  GstClProgram *program = gst_cl_program_new(queue, "common/trial.cl", &format, options, "");
+  gst_cl_frame_reserve(queue, &in, &format);
+  gst_cl_frame_reserve(queue, &out, &format);
+
+  gst_cl_queue_transfer(queue, &in, GST_CL_UPLOAD, pixels, WIDTH);
+  /* New memory may still hold an earlier trial's answer. */
+  gst_cl_queue_transfer(queue, &out, GST_CL_UPLOAD, pixels, WIDTH);
+  gst_cl_launch(program, "mix_neighbours", gst_cl_patches_of(queue, &format), GST_CL_FRAME(&in),
+                GST_CL_FRAME(&out));
+  gst_cl_queue_transfer(queue, &out, GST_CL_DOWNLOAD, pixels, WIDTH);
+  const gboolean done = gst_cl_queue_wait(queue, error);
+
+  gst_cl_frame_release(queue, &in);
+  gst_cl_frame_release(queue, &out);
+  gst_cl_program_free(program);
+  return done;
+}
+
+gboolean gst_cl_try_images(GstClContext *context, const gchar *options, GError **error) {
+  guint8 pixels[WIDTH * HEIGHT];
+  for (gint i = 0; i < WIDTH * HEIGHT; i++)
+    pixels[i] = (guint8)(i + 1);
+  g_autoptr(GstClQueue) queue = gst_cl_queue_new(context, GST_CL_STORAGE_IMAGE, 1, error);
+  if (!queue || !mix_on_device(queue, options, pixels, error))
+    return FALSE;
+
+  for (gint i = 0; i < WIDTH * HEIGHT; i++) {
+    const gint left = i % WIDTH > 0 ? i : i + 1;
+    const gint right = i % WIDTH < WIDTH - 1 ? i + 2 : i + 1;
+    if (pixels[i] != left + 2 * right) {
+      g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED, "Pixel %d,%d is wrong.",
+                  i % WIDTH, i / WIDTH);
+      return FALSE;
+    }
+  }
+  return TRUE;
+}

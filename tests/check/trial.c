@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The trial that decides how kernels reach images. Build options stand in for a faulty driver. */
+#include "cl/trial.h"
+
+#include "support.h"
+
+static void assert_trial(const gchar *options, const gchar *cause) {
+  GstClDevice device;
+  gst_cl_debug_init();
+  fail_unless(gst_cl_device_pick(&device, "auto", NULL));
+  g_autoptr(GstClContext) context = gst_cl_context_new_for_device(&device, NULL);
+  g_autoptr(GError) error = NULL;
+  const gboolean passed = gst_cl_try_images(context, options, &error);
+  fail_unless(cause ? !passed && strstr(error->message, cause) : passed, "%s: %s", options,
+              passed ? "it passed" : error->message);
+}
+
+GST_START_TEST(a_sound_driver_passes) {
+  assert_trial("", NULL);
+}
+GST_END_TEST;
+
+GST_START_TEST(a_way_that_does_not_compile_or_writes_nothing_fails) {
+  assert_trial("-Dmix_neighbours=1", "does not compile");
+  assert_trial("-DROWS=0", "Pixel 0,0 is wrong");
+}
+GST_END_TEST;
+
+SUITE("trial", TEST(a_sound_driver_passes),
+      TEST(a_way_that_does_not_compile_or_writes_nothing_fails))
