@@ -43,12 +43,12 @@ static gdouble median_time(cl_command_queue queue, const GstClFrame *frame, cons
 int main(int argc, char **argv) {
   gst_init(NULL, NULL);
   gst_cl_debug_init();
-  gst_debug_set_threshold_for_name("clprofile", GST_LEVEL_LOG);
   const gchar *selector = g_getenv("GST_CL_DEVICE");
   GstClDevice device;
   require(gst_cl_device_pick(&device, selector ? selector : "auto", &error));
   g_autoptr(GstClContext) context = gst_cl_context_new_for_device(&device, &error);
   require(context != NULL);
+  gst_debug_set_threshold_for_name("clprofile", GST_LEVEL_LOG);
   cl_command_queue queue = gst_cl_context_new_queue(context, &error);
   require(queue != NULL && argc == 3);
 

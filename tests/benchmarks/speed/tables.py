@@ -72,6 +72,7 @@ def streams(bench):
         ("clanomaly, pageable", "clanomaly", surface, ["--pageable"]),
         ("clanomaly, pageable, 4 in flight", f"clanomaly {IN_FLIGHT}", surface, ["--pageable"]),
         ("clanomaly, 16 streams", "clanomaly", surface, ["--streams=16"]),
+        ("clanomaly, 16 streams, buffers", "clanomaly storage=buffer", surface, ["--streams=16"]),
         ("clanomaly at 30 frames/s", "clanomaly", surface, ["--rate=30"]),
         ("clanomaly @preset=surface", "clanomaly @preset=surface", surface, []),
         ("clabsdiff @preset=pcb", board_elements(bench), board, []),
