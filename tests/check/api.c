@@ -11,14 +11,30 @@ typedef struct {
   GstClContext *context;
 } Application;
 
-static Application application_new(void) {
-  Application self = {0};
+/* The one that elements would pick. */
+static cl_device_id device_under_test(void) {
+  g_autoptr(GstContext) carrier = context_new();
+  g_autofree gchar *wanted = NULL;
+  g_object_get(context_in(carrier), "device-name", &wanted, NULL);
   cl_platform_id platforms[16];
   cl_uint count = 0;
-  cl_device_id device = NULL;
   clGetPlatformIDs(G_N_ELEMENTS(platforms), platforms, &count);
-  for (cl_uint i = 0; !device && i < count; i++)
-    clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, 1, &device, NULL);
+  for (cl_uint i = 0; i < count; i++) {
+    cl_device_id devices[16] = {NULL};
+    clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, G_N_ELEMENTS(devices) - 1, devices, NULL);
+    for (cl_device_id *device = devices; *device; device++) {
+      gchar name[256] = "";
+      clGetDeviceInfo(*device, CL_DEVICE_NAME, sizeof name, name, NULL);
+      if (strstr(name, wanted))
+        return *device;
+    }
+  }
+  return NULL;
+}
+
+static Application application_new(void) {
+  Application self = {0};
+  cl_device_id device = device_under_test();
   self.handle = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
   self.context = gst_cl_context_new_wrapped(self.handle, device, NULL);
   fail_unless(self.context != NULL);

@@ -8,10 +8,6 @@ static gint draw(GRand *random, gint low, gint high) {
   return g_rand_int_range(random, low, high + 1);
 }
 
-static gint often(GRand *random, gint usual, gint low, gint high) {
-  return draw(random, 0, 2) ? usual : draw(random, low, high);
-}
-
 static gint beyond_white(const Picture *picture) {
   return picture->bits == 8 ? 320 : 65535;
 }
@@ -27,13 +23,6 @@ static Picture *random_mask(GRand *random, const Picture *like) {
     picture_fill(mask, draw(random, -2, like->width), draw(random, -2, like->height),
                  draw(random, 1, 12), draw(random, 1, 9), i % 4 ? 255 : 0);
   return mask;
-}
-
-static gboolean is_inspected(const Rules *rules, const Picture *frame, gint x, gint y) {
-  const GstVideoRectangle r =
-      rules->roi.w ? rules->roi : (GstVideoRectangle){0, 0, frame->width, frame->height};
-  return x >= r.x && y >= r.y && x < r.x + r.w && y < r.y + r.h &&
-         (!rules->mask || PIXEL(rules->mask, x, y));
 }
 
 /* How many pixels a square of min-width there would add to the region; 0 if it does not lie in the
@@ -94,11 +83,11 @@ static Rules random_limits(GRand *random, const Picture *good, const Picture *ma
   Rules rules = random_rules(random, good, 1);
   rules.mask = draw(random, 0, 1) ? mask : NULL;
   rules.output = INPUT;
-  rules.threshold = often(random, 20, 0, beyond_white(good));
-  rules.min_score = often(random, 0, 0, beyond_white(good));
-  rules.min_width = often(random, 1, 2, 7);
-  rules.min_area = often(random, draw(random, 1, 20), 1, good->width * good->height * 5 / 4);
-  rules.max_area = often(random, 0, rules.min_area, rules.min_area + 12);
+  rules.threshold = sometimes(random, 20, 0, beyond_white(good));
+  rules.min_score = sometimes(random, 0, 0, beyond_white(good));
+  rules.min_width = sometimes(random, 1, 2, 7);
+  rules.min_area = sometimes(random, draw(random, 1, 20), 1, good->width * good->height * 5 / 4);
+  rules.max_area = sometimes(random, 0, rules.min_area, rules.min_area + 12);
   return rules;
 }
 
@@ -108,8 +97,8 @@ typedef struct {
 } Detector;
 
 static void vary_range(GRand *random, Rig *rig, const Picture *good, Rules *rules) {
-  rig_set(rig, "low=%d high=%d", often(random, 0, 0, GROUND),
-          often(random, 200, GROUND, beyond_white(good)));
+  rig_set(rig, "low=%d high=%d", sometimes(random, 0, 0, GROUND),
+          sometimes(random, 200, GROUND, beyond_white(good)));
 }
 
 static void vary_nothing(GRand *random, Rig *rig, const Picture *good, Rules *rules) {

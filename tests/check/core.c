@@ -6,11 +6,6 @@
 #define FRAMES 12
 #define SOURCE "videotestsrc pattern=snow num-buffers=12 ! video/x-raw,width=70,height=38,format="
 
-static gpointer context_of(GstElement *element) {
-  g_autoptr(GstContext) carrier = gst_element_get_context(element, "gst.cl.context");
-  return g_value_dup_object(gst_structure_get_value(gst_context_get_structure(carrier), "context"));
-}
-
 typedef struct {
   guint contexts;
   guint64 uploads, downloads;
@@ -46,9 +41,10 @@ static Traffic traffic_of(const gchar *line) {
   g_signal_connect(end, "handoff", G_CALLBACK(read_frame), &traffic);
 
   gst_element_set_state(pipeline, GST_STATE_PAUSED);
-  g_autoptr(GstObject) context = context_of(first);
+  g_autoptr(GstContext) context = gst_element_get_context(first, "gst.cl.context");
   pipeline_run(pipeline);
-  g_object_get(context, "uploads", &traffic.uploads, "downloads", &traffic.downloads, NULL);
+  traffic.uploads = transfers(context, "uploads");
+  traffic.downloads = transfers(context, "downloads");
   traffic.in_place &= traffic.uploads == 0;
   return traffic;
 }
@@ -235,8 +231,9 @@ static gchar *run_without_drivers(const gchar *command, gboolean succeeds) {
 
 GST_START_TEST(without_a_driver_the_elements_are_listed_and_name_the_package) {
   g_autofree gchar *list = run_without_drivers("gst-inspect-1.0 clinspect", TRUE);
-  static const gchar *const elements[] = {"clabsdiff", "clanomaly", "clhogdetect", "clminmax",
-                                          "clreport",  "clsobel",   "clthreshold"};
+  static const gchar *const elements[] = {
+      "clabsdiff", "clanomaly", "clhogdetect", "clminmax",  "clreport",  "clsobel", "clthreshold",
+      "clfixture", "clkernel",  "cllocate",    "clmeasure", "clnovelty", "cltrack"};
   for (guint i = 0; i < G_N_ELEMENTS(elements); i++)
     fail_unless(strstr(list, elements[i]) != NULL, "%s", list);
   g_autofree gchar *error =

@@ -4,6 +4,8 @@
 #include <gst/check/gstcheck.h>
 #include <math.h>
 
+#include "scratch.h"
+
 static gint cells_along(const HogShape *shape, gint axis) {
   return shape->block[axis] / shape->cell[axis];
 }
@@ -45,14 +47,14 @@ void hog_model_save(const HogModel *model, const gchar *path) {
   append_number(text, s->clip, "\n   SVMDetector: [ ");
   for (gint i = 0; i <= model->length; i++)
     append_number(text, model->weights[i], i < model->length ? ",\n       " : " ]\n");
-  fail_unless(g_file_set_contents(path, text->str, -1, NULL));
+  write_file(path, text->str, -1);
 }
 
 void hog_model_save_list(const HogModel *model, gint count, const gchar *path) {
   g_autoptr(GString) text = g_string_new(NULL);
   for (gint i = 0; i < count; i++)
     append_number(text, model->weights[i], "\n");
-  fail_unless(g_file_set_contents(path, text->str, -1, NULL));
+  write_file(path, text->str, -1);
 }
 
 static gint mirrored(gint at, gint size) {

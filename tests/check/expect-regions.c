@@ -9,7 +9,7 @@ typedef struct {
   gdouble xx, xy, yy; /* the means of products, from the centroid */
 } Region;
 
-static gint sometimes(GRand *random, gint usual, gint low, gint high) {
+gint sometimes(GRand *random, gint usual, gint low, gint high) {
   return g_rand_int_range(random, 0, 3) ? usual : g_rand_int_range(random, low, high + 1);
 }
 
@@ -47,11 +47,15 @@ void set_rules(Rig *rig, const Rules *r) {
                r->shape, NULL);
 }
 
-static gboolean is_flagged(const Picture *map, const Rules *rules, gint x, gint y) {
+gboolean is_inspected(const Rules *rules, const Picture *frame, gint x, gint y) {
   const GstVideoRectangle r =
-      rules->roi.w ? rules->roi : (GstVideoRectangle){0, 0, map->width, map->height};
+      rules->roi.w ? rules->roi : (GstVideoRectangle){0, 0, frame->width, frame->height};
   return x >= r.x && y >= r.y && x < r.x + r.w && y < r.y + r.h &&
-         PIXEL(map, x, y) > rules->threshold && (!rules->mask || PIXEL(rules->mask, x, y));
+         (!rules->mask || PIXEL(rules->mask, x, y));
+}
+
+static gboolean is_flagged(const Picture *map, const Rules *rules, gint x, gint y) {
+  return is_inspected(rules, map, x, y) && PIXEL(map, x, y) > rules->threshold;
 }
 
 static Picture *opened_flags(const Picture *map, const Rules *rules) {

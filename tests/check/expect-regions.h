@@ -18,11 +18,17 @@ typedef struct {
 
 #define PLAIN_RULES .min_width = 1, .min_area = 1, .max_detections = 256
 
+/* The usual value, or one time in three any from `low` to `high`. */
+gint sometimes(GRand *random, gint usual, gint low, gint high);
+
 /* Everything but the mask and the shape. `typical` is a threshold that flags some pixels. */
 Rules random_rules(GRand *random, const Picture *in, gint typical);
 
 /* Gives the rig's element these rules. */
 void set_rules(Rig *rig, const Rules *rules);
+
+/* Whether a pixel lies in the roi and the mask. */
+gboolean is_inspected(const Rules *rules, const Picture *frame, gint x, gint y);
 
 /* Pushes `in`, and compares the output frame and the result with what the rules make of
  * `deviation`: the map with a sign, negative where a pixel is too dark. Returns the buffer. */

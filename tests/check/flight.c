@@ -27,7 +27,7 @@ static gchar *describe(Rig *rig, GstBuffer *buffer) {
   return g_string_free(text, FALSE);
 }
 
-/* All frames go in before any is looked at, with a new setting and a flush on the way. */
+/* All frames go in before any is looked at, with a new setting on the way. */
 static GPtrArray *run(const gchar *elements, const gchar *change, gint in_flight) {
   g_autoptr(GRand) random = g_rand_new_with_seed(1);
   g_autoptr(GString) line = g_string_new(elements);

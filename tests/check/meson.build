@@ -3,11 +3,13 @@ check_deps = [
   dependency('gstreamer-check-1.0', version: gst_version), gst_video_dep, gio_dep, m_dep,
 ]
 support_dep = declare_dependency(
-  link_with: static_library('support', 'expect-regions.c', 'picture.c', 'support.c',
+  link_with: static_library('support', 'expect-regions.c', 'picture.c', 'scratch.c', 'support.c',
     dependencies: check_deps),
   include_directories: include_directories('.'),
   dependencies: check_deps,
 )
+
+manual = import('gnome').compile_resources('manual', 'manual.xml', source_dir: '../../docs')
 
 # Each suite is NAME.c, with these keys:
 #   storages      it runs once on each; default: both
@@ -17,7 +19,6 @@ support_dep = declare_dependency(
 #   main          its file, if that is in a folder below
 #   sources, dependencies
 suites = {
-  'absdiff': {'oclgrind': true, 'sources': 'parts.c'},
   'anomaly': {'oclgrind': true},
   'api': {'storages': ['buffer'], 'sources': 'spots.c', 'dependencies': clinspect_dep},
   'blind': {'storages': ['buffer']},
@@ -25,10 +26,10 @@ suites = {
   'core': {},
   'flight': {'poses': ['gpu', 'integrated']},
   'hogdetect': {'oclgrind': true, 'sources': ['expect-hog.c']},
+  'kernel': {'oclgrind': true, 'sources': ['judged.c', manual], 'dependencies': clinspect_dep},
   'minmax': {'oclgrind': true},
-  'pairing': {'sources': 'parts.c'},
+  'pictures': {'storages': ['buffer']},
   'preset': {'storages': ['buffer']},
-  'reference': {'sources': 'parts.c'},
   'regions': {'oclgrind': true},
   'report': {'sources': 'madeup.c', 'dependencies': json_dep},
   'results': {'sources': 'spots.c'},
@@ -45,13 +46,13 @@ subdir('difference')
 subdir('locate')
 subdir('measure')
 subdir('novelty')
-subdir('pictures')
 subdir('verdicts')
 
 oclgrind = find_program('oclgrind', required: false)
 under_oclgrind = find_program('under-oclgrind')
 foreach name, suite : suites
   program = executable('check-' + name, suite.get('main', name + '.c'), suite.get('sources', []),
+    c_args: cairo_dep.found() ? '-DHAVE_OVERLAY' : [],
     dependencies: [support_dep, suite.get('dependencies', [])])
   if suite.get('fontless', false)
     test(name + '-fontless', program, depends: plugin, suite: 'check', timeout: 600,

@@ -2,6 +2,9 @@
 #include "picture.h"
 
 #include <gst/check/gstcheck.h>
+#include <math.h>
+
+#include "scratch.h"
 
 static gsize size_of(gint width, gint height) {
   return sizeof(Picture) + sizeof(gint) * width * height;
@@ -16,6 +19,11 @@ Picture *picture_new(gint width, gint height, gint bits, gint value) {
 
 Picture *picture_copy(const Picture *picture) {
   return g_memdup2(picture, size_of(picture->width, picture->height));
+}
+
+gdouble gaussian(GRand *random) {
+  const gdouble radius = sqrt(-2 * log(1 - g_rand_double(random)));
+  return radius * cos(2 * G_PI * g_rand_double(random));
 }
 
 Picture *picture_noise(GRand *random, gint width, gint height, gint bits, gint low, gint high) {
@@ -109,7 +117,7 @@ void picture_save(const Picture *picture, const gchar *path) {
   FOR_EACH_PIXEL (picture, x, y)
     for (gint shift = picture->bits - 8; shift >= 0; shift -= 8)
       g_string_append_c(file, (gchar)(PIXEL(picture, x, y) >> shift));
-  fail_unless(g_file_set_contents(path, file->str, (gssize)file->len, NULL));
+  write_file(path, file->str, (gssize)file->len);
 }
 
 void assert_same_picture(const Picture *actual, const Picture *expected, const gchar *what) {

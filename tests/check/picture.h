@@ -29,6 +29,9 @@ static inline gint picture_at(const Picture *picture, gint x, gint y) {
 Picture *picture_new(gint width, gint height, gint bits, gint value);
 Picture *picture_copy(const Picture *picture);
 
+/* Of mean 0 and deviation 1. */
+gdouble gaussian(GRand *random);
+
 /* Every pixel is drawn from `low` to `high`, both included. */
 Picture *picture_noise(GRand *random, gint width, gint height, gint bits, gint low, gint high);
 

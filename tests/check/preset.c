@@ -16,14 +16,6 @@ static const gchar site_presets[] = "[_presets_]\n"
                                     "label=hot spot\n"
                                     "device=cpu\n";
 
-static const gchar *write_site_presets(const gchar *text) {
-  const gchar *path = scratch_path("GstClThreshold.prs");
-  g_autofree gchar *folder = g_path_get_dirname(path);
-  fail_unless(g_file_set_contents(path, text, -1, NULL));
-  g_setenv("GST_PRESET_PATH", folder, TRUE);
-  return path;
-}
-
 static GstElement *parse(const gchar *description) {
   g_autoptr(GError) error = NULL;
   write_site_presets(site_presets);
@@ -219,10 +211,11 @@ GST_END_TEST
 
 static void push_frame(Rig *rig) {
   g_autoptr(Picture) picture = picture_new(8, 8, 8, 0);
-  gst_buffer_unref(rig_process(rig, picture));
+  g_autoptr(GstBuffer) buffer = rig_process(rig, picture);
+  fail_unless_equals_string(gst_structure_get_string(result_of(buffer, 0), "status"), "ok");
 }
 
-/* Half way from one to the other, low is above high, which is an error. */
+/* Half way from one to the other, low is above high, which would make the frame blind. */
 GST_START_TEST(no_frame_sees_half_a_preset) {
   write_site_presets(site_presets);
   g_autoptr(Rig) rig = rig_new("clthreshold @preset=dark");

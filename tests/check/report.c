@@ -43,15 +43,9 @@ static void push_frames(Rig *rig, const gchar *natures) {
   }
 }
 
-static gchar *read_text(const gchar *path) {
-  gchar *text = NULL;
-  fail_unless(g_file_get_contents(path, &text, NULL, NULL));
-  return text;
-}
-
 /* The first character of the field's JSON in each line. */
 static void assert_column(const gchar *path, const gchar *field, const gchar *expected) {
-  g_autofree gchar *text = read_text(path);
+  g_autofree gchar *text = read_file(path, NULL);
   g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
   g_autoptr(GString) column = g_string_new("");
   for (guint i = 0; lines[i] && lines[i + 1]; i++) {
@@ -65,7 +59,7 @@ static void assert_column(const gchar *path, const gchar *field, const gchar *ex
 }
 
 static void assert_contains(const gchar *path, const gchar *part) {
-  g_autofree gchar *text = read_text(path);
+  g_autofree gchar *text = read_file(path, NULL);
   fail_unless(strstr(text, part) != NULL, "%s is not in %s", part, text);
 }
 
@@ -74,7 +68,7 @@ GST_START_TEST(a_line_holds_the_frame_and_its_results) {
   g_autoptr(Rig) rig = reporter(path, "source=left");
   push_frames(rig, "01");
 
-  g_autofree gchar *text = read_text(path);
+  g_autofree gchar *text = read_file(path, NULL);
   g_autoptr(GRegex) time = g_regex_new("\\d{4}-\\d\\d-\\d\\dT[\\d:]{8}\\.\\d{3}Z", 0, 0, NULL);
   g_autofree gchar *timeless = g_regex_replace_literal(time, text, -1, 0, "T", 0, NULL);
   fail_unless_equals_string(
@@ -206,7 +200,7 @@ GST_END_TEST;
 GST_START_TEST(a_run_appends_even_after_a_torn_line) {
   const gchar *path = scratch_path("torn");
   const gchar *runs[][2] = {{"", "?01"}, {"", "?0101"}, {"append=false", "01"}};
-  g_file_set_contents(path, "{\"frame\":7,\"pt", -1, NULL);
+  write_file(path, "{\"frame\":7,\"pt", -1);
   for (gsize i = 0; i < G_N_ELEMENTS(runs); i++) {
     g_autoptr(Rig) rig = reporter(path, runs[i][0]);
     push_frames(rig, "00");
@@ -227,7 +221,7 @@ GST_START_TEST(the_file_can_be_rotated) {
   assert_column(path, "frame", "23");
 
   g_rename(path, old);
-  g_file_set_contents(path, "", 0, NULL);
+  write_file(path, "", 0);
   push_frames(rig, "0");
   assert_column(path, "frame", "4");
 

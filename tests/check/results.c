@@ -181,9 +181,10 @@ GST_START_TEST(a_message_is_the_result_with_its_times) {
   fail_unless(gst_structure_is_equal(posted, result_of(buffer, 0)));
   fail_unless(pop_result(rig) == NULL);
 
-  rig_set(rig, "high=255");
+  rig_set(rig, "high=254");
   gst_buffer_unref(process_spots(rig, NULL));
   g_autoptr(GstStructure) clean = pop_result(rig);
+  fail_unless_equals_string(gst_structure_get_string(clean, "status"), "ok");
   assert_number(clean, "count", 0);
   assert_number(clean, "running-time", (gdouble)GST_CLOCK_TIME_NONE);
 }

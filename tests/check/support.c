@@ -1,14 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "support.h"
 
-#include <ftw.h>
-#include <glib/gstdio.h>
-
 #define PATIENCE (120 * GST_SECOND)
 
 static GstContext *suite_context;
-static gchar *scratch_folder;
-static GPtrArray *scratch_paths;
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/lsan_interface.h>
@@ -21,21 +16,9 @@ static void (*const before_libraries)(void)
 #define start_counting_leaks()
 #endif
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
-  return g_remove(path);
-}
-
-static void remove_scratch(void) {
-  nftw(scratch_folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
-  g_free(scratch_folder);
-  g_ptr_array_unref(scratch_paths);
-}
-
 int run_suite(const gchar *name, const gchar *file, const NamedTest *tests, int argc, char **argv) {
   g_setenv("CK_FORK", "no", TRUE);
-  scratch_folder = g_dir_make_tmp("clinspect-XXXXXX", NULL);
-  scratch_paths = g_ptr_array_new_with_free_func(g_free);
-  g_setenv("XDG_DATA_HOME", scratch_folder, TRUE); /* where presets are saved */
+  scratch_begin();
   gst_check_init(&argc, &argv);
   start_counting_leaks();
 
@@ -48,7 +31,7 @@ int run_suite(const gchar *name, const gchar *file, const NamedTest *tests, int 
   const int failures = gst_check_run_suite(suite, name, file);
 
   g_clear_pointer(&suite_context, gst_context_unref);
-  remove_scratch();
+  scratch_end();
   return failures;
 }
 
@@ -56,27 +39,36 @@ gint scaled(gint full, gint simulated) {
   return g_getenv("OCLGRIND_DATA_RACES") ? simulated : full;
 }
 
-const gchar *scratch_path(const gchar *name) {
-  gchar *path = g_build_filename(scratch_folder, name, NULL);
-  g_ptr_array_add(scratch_paths, path);
-  return path;
+GstContext *context_new(void) {
+  g_autoptr(GstElement) probe = gst_object_ref_sink(gst_element_factory_make("clsobel", NULL));
+  g_autofree gchar *device = NULL;
+  gint storage = 0;
+  gst_element_set_state(probe, GST_STATE_PAUSED);
+  g_object_get(probe, "device-name", &device, "active-storage", &storage, NULL);
+  GstContext *made = gst_element_get_context(probe, "gst.cl.context");
+  gst_element_set_state(probe, GST_STATE_NULL);
+  fail_unless(made != NULL, "there is no OpenCL device");
+  g_print("Device: %s, %s storage\n", device, storage == 1 ? "image" : "buffer");
+  return made;
+}
+
+GObject *context_in(GstContext *carrier) {
+  return g_value_get_object(gst_structure_get_value(gst_context_get_structure(carrier), "context"));
+}
+
+guint64 transfers(GstContext *carrier, const gchar *direction) {
+  guint64 count = 0;
+  g_object_get(context_in(carrier), direction, &count, NULL);
+  return count;
 }
 
 static void give_context(GstElement *element) {
   if (!suite_context) {
-    g_autoptr(GstElement) probe = gst_object_ref_sink(gst_element_factory_make("clsobel", NULL));
-    g_autofree gchar *device = NULL;
-    gint storage = 0;
-    gst_element_set_state(probe, GST_STATE_PAUSED);
-    g_object_get(probe, "device-name", &device, "active-storage", &storage, NULL);
-    g_autoptr(GstContext) made = gst_element_get_context(probe, "gst.cl.context");
-    gst_element_set_state(probe, GST_STATE_NULL);
-    fail_unless(made != NULL, "there is no OpenCL device");
+    g_autoptr(GstContext) made = context_new();
     /* Persistent, or a pipeline that is started again would build its programs again. */
     suite_context = gst_context_new("gst.cl.context", TRUE);
-    gst_structure_set_value(gst_context_writable_structure(suite_context), "context",
-                            gst_structure_get_value(gst_context_get_structure(made), "context"));
-    g_print("Device: %s, %s storage\n", device, storage == 1 ? "image" : "buffer");
+    gst_structure_set(gst_context_writable_structure(suite_context), "context",
+                      G_OBJECT_TYPE(context_in(made)), context_in(made), NULL);
   }
   gst_element_set_context(element, suite_context);
 }
@@ -164,14 +156,14 @@ GstFlowReturn rig_push(Rig *rig, const Picture *picture) {
   return gst_harness_push(rig->harness, picture_to_buffer(picture, rig->padding));
 }
 
-static gchar *error_text(GstMessage *message) {
+gchar *error_text(GstMessage *message) {
   g_autoptr(GError) error = NULL;
   if (message && GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR)
     gst_message_parse_error(message, &error, NULL);
-  return g_strdup(error ? error->message : "no error");
+  return error ? g_strdup(error->message) : NULL;
 }
 
-static gchar *pop_error(GstBus *bus) {
+gchar *pop_error(GstBus *bus) {
   g_autoptr(GstMessage) message = gst_bus_pop_filtered(bus, GST_MESSAGE_ERROR);
   return error_text(message);
 }
@@ -197,6 +189,7 @@ Picture *rig_filter(Rig *rig, const Picture *picture) {
 
 void assert_error(GstBus *bus, ...) {
   g_autofree gchar *text = pop_error(bus);
+  fail_unless(text != NULL, "there is no error");
   va_list args;
   va_start(args, bus);
   for (const gchar *part; (part = va_arg(args, const gchar *));)
@@ -248,7 +241,7 @@ static GstMessage *play(GstElement *pipeline) {
 void pipeline_run(GstElement *pipeline) {
   g_autoptr(GstMessage) end = play(pipeline);
   g_autofree gchar *text = error_text(end);
-  fail_unless(GST_MESSAGE_TYPE(end) == GST_MESSAGE_EOS, "%s", text);
+  fail_if(text, "%s", text);
 }
 
 static GstFlowReturn keep_buffer(GstElement *sink, GPtrArray *buffers) {

@@ -6,6 +6,7 @@
 #include <gst/check/gstharness.h>
 
 #include "picture.h"
+#include "scratch.h"
 
 /* A suite's main(). Tests run in one process and share one OpenCL context, so each program is built
  * once. GST_CHECKS picks tests by name. */
@@ -26,8 +27,12 @@ int run_suite(const gchar *name, const gchar *file, const NamedTest *tests, int 
 /* `full`; or `simulated` under Oclgrind, which is a thousand times slower than a device. */
 gint scaled(gint full, gint simulated);
 
-/* A path in a folder that is removed when the suite ends. The suite owns the string. */
-const gchar *scratch_path(const gchar *name);
+/* A context apart from the suite's, as an element makes it. */
+GstContext *context_new(void);
+
+/* The GstClContext that it carries, and that one's "uploads" or "downloads". */
+GObject *context_in(GstContext *carrier);
+guint64 transfers(GstContext *carrier, const gchar *direction);
 
 /* Elements between two pads of the test. */
 typedef struct {
@@ -61,6 +66,10 @@ Picture *rig_picture(Rig *rig, GstBuffer *buffer);
 
 /* Both of the above. */
 Picture *rig_filter(Rig *rig, const Picture *picture);
+
+/* The text of an error, or of the bus's first one; NULL if there is none. */
+gchar *error_text(GstMessage *message);
+gchar *pop_error(GstBus *bus);
 
 /* The first error on the bus must hold each of the texts that follow, up to a NULL. */
 void assert_error(GstBus *bus, ...) G_GNUC_NULL_TERMINATED;

@@ -2,15 +2,12 @@
 /* The trial that decides how kernels reach images. Build options stand in for a faulty driver. */
 #include "cl/trial.h"
 
-#include "support.h"
+#include "library.h"
 
 static void assert_trial(const gchar *options, const gchar *cause) {
-  GstClDevice device;
-  gst_cl_debug_init();
-  fail_unless(gst_cl_device_pick(&device, "auto", NULL));
-  g_autoptr(GstClContext) context = gst_cl_context_new_for_device(&device, NULL);
+  g_autoptr(GstClQueue) queue = queue_new();
   g_autoptr(GError) error = NULL;
-  const gboolean passed = gst_cl_try_images(context, options, &error);
+  const gboolean passed = gst_cl_try_images(queue->context, options, &error);
   fail_unless(cause ? !passed && strstr(error->message, cause) : passed, "%s: %s", options,
               passed ? "it passed" : error->message);
 }

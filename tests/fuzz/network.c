@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Any bytes are either refused, as a network and as a model, in words that name the file, or give
+/* Any bytes are either refused in valid UTF-8, as a model also with the file's name, or give
  * finite tensors of the shape that was asked for. */
 #include <math.h>
-#include <string.h>
 
 #include "files/noveltyfile.h"
 #include "files/safetensors.h"

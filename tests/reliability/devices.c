@@ -6,12 +6,7 @@
 /* A context takes its device's limits when it is made, and keeps them. */
 static GstContext *posed_context(const gchar *pose) {
   layer_pose(pose);
-  g_autoptr(GstElement) probe = gst_object_ref_sink(gst_element_factory_make("clsobel", NULL));
-  gst_element_set_state(probe, GST_STATE_PAUSED);
-  GstContext *context = gst_element_get_context(probe, "gst.cl.context");
-  gst_element_set_state(probe, GST_STATE_NULL);
-  fail_unless(context != NULL, "no device with %s", pose);
-  return context;
+  return context_new();
 }
 
 static void assert_same_results(const gchar *pose) {
@@ -67,9 +62,6 @@ GST_END_TEST;
  * ended: once after the wait, and any number of times by a thread that spins. */
 GST_START_TEST(it_works_on_frames_in_place_and_sleeps_while_it_waits) {
   g_autoptr(GstContext) carrier = posed_context("integrated");
-  g_autoptr(GObject) context = NULL;
-  gst_structure_get(gst_context_get_structure(carrier), "context", g_type_from_name("GstClContext"),
-                    &context, NULL);
   for (gint in_flight = 1; in_flight <= 3; in_flight += 2) {
     g_autofree gchar *elements = g_strdup_printf("clanomaly frames-in-flight=%d", in_flight);
     g_autoptr(GstElement) pipeline = scenario_pipeline(elements, FALSE);
@@ -79,10 +71,7 @@ GST_START_TEST(it_works_on_frames_in_place_and_sleeps_while_it_waits) {
     g_autoptr(Outcome) outcome = outcome_of(pipeline);
     fail_unless(!outcome->error && outcome->frames->len == 20);
 
-    guint64 uploads = 1;
-    guint64 downloads = 1;
-    g_object_get(context, "uploads", &uploads, "downloads", &downloads, NULL);
-    fail_unless(uploads == 0 && downloads == 0);
+    fail_unless(transfers(carrier, "uploads") == 0 && transfers(carrier, "downloads") == 0);
     fail_unless_equals_int(layer_repeated_polls(), polls);
   }
 }

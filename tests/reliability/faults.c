@@ -108,6 +108,7 @@ GST_START_TEST(a_fault_while_learning_leaves_no_model_and_no_object) {
     layer_plan_fault(index % 3, LAYER_WORKING, index);
     g_autoptr(Outcome) actual = outcome_of(pipeline);
     call = layer_heal();
+    fail_unless(call || index > 0, "the layer saw no call");
     fail_unless(actual->error || !call || is_harmless(call), "%s %u: no error", call, index);
     fail_unless(actual->error || g_file_test(path, G_FILE_TEST_EXISTS));
     fail_unless(actual->frames->len >= 3 || !g_file_test(path, G_FILE_TEST_EXISTS));
@@ -118,10 +119,10 @@ GST_START_TEST(a_fault_while_learning_leaves_no_model_and_no_object) {
 GST_END_TEST;
 
 /* Returns what came out for each picture; NULL where nothing did. */
-static GPtrArray *push_regardless(const gchar *element, GRand *random) {
+static GPtrArray *push_regardless(const gchar *element) {
   g_autoptr(Rig) rig = rig_new("%s", element);
   GPtrArray *frames = g_ptr_array_new_with_free_func(g_free);
-  g_rand_set_seed(random, 1);
+  g_autoptr(GRand) random = g_rand_new_with_seed(1);
   for (gint i = 0; i < SCENARIO_FRAMES; i++) {
     g_autoptr(Picture) in = picture_noise(random, 53, 37, 8, 0, 255);
     rig_push(rig, in);
@@ -136,16 +137,17 @@ static GPtrArray *push_regardless(const gchar *element, GRand *random) {
 
 /* An application may seek or push on after an error, when the device holds half a reference. */
 GST_START_TEST(a_fault_spoils_no_later_frame) {
-  g_autoptr(GRand) random = g_rand_new();
   FOR_EACH_SCENARIO (element) {
     if (strchr(*element, '!'))
       continue;
-    g_autoptr(GPtrArray) expected = push_regardless(*element, random);
+    g_autoptr(GPtrArray) expected = push_regardless(*element);
     for (guint index = 0;; index += scenario_thinning(*element)) {
       layer_plan_fault(LAYER_LATE_FAULT, LAYER_WORKING, index);
-      g_autoptr(GPtrArray) actual = push_regardless(*element, random);
-      if (!layer_heal())
+      g_autoptr(GPtrArray) actual = push_regardless(*element);
+      if (!layer_heal()) {
+        fail_unless(index > 0, "%s: the layer saw no command", *element);
         break;
+      }
       for (guint i = 0; i < SCENARIO_FRAMES; i++)
         if (actual->pdata[i] && !strstr(actual->pdata[i], "learning"))
           assert_same_frame(actual->pdata[i], expected->pdata[i], *element);

@@ -13,11 +13,8 @@ static Outcome *plain_outcome(const gchar *elements, gint frames) {
 
 static void assert_no_error(GstElement *pipeline, const gchar *what) {
   g_autoptr(GstBus) bus = gst_element_get_bus(pipeline);
-  g_autoptr(GstMessage) message = gst_bus_pop_filtered(bus, GST_MESSAGE_ERROR);
-  g_autoptr(GError) error = NULL;
-  if (message)
-    gst_message_parse_error(message, &error, NULL);
-  fail_if(error, "%s: %s", what, error ? error->message : "");
+  g_autofree gchar *error = pop_error(bus);
+  fail_if(error, "%s: %s", what, error);
 }
 
 static void watch_frames(GstElement *pipeline, const gchar *sink, GCallback note, gpointer data) {

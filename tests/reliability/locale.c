@@ -23,8 +23,7 @@ static gchar *report_of(const gchar *elements, GstContext *context) {
   if (context)
     gst_element_set_context(pipeline, context);
   pipeline_run(pipeline);
-  g_autofree gchar *text = NULL;
-  fail_unless(g_file_get_contents(path, &text, NULL, NULL));
+  g_autofree gchar *text = read_file(path, NULL);
   g_autoptr(GRegex) time = g_regex_new("\"time\":\"[^\"]*\"", 0, 0, NULL);
   return g_regex_replace_literal(time, text, -1, 0, "", 0, NULL);
 }
@@ -36,10 +35,7 @@ GST_START_TEST(a_decimal_comma_changes_no_kernel_model_preset_or_report) {
 
   speak_german();
   /* A context of its own builds the kernels again. */
-  g_autoptr(GstElement) probe = gst_object_ref_sink(gst_element_factory_make("clsobel", NULL));
-  gst_element_set_state(probe, GST_STATE_PAUSED);
-  g_autoptr(GstContext) context = gst_element_get_context(probe, "gst.cl.context");
-  gst_element_set_state(probe, GST_STATE_NULL);
+  g_autoptr(GstContext) context = context_new();
   for (guint i = 0; i < expected->len; i++) {
     g_autofree gchar *actual = report_of(scenarios()[i], context);
     fail_unless(strstr(actual, "\"verdict\"") && g_str_equal(actual, expected->pdata[i]),

@@ -22,13 +22,11 @@ static void save_files(void) {
   picture_save(good, scratch_path("good.pgm"));
   picture_save(mask, scratch_path("mask.pgm"));
 
-  g_autoptr(GString) network = random_network();
-  fail_unless(g_file_set_contents(scratch_path("network"), network->str, network->len, NULL));
-  fail_unless(g_file_set_contents(
-      scratch_path("map.cl"),
-      "float map(Frame frame, int x, int y, float4 parameters) {\n"
-      "  return pixel(frame, x, y) - parameters.x * pixel(frame, x + 1, y);\n}\n",
-      -1, NULL));
+  network_file();
+  scratch_file("map.cl",
+               "float map(Frame frame, int x, int y, float4 parameters) {\n"
+               "  return pixel(frame, x, y) - parameters.x * pixel(frame, x + 1, y);\n}\n",
+               -1);
 }
 
 const gchar *teaching_scenario(void) {
@@ -149,11 +147,7 @@ Outcome *outcome_of(GstElement *pipeline) {
   g_autoptr(GstBus) bus = pipeline_run_to_error(pipeline);
   g_signal_handler_disconnect(sink, handler);
 
-  g_autoptr(GstMessage) message = gst_bus_pop_filtered(bus, GST_MESSAGE_ERROR);
-  g_autoptr(GError) error = NULL;
-  if (message)
-    gst_message_parse_error(message, &error, NULL);
-  outcome->error = error ? g_strdup(error->message) : NULL;
+  outcome->error = pop_error(bus);
   return outcome;
 }
 

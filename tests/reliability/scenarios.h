@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Short pipelines that together take every element through every mode, for tests which ask that a
- * run in hard conditions gives what a plain run does. The elements' own suites show that right. */
+/* Short pipelines that together take every OpenCL element through its main modes, for tests which
+ * ask that a run in hard conditions gives what a plain run does. The elements' own suites show that
+ * right. */
 #pragma once
 
 #include "support.h"

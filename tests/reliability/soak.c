@@ -70,8 +70,7 @@ static gint median_of(gsize stage, gint tenth) {
 }
 
 static gint64 resident_kib(void) {
-  g_autofree gchar *text = NULL;
-  fail_unless(g_file_get_contents("/proc/self/statm", &text, NULL, NULL));
+  g_autofree gchar *text = read_file("/proc/self/statm", NULL);
   return g_ascii_strtoll(strchr(text, ' '), NULL, 10) * getpagesize() / 1024;
 }
 
@@ -121,10 +120,8 @@ static void play(GstElement *pipeline) {
       GST_ELEMENT_BUS(pipeline), GST_CLOCK_TIME_NONE, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
   gst_element_set_state(pipeline, GST_STATE_NULL);
 
-  g_autoptr(GError) error = NULL;
-  if (GST_MESSAGE_TYPE(end) == GST_MESSAGE_ERROR)
-    gst_message_parse_error(end, &error, NULL);
-  fail_if(error, "%s", error ? error->message : "");
+  g_autofree gchar *error = error_text(end);
+  fail_if(error, "%s", error);
 }
 
 GST_START_TEST(every_frame_has_its_results_and_nothing_grows) {

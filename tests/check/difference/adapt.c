@@ -37,15 +37,15 @@ GST_START_TEST(a_learned_band_moves_with_the_scene_and_keeps_its_width) {
   g_autoptr(Picture) in = picture_new(20, 4, 8, 96);
   g_autoptr(Rig) rig =
       rig_new("clabsdiff learn-frames=2 sigma=2 edge-tolerance=1 adapt=1 threshold=5");
-  assert_verdict(rig, in, "learning", 0);
+  assert_result(rig, in, "learning", 0);
   picture_fill(in, 0, 0, 20, 4, 104);
-  assert_verdict(rig, in, "learning", 0);
+  assert_result(rig, in, "learning", 0);
   for (gint level = 113; level <= 152; level += 13) {
     picture_fill(in, 0, 0, 20, 4, level);
-    assert_verdict(rig, in, "ok", 0);
+    assert_result(rig, in, "ok", 0);
   }
   picture_fill(in, 0, 0, 20, 4, 152 + 14);
-  assert_verdict(rig, in, "ok", 1);
+  assert_result(rig, in, "ok", 1);
 }
 GST_END_TEST;
 
@@ -55,15 +55,15 @@ GST_START_TEST(what_stays_is_absorbed_only_by_settle) {
   picture_fill(in, 4, 1, 5, 4, 130);
   g_autoptr(Rig) rig = rig_with_reference(good, "adapt=0.5");
   for (gint frame = 0; frame < scaled(300, 2); frame++)
-    assert_verdict(rig, in, "ok", 1);
+    assert_result(rig, in, "ok", 1);
 
   rig_set(rig, "settle=3");
-  assert_verdict(rig, in, "ok", 1);
-  assert_verdict(rig, good, "ok", 0);
+  assert_result(rig, in, "ok", 1);
+  assert_result(rig, good, "ok", 0);
   for (gint frame = 0; frame < 5; frame++)
-    assert_verdict(rig, in, "ok", frame < 3);
+    assert_result(rig, in, "ok", frame < 3);
   rig_set(rig, "reference=%s", scratch_path("good.pgm"));
-  assert_verdict(rig, in, "ok", 1);
+  assert_result(rig, in, "ok", 1);
 }
 GST_END_TEST;
 
@@ -91,7 +91,7 @@ GST_START_TEST(what_settles_is_kept_in_the_light_of_the_reference) {
   picture_fill(part, 20, 10, 4, 4, PIXEL(part, 21, 11) > 128 ? 20 : 250);
   for (gint frame = 0; frame < 4; frame++) {
     g_autoptr(Picture) in = part_seen(random, part, frame < 3 ? 0.6 : 1, 0, 0);
-    assert_verdict(rig, in, "ok", frame < 2);
+    assert_result(rig, in, "ok", frame < 2);
   }
 }
 GST_END_TEST;

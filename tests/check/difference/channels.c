@@ -31,9 +31,7 @@ static const gchar *save(const Colour *colour) {
   FOR_EACH_PIXEL (red, x, y)
     for (gint i = 0; i < 3; i++)
       g_string_append_c(file, (gchar)PIXEL(colour->planes[i], x, y));
-  const gchar *path = scratch_path("good.ppm");
-  fail_unless(g_file_set_contents(path, file->str, (gssize)file->len, NULL));
-  return path;
+  return scratch_file("good.ppm", file->str, (gssize)file->len);
 }
 
 /* As BGRx, or through a Bayer filter. */
@@ -58,7 +56,7 @@ static GstBuffer *process(Rig *rig, const Colour *colour, gboolean bayer) {
   return gst_harness_pull(rig->harness);
 }
 
-static void assert_result(Rig *rig, const Colour *in, const gchar *status, gint count) {
+static void assert_colour_result(Rig *rig, const Colour *in, const gchar *status, gint count) {
   g_autoptr(GstBuffer) buffer = process(rig, in, FALSE);
   fail_unless_equals_string(gst_structure_get_string(result_of(buffer, 0), "status"), status);
   assert_number(result_of(buffer, 0), "count", count);
@@ -105,7 +103,7 @@ GST_START_TEST(the_map_is_the_largest_of_the_channels) {
     g_auto(Colour) in = noise(random, good.planes[0]->width, good.planes[0]->height);
     const Way way = {0, 2, i % 3 - 1, i / 3};
     g_autoptr(Rig) previous = rig_new("clabsdiff channel=all");
-    assert_result(previous, &good, "learning", 0);
+    assert_colour_result(previous, &good, "learning", 0);
     for (gint j = 0; j < 2; j++) {
       rig_set(j ? file : previous, "polarity=%s edge-tolerance=%d", polarities[i % 3],
               way.tolerance);
@@ -123,7 +121,7 @@ GST_START_TEST(a_picture_is_reduced_as_the_stream_is) {
   g_autoptr(Rig) rig = rig_new("clabsdiff channel=all threshold=0 reference=%s", save(&good));
   for (gint i = 0; i < (gint)G_N_ELEMENTS(channels); i++) {
     rig_set(rig, "channel=%s", channels[i]);
-    assert_result(rig, &good, "ok", 0);
+    assert_colour_result(rig, &good, "ok", 0);
     if (i < 3)
       assert_map(rig, &in, &good, &good, (Way){i, i});
   }
@@ -159,9 +157,9 @@ GST_START_TEST(all_planes_have_one_shift) {
                         part_moved(good.planes[2], 2, 1)}};
   g_autoptr(Rig) rig =
       rig_new("clabsdiff channel=all align=2 flex=2 reference=%s roi=6,6,12,8", save(&good));
-  assert_result(rig, &in, "ok", 0);
+  assert_colour_result(rig, &in, "ok", 0);
   fill(&in, 10, 8, 3, 3, 0x00ff00);
-  assert_result(rig, &in, "ok", 1);
+  assert_colour_result(rig, &in, "ok", 1);
   rig_set(rig, "flex=0");
   assert_map(rig, &in, &good, &good, (Way){0, 2, .right = 2, .down = 1});
 }
@@ -204,23 +202,22 @@ GST_START_TEST(what_is_learned_keeps_its_channel) {
   for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
     g_autoptr(Rig) learner = rig_new(
         "clabsdiff learn-frames=2 sigma=1 channel=%s save-reference=%s", cases[i].channel, path);
-    assert_result(learner, &one, "learning", 0);
-    assert_result(learner, &other, "learning", 0);
+    assert_colour_result(learner, &one, "learning", 0);
+    assert_colour_result(learner, &other, "learning", 0);
     rig_set(learner, "channel=%s", cases[i].rival);
-    assert_result(learner, &one, "blind", 0);
+    assert_colour_result(learner, &one, "blind", 0);
     rig_set(learner, "channel=%s", cases[i].channel);
-    assert_result(learner, &one, "ok", 0);
+    assert_colour_result(learner, &one, "ok", 0);
 
-    g_autofree gchar *data = NULL;
     gsize size = 0;
-    fail_unless(g_file_get_contents(path, &data, &size, NULL));
+    g_autofree gchar *data = read_file(path, &size);
     fail_unless_equals_int(GST_READ_UINT32_LE(data + 8), cases[i].version);
     fail_unless_equals_int(GST_READ_UINT32_LE(data + 28), cases[i].view);
     fail_unless_equals_int(size, 64 + 12 * 19 * 5 * cases[i].planes);
 
     g_autoptr(Rig) loader =
         rig_new("clabsdiff sigma=1 channel=%s reference=%s", cases[i].channel, path);
-    assert_result(loader, &other, "ok", 0);
+    assert_colour_result(loader, &other, "ok", 0);
     if (i < 2)
       assert_map(loader, &in, &one, &other, (Way){0, i ? 0 : 2});
     g_autoptr(Rig) rival = rig_new("clabsdiff channel=%s reference=%s", cases[i].rival, path);

@@ -85,7 +85,7 @@ GST_START_TEST(it_bends_to_the_part_and_not_to_its_defects) {
     fail_unless_equals_string(rig_judge(rig, bent), "fail");
 
     rig_set(rig, "flex=8");
-    assert_verdict(rig, bent, "ok", 0);
+    assert_result(rig, bent, "ok", 0);
     g_autoptr(GstBuffer) buffer = rig_process(rig, bad);
     assert_number(result_of(buffer, 0), "count", count);
     for (gint j = 0; j < count; j++)
@@ -107,7 +107,7 @@ GST_START_TEST(small_spots_show_under_any_shift) {
       const Warp warp = {g_rand_double_range(random, -reach, reach),
                          g_rand_double_range(random, -reach, reach)};
       g_autoptr(Picture) in = draw(random, scene, 8, warp, NULL, 0);
-      assert_verdict(rig, in, "ok", 0);
+      assert_result(rig, in, "ok", 0);
       for (gint spot = 0; spot < scaled(6, 1); spot++) {
         const gint x = 10 + 50 * spot + g_rand_int_range(random, 0, scaled(40, 10));
         const gint y = g_rand_int_range(random, 10, in->height - 10);
@@ -115,7 +115,7 @@ GST_START_TEST(small_spots_show_under_any_shift) {
         for (gint j = 1; j < 8; j++)
           PIXEL(in, x + j % 3, y + j / 3) += step;
       }
-      assert_verdict(rig, in, "ok", scaled(6, 1));
+      assert_result(rig, in, "ok", scaled(6, 1));
     }
   }
 }
@@ -129,7 +129,7 @@ GST_START_TEST(it_bends_no_further_than_it_may) {
   fail_unless_equals_string(rig_judge(rig, in), "fail");
   for (gint flex = 4; flex <= scaled(32, 4); flex *= 2) {
     rig_set(rig, "flex=%d", flex);
-    assert_verdict(rig, in, "ok", 0);
+    assert_result(rig, in, "ok", 0);
   }
 }
 GST_END_TEST;
@@ -141,13 +141,13 @@ GST_START_TEST(it_works_with_learning_and_a_change_of_light) {
   rig_set(rig, "align=%d roi=4,4,%d,%d", scaled(4, 0), scaled(322, 27), scaled(242, 18));
   for (gint i = 0; i < 3; i++) {
     g_autoptr(Picture) in = draw(random, board, 8, (Warp){0.7 * i, -0.4 * i, 0.5 * i}, NULL, 0);
-    assert_verdict(rig, in, "learning", 0);
+    assert_result(rig, in, "learning", 0);
   }
   for (gint faults = 0; faults < 2; faults++) {
     g_autoptr(Picture) in =
         draw(random, board, 8, (Warp){-1.3, 0.6, 1}, &(Disc){15, 20, 2.5, 40}, faults);
     g_autoptr(Picture) dim = part_seen(random, in, 0.7, 10, 0);
-    assert_verdict(rig, dim, "ok", faults);
+    assert_result(rig, dim, "ok", faults);
   }
 }
 GST_END_TEST;
@@ -160,7 +160,7 @@ GST_START_TEST(an_equal_frame_of_any_size_differs_by_nothing) {
     g_autoptr(Picture) good =
         picture_noise(random, sizes[i][0], sizes[i][1], bits, 0, (1 << bits) - 1);
     g_autoptr(Rig) rig = rig_with_reference(good, "flex=32 threshold=0");
-    assert_verdict(rig, good, "ok", 0);
+    assert_result(rig, good, "ok", 0);
   }
 }
 GST_END_TEST;

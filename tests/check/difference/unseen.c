@@ -4,7 +4,7 @@
 
 #include "parts.h"
 
-#define assert_judged(rig, picture, verdict)                                                       \
+#define assert_verdict(rig, picture, verdict)                                                      \
   fail_unless_equals_string(rig_judge(rig, picture), verdict)
 
 static Picture *disc(gint width, gint height, gdouble share, gint level) {
@@ -43,7 +43,7 @@ GST_START_TEST(noise_is_no_feature) {
   g_autoptr(Rig) rig = rig_with_reference(good, "normalize=true min-area=12");
   for (gint tenths = 6; tenths <= scaled(14, 6); tenths += 2) {
     g_autoptr(Picture) relit = part_seen(random, part, tenths / 10.0, 0, 5);
-    assert_judged(rig, relit, "pass");
+    assert_verdict(rig, relit, "pass");
   }
 }
 GST_END_TEST;
@@ -104,7 +104,7 @@ GST_START_TEST(an_area_that_the_shift_uncovers_is_blind) {
   g_autoptr(Picture) good = picture_noise(random, 40, 20, 8, 0, 255);
   g_autoptr(Picture) in = part_moved(good, 3, 0);
   g_autoptr(Rig) rig = rig_with_reference(good, "align=3 roi=0,0,3,20");
-  assert_judged(rig, good, "pass");
+  assert_verdict(rig, good, "pass");
   assert_blind(rig, in, "no reference under the roi");
 
   g_autoptr(Picture) mask = picture_new(40, 20, 8, 0);
@@ -113,7 +113,7 @@ GST_START_TEST(an_area_that_the_shift_uncovers_is_blind) {
     PIXEL(mask, 33, 19) = 255 * covered;
     picture_save(mask, scratch_path("strip.pgm"));
     rig_set(rig, "roi= mask=%s", scratch_path("strip.pgm"));
-    assert_judged(rig, in, covered ? "pass" : "unknown");
+    assert_verdict(rig, in, covered ? "pass" : "unknown");
   }
 }
 GST_END_TEST;
@@ -126,10 +126,10 @@ GST_START_TEST(an_area_that_the_bend_uncovers_is_blind) {
   for (gint way = -1; way <= 1; way += 2) {
     g_autoptr(Picture) moved = part_moved(good, 2 * way, 0);
     rig_set(rig, "roi=%d,0,1,16", way > 0 ? 0 : 31);
-    assert_judged(rig, good, "pass");
+    assert_verdict(rig, good, "pass");
     assert_blind(rig, moved, "no reference under the roi");
     rig_set(rig, "roi=%d,0,1,16", way > 0 ? 31 : 0);
-    assert_judged(rig, moved, "pass");
+    assert_verdict(rig, moved, "pass");
   }
 }
 GST_END_TEST;
@@ -139,7 +139,7 @@ GST_START_TEST(a_tolerated_speck_does_not_vouch_for_a_featureless_frame) {
   g_autoptr(Picture) plain = picture_new(24, 16, 8, 70);
   PIXEL(plain, 1, 1) = 110;
   g_autoptr(Rig) rig = rig_with_reference(good, "normalize=true expect=count=..2");
-  assert_verdict(rig, plain, "blind", 1);
+  assert_result(rig, plain, "blind", 1);
 }
 GST_END_TEST;
 
@@ -163,11 +163,11 @@ GST_START_TEST(a_frame_that_broke_an_earlier_rule_is_not_learned) {
   g_autoptr(Picture) good = picture_new(20, 6, 8, 100);
   g_autoptr(Picture) bad = picture_new(20, 6, 8, 60);
   g_autoptr(Rig) rig = rig_new("clminmax expect=mean=40.. ! clabsdiff learn-frames=2");
-  assert_judged(rig, dark, "fail");
-  assert_judged(rig, good, "unknown");
-  assert_judged(rig, good, "unknown");
-  assert_judged(rig, bad, "fail");
-  assert_judged(rig, good, "pass");
+  assert_verdict(rig, dark, "fail");
+  assert_verdict(rig, good, "unknown");
+  assert_verdict(rig, good, "unknown");
+  assert_verdict(rig, bad, "fail");
+  assert_verdict(rig, good, "pass");
 }
 GST_END_TEST;
 
@@ -205,20 +205,19 @@ GST_START_TEST(a_spread_learned_from_rubbish_is_blind) {
   g_autoptr(Picture) dark = picture_new(20, 6, 8, 80);
   g_autoptr(Picture) bright = picture_new(20, 6, 8, 180);
   g_autoptr(Rig) rig = rig_new("clabsdiff learn-frames=2");
-  assert_verdict(rig, dark, "learning", 0);
-  assert_verdict(rig, bright, "learning", 0);
+  assert_result(rig, dark, "learning", 0);
+  assert_result(rig, bright, "learning", 0);
   assert_blind(rig, dark, "No frame could fail");
   rig_set(rig, "sigma=1");
-  assert_judged(rig, dark, "pass");
+  assert_verdict(rig, dark, "pass");
   rig_set(rig, "sigma=2.5");
   assert_blind(rig, dark, "No frame could fail");
 }
 GST_END_TEST;
 
 static gchar *digest_of(const gchar *path) {
-  g_autofree gchar *data = NULL;
   gsize size = 0;
-  fail_unless(g_file_get_contents(path, &data, &size, NULL));
+  g_autofree gchar *data = read_file(path, &size);
   return g_compute_checksum_for_data(G_CHECKSUM_SHA256, (guchar *)data, size);
 }
 
@@ -234,31 +233,31 @@ GST_START_TEST(only_the_user_replaces_what_was_learned) {
   g_autoptr(Picture) larger = picture_new(24, 6, 8, 200);
   g_autoptr(Picture) deeper = picture_new(20, 6, 16, 200);
   g_autoptr(Rig) rig = rig_new("clabsdiff learn-frames=2 save-reference=%s", path);
-  assert_verdict(rig, good, "learning", 0);
-  assert_verdict(rig, good, "learning", 0);
+  assert_result(rig, good, "learning", 0);
+  assert_result(rig, good, "learning", 0);
   g_autofree gchar *digest = digest_of(path);
 
   for (gint i = 0; i < 3; i++)
     assert_blind(rig, larger, "is 20x6 but the stream is 24x6");
   fail_unless_equals_int(take_warnings(rig->bus, "24x6"), 1);
   assert_blind(rig, deeper, "has 8 bits");
-  assert_judged(rig, bad, "fail");
+  assert_verdict(rig, bad, "fail");
   g_object_set(rig->element, "reference", NULL, NULL);
-  assert_judged(rig, bad, "fail");
+  assert_verdict(rig, bad, "fail");
   rig_set(rig, "reference= learn-frames=2 sigma=3");
-  assert_judged(rig, bad, "fail");
+  assert_verdict(rig, bad, "fail");
   rig_set(rig, "reference=%s", scratch_path("missing.png"));
   assert_blind(rig, bad, "missing.png");
   rig_set(rig, "reference=");
-  assert_judged(rig, bad, "fail");
-  assert_judged(rig, good, "pass");
+  assert_verdict(rig, bad, "fail");
+  assert_verdict(rig, good, "pass");
   assert_file(path, digest, TRUE);
 
   assert_blind(rig, larger, "24x6");
   g_signal_emit_by_name(rig->element, "learn");
-  assert_verdict(rig, larger, "learning", 0);
-  assert_verdict(rig, larger, "learning", 0);
-  assert_judged(rig, larger, "pass");
+  assert_result(rig, larger, "learning", 0);
+  assert_result(rig, larger, "learning", 0);
+  assert_verdict(rig, larger, "pass");
   assert_file(path, digest, FALSE);
 }
 GST_END_TEST;
@@ -297,9 +296,9 @@ GST_END_TEST;
 GST_START_TEST(unsetting_the_file_is_a_warning) {
   g_autoptr(Picture) good = picture_new(20, 6, 8, 100);
   g_autoptr(Rig) rig = rig_with_reference(good, "");
-  assert_judged(rig, good, "pass");
+  assert_verdict(rig, good, "pass");
   rig_set(rig, "reference=");
-  assert_verdict(rig, good, "learning", 0);
+  assert_result(rig, good, "learning", 0);
   fail_unless_equals_int(take_warnings(rig->bus, "compared with the one before"), 1);
 }
 GST_END_TEST;

@@ -73,12 +73,9 @@ GST_END_TEST
 
 GST_START_TEST(clnovelty_learns_and_judges_parts_that_lie_at_any_angle) {
   g_autoptr(GRand) random = g_rand_new_with_seed(4);
-  g_autoptr(GString) network = random_network();
-  const gchar *path = scratch_path("network");
-  fail_unless(g_file_set_contents(path, network->str, network->len, NULL));
   g_autoptr(Rig) rig =
       rig_new("cllocate model=%s ! clfixture ! clnovelty network=%s size=48 learn-frames=12",
-              model_file(bracket, 1, 8), path);
+              model_file(bracket, 1, 8), network_file());
   /* Parts to learn, with empty belts that must not be learned; then spotted and good ones. */
   for (const gchar *kinds = "llelllellllllelsgsg", *kind = kinds; *kind; kind++) {
     const Pose truth = {64 + g_rand_double(random), 64 + g_rand_double(random),
@@ -240,12 +237,9 @@ GST_START_TEST(a_size_that_is_missing_or_wrong_is_refused) {
 }
 GST_END_TEST
 
-static guint64 transfers(Rig *rig, const gchar *direction) {
+static guint64 rig_transfers(Rig *rig, const gchar *direction) {
   g_autoptr(GstContext) shared = gst_element_get_context(rig->element, "gst.cl.context");
-  const GValue *context = gst_structure_get_value(gst_context_get_structure(shared), "context");
-  guint64 count = 0;
-  g_object_get(g_value_get_object(context), direction, &count, NULL);
-  return count;
+  return transfers(shared, direction);
 }
 
 static Picture *two_parts(gint step) {
@@ -262,11 +256,12 @@ GST_START_TEST(parts_stay_on_the_device) {
       model);
   g_autoptr(Picture) frame = two_parts(1);
   fail_unless_equals_int(rig_push(rig, frame), GST_FLOW_OK);
-  const guint64 uploads = transfers(rig, "uploads"), downloads = transfers(rig, "downloads");
+  const guint64 uploads = rig_transfers(rig, "uploads"),
+                downloads = rig_transfers(rig, "downloads");
   fail_unless_equals_int(rig_push(rig, frame), GST_FLOW_OK);
   fail_unless_equals_int(gst_harness_buffers_in_queue(rig->harness), 4);
-  fail_unless(transfers(rig, "uploads") <= uploads + 1);
-  fail_unless_equals_int(transfers(rig, "downloads"), downloads);
+  fail_unless(rig_transfers(rig, "uploads") <= uploads + 1);
+  fail_unless_equals_int(rig_transfers(rig, "downloads"), downloads);
 }
 GST_END_TEST
 
@@ -304,9 +299,7 @@ static const gchar *save_in_colour(const Picture *grey, const gchar *name, gbool
   if (header)
     g_string_printf(file, "P6 %d %d 255\n", grey->width, grey->height);
   g_string_append_len(file, g_bytes_get_data(rgb, NULL), g_bytes_get_size(rgb));
-  const gchar *path = scratch_path(name);
-  fail_unless(g_file_set_contents(path, file->str, file->len, NULL));
-  return path;
+  return scratch_file(name, file->str, file->len);
 }
 
 GST_START_TEST(a_part_is_found_in_one_channel_and_goes_on_in_colour) {

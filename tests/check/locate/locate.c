@@ -229,7 +229,7 @@ static void save_with_alpha(const Picture *grey, const Picture *alpha, const gch
     const guint8 value = PIXEL(grey, x, y);
     g_byte_array_append(rgba, (guint8[]){value, value, value, PIXEL(alpha, x, y)}, 4);
   }
-  fail_unless(g_file_set_contents(path, (const gchar *)rgba->data, rgba->len, NULL));
+  write_file(path, (const gchar *)rgba->data, rgba->len);
   g_autoptr(GstElement) pipeline = pipeline_new(
       "filesrc location=%s ! rawvideoparse format=rgba width=%d height=%d ! pngenc ! filesink "
       "location=%s.png",

@@ -2,11 +2,11 @@
 /* The stages of cllocate and clfixture against plain loops. It calls the library, not the plugin.
  */
 #include "bracket.h"
+#include "library.h"
 #include "vision/locate/cut.h"
 #include "vision/locate/search.h"
 
 typedef struct {
-  GstClContext *context;
   GstClQueue *queue;
   GstClPattern *pattern;
   GstClSearch search;
@@ -38,14 +38,8 @@ static void run_init(Run *run, gint bits) {
       NULL);
   fail_unless(run->pattern && run->pattern->top >= 2 && run->pattern->twins->len > 0);
 
-  const gboolean image = g_strcmp0(g_getenv("GST_CL_STORAGE"), "image") == 0;
-  const GstClFormat format = {width, height, bits,
-                              image ? GST_CL_STORAGE_IMAGE : GST_CL_STORAGE_BUFFER, 1};
-  GstClDevice device;
-  fail_unless(gst_cl_device_pick(
-      &device, g_getenv("GST_CL_DEVICE") ? g_getenv("GST_CL_DEVICE") : "auto", NULL));
-  run->context = gst_cl_context_new_for_device(&device, NULL);
-  run->queue = gst_cl_queue_new(run->context, format.storage, 1, NULL);
+  run->queue = queue_new();
+  const GstClFormat format = {width, height, bits, run->queue->storage, 1};
   g_autoptr(GstBuffer) buffer = picture_to_buffer(run->frame, 0);
   GstMapInfo map;
   fail_unless(gst_buffer_map(buffer, &map, GST_MAP_READ));
@@ -62,7 +56,6 @@ static void run_clear(Run *run) {
   gst_cl_search_clear(&run->search);
   gst_cl_frame_release(run->queue, &run->in);
   gst_cl_queue_free(run->queue);
-  gst_object_unref(run->context);
   gst_cl_pattern_free(run->pattern);
   g_free(run->frame);
 }

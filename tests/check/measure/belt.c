@@ -65,8 +65,7 @@ static gdouble member_of_first(JsonObject *line, const gchar *name) {
 
 static void check_report(const gchar *path, const Part *parts, gint count) {
   static const gchar *const culprits[] = {NULL, "marks", "bore"};
-  g_autofree gchar *text = NULL;
-  fail_unless(g_file_get_contents(path, &text, NULL, NULL));
+  g_autofree gchar *text = read_file(path, NULL);
   g_auto(GStrv) lines = g_strsplit(g_strchomp(text), "\n", -1);
   fail_unless_equals_int(g_strv_length(lines), count);
   for (gint i = 0; i < count; i++) {
@@ -145,8 +144,7 @@ GST_START_TEST(a_mangled_part_cannot_borrow_a_neighbours_verdict) {
         PIXEL(picture, x, y) = MIN(BELT + PIXEL(picture, x, y), METAL);
       fail_unless_equals_int(rig_push(rig, picture), GST_FLOW_OK);
     }
-    g_autofree gchar *text = NULL;
-    fail_unless(g_file_get_contents(scratch_path("pair.jsonl"), &text, NULL, NULL));
+    g_autofree gchar *text = read_file(scratch_path("pair.jsonl"), NULL);
     fail_unless(strstr(text, touching ? "area is" : "cx is") && !strstr(text, "\"pass\""), "%s",
                 text);
   }

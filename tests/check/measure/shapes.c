@@ -45,9 +45,8 @@ Picture *photograph(GRand *random, gint width, gint height, Outline outline, gco
   blur_across(ink, turned, picture->width, picture->height, optics.blur);
   blur_across(turned, ink, picture->height, picture->width, optics.blur);
   FOR_EACH_PIXEL (picture, x, y) {
-    const gdouble spread = sqrt(-2 * log(1 - g_rand_double(random)));
     const gdouble level = optics.ground + (optics.ink - optics.ground) * ink[y * width + x] +
-                          optics.noise * spread * cos(2 * G_PI * g_rand_double(random));
+                          optics.noise * gaussian(random);
     PIXEL(picture, x, y) = (gint)CLAMP(round(level), 0, picture_white(picture));
   }
   return picture;

@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* cltrack on made-up results, so that each part's true identity is known. */
-#include <malloc.h>
-#include <math.h>
-
 #include "madeup.h"
+#include <malloc.h>
 
 enum { WIDTH = 640, HEIGHT = 200, SIDE = 30, MAX_IN_VIEW = 32 };
 

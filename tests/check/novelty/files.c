@@ -1,21 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Networks and models that clnovelty must refuse as it starts, naming the file and the cause. */
 #include <math.h>
-#include <unistd.h>
 
 #include "support.h"
 #include "weights.h"
 
 #define SOURCE "videotestsrc pattern=snow num-buffers=4 ! video/x-raw,width=32,height=32 "
 #define DIGEST 32
-
-static const gchar *save(const gchar *name, const gchar *data, gsize size) {
-  const gchar *path = scratch_path(name);
-  unlink(path);
-  fail_unless(
-      g_file_set_contents_full(path, data, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0666, NULL));
-  return path;
-}
 
 static void assert_start_fails(const gchar *options, const gchar *path, const gchar *cause) {
   g_autoptr(GstElement) pipeline =
@@ -28,7 +19,7 @@ static void assert_start_fails(const gchar *options, const gchar *path, const gc
 }
 
 static void assert_bad(const gchar *property, const gchar *data, gsize size, const gchar *cause) {
-  assert_start_fails(property, save("bad", data, size), cause);
+  assert_start_fails(property, scratch_file("bad", data, size), cause);
 }
 
 static void assert_bad_index(const GString *good, const gchar *old, const gchar *replacement,
@@ -53,7 +44,7 @@ GST_START_TEST(bad_networks_are_refused) {
   assert_bad_index(file, "[0,", "[4,", "offsets");
   assert_bad_index(file, ":{}", ":[}", "not JSON");
 
-  const gchar *path = save("network", file->str, file->len);
+  const gchar *path = scratch_file("network", file->str, file->len);
   g_autofree gchar *options = g_strdup_printf("network=%s save-model", path);
   assert_start_fails(options, path, "overwrite the network");
   assert_start_fails(options, scratch_path("no/folder"), "cannot be saved");
@@ -83,15 +74,12 @@ static void assert_bad_word(const gchar *good, gsize size, gsize word, guint32 v
 }
 
 GST_START_TEST(bad_models_are_refused) {
-  g_autoptr(GString) network = random_network();
   const gchar *path = scratch_path("model");
-  g_autoptr(GstElement) pipeline =
-      pipeline_new(SOURCE "! clnovelty size=16 network=%s save-model=%s ! fakesink",
-                   save("network", network->str, network->len), path);
+  g_autoptr(GstElement) pipeline = pipeline_new(
+      SOURCE "! clnovelty size=16 network=%s save-model=%s ! fakesink", network_file(), path);
   pipeline_run(pipeline);
-  g_autofree gchar *model = NULL;
   gsize size = 0;
-  fail_unless(g_file_get_contents(path, &model, &size, NULL));
+  g_autofree gchar *model = read_file(path, &size);
 
   assert_start_fails("model", scratch_path("network"), "looks like a \"network\"");
   assert_bad("model", model, 0, "cut short");

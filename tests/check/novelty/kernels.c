@@ -3,24 +3,16 @@
  * minutes under Oclgrind, so this calls the library, not the plugin. */
 #include <math.h>
 
-#include "support.h"
+#include "library.h"
 #include "vision/novelty/network.h"
 #include "vision/novelty/pool.h"
 
 static GstClMath math_new(void) {
-  const gboolean image = g_strcmp0(g_getenv("GST_CL_STORAGE"), "image") == 0;
-  GstClDevice device;
-  gst_cl_debug_init();
-  fail_unless(gst_cl_device_pick(&device, "auto", NULL));
-  GstClContext *context = gst_cl_context_new_for_device(&device, NULL);
-  return (GstClMath){
-      gst_cl_queue_new(context, image ? GST_CL_STORAGE_IMAGE : GST_CL_STORAGE_BUFFER, 1, NULL)};
+  return (GstClMath){queue_new()};
 }
 
 static void math_clear(GstClMath *math) {
-  GstClContext *context = math->queue->context;
   gst_cl_queue_free(math->queue);
-  gst_object_unref(context);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GstClMath, math_clear)

@@ -9,10 +9,8 @@ suites += {
   },
 }
 
-# The distribution's Python is the one that sees its numpy.
-novelty_python = find_program('/usr/bin/python3', 'python3', required: get_option('tests'))
-foreach storage : novelty_python.found() ? ['buffer', 'image'] : []
-  test('numpy-novelty-' + storage, novelty_python,
+foreach storage : ['buffer', 'image']
+  test('numpy-novelty-' + storage, system_python,
     args: ['-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider', files('test_features.py'),
       storage == 'image' ? ['-k', 'not full_bank'] : []],
     env: test_env + {'GST_CL_STORAGE': storage}, depends: plugin, suite: 'oracle', timeout: 600)

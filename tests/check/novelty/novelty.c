@@ -37,10 +37,8 @@ static Picture *flat(gint level) {
 
 static Rig *learner_new(const gchar *options) {
   static const gchar *path;
-  if (!path) {
-    g_autoptr(GString) file = random_network();
-    fail_unless(g_file_set_contents(path = scratch_path("network"), file->str, file->len, NULL));
-  }
+  if (!path)
+    path = network_file();
   return rig_new("clnovelty network=%s size=48 %s", path, options);
 }
 
@@ -167,7 +165,7 @@ GST_START_TEST(what_differs_from_the_teaching_is_never_silent) {
   rig_set(rig, "roi= mask=%s", mask_path);
   assert_why(rig, good_part(100), "\"mask\"");
   rig_set(rig, "mask= polarity=dark");
-  assert_why(rig, bad_part(100), "");
+  assert_why(rig, bad_part(100), "every level");
   rig_set(rig, "polarity=both model=");
   assert_why(rig, good_part(100), "no model");
   rig_set(rig, "model=%s", shared_model());
@@ -347,6 +345,7 @@ GST_START_TEST(frames_in_flight_score_the_same) {
 }
 GST_END_TEST
 
+#ifdef HAVE_OVERLAY
 GST_START_TEST(the_heat_map_lies_over_the_fault) {
   g_autoptr(Rig) rig = judge_new("! cloverlay show-heat=true");
   rig_set(rig, "min-area=%d threshold=%d", WIDTH * HEIGHT / 2, (gint)first_score);
@@ -357,6 +356,10 @@ GST_START_TEST(the_heat_map_lies_over_the_fault) {
     fail_unless_equals_int(PIXEL(after, 10, y), PIXEL(before, 10, y));
 }
 GST_END_TEST
+#define HEAT_TEST TEST(the_heat_map_lies_over_the_fault),
+#else
+#define HEAT_TEST
+#endif
 
 SUITE("novelty", TEST(a_saved_model_passes_good_parts_and_finds_the_fault),
       TEST(a_frame_without_the_part_fails), TEST(what_differs_from_the_teaching_is_never_silent),
@@ -366,4 +369,4 @@ SUITE("novelty", TEST(a_saved_model_passes_good_parts_and_finds_the_fault),
       TEST(flicker_and_loops_do_not_hide_that_frames_repeat),
       TEST(later_batches_keep_what_earlier_ones_taught),
       TEST(frames_that_broke_a_rule_are_not_learned), TEST(settings_are_tried_before_they_apply),
-      TEST(frames_in_flight_score_the_same), TEST(the_heat_map_lies_over_the_fault))
+      HEAT_TEST TEST(frames_in_flight_score_the_same))

@@ -54,10 +54,6 @@ def write(path, tensors):
     Path(path).write_bytes(struct.pack("<Q", len(text)) + text + data)
 
 
-def write_random(path, seed=1):
-    write(path, random_tensors(seed))
-
-
 def read(path):
     data = Path(path).read_bytes()
     start = 8 + struct.unpack_from("<Q", data)[0]
@@ -109,4 +105,4 @@ def features(tensors, picture, down, across):
 
 
 if __name__ == "__main__":
-    write_random(sys.argv[1])
+    write(sys.argv[1], random_tensors(1))

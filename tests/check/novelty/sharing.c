@@ -14,13 +14,10 @@ static gdouble score_of(Rig *rig) {
 }
 
 static GstElement *teaching_new(const gchar *model) {
-  g_autoptr(GString) network = random_network();
-  const gchar *weights = scratch_path("network");
-  fail_unless(g_file_set_contents(weights, network->str, (gssize)network->len, NULL));
   return pipeline_new(
       "videotestsrc pattern=snow num-buffers=5 ! video/x-raw,format=GRAY8,width=32,height=32 "
       "! clnovelty size=16 learn-frames=4 network=%s save-model=%s ! fakesink",
-      weights, model);
+      network_file(), model);
 }
 
 GST_START_TEST(a_second_stream_uploads_no_model) {

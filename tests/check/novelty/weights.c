@@ -5,6 +5,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "scratch.h"
+
 typedef struct {
   GString *index, *data;
   GRand *random;
@@ -53,6 +55,11 @@ GString *random_network(void) {
   const guint64 length = g_string_append_c(index, '}')->len;
   GString *file = g_string_new_len((const gchar *)&length, sizeof length);
   return g_string_append_len(g_string_append(file, index->str), data->str, (gssize)data->len);
+}
+
+const gchar *network_file(void) {
+  g_autoptr(GString) file = random_network();
+  return scratch_file("network", file->str, (gssize)file->len);
 }
 
 void edit_index(GString *file, const gchar *old, const gchar *replacement) {

@@ -249,16 +249,8 @@ GST_START_TEST(an_event_that_meets_a_stop_is_no_error) {
 }
 GST_END_TEST
 
-static void write_presets(const gchar *type, const gchar *text) {
-  g_autofree gchar *name = g_strconcat(type, ".prs", NULL);
-  const gchar *path = scratch_path(name);
-  g_autofree gchar *folder = g_path_get_dirname(path);
-  fail_unless(g_file_set_contents(path, text, -1, NULL));
-  g_setenv("GST_PRESET_PATH", folder, TRUE);
-}
-
 GST_START_TEST(a_running_element_refuses_a_preset_that_cannot_work) {
-  write_presets("GstClThreshold", "[lost]\nhigh=250\nmask=missing.png\n");
+  write_site_presets("[lost]\nhigh=250\nmask=missing.png\n");
   g_autoptr(Rig) rig = rig_new("clthreshold high=100");
   assert_level(rig, 50, "pass");
   ASSERT_WARNING(fail_if(gst_preset_load_preset(GST_PRESET(rig->element), "lost")));
@@ -295,8 +287,7 @@ GST_START_TEST(naming_a_file_again_reads_it_but_a_preset_does_not) {
 GST_END_TEST
 
 static guint count_lines(const gchar *path) {
-  g_autofree gchar *text = NULL;
-  fail_unless(g_file_get_contents(path, &text, NULL, NULL));
+  g_autofree gchar *text = read_file(path, NULL);
   g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
   return g_strv_length(lines) - 1;
 }

@@ -7,9 +7,7 @@
 #define MAP_BEGINS "float map(Frame frame, int x, int y, float4 parameters) {"
 
 static const gchar *write_source(const gchar *name, const gchar *text) {
-  const gchar *path = scratch_path(name);
-  fail_unless(g_file_set_contents(path, text, -1, NULL));
-  return path;
+  return scratch_file(name, text, -1);
 }
 
 /* The manual's one block of C, which is built into this program. */
@@ -102,7 +100,7 @@ GST_END_TEST
 
 GST_START_TEST(wrong_settings_are_refused_at_the_start) {
   const gchar *wide = scratch_path("wide.cl");
-  g_file_set_contents(wide, "\xFF\xFEm\0l\0", 6, NULL);
+  write_file(wide, "\xFF\xFEm\0l\0", 6);
   const gchar *example = write_example();
   const gchar *cases[][3] = {{"", "", "no source"},
                              {"missing.cl", "", "missing.cl"},

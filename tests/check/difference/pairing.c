@@ -231,14 +231,14 @@ GST_START_TEST(without_its_pad_it_is_blind) {
   g_autoptr(Picture) in = picture_new(32, 16, 8, 0);
   g_autoptr(Rig) rig = rig_new("clabsdiff");
   g_autoptr(GstPad) pad = gst_element_request_pad_simple(rig->element, "reference");
-  assert_verdict(rig, in, "learning", 0);
-  assert_verdict(rig, in, "learning", 0);
+  assert_result(rig, in, "learning", 0);
+  assert_result(rig, in, "learning", 0);
   gst_element_release_request_pad(rig->element, pad);
-  assert_verdict(rig, in, "blind", 0);
-  assert_verdict(rig, in, "blind", 0);
+  assert_result(rig, in, "blind", 0);
+  assert_result(rig, in, "blind", 0);
   g_signal_emit_by_name(rig->element, "learn");
-  assert_verdict(rig, in, "learning", 0);
-  assert_verdict(rig, in, "ok", 0);
+  assert_result(rig, in, "learning", 0);
+  assert_result(rig, in, "ok", 0);
 }
 GST_END_TEST;
 

@@ -1,20 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The files that clabsdiff reads and writes. */
-#include <glib/gstdio.h>
 #include <signal.h>
 #include <sys/resource.h>
 
 #include "parts.h"
 
 static GBytes *contents_of(const gchar *path) {
-  gchar *data = NULL;
   gsize size = 0;
-  fail_unless(g_file_get_contents(path, &data, &size, NULL), "no %s", path);
+  gchar *data = read_file(path, &size);
   return g_bytes_new_take(data, size);
-}
-
-static void write_file(const gchar *path, gconstpointer data, gsize size) {
-  fail_unless(g_file_set_contents(path, data, (gssize)size, NULL));
 }
 
 /* The greatest difference between a frame of `format` and the file that `encoder` makes of it. */
@@ -72,12 +66,12 @@ GST_START_TEST(a_picture_that_does_not_fit_is_refused) {
   g_autoptr(Picture) smaller = picture_new(32, 24, 8, 100);
   g_autoptr(Picture) deeper = picture_new(64, 48, 16, 100);
   g_autoptr(Rig) rig = rig_with_reference(good, "");
-  assert_verdict(rig, good, "ok", 0);
+  assert_result(rig, good, "ok", 0);
   assert_refused(rig, smaller, "good.pgm", "64x48", "32x24");
   assert_refused(rig, deeper, "good.pgm", "has 8 bits", "has 16");
 
   g_autoptr(Rig) changed = rig_with_reference(good, "");
-  assert_verdict(changed, good, "ok", 0);
+  assert_result(changed, good, "ok", 0);
   rig_set(changed, "reference=%s", scratch_path("none.png"));
   assert_blind(changed, good, "none.png");
 }
@@ -127,7 +121,7 @@ static Rig *learn(GRand *random, gint bits, const gchar *path) {
   Rig *rig = rig_new("clabsdiff learn-frames=3 sigma=1.5 edge-tolerance=1 save-reference=%s", path);
   for (gint i = 0; i < 3; i++) {
     g_autoptr(Picture) in = picture_noise(random, 37, 11, bits, 100, 1 << (bits - 1));
-    assert_verdict(rig, in, "learning", 0);
+    assert_result(rig, in, "learning", 0);
   }
   return rig;
 }
@@ -175,7 +169,7 @@ GST_START_TEST(version_1_is_read_and_written) {
       rig_new("clabsdiff learn-frames=2 save-reference=%s", scratch_path("2.ref"));
   PIXEL(in, 1, 0) = 200;
   for (PIXEL(in, 0, 0) = 10; PIXEL(in, 0, 0) <= 14; PIXEL(in, 0, 0) += 4)
-    assert_verdict(saver, in, "learning", 0);
+    assert_result(saver, in, "learning", 0);
   g_autoptr(GBytes) expected = contents_of(scratch_path("1.ref"));
   g_autoptr(GBytes) written = contents_of(scratch_path("2.ref"));
   fail_unless(g_bytes_equal(written, expected));
@@ -225,8 +219,8 @@ GST_START_TEST(a_failed_save_leaves_the_old_file) {
   g_autoptr(GBytes) before = contents_of(path);
   g_autoptr(Picture) in = picture_new(37, 11, 8, 7);
   g_signal_emit_by_name(rig->element, "learn");
-  assert_verdict(rig, in, "learning", 0);
-  assert_verdict(rig, in, "learning", 0);
+  assert_result(rig, in, "learning", 0);
+  assert_result(rig, in, "learning", 0);
 
   struct rlimit usual;
   getrlimit(RLIMIT_FSIZE, &usual);
@@ -245,14 +239,14 @@ GST_START_TEST(the_learn_signal_replaces_a_file_until_it_is_set_again) {
   g_autoptr(Picture) good = picture_new(20, 10, 8, 100);
   g_autoptr(Picture) other = picture_new(20, 10, 8, 200);
   g_autoptr(Rig) rig = rig_with_reference(good, "learn-frames=2");
-  assert_verdict(rig, other, "ok", 1);
+  assert_result(rig, other, "ok", 1);
   g_signal_emit_by_name(rig->element, "learn");
-  assert_verdict(rig, other, "learning", 0);
-  assert_verdict(rig, other, "learning", 0);
+  assert_result(rig, other, "learning", 0);
+  assert_result(rig, other, "learning", 0);
   rig_set(rig, "roi=0,0,10,10");
-  assert_verdict(rig, other, "ok", 0);
+  assert_result(rig, other, "ok", 0);
   rig_set(rig, "reference=%s", scratch_path("good.pgm"));
-  assert_verdict(rig, other, "ok", 1);
+  assert_result(rig, other, "ok", 1);
 }
 GST_END_TEST;
 
@@ -261,13 +255,13 @@ GST_START_TEST(a_learned_reference_survives_a_new_rate_and_a_new_size) {
   g_autoptr(Picture) bad = picture_new(20, 10, 8, 200);
   g_autoptr(Picture) larger = picture_new(40, 10, 8, 100);
   g_autoptr(Rig) rig = rig_new("clabsdiff learn-frames=1");
-  assert_verdict(rig, good, "learning", 0);
+  assert_result(rig, good, "learning", 0);
   g_autoptr(GstCaps) caps = picture_caps(good);
   gst_caps_set_simple(caps, "framerate", GST_TYPE_FRACTION, 25, 1, NULL);
   fail_unless(gst_harness_push_event(rig->harness, gst_event_new_caps(caps)));
-  assert_verdict(rig, bad, "ok", 1);
+  assert_result(rig, bad, "ok", 1);
   assert_blind(rig, larger, "40x10");
-  assert_verdict(rig, bad, "ok", 1);
+  assert_result(rig, bad, "ok", 1);
 }
 GST_END_TEST;
 
@@ -278,7 +272,7 @@ GST_START_TEST(a_pool_of_three_neither_stalls_nor_spoils_the_reference) {
   g_autoptr(Picture) good = picture_new(32, 8, 8, 100);
   for (guint i = 0; i < G_N_ELEMENTS(elements); i++) {
     g_autoptr(Rig) rig = rig_new("%s", elements[i]);
-    assert_verdict(rig, good, "learning", 0);
+    assert_result(rig, good, "learning", 0);
     guint8 pixels[3][32 * 8];
     for (gint frame = 0; frame < 12; frame++) {
       guint8 *data = memset(pixels[frame % 3], 100, sizeof *pixels);

@@ -47,10 +47,9 @@ static Picture *deviation_from(const Picture *in, const Band *band) {
 
 static GstBuffer *check(Rig *rig, const Picture *in, const Band *band, const Rules *rules,
                         const gchar *what) {
-  g_autofree gchar *name = g_strdup(what);
   g_autoptr(Picture) deviation = deviation_from(in, band);
   set_rules(rig, rules);
-  return expect_regions(rig, in, deviation, rules, name);
+  return expect_regions(rig, in, deviation, rules, what);
 }
 
 static const Rules whole_map = {PLAIN_RULES, .output = MAP, .threshold = 20};
@@ -68,7 +67,7 @@ GST_START_TEST(the_previous_frame_is_the_default) {
       rig_flush(rig);
     rig_set(rig, "roi=");
     set_rules(rig, &whole_map);
-    assert_verdict(rig, previous, "learning", 0);
+    assert_result(rig, previous, "learning", 0);
     for (gint frame = 0; frame < 3; frame++) {
       g_autoptr(Picture) in = noise_like(random, previous);
       const Band band = {previous, previous, frame == 2 ? g_rand_int_range(random, 1, 4) : 0};
@@ -132,7 +131,7 @@ GST_START_TEST(a_learned_band_is_exact) {
     for (gint j = 0; j < count; j++) {
       g_ptr_array_add(frames, picture_noise(random, low->width, low->height, low->bits, white / 3,
                                             white / 3 + (i % 2 ? 6 : white / 2)));
-      assert_verdict(rig, frames->pdata[j], "learning", 0);
+      assert_result(rig, frames->pdata[j], "learning", 0);
     }
 
     for (gint j = 0; j < scaled(4, 2); j++) {
@@ -247,18 +246,11 @@ GST_START_TEST(edge_tolerance_forgives_a_pixel_but_no_defect) {
   fail_unless(number_of(result_of(buffer, 0), "count") > 0);
 
   g_autoptr(Rig) rig = rig_with_reference(good, "edge-tolerance=1");
-  assert_verdict(rig, in, "ok", 0);
+  assert_result(rig, in, "ok", 0);
   picture_fill(in, 20, 10, 5, 5, 0);
-  assert_verdict(rig, in, "ok", 1);
+  assert_result(rig, in, "ok", 1);
 }
 GST_END_TEST;
-
-static Picture *relit(const Picture *good, gdouble gain, gint offset) {
-  Picture *in = picture_copy(good);
-  FOR_EACH_PIXEL (in, x, y)
-    PIXEL(in, x, y) = CLAMP((gint)lround(gain * PIXEL(in, x, y)) + offset, 0, picture_white(in));
-  return in;
-}
 
 GST_START_TEST(normalize_forgives_the_light_but_no_defect) {
   static const gdouble lights[][2] = {{1.1, 0}, {0.7, 0}, {1.3, -0.05}, {1, 0.1}};
@@ -267,10 +259,10 @@ GST_START_TEST(normalize_forgives_the_light_but_no_defect) {
     g_autoptr(Picture) good = part_new(random, scaled(160, 40), scaled(120, 24), i % 2 ? 16 : 8);
     const gint white = picture_white(good);
     const gint offset = (gint)(lights[i / 2][1] * white);
-    g_autoptr(Picture) in = relit(good, lights[i / 2][0], offset);
+    g_autoptr(Picture) in = part_seen(NULL, good, lights[i / 2][0], offset, 0);
     g_autoptr(Rig) rig = rig_with_reference(good, "normalize=true");
     rig_set(rig, "threshold=%d", white / 100);
-    assert_verdict(rig, in, "ok", 0);
+    assert_result(rig, in, "ok", 0);
 
     picture_fill(in, 20, 10, in->width / 8, in->height / 8, white / 50);
     g_autoptr(GstBuffer) buffer = rig_process(rig, in);
@@ -281,7 +273,7 @@ GST_START_TEST(normalize_forgives_the_light_but_no_defect) {
     fail_unless(fabs(number_of(result, "offset") - offset) < white / 100.0);
 
     g_autoptr(Picture) lit =
-        relit(good, number_of(result, "gain"), (gint)number_of(result, "offset"));
+        part_seen(NULL, good, number_of(result, "gain"), (gint)number_of(result, "offset"), 0);
     gst_buffer_unref(check(rig, in, &(Band){lit, lit}, &whole_map, "normalize"));
   }
 }
@@ -293,11 +285,12 @@ GST_START_TEST(a_covered_lens_fails) {
     g_autoptr(Picture) good =
         plain ? picture_noise(random, 40, 24, 8, 200, 204) : part_new(random, 40, 24, 8);
     g_autoptr(Rig) rig = rig_with_reference(good, "normalize=true align=2");
-    g_autoptr(Picture) brighter = relit(good, 1.15, 0);
-    assert_verdict(rig, brighter, "ok", 0);
+    g_autoptr(Picture) brighter = part_seen(NULL, good, 1.15, 0, 0);
+    assert_result(rig, brighter, "ok", 0);
 
-    Picture *covered[] = {relit(good, 0, 0), picture_noise(random, 40, 24, 8, 2, 9),
-                          relit(good, 0.2, 0), relit(good, 0, plain ? 255 : 140)};
+    Picture *covered[] = {part_seen(NULL, good, 0, 0, 0), picture_noise(random, 40, 24, 8, 2, 9),
+                          part_seen(NULL, good, 0.2, 0, 0),
+                          part_seen(NULL, good, 0, plain ? 255 : 140, 0)};
     for (guint i = 0; i < G_N_ELEMENTS(covered); i++) {
       g_autoptr(Picture) in = covered[i];
       g_autoptr(GstBuffer) buffer = rig_process(rig, in);
@@ -324,7 +317,7 @@ GST_START_TEST(noise_is_learned_and_a_defect_is_never_absorbed) {
       picture_fill(in, 20, 1, 4, 4, 100);
     if (i == 15 || i == 35)
       rig_set(rig, "roi=0,0,32,%d", i % 2 + 5);
-    assert_verdict(rig, in, i < 30 ? "learning" : "ok", i >= 40);
+    assert_result(rig, in, i < 30 ? "learning" : "ok", i >= 40);
   }
 }
 GST_END_TEST;
@@ -335,9 +328,9 @@ GST_START_TEST(parts_may_move_while_they_are_learned) {
   g_autoptr(Rig) rig = rig_new("clabsdiff learn-frames=3 align=3 threshold=0 roi=6,6,36,20");
   for (gint i = 0; i < 4; i++) {
     g_autoptr(Picture) in = part_moved(good, i, -i);
-    assert_verdict(rig, in, i < 3 ? "learning" : "ok", 0);
+    assert_result(rig, in, i < 3 ? "learning" : "ok", 0);
   }
-  g_autoptr(Picture) brighter = relit(good, 1, 1);
+  g_autoptr(Picture) brighter = part_seen(NULL, good, 1, 1, 0);
   g_autoptr(GstBuffer) buffer = rig_process(rig, brighter);
   assert_number(result_of(buffer, 0), "flagged-pixels", 36 * 20);
 }

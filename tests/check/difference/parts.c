@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "parts.h"
 
+#include <gst/clinspect/clinspect.h>
 #include <math.h>
 
 Picture *part_new(GRand *random, gint width, gint height, gint bits) {
@@ -29,11 +30,6 @@ Rig *rig_with_reference(const Picture *good, const gchar *settings) {
   return rig_new("clabsdiff reference=%s %s", path, settings);
 }
 
-gdouble gaussian(GRand *random) {
-  const gdouble radius = sqrt(-2 * log(1 - g_rand_double(random)));
-  return radius * cos(2 * G_PI * g_rand_double(random));
-}
-
 Picture *part_seen(GRand *random, const Picture *part, gdouble gain, gint offset, gdouble noise) {
   Picture *seen = picture_copy(part);
   FOR_EACH_PIXEL (seen, x, y) {
@@ -46,13 +42,5 @@ Picture *part_seen(GRand *random, const Picture *part, gdouble gain, gint offset
 
 const gchar *rig_judge(Rig *rig, const Picture *picture) {
   g_autoptr(GstBuffer) buffer = rig_process(rig, picture);
-  const gchar *verdict = "pass";
-  for (guint i = 0; i < MAX(count_results(buffer), 1); i++) {
-    const GstStructure *result = result_of(buffer, i);
-    if (number_of(result, "count") > 0 || gst_structure_has_field(result, "broken"))
-      return "fail";
-    if (!g_str_equal(gst_structure_get_string(result, "status"), "ok"))
-      verdict = "unknown";
-  }
-  return verdict;
+  return gst_cl_verdict_get_name(gst_cl_buffer_get_verdict(buffer));
 }

@@ -14,7 +14,7 @@ Picture *part_moved(const Picture *part, gint right, gint down);
 Rig *rig_with_reference(const Picture *good, const gchar *settings);
 
 /* Pushes a picture, whose result must have that status and count. */
-#define assert_verdict(rig, picture, status, count)                                                \
+#define assert_result(rig, picture, status, count)                                                 \
   G_STMT_START {                                                                                   \
     g_autoptr(GstBuffer) judged = rig_process(rig, picture);                                       \
     fail_unless_equals_string(gst_structure_get_string(result_of(judged, 0), "status"), status);   \
@@ -24,8 +24,6 @@ Rig *rig_with_reference(const Picture *good, const gchar *settings);
 
 /* A camera's view of it: times a gain, plus an offset and Gaussian noise, and clipped. */
 Picture *part_seen(GRand *random, const Picture *part, gdouble gain, gint offset, gdouble noise);
-
-gdouble gaussian(GRand *random);
 
 /* Pushes a picture, and returns the frame's verdict: "pass", "fail" or "unknown". */
 const gchar *rig_judge(Rig *rig, const Picture *picture);
