@@ -60,7 +60,11 @@ static void assert_found_in_the_corner(gint width, gint height) {
       "clfixture ! clabsdiff reference=%s threshold=2000",
       scratch_path("map.cl"), width - 205, height - 100, width - 5, height - 100,
       scratch_path("block.pgm"), scratch_path("block.pgm"));
-  g_autoptr(GstBuffer) out = rig_process(rig, frame);
+  /* The end of the stream waits for the frame in flight, however slow the device is. */
+  fail_unless_equals_int(rig_push(rig, frame), GST_FLOW_OK);
+  gst_harness_push_event(rig->harness, gst_event_new_eos());
+  g_autoptr(GstBuffer) out = gst_harness_try_pull(rig->harness);
+  fail_unless(out != NULL, "%s", pop_error(rig->bus));
   const gdouble white = (gdouble)width * height - (160 * 160 - 70 * 40);
   const GstStructure *ground = detection_of(result_of(out, 0), 0);
   assert_number(ground, "area", white);
