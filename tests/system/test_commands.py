@@ -91,7 +91,6 @@ def make_inputs(script, provide):
         if f"--output {job}" not in script:
             make_job(job)
     Path("token.txt").write_text(TOKEN)
-    Path("pipelines").symlink_to(ROOT / "pipelines")
 
 
 def stand_in_for_servers(script, servers):
@@ -107,11 +106,12 @@ def stand_in_for_servers(script, servers):
 
 
 @pytest.mark.parametrize("block", filter(commands, BLOCKS), ids=lambda b: f"{b.page}: {b.heading}")
-def test_it_runs_to_its_end(block, camera, provide, network, monkeypatch):
+def test_it_runs_to_its_end(block, camera, provide, network, recipes, monkeypatch):
     monkeypatch.setenv("GST_CL_NETWORK", str(network))
     script = "\n".join(commands(block)).replace("clinspect teach", "clinspect teach --size=32")
     script = re.sub(r"clnovelty(?=[^!]*(learn-frames|network)=)", "clnovelty size=32", script)
     make_inputs(script, provide)
+    Path("pipelines").symlink_to(recipes)
     frames = 3 + max(map(int, re.findall(r"learn-frames=(\d+)", script)), default=1)
     camera(f"{SENSOR} num-buffers={frames} ! " +
            (f"video/x-raw,format=I420,{SIZE} ! jpegenc" if "image/jpeg" in script else

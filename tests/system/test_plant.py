@@ -16,26 +16,26 @@ from mosquitto import Mosquitto, OldBroker
 from support import (ROOT, boxes, count_lines, gst_launch, raw_source, read_report, run, running,
                      spot_box, spot_frames, wait_for)
 
-SEVERAL_CAMERAS = ROOT / "pipelines" / "several-cameras"
 TO_MQTT = ROOT / "pipelines" / "to-mqtt"
 RELEASED = Path(__file__).with_name("released-bookmark")
 
 
-def test_each_camera_has_its_own_lines(monkeypatch):
+def test_each_camera_has_its_own_lines(recipes, monkeypatch):
     monkeypatch.setenv("DETECTOR", "clthreshold high=150")
     monkeypatch.setenv("REPORT", "line 1.jsonl")
     frames = spot_frames(30)
     cameras = {"left": (frames[:10], range(10)), "top (B) ! 50%": (frames[10:], range(10, 30)),
                "007": (spot_frames(3, 64, 64), range(3))}
-    run([SEVERAL_CAMERAS, *(word for index, (name, (seen, _)) in enumerate(cameras.items())
-                            for word in (name, "auto", raw_source(seen, f"{index}.raw")))])
+    run([recipes / "several-cameras",
+         *(word for index, (name, (seen, _)) in enumerate(cameras.items())
+           for word in (name, "auto", raw_source(seen, f"{index}.raw")))])
     lines = read_report("line 1.jsonl")
     for name, (_, indices) in cameras.items():
         own = [boxes(line) for line in lines if line["source"] == name]
         assert own == [[spot_box(index)] for index in indices]
 
 
-def test_each_camera_has_its_own_device(monkeypatch):
+def test_each_camera_has_its_own_device(recipes, monkeypatch):
     """PoCL offers two devices when it is asked to."""
     monkeypatch.setenv("POCL_DEVICES", "basic pthread")
     monkeypatch.setenv("DETECTOR", "clthreshold high=150")
@@ -44,14 +44,14 @@ def test_each_camera_has_its_own_device(monkeypatch):
     devices = re.findall(r"Device #\d+: (.*)", listing)[:2]
     if len(devices) < 2:
         pytest.skip("PoCL, which can play two devices, is not installed")
-    camera = raw_source(spot_frames(3))
-    run([SEVERAL_CAMERAS, "a", devices[0], camera, "b", devices[1], camera])
+    recipe, camera = recipes / "several-cameras", raw_source(spot_frames(3))
+    run([recipe, "a", devices[0], camera, "b", devices[1], camera])
     [graph] = Path().glob("*PLAYING_PAUSED.dot")
     for device in devices:
         assert graph.read_text().count(f'device-name=\\"{device[:20]}') == 1
     assert sorted(map(boxes, read_report())) == [[spot_box(index // 2)] for index in range(6)]
 
-    errors = run([SEVERAL_CAMERAS, "a", "auto", camera, "b", "an abacus", camera], 255).stderr
+    errors = run([recipe, "a", "auto", camera, "b", "an abacus", camera], 255).stderr
     assert '"an abacus"' in errors
 
 
