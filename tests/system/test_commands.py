@@ -119,6 +119,7 @@ def test_it_runs_to_its_end(block, camera, provide, network, recipes, monkeypatc
             f"capsfilter caps=\"{MODES}\""))
 
     script = re.sub(r"/dev/video\d+", "/dev/null", script)
+    script = re.sub(r"--(serve|modbus) \d+", r"--\1 0", script)
     script = script.replace("videotestsrc", f"videotestsrc num-buffers={frames}")
     script = script.replace("tools/inspect", shlex.join(INSPECT))
     with contextlib.ExitStack() as servers, open("log", "w") as log:

@@ -10,7 +10,7 @@ import pytest
 
 from browser import chromium
 from line import REPORT, Line, make_job
-from support import INSPECT, count_lines, read_report, running, wait_for
+from support import INSPECT, count_lines, needs_isolation, read_report, running, wait_for
 from test_modbus import NO_CAMERA, Plc
 from test_operator import Page, ask
 
@@ -54,6 +54,7 @@ def test_a_camera_that_drops_out_takes_the_last_pass_with_it(browser, camera):
     assert read_report(REPORT)[line.sent]["gap"] >= 2
 
 
+@needs_isolation
 def test_a_triggered_camera_is_ready_again_before_its_next_frame(browser, camera):
     camera('udpsrc address=127.0.0.1 port=5004 '
            'caps="video/x-raw,format=GRAY8,width=64,height=48,framerate=0/1"')
