@@ -2,7 +2,7 @@
 """Runs each launch line and recipe that the README, the manual and the sources show.
 
 Cameras and servers have stand-ins, and the files that a command names are made for it. Commands
-that build, install, train or measure have tests of their own.
+that build, install or train have tests of their own. No test runs the benchmarks.
 """
 
 import contextlib
