@@ -60,12 +60,18 @@ def test_a_triggered_camera_is_ready_again_before_its_next_frame(browser, camera
            'caps="video/x-raw,format=GRAY8,width=64,height=48,framerate=0/1"')
     with watched_line(browser, "--timeout", "2") as (line, _, plc), \
             socket.socket(type=socket.SOCK_DGRAM) as trigger:
-        for part in 1, 2:
-            plc.until(lambda now: now.ready and not now.faults)
-            trigger.sendto(line.good.tobytes(), ("127.0.0.1", 5004))
-            plc.until(lambda now: now.latest_part == part)
-            plc.until(lambda now: (now.ready, now.faults) == (0, NO_CAMERA))
-    assert read_report(REPORT)[1]["gap"] >= 2
+        def trigger_if_ready(frame):
+            """The camera may time out before the datagram arrives, so it can take several."""
+            now = plc.read()
+            if now.ready and not now.faults:
+                trigger.sendto(frame.tobytes(), ("127.0.0.1", 5004))
+            return now
+
+        wait_for(lambda: trigger_if_ready(line.good).passed)
+        plc.until(lambda now: (now.ready, now.faults) == (0, NO_CAMERA))
+        wait_for(lambda: trigger_if_ready(line.bad).failed)
+        plc.until(lambda now: (now.ready, now.faults) == (0, NO_CAMERA))
+    assert next(each for each in read_report(REPORT) if each["verdict"] == "fail")["gap"] >= 2
 
 
 def test_lost_frames_are_counted_on_the_page_and_in_the_registers(browser, camera):
