@@ -112,7 +112,9 @@ def test_a_bayer_camera():
     make_job("job")
     run([*INSPECT, "--job", "job", "--output", "run", "--source",
          "videotestsrc pattern=ball num-buffers=2 ! video/x-bayer,width=160,height=120"])
-    for line in read_report(REPORT):
+    lines = read_report(REPORT)
+    assert len(lines) == 2
+    for line in lines:
         assert len(boxes(line)) == 1
         assert cv2.imread(f"run/{line['picture']}").shape[:2] == (120, 160)
 
