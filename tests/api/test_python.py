@@ -79,7 +79,7 @@ def test_the_other_branch_of_a_tee_is_untouched(pipeline):
     assert len(results(buffer)) == 1
 
 
-def test_a_result_outlives_its_buffer_and_pipeline(pipeline):
+def test_a_result_outlives_its_buffer_and_the_end_of_streaming(pipeline):
     result = results(pull(pipeline, "both"))[1]
     pipeline.set_state(Gst.State.NULL)
     gc.collect()

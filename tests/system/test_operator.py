@@ -46,11 +46,10 @@ def connect(line):
     return socket.create_connection(("127.0.0.1", line.port("page")), PATIENCE)
 
 
-def is_cut_off(client):
+def wait_until_cut_off(client):
     with contextlib.suppress(ConnectionError):
         while client.recv(65536):
             pass
-    return True
 
 
 @pytest.fixture(scope="module")
@@ -244,9 +243,9 @@ def test_requests_and_connections_have_limits():
         idle = [stack.enter_context(connect(line)) for _ in range(MAX_CONNECTIONS + 20)]
         assert ask(line, "/state")[0] == 200
         idle[0].settimeout(5)  # less than it would be given if there were room
-        assert is_cut_off(idle[0])
+        wait_until_cut_off(idle[0])
         idle[-1].sendall(b"GET /state HTTP/1.1\r\nHost: loc")
-        assert is_cut_off(idle[-1])
+        wait_until_cut_off(idle[-1])
 
 
 def test_twenty_browsers_one_of_them_stalled_and_a_dead_broker_hold_up_nothing():
