@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("plc", "support")
 
 
 @pytest.fixture(autouse=True)
@@ -43,6 +43,13 @@ def rtsp_camera():
     import rtsp_server
     with rtsp_server.serve() as address:
         yield address
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from browser import chromium
+    with chromium() as driver:
+        yield driver
 
 
 @pytest.fixture(scope="session")

@@ -15,6 +15,7 @@ import pytest
 from line import REPORT, make_job, running_line
 from support import (INSPECT, PATIENCE, ROOT, boxes, count_lines, raw_source, read_report, run,
                      running, spot_box, spot_frames, wait_for)
+from walkers import street
 
 JOB = """[job]
 version=1
@@ -232,7 +233,6 @@ def test_an_example_passes_a_good_part_and_fails_a_bad_one(example, network):
     shutil.copytree(ROOT / "pipelines/jobs" / example, "job")
     frames = scenes(example)
     if example == "people":
-        from test_people import street
         run([ROOT / "tools/clinspect-export-people", "job/people.yml"])
         frames = np.array([np.full_like(street(), 170), street()])
     elif example == "belt":

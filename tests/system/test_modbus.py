@@ -1,56 +1,25 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""--modbus, as pymodbus sees it. The addresses are read from the manual."""
+"""--modbus, as pymodbus sees it."""
 
 import contextlib
 import os
 import random
-import re
 import signal
 import socket
 import struct
 import threading
 import time
-from types import SimpleNamespace
 
 import pytest
-from pymodbus.client import ModbusTcpClient
 
 from line import REPORT, make_job, running_line
-from support import PATIENCE, ROOT, read_report, run, wait_for
+from plc import (ACKNOWLEDGE, COMMAND, FAIL, JOB_REFUSED, JOB_REQUEST, OVERFLOW, PASS, STALE,
+                 UNKNOWN, Plc, decode)
+from support import PATIENCE, read_report, run, wait_for
 
-ROWS = re.findall(r"(?m)^\| (\d+)(, \d+)? \| `([\w-]+)` \|", (ROOT / "docs/modbus.md").read_text())
-MAP = {name.replace("-", "_"): (int(first), 2 if second else 1) for first, second, name in ROWS}
-ACKNOWLEDGE, JOB_REQUEST, COMMAND = (MAP[name][0]
-                                     for name in ("acknowledge", "job_request", "command"))
-PASS, FAIL, UNKNOWN = 1, 2, 3
-OVERFLOW, STALE, NO_CAMERA, JOB_REFUSED = 1, 2, 4, 8
 ILLEGAL_FUNCTION, ILLEGAL_ADDRESS, ILLEGAL_VALUE = 1, 2, 3
 QUEUE_LENGTH = 16384
 READ_READY = struct.pack(">HHHBBHH", 7, 0, 6, 1, 3, 0, 1)
-
-
-def decode(response):
-    words = response.registers
-    return SimpleNamespace(**{name: words[at] << 16 | words[at + 1] if length == 2 else words[at]
-                              for name, (at, length) in MAP.items()})
-
-
-class Plc(ModbusTcpClient):
-    def __init__(self, line):
-        super().__init__("127.0.0.1", line.port("Modbus"), timeout=PATIENCE)
-
-    def read(self):
-        return decode(self.read_holding_registers(0, COMMAND + 1, slave=1))
-
-    def until(self, condition):
-        return wait_for(lambda: condition(now := self.read()) and now)
-
-    def write(self, address, value):
-        """Returns the exception's code, or None."""
-        return getattr(self.write_register(address, value, slave=1), "exception_code", None)
-
-    def acknowledge(self, part):
-        assert self.write(ACKNOWLEDGE, part & 0xFFFF) is None
 
 
 @contextlib.contextmanager

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from browser import chromium
+from browser import Page, ask
 from line import REPORT, TOKEN, make_job, running_line
 from mosquitto import Mosquitto
 from support import PATIENCE, read_report, wait_for
@@ -24,14 +24,6 @@ MAX_CONNECTIONS = 128
 
 def serving(*options, stale="1000", **settings):
     return running_line("--serve", "0", "--stale", stale, *options, **settings)
-
-
-def ask(line, path, method="GET", body=None, **headers):
-    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", line.port("page"),
-                                                       PATIENCE)) as connection:
-        connection.request(method, path, body, headers)
-        response = connection.getresponse()
-        return response.status, response.read()
 
 
 def post(line, path, body="", token=TOKEN):
@@ -50,34 +42,6 @@ def wait_until_cut_off(client):
     with contextlib.suppress(ConnectionError):
         while client.recv(65536):
             pass
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as driver:
-        yield driver
-
-
-class Page:
-    def __init__(self, browser, line):
-        self.browser = browser
-        browser.get(f"http://127.0.0.1:{line.port('page')}/")
-
-    def find(self, selector):
-        return wait_for(lambda: self.browser.find_elements("css selector", selector))[0]
-
-    def text(self, selector):
-        return self.browser.execute_script(
-            "return document.querySelector(arguments[0]).innerText", selector)
-
-    def until(self, selector, text):
-        wait_for(lambda: text in self.text(selector))
-
-    def confirm(self, token):
-        wait_for(self.find("#token").is_displayed)
-        self.find("#token").clear()
-        self.find("#token").send_keys(token)
-        self.find("#confirm").click()
 
 
 def test_the_page_follows_the_line_and_keeps_users_text_as_text(browser):

@@ -6,21 +6,12 @@ import os
 import socket
 import subprocess
 
-import pytest
-
-from browser import chromium
+from browser import Page, ask
 from line import REPORT, Line, make_job
+from plc import NO_CAMERA, Plc
 from support import INSPECT, count_lines, needs_isolation, read_report, running, wait_for
-from test_modbus import NO_CAMERA, Plc
-from test_operator import Page, ask
 
 FRAMES = "fdsrc blocksize=3072 ! rawvideoparse format=gray8 width=64 height=48 framerate=1000/1"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as driver:
-        yield driver
 
 
 @contextlib.contextmanager

@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""A PLC, played by pymodbus. The registers' addresses are read from the manual."""
+
+import re
+from types import SimpleNamespace
+
+from pymodbus.client import ModbusTcpClient
+
+from support import PATIENCE, ROOT, wait_for
+
+ROWS = re.findall(r"(?m)^\| (\d+)(, \d+)? \| `([\w-]+)` \|", (ROOT / "docs/modbus.md").read_text())
+MAP = {name.replace("-", "_"): (int(first), 2 if second else 1) for first, second, name in ROWS}
+ACKNOWLEDGE, JOB_REQUEST, COMMAND = (MAP[name][0]
+                                     for name in ("acknowledge", "job_request", "command"))
+PASS, FAIL, UNKNOWN = 1, 2, 3
+OVERFLOW, STALE, NO_CAMERA, JOB_REFUSED = 1, 2, 4, 8
+
+
+def decode(response):
+    words = response.registers
+    return SimpleNamespace(**{name: words[at] << 16 | words[at + 1] if length == 2 else words[at]
+                              for name, (at, length) in MAP.items()})
+
+
+class Plc(ModbusTcpClient):
+    def __init__(self, line):
+        super().__init__("127.0.0.1", line.port("Modbus"), timeout=PATIENCE)
+
+    def read(self):
+        return decode(self.read_holding_registers(0, COMMAND + 1, slave=1))
+
+    def until(self, condition):
+        return wait_for(lambda: condition(now := self.read()) and now)
+
+    def write(self, address, value):
+        """Returns the exception's code, or None."""
+        return getattr(self.write_register(address, value, slave=1), "exception_code", None)
+
+    def acknowledge(self, part):
+        assert self.write(ACKNOWLEDGE, part & 0xFFFF) is None
