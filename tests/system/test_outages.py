@@ -4,26 +4,20 @@
 import contextlib
 import os
 import socket
-import subprocess
 
 from browser import Page, ask
-from line import REPORT, Line, make_job
+from line import REPORT, running_line
 from plc import NO_CAMERA, Plc
-from support import INSPECT, count_lines, needs_isolation, read_report, running, wait_for
+from support import count_lines, needs_isolation, read_report, wait_for
 
 FRAMES = "fdsrc blocksize=3072 ! rawvideoparse format=gray8 width=64 height=48 framerate=1000/1"
 
 
 @contextlib.contextmanager
 def watched_line(browser, *options):
-    make_job("job")
-    command = [*INSPECT, os.devnull, "--job", "job", "-o", "run", "--serve", "0", "--modbus", "0",
-               "--stale", "1000", *options]
-    with open("errors", "w") as errors, \
-            running(command, stdin=subprocess.PIPE, stderr=errors) as process:
-        line = Line(process, 64, 48)
-        with Plc(line) as plc:
-            yield line, Page(browser, line), plc
+    with running_line("--serve", "0", "--modbus", "0", "--stale", "1000", *options,
+                      camera=os.devnull) as line, Plc(line) as plc:
+        yield line, Page(browser, line), plc
 
 
 def test_a_camera_that_drops_out_takes_the_last_pass_with_it(browser, camera):
