@@ -52,3 +52,6 @@ def source_examples():
         for text in re.findall(r"\|\[\n(.*?) \* \]\|", source.read_text(encoding="utf-8"), re.S):
             line = re.sub(r"\s*(\\\n)?(?m:^ \*) ", " ", text)
             yield Block(source.name, "SECTION", line.replace(" gst-launch", "\ngst-launch"))
+
+
+BLOCKS = [block for page in PAGES for block in shell_blocks(page)] + list(source_examples())

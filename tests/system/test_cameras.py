@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 import rtsp_server
-from manual import PAGES, recipe, shell_blocks, source_examples
+from manual import BLOCKS, recipe
 from support import (PATIENCE, boxes, count_lines, gst_launch, gstreamer, needs_isolation,
                      raw_source, read_report, run, running, spot_box, spot_frames, wait_for)
 
@@ -104,8 +104,7 @@ def test_bayer_keeps_its_grey_levels(camera):
 
 
 def test_every_launch_line_copies_the_frames_of_aravissrc_at_once():
-    blocks = [*(block for page in PAGES for block in shell_blocks(page)), *source_examples()]
-    lines = [line for block in blocks for line in block.text.splitlines()
+    lines = [line for block in BLOCKS for line in block.text.splitlines()
              if line.startswith("gst-launch-1.0") and "aravissrc" in line]
     safe = r"aravissrc[^!]*! video/[^!]*! gdppay ! gdpdepay ! queue "
     assert lines and [line for line in lines if not re.search(safe, line)] == []

@@ -17,7 +17,7 @@ import pytest
 
 import rtsp_server
 from line import TOKEN, make_job
-from manual import PAGES, shell_blocks, source_examples
+from manual import BLOCKS, PAGES, shell_blocks
 from mosquitto import Mosquitto
 from support import INSPECT, PATIENCE, ROOT, gst_launch, parse_report, read_report, run, running
 
@@ -49,9 +49,6 @@ MAKERS = {
 
 def commands(block):
     return [line for line in block.text.splitlines() if RUNNABLE.match(line)]
-
-
-BLOCKS = [block for page in PAGES for block in shell_blocks(page)] + list(source_examples())
 
 
 @pytest.fixture(scope="session")

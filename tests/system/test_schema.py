@@ -4,7 +4,6 @@
 import copy
 import json
 import re
-import sys
 from pathlib import Path
 
 import jsonschema
@@ -62,13 +61,12 @@ def test_every_analysing_element_has_a_case():
 
 
 @pytest.mark.parametrize("element, settings, verdicts", CASES)
-def test_real_lines_fit_and_have_no_undeclared_field(element, settings, verdicts):
+def test_real_lines_fit_and_have_no_undeclared_field(element, settings, verdicts, network):
     np.savetxt("model.txt", [1] * 36 + [-0.5])
     Path("nothing.pgm").write_bytes(b"P5 160 120 255\n" + bytes(160 * 120))
     Path("spot.pgm").write_bytes(b"P5 32 24 255\n" + spot_frames(1)[0, 32:56, 8:40].tobytes())
     Path("map.cl").write_text("float map(Frame f, int x, int y, float4 p) {return pixel(f, x, y);}")
-    if element == "clnovelty":
-        run([sys.executable, ROOT / "tests" / "check" / "novelty" / "resnet.py", "network"])
+    Path("network").symlink_to(network)
     frames = spot_frames(max(len(verdicts.split()), 3))
     run(gst_launch(f"{raw_source(frames)} ! {element} {settings} "
                    "! clreport source=left location=results.jsonl ! fakesink"))
