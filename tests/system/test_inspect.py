@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""clinspect run, which is tools/inspect without its set-up, on every kind of input."""
+"""clinspect run, which is tools/inspect without its set-up, on every kind of input. Also the
+program's list of devices, and what is linked into it."""
 
 import contextlib
 import functools
 import http.server
 import os
 import re
+import shutil
 import signal
 import subprocess
 import threading
@@ -314,3 +316,17 @@ def test_a_display_that_is_gone_costs_no_result(video):
         pass
     run([*INSPECT, video, *BRIGHT], env=os.environ | {"DISPLAY": name})
     assert_spots_found(12)
+
+
+def test_devices_are_listed_or_a_driver_is_advised():
+    assert re.match(r"0  \S.*\((cpu|gpu|accelerator)", re.sub(
+        r"(?m)^[- ] .*\n", "", run(["clinspect", "devices"]).stdout))
+    os.mkdir("no-drivers")
+    assert "pocl-opencl-icd" in run(["env", "OCL_ICD_VENDORS=no-drivers/", "clinspect", "devices"],
+                                    status=1).stderr
+
+
+def test_the_program_holds_no_second_copy_of_the_elements():
+    """Their types could not be registered again when GStreamer loads the plugin."""
+    symbols = run(["nm", "--defined-only", shutil.which("clinspect")]).stdout
+    assert "gst_cl_json_line" in symbols and not re.search(r"gst_cl_\w+_get_type", symbols)

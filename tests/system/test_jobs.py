@@ -248,26 +248,3 @@ def test_an_example_passes_a_good_part_and_fails_a_bad_one(example, network):
     run([*INSPECT, "--job", "job", "--source", source, "--output", "run"])
     assert [line["verdict"] for line in read_report(REPORT)][-2:] == ["pass", "fail"]
     assert f"| `{example}` |" in (ROOT / "docs/jobs.md").read_text(encoding="utf-8")
-
-
-@pytest.mark.parametrize("command", ["teach", "check", "run", "devices", "forward"])
-def test_the_manual_page_has_every_option(command):
-    page = (ROOT / "tools/clinspect/clinspect.1").read_text(encoding="utf-8").replace("\\-", "-")
-    [section] = re.findall(rf"(?s)\.SS {command}\n(.*?)\.S[SH] ", page)
-    help_text = run(["clinspect", command, "--help"]).stdout
-    options = re.findall(r"(?m)^  (?:-\w, )?(--[\w-]+)", help_text)
-    assert options and [o for o in options if o not in section and "help" not in o] == []
-
-
-def test_devices_are_listed_or_a_driver_is_advised():
-    assert re.match(r"0  \S.*\((cpu|gpu|accelerator)", re.sub(
-        r"(?m)^[- ] .*\n", "", run(["clinspect", "devices"]).stdout))
-    os.mkdir("no-drivers")
-    assert "pocl-opencl-icd" in run(["env", "OCL_ICD_VENDORS=no-drivers/", "clinspect", "devices"],
-                                    status=1).stderr
-
-
-def test_the_program_holds_no_second_copy_of_the_elements():
-    """Their types could not be registered again when GStreamer loads the plugin."""
-    symbols = run(["nm", "--defined-only", shutil.which("clinspect")]).stdout
-    assert "gst_cl_json_line" in symbols and not re.search(r"gst_cl_\w+_get_type", symbols)

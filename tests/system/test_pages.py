@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""The manual and gst-inspect-1.0 describe every element."""
+"""The manual and gst-inspect-1.0 describe every element, and the man page every option."""
 
 import re
 import sys
@@ -53,3 +53,12 @@ def test_every_element_can_be_illustrated():
     run(["env", f"PYTHONPATH={DOCS}", sys.executable, "-P", "-m", "illustrator",
          "--output", "images"])
     assert {path.stem for path in Path("images").iterdir()} == {"scene", *element_names()}
+
+
+@pytest.mark.parametrize("command", ["teach", "check", "run", "devices", "forward"])
+def test_the_manual_page_has_every_option(command):
+    page = (ROOT / "tools/clinspect/clinspect.1").read_text(encoding="utf-8").replace("\\-", "-")
+    [section] = re.findall(rf"(?s)\.SS {command}\n(.*?)\.S[SH] ", page)
+    help_text = run(["clinspect", command, "--help"]).stdout
+    options = re.findall(r"(?m)^  (?:-\w, )?(--[\w-]+)", help_text)
+    assert options and [o for o in options if o not in section and "help" not in o] == []

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """The recipes, on drawn scenes."""
 
+import os
+import re
 from pathlib import Path
 
 import cv2
@@ -40,6 +42,24 @@ def test_motion_counts_only_in_its_zone(recipes):
     lines = read_report("out/results.jsonl")
     assert [line["verdict"] for line in lines] == ["unknown", "fail", "fail"]
     assert [boxes(line) for line in lines[1:]] == [[(spot_box(i)[0], 40, 18, 8)] for i in (0, 1)]
+
+
+def test_what_stops_in_the_zone_stays_detected_through_dusk(recipes):
+    scene = np.random.default_rng(1).integers(120, 180, (120, 160))
+    frames = np.array([scene * (1 - i / 100) for i in range(50)]).astype(np.uint8)
+    frames[20:40, 30:60, 50:62] = 10
+    frames[20:, 90:110, 20:40] = 10
+    run(["env", "PRESET=motion", recipes / "motion-zone", "0,0,160,80",
+         "--source", raw_source(frames), "--output", "out"])
+    lines = read_report("out/results.jsonl")
+    assert [line["verdict"] for line in lines] == (
+        ["unknown"] * 10 + ["pass"] * 10 + ["fail"] * 20 + ["pass"] * 10)
+    assert all(boxes(line) == [(50, 30, 12, 30)] for line in lines[20:40])
+
+
+def test_motion_refuses_another_preset(recipes):
+    command = ["env", "PRESET=moton", recipes / "motion-zone", "0,0,9,9", "videotestsrc"]
+    assert "PRESET" in run(command, status=2).stderr
 
 
 def test_hot_spots_keep_their_raw_values(recipes):
@@ -89,3 +109,38 @@ def test_the_gauge_fails_what_is_out_of_tolerance_or_missing(recipes, shape):
          "--source", raw_source(frames), "--output", "out"])
     lines = read_report("out/results.jsonl")
     assert [line["verdict"] for line in lines] == ["pass", "fail", "fail"]
+
+
+def test_each_camera_has_its_own_lines(recipes, monkeypatch):
+    monkeypatch.setenv("DETECTOR", "clthreshold high=150")
+    monkeypatch.setenv("REPORT", "line 1.jsonl")
+    frames = spot_frames(30)
+    cameras = {"left": (frames[:10], range(10)), "top (B) ! 50%": (frames[10:], range(10, 30)),
+               "007": (spot_frames(3, 64, 64), range(3))}
+    run([recipes / "several-cameras",
+         *(word for index, (name, (seen, _)) in enumerate(cameras.items())
+           for word in (name, "auto", raw_source(seen, f"{index}.raw")))])
+    lines = read_report("line 1.jsonl")
+    for name, (_, indices) in cameras.items():
+        own = [boxes(line) for line in lines if line["source"] == name]
+        assert own == [[spot_box(index)] for index in indices]
+
+
+def test_each_camera_has_its_own_device(recipes, monkeypatch):
+    """PoCL offers two devices when it is asked to."""
+    monkeypatch.setenv("POCL_DEVICES", "basic pthread")
+    monkeypatch.setenv("DETECTOR", "clthreshold high=150")
+    monkeypatch.setenv("GST_DEBUG_DUMP_DOT_DIR", os.getcwd())
+    listing = run(["clinfo", "--list"]).stdout.partition("Portable Computing Language")[2]
+    devices = re.findall(r"Device #\d+: (.*)", listing)[:2]
+    if len(devices) < 2:
+        pytest.skip("PoCL, which can play two devices, is not installed")
+    recipe, camera = recipes / "several-cameras", raw_source(spot_frames(3))
+    run([recipe, "a", devices[0], camera, "b", devices[1], camera])
+    [graph] = Path().glob("*PLAYING_PAUSED.dot")
+    for device in devices:
+        assert graph.read_text().count(f'device-name=\\"{device[:20]}') == 1
+    assert sorted(map(boxes, read_report())) == [[spot_box(index // 2)] for index in range(6)]
+
+    errors = run([recipe, "a", "auto", camera, "b", "an abacus", camera], 255).stderr
+    assert '"an abacus"' in errors

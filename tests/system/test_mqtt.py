@@ -1,11 +1,10 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Many cameras in one process, and reports sent to an MQTT broker."""
+"""Reports sent to an MQTT broker."""
 
 import contextlib
 import gzip
 import json
 import os
-import re
 import shutil
 import signal
 from pathlib import Path
@@ -13,46 +12,10 @@ from pathlib import Path
 import pytest
 
 from mosquitto import Mosquitto, OldBroker
-from support import (ROOT, boxes, count_lines, gst_launch, raw_source, read_report, run, running,
-                     spot_box, spot_frames, wait_for)
+from support import ROOT, count_lines, gst_launch, read_report, run, running, wait_for
 
 TO_MQTT = ROOT / "pipelines" / "to-mqtt"
 RELEASED = Path(__file__).with_name("released-bookmark")
-
-
-def test_each_camera_has_its_own_lines(recipes, monkeypatch):
-    monkeypatch.setenv("DETECTOR", "clthreshold high=150")
-    monkeypatch.setenv("REPORT", "line 1.jsonl")
-    frames = spot_frames(30)
-    cameras = {"left": (frames[:10], range(10)), "top (B) ! 50%": (frames[10:], range(10, 30)),
-               "007": (spot_frames(3, 64, 64), range(3))}
-    run([recipes / "several-cameras",
-         *(word for index, (name, (seen, _)) in enumerate(cameras.items())
-           for word in (name, "auto", raw_source(seen, f"{index}.raw")))])
-    lines = read_report("line 1.jsonl")
-    for name, (_, indices) in cameras.items():
-        own = [boxes(line) for line in lines if line["source"] == name]
-        assert own == [[spot_box(index)] for index in indices]
-
-
-def test_each_camera_has_its_own_device(recipes, monkeypatch):
-    """PoCL offers two devices when it is asked to."""
-    monkeypatch.setenv("POCL_DEVICES", "basic pthread")
-    monkeypatch.setenv("DETECTOR", "clthreshold high=150")
-    monkeypatch.setenv("GST_DEBUG_DUMP_DOT_DIR", os.getcwd())
-    listing = run(["clinfo", "--list"]).stdout.partition("Portable Computing Language")[2]
-    devices = re.findall(r"Device #\d+: (.*)", listing)[:2]
-    if len(devices) < 2:
-        pytest.skip("PoCL, which can play two devices, is not installed")
-    recipe, camera = recipes / "several-cameras", raw_source(spot_frames(3))
-    run([recipe, "a", devices[0], camera, "b", devices[1], camera])
-    [graph] = Path().glob("*PLAYING_PAUSED.dot")
-    for device in devices:
-        assert graph.read_text().count(f'device-name=\\"{device[:20]}') == 1
-    assert sorted(map(boxes, read_report())) == [[spot_box(index // 2)] for index in range(6)]
-
-    errors = run([recipe, "a", "auto", camera, "b", "an abacus", camera], 255).stderr
-    assert '"an abacus"' in errors
 
 
 @pytest.fixture
