@@ -11,6 +11,7 @@ typelib_env = test_env + {
   'GI_TYPELIB_PATH': typelib_dir,
   'LD_LIBRARY_PATH': meson.project_build_root() / 'gst',
 }
+# The distribution's Python is the one that sees its OpenCV.
 system_python = find_program('/usr/bin/python3', 'python3')
 
 subdir('layer')

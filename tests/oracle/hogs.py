@@ -30,13 +30,13 @@ def box_of(detection):
     return tuple(detection[key] for key in ("x", "y", "width", "height"))
 
 
-def assert_scores(result, expected, tolerance=TOLERANCE):
+def assert_scores(result, expected):
     found = {box_of(detection): detection["score"] for detection in result["detections"]}
     assert found.keys() == expected.keys()
     assert len(expected) == result["count"] > 0
     worst = max(abs(found[box] - expected[box]) for box in expected)
     print(f"{len(found)} windows, off by at most {worst:.5f}")
-    assert worst <= tolerance
+    assert worst <= TOLERANCE
 
 
 def iou(a, b):

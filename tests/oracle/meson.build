@@ -17,9 +17,7 @@ if liblinear_dep.found()
   }
 endif
 
-# The distribution's Python is the one that sees its OpenCV.
-system_python = find_program('/usr/bin/python3', 'python3', required: get_option('tests'))
-foreach name, suite : system_python.found() ? oracles : {}
+foreach name, suite : oracles
   foreach storage : suite.get('storages', ['buffer', 'image'])
     test('opencv-@0@-@1@'.format(name, storage), system_python,
       args: ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider',

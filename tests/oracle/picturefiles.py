@@ -12,9 +12,9 @@ ADAM7 = [(0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (
          (0, 1, 1, 2)]
 
 
-def pillow(samples, kind, mode=None, **options):
+def pillow(samples, kind, **options):
     file = io.BytesIO()
-    Image.fromarray(samples.squeeze().astype(np.uint8), mode).save(file, kind, **options)
+    Image.fromarray(samples.squeeze().astype(np.uint8)).save(file, kind, **options)
     return file.getvalue()
 
 
