@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Runs the elements and the peers, each in a process of its own, on the same files."""
+"""Runs the elements and the peers, each in a process of its own, on the same files.
+Peers in Python are timed in this one."""
 
 import json
 import os
 import shlex
 import shutil
 import subprocess
+import time
 from functools import cache
 from pathlib import Path
 
@@ -17,6 +19,17 @@ from . import scenes
 def output_of(*command, **environment):
     return subprocess.run([str(word) for word in command], check=True, text=True,
                           stdout=subprocess.PIPE, env=os.environ | environment).stdout
+
+
+def median_time(function, seconds, warm_ups=0, min_calls=1):
+    """The microseconds of a call, for a peer that runs in this process."""
+    for _ in range(warm_ups):
+        function()
+    times, end = [], time.perf_counter() + seconds
+    while (began := time.perf_counter()) < end or len(times) < min_calls:
+        function()
+        times.append(time.perf_counter() - began)
+    return 1e6 * np.median(times)
 
 
 class Frames:

@@ -2,10 +2,11 @@
 """cllocate and clfixture, beside OpenCV's usual recipe for a pose."""
 
 import importlib.util
-import time
+import itertools
 
 import numpy as np
 
+from .runners import median_time
 from .tables import agree
 
 FRAMES = 3
@@ -86,12 +87,8 @@ def opencv(belt, seconds):
             yield *(warp @ (*middle, 1) + origin), np.degrees(np.arctan2(warp[0, 1], warp[0, 0]))
 
     agree("OpenCV's poses", sorted(find(belt.frames[0])), belt.poses, 0.1)
-    times, end = [], time.perf_counter() + seconds
-    while time.perf_counter() < end or len(times) < FRAMES:
-        start = time.perf_counter()
-        list(find(belt.frames[len(times) % FRAMES]))
-        times.append(time.perf_counter() - start)
-    return np.median(times) * 1e6
+    stream = itertools.cycle(belt.frames)
+    return median_time(lambda: list(find(next(stream))), seconds, min_calls=FRAMES)
 
 
 def locate(bench):

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """What the health figures, shapes, tracks and measurements cost."""
 
-ANOMALY = "clanomaly output=input"
+from .tables import ANOMALY
 
 
 def measuring(bench):

@@ -3,9 +3,10 @@
 
 import importlib.util
 import itertools
-import time
 
 import numpy as np
+
+from .runners import median_time
 
 
 def mog2_time(frames, seconds):
@@ -15,14 +16,9 @@ def mog2_time(frames, seconds):
     subtractor = importlib.import_module("cv2").createBackgroundSubtractorMOG2()
     pixels = np.fromfile(frames.path, np.uint8).reshape(-1, frames.height, frames.width)
     mask = np.empty_like(pixels[0])
-    times = []
-    for frame in itertools.cycle(pixels):
-        start = time.perf_counter()
-        subtractor.apply(frame, mask)
-        times.append(time.perf_counter() - start)
-        if len(times) > 20 and sum(times[10:]) > seconds:
-            break
-    return 1e6 * np.median(times[10:])
+    stream = itertools.cycle(pixels)
+    return median_time(lambda: subtractor.apply(next(stream), mask), seconds, warm_ups=10,
+                       min_calls=11)
 
 
 def motion(bench):

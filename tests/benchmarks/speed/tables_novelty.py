@@ -6,7 +6,6 @@ so it does less than the element. Speed does not depend on the weights, which ar
 
 import os
 import shlex
-import statistics
 import sys
 import time
 from importlib import import_module
@@ -16,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from . import scenes
-from .runners import output_of
+from .runners import median_time, output_of
 
 SCALED = 1, 3, 192, 336  # what size=256 makes of 1080p
 BANK = 2048
@@ -97,16 +96,6 @@ def pytorch():
     return f"PyTorch {torch.__version__}, eager", torch.inference_mode()(run)
 
 
-def median_time(function, seconds):
-    for _ in range(5):
-        function()
-    times, end = [], time.perf_counter() + seconds
-    while (began := time.perf_counter()) < end:
-        function()
-        times.append(time.perf_counter() - began)
-    return 1e6 * statistics.median(times)
-
-
 def teach(bench):
     """The model, and the microseconds that a second run took to learn it, from start to exit."""
     network_file, model, good = (bench.folder / name for name in ("network", "model", "good.raw"))
@@ -137,7 +126,7 @@ def novelty(bench):
         yield name, figures["median"], figures["fps"]
     if all(map(find_spec, ["torch"] if bench.gpu else ["onnx", "onnxruntime"])):
         name, function = pytorch() if bench.gpu else onnx_runtime()
-        microseconds = median_time(function, bench.seconds)
+        microseconds = median_time(function, bench.seconds, warm_ups=5)
         yield name, microseconds, 1e6 / microseconds
 
 
