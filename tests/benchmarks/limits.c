@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "cl/memory/frame.h"
-#include "usage.h"
+#include "percentile.h"
 
 #define REPEATS 40
 

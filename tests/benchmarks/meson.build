@@ -4,8 +4,7 @@ programs = [
   executable('bench-pipeline', 'pipeline.c', 'usage.c', export_dynamic: true,
     dependencies: [gst_base_dep, gst_video_dep, opencl_dep, dependency('dl')],
     build_by_default: false),
-  executable('bench-limits', 'limits.c', 'usage.c',
-    dependencies: [internal_dep, dependency('dl')], build_by_default: false),
+  executable('bench-limits', 'limits.c', dependencies: internal_dep, build_by_default: false),
   executable('bench-verdicts', 'verdicts.c', dependencies: internal_dep, build_by_default: false),
 ]
 

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <sys/resource.h>
 
+#include "percentile.h"
 #include "usage.h"
 
 #define WARM_UP_FRAMES 4

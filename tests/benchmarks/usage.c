@@ -5,6 +5,8 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
+#include "percentile.h"
+
 G_LOCK_DEFINE_STATIC(usage);
 static gsize bytes, most_bytes;
 static GHashTable *commands; /* by name, a GArray of microseconds */
@@ -68,15 +70,6 @@ void usage_time_commands(gboolean on) {
   G_LOCK(usage);
   timing = on;
   G_UNLOCK(usage);
-}
-
-static gint ascending(gconstpointer a, gconstpointer b) {
-  return (*(const gdouble *)a > *(const gdouble *)b) - (*(const gdouble *)a < *(const gdouble *)b);
-}
-
-gdouble percentile(GArray *values, gint percent) {
-  g_array_sort(values, ascending);
-  return g_array_index(values, gdouble, (gsize)values->len * percent / 100);
 }
 
 void usage_print(void) {

@@ -11,6 +11,3 @@ void usage_time_commands(gboolean on);
 /* Prints the JSON members "bytes", the most that was allocated at once, and "commands", each one's
  * median microseconds and how often it ran. */
 void usage_print(void);
-
-/* Sorts an array of gdouble. */
-gdouble percentile(GArray *values, gint percent);

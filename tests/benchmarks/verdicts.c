@@ -3,6 +3,7 @@
  * In a pipeline, these times would drown in the device's. */
 #include <stdlib.h>
 
+#include "percentile.h"
 #include "results/fields.h"
 #include "results/missed.h"
 #include "results/result.h"
@@ -22,14 +23,11 @@ static GstStructure *attach_result(GstBuffer *buffer, guint64 number) {
   return gst_cl_result_attach(result, buffer);
 }
 
-static gint compare(gconstpointer a, gconstpointer b) {
-  return (*(const GstClockTime *)a > *(const GstClockTime *)b) -
-         (*(const GstClockTime *)a < *(const GstClockTime *)b);
-}
-
 int main(int argc, char **argv) {
   static const gchar *const names[STEPS] = {"make", "rules", "verdict", "missed", "free"};
-  static GstClockTime times[STEPS][BATCHES];
+  GArray *times[STEPS];
+  for (gint step = 0; step < STEPS; step++)
+    times[step] = g_array_sized_new(FALSE, FALSE, sizeof(gdouble), BATCHES);
   gst_init(&argc, &argv);
   GstClRules *rules =
       gst_cl_rules_parse("count=12 area=50..100", &(GstClSubject){"count", "area"}, NULL);
@@ -54,14 +52,14 @@ int main(int argc, char **argv) {
         else
           gst_buffer_unref(buffers[i]);
       }
-      times[step][batch] = gst_util_get_timestamp() - start;
+      const gdouble microseconds = (gdouble)(gst_util_get_timestamp() - start) / BATCH / 1000;
+      g_array_append_val(times[step], microseconds);
     }
   }
 
   for (gint step = 0; step < STEPS; step++) {
-    qsort(times[step], BATCHES, sizeof(GstClockTime), compare);
-    const GstClockTime median = times[step][BATCHES / 2];
-    g_print("%s\"%s\": %.3f", step ? ", " : "{", names[step], (gdouble)median / BATCH / 1000);
+    g_print("%s\"%s\": %.3f", step ? ", " : "{", names[step], percentile(times[step], 50));
+    g_array_unref(times[step]);
   }
   g_print("}\n");
   gst_cl_rules_free(rules);
