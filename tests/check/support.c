@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "support.h"
 
-#define PATIENCE (120 * GST_SECOND)
+/* Eight pipelines that start together on llvmpipe take minutes to build their kernels. */
+#define PATIENCE (480 * GST_SECOND)
 
 static GstContext *suite_context;
 
