@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Prints, as JSON, the device's name and the median microseconds that it takes to move one 8-bit
+/* Prints, as JSON, the device's name and the least microseconds that it takes to move one 8-bit
  * frame: what no element can beat. Usage: bench-limits WIDTH HEIGHT */
 #include <stdio.h>
 
 #include "cl/memory/frame.h"
-#include "percentile.h"
 
-#define REPEATS 40
+#define REPEATS 400
 
 static GError *error;
 
@@ -19,25 +18,25 @@ static void check(cl_int status) {
   require(gst_cl_check(status, &error, "measuring"));
 }
 
-/* A copy from `from`, or if that is NULL a transfer. */
-static gdouble median_time(cl_command_queue queue, const GstClFrame *frame, const GstClFrame *from,
-                           GstClDirection direction, gpointer pixels) {
-  g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(gdouble));
+/* A copy from `from`, or if that is NULL an upload. */
+static gdouble least_time(cl_command_queue queue, const GstClFrame *frame, const GstClFrame *from,
+                          gpointer pixels) {
+  cl_ulong least = CL_ULONG_MAX;
   for (gint i = 0; i < REPEATS; i++) {
     cl_event event = NULL;
     cl_ulong start = 0;
     cl_ulong end = 0;
     check(from ? clEnqueueCopyBuffer(queue, from->planes[0], frame->planes[0], 0, 0,
                                      frame->pitch * frame->format.height, 0, NULL, &event)
-               : gst_cl_frame_enqueue_transfer(frame, queue, direction, pixels, frame->pitch, NULL,
-                                               &event));
+               : gst_cl_frame_enqueue_transfer(frame, queue, GST_CL_UPLOAD, pixels, frame->pitch,
+                                               NULL, &event));
     check(clWaitForEvents(1, &event));
     check(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL));
     check(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL));
     clReleaseEvent(event);
-    g_array_append_vals(times, &(gdouble){(gdouble)(end - start) / 1000}, 1);
+    least = MIN(least, end - start);
   }
-  return percentile(times, 50);
+  return (gdouble)least / 1000;
 }
 
 int main(int argc, char **argv) {
@@ -64,9 +63,8 @@ int main(int argc, char **argv) {
 
   printf("{\"device\": \"%s\", \"gpu\": %s", device.name,
          gst_cl_device_is_cpu(&device) ? "false" : "true");
-  printf(", \"upload\": %f", median_time(queue, frames, NULL, GST_CL_UPLOAD, host.data));
-  printf(", \"copy\": %f", median_time(queue, frames + 1, frames, GST_CL_UPLOAD, NULL));
-  printf(", \"download\": %f", median_time(queue, frames, NULL, GST_CL_DOWNLOAD, host.data));
+  printf(", \"upload\": %f", least_time(queue, frames, NULL, host.data));
+  printf(", \"copy\": %f", least_time(queue, frames + 1, frames, NULL));
   printf("}\n");
   return 0;
 }
