@@ -96,8 +96,10 @@ static gboolean build(GstClKernel *self, GstClFilter *filter, GError **error) {
   g_autofree gchar *source = read_source(self->path, error);
   if (!source)
     return FALSE;
+  g_autofree gchar *size = g_strdup_printf("-DCLKERNEL_WIDTH=%d -DCLKERNEL_HEIGHT=%d",
+                                           filter->format.width, filter->format.height);
   self->program =
-      gst_cl_program_new(filter->queue, "regions/kernel.cl", &filter->format, NULL, source);
+      gst_cl_program_new(filter->queue, "regions/kernel.cl", &filter->format, size, source);
   if (!gst_cl_queue_wait(filter->queue, error))
     g_clear_pointer(&self->program, gst_cl_program_free);
   return self->program != NULL;

@@ -9,10 +9,6 @@
 #define Frame read_only image2d_t
 #define CLKERNEL_FRAME(name) name
 
-INLINE int2 frame_size(Frame frame) {
-  return get_image_dim(frame);
-}
-
 INLINE float pixel(Frame frame, int x, int y) {
   return load_pixel(frame, (int4)0, x, y);
 }
@@ -23,14 +19,15 @@ typedef struct {
 } Frame;
 #define CLKERNEL_FRAME(name) ((Frame){name, name##_size})
 
-INLINE int2 frame_size(Frame frame) {
-  return frame.size.xy;
-}
-
 INLINE float pixel(Frame frame, int x, int y) {
   return load_pixel(frame.pixels, frame.size, x, y);
 }
 #endif
+
+/* The host defines the size, since Mesa 25.0 crashes on get_image_dim(). */
+INLINE int2 frame_size(Frame frame) {
+  return (int2)(CLKERNEL_WIDTH, CLKERNEL_HEIGHT);
+}
 
 float clkernel_map(Frame frame, int x, int y, float4 parameters);
 

@@ -70,6 +70,18 @@ GST_START_TEST(a_filter_has_its_place_its_parameters_and_helpers) {
 }
 GST_END_TEST
 
+GST_START_TEST(the_frames_size_follows_the_stream) {
+  const gchar *path = write_source("size.cl", MAP_BEGINS
+                                   "return 10 * frame_size(frame).x + frame_size(frame).y; }");
+  g_autoptr(Rig) rig = rig_new("clkernel source=%s output=map detect=false", path);
+  for (gint width = 9; width <= 19; width += 10) {
+    g_autoptr(Picture) in = picture_new(width, width / 3, 8, 0);
+    g_autoptr(Picture) out = rig_filter(rig, in);
+    fail_unless_equals_int(PIXEL(out, 0, 0), 10 * in->width + in->height);
+  }
+}
+GST_END_TEST
+
 GST_START_TEST(what_is_not_a_number_fails) {
   const gchar *path = write_source("ratio.cl", MAP_BEGINS
                                    "return 100 * pixel(frame, x, y) / pixel(frame, 0, 0) - 100; }");
@@ -143,6 +155,7 @@ GST_START_TEST(a_source_can_be_edited_while_playing) {
 GST_END_TEST
 
 SUITE("kernel", TEST(the_manuals_example_matches_a_scalar_version),
-      TEST(a_filter_has_its_place_its_parameters_and_helpers), TEST(what_is_not_a_number_fails),
+      TEST(a_filter_has_its_place_its_parameters_and_helpers),
+      TEST(the_frames_size_follows_the_stream), TEST(what_is_not_a_number_fails),
       TEST(a_mistake_is_reported_with_the_users_line),
       TEST(wrong_settings_are_refused_at_the_start), TEST(a_source_can_be_edited_while_playing))
