@@ -27,9 +27,14 @@ typedef float floats;
 #define PUT(value, to) (*(to) = (value))
 #else
 typedef JOIN(float, SIDE_BY_SIDE) floats;
-#define GET(from) JOIN(vload, SIDE_BY_SIDE)(0, from)
-#define PUT(value, to) JOIN(vstore, SIDE_BY_SIDE)(value, 0, to)
+#define GET(from) IN_A_ROW(float, SIDE_BY_SIDE, from)
+#define PUT(value, to) (IN_A_ROW(float, SIDE_BY_SIDE, to) = (value))
 #endif
+
+typedef union {
+  floats all;
+  float each[SIDE_BY_SIDE];
+} Lanes;
 
 /* A work-group takes CHUNK items of its level, in raster order. */
 INLINE int chunk_end(GstClHogPlanes planes) {
@@ -81,13 +86,13 @@ kernel void resample(INPUT(in), global const GstClHogLayout *restrict levels, in
     const int2 at = place_of(item, level.pixels);
     const int y = taps[STRIDE * pitch + at.y];
     for (int plane = 0; plane < STRIDE; plane++) {
-      float grey[SIDE_BY_SIDE];
+      Lanes grey;
 #pragma unroll
       for (int i = 0; i < SIDE_BY_SIDE; i++) {
         const uint fine = interpolate(FRAME(in), taps[plane * pitch + at.x + i], y);
-        grey[i] = (int)(BITS == 8 ? (fine + 32768) >> 16 : fine >> 8);
+        grey.each[i] = (int)(BITS == 8 ? (fine + 32768) >> 16 : fine >> 8);
       }
-      const floats value = GET(grey) * gain;
+      const floats value = grey.all * gain;
       PUT(gamma ? ROOT(value) : value,
           planes + level.pixels.start + (at.y * STRIDE + plane) * pitch + at.x);
     }
@@ -115,13 +120,14 @@ INLINE int offset_of(uint x, int pitch) {
   return x % STRIDE * pitch + x / STRIDE;
 }
 
-/* Adds one row of pixels to a block's histograms. `row` points at the pixel left of the block.
+/* What one row of a block's pixels gives to each bin of each column of cells. `row` points at the
+ * pixel left of the block.
  *
  * A gradient is shared between its two nearest bins. That triangle is the second difference over b
  * of max(direction, b), which takes one instruction a bin and no indexing. So the maxima are
  * summed, and the differences are taken once a row. */
-INLINE void add_row(floats *histogram, global const float *row, int pitch, int width,
-                    global const float *x_weights, global const float *y_weights, int is_signed) {
+INLINE void vote(floats *votes, global const float *row, int pitch, int width,
+                 global const float *x_weights, int is_signed) {
   floats sums[CELLS_X][BINS + 1] = {0};
   floats middle = GET(row), right = GET(row + offset_of(1, pitch));
 #if !SERIAL && BLOCK_LENGTH <= 72
@@ -138,11 +144,11 @@ INLINE void add_row(floats *histogram, global const float *row, int pitch, int w
     const floats direction = direction_of(dx, dy, is_signed);
 
     UNROLL for (int cell = 0; cell < CELLS_X; cell++) {
-      const floats vote = magnitude * x_weights[x * CELLS_X + cell];
+      const floats share = magnitude * x_weights[x * CELLS_X + cell];
       UNROLL for (int b = 0; b < BINS; b++) {
-        sums[cell][b] += vote * LARGER(direction, (floats)b);
+        sums[cell][b] += share * LARGER(direction, (floats)b);
       }
-      sums[cell][BINS] += vote * BINS;
+      sums[cell][BINS] += share * BINS;
     }
   }
 
@@ -151,12 +157,16 @@ INLINE void add_row(floats *histogram, global const float *row, int pitch, int w
     /* Bin 0 also gets what lies past the last bin's centre. */
     floats slope = sum[BINS] - sum[BINS - 1] - sum[BINS] * (1.0f / BINS);
     UNROLL for (int b = 0; b < BINS; b++) {
-      const floats votes = sum[b + 1] - sum[b] - slope;
+      votes[cell * BINS + b] = sum[b + 1] - sum[b] - slope;
       slope = sum[b + 1] - sum[b];
-      UNROLL for (int y = 0; y < CELLS_Y; y++) {
-        histogram[(cell * CELLS_Y + y) * BINS + b] += votes * y_weights[y];
-      }
     }
+  }
+}
+
+INLINE void add_votes(floats *histogram, const floats *votes, global const float *y_weights) {
+  UNROLL for (int k = 0; k < BLOCK_LENGTH; k++) {
+    const int cell = k / BINS;
+    histogram[k] += votes[cell / CELLS_Y * BINS + k % BINS] * y_weights[cell % CELLS_Y];
   }
 }
 
@@ -168,8 +178,23 @@ INLINE floats length_of(const floats *histogram) {
   return ROOT(sum);
 }
 
-/* An item makes one block, from pixels to L2-Hys. Overlapping blocks compute their gradients again,
- * which costs less than storing them.
+/* L2-Hys. */
+INLINE void normalise(floats *histogram, float clip, global float *out, int pitch) {
+  floats scale = 1 / (length_of(histogram) + 0.1f * BLOCK_LENGTH);
+  UNROLL for (int k = 0; k < BLOCK_LENGTH; k++) {
+    histogram[k] = SMALLER(histogram[k] * scale, (floats)clip);
+  }
+  scale = 1 / (length_of(histogram) + 1e-3f);
+  UNROLL for (int k = 0; k < BLOCK_LENGTH; k++) {
+    PUT(histogram[k] * scale, out + k * pitch);
+  }
+}
+
+/* Blocks above one another share their rows' votes. A GPU has registers for only one block. */
+#define PILE (SERIAL && BLOCK_LENGTH <= 72 ? 8 : 1)
+
+/* An item in every PILE-th row makes so many blocks, from its own downwards. Other overlapping
+ * blocks compute their gradients again, which costs less than storing them.
  * `weights` has each cell's share of every column of the block, then of every row. */
 kernel void describe(global const GstClHogLayout *restrict levels, int first_level,
                      global float *planes, global const float *restrict weights,
@@ -179,25 +204,26 @@ kernel void describe(global const GstClHogLayout *restrict levels, int first_lev
 
   FOR_EACH_ITEM(item, level.blocks) {
     const int2 at = place_of(item, level.blocks);
-    floats histogram[BLOCK_LENGTH];
-    UNROLL for (int k = 0; k < BLOCK_LENGTH; k++) {
-      histogram[k] = 0;
+    if (at.y % PILE)
+      continue;
+    const int count = PILE == 1 ? 1 : min(PILE, level.blocks.rows - at.y);
+    floats histograms[PILE][BLOCK_LENGTH];
+    for (int i = 0; i < count; i++)
+      UNROLL for (int k = 0; k < BLOCK_LENGTH; k++) {
+        histograms[i][k] = 0;
+      }
+    for (int y = 0; y < (count - 1) * block.stride_y + block.height; y++) {
+      floats votes[CELLS_X * BINS];
+      vote(votes, planes + level.pixels.start + (at.y * block.stride_y + y + 1) * row + at.x,
+           level.pixels.pitch, block.width, weights, block.is_signed);
+      for (int i = 0, inside = y; i < count && inside >= 0; i++, inside -= block.stride_y)
+        if (inside < block.height)
+          add_votes(histograms[i], votes, weights + block.width * CELLS_X + inside * CELLS_Y);
     }
-    for (int y = 0; y < block.height; y++)
-      add_row(histogram, planes + level.pixels.start + (at.y * block.stride_y + y + 1) * row + at.x,
-              level.pixels.pitch, block.width, weights,
-              weights + block.width * CELLS_X + y * CELLS_Y, block.is_signed);
-
-    floats scale = 1 / (length_of(histogram) + 0.1f * BLOCK_LENGTH);
-    UNROLL for (int k = 0; k < BLOCK_LENGTH; k++) {
-      histogram[k] = SMALLER(histogram[k] * scale, (floats)block.clip);
-    }
-    scale = 1 / (length_of(histogram) + 1e-3f);
-    global float *out =
-        planes + level.blocks.start + at.y * BLOCK_LENGTH * level.blocks.pitch + at.x;
-    UNROLL for (int k = 0; k < BLOCK_LENGTH; k++) {
-      PUT(histogram[k] * scale, out + k * level.blocks.pitch);
-    }
+    for (int i = 0; i < count; i++)
+      normalise(histograms[i], block.clip,
+                planes + level.blocks.start + (at.y + i) * BLOCK_LENGTH * level.blocks.pitch + at.x,
+                level.blocks.pitch);
   }
 }
 
@@ -251,13 +277,13 @@ kernel void classify(global const GstClHogLayout *restrict levels, int first_lev
                     pitch, held + i * BLOCK_LENGTH);
       }
 
-    float scores[4][SIDE_BY_SIDE];
+    Lanes scores[4];
     for (int y = 0; y < 4; y++)
-      PUT(sums[y] + stack.bias, scores[y]);
+      scores[y].all = sums[y] + stack.bias;
     for (int y = 0; y < min(stack.windows, level.windows.rows - at.y) && item < end; y++)
       for (int i = 0, x = at.x; i < SIDE_BY_SIDE; i++, x++)
-        if (scores[y][i] > stack.threshold && x < level.columns && x % stack.step_x == 0)
+        if (scores[y].each[i] > stack.threshold && x < level.columns && x % stack.step_x == 0)
           hits[atomic_inc(shortlist + SHORTLIST_RECORDS)] =
-              key_of(scores[y][i], level.windows.start + (at.y + y) * level.windows.pitch + x);
+              key_of(scores[y].each[i], level.windows.start + (at.y + y) * level.windows.pitch + x);
   }
 }
