@@ -120,14 +120,15 @@ INLINE int offset_of(uint x, int pitch) {
   return x % STRIDE * pitch + x / STRIDE;
 }
 
-/* What one row of a block's pixels gives to each bin of each column of cells. `row` points at the
- * pixel left of the block.
+/* Adds one row of pixels to a block's histograms. `row` points at the pixel left of the block.
+ * Unless it is `weighted`, each column of cells has one histogram, which takes all of the row.
  *
  * A gradient is shared between its two nearest bins. That triangle is the second difference over b
  * of max(direction, b), which takes one instruction a bin and no indexing. So the maxima are
  * summed, and the differences are taken once a row. */
-INLINE void vote(floats *votes, global const float *row, int pitch, int width,
-                 global const float *x_weights, int is_signed) {
+INLINE void add_row(floats *histogram, global const float *row, int pitch, int width,
+                    global const float *x_weights, global const float *y_weights,
+                    const bool weighted, int is_signed) {
   floats sums[CELLS_X][BINS + 1] = {0};
   floats middle = GET(row), right = GET(row + offset_of(1, pitch));
 #if !SERIAL && BLOCK_LENGTH <= 72
@@ -144,11 +145,11 @@ INLINE void vote(floats *votes, global const float *row, int pitch, int width,
     const floats direction = direction_of(dx, dy, is_signed);
 
     UNROLL for (int cell = 0; cell < CELLS_X; cell++) {
-      const floats share = magnitude * x_weights[x * CELLS_X + cell];
+      const floats vote = magnitude * x_weights[x * CELLS_X + cell];
       UNROLL for (int b = 0; b < BINS; b++) {
-        sums[cell][b] += share * LARGER(direction, (floats)b);
+        sums[cell][b] += vote * LARGER(direction, (floats)b);
       }
-      sums[cell][BINS] += share * BINS;
+      sums[cell][BINS] += vote * BINS;
     }
   }
 
@@ -157,16 +158,16 @@ INLINE void vote(floats *votes, global const float *row, int pitch, int width,
     /* Bin 0 also gets what lies past the last bin's centre. */
     floats slope = sum[BINS] - sum[BINS - 1] - sum[BINS] * (1.0f / BINS);
     UNROLL for (int b = 0; b < BINS; b++) {
-      votes[cell * BINS + b] = sum[b + 1] - sum[b] - slope;
+      const floats votes = sum[b + 1] - sum[b] - slope;
       slope = sum[b + 1] - sum[b];
+      if (!weighted) {
+        histogram[cell * BINS + b] += votes;
+        continue;
+      }
+      UNROLL for (int y = 0; y < CELLS_Y; y++) {
+        histogram[(cell * CELLS_Y + y) * BINS + b] += votes * y_weights[y];
+      }
     }
-  }
-}
-
-INLINE void add_votes(floats *histogram, const floats *votes, global const float *y_weights) {
-  UNROLL for (int k = 0; k < BLOCK_LENGTH; k++) {
-    const int cell = k / BINS;
-    histogram[k] += votes[cell / CELLS_Y * BINS + k % BINS] * y_weights[cell % CELLS_Y];
   }
 }
 
@@ -178,23 +179,25 @@ INLINE floats length_of(const floats *histogram) {
   return ROOT(sum);
 }
 
-/* L2-Hys. */
-INLINE void normalise(floats *histogram, float clip, global float *out, int pitch) {
+/* L2-Hys, for the block at `at`. */
+INLINE void put_block(floats *histogram, float clip, global float *planes, GstClHogPlanes blocks,
+                      int2 at) {
   floats scale = 1 / (length_of(histogram) + 0.1f * BLOCK_LENGTH);
   UNROLL for (int k = 0; k < BLOCK_LENGTH; k++) {
     histogram[k] = SMALLER(histogram[k] * scale, (floats)clip);
   }
   scale = 1 / (length_of(histogram) + 1e-3f);
+  global float *out = planes + blocks.start + at.y * BLOCK_LENGTH * blocks.pitch + at.x;
   UNROLL for (int k = 0; k < BLOCK_LENGTH; k++) {
-    PUT(histogram[k] * scale, out + k * pitch);
+    PUT(histogram[k] * scale, out + k * blocks.pitch);
   }
 }
 
-/* Blocks above one another share their rows' votes. A GPU has registers for only one block. */
-#define PILE (SERIAL && BLOCK_LENGTH <= 72 ? 8 : 1)
+#define PILE 8
 
-/* An item in every PILE-th row makes so many blocks, from its own downwards. Other overlapping
- * blocks compute their gradients again, which costs less than storing them.
+/* An item makes one block, from pixels to L2-Hys. Overlapping blocks compute their gradients again,
+ * which costs less than storing them. But a CPU has room for PILE blocks above one another, which
+ * share their rows' votes, so there an item of every PILE-th row makes them all.
  * `weights` has each cell's share of every column of the block, then of every row. */
 kernel void describe(global const GstClHogLayout *restrict levels, int first_level,
                      global float *planes, global const float *restrict weights,
@@ -204,26 +207,36 @@ kernel void describe(global const GstClHogLayout *restrict levels, int first_lev
 
   FOR_EACH_ITEM(item, level.blocks) {
     const int2 at = place_of(item, level.blocks);
+#if SERIAL && BLOCK_LENGTH <= 72
+    const int count = min(PILE, level.blocks.rows - at.y);
     if (at.y % PILE)
       continue;
-    const int count = PILE == 1 ? 1 : min(PILE, level.blocks.rows - at.y);
-    floats histograms[PILE][BLOCK_LENGTH];
-    for (int i = 0; i < count; i++)
-      UNROLL for (int k = 0; k < BLOCK_LENGTH; k++) {
-        histograms[i][k] = 0;
-      }
+    floats histograms[PILE][BLOCK_LENGTH] = {0};
     for (int y = 0; y < (count - 1) * block.stride_y + block.height; y++) {
-      floats votes[CELLS_X * BINS];
-      vote(votes, planes + level.pixels.start + (at.y * block.stride_y + y + 1) * row + at.x,
-           level.pixels.pitch, block.width, weights, block.is_signed);
+      floats votes[CELLS_X * BINS] = {0};
+      add_row(votes, planes + level.pixels.start + (at.y * block.stride_y + y + 1) * row + at.x,
+              level.pixels.pitch, block.width, weights, weights, false, block.is_signed);
       for (int i = 0, inside = y; i < count && inside >= 0; i++, inside -= block.stride_y)
         if (inside < block.height)
-          add_votes(histograms[i], votes, weights + block.width * CELLS_X + inside * CELLS_Y);
+          UNROLL for (int k = 0; k < BLOCK_LENGTH; k++) {
+            histograms[i][k] +=
+                votes[k / BINS / CELLS_Y * BINS + k % BINS] *
+                weights[block.width * CELLS_X + inside * CELLS_Y + k / BINS % CELLS_Y];
+          }
     }
     for (int i = 0; i < count; i++)
-      normalise(histograms[i], block.clip,
-                planes + level.blocks.start + (at.y + i) * BLOCK_LENGTH * level.blocks.pitch + at.x,
-                level.blocks.pitch);
+      put_block(histograms[i], block.clip, planes, level.blocks, at + (int2)(0, i));
+#else
+    floats histogram[BLOCK_LENGTH];
+    UNROLL for (int k = 0; k < BLOCK_LENGTH; k++) {
+      histogram[k] = 0;
+    }
+    for (int y = 0; y < block.height; y++)
+      add_row(histogram, planes + level.pixels.start + (at.y * block.stride_y + y + 1) * row + at.x,
+              level.pixels.pitch, block.width, weights,
+              weights + block.width * CELLS_X + y * CELLS_Y, true, block.is_signed);
+    put_block(histogram, block.clip, planes, level.blocks, at);
+#endif
   }
 }
 
