@@ -193,7 +193,10 @@ INLINE void put_block(floats *histogram, float clip, global float *planes, GstCl
   }
 }
 
+/* Not on llvmpipe, where a pile is many times slower. */
+#if SERIAL && BLOCK_LENGTH <= 72 && (defined(__x86_64__) || defined(__aarch64__))
 #define PILE 8
+#endif
 
 /* An item makes one block, from pixels to L2-Hys. Overlapping blocks compute their gradients again,
  * which costs less than storing them. But a CPU has room for PILE blocks above one another, which
@@ -207,7 +210,7 @@ kernel void describe(global const GstClHogLayout *restrict levels, int first_lev
 
   FOR_EACH_ITEM(item, level.blocks) {
     const int2 at = place_of(item, level.blocks);
-#if SERIAL && BLOCK_LENGTH <= 72
+#ifdef PILE
     const int count = min(PILE, level.blocks.rows - at.y);
     if (at.y % PILE)
       continue;
