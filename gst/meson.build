@@ -15,6 +15,7 @@ subdir('vision/measure')
 subdir('vision/novelty')
 subdir('vision/reference')
 subdir('vision/regions')
+subdir('vision/track')
 subdir('draw')
 subdir('base')
 

@@ -64,28 +64,29 @@ static void release(GstClFilter *filter) {
 
 /* Frames */
 
-static gboolean run_stage(GstClDetector *self, GstClJob *job, GstClMapFunc map, GError **error) {
+static gboolean run_stage(GstClDetector *self, GstClTask *task, GstClMapFunc map, GError **error) {
   if (!check_limits(self, error))
     return FALSE;
   if (!self->detect)
-    job->spare = g_steal_pointer(&job->result);
-  if (job->result)
+    task->spare = g_steal_pointer(&task->result);
+  if (task->result)
     gst_cl_regions_reserve(&self->regions);
 
-  const GstClStage stage = gst_cl_regions_begin(&self->regions, &self->settings, job->in, job->out);
-  if (!map(self, job, &stage, error))
+  const GstClStage stage =
+      gst_cl_regions_begin(&self->regions, &self->settings, task->in, task->out);
+  if (!map(self, task, &stage, error))
     return FALSE;
-  gst_cl_regions_end(&self->regions, &stage, job->in, job->result != NULL);
+  gst_cl_regions_end(&self->regions, &stage, task->in, task->result != NULL);
   return TRUE;
 }
 
-static gboolean enqueue(GstClFilter *filter, GstClJob *job, GError **error) {
-  return run_stage((GstClDetector *)filter, job, class_of(filter)->map, error);
+static gboolean enqueue(GstClFilter *filter, GstClTask *task, GError **error) {
+  return run_stage((GstClDetector *)filter, task, class_of(filter)->map, error);
 }
 
-static gboolean warm_up(GstClFilter *filter, GstClJob *job, GError **error) {
+static gboolean warm_up(GstClFilter *filter, GstClTask *task, GError **error) {
   const GstClDetectorClass *klass = class_of(filter);
-  return run_stage((GstClDetector *)filter, job,
+  return run_stage((GstClDetector *)filter, task,
                    klass->warm_up_map ? klass->warm_up_map : klass->map, error);
 }
 
@@ -104,16 +105,17 @@ static gchar *why_blind(GstClDetector *self) {
                                       : gst_cl_format_white(&self->regions.format));
 }
 
-static gboolean collect(GstClFilter *filter, GstClJob *job, GError **error) {
+static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
   GstClDetector *self = (GstClDetector *)filter;
   g_autofree gchar *why = why_blind(self);
   if (why)
-    gst_cl_result_blind(gst_cl_job_status(job), "%s", why);
-  if (!job->result)
+    gst_cl_result_blind(gst_cl_task_status(task), "%s", why);
+  if (!task->result)
     return TRUE;
-  if (job->output != job->buffer && !gst_buffer_get_custom_meta(job->output, GST_CL_PAINTED_META))
-    gst_buffer_add_custom_meta(job->output, GST_CL_PAINTED_META);
-  return gst_cl_regions_collect(&self->regions, &self->settings, job->lane, job->result, error);
+  if (task->output != task->buffer &&
+      !gst_buffer_get_custom_meta(task->output, GST_CL_PAINTED_META))
+    gst_buffer_add_custom_meta(task->output, GST_CL_PAINTED_META);
+  return gst_cl_regions_collect(&self->regions, &self->settings, task->lane, task->result, error);
 }
 
 /* The class */

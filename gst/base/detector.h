@@ -13,7 +13,7 @@ typedef struct {
   GstClRegions regions;
 } GstClDetector;
 
-typedef gboolean (*GstClMapFunc)(GstClDetector *self, GstClJob *job, const GstClStage *stage,
+typedef gboolean (*GstClMapFunc)(GstClDetector *self, GstClTask *task, const GstClStage *stage,
                                  GError **error);
 
 /* A subclass that has its own configure(), collect(), release() or check() chains up. */
@@ -23,7 +23,7 @@ typedef struct {
   /* The depth of the map, if it is not the frame's. Its kernel is then built with -DMAP_BITS. */
   gint map_bits;
 
-  /* Launches a kernel with GST_CL_STAGE(stage) among its arguments. job->result may be NULL. */
+  /* Launches a kernel with GST_CL_STAGE(stage) among its arguments. task->result may be NULL. */
   GstClMapFunc map;
 
   /* Optional. Takes its place for the blank frames: see the filter's warm_up(). */

@@ -28,11 +28,11 @@ typedef struct {
   GstClResult *result;   /* NULL for a filter, and for a detector with detect=false */
   GstClResult *spare;    /* the latter's, which goes out only to say that its frame shows nothing */
   gpointer notes;        /* the class's `notes_size` zeroed bytes, from enqueue() to collect() */
-} GstClJob;
+} GstClTask;
 
 /* Where a detector says that it is blind or learning, whether it detects or not. */
-static inline GstClResult *gst_cl_job_status(const GstClJob *job) {
-  return job->result ? job->result : job->spare;
+static inline GstClResult *gst_cl_task_status(const GstClTask *task) {
+  return task->result ? task->result : task->spare;
 }
 
 typedef struct GstClRunner GstClRunner;
@@ -71,15 +71,15 @@ typedef struct {
   gsize notes_size;
 
   /* What goes out for a value of the "output" property, or for 0 if there is none. NULL: the input
-   * goes on. With GST_CL_OUTPUT_COLOUR a job's two frames have the same planes: Y, U and V, or R, G
-   * and B, or grey. */
+   * goes on. With GST_CL_OUTPUT_COLOUR a task's two frames have the same planes: Y, U and V, or R,
+   * G and B, or grey. */
   GstClOutput (*classify_output)(gint value);
 
   /* Optional, for new frames of another size. It returns FALSE while that is unknown. Any thread.
    */
   gboolean (*output_size)(GstClFilter *self, gint *width, gint *height);
 
-  /* Optional. How many jobs, and so outputs, an input gives. With none it becomes a GAP event. */
+  /* Optional. How many tasks, and so outputs, an input gives. With none it becomes a GAP event. */
   guint (*count_outputs)(GstClFilter *self, GstBuffer *buffer);
 
   /* Optional. Prepares for `format` and `queue`: reads files, fills constant buffers. It may wait.
@@ -89,15 +89,15 @@ typedef struct {
 
   /* Launches the frame's kernels and asks for what must be read back, without waiting. An error
    * from gst_cl_bad_setting() makes the frame blind, if an earlier one went out. */
-  gboolean (*enqueue)(GstClFilter *self, GstClJob *job, GError **error);
+  gboolean (*enqueue)(GstClFilter *self, GstClTask *task, GError **error);
 
   /* Optional. Fills in the result once the commands have run. It gives the queue no command. */
-  gboolean (*collect)(GstClFilter *self, GstClJob *job, GError **error);
+  gboolean (*collect)(GstClFilter *self, GstClTask *task, GError **error);
 
   /* Drivers finish compiling and allocating only at a kernel's first launch, so after configure()
    * two blank frames are enqueued and never collected. An element whose enqueue() would remember
    * them, or skip kernels that it needs later, has this take its place, with scratch state. */
-  gboolean (*warm_up)(GstClFilter *self, GstClJob *job, GError **error);
+  gboolean (*warm_up)(GstClFilter *self, GstClTask *task, GError **error);
 
   /* Optional. The queue is about to be freed: release all that was reserved in it. */
   void (*release)(GstClFilter *self);

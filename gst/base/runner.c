@@ -14,10 +14,10 @@
 #define WARM_UP_FRAMES 2
 
 typedef struct {
-  GstClJob job;
+  GstClTask task;
   GstClUploader *uploader;
   GError *error;       /* from enqueuing */
-  gboolean downloaded; /* the output comes to the host with the job */
+  gboolean downloaded; /* the output comes to the host with the task */
 } Slot;
 
 struct GstClRunner {
@@ -38,51 +38,51 @@ struct GstClRunner {
   gint device_failed; /* atomic */
 };
 
-typedef gboolean (*EnqueueFunc)(GstClFilter *self, GstClJob *job, GError **error);
+typedef gboolean (*EnqueueFunc)(GstClFilter *self, GstClTask *task, GError **error);
 
-static void drop_results(GstClJob *job) {
-  g_clear_pointer(&job->result, gst_cl_result_free);
-  g_clear_pointer(&job->spare, gst_cl_result_free);
+static void drop_results(GstClTask *task) {
+  g_clear_pointer(&task->result, gst_cl_result_free);
+  g_clear_pointer(&task->spare, gst_cl_result_free);
 }
 
 /* Enqueuing */
 
 static gboolean enqueue(GstClRunner *self, Slot *slot, EnqueueFunc function, GError **error) {
   GstClFilter *filter = self->filter;
-  GstClJob *job = &slot->job;
-  GstMemory *memory = job->output == job->buffer ? NULL : gst_buffer_peek_memory(job->output, 0);
+  GstClTask *task = &slot->task;
+  GstMemory *memory = task->output == task->buffer ? NULL : gst_buffer_peek_memory(task->output, 0);
   const GstClFrame *out = NULL;
   if ((memory && !(out = gst_cl_memory_overwrite(memory, error))) ||
-      !(job->in = gst_cl_take_frame(job->queue, slot->uploader, job->buffer, &filter->info,
-                                    filter->mosaic, filter->selection, &self->converted, error)))
+      !(task->in = gst_cl_take_frame(task->queue, slot->uploader, task->buffer, &filter->info,
+                                     filter->mosaic, filter->selection, &self->converted, error)))
     return FALSE;
 
-  job->out = out;
+  task->out = out;
   if (out && !GST_VIDEO_INFO_IS_GRAY(&filter->out_info)) {
     const GstClFormat planes = gst_cl_selected_format(&filter->out_info, GST_CL_NO_MOSAIC,
-                                                      GST_CL_CHANNEL_ALL, job->queue->storage);
-    job->out = gst_cl_frame_reserve(job->queue, &self->unpacked, &planes);
+                                                      GST_CL_CHANNEL_ALL, task->queue->storage);
+    task->out = gst_cl_frame_reserve(task->queue, &self->unpacked, &planes);
   }
-  if (!function(filter, job, error))
+  if (!function(filter, task, error))
     return FALSE;
-  if (job->out != out)
-    gst_cl_pack_frame(job->queue, job->out, &filter->out_info, out);
+  if (task->out != out)
+    gst_cl_pack_frame(task->queue, task->out, &filter->out_info, out);
   slot->downloaded =
-      out && (self->lanes > 1 || out->in_place) && gst_cl_memory_read_ahead(memory, job->queue);
+      out && (self->lanes > 1 || out->in_place) && gst_cl_memory_read_ahead(memory, task->queue);
   return TRUE;
 }
 
-static Slot *begin_job(GstClRunner *self, guint lane, GstBuffer *in, GstBuffer *out) {
+static Slot *begin_task(GstClRunner *self, guint lane, GstBuffer *in, GstBuffer *out) {
   GstClFilter *filter = self->filter;
   Slot *slot = &self->slots[lane];
-  slot->job = (GstClJob){
+  slot->task = (GstClTask){
       filter->queue,
       lane,
       .buffer = in,
       .output = out,
       .result = gst_cl_analyser_new_result(filter, filter->info.width, filter->info.height),
-      .notes = slot->job.notes};
-  memset(slot->job.notes, 0, gst_cl_filter_class_of(filter)->notes_size);
+      .notes = slot->task.notes};
+  memset(slot->task.notes, 0, gst_cl_filter_class_of(filter)->notes_size);
   slot->downloaded = FALSE;
   gst_cl_queue_enter(filter->queue, lane);
   return slot;
@@ -103,11 +103,11 @@ static gboolean warm_up(GstClRunner *self, GError **error) {
 
   gboolean done = TRUE;
   for (guint i = 0; done && i < MAX(WARM_UP_FRAMES, self->lanes); i++) {
-    Slot *slot = begin_job(self, i % self->lanes, blank, out);
+    Slot *slot = begin_task(self, i % self->lanes, blank, out);
     done = enqueue(self, slot, klass->warm_up ? klass->warm_up : klass->enqueue, error);
     done = gst_cl_queue_wait(filter->queue, done ? error : NULL) && done;
     gst_cl_uploader_end(slot->uploader, NULL);
-    drop_results(&slot->job);
+    drop_results(&slot->task);
   }
   return done;
 }
@@ -175,15 +175,15 @@ void gst_cl_runner_note_setting(GstClRunner *self, gboolean configured) {
 /* Landing */
 
 /* Even an element that gives no results says so, or what comes next would pass its black frame. */
-static void make_blind(GstClRunner *self, GstClJob *job, const GError *cause) {
+static void make_blind(GstClRunner *self, GstClTask *task, const GError *cause) {
   const gchar *kind = gst_cl_filter_class_of(self->filter)->parent.kind;
   g_autofree gchar *name = gst_element_get_name(self->filter);
-  drop_results(job);
-  job->result = gst_cl_result_new(name, kind ? kind : "filter", self->filter->info.width,
-                                  self->filter->info.height);
-  gst_cl_result_blind(job->result, "%s", cause->message);
-  if (job->output != job->buffer)
-    gst_buffer_memset(job->output, 0, 0, gst_buffer_get_size(job->output));
+  drop_results(task);
+  task->result = gst_cl_result_new(name, kind ? kind : "filter", self->filter->info.width,
+                                   self->filter->info.height);
+  gst_cl_result_blind(task->result, "%s", cause->message);
+  if (task->output != task->buffer)
+    gst_buffer_memset(task->output, 0, 0, gst_buffer_get_size(task->output));
 }
 
 static gboolean is_excused(const GstClRunner *self, const GError *error) {
@@ -192,9 +192,9 @@ static gboolean is_excused(const GstClRunner *self, const GError *error) {
 }
 
 /* Zones are easily chained without output=input, and the second then inspects the first's paint. */
-static void watch_paint(GstClRunner *self, const GstClJob *job) {
-  if (self->warned_of_paint || !job->result ||
-      !gst_buffer_get_custom_meta(job->buffer, GST_CL_PAINTED_META))
+static void watch_paint(GstClRunner *self, const GstClTask *task) {
+  if (self->warned_of_paint || !task->result ||
+      !gst_buffer_get_custom_meta(task->buffer, GST_CL_PAINTED_META))
     return;
   self->warned_of_paint = TRUE;
   GST_ELEMENT_WARNING(self->filter, STREAM, FAILED,
@@ -206,56 +206,56 @@ static void watch_paint(GstClRunner *self, const GstClJob *job) {
 
 static gboolean collect(GstClRunner *self, Slot *slot, GError **error) {
   const GstClFilterClass *klass = gst_cl_filter_class_of(self->filter);
-  GstClJob *job = &slot->job;
+  GstClTask *task = &slot->task;
   if (slot->downloaded)
-    gst_cl_memory_arrived(gst_buffer_peek_memory(job->output, 0));
+    gst_cl_memory_arrived(gst_buffer_peek_memory(task->output, 0));
   if (slot->error && !is_excused(self, slot->error)) {
     g_propagate_error(error, g_steal_pointer(&slot->error));
     return FALSE;
   }
   if (slot->error) {
-    make_blind(self, job, slot->error);
+    make_blind(self, task, slot->error);
     return TRUE;
   }
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->turn);
   self->unproven = FALSE;
-  watch_paint(self, job);
-  return !klass->collect || klass->collect(self->filter, job, error);
+  watch_paint(self, task);
+  return !klass->collect || klass->collect(self->filter, task, error);
 }
 
 /* A filter that compared nothing sends a clean map, which what comes next would pass. */
-static void deliver(GstClFilter *filter, GstClJob *job) {
-  if (job->spare && job->output != job->buffer &&
-      (job->spare->learning || GST_CL_VALUE_OF(job->spare->fields, "why"))) {
-    job->result = g_steal_pointer(&job->spare);
-    gst_structure_set(job->result->fields, "flagged-pixels", G_TYPE_INT, 0, NULL);
+static void deliver(GstClFilter *filter, GstClTask *task) {
+  if (task->spare && task->output != task->buffer &&
+      (task->spare->learning || GST_CL_VALUE_OF(task->spare->fields, "why"))) {
+    task->result = g_steal_pointer(&task->spare);
+    gst_structure_set(task->result->fields, "flagged-pixels", G_TYPE_INT, 0, NULL);
   }
-  if (job->result)
-    gst_cl_analyser_deliver(filter, g_steal_pointer(&job->result), job->output);
+  if (task->result)
+    gst_cl_analyser_deliver(filter, g_steal_pointer(&task->result), task->output);
   else
     filter->parent.blind = FALSE;
-  drop_results(job);
+  drop_results(task);
 }
 
 static GstFlowReturn land(gpointer data, guint lane, gboolean wanted) {
   GstClRunner *self = data;
   Slot *slot = &self->slots[lane];
-  GstClJob *job = &slot->job;
+  GstClTask *task = &slot->task;
   g_autoptr(GError) error = NULL;
   const gboolean done =
-      gst_cl_queue_await(job->queue, lane, &error) && wanted && collect(self, slot, &error);
-  gst_cl_uploader_end(slot->uploader, done && job->output == job->buffer ? job->buffer : NULL);
+      gst_cl_queue_await(task->queue, lane, &error) && wanted && collect(self, slot, &error);
+  gst_cl_uploader_end(slot->uploader, done && task->output == task->buffer ? task->buffer : NULL);
   g_clear_error(&slot->error);
-  if (job->output != job->buffer)
-    gst_buffer_unref(job->buffer);
+  if (task->output != task->buffer)
+    gst_buffer_unref(task->buffer);
 
   if (done) {
     self->is_running = TRUE;
-    deliver(self->filter, job);
-    return gst_pad_push(GST_BASE_TRANSFORM_SRC_PAD(self->filter), job->output);
+    deliver(self->filter, task);
+    return gst_pad_push(GST_BASE_TRANSFORM_SRC_PAD(self->filter), task->output);
   }
-  drop_results(job);
-  gst_buffer_unref(job->output);
+  drop_results(task);
+  gst_buffer_unref(task->output);
   if (error && is_device_failure(error))
     g_atomic_int_set(&self->device_failed, TRUE);
   if (wanted)
@@ -274,7 +274,7 @@ GstFlowReturn gst_cl_runner_drain(GstClRunner *self, gboolean forgiven) {
 /* Running */
 
 /* Takes `in`. */
-static GstFlowReturn start_job(GstClRunner *self, GstBuffer *in, guint part) {
+static GstFlowReturn start_task(GstClRunner *self, GstBuffer *in, guint part) {
   GstClFilter *filter = self->filter;
   GstBaseTransform *base = GST_BASE_TRANSFORM(filter);
   const GstClFilterClass *klass = gst_cl_filter_class_of(filter);
@@ -295,8 +295,8 @@ static GstFlowReturn start_job(GstClRunner *self, GstBuffer *in, guint part) {
   }
 
   g_mutex_lock(&self->turn);
-  Slot *slot = begin_job(self, lane, in, out);
-  slot->job.part = part;
+  Slot *slot = begin_task(self, lane, in, out);
+  slot->task.part = part;
   if (self->fault)
     slot->error = g_error_copy(self->fault);
   else
@@ -327,13 +327,13 @@ static GstFlowReturn start_jobs(GstClRunner *self, GstBuffer *buffer) {
   if (count == 0)
     return push_gap(self, buffer);
   for (guint part = 0; part + 1 < count; part++) {
-    const GstFlowReturn flow = start_job(self, gst_buffer_ref(buffer), part);
+    const GstFlowReturn flow = start_task(self, gst_buffer_ref(buffer), part);
     if (flow != GST_FLOW_OK) {
       gst_buffer_unref(buffer);
       return flow;
     }
   }
-  return start_job(self, buffer, count - 1);
+  return start_task(self, buffer, count - 1);
 }
 
 static GstFlowReturn get_ready(GstClRunner *self) {
@@ -411,7 +411,7 @@ GstClRunner *gst_cl_runner_new(GstClFilter *filter, guint lanes) {
   self->filter = filter;
   self->lanes = lanes;
   for (guint lane = 0; lane < lanes; lane++)
-    self->slots[lane].job.notes = g_malloc(MAX(gst_cl_filter_class_of(filter)->notes_size, 1));
+    self->slots[lane].task.notes = g_malloc(MAX(gst_cl_filter_class_of(filter)->notes_size, 1));
   g_mutex_init(&self->turn);
   self->flights = gst_cl_flights_new(lanes, land, self);
   return self;
@@ -421,7 +421,7 @@ void gst_cl_runner_free(GstClRunner *self) {
   gst_cl_flights_free(self->flights);
   gst_cl_runner_close(self);
   for (guint lane = 0; lane < self->lanes; lane++)
-    g_free(self->slots[lane].job.notes);
+    g_free(self->slots[lane].task.notes);
   g_mutex_clear(&self->turn);
   g_clear_error(&self->fault);
   g_free(self);

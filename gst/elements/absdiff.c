@@ -78,18 +78,18 @@ static void release(GstClFilter *filter) {
 
 /* Frames */
 
-static GstClCompareJob job_of(GstClAbsDiff *self, const GstClJob *job, const GstClStage *stage) {
+static GstClCompareJob job_of(GstClAbsDiff *self, const GstClTask *task, const GstClStage *stage) {
   const gboolean follows = self->tolerances.adapt > 0 || self->tolerances.settle > 0;
-  return (GstClCompareJob){job->in, &self->parent.regions, stage, job->result != NULL,
+  return (GstClCompareJob){task->in, &self->parent.regions, stage, task->result != NULL,
                            follows && self->source.kind != GST_CL_SOURCE_FRAMES};
 }
 
 /* While there is no reference to spoil, the blank frame stands in for one. */
-static gboolean warm_up_map(GstClDetector *detector, GstClJob *job, const GstClStage *stage,
+static gboolean warm_up_map(GstClDetector *detector, GstClTask *task, const GstClStage *stage,
                             GError **error) {
   GstClAbsDiff *self = GST_CL_ABS_DIFF(detector);
   GstClReference *reference = &self->source.reference;
-  const GstClCompareJob blank = job_of(self, job, stage);
+  const GstClCompareJob blank = job_of(self, task, stage);
   const gboolean empty = reference->state == GST_CL_REFERENCE_EMPTY;
   GstClTolerances still = self->tolerances;
   still.adapt = still.settle = 0;
@@ -100,7 +100,7 @@ static gboolean warm_up_map(GstClDetector *detector, GstClJob *job, const GstClS
       gst_cl_comparison_learn(&self->comparison, reference, &still, &blank);
     gst_cl_reference_finish(reference);
   } else if (empty) {
-    gst_cl_reference_keep(reference, job->queue, job->in);
+    gst_cl_reference_keep(reference, task->queue, task->in);
   }
   if (reference->state != GST_CL_REFERENCE_LEARNING)
     gst_cl_compare(&self->comparison, reference, &still, &blank);
@@ -110,44 +110,44 @@ static gboolean warm_up_map(GstClDetector *detector, GstClJob *job, const GstClS
   return TRUE;
 }
 
-static gboolean pair(GstClAbsDiff *self, GstClJob *job, gboolean *paired, GError **error) {
+static gboolean pair(GstClAbsDiff *self, GstClTask *task, gboolean *paired, GError **error) {
   g_autoptr(GstSample) partner = NULL;
   const GstClPairingState state = gst_cl_pairing_get_partner(self->pairing, &partner);
   const gboolean lost =
       state == GST_CL_PAIRING_RELEASED && self->source.kind == GST_CL_SOURCE_FRAMES;
   if (lost || state == GST_CL_PAIRING_STALE)
-    gst_cl_result_blind(gst_cl_job_status(job), "The reference pad %s.",
+    gst_cl_result_blind(gst_cl_task_status(task), "The reference pad %s.",
                         lost ? "was released"
                              : "has fallen silent, and its last frame is out of date");
   *paired = lost || state >= GST_CL_PAIRING_PAIRED;
   return !*paired || gst_cl_source_pair(&self->source, partner, error);
 }
 
-static gboolean map(GstClDetector *detector, GstClJob *job, const GstClStage *stage,
+static gboolean map(GstClDetector *detector, GstClTask *task, const GstClStage *stage,
                     GError **error) {
   GstClAbsDiff *self = GST_CL_ABS_DIFF(detector);
   GstClSource *source = &self->source;
   gboolean paired = FALSE;
   if (g_atomic_int_compare_and_exchange(&self->learn_requested, TRUE, FALSE))
     gst_cl_source_relearn(source);
-  if (!pair(self, job, &paired, error) || gst_cl_source_is_set_aside(source, error))
+  if (!pair(self, task, &paired, error) || gst_cl_source_is_set_aside(source, error))
     return FALSE;
 
-  GstClCompareJob compare = job_of(self, job, stage);
+  GstClCompareJob compare = job_of(self, task, stage);
   const gboolean learning = gst_cl_source_is_learning(source);
-  compare.follow = compare.follow && !gst_cl_buffer_is_doubted(job->buffer);
+  compare.follow = compare.follow && !gst_cl_buffer_is_doubted(task->buffer);
   if (!learning && source->reference.state != GST_CL_REFERENCE_EMPTY) {
-    *(GstClFindings *)job->notes =
+    *(GstClFindings *)task->notes =
         gst_cl_compare(&self->comparison, &source->reference, &self->tolerances, &compare);
   } else {
     gst_cl_compare_with_itself(&compare);
     gst_cl_comparison_reset(&self->comparison);
-    gst_cl_job_status(job)->learning = TRUE;
+    gst_cl_task_status(task)->learning = TRUE;
   }
 
   if (source->kind == GST_CL_SOURCE_FRAMES && !paired)
-    gst_cl_reference_keep(&source->reference, job->queue, job->in);
-  if (!learning || gst_cl_buffer_is_doubted(job->buffer))
+    gst_cl_reference_keep(&source->reference, task->queue, task->in);
+  if (!learning || gst_cl_buffer_is_doubted(task->buffer))
     return TRUE;
   gst_cl_comparison_learn(&self->comparison, &source->reference, &self->tolerances, &compare);
   const gboolean counted = gst_cl_source_count_frame(source, error);
@@ -155,12 +155,12 @@ static gboolean map(GstClDetector *detector, GstClJob *job, const GstClStage *st
   return counted;
 }
 
-static gboolean collect(GstClFilter *filter, GstClJob *job, GError **error) {
+static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
   GstClAbsDiff *self = GST_CL_ABS_DIFF(filter);
-  if (!PARENT(GstClFilterClass)->collect(filter, job, error))
+  if (!PARENT(GstClFilterClass)->collect(filter, task, error))
     return FALSE;
-  gst_cl_comparison_collect(&self->comparison, job->notes, &self->parent.regions,
-                            gst_cl_job_status(job));
+  gst_cl_comparison_collect(&self->comparison, task->notes, &self->parent.regions,
+                            gst_cl_task_status(task));
   return TRUE;
 }
 

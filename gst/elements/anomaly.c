@@ -34,9 +34,9 @@ static gint hundredths_of(const GstClAnomaly *self) {
 }
 
 static void compare_with_window(const GstClAnomaly *self, GstClProgram *program,
-                                const GstClJob *job, const GstClStage *stage) {
-  const GstClTiling *tiling = &job->queue->tiling;
-  const GstClFormat *format = &job->in->format;
+                                const GstClTask *task, const GstClStage *stage) {
+  const GstClTiling *tiling = &task->queue->tiling;
+  const GstClFormat *format = &task->in->format;
   const gint reach = MAX(self->radius, self->smooth);
   const gint margin = GST_ROUND_UP_16(reach + 1);
   const GstClWindow window = {.radius = self->radius,
@@ -49,28 +49,28 @@ static void compare_with_window(const GstClAnomaly *self, GstClProgram *program,
                                   MAX(tiling->serial ? 2 * reach : reach / 2, 2 * tiling->rows)};
   const gsize bytes = sizeof(cl_uint) + (window.hundredths ? format->bits / 2 : 0);
   const GstClBuffer *totals =
-      gst_cl_queue_scratch(job->queue, bytes * window.pitch * format->height);
+      gst_cl_queue_scratch(task->queue, bytes * window.pitch * format->height);
 
   gst_cl_launch(program, "row_totals", gst_cl_groups(1, format->height, ROW_GROUP),
-                GST_CL_FRAME(job->in), GST_CL_BUFFER(totals), GST_CL_STRUCT(&window),
+                GST_CL_FRAME(task->in), GST_CL_BUFFER(totals), GST_CL_STRUCT(&window),
                 GST_CL_LOCAL(ROW_GROUP * sizeof(cl_ulong2)));
   gst_cl_launch(program, window.hundredths ? "any_neighbours_with_sigma" : "any_neighbours",
-                gst_cl_items(gst_cl_patches_of(job->queue, format).x,
+                gst_cl_items(gst_cl_patches_of(task->queue, format).x,
                              gst_cl_div_up(format->height, window.strip)),
-                GST_CL_FRAME(job->in), GST_CL_STAGE(stage), GST_CL_BUFFER(totals),
+                GST_CL_FRAME(task->in), GST_CL_STAGE(stage), GST_CL_BUFFER(totals),
                 GST_CL_STRUCT(&window));
 }
 
-static gboolean map(GstClDetector *detector, GstClJob *job, const GstClStage *stage,
+static gboolean map(GstClDetector *detector, GstClTask *task, const GstClStage *stage,
                     GError **error) {
   const GstClAnomaly *self = GST_CL_ANOMALY(detector);
-  const GstClFormat *format = &job->in->format;
-  GstClProgram *program = gst_cl_program(job->queue, "regions/anomaly.cl", format, NULL);
+  const GstClFormat *format = &task->in->format;
+  GstClProgram *program = gst_cl_program(task->queue, "regions/anomaly.cl", format, NULL);
   if (self->radius == 1 && !self->smooth && !hundredths_of(self) && !self->relative)
-    gst_cl_launch(program, "nearest_neighbours", gst_cl_patches_of(job->queue, format),
-                  GST_CL_FRAME(job->in), GST_CL_STAGE(stage));
+    gst_cl_launch(program, "nearest_neighbours", gst_cl_patches_of(task->queue, format),
+                  GST_CL_FRAME(task->in), GST_CL_STAGE(stage));
   else
-    compare_with_window(self, program, job, stage);
+    compare_with_window(self, program, task, stage);
   return TRUE;
 }
 

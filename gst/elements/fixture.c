@@ -183,34 +183,34 @@ static void judge(GstClResult *result, const GstStructure *supplier, const GstSt
     gst_cl_result_blind(result, "The frame's edge cuts the part.");
 }
 
-static gboolean enqueue(GstClFilter *filter, GstClJob *job, GError **error) {
-  const GstStructure *supplier = supplier_of(job->buffer), *part;
-  GstStructure *fields = job->result->fields;
-  const guint parts = find_part(supplier, job->part, &part);
+static gboolean enqueue(GstClFilter *filter, GstClTask *task, GError **error) {
+  const GstStructure *supplier = supplier_of(task->buffer), *part;
+  GstStructure *fields = task->result->fields;
+  const guint parts = find_part(supplier, task->part, &part);
   gst_structure_set(fields, "width", G_TYPE_INT, filter->out_info.width, "height", G_TYPE_INT,
-                    filter->out_info.height, "part", G_TYPE_INT, job->part, "parts", G_TYPE_INT,
+                    filter->out_info.height, "part", G_TYPE_INT, task->part, "parts", G_TYPE_INT,
                     parts, NULL);
   if (part)
-    gst_cl_cut_out(job->queue, job->in, describe(part, fields), job->out);
+    gst_cl_cut_out(task->queue, task->in, describe(part, fields), task->out);
   else
-    gst_cl_cut_nothing(job->queue, GST_VIDEO_INFO_IS_YUV(&filter->out_info), job->out);
+    gst_cl_cut_nothing(task->queue, GST_VIDEO_INFO_IS_YUV(&filter->out_info), task->out);
 
   if (!supplier) {
-    gst_cl_result_break(job->result, "no part, because no detector is upstream");
+    gst_cl_result_break(task->result, "no part, because no detector is upstream");
     return TRUE;
   }
   copy_field(fields, part, "track");
   copy_field(fields, supplier, "total");
   copy_field(fields, supplier, "lost");
-  judge(job->result, supplier, part, &filter->info);
-  gst_cl_buffer_inherit_results(job->output, job->buffer,
-                                gst_cl_buffer_get_n_results(job->buffer) - 1);
+  judge(task->result, supplier, part, &filter->info);
+  gst_cl_buffer_inherit_results(task->output, task->buffer,
+                                gst_cl_buffer_get_n_results(task->buffer) - 1);
   return TRUE;
 }
 
-static gboolean warm_up(GstClFilter *filter, GstClJob *job, GError **error) {
-  gst_cl_cut_out(job->queue, job->in, (GstClPose){0, 1}, job->out);
-  gst_cl_cut_nothing(job->queue, FALSE, job->out);
+static gboolean warm_up(GstClFilter *filter, GstClTask *task, GError **error) {
+  gst_cl_cut_out(task->queue, task->in, (GstClPose){0, 1}, task->out);
+  gst_cl_cut_nothing(task->queue, FALSE, task->out);
   return TRUE;
 }
 

@@ -115,11 +115,11 @@ static gboolean check(GstClTransform *base, GError **error) {
   return model || !self->model_path;
 }
 
-static gboolean enqueue(GstClFilter *filter, GstClJob *job, GError **error) {
+static gboolean enqueue(GstClFilter *filter, GstClTask *task, GError **error) {
   GstClHogDetect *self = GST_CL_HOG_DETECT(filter);
   if (!self->scanner && !configure(filter, error))
     return FALSE;
-  const GstClHogScan scan = {job->in, self->bit_depth, self->threshold,
+  const GstClHogScan scan = {task->in, self->bit_depth, self->threshold,
                              self->grouping == GROUPING_NMS ? GST_CL_HOG_MAX_GROUPED
                                                             : (guint)self->max_detections};
   gst_cl_hog_scanner_enqueue(self->scanner, &scan);
@@ -140,32 +140,32 @@ static void check_sight(const GstClHogDetect *self, GstClResult *result) {
                         pyramid->windows);
 }
 
-static gboolean collect(GstClFilter *filter, GstClJob *job, GError **error) {
+static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
   GstClHogDetect *self = GST_CL_HOG_DETECT(filter);
   const gboolean grouped = self->grouping == GROUPING_NMS;
   const guint limit = self->max_detections;
   guint total = 0;
-  check_sight(self, job->result);
-  g_autoptr(GArray) hits = gst_cl_hog_scanner_collect(self->scanner, job->lane, &total, error);
+  check_sight(self, task->result);
+  g_autoptr(GArray) hits = gst_cl_hog_scanner_collect(self->scanner, task->lane, &total, error);
   if (!hits)
     return FALSE;
-  gst_structure_set(job->result->fields, "hits", G_TYPE_INT, (gint)total, NULL);
+  gst_structure_set(task->result->fields, "hits", G_TYPE_INT, (gint)total, NULL);
 
   if (!grouped) {
     for (guint i = 0; i < hits->len; i++) {
       const GstClHogHit *hit = &g_array_index(hits, GstClHogHit, i);
-      add_detection(self, job->result, (GstClHogGroup){hit->box, hit->score, 1});
+      add_detection(self, task->result, (GstClHogGroup){hit->box, hit->score, 1});
     }
-    job->result->count = total;
+    task->result->count = total;
     return TRUE;
   }
 
   g_autoptr(GArray) groups =
       gst_cl_hog_group(hits, (gfloat)self->threshold, self->overlap, self->min_hits);
   for (guint i = 0; i < MIN(groups->len, limit); i++)
-    add_detection(self, job->result, g_array_index(groups, GstClHogGroup, i));
+    add_detection(self, task->result, g_array_index(groups, GstClHogGroup, i));
   /* Hits that were too many to group count one each. */
-  job->result->count = groups->len + (total - hits->len);
+  task->result->count = groups->len + (total - hits->len);
   return TRUE;
 }
 

@@ -111,14 +111,14 @@ static gboolean configure(GstClFilter *filter, GError **error) {
          PARENT(GstClFilterClass)->configure(filter, error);
 }
 
-static gboolean map(GstClDetector *detector, GstClJob *job, const GstClStage *stage,
+static gboolean map(GstClDetector *detector, GstClTask *task, const GstClStage *stage,
                     GError **error) {
   const GstClKernel *self = GST_CL_KERNEL(detector);
   cl_float4 parameters;
   if (!parse_parameters(self->parameters, &parameters, error))
     return FALSE;
-  gst_cl_launch(self->program, "clkernel", gst_cl_patches_of(job->queue, &job->in->format),
-                GST_CL_FRAME(job->in), GST_CL_STAGE(stage), GST_CL_STRUCT(&parameters));
+  gst_cl_launch(self->program, "clkernel", gst_cl_patches_of(task->queue, &task->in->format),
+                GST_CL_FRAME(task->in), GST_CL_STAGE(stage), GST_CL_STRUCT(&parameters));
   return TRUE;
 }
 

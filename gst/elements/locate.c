@@ -72,9 +72,9 @@ static gboolean configure(GstClFilter *filter, GError **error) {
                                  &self->wanted, error);
 }
 
-static gboolean enqueue(GstClFilter *filter, GstClJob *job, GError **error) {
-  Notes *notes = job->notes;
-  notes->matches = gst_cl_search_enqueue(&GST_CL_LOCATE(filter)->search, job->queue, job->in);
+static gboolean enqueue(GstClFilter *filter, GstClTask *task, GError **error) {
+  Notes *notes = task->notes;
+  notes->matches = gst_cl_search_enqueue(&GST_CL_LOCATE(filter)->search, task->queue, task->in);
   return TRUE;
 }
 
@@ -98,21 +98,21 @@ static void add_part(const GstClLocate *self, GstClResult *result, const GstClPa
                     "cut", G_TYPE_BOOLEAN, is_cut(self, part), NULL);
 }
 
-static gboolean collect(GstClFilter *filter, GstClJob *job, GError **error) {
+static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
   const GstClLocate *self = GST_CL_LOCATE(filter);
-  const Notes *notes = job->notes;
+  const Notes *notes = task->notes;
   g_autoptr(GArray) parts = gst_cl_parts_choose(self->pattern, &self->wanted, notes->matches,
                                                 gst_cl_search_count(&self->search));
-  gst_structure_set(job->result->fields, "model-width", G_TYPE_INT, self->pattern->width,
+  gst_structure_set(task->result->fields, "model-width", G_TYPE_INT, self->pattern->width,
                     "model-height", G_TYPE_INT, self->pattern->height, NULL);
   gint unlisted = 0;
   for (gint i = 0; i < (gint)parts->len; i++)
     if (i < self->wanted.max_parts)
-      add_part(self, job->result, &g_array_index(parts, GstClPart, i));
+      add_part(self, task->result, &g_array_index(parts, GstClPart, i));
     else
       unlisted += !is_cut(self, &g_array_index(parts, GstClPart, i));
   if (unlisted)
-    gst_structure_set(job->result->fields, "unlisted", G_TYPE_INT, unlisted, NULL);
+    gst_structure_set(task->result->fields, "unlisted", G_TYPE_INT, unlisted, NULL);
   return TRUE;
 }
 

@@ -72,9 +72,9 @@ static void release(GstClFilter *filter) {
   gst_cl_gauge_clear(&GST_CL_MEASURE(filter)->gauge);
 }
 
-static gboolean enqueue(GstClFilter *filter, GstClJob *job, GError **error) {
-  *(gfloat **)job->notes =
-      gst_cl_gauge_enqueue(&GST_CL_MEASURE(filter)->gauge, job->queue, job->in);
+static gboolean enqueue(GstClFilter *filter, GstClTask *task, GError **error) {
+  *(gfloat **)task->notes =
+      gst_cl_gauge_enqueue(&GST_CL_MEASURE(filter)->gauge, task->queue, task->in);
   return TRUE;
 }
 
@@ -119,16 +119,17 @@ static void report_circle(const GstClGauge *gauge, gfloat *profiles, GstClEdgeKi
     gst_cl_result_break(result, "no round edge within reach of the circle");
 }
 
-static gboolean collect(GstClFilter *filter, GstClJob *job, GError **error) {
+static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
   const GstClMeasure *self = GST_CL_MEASURE(filter);
   const GstClEdgeKind kind = {self->contrast, (gint[]){0, -1, 1}[self->polarity]};
   const gboolean metric = self->mm_per_pixel > 0;
-  gst_structure_set(job->result->fields, "unit", G_TYPE_STRING, metric ? "mm" : "px", "band",
+  gst_structure_set(task->result->fields, "unit", G_TYPE_STRING, metric ? "mm" : "px", "band",
                     G_TYPE_INT, self->band, NULL);
   if (metric)
-    gst_structure_set(job->result->fields, "mm-per-pixel", G_TYPE_DOUBLE, self->mm_per_pixel, NULL);
+    gst_structure_set(task->result->fields, "mm-per-pixel", G_TYPE_DOUBLE, self->mm_per_pixel,
+                      NULL);
   (self->gauge.shape.round ? report_circle : report_line)(
-      &self->gauge, *(gfloat **)job->notes, kind, metric ? self->mm_per_pixel : 1, job->result);
+      &self->gauge, *(gfloat **)task->notes, kind, metric ? self->mm_per_pixel : 1, task->result);
   return TRUE;
 }
 

@@ -76,7 +76,7 @@ static gboolean has_video_levels(const GstClFilter *filter) {
          filter->info.colorimetry.range != GST_VIDEO_COLOR_RANGE_0_255;
 }
 
-static gboolean enqueue(GstClFilter *filter, GstClJob *job, GError **error) {
+static gboolean enqueue(GstClFilter *filter, GstClTask *task, GError **error) {
   GstClMinMax *self = GST_CL_MIN_MAX(filter);
   SummaryParameters parameters = {.limit = MAX(self->location_limit, 1),
                                   .white = gst_cl_format_white(&filter->format)};
@@ -84,8 +84,8 @@ static gboolean enqueue(GstClFilter *filter, GstClJob *job, GError **error) {
     parameters.black = 16;
     parameters.white = 235;
   }
-  *(const Summary **)job->notes = gst_cl_extremes_enqueue(&self->extremes, job->queue, job->in,
-                                                          &self->area.plane, parameters, job->out);
+  *(const Summary **)task->notes = gst_cl_extremes_enqueue(
+      &self->extremes, task->queue, task->in, &self->area.plane, parameters, task->out);
   return TRUE;
 }
 
@@ -172,19 +172,19 @@ static void check_limits(const GstClMinMax *self, GstClResult *result) {
                                                                  : "");
 }
 
-static gboolean collect(GstClFilter *filter, GstClJob *job, GError **error) {
+static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
   GstClMinMax *self = GST_CL_MIN_MAX(filter);
-  const Summary *summary = *(const Summary **)job->notes;
+  const Summary *summary = *(const Summary **)task->notes;
   const Sums *sums = &summary->sums;
-  report_end(self, job->result, summary, END_MIN);
-  report_end(self, job->result, summary, END_MAX);
-  check_limits(self, job->result);
+  report_end(self, task->result, summary, END_MIN);
+  report_end(self, task->result, summary, END_MAX);
+  check_limits(self, task->result);
   if (sums->count)
-    gst_cl_fields_set(job->result->fields, GST_CL_FIELD("mean"), G_TYPE_DOUBLE,
+    gst_cl_fields_set(task->result->fields, GST_CL_FIELD("mean"), G_TYPE_DOUBLE,
                       (gdouble)sums->sum / (gdouble)sums->count, GST_CL_FIELD("stddev"),
                       G_TYPE_DOUBLE, gst_cl_summary_deviation(summary), NULL);
   if (sums->count && self->extremes.health)
-    report_health(self, job->result, summary);
+    report_health(self, task->result, summary);
   self->last = self->extremes.health ? *sums : (Sums){0};
   return TRUE;
 }

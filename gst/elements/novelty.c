@@ -49,9 +49,9 @@ static GstClNoveltyStream stream_of(GstClNovelty *self) {
                               area};
 }
 
-static GstClShot shot_of(GstClNovelty *self, const GstClJob *job, GstClSight sight) {
-  const gint bits = MIN(job->in->format.bits, self->bit_depth);
-  return (GstClShot){job->queue, job->in,
+static GstClShot shot_of(GstClNovelty *self, const GstClTask *task, GstClSight sight) {
+  const gint bits = MIN(task->in->format.bits, self->bit_depth);
+  return (GstClShot){task->queue, task->in,
                      self->parent.settings.mask ? &self->parent.regions.area.plane : NULL, sight,
                      (1 << bits) - 1};
 }
@@ -104,12 +104,12 @@ static gboolean configure(GstClFilter *filter, GError **error) {
          running;
 }
 
-static gboolean warm_up_map(GstClDetector *detector, GstClJob *job, const GstClStage *stage,
+static gboolean warm_up_map(GstClDetector *detector, GstClTask *task, const GstClStage *stage,
                             GError **error) {
   GstClNovelty *self = GST_CL_NOVELTY(detector);
   const GstClNoveltySource *source = &self->source;
   const gboolean judging = source->fitted && !source->learning;
-  const GstClShot shot = shot_of(self, job, judging ? source->sight : stream_of(self).sight);
+  const GstClShot shot = shot_of(self, task, judging ? source->sight : stream_of(self).sight);
   if (judging)
     gst_cl_scorer_run(&self->scorer, source->model, &shot, stage);
   else
@@ -117,39 +117,39 @@ static gboolean warm_up_map(GstClDetector *detector, GstClJob *job, const GstClS
   return TRUE;
 }
 
-static gboolean map(GstClDetector *detector, GstClJob *job, const GstClStage *stage,
+static gboolean map(GstClDetector *detector, GstClTask *task, const GstClStage *stage,
                     GError **error) {
   GstClNovelty *self = GST_CL_NOVELTY(detector);
   GstClNoveltySource *source = &self->source;
   const GstClNoveltyStream stream = stream_of(self);
   heed_signal(self);
   if (source->learning) {
-    const GstClShot shot = shot_of(self, job, stream.sight);
+    const GstClShot shot = shot_of(self, task, stream.sight);
     gst_cl_scorer_skip(&self->scorer, &shot, stage);
-    return gst_cl_buffer_is_doubted(job->buffer) ||
+    return gst_cl_buffer_is_doubted(task->buffer) ||
            announce(self, gst_cl_novelty_source_learn(source, &stream, shot, error));
   }
 
   if (!announce(self, (source->model || gst_cl_novelty_source_open(source, &stream.math, error)) &&
                           gst_cl_novelty_source_fit(source, &stream, error)))
     return FALSE;
-  const GstClShot shot = shot_of(self, job, source->sight);
-  *(Notes *)job->notes =
+  const GstClShot shot = shot_of(self, task, source->sight);
+  *(Notes *)task->notes =
       (Notes){gst_cl_scorer_run(&self->scorer, source->model, &shot, stage), source->sight};
   return TRUE;
 }
 
-static gboolean collect(GstClFilter *filter, GstClJob *job, GError **error) {
-  const Notes *notes = job->notes;
+static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
+  const Notes *notes = task->notes;
   const gint threshold = GST_CL_NOVELTY(filter)->parent.settings.threshold;
-  if (job->result && notes->head) {
-    gst_structure_set(job->result->fields, "score", G_TYPE_DOUBLE, (gdouble)notes->head->score,
+  if (task->result && notes->head) {
+    gst_structure_set(task->result->fields, "score", G_TYPE_DOUBLE, (gdouble)notes->head->score,
                       NULL);
     gst_cl_heat_attach(gst_cl_scorer_heat(notes->head, &notes->sight, threshold),
-                       job->result->fields, job->output);
+                       task->result->fields, task->output);
   }
-  gst_cl_job_status(job)->learning = !notes->head;
-  return PARENT(GstClFilterClass)->collect(filter, job, error);
+  gst_cl_task_status(task)->learning = !notes->head;
+  return PARENT(GstClFilterClass)->collect(filter, task, error);
 }
 
 static gint highest(GstClDetector *detector) {

@@ -74,20 +74,20 @@ static gboolean check(GstClTransform *base, GError **error) {
          check_size(GST_CL_SOBEL(base), error);
 }
 
-static gboolean enqueue(GstClFilter *filter, GstClJob *job, GError **error) {
+static gboolean enqueue(GstClFilter *filter, GstClTask *task, GError **error) {
   const GstClSobel *self = GST_CL_SOBEL(filter);
   const GstClFormat *format = &filter->format;
   if (!check_size(self, error))
     return FALSE;
 
-  const GstClGrid grid = gst_cl_patches_of(job->queue, format);
+  const GstClGrid grid = gst_cl_patches_of(task->queue, format);
   GstClProgram *program =
-      gst_cl_program(job->queue, "measure/sobel.cl", format,
-                     job->out->format.bits != format->bits ? "-DOUT_BITS=16" : NULL);
+      gst_cl_program(task->queue, "measure/sobel.cl", format,
+                     task->out->format.bits != format->bits ? "-DOUT_BITS=16" : NULL);
   if (format->bits == 8 && self->size < 7 && self->output == MAGNITUDE &&
       self->border == BORDER_REPLICATE && self->scale == 0) {
     gst_cl_launch(program, self->size == 3 ? "usual_sobel3" : "usual_sobel5", grid,
-                  GST_CL_FRAME(job->in), GST_CL_FRAME(job->out), GST_CL_INT(self->norm));
+                  GST_CL_FRAME(task->in), GST_CL_FRAME(task->out), GST_CL_INT(self->norm));
     return TRUE;
   }
 
@@ -102,7 +102,7 @@ static gboolean enqueue(GstClFilter *filter, GstClJob *job, GError **error) {
   scale.factor = (cl_float)((gdouble)scale.numerator / scale.denominator);
   scale.slack = exact ? 0 : 1e-6F;
   gst_cl_launch(program, ((const gchar *[]){"sobel3", "sobel5", "sobel7"})[self->size / 2 - 1],
-                grid, GST_CL_FRAME(job->in), GST_CL_FRAME(job->out), GST_CL_STRUCT(&mode),
+                grid, GST_CL_FRAME(task->in), GST_CL_FRAME(task->out), GST_CL_STRUCT(&mode),
                 GST_CL_STRUCT(&scale));
   return TRUE;
 }

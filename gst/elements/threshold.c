@@ -35,14 +35,14 @@ static gboolean check(GstClTransform *base, GError **error) {
          check_range(GST_CL_THRESHOLD(base), G_MAXUINT16, error);
 }
 
-static gboolean map(GstClDetector *detector, GstClJob *job, const GstClStage *stage,
+static gboolean map(GstClDetector *detector, GstClTask *task, const GstClStage *stage,
                     GError **error) {
   const GstClThreshold *self = GST_CL_THRESHOLD(detector);
-  const GstClFormat *format = &job->in->format;
+  const GstClFormat *format = &task->in->format;
   if (!check_range(self, gst_cl_format_white(format), error))
     return FALSE;
-  gst_cl_launch(gst_cl_program(job->queue, "regions/threshold.cl", format, NULL), "threshold",
-                gst_cl_patches_of(job->queue, format), GST_CL_FRAME(job->in), GST_CL_STAGE(stage),
+  gst_cl_launch(gst_cl_program(task->queue, "regions/threshold.cl", format, NULL), "threshold",
+                gst_cl_patches_of(task->queue, format), GST_CL_FRAME(task->in), GST_CL_STAGE(stage),
                 GST_CL_INT(self->low), GST_CL_INT(self->high));
   return TRUE;
 }

@@ -13,7 +13,7 @@
 #include "base/analyser.h"
 #include "base/numbers.h"
 #include "results/fields.h"
-#include "vision/measure/tracker.h"
+#include "vision/track/tracker.h"
 
 G_DECLARE_FINAL_TYPE(GstClTrack, gst_cl_track, GST, CL_TRACK, GstClAnalyser)
 

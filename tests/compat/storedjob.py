@@ -57,7 +57,7 @@ def run(job, folder):
 
 def write_network(path):
     """Random weights that repeat, so that the model packs to kilobytes."""
-    sys.path.append(str(Path(__file__).parents[1] / "check/novelty"))
+    sys.path.append(str(Path(__file__).parents[1] / "check/vision/novelty"))
     import resnet
     tensors = resnet.random_tensors()
     for name, values in tensors.items():

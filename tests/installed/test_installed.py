@@ -110,7 +110,7 @@ def test_an_example_job_runs():
 def test_a_job_is_taught_checked_moved_and_run():
     photograph_parts("parts")
     photograph_parts("good", range(10, 26))
-    output_of(sys.executable, ROOT / "tests/check/novelty/resnet.py", "network")
+    output_of(sys.executable, ROOT / "tests/check/vision/novelty/resnet.py", "network")
     output_of("clinspect", "teach", "good", "--output", "job", "--network", "network", "--size=128")
     assert "Misses: 0 of 1" in output_of("clinspect", "check", "job", "--bad", "parts/part-1.png")
     os.remove("network")

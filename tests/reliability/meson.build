@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 scenarios_dep = declare_dependency(
-  link_with: static_library('scenarios', 'scenarios.c', '../check/expect-hog.c',
-    '../check/novelty/weights.c',
-    dependencies: support_dep),
+  link_with: static_library('scenarios', 'scenarios.c', '../check/vision/hog/expect-hog.c',
+    '../check/vision/novelty/weights.c',
+    include_directories: '../check/vision', dependencies: support_dep),
+  include_directories: '../check/vision',
   dependencies: [layer_dep, support_dep],
 )
 

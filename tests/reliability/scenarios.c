@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "expect-hog.h"
+#include "hog/expect-hog.h"
 #include "novelty/weights.h"
 
 #define SOURCE NOISE " num-buffers=" G_STRINGIFY(SCENARIO_FRAMES)

@@ -7,7 +7,7 @@
 #include "cl/error.h"
 #include "cli.h"
 #include "clinspect/clinspect.h"
-#include "plant/plant.h"
+#include "outlets/plant.h"
 
 static const struct {
   const gchar *name, *purpose;

@@ -99,7 +99,7 @@ def pytorch():
 def teach(bench):
     """The model, and the microseconds that a second run took to learn it, from start to exit."""
     network_file, model, good = (bench.folder / name for name in ("network", "model", "good.raw"))
-    output_of(sys.executable, Path(__file__).parents[2] / "check/novelty/resnet.py", network_file)
+    output_of(sys.executable, Path(__file__).parents[2] / "check/vision/novelty/resnet.py", network_file)
     random = np.random.default_rng(2)
     np.array([np.roll(scenes.clean(random, 1920, 1080), 9 * i, 2) for i in range(8)]).tofile(good)
     for frames in 4, 32:

@@ -2,7 +2,7 @@
 /* Runs a job on pictures whose quality is known, and keeps how each fared. */
 #pragma once
 
-#include "input/input.h"
+#include "inputs/input.h"
 #include "station.h"
 
 typedef struct {

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+suites += {'report': {'main': files('report.c'), 'sources': madeup, 'dependencies': json_dep}}

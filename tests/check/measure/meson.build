@@ -1,6 +1,0 @@
-# SPDX-License-Identifier: LGPL-2.1-or-later
-suites += {
-  'belt': {'main': files('belt.c'), 'storages': ['buffer'], 'dependencies': json_dep},
-  'measure': {'main': files('measure.c'), 'oclgrind': true, 'sources': files('shapes.c')},
-  'track': {'main': files('track.c'), 'storages': ['buffer'], 'sources': 'madeup.c'},
-}

@@ -1,0 +1,5 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+suites += {
+  'belt': {'main': files('belt.c'), 'storages': ['buffer'], 'dependencies': json_dep},
+  'track': {'main': files('track.c'), 'storages': ['buffer'], 'sources': madeup},
+}

@@ -1,0 +1,156 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "inputs/damage.h"
+
+#include <stdatomic.h>
+
+#include "chain.h"
+#include "cli.h"
+
+/* By which a whole video may end before the duration that its container states. */
+#define SLACK (GST_SECOND / 2)
+
+struct Damage {
+  GstElement *pipeline;
+  gchar *_Atomic sign; /* the first */
+  gchar *file;
+  GMutex lock;
+  GstClockTime reached; /* in any stream of a container that states its duration, or 0 */
+};
+
+/* Most damage is told only to the debug log. */
+static const struct {
+  const gchar *category, *function, *text;
+  GstDebugLevel level;
+} complaints[] = {
+    {"libav", "", "", GST_LEVEL_ERROR},
+    {"videodecoder", "_gst_video_decoder_error", "", GST_LEVEL_WARNING},
+    {"qtdemux", "", "short read", GST_LEVEL_WARNING},
+    {"matroskademux", "", "parse error", GST_LEVEL_WARNING},
+    {"matroskademux", "", "lies outside file", GST_LEVEL_WARNING},
+    {"matroskareadcommon", "", "short buffer", GST_LEVEL_WARNING},
+    {"tsdemux", "", "CONTINUITY", GST_LEVEL_WARNING},
+};
+
+static void note(Damage *self, const gchar *sign) {
+  gchar *none = NULL;
+  gchar *copy = g_strstrip(g_strdup(sign));
+  if (!atomic_compare_exchange_strong(&self->sign, &none, copy))
+    g_free(copy);
+}
+
+static void read_log(GstDebugCategory *category, GstDebugLevel level, const gchar *file,
+                     const gchar *function, gint line, GObject *object, GstDebugMessage *message,
+                     gpointer damage) {
+  for (guint i = 0; i < G_N_ELEMENTS(complaints); i++)
+    if (level <= complaints[i].level &&
+        g_str_equal(gst_debug_category_get_name(category), complaints[i].category) &&
+        strstr(function, complaints[i].function) &&
+        strstr(gst_debug_message_get(message), complaints[i].text))
+      note(damage, gst_debug_message_get(message));
+}
+
+static GstPadProbeReturn note_time(GstPad *pad, GstPadProbeInfo *probe, gpointer damage) {
+  Damage *self = damage;
+  const GstBuffer *buffer = probe->data;
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+  if (GST_BUFFER_PTS_IS_VALID(buffer))
+    self->reached = MAX(
+        self->reached, buffer->pts + (GST_BUFFER_DURATION_IS_VALID(buffer) ? buffer->duration : 0));
+  return GST_PAD_PROBE_OK;
+}
+
+static void watch_pad(GstElement *demuxer, GstPad *pad, gpointer damage) {
+  gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, note_time, damage, NULL);
+}
+
+static void watch_element(GstBin *pipeline, GstBin *bin, GstElement *element, Damage *self) {
+  const gchar *type = G_OBJECT_TYPE_NAME(element);
+  if (g_strv_contains((const gchar *[]){"GstQTDemux", "GstMatroskaDemux", "GstFlvDemux", NULL},
+                      type))
+    g_signal_connect(element, "pad-added", G_CALLBACK(watch_pad), self);
+  if (g_str_equal(type, "GstFileSrc") && !self->file)
+    g_object_get(element, "location", &self->file, NULL);
+}
+
+static void watch_item(const GValue *item, gpointer damage) {
+  watch_element(NULL, NULL, g_value_get_object(item), damage);
+}
+
+Damage *damage_watch(GstElement *pipeline) {
+  Damage *self = g_new0(Damage, 1);
+  self->pipeline = pipeline;
+  g_autoptr(GstIterator) elements = gst_bin_iterate_recurse(GST_BIN(pipeline));
+  gst_iterator_foreach(elements, watch_item, self);
+  g_signal_connect(pipeline, "deep-element-added", G_CALLBACK(watch_element), self);
+
+  if (!g_getenv("GST_DEBUG"))
+    gst_debug_remove_log_function(gst_debug_log_default);
+  gst_debug_set_default_threshold(MAX(gst_debug_get_default_threshold(), GST_LEVEL_WARNING));
+  gst_debug_add_log_function(read_log, self, NULL);
+  return self;
+}
+
+void damage_free(Damage *self) {
+  gst_debug_remove_log_function_by_data(self);
+  g_free(self->sign);
+  g_free(self->file);
+  g_free(self);
+}
+
+void damage_note_frame(Damage *self, GstBuffer *frame) {
+  if (GST_BUFFER_FLAG_IS_SET(frame, GST_BUFFER_FLAG_CORRUPTED))
+    note(self, "a frame is marked as corrupt");
+}
+
+void damage_note_warning(Damage *self, GstMessage *warning) {
+  g_autoptr(GError) error = NULL;
+  g_autofree gchar *text = chain_describe_message(warning);
+  gst_message_parse_warning(warning, &error, NULL);
+  if (g_error_matches(error, GST_STREAM_ERROR, GST_STREAM_ERROR_DECODE) ||
+      g_error_matches(error, GST_STREAM_ERROR, GST_STREAM_ERROR_DEMUX))
+    note(self, text);
+}
+
+static gboolean is_cut_avi(const guint8 *bytes, gsize size) {
+  guint64 end = 0;
+  while (end + 8 <= size && memcmp(bytes + end, "RIFF", 4) == 0 &&
+         GST_READ_UINT32_LE(bytes + end + 4) != G_MAXUINT32)
+    end += 8 + (guint64)GST_READ_UINT32_LE(bytes + end + 4);
+  return end > size;
+}
+
+/* The last page has to say that it is the last. */
+static gboolean is_cut_ogg(const guint8 *bytes, gsize size) {
+  gsize page = size - 6;
+  if (memcmp(bytes, "OggS", 4) != 0)
+    return FALSE;
+  while (page > 0 && memcmp(bytes + page, "OggS", 5) != 0)
+    page--;
+  return !(bytes[page + 5] & 4);
+}
+
+/* These formats' demuxers take the duration from the frames that they find. */
+static gboolean is_cut(const gchar *path) {
+  g_autoptr(GMappedFile) file = path && g_file_test(path, G_FILE_TEST_IS_REGULAR)
+                                    ? g_mapped_file_new(path, FALSE, NULL)
+                                    : NULL;
+  const gsize size = file ? g_mapped_file_get_length(file) : 0;
+  const guint8 *bytes = file ? (const guint8 *)g_mapped_file_get_contents(file) : NULL;
+  return size > 8 && (is_cut_avi(bytes, size) || is_cut_ogg(bytes, size));
+}
+
+gboolean damage_check(Damage *self, gboolean ended, GError **error) {
+  gint64 duration = 0;
+  if (ended && self->reached > 0 &&
+      gst_element_query_duration(self->pipeline, GST_FORMAT_TIME, &duration) &&
+      duration > (gint64)(self->reached + SLACK))
+    return cli_fail(error,
+                    "The video is cut short or damaged: it ends after %.1f of its %.1f seconds.",
+                    (gdouble)self->reached / GST_SECOND, (gdouble)duration / GST_SECOND);
+  if (ended && is_cut(self->file))
+    note(self, "the end of the file is missing");
+  return !self->sign ||
+         cli_fail(error,
+                  "The video is cut short or damaged, so not every frame was inspected (%s).",
+                  self->sign);
+}

@@ -1,0 +1,174 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "outlets/status.h"
+
+#include "cli.h"
+#include "job.h"
+
+struct Status {
+  gchar *jobs;
+  gint64 stale_after;
+  guint16 run_number;
+  PlantJobRequest request;
+  gpointer data;
+
+  GMutex lock; /* The inspection takes it for every frame: hold it for copies only. */
+  Snapshot now;
+};
+
+void snapshot_clear(Snapshot *snapshot) {
+  g_free(snapshot->why);
+  g_free(snapshot->job);
+  g_free(snapshot->refusal);
+}
+
+static void set_text(gchar **field, const gchar *text) {
+  g_free(*field);
+  *field = text ? g_utf8_make_valid(text, -1) : NULL;
+}
+
+Status *status_new(const gchar *jobs, gdouble stale_seconds, PlantJobRequest request,
+                   gpointer data) {
+  Status *status = g_new0(Status, 1);
+  status->jobs = g_strdup(jobs);
+  status->stale_after = stale_seconds * G_USEC_PER_SEC;
+  status->run_number = g_random_int_range(1, G_MAXUINT16 + 1);
+  status->request = request;
+  status->data = data;
+  status->now.job = g_strdup("");
+  status->now.heard = g_get_monotonic_time();
+  g_mutex_init(&status->lock);
+  return status;
+}
+
+void status_free(Status *status) {
+  g_mutex_clear(&status->lock);
+  snapshot_clear(&status->now);
+  g_free(status->jobs);
+  g_free(status);
+}
+
+Snapshot status_read(Status *status) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->lock);
+  Snapshot copy = status->now;
+  copy.why = g_strdup(copy.why);
+  copy.job = g_strdup(copy.job);
+  copy.refusal = g_strdup(copy.refusal);
+  copy.stale =
+      copy.state == PLANT_RUNNING && g_get_monotonic_time() - copy.heard > status->stale_after;
+  return copy;
+}
+
+guint16 status_run_number(const Status *status) {
+  return status->run_number;
+}
+
+gboolean status_is_current(const Status *status, const Snapshot *now, const Part *part) {
+  return part->time > 0 && now->state == PLANT_RUNNING &&
+         g_get_monotonic_time() - part->time <= status->stale_after;
+}
+
+void status_set_state(Status *status, PlantState state, const gchar *why) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->lock);
+  if (state == PLANT_RUNNING)
+    status->now.heard = g_get_monotonic_time();
+  if (state != PLANT_RUNNING)
+    status->now.latest.time = 0;
+  status->now.state = state;
+  set_text(&status->now.why, why);
+}
+
+Part status_add_part(Status *status, GstClVerdict verdict, guint64 missed) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->lock);
+  Snapshot *now = &status->now;
+  if (now->state != PLANT_STOPPED) {
+    now->state = PLANT_RUNNING;
+    set_text(&now->why, NULL);
+  }
+  now->heard = g_get_monotonic_time();
+  now->latest = (Part){now->latest.number + 1, verdict, now->job_number, now->heard};
+  now->counts[verdict]++;
+  now->totals[verdict]++;
+  now->missed += missed;
+  return now->latest;
+}
+
+void status_reset_counts(Status *status) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->lock);
+  memset(status->now.counts, 0, sizeof status->now.counts);
+}
+
+/* A job's number is the one that its folder's name begins with. 0 is none. */
+static guint16 number_of(const gchar *folder) {
+  g_autofree gchar *path = g_canonicalize_filename(folder, NULL);
+  g_autofree gchar *name = g_path_get_basename(path);
+  guint64 number = g_ascii_isdigit(name[0]) ? g_ascii_strtoull(name, NULL, 10) : 0;
+  return number <= G_MAXUINT16 ? number : 0;
+}
+
+GStrv status_list_jobs(const Status *status) {
+  GPtrArray *names = g_ptr_array_new();
+  g_autoptr(GDir) folder = status->jobs ? g_dir_open(status->jobs, 0, NULL) : NULL;
+  for (const gchar *name; folder && (name = g_dir_read_name(folder));) {
+    g_autofree gchar *file = g_build_filename(status->jobs, name, JOB_FILE, NULL);
+    if (name[0] != '.' && g_utf8_validate(name, -1, NULL) && g_file_test(file, G_FILE_TEST_EXISTS))
+      g_ptr_array_add(names, g_strdup(name));
+  }
+  g_ptr_array_sort(names, cli_compare_names);
+  g_ptr_array_add(names, NULL);
+  return (GStrv)g_ptr_array_free(names, FALSE);
+}
+
+void status_refuse_job(Status *status, const gchar *why) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->lock);
+  status->now.changing_job = FALSE;
+  set_text(&status->now.refusal, why);
+}
+
+gboolean status_ask_for_job(Status *status, const gchar *name) {
+  g_auto(GStrv) names = status_list_jobs(status);
+  if (!g_strv_contains((const gchar *const *)names, name)) {
+    g_autofree gchar *why = g_strdup_printf("There is no job \"%s\" to change to.", name);
+    status_refuse_job(status, why);
+    return FALSE;
+  }
+
+  g_mutex_lock(&status->lock);
+  status->now.changing_job = TRUE;
+  set_text(&status->now.refusal, NULL);
+  g_mutex_unlock(&status->lock);
+  g_autofree gchar *folder = g_build_filename(status->jobs, name, NULL);
+  status->request(folder, status->data);
+  return TRUE;
+}
+
+void status_ask_for_job_number(Status *status, guint16 number) {
+  g_auto(GStrv) names = status_list_jobs(status);
+  const gchar *found = NULL;
+  guint matches = 0;
+  for (gchar **name = names; *name; name++) {
+    if (number_of(*name) == number) {
+      found = *name;
+      matches++;
+    }
+  }
+  if (matches == 1) {
+    status_ask_for_job(status, found);
+    return;
+  }
+
+  g_autofree gchar *why = g_strdup_printf(
+      "The PLC asked for job %u, but %u jobs' folders begin with that number.", number, matches);
+  status_refuse_job(status, why);
+}
+
+void status_set_job(Status *status, const gchar *name, const gchar *folder) {
+  guint16 number = folder ? number_of(folder) : 0;
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->lock);
+  Snapshot *now = &status->now;
+  set_text(&now->job, name);
+  set_text(&now->refusal, NULL);
+  now->job_number = number;
+  now->changing_job = FALSE;
+  now->latest.time = 0;
+  memset(now->counts, 0, sizeof now->counts);
+}

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The state of the line, as the page and the PLC both see it. Any thread may call anything here. */
+#pragma once
+
+#include "outlets/plant.h"
+
+#define N_VERDICTS 3
+
+/* One line of the report. */
+typedef struct {
+  guint64 number; /* from 1 in each run; 0 is no part */
+  GstClVerdict verdict;
+  guint16 job_number;
+  gint64 time; /* monotonic; 0 once a stop or a new job has outdated the latest part */
+} Part;
+
+typedef struct {
+  PlantState state;
+  gchar *why; /* or NULL */
+  gchar *job;
+  guint16 job_number;
+  gboolean changing_job;
+  gchar *refusal; /* why the last job that was asked for is not running, or NULL */
+  Part latest;
+  gint64 heard;               /* when the latest frame came, or the line began to run */
+  gboolean stale;             /* it is running, but has not heard of a frame for too long */
+  guint64 counts[N_VERDICTS]; /* since the job began, or the counts were reset */
+  guint64 totals[N_VERDICTS];
+  guint64 missed;
+} Snapshot;
+
+void snapshot_clear(Snapshot *snapshot);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Snapshot, snapshot_clear)
+
+typedef struct Status Status;
+
+/* `jobs` is the folder of the jobs that may be asked for, or NULL. */
+Status *status_new(const gchar *jobs, gdouble stale_seconds, PlantJobRequest request,
+                   gpointer data);
+void status_free(Status *status);
+
+Snapshot status_read(Status *status);
+
+/* From 1, chosen at random, so that a client can tell that the program has started again. */
+guint16 status_run_number(const Status *status);
+
+/* Whether `part`'s verdict can be acted on: the line runs, and the result is not stale. */
+gboolean status_is_current(const Status *status, const Snapshot *now, const Part *part);
+
+void status_set_state(Status *status, PlantState state, const gchar *why);
+Part status_add_part(Status *status, GstClVerdict verdict, guint64 missed);
+void status_reset_counts(Status *status);
+
+/* The names of the folders that hold a job, in the order in which people count. */
+GStrv status_list_jobs(const Status *status);
+
+/* If the request does not go to the inspection, `refusal` says why, and the first returns FALSE. */
+gboolean status_ask_for_job(Status *status, const gchar *name);
+void status_ask_for_job_number(Status *status, guint16 number);
+
+void status_set_job(Status *status, const gchar *name, const gchar *folder);
+void status_refuse_job(Status *status, const gchar *why);

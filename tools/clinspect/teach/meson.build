@@ -1,0 +1,8 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+command_sources += files('limits.c', 'maps.c', 'network.c', 'page.c', 'trial.c')
+
+download_dep = dependency('libsoup-3.0', required: get_option('download'))
+if download_dep.found()
+  command_libraries += download_dep
+  command_arguments += '-DHAVE_DOWNLOAD'
+endif

@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* libsoup has no limits of its own on connections or time. So the gate accepts each socket, hands
+ * it over, and shuts it down when it must go: libsoup then sees a client that has left. A
+ * connection carries one request. */
+#include "web/gate.h"
+
+#include <sys/socket.h>
+
+#define MAX_CONNECTIONS 128
+#define MAX_BODY_BYTES 1024
+#define REQUEST_SECONDS 10
+
+typedef struct {
+  GSocket *socket;
+  gint64 came;
+} Visitor;
+
+struct Gate {
+  Listener *listener;
+  gboolean is_local;
+  SoupServer *server;
+  GSource *sweeper;
+  GPtrArray *visitors; /* oldest first */
+};
+
+static void visitor_free(gpointer data) {
+  Visitor *visitor = data;
+  if (!g_socket_is_closed(visitor->socket))
+    shutdown(g_socket_get_fd(visitor->socket), SHUT_RDWR);
+  g_object_unref(visitor->socket);
+  g_free(visitor);
+}
+
+static gboolean sweep(gpointer data) {
+  GPtrArray *visitors = ((Gate *)data)->visitors;
+  gint64 oldest = g_get_monotonic_time() - REQUEST_SECONDS * G_TIME_SPAN_SECOND;
+  for (guint i = visitors->len; i-- > 0;) {
+    const Visitor *visitor = visitors->pdata[i];
+    if (g_socket_is_closed(visitor->socket) || visitor->came < oldest)
+      g_ptr_array_remove_index(visitors, i);
+  }
+  return G_SOURCE_CONTINUE;
+}
+
+static void admit(GSocket *socket, gpointer data) {
+  Gate *gate = data;
+  sweep(gate);
+  if (gate->visitors->len == MAX_CONNECTIONS)
+    g_ptr_array_remove_index(gate->visitors, 0);
+  g_autoptr(GSocketConnection) stream = g_socket_connection_factory_create_connection(socket);
+  g_autoptr(GSocketAddress) local = g_socket_get_local_address(socket, NULL);
+  g_autoptr(GSocketAddress) remote = g_socket_get_remote_address(socket, NULL);
+  if (!local || !remote)
+    return;
+  Visitor *visitor = g_new(Visitor, 1);
+  *visitor = (Visitor){g_object_ref(socket), g_get_monotonic_time()};
+  g_ptr_array_add(gate->visitors, visitor);
+  soup_server_accept_iostream(gate->server, G_IO_STREAM(stream), local, remote, NULL);
+}
+
+void gate_refuse(SoupServerMessage *message, guint status, const gchar *text) {
+  soup_server_message_set_status(message, status, NULL);
+  soup_server_message_set_response(message, "text/plain; charset=utf-8", SOUP_MEMORY_COPY, text,
+                                   strlen(text));
+}
+
+/* A web site can point its own name at 127.0.0.1, and so read a page that is meant to be local. */
+static gboolean names_this_machine(SoupServerMessage *message) {
+  GUri *uri = soup_server_message_get_uri(message);
+  const gchar *host = uri ? g_uri_get_host(uri) : NULL;
+  return host && (g_hostname_is_ip_address(host) || g_ascii_strcasecmp(host, "localhost") == 0);
+}
+
+/* libsoup reads the body of a refused request too, but need not keep it. */
+static void on_headers(SoupServerMessage *message, gpointer data) {
+  Gate *gate = data;
+  SoupMessageHeaders *headers = soup_server_message_get_request_headers(message);
+  if (soup_message_headers_get_encoding(headers) == SOUP_ENCODING_CHUNKED ||
+      soup_message_headers_get_content_length(headers) > MAX_BODY_BYTES) {
+    soup_message_body_set_accumulate(soup_server_message_get_request_body(message), FALSE);
+    gate_refuse(message, SOUP_STATUS_REQUEST_ENTITY_TOO_LARGE,
+                "A request's body must state its length, of at most " G_STRINGIFY(
+                    MAX_BODY_BYTES) " bytes.");
+  } else if (gate->is_local && !names_this_machine(message)) {
+    gate_refuse(message, SOUP_STATUS_FORBIDDEN, "This page is local. Open it as localhost.");
+  }
+}
+
+static void on_started(SoupServer *server, SoupServerMessage *message, gpointer gate) {
+  soup_message_headers_replace(soup_server_message_get_response_headers(message), "Connection",
+                               "close");
+  g_signal_connect(message, "got-headers", G_CALLBACK(on_headers), gate);
+}
+
+Gate *gate_new(Listener *listener, SoupServerCallback handler, gpointer data) {
+  Gate *gate = g_new0(Gate, 1);
+  gate->listener = listener;
+  gate->is_local = listener_is_loopback(listener);
+  gate->visitors = g_ptr_array_new_with_free_func(visitor_free);
+  gate->server = soup_server_new(NULL, NULL);
+  soup_server_add_handler(gate->server, NULL, handler, data, NULL);
+  g_signal_connect(gate->server, "request-started", G_CALLBACK(on_started), gate);
+
+  gate->sweeper = g_timeout_source_new_seconds(1);
+  g_source_set_callback(gate->sweeper, sweep, gate, NULL);
+  g_source_attach(gate->sweeper, listener_context(listener));
+  listener_start(listener, admit, gate);
+  return gate;
+}
+
+void gate_free(Gate *gate) {
+  g_autoptr(GMainContext) context = g_main_context_ref(listener_context(gate->listener));
+  listener_free(gate->listener);
+
+  g_main_context_push_thread_default(context);
+  g_source_destroy(gate->sweeper);
+  g_source_unref(gate->sweeper);
+  g_ptr_array_set_size(gate->visitors, 0);
+  while (g_main_context_iteration(context, FALSE))
+    continue;
+  g_object_unref(gate->server);
+  g_main_context_pop_thread_default(context);
+  g_ptr_array_unref(gate->visitors);
+  g_free(gate);
+}

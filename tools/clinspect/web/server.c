@@ -1,0 +1,263 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* --serve. Browsers poll, so nothing is ever queued for one that is slow. No part of a URL is ever
+ * used as a path: a reject's picture is asked for by its part's number. */
+#include "outlets/outlet.h"
+#include "web/gate.h"
+#include "web/history.h"
+#include "web/metrics.h"
+#include "web/preview.h"
+
+#define WEB "/gst/clinspect/web"
+#define REJECTS "/rejects/"
+#define STATE_LIFE (100 * G_TIME_SPAN_MILLISECOND)
+#define WRONG_TOKENS_A_MINUTE 10
+
+typedef struct {
+  Outlet outlet;
+  Status *status;
+  gchar *folder; /* the run's, without links */
+  gchar *token;  /* its SHA-256, or NULL if nothing may be changed */
+  History *history;
+  Preview *preview;
+  Gate *gate;
+
+  /* The rest is the listener's thread's. */
+  GBytes *state;
+  gint64 state_expires;
+  guint wrong_tokens;
+  gint64 wrong_tokens_expire;
+} Page;
+
+/* Takes `body`, which is NULL if there is no such thing. */
+static void reply(SoupServerMessage *message, const gchar *type, GBytes *body) {
+  if (!body) {
+    gate_refuse(message, SOUP_STATUS_NOT_FOUND, "Not found.");
+    return;
+  }
+  soup_server_message_set_status(message, SOUP_STATUS_OK, NULL);
+  soup_message_headers_replace(soup_server_message_get_response_headers(message), "Content-Type",
+                               type);
+  soup_message_body_append_bytes(soup_server_message_get_response_body(message), body);
+  g_bytes_unref(body);
+}
+
+static GBytes *take_text(gchar *text) {
+  return g_bytes_new_take(text, strlen(text));
+}
+
+static GBytes *describe_state(Page *page) {
+  static const gchar *const states[] = {[PLANT_STARTING] = "starting",
+                                        [PLANT_RUNNING] = "running",
+                                        [PLANT_NO_CAMERA] = "no-camera",
+                                        [PLANT_STOPPED] = "stopped"};
+  g_autoptr(JsonObject) state = json_object_new();
+  Part shown = history_describe(page->history, state);
+  g_auto(Snapshot) now = status_read(page->status);
+  json_object_set_string_member(state, "state", now.stale ? "stale" : states[now.state]);
+  json_object_set_string_member(state, "why", now.why);
+  json_object_set_int_member(state, "silence",
+                             (g_get_monotonic_time() - now.heard) / G_USEC_PER_SEC);
+  gboolean is_current = status_is_current(page->status, &now, &now.latest) &&
+                        status_is_current(page->status, &now, &shown);
+  json_object_set_string_member(state, "verdict",
+                                is_current ? gst_cl_verdict_get_name(shown.verdict) : NULL);
+  json_object_set_string_member(state, "job", now.job);
+  json_object_set_boolean_member(state, "changing_job", now.changing_job);
+  json_object_set_string_member(state, "refusal", now.refusal);
+  json_object_set_boolean_member(state, "has_token", page->token != NULL);
+  json_object_set_int_member(state, "picture", preview_serial(page->preview));
+  json_object_set_int_member(state, "run", status_run_number(page->status));
+  json_object_set_int_member(state, "missed", now.missed);
+
+  JsonObject *counts = json_object_new();
+  for (GstClVerdict verdict = 0; verdict < N_VERDICTS; verdict++)
+    json_object_set_int_member(counts, gst_cl_verdict_get_name(verdict), now.counts[verdict]);
+  json_object_set_object_member(state, "counts", counts);
+  g_autoptr(JsonNode) root = json_node_init_object(json_node_alloc(), state);
+  return take_text(json_to_string(root, FALSE));
+}
+
+/* All browsers share it for a moment, so twenty cost little more than one. */
+static GBytes *get_state(Page *page) {
+  if (g_get_monotonic_time() >= page->state_expires) {
+    g_clear_pointer(&page->state, g_bytes_unref);
+    page->state = describe_state(page);
+    page->state_expires = g_get_monotonic_time() + STATE_LIFE;
+  }
+  return g_bytes_ref(page->state);
+}
+
+static GBytes *get_jobs(Page *page) {
+  g_auto(GStrv) names = status_list_jobs(page->status);
+  g_autoptr(JsonArray) list = json_array_new();
+  for (gchar **name = names; *name; name++)
+    json_array_add_string_element(list, *name);
+  g_autoptr(JsonNode) root = json_node_init_array(json_node_alloc(), list);
+  return take_text(json_to_string(root, FALSE));
+}
+
+static void send_reject(Page *page, SoupServerMessage *message, const gchar *number) {
+  guint64 part = 0;
+  g_ascii_string_to_unsigned(number, 10, 1, G_MAXUINT64, &part, NULL);
+  g_autofree gchar *picture = history_find_picture(page->history, part);
+  g_autofree gchar *named = picture ? g_build_filename(page->folder, picture, NULL) : NULL;
+  g_autofree gchar *path = named ? realpath(named, NULL) : NULL;
+  g_autoptr(GMappedFile) file = NULL;
+  if (path && g_str_has_prefix(path, page->folder) && g_file_test(path, G_FILE_TEST_IS_REGULAR))
+    file = g_mapped_file_new(path, FALSE, NULL);
+  reply(message, file && g_str_has_suffix(path, ".png") ? "image/png" : "image/jpeg",
+        file ? g_mapped_file_get_bytes(file) : NULL);
+}
+
+static GBytes *get_web_file(const gchar *name) {
+  g_autofree gchar *path = g_strconcat(WEB, name, NULL);
+  return g_resources_lookup_data(path, G_RESOURCE_LOOKUP_FLAGS_NONE, NULL);
+}
+
+static void get(Page *page, SoupServerMessage *message, const gchar *path) {
+  if (g_str_equal(path, "/")) {
+    reply(message, "text/html; charset=utf-8", get_web_file("/index.html"));
+  } else if (g_str_equal(path, "/page.css")) {
+    reply(message, "text/css; charset=utf-8", get_web_file(path));
+  } else if (g_str_equal(path, "/page.js")) {
+    reply(message, "text/javascript; charset=utf-8", get_web_file(path));
+  } else if (g_str_equal(path, "/state")) {
+    reply(message, "application/json", get_state(page));
+  } else if (g_str_equal(path, "/jobs")) {
+    reply(message, "application/json", get_jobs(page));
+  } else if (g_str_equal(path, "/live")) {
+    reply(message, "image/jpeg", preview_encode(page->preview));
+  } else if (g_str_has_prefix(path, REJECTS)) {
+    send_reject(page, message, path + strlen(REJECTS));
+  } else if (g_str_equal(path, "/metrics")) {
+    g_auto(Snapshot) now = status_read(page->status);
+    reply(message, "text/plain; version=0.0.4; charset=utf-8", take_text(metrics_format(&now)));
+  } else {
+    reply(message, NULL, NULL);
+  }
+}
+
+/* Comparing hashes tells a stopwatch nothing about the token. */
+static gchar *hash_token(const gchar *token) {
+  return g_compute_checksum_for_string(G_CHECKSUM_SHA256, token, -1);
+}
+
+static gboolean has_token(Page *page, SoupServerMessage *message) {
+  static const gchar scheme[] = "Bearer ";
+  const gchar *header = soup_message_headers_get_one(
+      soup_server_message_get_request_headers(message), "Authorization");
+  g_autofree gchar *given = header && g_ascii_strncasecmp(header, scheme, strlen(scheme)) == 0
+                                ? hash_token(header + strlen(scheme))
+                                : NULL;
+  if (g_get_monotonic_time() >= page->wrong_tokens_expire) {
+    page->wrong_tokens = 0;
+    page->wrong_tokens_expire = g_get_monotonic_time() + G_TIME_SPAN_MINUTE;
+  }
+
+  if (!page->token) {
+    gate_refuse(message, SOUP_STATUS_FORBIDDEN,
+                "Changes are off. Start clinspect with CLINSPECT_TOKEN set.");
+  } else if (page->wrong_tokens >= WRONG_TOKENS_A_MINUTE) {
+    gate_refuse(message, 429, "Too many wrong tokens. Wait a minute.");
+  } else if (g_strcmp0(given, page->token) != 0) {
+    page->wrong_tokens += given != NULL;
+    gate_refuse(message, SOUP_STATUS_FORBIDDEN, "The token is wrong.");
+  } else {
+    return TRUE;
+  }
+  return FALSE;
+}
+
+static void change_job(Page *page, SoupServerMessage *message) {
+  SoupMessageBody *body = soup_server_message_get_request_body(message);
+  g_autofree gchar *name = g_strndup(body->data ? body->data : "", body->length);
+  if (status_ask_for_job(page->status, name))
+    soup_server_message_set_status(message, SOUP_STATUS_ACCEPTED, NULL);
+  else
+    gate_refuse(message, SOUP_STATUS_NOT_FOUND, "There is no such job.");
+}
+
+static void post(Page *page, SoupServerMessage *message, const gchar *path) {
+  if (!has_token(page, message))
+    return;
+  page->state_expires = 0;
+  if (g_str_equal(path, "/job")) {
+    change_job(page, message);
+  } else if (g_str_equal(path, "/reset")) {
+    status_reset_counts(page->status);
+    soup_server_message_set_status(message, SOUP_STATUS_NO_CONTENT, NULL);
+  } else {
+    reply(message, NULL, NULL);
+  }
+}
+
+static void on_request(SoupServer *server, SoupServerMessage *message, const char *path,
+                       GHashTable *query, gpointer page) {
+  SoupMessageHeaders *headers = soup_server_message_get_response_headers(message);
+  soup_message_headers_replace(headers, "Content-Security-Policy",
+                               "default-src 'self'; img-src 'self' data:");
+  soup_message_headers_replace(headers, "X-Content-Type-Options", "nosniff");
+  soup_message_headers_replace(headers, "Cache-Control", "no-store");
+
+  const gchar *method = soup_server_message_get_method(message);
+  if (method == SOUP_METHOD_GET || method == SOUP_METHOD_HEAD)
+    get(page, message, path);
+  else if (method == SOUP_METHOD_POST)
+    post(page, message, path);
+  else
+    soup_server_message_set_status(message, SOUP_STATUS_NOT_IMPLEMENTED, NULL);
+}
+
+static void set_job(Outlet *outlet, GstBin *elements) {
+  history_set_job(((Page *)outlet)->history, elements);
+  preview_forget(((Page *)outlet)->preview);
+}
+
+static void add_part(Outlet *outlet, const Part *part, const gchar *line) {
+  history_add(((Page *)outlet)->history, part, line);
+}
+
+static void add_picture(Outlet *outlet, GstSample *picture) {
+  if (picture)
+    preview_offer(((Page *)outlet)->preview, picture);
+  else
+    preview_forget(((Page *)outlet)->preview);
+}
+
+static void page_close(Outlet *outlet) {
+  g_autofree Page *page = (Page *)outlet;
+  gate_free(page->gate);
+  history_free(page->history);
+  preview_free(page->preview);
+  g_clear_pointer(&page->state, g_bytes_unref);
+  g_free(page->folder);
+  g_free(page->token);
+}
+
+Outlet *page_open(const PlantSettings *settings, Status *status, GError **error) {
+  const gchar *token = g_getenv("CLINSPECT_TOKEN");
+  if (token && !g_regex_match_simple("^[!-~]*\\z", token, G_REGEX_RAW, 0)) {
+    cli_fail(error, "CLINSPECT_TOKEN may hold only ASCII letters, digits and punctuation.");
+    return NULL;
+  }
+  g_autofree gchar *named = g_path_get_dirname(settings->report);
+  g_autofree gchar *folder = realpath(named, NULL);
+  if (!folder) {
+    cli_fail(error, "\"%s\": %s", named, g_strerror(errno));
+    return NULL;
+  }
+  Listener *listener = listener_new("--serve", settings->serve, error);
+  if (!listener)
+    return NULL;
+
+  Page *page = g_new(Page, 1);
+  *page = (Page){{set_job, add_part, add_picture, page_close},
+                 .status = status,
+                 .folder = g_build_filename(folder, "/", NULL),
+                 .token = token && *token ? hash_token(token) : NULL,
+                 .history = history_new(),
+                 .preview = preview_new()};
+  page->gate = gate_new(listener, on_request, page);
+  cli_say("The operator's page is at http://%s/", listener_address(listener));
+  return &page->outlet;
+}
