@@ -120,10 +120,10 @@ static void finalize(GObject *object) {
 void gst_cl_analyser_class_set_kind(gpointer klass, const gchar *kind) {
   ((GstClAnalyserClass *)klass)->kind = kind;
   gst_cl_install(klass, GstClAnalyser, expect,
-                 g_param_spec_string("expect", "Expect",
-                                     "Rules that the result must keep, or the frame fails, such as "
-                                     "\"count=4,area=100..400\"",
-                                     NULL, GST_CL_CONFIGURED));
+                 gst_cl_param_spec(GST_CL_HOLDS_RULES, "expect", "Expect",
+                                   "Rules that the result must keep, or the frame fails, such as "
+                                   "\"count=4,area=100..400\"",
+                                   GST_CL_CONFIGURED));
   gst_cl_install(klass, GstClAnalyser, post_messages,
                  g_param_spec_boolean("post-messages", "Post messages",
                                       "Post each result as a \"clinspect-result\" element message",

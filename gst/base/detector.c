@@ -121,16 +121,15 @@ static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
 /* The class */
 
 GParamSpec *gst_cl_roi_param(void) {
-  return g_param_spec_string(
-      "roi", "Region of interest",
-      "\"x,y,w,h\": inspect only this rectangle, which must lie in the frame", NULL,
-      GST_CL_CONFIGURED);
+  return gst_cl_param_spec(GST_CL_HOLDS_RECTANGLE, "roi", "Region of interest",
+                           "\"x,y,w,h\": inspect only this rectangle, which must lie in the frame",
+                           GST_CL_CONFIGURED);
 }
 
 GParamSpec *gst_cl_mask_param(void) {
-  return g_param_spec_string(
-      "mask", "Mask", "A picture file of the frame's size; where it is 0, nothing is inspected",
-      NULL, GST_CL_CONFIGURED);
+  return gst_cl_param_spec(
+      GST_CL_HOLDS_FILE, "mask", "Mask",
+      "A picture file of the frame's size; where it is 0, nothing is inspected", GST_CL_CONFIGURED);
 }
 
 GParamSpec *gst_cl_label_param(void) {

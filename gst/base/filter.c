@@ -233,9 +233,9 @@ void gst_cl_filter_class_add_channel(gpointer klass, gboolean all) {
                                    all ? gst_cl_channels_get_type() : gst_cl_channel_get_type(),
                                    GST_CL_CHANNEL_AUTO, GST_CL_CONFIGURED));
   gst_cl_install(klass, GstClFilter, color,
-                 g_param_spec_string("color", "Color",
-                                     "The right colour, as #rrggbb, for channel=distance", NULL,
-                                     GST_CL_CONFIGURED));
+                 gst_cl_param_spec(GST_CL_HOLDS_COLOUR, "color", "Color",
+                                   "The right colour, as #rrggbb, for channel=distance",
+                                   GST_CL_CONFIGURED));
 }
 
 static void gst_cl_filter_init(GstClFilter *self) {

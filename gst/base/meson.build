@@ -2,6 +2,7 @@
 sources += files(
   'analyser.c',
   'apply.c',
+  'description.c',
   'detector.c',
   'filter.c',
   'flights.c',

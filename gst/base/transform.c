@@ -111,12 +111,11 @@ gboolean gst_cl_transform_same_value(const GValue *a, const GValue *b) {
 
 /* Naming a file again is how users have it read again. */
 static gboolean is_news(const Setting *setting) {
-  static const gchar *const files[] = {"mask",      "model",  "model-mask", "network",
-                                       "reference", "source", NULL};
-  return setting->pending &&
-         (!G_IS_VALUE(&setting->written) ||
-          !gst_cl_transform_same_value(&setting->value, &setting->written) ||
-          (g_strv_contains(files, setting->pspec->name) && text_of(&setting->value)));
+  const GstClContent content = gst_cl_param_get_content(setting->pspec);
+  const gboolean is_read = content == GST_CL_HOLDS_FILE || content == GST_CL_HOLDS_FILES;
+  return setting->pending && (!G_IS_VALUE(&setting->written) ||
+                              !gst_cl_transform_same_value(&setting->value, &setting->written) ||
+                              (is_read && text_of(&setting->value)));
 }
 
 static void write_field(Setting *setting) {

@@ -9,6 +9,7 @@
 
 #include <gst/base/gstbasetransform.h>
 
+#include "base/description.h"
 #include "cl/error.h"
 
 typedef struct {

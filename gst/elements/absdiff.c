@@ -218,20 +218,19 @@ static void gst_cl_abs_diff_init(GstClAbsDiff *self) {
 
 static void install_sources(GstClAbsDiffClass *klass) {
   gst_cl_install(klass, GstClAbsDiff, source.path,
-                 g_param_spec_string("reference", "Reference",
-                                     "A picture of a good part, or a saved reference. With none, "
-                                     "and no learning or reference pad: the previous frame",
-                                     NULL, GST_CL_CONFIGURED));
+                 gst_cl_param_spec(GST_CL_HOLDS_FILE, "reference", "Reference",
+                                   "A picture of a good part, or a saved reference. With none, "
+                                   "and no learning or reference pad: the previous frame",
+                                   GST_CL_CONFIGURED));
   gst_cl_install(klass, GstClAbsDiff, source.learn_frames,
                  g_param_spec_int("learn-frames", "Frames to learn",
                                   "Learn the reference from this many frames: the first ones, "
                                   "unless there is a file, and those after each \"learn\" signal",
                                   0, GST_CL_MAX_LEARNED_FRAMES, 0, GST_CL_LIVE));
-  gst_cl_install(
-      klass, GstClAbsDiff, source.save_path,
-      g_param_spec_string("save-reference", "Save reference",
-                          "When learning ends, write this file for \"reference\" to read", NULL,
-                          GST_CL_CONFIGURED));
+  gst_cl_install(klass, GstClAbsDiff, source.save_path,
+                 gst_cl_param_spec(GST_CL_HOLDS_OUTPUT_FILE, "save-reference", "Save reference",
+                                   "When learning ends, write this file for \"reference\" to read",
+                                   GST_CL_CONFIGURED));
   gst_cl_install(klass, GstClAbsDiff, tolerances.adapt,
                  g_param_spec_double("adapt", "Adapt",
                                      "A file's or a learned reference follows the scene at this "
@@ -303,6 +302,7 @@ static void gst_cl_abs_diff_class_init(GstClAbsDiffClass *klass) {
 
   gst_cl_filter_class_add_channel(klass, TRUE);
   gst_cl_detector_class_set_kind(&klass->parent_class, "difference", 20, GST_CL_PAINT_MAP);
+  gst_cl_class_set_role(klass, GST_CL_ROLE_DETECT);
   gst_element_class_set_static_metadata(
       element_class, "OpenCL difference detector", "Filter/Analyzer/Video",
       "Finds regions that differ from a good part, the previous frame or a second stream",

@@ -191,10 +191,10 @@ static void gst_cl_hog_detect_init(GstClHogDetect *self) {
 static void install_model_properties(GstClHogDetectClass *klass) {
   gst_cl_install(
       klass, GstClHogDetect, model_path,
-      g_param_spec_string(
-          "model", "Model",
+      gst_cl_param_spec(
+          GST_CL_HOLDS_FILE, "model", "Model",
           "A file from HOGDescriptor.save, a linear two-class cv::ml::SVM, or a list of weights",
-          NULL, GST_CL_CONFIGURED));
+          GST_CL_CONFIGURED));
   gst_cl_install(klass, GstClHogDetect, window,
                  g_param_spec_string("window", "Window",
                                      "The model's window, WxH, if its file does not say", "64x128",
@@ -238,9 +238,8 @@ static void install_search_properties(GstClHogDetectClass *klass) {
                  g_param_spec_string("max-size", "Maximum size", "The largest box, N or WxH", NULL,
                                      GST_CL_CONFIGURED));
   gst_cl_install(klass, GstClHogDetect, roi,
-                 g_param_spec_string("roi", "Region of interest",
-                                     "Boxes lie inside \"x,y,width,height\"", NULL,
-                                     GST_CL_CONFIGURED));
+                 gst_cl_param_spec(GST_CL_HOLDS_RECTANGLE, "roi", "Region of interest",
+                                   "Boxes lie inside \"x,y,width,height\"", GST_CL_CONFIGURED));
 }
 
 static void install_result_properties(GstClHogDetectClass *klass) {
@@ -280,6 +279,7 @@ static void gst_cl_hog_detect_class_init(GstClHogDetectClass *klass) {
   gst_cl_analyser_class_set_kind(klass, "hog");
   gst_cl_analyser_class_add_fields(klass, "hits", "class-id hits");
   gst_cl_filter_class_add_channel(klass, FALSE);
+  gst_cl_class_set_role(klass, GST_CL_ROLE_DETECT);
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "OpenCL HOG detector", "Filter/Analyzer/Video",
       "Finds objects of any size with a HOG descriptor and a linear model", GST_CL_AUTHOR);

@@ -139,15 +139,16 @@ static void gst_cl_kernel_class_init(GstClKernelClass *klass) {
   filter_class->release = release;
   klass->parent_class.map = map;
   gst_cl_detector_class_set_kind(&klass->parent_class, "kernel", 0, GST_CL_PAINT_NOTHING);
+  gst_cl_class_set_role(klass, GST_CL_ROLE_DETECT);
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "OpenCL detector with your own map", "Filter/Analyzer/Video",
       "Finds regions in the map that an OpenCL C function from a file makes", GST_CL_AUTHOR);
 
   gst_cl_install(klass, GstClKernel, path,
-                 g_param_spec_string("source", "Source",
-                                     "An OpenCL C file with float map(Frame frame, int x, int y, "
-                                     "float4 parameters)",
-                                     NULL, GST_CL_CONFIGURED));
+                 gst_cl_param_spec(GST_CL_HOLDS_FILE, "source", "Source",
+                                   "An OpenCL C file with float map(Frame frame, int x, int y, "
+                                   "float4 parameters)",
+                                   GST_CL_CONFIGURED));
   gst_cl_install(klass, GstClKernel, parameters,
                  g_param_spec_string("parameters", "Parameters",
                                      "Up to four numbers for the function, separated by commas; "

@@ -139,16 +139,16 @@ static void gst_cl_locate_init(GstClLocate *self) {
 }
 
 static void install_properties(GstClLocateClass *klass) {
-  gst_cl_install(klass, GstClLocate, model,
-                 g_param_spec_string(
-                     "model", "Model",
-                     "A picture of the part, upright. Its transparent pixels are no part of it",
-                     NULL, GST_CL_CONFIGURED));
+  gst_cl_install(
+      klass, GstClLocate, model,
+      gst_cl_param_spec(GST_CL_HOLDS_FILE, "model", "Model",
+                        "A picture of the part, upright. Its transparent pixels are no part of it",
+                        GST_CL_CONFIGURED));
   gst_cl_install(
       klass, GstClLocate, model_mask,
-      g_param_spec_string("model-mask", "Model mask",
-                          "A picture of the model's size. Where it is black, the model is ignored",
-                          NULL, GST_CL_CONFIGURED));
+      gst_cl_param_spec(GST_CL_HOLDS_FILE, "model-mask", "Model mask",
+                        "A picture of the model's size. Where it is black, the model is ignored",
+                        GST_CL_CONFIGURED));
   gst_cl_install(
       klass, GstClLocate, wanted.angle,
       g_param_spec_double("angle", "Angle",
@@ -173,9 +173,8 @@ static void install_properties(GstClLocateClass *klass) {
                      "Parts whose turned rectangles have a larger intersection over union are one",
                      0, 1, 0.6, GST_CL_LIVE));
   gst_cl_install(klass, GstClLocate, roi,
-                 g_param_spec_string("roi", "Region of interest",
-                                     "Only \"x,y,width,height\" is searched", NULL,
-                                     GST_CL_CONFIGURED));
+                 gst_cl_param_spec(GST_CL_HOLDS_RECTANGLE, "roi", "Region of interest",
+                                   "Only \"x,y,width,height\" is searched", GST_CL_CONFIGURED));
   gst_cl_install(klass, GstClLocate, label,
                  g_param_spec_string("label", "Label", "The label that each detection carries",
                                      "part", GST_CL_CONFIGURED));
@@ -195,6 +194,7 @@ static void gst_cl_locate_class_init(GstClLocateClass *klass) {
   gst_cl_analyser_class_add_fields(klass, "model-width model-height", "cx cy angle scale");
   gst_cl_analyser_class_want_detections(klass, "count=1..");
   gst_cl_filter_class_add_channel(klass, FALSE);
+  gst_cl_class_set_role(klass, GST_CL_ROLE_DETECT);
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "OpenCL pattern locator", "Filter/Analyzer/Video",
       "Finds a pattern at any position and angle, to a fraction of a pixel", GST_CL_AUTHOR);

@@ -148,17 +148,19 @@ static void gst_cl_measure_class_init(GstClMeasureClass *klass) {
   gst_cl_analyser_class_set_kind(klass, "measurement");
   gst_cl_analyser_class_add_fields(klass, "edge-count distance cx cy diameter roundness coverage",
                                    NULL);
+  gst_cl_class_set_role(klass, GST_CL_ROLE_MEASURE);
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "OpenCL gauge", "Filter/Analyzer/Video",
       "Measures widths and diameters to a fraction of a pixel", GST_CL_AUTHOR);
 
   gst_cl_install(klass, GstClMeasure, line,
-                 g_param_spec_string("line", "Line", "x1,y1,x2,y2: find the edges along this line",
-                                     NULL, GST_CL_CONFIGURED));
+                 gst_cl_param_spec(GST_CL_HOLDS_LINE, "line", "Line",
+                                   "x1,y1,x2,y2: find the edges along this line",
+                                   GST_CL_CONFIGURED));
   gst_cl_install(klass, GstClMeasure, circle,
-                 g_param_spec_string("circle", "Circle",
-                                     "cx,cy,r: find a round edge near this circle", NULL,
-                                     GST_CL_CONFIGURED));
+                 gst_cl_param_spec(GST_CL_HOLDS_CIRCLE, "circle", "Circle",
+                                   "cx,cy,r: find a round edge near this circle",
+                                   GST_CL_CONFIGURED));
   gst_cl_install(klass, GstClMeasure, reach,
                  g_param_spec_double("reach", "Reach",
                                      "Search this many pixels inside and outside the circle", 1,

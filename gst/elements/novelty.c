@@ -225,9 +225,9 @@ static void gst_cl_novelty_init(GstClNovelty *self) {
 
 static void install_properties(GstClNoveltyClass *klass) {
   gst_cl_install(klass, GstClNovelty, source.model_path,
-                 g_param_spec_string("model", "Model",
-                                     "A file that save-model wrote. With none, it learns first",
-                                     NULL, GST_CL_CONFIGURED));
+                 gst_cl_param_spec(GST_CL_HOLDS_FILE, "model", "Model",
+                                   "A file that save-model wrote. With none, it learns first",
+                                   GST_CL_CONFIGURED));
   gst_cl_install(
       klass, GstClNovelty, source.network_path,
       g_param_spec_string("network", "Network",
@@ -241,9 +241,9 @@ static void install_properties(GstClNoveltyClass *klass) {
                        "ones, unless there is a model, and those after each \"learn\" signal",
                        GST_CL_LEAST_LESSONS, G_MAXINT, 32, GST_CL_LIVE));
   gst_cl_install(klass, GstClNovelty, source.save_path,
-                 g_param_spec_string("save-model", "Save model",
-                                     "When learning ends, write this file for \"model\" to read",
-                                     NULL, GST_CL_CONFIGURED));
+                 gst_cl_param_spec(GST_CL_HOLDS_OUTPUT_FILE, "save-model", "Save model",
+                                   "When learning ends, write this file for \"model\" to read",
+                                   GST_CL_CONFIGURED));
   gst_cl_install(klass, GstClNovelty, size,
                  g_param_spec_int("size", "Size",
                                   "For learning: the frame or its roi is scaled to about this many "
@@ -286,6 +286,7 @@ static void gst_cl_novelty_class_init(GstClNoveltyClass *klass) {
   gst_cl_filter_class_add_channel(klass, TRUE);
   gst_cl_detector_class_set_kind(detector_class, "novelty", 100, GST_CL_PAINT_NOTHING);
   gst_cl_analyser_class_add_fields(klass, "score", NULL);
+  gst_cl_class_set_role(klass, GST_CL_ROLE_DETECT);
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "OpenCL novelty detector", "Filter/Analyzer/Video",
       "Learns good parts from a few frames, and finds regions that are unlike them", GST_CL_AUTHOR);

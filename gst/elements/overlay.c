@@ -62,6 +62,7 @@ static void gst_cl_overlay_class_init(GstClOverlayClass *klass) {
   base_class->transform_ip = transform_ip;
   gst_cl_transform_class_add_pads(klass, GST_CL_VIDEO_CAPS(GST_CL_CANVAS_FORMATS),
                                   GST_CL_VIDEO_CAPS(GST_CL_CANVAS_FORMATS));
+  gst_cl_class_set_role(klass, GST_CL_ROLE_DRAW);
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "Inspection overlay", "Filter/Editor/Video",
       "Draws the detections, measurements and verdict of the elements upstream", GST_CL_AUTHOR);

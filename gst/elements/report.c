@@ -315,6 +315,7 @@ static void gst_cl_report_class_init(GstClReportClass *klass) {
   klass->parent_class.check = check;
   base_class->transform_ip = transform_ip;
   gst_cl_transform_class_add_pads(klass, CAPS, CAPS);
+  gst_cl_class_set_role(klass, GST_CL_ROLE_REPORT);
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "Inspection report", "Filter/Analyzer/Video",
       "Gives each frame a verdict from the results of the detectors upstream, writes it as a line "

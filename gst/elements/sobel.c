@@ -116,6 +116,7 @@ static void gst_cl_sobel_class_init(GstClSobelClass *klass) {
   filter_class->enqueue = enqueue;
   GST_CL_TRANSFORM_CLASS(klass)->check = check;
   gst_cl_filter_class_add_channel(klass, FALSE);
+  gst_cl_class_set_role(klass, GST_CL_ROLE_FILTER);
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "OpenCL Sobel filter", "Filter/Effect/Video",
       "Finds edges with a 3x3, 5x5 or 7x7 Sobel filter", GST_CL_AUTHOR);

@@ -222,6 +222,7 @@ static void gst_cl_track_class_init(GstClTrackClass *klass) {
                                   "video/x-raw(ANY); video/x-bayer");
   gst_cl_analyser_class_set_kind(klass, NULL);
   gst_cl_analyser_class_add_fields(klass, "total lost", "track cx cy");
+  gst_cl_class_set_role(klass, GST_CL_ROLE_TRACK);
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "Part tracker", "Filter/Analyzer/Video",
       "Follows detections from frame to frame, and counts those that pass a line", GST_CL_AUTHOR);
