@@ -29,9 +29,10 @@ struct Input {
   gboolean stopping; /* set it to get the frames that a camera has taken, and then the end */
 
   gboolean is_pictures, is_file;
-  gboolean is_camera;  /* some sources tell only when they have started */
-  guint64 done, total; /* for a progress bar; the total may be 0 */
-  guint unreadable;    /* files or pages, each named on standard error */
+  gboolean is_camera;     /* some sources tell only when they have started */
+  gboolean is_compressed; /* its frames come from a decoder. Known with the first frame */
+  guint64 done, total;    /* for a progress bar; the total may be 0 */
+  guint unreadable;       /* files or pages, each named on standard error */
 };
 
 /* `name` is a camera's device, a video, a picture, a folder of pictures, or a URI. */
