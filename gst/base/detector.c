@@ -115,7 +115,7 @@ static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
   if (task->output != task->buffer &&
       !gst_buffer_get_custom_meta(task->output, GST_CL_PAINTED_META))
     gst_buffer_add_custom_meta(task->output, GST_CL_PAINTED_META);
-  return gst_cl_regions_collect(&self->regions, &self->settings, task->lane, task->result, error);
+  return gst_cl_regions_collect(&self->regions, &self->settings, task->slot, task->result, error);
 }
 
 /* The class */

@@ -187,8 +187,8 @@ static gboolean check(GstClTransform *base, GError **error) {
           gst_cl_parse_color(self->color, &(cl_uint){0}, error));
 }
 
-static gboolean try_out(GstClTransform *twin, GstClTransform *original, GError **error) {
-  GstClFilter *self = (GstClFilter *)twin;
+static gboolean try_out(GstClTransform *candidate, GstClTransform *original, GError **error) {
+  GstClFilter *self = (GstClFilter *)candidate;
   g_autoptr(GstCaps) in = gst_pad_get_current_caps(GST_BASE_TRANSFORM_SINK_PAD(original));
   g_autoptr(GstCaps) out = gst_cl_filter_class_of(self)->output_size
                                ? gst_pad_get_current_caps(GST_BASE_TRANSFORM_SRC_PAD(original))
@@ -263,7 +263,7 @@ static void gst_cl_filter_class_init(GstClFilterClass *klass) {
   gst_cl_install(klass, GstClFilter, frames_in_flight,
                  g_param_spec_int("frames-in-flight", "Frames in flight",
                                   "Above 1, a frame's upload overlaps the work on earlier ones", 1,
-                                  GST_CL_MAX_LANES, 1, GST_CL_AT_START));
+                                  GST_CL_MAX_SLOTS, 1, GST_CL_AT_START));
   gst_cl_install(
       klass, GstClFilter, device,
       g_param_spec_string("device", "Device",

@@ -2,7 +2,7 @@
 #include "base/flights.h"
 
 struct GstClFlights {
-  guint lanes;
+  guint slots;
   GstClLandFunc land;
   gpointer owner;
   GThread *thread;
@@ -25,7 +25,7 @@ static gpointer land_in_turn(gpointer data) {
 
     const gboolean wanted = self->flow != GST_FLOW_ERROR;
     g_mutex_unlock(&self->lock);
-    const GstFlowReturn flow = self->land(self->owner, self->landed % self->lanes, wanted);
+    const GstFlowReturn flow = self->land(self->owner, self->landed % self->slots, wanted);
     g_mutex_lock(&self->lock);
     if (wanted && flow != GST_FLOW_OK)
       self->flow = flow;
@@ -34,13 +34,13 @@ static gpointer land_in_turn(gpointer data) {
   }
 }
 
-GstClFlights *gst_cl_flights_new(guint lanes, GstClLandFunc land, gpointer owner) {
+GstClFlights *gst_cl_flights_new(guint slots, GstClLandFunc land, gpointer owner) {
   GstClFlights *self = g_new(GstClFlights, 1);
-  *self = (GstClFlights){lanes, land, owner};
+  *self = (GstClFlights){slots, land, owner};
   g_mutex_init(&self->lock);
   g_cond_init(&self->has_started);
   g_cond_init(&self->has_landed);
-  if (lanes > 1)
+  if (slots > 1)
     self->thread = g_thread_new("cl-landing", land_in_turn, self);
   return self;
 }
@@ -57,11 +57,11 @@ void gst_cl_flights_free(GstClFlights *self) {
   g_free(self);
 }
 
-gboolean gst_cl_flights_next_lane(GstClFlights *self, guint *lane) {
+gboolean gst_cl_flights_next_slot(GstClFlights *self, guint *slot) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-  while (self->started - self->landed == self->lanes)
+  while (self->started - self->landed == self->slots)
     g_cond_wait(&self->has_landed, &self->lock);
-  *lane = self->started % self->lanes;
+  *slot = self->started % self->slots;
   return self->flow != GST_FLOW_ERROR;
 }
 

@@ -1,25 +1,25 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Keeps the order of the frames in flight. One thread starts them, each in a lane of its own, and
+/* Keeps the order of the frames in flight. One thread starts them, each in a slot of its own, and
  * they land in that order as soon as they can, on a thread that does nothing else. With a single
- * lane there is no such thread, and a frame lands before gst_cl_flights_start() returns. */
+ * slot there is no such thread, and a frame lands before gst_cl_flights_start() returns. */
 #pragma once
 
 #include <gst/gst.h>
 
 typedef struct GstClFlights GstClFlights;
 
-/* Waits for the lane's frame, and pushes it if it is `wanted`: none is, after an error. */
-typedef GstFlowReturn (*GstClLandFunc)(gpointer owner, guint lane, gboolean wanted);
+/* Waits for the slot's frame, and pushes it if it is `wanted`: none is, after an error. */
+typedef GstFlowReturn (*GstClLandFunc)(gpointer owner, guint slot, gboolean wanted);
 
-GstClFlights *gst_cl_flights_new(guint lanes, GstClLandFunc land, gpointer owner);
+GstClFlights *gst_cl_flights_new(guint slots, GstClLandFunc land, gpointer owner);
 
 /* Lands what is left. */
 void gst_cl_flights_free(GstClFlights *self);
 
-/* Waits until the next lane is free. Returns FALSE if a frame has ended in an error. */
-gboolean gst_cl_flights_next_lane(GstClFlights *self, guint *lane);
+/* Waits until the next slot is free. Returns FALSE if a frame has ended in an error. */
+gboolean gst_cl_flights_next_slot(GstClFlights *self, guint *slot);
 
-/* Starts a frame in that lane. Returns the flow of the frames that have landed since the last. */
+/* Starts a frame in that slot. Returns the flow of the frames that have landed since the last. */
 GstFlowReturn gst_cl_flights_start(GstClFlights *self);
 
 /* Returns, with the same, when all frames have landed. An error stands until it is `forgiven`. */

@@ -86,7 +86,7 @@ static gboolean set_caps(GstBaseTransform *base, GstCaps *in, GstCaps *out) {
   GstClFilter *self = (GstClFilter *)base;
   g_autoptr(GError) error = NULL;
   GST_INFO_OBJECT(self, "takes %" GST_PTR_FORMAT " and gives %" GST_PTR_FORMAT, in, out);
-  gst_cl_filter_drain(self);
+  gst_cl_runner_drain(self->runner, FALSE);
   if (!gst_cl_filter_adopt_caps(self, in, out, &error))
     gst_cl_post_error(self, error);
   return error == NULL;
@@ -115,7 +115,7 @@ static gboolean propose_allocation(GstBaseTransform *base, GstQuery *decided, Gs
   GST_OBJECT_LOCK(self);
   g_autoptr(GstAllocator) allocator =
       self->in_allocator ? gst_object_ref(self->in_allocator) : NULL;
-  const guint lanes = self->queue ? self->queue->n_lanes : 1;
+  const guint slots = self->queue ? self->queue->n_slots : 1;
   GST_OBJECT_UNLOCK(self);
 
   GstCaps *caps = NULL;
@@ -123,7 +123,7 @@ static gboolean propose_allocation(GstBaseTransform *base, GstQuery *decided, Gs
   GstClMosaic mosaic;
   gst_query_parse_allocation(query, &caps, NULL);
   return allocator && caps && gst_cl_parse_caps(caps, &info, &mosaic) &&
-         gst_cl_offer_pool(query, allocator, info.size, lanes > 1 ? lanes : 0);
+         gst_cl_offer_pool(query, allocator, info.size, slots > 1 ? slots : 0);
 }
 
 static gboolean decide_allocation(GstBaseTransform *base, GstQuery *query) {

@@ -2,7 +2,7 @@
 /* A GstClFilter's caps and buffer pools. */
 #pragma once
 
-#include "base/filter.h"
+#include "base/filterclass.h"
 
 /* Sets the functions of GstBaseTransform that deal with them. `parent` is the filter's. */
 void gst_cl_negotiation_class_init(GstBaseTransformClass *klass, GstBaseTransformClass *parent);

@@ -18,12 +18,12 @@ typedef struct {
   GstClUploader *uploader;
   GError *error;       /* from enqueuing */
   gboolean downloaded; /* the output comes to the host with the task */
-} Slot;
+} Pending;
 
 struct GstClRunner {
   GstClFilter *filter;
-  guint lanes;
-  Slot slots[GST_CL_MAX_LANES];
+  guint slots;
+  Pending pending[GST_CL_MAX_SLOTS];
   GstClFlights *flights;
   GMutex turn; /* between enqueue() and collect() */
 
@@ -47,13 +47,13 @@ static void drop_results(GstClTask *task) {
 
 /* Enqueuing */
 
-static gboolean enqueue(GstClRunner *self, Slot *slot, EnqueueFunc function, GError **error) {
+static gboolean enqueue(GstClRunner *self, Pending *pending, EnqueueFunc function, GError **error) {
   GstClFilter *filter = self->filter;
-  GstClTask *task = &slot->task;
+  GstClTask *task = &pending->task;
   GstMemory *memory = task->output == task->buffer ? NULL : gst_buffer_peek_memory(task->output, 0);
   const GstClFrame *out = NULL;
   if ((memory && !(out = gst_cl_memory_overwrite(memory, error))) ||
-      !(task->in = gst_cl_take_frame(task->queue, slot->uploader, task->buffer, &filter->info,
+      !(task->in = gst_cl_take_frame(task->queue, pending->uploader, task->buffer, &filter->info,
                                      filter->mosaic, filter->selection, &self->converted, error)))
     return FALSE;
 
@@ -67,25 +67,25 @@ static gboolean enqueue(GstClRunner *self, Slot *slot, EnqueueFunc function, GEr
     return FALSE;
   if (task->out != out)
     gst_cl_pack_frame(task->queue, task->out, &filter->out_info, out);
-  slot->downloaded =
-      out && (self->lanes > 1 || out->in_place) && gst_cl_memory_read_ahead(memory, task->queue);
+  pending->downloaded =
+      out && (self->slots > 1 || out->in_place) && gst_cl_memory_read_ahead(memory, task->queue);
   return TRUE;
 }
 
-static Slot *begin_task(GstClRunner *self, guint lane, GstBuffer *in, GstBuffer *out) {
+static Pending *begin_task(GstClRunner *self, guint slot, GstBuffer *in, GstBuffer *out) {
   GstClFilter *filter = self->filter;
-  Slot *slot = &self->slots[lane];
-  slot->task = (GstClTask){
+  Pending *pending = &self->pending[slot];
+  pending->task = (GstClTask){
       filter->queue,
-      lane,
+      .slot = slot,
       .buffer = in,
       .output = out,
       .result = gst_cl_analyser_new_result(filter, filter->info.width, filter->info.height),
-      .notes = slot->task.notes};
-  memset(slot->task.notes, 0, gst_cl_filter_class_of(filter)->notes_size);
-  slot->downloaded = FALSE;
-  gst_cl_queue_enter(filter->queue, lane);
-  return slot;
+      .notes = pending->task.notes};
+  memset(pending->task.notes, 0, gst_cl_filter_class_of(filter)->notes_size);
+  pending->downloaded = FALSE;
+  gst_cl_queue_enter(filter->queue, slot);
+  return pending;
 }
 
 /* Configuring */
@@ -102,12 +102,12 @@ static gboolean warm_up(GstClRunner *self, GError **error) {
   GST_BUFFER_FLAG_SET(blank, GST_BUFFER_FLAG_DECODE_ONLY);
 
   gboolean done = TRUE;
-  for (guint i = 0; done && i < MAX(WARM_UP_FRAMES, self->lanes); i++) {
-    Slot *slot = begin_task(self, i % self->lanes, blank, out);
-    done = enqueue(self, slot, klass->warm_up ? klass->warm_up : klass->enqueue, error);
+  for (guint i = 0; done && i < MAX(WARM_UP_FRAMES, self->slots); i++) {
+    Pending *pending = begin_task(self, i % self->slots, blank, out);
+    done = enqueue(self, pending, klass->warm_up ? klass->warm_up : klass->enqueue, error);
     done = gst_cl_queue_wait(filter->queue, done ? error : NULL) && done;
-    gst_cl_uploader_end(slot->uploader, NULL);
-    drop_results(&slot->task);
+    gst_cl_uploader_end(pending->uploader, NULL);
+    drop_results(&pending->task);
   }
   return done;
 }
@@ -204,17 +204,17 @@ static void watch_paint(GstClRunner *self, const GstClTask *task) {
                       (NULL));
 }
 
-static gboolean collect(GstClRunner *self, Slot *slot, GError **error) {
+static gboolean collect(GstClRunner *self, Pending *pending, GError **error) {
   const GstClFilterClass *klass = gst_cl_filter_class_of(self->filter);
-  GstClTask *task = &slot->task;
-  if (slot->downloaded)
+  GstClTask *task = &pending->task;
+  if (pending->downloaded)
     gst_cl_memory_arrived(gst_buffer_peek_memory(task->output, 0));
-  if (slot->error && !is_excused(self, slot->error)) {
-    g_propagate_error(error, g_steal_pointer(&slot->error));
+  if (pending->error && !is_excused(self, pending->error)) {
+    g_propagate_error(error, g_steal_pointer(&pending->error));
     return FALSE;
   }
-  if (slot->error) {
-    make_blind(self, task, slot->error);
+  if (pending->error) {
+    make_blind(self, task, pending->error);
     return TRUE;
   }
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->turn);
@@ -237,15 +237,16 @@ static void deliver(GstClFilter *filter, GstClTask *task) {
   drop_results(task);
 }
 
-static GstFlowReturn land(gpointer data, guint lane, gboolean wanted) {
+static GstFlowReturn land(gpointer data, guint slot, gboolean wanted) {
   GstClRunner *self = data;
-  Slot *slot = &self->slots[lane];
-  GstClTask *task = &slot->task;
+  Pending *pending = &self->pending[slot];
+  GstClTask *task = &pending->task;
   g_autoptr(GError) error = NULL;
   const gboolean done =
-      gst_cl_queue_await(task->queue, lane, &error) && wanted && collect(self, slot, &error);
-  gst_cl_uploader_end(slot->uploader, done && task->output == task->buffer ? task->buffer : NULL);
-  g_clear_error(&slot->error);
+      gst_cl_queue_await(task->queue, slot, &error) && wanted && collect(self, pending, &error);
+  gst_cl_uploader_end(pending->uploader,
+                      done && task->output == task->buffer ? task->buffer : NULL);
+  g_clear_error(&pending->error);
   if (task->output != task->buffer)
     gst_buffer_unref(task->buffer);
 
@@ -278,10 +279,10 @@ static GstFlowReturn start_task(GstClRunner *self, GstBuffer *in, guint part) {
   GstClFilter *filter = self->filter;
   GstBaseTransform *base = GST_BASE_TRANSFORM(filter);
   const GstClFilterClass *klass = gst_cl_filter_class_of(filter);
-  guint lane = 0;
+  guint slot = 0;
   GstBuffer *out = NULL;
   GstFlowReturn flow =
-      gst_cl_flights_next_lane(self->flights, &lane) ? GST_FLOW_OK : GST_FLOW_ERROR;
+      gst_cl_flights_next_slot(self->flights, &slot) ? GST_FLOW_OK : GST_FLOW_ERROR;
   if (flow == GST_FLOW_OK && filter->output == GST_CL_OUTPUT_INPUT) {
     out = in = gst_buffer_make_writable(in);
     if (!filter->mosaic)
@@ -295,12 +296,12 @@ static GstFlowReturn start_task(GstClRunner *self, GstBuffer *in, guint part) {
   }
 
   g_mutex_lock(&self->turn);
-  Slot *slot = begin_task(self, lane, in, out);
-  slot->task.part = part;
+  Pending *pending = begin_task(self, slot, in, out);
+  pending->task.part = part;
   if (self->fault)
-    slot->error = g_error_copy(self->fault);
+    pending->error = g_error_copy(self->fault);
   else
-    enqueue(self, slot, klass->enqueue, &slot->error);
+    enqueue(self, pending, klass->enqueue, &pending->error);
   g_mutex_unlock(&self->turn);
   gst_cl_queue_submit(filter->queue);
   return gst_cl_flights_start(self->flights);
@@ -322,7 +323,7 @@ static GstFlowReturn push_gap(GstClRunner *self, GstBuffer *buffer) {
   return flow;
 }
 
-static GstFlowReturn start_jobs(GstClRunner *self, GstBuffer *buffer) {
+static GstFlowReturn start_tasks(GstClRunner *self, GstBuffer *buffer) {
   const guint count = count_outputs(self, buffer);
   if (count == 0)
     return push_gap(self, buffer);
@@ -353,7 +354,7 @@ static GstFlowReturn get_ready(GstClRunner *self) {
 GstFlowReturn gst_cl_runner_run(GstClRunner *self, GstBuffer *buffer) {
   GstFlowReturn flow = get_ready(self);
   if (flow == GST_FLOW_OK)
-    flow = start_jobs(self, buffer);
+    flow = start_tasks(self, buffer);
   else
     gst_buffer_unref(buffer);
   if (flow == GST_FLOW_ERROR)
@@ -372,8 +373,8 @@ void gst_cl_runner_close(GstClRunner *self) {
 
   if (gst_cl_filter_class_of(filter)->release)
     gst_cl_filter_class_of(filter)->release(filter);
-  for (guint lane = 0; lane < self->lanes; lane++)
-    g_clear_pointer(&self->slots[lane].uploader, gst_cl_uploader_free);
+  for (guint slot = 0; slot < self->slots; slot++)
+    g_clear_pointer(&self->pending[slot].uploader, gst_cl_uploader_free);
   gst_cl_frame_release(filter->queue, &self->converted);
   gst_cl_frame_release(filter->queue, &self->unpacked);
   gst_clear_object(&filter->out_allocator);
@@ -390,13 +391,13 @@ gboolean gst_cl_runner_open(GstClRunner *self, const GstClFormat *format, GError
   if (filter->queue && gst_cl_format_equal(format, &self->opened))
     return TRUE;
   gst_cl_runner_close(self);
-  GstClQueue *queue = gst_cl_queue_new(filter->context, format->storage, self->lanes, error);
+  GstClQueue *queue = gst_cl_queue_new(filter->context, format->storage, self->slots, error);
   if (!queue)
     return FALSE;
 
   self->opened = *format;
-  for (guint lane = 0; lane < self->lanes; lane++)
-    self->slots[lane].uploader = gst_cl_uploader_new(queue);
+  for (guint slot = 0; slot < self->slots; slot++)
+    self->pending[slot].uploader = gst_cl_uploader_new(queue);
   GstAllocator *allocator = gst_cl_allocator_new(filter->context, NULL, GST_ELEMENT(filter));
   GST_OBJECT_LOCK(filter);
   filter->queue = queue;
@@ -406,22 +407,22 @@ gboolean gst_cl_runner_open(GstClRunner *self, const GstClFormat *format, GError
   return TRUE;
 }
 
-GstClRunner *gst_cl_runner_new(GstClFilter *filter, guint lanes) {
+GstClRunner *gst_cl_runner_new(GstClFilter *filter, guint slots) {
   GstClRunner *self = g_new0(GstClRunner, 1);
   self->filter = filter;
-  self->lanes = lanes;
-  for (guint lane = 0; lane < lanes; lane++)
-    self->slots[lane].task.notes = g_malloc(MAX(gst_cl_filter_class_of(filter)->notes_size, 1));
+  self->slots = slots;
+  for (guint slot = 0; slot < slots; slot++)
+    self->pending[slot].task.notes = g_malloc(MAX(gst_cl_filter_class_of(filter)->notes_size, 1));
   g_mutex_init(&self->turn);
-  self->flights = gst_cl_flights_new(lanes, land, self);
+  self->flights = gst_cl_flights_new(slots, land, self);
   return self;
 }
 
 void gst_cl_runner_free(GstClRunner *self) {
   gst_cl_flights_free(self->flights);
   gst_cl_runner_close(self);
-  for (guint lane = 0; lane < self->lanes; lane++)
-    g_free(self->slots[lane].task.notes);
+  for (guint slot = 0; slot < self->slots; slot++)
+    g_free(self->pending[slot].task.notes);
   g_mutex_clear(&self->turn);
   g_clear_error(&self->fault);
   g_free(self);

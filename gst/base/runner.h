@@ -4,9 +4,9 @@
  * the streaming thread. */
 #pragma once
 
-#include "base/filter.h"
+#include "base/filterclass.h"
 
-GstClRunner *gst_cl_runner_new(GstClFilter *filter, guint lanes);
+GstClRunner *gst_cl_runner_new(GstClFilter *filter, guint slots);
 void gst_cl_runner_free(GstClRunner *self);
 
 /* Gives the filter a queue and an allocator for its input, for frames of `format`, unless it has

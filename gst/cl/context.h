@@ -10,13 +10,14 @@ typedef struct GstClDispatcher GstClDispatcher;
 struct _GstClContext {
   GstObject parent;
 
-  /* Constant after construction. */
+  /* Set by open.c, and constant afterwards. */
   cl_context handle;
   GstClDevice device;
   gboolean has_grey_images;       /* CL_R with 8 and 16 bits */
   gboolean wrapped;               /* the application made `handle` */
   cl_command_queue mapping_queue; /* only maps and unmaps pinned memory */
   GstClDispatcher *dispatcher;
+  void (*free_dispatcher)(GstClDispatcher *dispatcher);
 
   GHashTable *programs; /* belongs to program.c */
   guint64 transfers[2]; /* by GstClDirection, under the object lock */

@@ -14,8 +14,9 @@ sources += files(
   'memory/pool.c',
   'memory/upload.c',
   'memory/view.c',
+  'open.c',
   'program.c',
   'queue.c',
+  'selftest.c',
   'sharing.c',
-  'trial.c',
 )

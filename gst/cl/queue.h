@@ -2,8 +2,8 @@
 /* Orders one element's commands. They run as they were given, also from one frame to the next, so
  * an algorithm needs one set of working memory however many frames are in flight.
  *
- * Each frame in flight has a lane: an OpenCL queue of its own, so that its upload and download
- * overlap the other frames' kernels. Whoever waits for each frame in turn never sees the lanes.
+ * Each frame in flight has a slot: an OpenCL queue of its own, so that its upload and download
+ * overlap the other frames' kernels. Whoever waits for each frame in turn never sees the slots.
  *
  * Calls that take a queue and no GError cannot fail on the spot. The first failure is kept for the
  * next wait, and makes later calls do nothing. What they return is then still safe to pass on, but
@@ -13,34 +13,39 @@
 #include "cl/batch.h"
 #include "cl/tiling.h"
 
-#define GST_CL_MAX_LANES 8
+#define GST_CL_MAX_SLOTS 8
+#define GST_CL_MAX_LANES GST_CL_MAX_SLOTS
 
 typedef struct GstClQueue GstClQueue;
 typedef struct GstClBuffer GstClBuffer;
 
 typedef struct {
   GstClBatch batch;
-  GArray *retired; /* of GstClHostBlock: memory that the lane's frame may still use */
-} GstClLane;
+  GArray *retired; /* of GstClHostBlock: memory that the slot's frame may still use */
+} GstClSlot;
 
 struct GstClQueue {
   GstClContext *context;
   GstClStorage storage; /* of the frames that its programs read and write */
   GstClTiling tiling;
-  guint lane; /* that takes the commands now */
+  union {
+    guint slot; /* that takes the commands now */
+    guint lane;
+  };
 
   /* private */
-  GstClLane lanes[GST_CL_MAX_LANES];
-  guint n_lanes;
+  GstClSlot slots[GST_CL_MAX_SLOTS];
+  guint n_slots;
   GstClChain chain;
   GHashTable *programs; /* belongs to launch.c */
-  GstClBuffer *scratch; /* belongs to memory/buffer.c */
+  GstClBuffer *scratch; /* belongs to memory/buffer.c, which also sets the next */
+  void (*release_scratch)(GstClBuffer *scratch);
 };
 
-GstClQueue *gst_cl_queue_new(GstClContext *context, GstClStorage storage, guint lanes,
+GstClQueue *gst_cl_queue_new(GstClContext *context, GstClStorage storage, guint slots,
                              GError **error);
 
-/* Every lane that was submitted has been awaited, and all that was reserved has been released. */
+/* Every slot that was submitted has been awaited, and all that was reserved has been released. */
 void gst_cl_queue_free(GstClQueue *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstClQueue, gst_cl_queue_free)
 
@@ -49,11 +54,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstClQueue, gst_cl_queue_free)
  * it is for configuring and for rare events. */
 gboolean gst_cl_queue_wait(GstClQueue *self, GError **error);
 
-/* A frame in flight: enter a lane whose last frame is done with, give commands, submit them, and
- * await the lane, from any thread. */
-void gst_cl_queue_enter(GstClQueue *self, guint lane);
+/* A frame in flight: enter a slot whose last frame is done with, give commands, submit them, and
+ * await the slot, from any thread. */
+void gst_cl_queue_enter(GstClQueue *self, guint slot);
 void gst_cl_queue_submit(GstClQueue *self);
-gboolean gst_cl_queue_await(GstClQueue *self, guint lane, GError **error);
+gboolean gst_cl_queue_await(GstClQueue *self, guint slot, GError **error);
 
 /* For the files beside this one. */
 
@@ -61,7 +66,7 @@ void gst_cl_queue_add(GstClQueue *self, const GstClCommand *command);
 
 /* Where the failure for the next wait goes; it is set if there was one already. */
 static inline GError **gst_cl_queue_error(GstClQueue *self) {
-  return &self->lanes[self->lane].batch.error;
+  return &self->slots[self->slot].batch.error;
 }
 
 /* Takes a block, or with only `pinned` set any memory object, and frees it once no frame needs it.

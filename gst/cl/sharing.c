@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cl/sharing.h"
 
+#include "cl/open.h"
+
 typedef struct {
   GstElement *element;
   const gchar *selector;

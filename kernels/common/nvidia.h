@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* For pixels.h: images on NVIDIA's GPUs, in their own assembly. OpenCL moves one pixel in an
  * access, and each write_imageui() becomes a switch over all formats, which is slow to run and to
- * compile. The host defines NVIDIA_IMAGES if the driver passes the trial in gst/cl/trial.h. */
+ * compile. The host defines NVIDIA_IMAGES if the driver passes the self-test in gst/cl/selftest.h.
+ */
 
 /* The pixels at x and x + 1. A gather gives the four around a corner, the upper two last. */
 INLINE int2 nvidia_load_pair(INPUT(frame), int x, int y) {

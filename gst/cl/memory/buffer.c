@@ -33,12 +33,16 @@ void gst_cl_buffer_release(GstClBuffer *buffer) {
   if (!buffer->queue)
     return;
   gst_cl_queue_retire(buffer->queue, &(GstClHostBlock){.pinned = buffer->mem});
-  for (guint lane = 0; lane < GST_CL_MAX_LANES; lane++)
-    gst_cl_queue_retire(buffer->queue, &buffer->copies[lane]);
+  for (guint slot = 0; slot < GST_CL_MAX_SLOTS; slot++)
+    gst_cl_queue_retire(buffer->queue, &buffer->copies[slot]);
   *buffer = (GstClBuffer){0};
 }
 
 GstClBuffer *gst_cl_queue_scratch(GstClQueue *queue, gsize size) {
+  if (!queue->scratch) {
+    queue->scratch = g_new0(GstClBuffer, 1);
+    queue->release_scratch = gst_cl_buffer_release;
+  }
   return gst_cl_buffer_reserve(queue, queue->scratch, size);
 }
 
@@ -74,7 +78,7 @@ void gst_cl_queue_write(GstClQueue *queue, GstClBuffer *buffer, gconstpointer da
 
 static gpointer read_back(GstClQueue *queue, GstClBuffer *buffer, gsize size,
                           gboolean independent) {
-  GstClHostBlock *copy = &buffer->copies[queue->lane];
+  GstClHostBlock *copy = &buffer->copies[queue->slot];
   if (copy->size < size && !*gst_cl_queue_error(queue)) {
     gst_cl_queue_retire(queue, copy);
     gst_cl_host_block_init(copy, queue->context, size, gst_cl_queue_error(queue));
@@ -92,9 +96,9 @@ gpointer gst_cl_queue_read_own(GstClQueue *queue, GstClBuffer *buffer, gsize siz
   return read_back(queue, buffer, size, TRUE);
 }
 
-gboolean gst_cl_queue_fetch(GstClQueue *queue, guint lane, const GstClBuffer *buffer, gpointer data,
+gboolean gst_cl_queue_fetch(GstClQueue *queue, guint slot, const GstClBuffer *buffer, gpointer data,
                             gsize size, GError **error) {
-  GstClBatch *batch = &queue->lanes[lane].batch;
+  GstClBatch *batch = &queue->slots[slot].batch;
   gst_cl_batch_add(batch,
                    &(GstClCommand){GST_CL_READ, "read", TRUE, .range = {buffer->mem, size, data}});
   gst_cl_batch_start(batch);

@@ -12,7 +12,7 @@ struct GstClBuffer {
 
   /* private */
   GstClQueue *queue;
-  GstClHostBlock copies[GST_CL_MAX_LANES];
+  GstClHostBlock copies[GST_CL_MAX_SLOTS];
 };
 
 /* Makes it at least `size` bytes, and returns it. It keeps its contents, unless it has to grow. */
@@ -38,12 +38,12 @@ void gst_cl_queue_write(GstClQueue *queue, GstClBuffer *buffer, gconstpointer da
  * there until the frame has been collected, whatever later frames do with the buffer. */
 gpointer gst_cl_queue_read(GstClQueue *queue, GstClBuffer *buffer, gsize size);
 
-/* The same for a buffer that belongs to one lane alone, so that it overlaps the others' work. */
+/* The same for a buffer that belongs to one slot alone, so that it overlaps the others' work. */
 gpointer gst_cl_queue_read_own(GstClQueue *queue, GstClBuffer *buffer, gsize size);
 
 /* Copies from such a buffer at once, for a frame that is being collected and found more than was
  * read back. It is for that frame's thread. */
-gboolean gst_cl_queue_fetch(GstClQueue *queue, guint lane, const GstClBuffer *buffer, gpointer data,
+gboolean gst_cl_queue_fetch(GstClQueue *queue, guint slot, const GstClBuffer *buffer, gpointer data,
                             gsize size, GError **error);
 
 /* Starts a copy between a frame's first plane and `pixels`, which must stay valid until the copy
@@ -51,6 +51,6 @@ gboolean gst_cl_queue_fetch(GstClQueue *queue, guint lane, const GstClBuffer *bu
 void gst_cl_queue_transfer(GstClQueue *queue, const GstClFrame *frame, GstClDirection direction,
                            gpointer pixels, gsize stride);
 
-/* The same for a frame that belongs to one lane alone, so that it overlaps the others' work. */
+/* The same for a frame that belongs to one slot alone, so that it overlaps the others' work. */
 void gst_cl_queue_transfer_own(GstClQueue *queue, const GstClFrame *frame, GstClDirection direction,
                                gpointer pixels, gsize stride);

@@ -103,7 +103,7 @@ gboolean gst_cl_source_pair(GstClSource *self, GstSample *partner, GError **erro
   gst_cl_source_forget_frame(self);
   if (!partner)
     return TRUE;
-  if (!gst_cl_intake_take(&self->intakes[self->stream.queue->lane], &self->reference, &self->stream,
+  if (!gst_cl_intake_take(&self->intakes[self->stream.queue->slot], &self->reference, &self->stream,
                           partner, &self->converted, error))
     return FALSE;
   self->partner = gst_sample_ref(partner);

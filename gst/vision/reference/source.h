@@ -28,7 +28,7 @@ typedef struct {
   GstClLearned learned; /* on the host, where it outlasts a queue. Its sums are NULL until then */
   gchar *saved_to;      /* since learning was last asked for */
   gboolean has_path;
-  GstClIntake intakes[GST_CL_MAX_LANES];
+  GstClIntake intakes[GST_CL_MAX_SLOTS];
   GstClFrame converted;
   GstSample *partner; /* that the reference is a copy of */
 } GstClSource;

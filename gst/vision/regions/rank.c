@@ -17,19 +17,19 @@ static gsize words_for(const GstClRanking *ranking, gsize records) {
 
 const GstClBuffer *gst_cl_ranker_begin(GstClRanker *self, GstClQueue *queue,
                                        const GstClRanking *ranking) {
-  self->lanes[queue->lane].ranking = *ranking;
-  return gst_cl_buffer_reserve(queue, &self->lanes[queue->lane].shortlist,
+  self->slots[queue->slot].ranking = *ranking;
+  return gst_cl_buffer_reserve(queue, &self->slots[queue->slot].shortlist,
                                sizeof(guint32) * words_for(ranking, ranking->capacity));
 }
 
 void gst_cl_ranker_end(GstClRanker *self, GstClQueue *queue, const GstClBuffer *records) {
-  GstClBuffer *shortlist = &self->lanes[queue->lane].shortlist;
-  const GstClRanking *ranking = &self->lanes[queue->lane].ranking;
+  GstClBuffer *shortlist = &self->slots[queue->slot].shortlist;
+  const GstClRanking *ranking = &self->slots[queue->slot].ranking;
   if (records)
     gst_cl_launch(gst_cl_program(queue, "regions/rank.cl", &(GstClFormat){.bits = 8}, NULL),
                   "select_best", gst_cl_groups(1, 1, GST_CL_SELECT_GROUP), GST_CL_BUFFER(records),
                   GST_CL_STRUCT(ranking), GST_CL_BUFFER(shortlist));
-  self->lanes[queue->lane].words = gst_cl_queue_read_own(
+  self->slots[queue->slot].words = gst_cl_queue_read_own(
       queue, shortlist, sizeof(guint32) * MIN(words_for(ranking, ranking->capacity), USUAL_WORDS));
 }
 
@@ -40,14 +40,14 @@ static gint best_first(gconstpointer first, gconstpointer second) {
   return (a[word] < b[word]) - (a[word] > b[word]);
 }
 
-const guint32 *gst_cl_ranker_collect(GstClRanker *self, GstClQueue *queue, guint lane,
+const guint32 *gst_cl_ranker_collect(GstClRanker *self, GstClQueue *queue, guint slot,
                                      GError **error) {
-  const GstClRanking *ranking = &self->lanes[lane].ranking;
-  guint32 *list = self->lanes[lane].words;
+  const GstClRanking *ranking = &self->slots[slot].ranking;
+  guint32 *list = self->slots[slot].words;
   const gsize words = words_for(ranking, list[SHORTLIST_LISTED]);
   if (words > USUAL_WORDS) {
     list = self->long_list = g_renew(guint32, self->long_list, words);
-    if (!gst_cl_queue_fetch(queue, lane, &self->lanes[lane].shortlist, list, words * sizeof *list,
+    if (!gst_cl_queue_fetch(queue, slot, &self->slots[slot].shortlist, list, words * sizeof *list,
                             error))
       return NULL;
   }
@@ -57,7 +57,7 @@ const guint32 *gst_cl_ranker_collect(GstClRanker *self, GstClQueue *queue, guint
 }
 
 void gst_cl_ranker_clear(GstClRanker *self) {
-  for (guint lane = 0; lane < GST_CL_MAX_LANES; lane++)
-    gst_cl_buffer_release(&self->lanes[lane].shortlist);
+  for (guint slot = 0; slot < GST_CL_MAX_SLOTS; slot++)
+    gst_cl_buffer_release(&self->slots[slot].shortlist);
   g_clear_pointer(&self->long_list, g_free);
 }

@@ -16,7 +16,7 @@ typedef struct {
     GstClBuffer shortlist;
     GstClRanking ranking;
     guint32 *words;
-  } lanes[GST_CL_MAX_LANES];
+  } slots[GST_CL_MAX_SLOTS];
   guint32 *long_list;
 } GstClRanker;
 
@@ -30,9 +30,9 @@ const GstClBuffer *gst_cl_ranker_begin(GstClRanker *self, GstClQueue *queue,
 /* Fills and reads the shortlist. `records` is NULL if a kernel has called select_records(). */
 void gst_cl_ranker_end(GstClRanker *self, GstClQueue *queue, const GstClBuffer *records);
 
-/* Returns the lane's shortlist with the best record first, and with no more than the limit listed.
+/* Returns the slot's shortlist with the best record first, and with no more than the limit listed.
  * It lasts until the next call. */
-const guint32 *gst_cl_ranker_collect(GstClRanker *self, GstClQueue *queue, guint lane,
+const guint32 *gst_cl_ranker_collect(GstClRanker *self, GstClQueue *queue, guint slot,
                                      GError **error);
 
 void gst_cl_ranker_clear(GstClRanker *self);

@@ -203,9 +203,9 @@ static void add_detection(const GstClRegions *self, const GstClRegionSettings *s
                     G_TYPE_DOUBLE, axes.breadth, NULL);
 }
 
-gboolean gst_cl_regions_collect(GstClRegions *self, const GstClRegionSettings *settings, guint lane,
+gboolean gst_cl_regions_collect(GstClRegions *self, const GstClRegionSettings *settings, guint slot,
                                 GstClResult *result, GError **error) {
-  const guint32 *list = gst_cl_ranker_collect(&self->ranker, self->queue, lane, error);
+  const guint32 *list = gst_cl_ranker_collect(&self->ranker, self->queue, slot, error);
   if (!list)
     return FALSE;
   if (list[SHORTLIST_WORDS] > MIN(plane_size(&self->format) / 4, MAX_QUIET_WORDS))

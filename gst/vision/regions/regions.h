@@ -67,7 +67,7 @@ GstClStage gst_cl_regions_begin(GstClRegions *self, const GstClRegionSettings *s
 void gst_cl_regions_end(GstClRegions *self, const GstClStage *stage, const GstClFrame *in,
                         gboolean detect);
 
-gboolean gst_cl_regions_collect(GstClRegions *self, const GstClRegionSettings *settings, guint lane,
+gboolean gst_cl_regions_collect(GstClRegions *self, const GstClRegionSettings *settings, guint slot,
                                 GstClResult *result, GError **error);
 
 /* Returns NULL if a map that can reach `highest` could give a detection, and else why not. */

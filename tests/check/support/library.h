@@ -2,6 +2,7 @@
 /* For suites that call the library's internals, and so have no element to read the environment. */
 #pragma once
 
+#include "cl/open.h"
 #include "cl/queue.h"
 #include "support.h"
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "cl/trial.h"
+#include "cl/selftest.h"
 
 #include "cl/launch.h"
 
@@ -12,12 +12,12 @@ static gboolean mix_on_device(GstClQueue *queue, const gchar *options, guint8 *p
   const GstClFormat format = {WIDTH, HEIGHT, 8, GST_CL_STORAGE_IMAGE};
   GstClFrame in = {0};
   GstClFrame out = {0};
-  GstClProgram *program = gst_cl_program_new(queue, "common/trial.cl", &format, options, "");
+  GstClProgram *program = gst_cl_program_new(queue, "common/selftest.cl", &format, options, "");
   gst_cl_frame_reserve(queue, &in, &format);
   gst_cl_frame_reserve(queue, &out, &format);
 
   gst_cl_queue_transfer(queue, &in, GST_CL_UPLOAD, pixels, WIDTH);
-  /* New memory may still hold an earlier trial's answer. */
+  /* New memory may still hold an earlier self-test's answer. */
   gst_cl_queue_transfer(queue, &out, GST_CL_UPLOAD, pixels, WIDTH);
   gst_cl_launch(program, "mix_neighbours", gst_cl_patches_of(queue, &format), GST_CL_FRAME(&in),
                 GST_CL_FRAME(&out));
@@ -30,7 +30,7 @@ static gboolean mix_on_device(GstClQueue *queue, const gchar *options, guint8 *p
   return done;
 }
 
-gboolean gst_cl_try_images(GstClContext *context, const gchar *options, GError **error) {
+gboolean gst_cl_selftest_images(GstClContext *context, const gchar *options, GError **error) {
   guint8 pixels[WIDTH * HEIGHT];
   for (gint i = 0; i < WIDTH * HEIGHT; i++)
     pixels[i] = (guint8)(i + 1);

@@ -7,4 +7,4 @@
 #include "cl/context.h"
 
 /* Fails unless a kernel that is built with `options` runs, and gives the right pixels. */
-gboolean gst_cl_try_images(GstClContext *context, const gchar *options, GError **error);
+gboolean gst_cl_selftest_images(GstClContext *context, const gchar *options, GError **error);
