@@ -34,6 +34,49 @@ gboolean gst_cl_analyser_expects(gconstpointer self, const gchar *field) {
   return rules && gst_cl_rules_name(rules, field);
 }
 
+/* Whether a part could fail */
+
+/* Returns what an element's present rules say. Wrong ones get their own error at the start. */
+static GstClRuleEffects effects_of(GstElement *element) {
+  g_autofree gchar *expect = NULL;
+  if (!G_TYPE_CHECK_INSTANCE_TYPE(element, GST_TYPE_CL_ANALYSER) ||
+      !g_object_class_find_property(G_OBJECT_GET_CLASS(element), "expect"))
+    return (GstClRuleEffects){0};
+  g_object_get(element, "expect", &expect, NULL);
+  GstClRules *rules = gst_cl_rules_parse(expect, &class_of(element)->subject, NULL);
+  if (!rules)
+    return (GstClRuleEffects){.can_break = TRUE};
+  const GstClRuleEffects effects = gst_cl_rules_get_effects(rules);
+  gst_cl_rules_free(rules);
+  return effects;
+}
+
+static gboolean can_detect(GstElement *element) {
+  gboolean detect = TRUE;
+  if (g_object_class_find_property(G_OBJECT_GET_CLASS(element), "detect"))
+    g_object_get(element, "detect", &detect, NULL);
+  if (G_TYPE_CHECK_INSTANCE_TYPE(element, GST_TYPE_CL_ANALYSER) && class_of(element)->can_detect)
+    return detect && class_of(element)->can_detect((GstClAnalyser *)element);
+  return detect && gst_cl_element_get_role(element) == GST_CL_ROLE_DETECT;
+}
+
+gboolean gst_cl_elements_can_fail(GstElement *const *chain, guint count) {
+  gboolean last_has_faults = FALSE;
+  for (guint i = 0; i < count; i++) {
+    const GstClRole role = gst_cl_element_get_role(chain[i]);
+    const GstClRuleEffects effects = effects_of(chain[i]);
+    const gboolean adds_result = role == GST_CL_ROLE_DETECT || role == GST_CL_ROLE_MEASURE;
+    if (effects.can_break || (adds_result && last_has_faults))
+      return TRUE;
+    if (adds_result)
+      last_has_faults = can_detect(chain[i]);
+    /* Detections that are counted or cut out are parts. */
+    if (effects.wanted || role == GST_CL_ROLE_CUT_OUT)
+      last_has_faults = FALSE;
+  }
+  return last_has_faults;
+}
+
 /* Results */
 
 gboolean gst_cl_analyser_has_judged(gconstpointer self) {
@@ -117,17 +160,21 @@ static void finalize(GObject *object) {
   G_OBJECT_CLASS(gst_cl_analyser_parent_class)->finalize(object);
 }
 
-void gst_cl_analyser_class_set_kind(gpointer klass, const gchar *kind) {
+void gst_cl_analyser_class_set_kind_without_rules(gpointer klass, const gchar *kind) {
   ((GstClAnalyserClass *)klass)->kind = kind;
+  gst_cl_install(klass, GstClAnalyser, post_messages,
+                 g_param_spec_boolean("post-messages", "Post messages",
+                                      "Post each result as a \"clinspect-result\" element message",
+                                      FALSE, GST_CL_LIVE));
+}
+
+void gst_cl_analyser_class_set_kind(gpointer klass, const gchar *kind) {
   gst_cl_install(klass, GstClAnalyser, expect,
                  gst_cl_param_spec(GST_CL_HOLDS_RULES, "expect", "Expect",
                                    "Rules that the result must keep, or the frame fails, such as "
                                    "\"count=4,area=100..400\"",
                                    GST_CL_CONFIGURED));
-  gst_cl_install(klass, GstClAnalyser, post_messages,
-                 g_param_spec_boolean("post-messages", "Post messages",
-                                      "Post each result as a \"clinspect-result\" element message",
-                                      FALSE, GST_CL_LIVE));
+  gst_cl_analyser_class_set_kind_without_rules(klass, kind);
 }
 
 static const gchar *join(const gchar *names, const gchar *more) {

@@ -25,6 +25,10 @@ typedef struct {
   GstClTransformClass parent;
   const gchar *kind; /* NULL for an element that gives no result of its own */
   GstClSubject subject;
+
+  /* Optional. Whether its settings allow a detection; by default, whether its role is to detect.
+   * It reads properties and not fields, in any thread. */
+  gboolean (*can_detect)(GstClAnalyser *self);
 } GstClAnalyserClass;
 
 #define GST_TYPE_CL_ANALYSER (gst_cl_analyser_get_type())
@@ -34,6 +38,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstClAnalyser, gst_object_unref)
 /* Declares that the element gives results of `kind`, and adds "expect" and "post-messages". An
  * element that only amends another's result passes NULL. */
 void gst_cl_analyser_class_set_kind(gpointer klass, const gchar *kind);
+
+/* The same without "expect", for results that hold no figures. */
+void gst_cl_analyser_class_set_kind_without_rules(gpointer klass, const gchar *kind);
 
 /* Adds to the numeric fields that rules may name, of the result and of each detection: names with
  * "-", separated by spaces, or NULL. Those that all results and detections have are known. */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "base/apply.h"
 
+#include "base/value.h"
 #include "clinspect/clinspect.h"
 
 GParamSpec *gst_cl_find_setting(GstClTransform *self, const gchar *name) {
@@ -17,32 +18,16 @@ static GParamSpec *require_setting(GstClTransform *self, const gchar *name, GErr
   return pspec;
 }
 
-/* GStreamer reads 025 as an octal number. */
-static const gchar *skip_zeros(const gchar *text) {
-  text += text[0] == '+';
-  while (text[0] == '0' && g_ascii_isdigit(text[1]))
-    text++;
-  return text;
-}
-
-static gboolean parse_value(GValue *value, const gchar *text) {
-  if (G_VALUE_HOLDS_STRING(value))
-    return !*text || gst_value_deserialize(value, text);
-  const gboolean negative = text[0] == '-';
-  g_autofree gchar *decimal = g_strconcat(negative ? "-" : "", skip_zeros(text + negative), NULL);
-  return *text && gst_value_deserialize(value, decimal);
-}
-
 gboolean gst_cl_settings_add_text(GstStructure *settings, GstClTransform *self, const gchar *name,
                                   const gchar *text, GError **error) {
   GParamSpec *pspec = require_setting(self, name, error);
   if (!pspec)
     return FALSE;
   g_auto(GValue) value = G_VALUE_INIT;
-  if (!parse_value(g_value_init(&value, pspec->value_type), text) ||
-      g_param_value_validate(pspec, &value))
-    return gst_cl_bad_setting(error, "%s cannot be \"%s\". gst-inspect-1.0 lists its values.", name,
-                              text);
+  if (!gst_cl_param_parse(pspec, text, &value, error))
+    return FALSE;
+  if (!*text)
+    g_value_reset(&value);
   gst_structure_set_value(settings, pspec->name, &value);
   return TRUE;
 }

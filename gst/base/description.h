@@ -5,12 +5,13 @@
 
 #include <gst/gst.h>
 
-/* What a text property holds. */
+/* What a text property holds. From GST_CL_HOLDS_NUMBERS on, the element gets it tidied. */
 typedef enum {
   GST_CL_HOLDS_TEXT,
   GST_CL_HOLDS_FILE,        /* to read */
   GST_CL_HOLDS_FILES,       /* to read, separated by ":" */
   GST_CL_HOLDS_OUTPUT_FILE, /* to write */
+  GST_CL_HOLDS_NUMBERS,     /* other than the following */
   GST_CL_HOLDS_RECTANGLE,
   GST_CL_HOLDS_LINE,
   GST_CL_HOLDS_CIRCLE,
@@ -35,7 +36,12 @@ typedef enum {
   GST_CL_ROLE_CUT_OUT, /* gives a frame for each part */
   GST_CL_ROLE_REPORT,  /* gives the verdict */
   GST_CL_ROLE_DRAW,
+  GST_CL_ROLE_CHECK, /* keeps frames that show nothing from passing, and fails none */
 } GstClRole;
 
 void gst_cl_class_set_role(gpointer klass, GstClRole role);
 GstClRole gst_cl_element_get_role(GstElement *element);
+
+/* Whether a chain of elements, in pipeline order and with their present settings, could fail a
+ * part. What depends on the stream shows later, as blind results. */
+gboolean gst_cl_elements_can_fail(GstElement *const *chain, guint count);

@@ -16,4 +16,8 @@ sources += files(
   'register.c',
   'runner.c',
   'transform.c',
+  'upstream.c',
+  'value.c',
 )
+sources += files('../vision/health/blank.c', '../vision/health/frozen.c')
+elements += 'health'

@@ -80,15 +80,31 @@ static gboolean is_set_in_launch_line(GstClTransform *self, const gchar *name) {
          gst_cl_transform_was_created_with(self, gst_cl_find_setting(self, name));
 }
 
+/* Text is saved in GStreamer's quotes and escapes. By hand it is written bare, or in plain quotes.
+ */
+static gchar *read_value(GstClTransform *self, GKeyFile *keys, const gchar *preset,
+                         const gchar *key) {
+  g_autofree gchar *text = g_strstrip(g_key_file_get_value(keys, preset, key, NULL));
+  g_auto(GValue) saved = G_VALUE_INIT;
+  if (!G_IS_PARAM_SPEC_STRING(gst_cl_find_setting(self, key)))
+    return g_steal_pointer(&text);
+  if (gst_value_deserialize(g_value_init(&saved, G_TYPE_STRING), text) &&
+      g_strcmp0(g_value_get_string(&saved), text) != 0)
+    return g_strdup(g_value_get_string(&saved) ? g_value_get_string(&saved) : "");
+  g_autoptr(GRegex) value =
+      g_regex_new("^(?|\"(.*?)\"|'(.*?)'|(.*?))(?:\\s+[#;]\\s.*)?$", G_REGEX_RAW, 0, NULL);
+  return g_regex_replace(value, text, -1, 0, "\\1", 0, NULL);
+}
+
 /* What the preset would change. */
 static GstStructure *parse_preset(GstClTransform *self, const GstClPresetFile *file,
                                   const gchar *preset, GError **error) {
   g_autoptr(GstStructure) settings = gst_structure_new_empty("settings");
   g_auto(GStrv) keys = g_key_file_get_keys(file->keys, preset, NULL, NULL);
   for (gchar **key = keys; *key; key++) {
-    g_autofree gchar *text = g_strstrip(g_key_file_get_value(file->keys, preset, *key, NULL));
     if (g_str_has_prefix(*key, META_PREFIX))
       continue;
+    g_autofree gchar *text = read_value(self, file->keys, preset, *key);
     if (!gst_cl_settings_add_text(settings, self, *key, text, error))
       return NULL;
     const gchar *name = gst_cl_find_setting(self, *key)->name;

@@ -2,6 +2,7 @@
 #include "base/transform.h"
 
 #include "base/preset.h"
+#include "results/text.h"
 
 typedef struct {
   GParamSpec *pspec;
@@ -118,6 +119,15 @@ static gboolean is_news(const Setting *setting) {
                               (is_read && text_of(&setting->value)));
 }
 
+/* Names of files and other free text stay as they are. */
+static gchar *field_text(const Setting *setting) {
+  const gchar *text = text_of(&setting->value);
+  if (!text || gst_cl_param_get_content(setting->pspec) < GST_CL_HOLDS_NUMBERS)
+    return g_strdup(text);
+  g_autofree gchar *tidy = gst_cl_text_tidy(text);
+  return *tidy ? g_steal_pointer(&tidy) : NULL;
+}
+
 static void write_field(Setting *setting) {
   const GValue *value = &setting->value;
   g_value_unset(&setting->written);
@@ -140,7 +150,7 @@ static void write_field(Setting *setting) {
     break;
   default:
     g_free(*(gchar **)setting->field);
-    *(gchar **)setting->field = g_strdup(text_of(value));
+    *(gchar **)setting->field = field_text(setting);
   }
 }
 

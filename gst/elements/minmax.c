@@ -189,6 +189,12 @@ static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
   return TRUE;
 }
 
+static gboolean can_detect(GstClAnalyser *analyser) {
+  gint low, high;
+  g_object_get(analyser, "low", &low, "high", &high, NULL);
+  return low > 0 || high < NO_HIGH;
+}
+
 static void gst_cl_min_max_init(GstClMinMax *self) {
 }
 
@@ -199,6 +205,7 @@ static void gst_cl_min_max_class_init(GstClMinMaxClass *klass) {
   klass->parent_class.collect = collect;
   klass->parent_class.release = release;
   klass->parent_class.notes_size = sizeof(const Summary *);
+  klass->parent_class.parent.can_detect = can_detect;
   GST_CL_TRANSFORM_CLASS(klass)->check = check;
   gst_cl_filter_class_add_channel(klass, FALSE);
   gst_cl_analyser_class_set_kind(klass, "minmax");

@@ -55,11 +55,19 @@ static gint highest(GstClDetector *detector) {
              polarity == GST_CL_POLARITY_DARK ? 0 : above);
 }
 
+static gboolean can_detect(GstClAnalyser *analyser) {
+  gint low, high, polarity;
+  g_object_get(analyser, "low", &low, "high", &high, "polarity", &polarity, NULL);
+  return (low > 0 && polarity != GST_CL_POLARITY_BRIGHT) ||
+         (high < G_MAXUINT16 && polarity != GST_CL_POLARITY_DARK);
+}
+
 static void gst_cl_threshold_init(GstClThreshold *self) {
 }
 
 static void gst_cl_threshold_class_init(GstClThresholdClass *klass) {
   GST_CL_TRANSFORM_CLASS(klass)->check = check;
+  klass->parent_class.parent.parent.can_detect = can_detect;
   klass->parent_class.map = map;
   klass->parent_class.highest = highest;
   gst_cl_detector_class_set_kind(&klass->parent_class, "threshold", 0, GST_CL_PAINT_MASK);

@@ -6,6 +6,7 @@ sources += files(
   'missed.c',
   'result.c',
   'rules.c',
+  'text.c',
   'verdict.c',
 )
 dependencies += json_dep

@@ -63,6 +63,15 @@ void gst_cl_mark_unjudged(GstStructure *result, const gchar *why) {
   gst_structure_set(result, "wanted", G_TYPE_BOOLEAN, TRUE, NULL);
 }
 
+void gst_cl_mark_unusable(GstStructure *result, const gchar *format, ...) {
+  va_list args;
+  va_start(args, format);
+  g_autofree gchar *why = format_text(format, args);
+  va_end(args);
+  gst_cl_mark_blind(result, "%s", why);
+  gst_structure_set(result, "placeholder", G_TYPE_BOOLEAN, TRUE, NULL);
+}
+
 gboolean gst_cl_result_is_ok(const GstStructure *result) {
   const GValue *status = GST_CL_VALUE_OF(result, "status");
   return status && G_VALUE_HOLDS_STRING(status) && g_strcmp0(g_value_get_string(status), "ok") == 0;

@@ -42,6 +42,10 @@ void gst_cl_mark_broken(GstStructure *result, const gchar *format, ...) G_GNUC_P
 /* Blind, and it is not even known whether the detections are faults, so they fail nothing. */
 void gst_cl_mark_unjudged(GstStructure *result, const gchar *why);
 
+/* Blind, and the frame is only a placeholder, as for a part that was lost. What later elements find
+ * in it counts for nothing. */
+void gst_cl_mark_unusable(GstStructure *result, const gchar *format, ...) G_GNUC_PRINTF(2, 3);
+
 /* Gives the result of a part the rules that its own `detection` broke, which may be NULL, and those
  * that `result` broke as a whole, but not those of the other detections. */
 void gst_cl_result_inherit_broken(GstClResult *part, const GstStructure *result,

@@ -6,6 +6,7 @@
 #include "cl/error.h"
 #include "results/fields.h"
 #include "results/result.h"
+#include "results/text.h"
 
 /* Picks the detections' field where the result has one of the same name. */
 #define DETECTION_PREFIX "detection."
@@ -24,11 +25,36 @@ struct GstClRules {
   gboolean counted; /* a rule says how many detections there must be */
 };
 
+/* The values that a field of this name can have in any element. Others can have any value. */
+typedef struct {
+  const gchar *names;
+  gdouble least, most;
+  gboolean whole;
+} Range;
+
+static const Range ranges[] = {
+    {"count id flagged-pixels hits total lost part parts edge-count repeated x y", 0, INFINITY,
+     TRUE},
+    {"area width height track min-count max-count model-width model-height", 1, INFINITY, TRUE},
+    {"min max", 0, G_MAXUINT16, TRUE},
+    {"mean stddev", 0, G_MAXUINT16, FALSE},
+    {"sharpness length breadth scale distance diameter roundness", 0, INFINITY, FALSE},
+    {"confidence clipped coverage", 0, 1, FALSE},
+    {"angle", -180, 180, FALSE},
+};
+
 /* Parsing */
 
 static gboolean is_listed(const gchar *names, const gchar *name) {
   g_auto(GStrv) list = g_strsplit(names, " ", -1);
   return *name && g_strv_contains((const gchar *const *)list, name);
+}
+
+static Range range_of(const gchar *field) {
+  for (gsize i = 0; i < G_N_ELEMENTS(ranges); i++)
+    if (is_listed(ranges[i].names, field))
+      return ranges[i];
+  return (Range){field, -INFINITY, INFINITY, FALSE};
 }
 
 static gboolean parse_name(Rule *rule, const gchar *written, const GstClSubject *subject,
@@ -49,11 +75,7 @@ static gboolean parse_name(Rule *rule, const gchar *written, const GstClSubject 
 
 /* Empty text leaves `limit` as it is. */
 static gboolean parse_limit(const gchar *text, gdouble *limit) {
-  gchar *end = NULL;
-  if (!*text)
-    return TRUE;
-  *limit = g_ascii_strtod(text, &end);
-  return !*end && isfinite(*limit);
+  return !*text || gst_cl_text_to_number(text, limit);
 }
 
 static gboolean parse_limits(Rule *rule, const gchar *text) {
@@ -65,25 +87,50 @@ static gboolean parse_limits(Rule *rule, const gchar *text) {
          (isfinite(rule->low) || isfinite(rule->high));
 }
 
+static gboolean check_thousands(const Rule *rule, const gchar *limits, GError **error) {
+  g_auto(GStrv) ends = g_strsplit(limits, "..", 2);
+  for (gchar **end = ends; *end && range_of(rule->field).whole; end++)
+    if (gst_cl_text_may_be_thousands(*end))
+      return gst_cl_bad_setting(error,
+                                "expect has %s for %s, which is a whole number. Write it without "
+                                "a point, also between thousands.",
+                                *end, rule->field);
+  return TRUE;
+}
+
 static gboolean parse_rule(Rule *rule, const gchar *text, const GstClSubject *subject,
                            GError **error) {
   g_auto(GStrv) sides = g_strsplit(text, "=", 2);
+  if (g_ascii_isdigit(*text))
+    return gst_cl_bad_setting(error,
+                              "expect has \"%s\" after a comma or a space, which end a rule. Write "
+                              "numbers with a point for decimals and nothing between thousands, "
+                              "and ranges as 60..200.",
+                              text);
   if (!sides[1] || !parse_limits(rule, sides[1]))
     return gst_cl_bad_setting(error,
                               "expect has \"%s\", which is not a rule. Write count=4, "
-                              "area=100..400, mean=60.5.. or shift-x=..3, with commas or spaces "
-                              "only between rules.",
+                              "area=100..400, mean=60.5.. or shift-x=..3.",
                               text);
+  if (!parse_name(rule, sides[0], subject, error) || !check_thousands(rule, sides[1], error))
+    return FALSE;
   if (rule->low > rule->high)
     return gst_cl_bad_setting(error, "expect has \"%s\". Put the lower limit first.", text);
-  if (!parse_name(rule, sides[0], subject, error))
-    return FALSE;
   rule->limits = g_strdup(sides[1]);
   return TRUE;
 }
 
+/* Spaces around "=" and inside a range do not end a rule. */
+static GStrv split_rules(const gchar *text) {
+  g_autofree gchar *tidy = gst_cl_text_tidy(text ? text : "");
+  g_autoptr(GRegex) inner =
+      g_regex_new(" +(?==|\\.\\.)|(?<==) +|(?<=\\.\\.) +(?=[-+.\\d])", 0, 0, NULL);
+  g_autofree gchar *joined = g_regex_replace_literal(inner, tidy, -1, 0, "", 0, NULL);
+  return g_strsplit_set(joined, ", ", -1);
+}
+
 GstClRules *gst_cl_rules_parse(const gchar *text, const GstClSubject *subject, GError **error) {
-  g_auto(GStrv) words = g_strsplit_set(text ? text : "", ", \t\r\n", -1);
+  g_auto(GStrv) words = split_rules(text);
   GstClRules *rules = g_new0(GstClRules, 1);
   rules->list = g_array_new(FALSE, FALSE, sizeof(Rule));
   for (gchar **word = words; *word; word++) {
@@ -129,6 +176,17 @@ gboolean gst_cl_rules_hold_throughout(const GstClRules *rules, const gchar *fiel
       return FALSE;
   }
   return gst_cl_rules_name(rules, field);
+}
+
+GstClRuleEffects gst_cl_rules_get_effects(const GstClRules *rules) {
+  GstClRuleEffects effects = {.wanted = rules->wanted};
+  for (guint i = 0; i < rules->list->len; i++) {
+    const Rule *rule = &g_array_index(rules->list, Rule, i);
+    const Range range = range_of(rule->field);
+    effects.can_break |= !holds(rule, range.least) || !holds(rule, range.most) ||
+                         (rule->of_detections && rules->wanted && !rules->counted);
+  }
+  return effects;
 }
 
 /* Six digits, unless they would round the value into its limits. */

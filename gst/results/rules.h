@@ -23,6 +23,13 @@ gboolean gst_cl_rules_name(const GstClRules *rules, const gchar *field);
 gboolean gst_cl_rules_hold_throughout(const GstClRules *rules, const gchar *field, gdouble least,
                                       gdouble most);
 
+typedef struct {
+  gboolean can_break; /* some result could break a rule */
+  gboolean wanted;    /* detections are no faults */
+} GstClRuleEffects;
+
+GstClRuleEffects gst_cl_rules_get_effects(const GstClRules *rules);
+
 /* Adds "wanted" and "broken" to a finished result. One that is blind or learning has measured
  * nothing, and breaks no rule. */
 void gst_cl_rules_apply(const GstClRules *rules, GstStructure *result);

@@ -75,11 +75,19 @@ static void explain(const GstStructure *result, gint faults, GPtrArray *reasons)
     add_reason(reasons, result, "%s", why ? why : "still learning");
 }
 
+/* Results behind a placeholder's are about a picture that no camera took. */
+static guint count_meaningful(const GValue *results) {
+  for (guint i = 0; i < gst_cl_array_length(results); i++)
+    if (GST_CL_VALUE_OF(gst_cl_array_item(results, i), "placeholder"))
+      return i + 1;
+  return gst_cl_array_length(results);
+}
+
 /* `reasons` may be NULL. */
 static GstClVerdict judge(GstBuffer *buffer, GPtrArray *reasons) {
   const GstStructure *meta = gst_cl_buffer_get_meta_fields(buffer);
   const GValue *results = meta ? GST_CL_VALUE_OF(meta, "results") : NULL;
-  const guint n_results = gst_cl_array_length(results);
+  const guint n_results = count_meaningful(results);
   const Terms terms = read_terms(meta);
 
   gint64 covered_faults = 0;

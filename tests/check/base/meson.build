@@ -9,3 +9,5 @@ suites += {
     'dependencies': clinspect_dep,
   },
 }
+suites += {'description': {'main': files('description.c'), 'storages': ['buffer'],
+  'dependencies': internal_dep}}

@@ -132,6 +132,34 @@ GST_START_TEST(a_file_is_read_as_editors_save_it) {
 }
 GST_END_TEST
 
+GST_START_TEST(a_value_is_read_as_people_write_it) {
+  const gchar *cases[][3] = {
+      {"high", "\"200\"", "200"},
+      {"high", "200\u00a0 # the lamp", "200"},
+      {"polarity", "'Dark' ; pits", "dark"},
+      {"label", "\"deep pit\" # or a hole", "deep pit"},
+      {"label", "'pit'", "pit"},
+      {"label", "pit #2", "pit #2"},
+      {"color", "#ff8000 # orange", "#ff8000"},
+      {"mask", "masks\\new.png", "masks\\new.png"},
+      {"expect", "\"count=4 area=1..9\"", "count=4 area=1..9"},
+  };
+  for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
+    g_autoptr(GstElement) element = parse("clthreshold");
+    g_autoptr(GstElement) expected = parse("clthreshold");
+    g_autofree gchar *text = g_strdup_printf("[a]\n%s=%s", cases[i][0], cases[i][1]);
+    g_auto(GValue) loaded = G_VALUE_INIT;
+    g_auto(GValue) set = G_VALUE_INIT;
+    write_site_presets(text);
+    load(element, "a");
+    gst_util_set_object_arg(G_OBJECT(expected), cases[i][0], cases[i][2]);
+    g_object_get_property(G_OBJECT(element), cases[i][0], &loaded);
+    g_object_get_property(G_OBJECT(expected), cases[i][0], &set);
+    fail_unless(gst_value_compare(&loaded, &set) == GST_VALUE_EQUAL, "%s", text);
+  }
+}
+GST_END_TEST
+
 GST_START_TEST(a_leading_zero_does_not_make_a_number_octal) {
   const gchar *cases[][2] = {{"025", "25"}, {"+0089", "89"}, {"00", "0"}, {"0x10", "16"}};
   g_autoptr(GstElement) element = parse("clthreshold");
@@ -153,11 +181,12 @@ GST_START_TEST(a_faulty_preset_changes_nothing_and_says_why) {
   const gchar *faults[][2] = {
       {"hihg=9", "no setting \"hihg\""},
       {"device-name=a", "no setting \"device-name\""},
-      {"high=1oo", "high cannot be \"1oo\""},
-      {"high=100000", "high cannot be \"100000\""},
-      {"high=1,5", "high cannot be \"1,5\""},
-      {"high=", "high cannot be \"\""},
-      {"output=picture", "output cannot be \"picture\""},
+      {"high=1oo", "\"high\" is \"1oo\""},
+      {"high=100000", "\"high\" is \"100000\""},
+      {"high=1,5", "\"high\" is \"1,5\""},
+      {"high=10.000", "no point, comma or space"},
+      {"high=", "\"high\" is \"\""},
+      {"output=picture", "\"output\" is \"picture\""},
       {"high: 9", "high: 9"},
   };
   g_autoptr(GstElement) element = parse("clthreshold");
@@ -236,6 +265,7 @@ GST_END_TEST
 SUITE("preset", TEST(a_launch_line_wins_on_either_side_of_the_preset),
       TEST(a_later_preset_wins_over_earlier_values), TEST(a_preset_sets_only_what_it_names),
       TEST(an_unknown_preset_is_refused), TEST(a_saved_preset_returns_as_it_was),
-      TEST(a_file_is_read_as_editors_save_it), TEST(a_leading_zero_does_not_make_a_number_octal),
+      TEST(a_file_is_read_as_editors_save_it), TEST(a_value_is_read_as_people_write_it),
+      TEST(a_leading_zero_does_not_make_a_number_octal),
       TEST(a_faulty_preset_changes_nothing_and_says_why),
       TEST(a_users_presets_hide_only_those_of_the_same_name), TEST(no_frame_sees_half_a_preset))

@@ -62,8 +62,8 @@ GST_START_TEST(one_wrong_setting_refuses_them_all) {
   const gchar *small = save("small.pgm", picture_new(8, 8, 8, 255));
   g_autofree gchar *small_mask = g_strdup_printf("mask=\"%s\"", small);
   const gchar *cases[][2] = {
-      {"hihg=3", "no setting \"hihg\""}, {"low=3.5", "low cannot be \"3.5\""},
-      {"low=-1", "low cannot be"},       {"output=picture", "output cannot be"},
+      {"hihg=3", "no setting \"hihg\""}, {"low=3.5", "\"low\" is \"3.5\""},
+      {"low=-1", "from 0 to 65535"},     {"output=picture", "one of: input map"},
       {"expect=\"size=1\"", "size"},     {"device=gpu", "stopped"},
       {"low=251", "low is 251"},         {"mask=missing.png", "missing.png"},
       {"roi=\"0,0,33,24\"", "32x24"},    {small_mask, "32x24"}};

@@ -21,6 +21,9 @@ GST_START_TEST(rules_decide_the_verdict) {
       {"count=2,area=6..30", "pass"},
       {" count=2 ,\tarea=7..30\r\n", "fail | it: area is 6, expected 7..30"},
       {"count=2 area=7..29", "fail | it: area is 30, expected 7..29"},
+      {"count = 2 area=7 .. 30", "fail | it: area is 6, expected 7..30"},
+      {"count=2\u00a0area=6.. cx= ..42.500 # as drawn", "pass"},
+      {"\u201ccount=2 cx=\u22121.. 50\u201d", "pass"},
       {"area=6..30", "fail | it: 2 detections"},
       {"count=2 flagged_pixels=36 flagged-pixels=036", "pass"},
       {"count=2 cx=-1.5..42.5", "pass"},
@@ -93,13 +96,23 @@ GST_START_TEST(the_detection_that_broke_a_rule_says_so_in_every_carrier) {
 GST_END_TEST
 
 GST_START_TEST(a_wrong_rule_is_an_error_at_the_start) {
-  const gchar *cases[][2] = {
-      {"size=4", "flagged-pixels"},    {"label=4", "area cx cy"},    {"=4", "not a number"},
-      {"count", "not a rule"},         {"count=", "not a rule"},     {"count=..", "not a rule"},
-      {"count = 4", "not a rule"},     {"count>=4", "\"count>\""},   {"area=1-5", "not a rule"},
-      {"area=1,5..3", "\"5..3\""},     {"area=nan", "not a rule"},   {"area=1..2..3", "not a rule"},
-      {"area=9..2", "lower limit"},    {"area=1...5", "not a rule"}, {"area=0...5", "not a rule"},
-      {"count=1;area=2", "not a rule"}};
+  const gchar *cases[][2] = {{"size=4", "flagged-pixels"},
+                             {"label=4", "area cx cy"},
+                             {"=4", "not a number"},
+                             {"count", "not a rule"},
+                             {"count=", "not a rule"},
+                             {"count=..", "not a rule"},
+                             {"area=10.000", "without a point"},
+                             {"area=10 000", "between thousands"},
+                             {"count>=4", "\"count>\""},
+                             {"area=1-5", "not a rule"},
+                             {"area=1,5..3", "\"5..3\""},
+                             {"area=nan", "not a rule"},
+                             {"area=1..2..3", "not a rule"},
+                             {"area=9..2", "lower limit"},
+                             {"area=1...5", "not a rule"},
+                             {"area=0...5", "not a rule"},
+                             {"count=1;area=2", "not a rule"}};
   for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
     g_autoptr(GstElement) pipeline =
         pipeline_new("videotestsrc num-buffers=1 ! " FIND " expect=\"%s\" ! fakesink", cases[i][0]);

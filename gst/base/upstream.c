@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "base/upstream.h"
+
+/* The real pad that feeds `pad`, behind any ghost pads, or NULL. */
+static GstPad *find_feeder(GstPad *pad) {
+  GstPad *peer = gst_pad_get_peer(pad);
+  while (peer && GST_IS_PROXY_PAD(peer)) {
+    g_autoptr(GstPad) proxy = peer;
+    g_autoptr(GstPad) inner = GST_PAD(gst_proxy_pad_get_internal(GST_PROXY_PAD(proxy)));
+    peer = inner ? gst_pad_get_peer(inner) : NULL;
+  }
+  return peer;
+}
+
+static gboolean add_feeder(GstElement *unused, GstPad *pad, gpointer elements) {
+  g_autoptr(GstPad) feeder = find_feeder(pad);
+  g_autoptr(GstElement) element = feeder ? gst_pad_get_parent_element(feeder) : NULL;
+  if (element && !g_ptr_array_find(elements, element, NULL))
+    g_ptr_array_add(elements, g_steal_pointer(&element));
+  return TRUE;
+}
+
+GPtrArray *gst_cl_pad_list_upstream(GstPad *pad) {
+  GPtrArray *elements = g_ptr_array_new_with_free_func(gst_object_unref);
+  add_feeder(NULL, pad, elements);
+  for (guint i = 0; i < elements->len; i++)
+    gst_element_foreach_sink_pad(elements->pdata[i], add_feeder, elements);
+  return elements;
+}
+
+static gboolean is_decoder(GstElement *element) {
+  const gchar *class = gst_element_get_metadata(element, GST_ELEMENT_METADATA_KLASS);
+  return class && strstr(class, "Decoder");
+}
+
+gboolean gst_cl_pad_has_raw_camera(GstPad *pad) {
+  g_autoptr(GPtrArray) elements = gst_cl_pad_list_upstream(pad);
+  gboolean live = FALSE;
+  for (guint i = 0; i < elements->len; i++) {
+    if (is_decoder(elements->pdata[i]))
+      return FALSE;
+  }
+  g_autoptr(GstQuery) latency = gst_query_new_latency();
+  if (gst_pad_peer_query(pad, latency))
+    gst_query_parse_latency(latency, &live, NULL, NULL);
+  return live;
+}
