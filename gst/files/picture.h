@@ -25,9 +25,10 @@ typedef struct {
 typedef struct {
   const gchar *role; /* such as "Mask": it begins each message */
   const gchar *path;
-  gint width, height;  /* the stream's, if the picture must match. Another size is not decoded */
-  const gchar *advice; /* ends the error about another size */
-  guint page;          /* from 1. With 0 it is the first, with a warning if there are more */
+  gint width, height;    /* the stream's, if the picture must match. Another size is not decoded */
+  const gchar *advice;   /* ends the error about another size */
+  guint page;            /* from 1. With 0 it is the first, with a warning if there are more */
+  gboolean only_samples; /* no `luma` is wanted, which saves decoding a JPEG twice */
 } GstClPictureRequest;
 
 GstClPicture *gst_cl_picture_load(const GstClPictureRequest *request, GError **error);
@@ -40,15 +41,24 @@ GstClPicture *gst_cl_picture_decode(GBytes *bytes, const GstClPictureRequest *re
  * yet. Of a picture above 16 megapixels only the header is looked at. */
 gboolean gst_cl_picture_check(const gchar *role, const gchar *path, GError **error);
 
+/* Whether a decoder would have to make up some of this JPEG's pixels. */
+gboolean gst_cl_jpeg_is_damaged(const guint8 *data, gsize size);
+
 /* Whether a file in a folder is meant as a picture: not hidden, and with a picture's extension. */
 gboolean gst_cl_is_picture_name(const gchar *path);
 
 void gst_cl_picture_free(GstClPicture *picture);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstClPicture, gst_cl_picture_free)
 
+/* A frame of grey or RGB, which takes `info` and may take the picture's samples. Colour of more
+ * than 8 bits becomes grey of its own depth, or with `needs_colour` RGB of 8 bits. */
+GstSample *gst_cl_picture_to_sample(GstClPicture *picture, gboolean needs_colour,
+                                    GstStructure *info);
+
 /* The next four return planes of width x height, without padding, to be freed with g_free(). */
 
-/* One plane of the picture's `bits`. Grey values and stored luma are kept as they are. RGB becomes
+/* One plane of the picture's `bits`. Grey values are kept as they are, and so is stored luma unless
+ * `stream` is RGB. RGB becomes
  * the luma that `stream`, if it is YUV, would have; if that is NULL or not YUV, it becomes
  * full-range BT.601 luma, so R = G = B stays that value. */
 gpointer gst_cl_picture_grey(GstClPicture *picture, const GstVideoInfo *stream);

@@ -5,6 +5,7 @@ import io
 import os
 import struct
 import subprocess
+import zlib
 from types import SimpleNamespace
 
 import cv2
@@ -77,6 +78,21 @@ def test_png_with_a_palette_or_a_transparent_level(check):
     check(png(indices, 2, 3, PLTE=PALETTE[:4].astype("u1").tobytes(), tRNS=b"\0\115"),
           np.dstack([PALETTE[indices[..., 0]], alphas[indices]]))
     check(png(indices, 2, 0, tRNS=b"\0\1"), np.dstack([indices * 85, (indices != 1) * 255]))
+
+
+@pytest.mark.parametrize("depth, channels", [(10, 1), (12, 1), (14, 3)])
+def test_a_png_that_says_how_many_bits_the_camera_had(check, depth, channels):
+    levels = noise(depth, channels)
+    shifted = levels << 16 - depth
+    for stored in shifted, shifted | shifted >> depth, levels:
+        picture = check(png(stored, 16, channels - 1, sBIT=bytes([depth] * channels)), levels)
+        assert picture.white == (1 << depth) - 1
+
+
+def test_a_jpeg_with_padding_before_its_end(read):
+    content = pillow(RGB, "JPEG")
+    padded = read(content[:-2] + bytes(40) + content[-2:])
+    assert (padded.values == read(content).values).all() and not padded.warning
 
 
 @pytest.mark.parametrize("depth, channels, layout", [
@@ -243,10 +259,27 @@ def damaged(content):
     return content[:middle] + b"\xff\xd0" * 8 + content[middle + 16:]
 
 
+def flipped(content, index):
+    return content[:index] + bytes([content[index] ^ 1]) + content[index + 1:]
+
+
+def png_with_a_wrong_adler32():
+    content = png(GREY, 8, 0)
+    start = content.index(b"IDAT")
+    chunk = flipped(content[start:-16], len(content[start:-16]) - 1)
+    return content[:start] + chunk + struct.pack(">I", zlib.crc32(chunk)) + content[-12:]
+
+
+CLEAR = png(GREY, 8, 0, tRNS=b"\0\1")
 CUT = "cut short or corrupt"
 REFUSED = {
     "cut png": (png(RGB, 8, 2)[:-40], CUT),
     "damaged png": (damaged(png(RGB, 8, 2)), CUT),
+    "png with a wrong crc": (flipped(png(GREY, 8, 0), len(png(GREY, 8, 0)) - 13), CUT),
+    "png with a wrong adler-32": (png_with_a_wrong_adler32(), CUT),
+    "png with damaged transparency": (flipped(CLEAR, CLEAR.index(b"tRNS") + 5), CUT),
+    "png beyond its palette": (png(noise(4), 4, 3, PLTE=bytes(range(27))), "palette lacks"),
+    "jpeg with codes left over": (pillow(RGB, "JPEG")[:-2] + b"codes" * 8 + b"\xff\xd9", CUT),
     "cut jpeg": (pillow(RGB, "JPEG")[:-40], CUT),
     "damaged jpeg": (damaged(pillow(RGB, "JPEG", quality=100)), CUT),
     "cut tiff": (pillow(RGB, "TIFF")[:-1], CUT),

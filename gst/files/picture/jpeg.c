@@ -11,6 +11,8 @@
 
 /* Encoders write about ten. Each costs a pass over the picture, however few bytes it has. */
 #define MOST_SCANS 500
+/* Webcams leave a few bytes of any value before a marker. */
+#define MOST_STRAY_BYTES 4
 
 typedef struct {
   struct jpeg_decompress_struct jpeg;
@@ -18,7 +20,7 @@ typedef struct {
   struct jpeg_progress_mgr progress;
   jmp_buf escape;
   GstClReading *reading;
-  gboolean has_stray_bytes;
+  gboolean only_checks;
 } Decoder;
 
 static void fail(j_common_ptr jpeg) {
@@ -34,13 +36,28 @@ static void fail(j_common_ptr jpeg) {
   longjmp(self->escape, 1);
 }
 
+/* Damaged codes can fill the picture before their end, and what is left over is the only sign. */
+static gboolean is_padding(const Decoder *self) {
+  const gsize count = self->errors.msg_parm.i[0];
+  if (self->jpeg.input_scan_number == 0 || count <= MOST_STRAY_BYTES)
+    return TRUE;
+  /* libjpeg points at the last stray byte's successor, and may count a few that it had read ahead.
+   */
+  const guint8 *end = self->jpeg.src->next_input_byte;
+  const gsize length = MIN(count - MOST_STRAY_BYTES, (gsize)(end - self->reading->data));
+  for (const guint8 *byte = end - length; byte < end; byte++)
+    if (*byte != 0)
+      return FALSE;
+  return TRUE;
+}
+
 /* After most of its warnings, libjpeg makes up the pixels that it lacks. */
 static void judge_message(j_common_ptr jpeg, int level) {
   const gint code = jpeg->err->msg_code;
-  if (code == JWRN_EXTRANEOUS_DATA)
-    ((Decoder *)jpeg)->has_stray_bytes = TRUE;
-  else if (level < 0 && code != JWRN_JFIF_MAJOR && code != JWRN_ADOBE_XFORM &&
-           code != JWRN_NOT_SEQUENTIAL)
+  if (code == JWRN_EXTRANEOUS_DATA && is_padding((Decoder *)jpeg))
+    return;
+  if (level < 0 && code != JWRN_JFIF_MAJOR && code != JWRN_ADOBE_XFORM &&
+      code != JWRN_NOT_SEQUENTIAL)
     fail(jpeg);
 }
 
@@ -66,6 +83,19 @@ static void read_rows(struct jpeg_decompress_struct *jpeg, guint8 *samples) {
   jpeg_finish_decompress(jpeg);
 }
 
+/* Reads every code, and makes as few pixels as libjpeg can. */
+static void skim(struct jpeg_decompress_struct *jpeg) {
+  jpeg->scale_denom = 8;
+  if (jpeg->jpeg_color_space == JCS_YCbCr)
+    jpeg->out_color_space = JCS_GRAYSCALE;
+  jpeg_start_decompress(jpeg);
+  JSAMPARRAY row = jpeg->mem->alloc_sarray((j_common_ptr)jpeg, JPOOL_IMAGE,
+                                           jpeg->output_width * jpeg->output_components, 1);
+  while (jpeg->output_scanline < jpeg->output_height)
+    jpeg_read_scanlines(jpeg, row, 1);
+  jpeg_finish_decompress(jpeg);
+}
+
 /* JPEG files hold the light that each ink lets through. */
 static void inks_to_rgb(GstClPicture *picture) {
   guint8 *samples = picture->samples;
@@ -86,6 +116,10 @@ static void decode(Decoder *self) {
   read_header(self);
   if (!gst_cl_reading_offer_size(self->reading, jpeg->image_width, jpeg->image_height))
     return;
+  if (self->only_checks) {
+    skim(jpeg);
+    return;
+  }
   if (jpeg->out_color_space == JCS_UNKNOWN) {
     gst_cl_reading_refuse(self->reading, "has %d channels of no known colour. Use grey or RGB.",
                           jpeg->num_components);
@@ -94,7 +128,8 @@ static void decode(Decoder *self) {
   if (!gst_cl_reading_allocate(self->reading, jpeg->num_components, 8))
     return;
 
-  const gboolean has_luma = jpeg->jpeg_color_space == JCS_YCbCr;
+  const gboolean has_luma =
+      jpeg->jpeg_color_space == JCS_YCbCr && !self->reading->request->only_samples;
   picture->lossy = TRUE;
   read_rows(jpeg, picture->samples);
   if (picture->channels == 4)
@@ -105,12 +140,11 @@ static void decode(Decoder *self) {
     jpeg->out_color_space = JCS_GRAYSCALE;
     read_rows(jpeg, picture->luma);
   }
-  if (self->has_stray_bytes)
-    gst_cl_picture_warn(picture, "has stray bytes. Some cameras write them, but so does damage.");
 }
 
-void gst_cl_read_jpeg(GstClReading *reading) {
+static void run_decoder(GstClReading *reading, gboolean only_checks) {
   Decoder *self = g_new0(Decoder, 1);
+  self->only_checks = only_checks;
   self->reading = reading;
   self->jpeg.err = jpeg_std_error(&self->errors);
   self->errors.error_exit = fail;
@@ -120,4 +154,19 @@ void gst_cl_read_jpeg(GstClReading *reading) {
     decode(self);
   jpeg_destroy_decompress(&self->jpeg);
   g_free(self);
+}
+
+void gst_cl_read_jpeg(GstClReading *reading) {
+  run_decoder(reading, FALSE);
+}
+
+gboolean gst_cl_jpeg_is_damaged(const guint8 *data, gsize size) {
+  GstClReading reading = {.request = &(GstClPictureRequest){0},
+                          .data = data,
+                          .size = size,
+                          .format = "JPEG",
+                          .picture = &(GstClPicture){.name = "The frame"}};
+  run_decoder(&reading, TRUE);
+  g_autoptr(GError) error = reading.error;
+  return error != NULL;
 }

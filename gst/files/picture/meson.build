@@ -9,6 +9,7 @@ sources += files(
   'png.c',
   'pnm.c',
   'reading.c',
+  'sample.c',
   'tiff.c',
   'tiffpage.c',
   'webp.c',

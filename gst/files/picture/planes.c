@@ -48,8 +48,10 @@ gpointer gst_cl_picture_grey(GstClPicture *picture, const GstVideoInfo *stream) 
                         "keeps its stored luma, and the stream's range is 16-235. That is right "
                         "if jpegenc made it from this stream. Other programs write the range "
                         "0-255, which is off by up to 20 levels: save theirs as a colour PNG.");
-  if (picture->luma || picture->channels == 1)
-    return g_memdup2(picture->luma ? picture->luma : picture->samples, pixels * picture->bits / 8);
+  if (picture->channels == 1)
+    return g_memdup2(picture->samples, pixels * picture->bits / 8);
+  if (picture->luma && !(stream && GST_VIDEO_INFO_IS_RGB(stream)))
+    return g_memdup2(picture->luma, pixels);
 
   gdouble red = 0.299;
   gdouble blue = 0.114;
