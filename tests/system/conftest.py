@@ -56,6 +56,6 @@ def browser():
 def network(tmp_path_factory):
     """A ResNet-18 of seeded random weights."""
     path = tmp_path_factory.mktemp("network") / "resnet-18.safetensors"
-    subprocess.run([sys.executable, Path(__file__).parents[1] / "check/vision/novelty/resnet.py", path],
-                   check=True)
+    script = Path(__file__).parents[1] / "check/vision/novelty/resnet.py"
+    subprocess.run([sys.executable, script, path], check=True)
     return path

@@ -8,6 +8,7 @@ subdir('stand-ins')
 system_suites = {
   'cameras': {'isolated': true},
   'commands': {'isolated': true},
+  'damage': {},
   'inspect': {},
   'jobs': {},
   'links': {},

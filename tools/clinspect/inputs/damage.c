@@ -5,6 +5,7 @@
 
 #include "chain.h"
 #include "cli.h"
+#include "sources/damage.h"
 
 /* By which a whole video may end before the duration that its container states. */
 #define SLACK (GST_SECOND / 2)
@@ -14,6 +15,8 @@ struct Damage {
   gchar *_Atomic sign; /* the first */
   gchar *file;
   GMutex lock;
+  GPtrArray *decoders;
+  GstElement *videorate;
   GstClockTime reached; /* in any stream of a container that states its duration, or 0 */
 };
 
@@ -23,6 +26,7 @@ static const struct {
   GstDebugLevel level;
 } complaints[] = {
     {"libav", "", "", GST_LEVEL_ERROR},
+    {"libav", "", "concealing", GST_LEVEL_INFO},
     {"videodecoder", "_gst_video_decoder_error", "", GST_LEVEL_WARNING},
     {"qtdemux", "", "short read", GST_LEVEL_WARNING},
     {"matroskademux", "", "parse error", GST_LEVEL_WARNING},
@@ -38,6 +42,13 @@ static void note(Damage *self, const gchar *sign) {
     g_free(copy);
 }
 
+static void note_complaint(Damage *self, const gchar *text) {
+  note(self, text);
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+  for (guint i = 0; i < self->decoders->len; i++)
+    gst_cl_damage_report(self->decoders->pdata[i]);
+}
+
 static void read_log(GstDebugCategory *category, GstDebugLevel level, const gchar *file,
                      const gchar *function, gint line, GObject *object, GstDebugMessage *message,
                      gpointer damage) {
@@ -46,7 +57,7 @@ static void read_log(GstDebugCategory *category, GstDebugLevel level, const gcha
         g_str_equal(gst_debug_category_get_name(category), complaints[i].category) &&
         strstr(function, complaints[i].function) &&
         strstr(gst_debug_message_get(message), complaints[i].text))
-      note(damage, gst_debug_message_get(message));
+      note_complaint(damage, gst_debug_message_get(message));
 }
 
 static GstPadProbeReturn note_time(GstPad *pad, GstPadProbeInfo *probe, gpointer damage) {
@@ -70,6 +81,13 @@ static void watch_element(GstBin *pipeline, GstBin *bin, GstElement *element, Da
     g_signal_connect(element, "pad-added", G_CALLBACK(watch_pad), self);
   if (g_str_equal(type, "GstFileSrc") && !self->file)
     g_object_get(element, "location", &self->file, NULL);
+  if (g_str_equal(type, "GstVideoRate"))
+    gst_object_replace((GstObject **)&self->videorate, GST_OBJECT(element));
+  if (gst_cl_is_video_decoder(element)) {
+    gst_object_ref(element);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    g_ptr_array_add(self->decoders, element);
+  }
 }
 
 static void watch_item(const GValue *item, gpointer damage) {
@@ -79,6 +97,8 @@ static void watch_item(const GValue *item, gpointer damage) {
 Damage *damage_watch(GstElement *pipeline) {
   Damage *self = g_new0(Damage, 1);
   self->pipeline = pipeline;
+  self->decoders = g_ptr_array_new_with_free_func(gst_object_unref);
+  gst_cl_damage_watch(GST_BIN(pipeline));
   g_autoptr(GstIterator) elements = gst_bin_iterate_recurse(GST_BIN(pipeline));
   gst_iterator_foreach(elements, watch_item, self);
   g_signal_connect(pipeline, "deep-element-added", G_CALLBACK(watch_element), self);
@@ -86,15 +106,24 @@ Damage *damage_watch(GstElement *pipeline) {
   if (!g_getenv("GST_DEBUG"))
     gst_debug_remove_log_function(gst_debug_log_default);
   gst_debug_set_default_threshold(MAX(gst_debug_get_default_threshold(), GST_LEVEL_WARNING));
+  if (!g_getenv("GST_DEBUG"))
+    gst_debug_set_threshold_for_name("libav", GST_LEVEL_INFO);
   gst_debug_add_log_function(read_log, self, NULL);
   return self;
 }
 
 void damage_free(Damage *self) {
   gst_debug_remove_log_function_by_data(self);
+  g_ptr_array_unref(self->decoders);
+  gst_clear_object(&self->videorate);
   g_free(self->sign);
   g_free(self->file);
   g_free(self);
+}
+
+gboolean damage_has_decoder(Damage *self) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+  return self->decoders->len > 0;
 }
 
 void damage_note_frame(Damage *self, GstBuffer *frame) {
@@ -129,6 +158,20 @@ static gboolean is_cut_ogg(const guint8 *bytes, gsize size) {
   return !(bytes[page + 5] & 4);
 }
 
+/* A transport stream is made of whole packets, which may have 4 bytes before or 16 behind them. */
+static gboolean is_cut_transport_stream(const guint8 *bytes, gsize size) {
+  static const struct { gsize length, sync; } packets[] = {{188, 0}, {192, 4}, {204, 0}};
+  for (guint i = 0; i < G_N_ELEMENTS(packets); i++) {
+    gsize count = 0;
+    while (count < 4 && (count + 1) * packets[i].length <= size &&
+           bytes[count * packets[i].length + packets[i].sync] == 0x47)
+      count++;
+    if (count == 4)
+      return size % packets[i].length != 0;
+  }
+  return FALSE;
+}
+
 /* These formats' demuxers take the duration from the frames that they find. */
 static gboolean is_cut(const gchar *path) {
   g_autoptr(GMappedFile) file = path && g_file_test(path, G_FILE_TEST_IS_REGULAR)
@@ -136,10 +179,19 @@ static gboolean is_cut(const gchar *path) {
                                     : NULL;
   const gsize size = file ? g_mapped_file_get_length(file) : 0;
   const guint8 *bytes = file ? (const guint8 *)g_mapped_file_get_contents(file) : NULL;
-  return size > 8 && (is_cut_avi(bytes, size) || is_cut_ogg(bytes, size));
+  return size > 8 && (is_cut_avi(bytes, size) || is_cut_ogg(bytes, size) ||
+                      is_cut_transport_stream(bytes, size));
 }
 
 gboolean damage_check(Damage *self, gboolean ended, GError **error) {
+  guint64 dropped = 0;
+  if (self->videorate)
+    g_object_get(self->videorate, "drop", &dropped, NULL);
+  if (dropped > 0)
+    return cli_fail(error,
+                    "videorate dropped %" G_GUINT64_FORMAT
+                    " frames, which were not inspected. Take it out of the source.",
+                    dropped);
   gint64 duration = 0;
   if (ended && self->reached > 0 &&
       gst_element_query_duration(self->pipeline, GST_FORMAT_TIME, &duration) &&

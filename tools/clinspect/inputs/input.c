@@ -48,11 +48,15 @@ void input_free(Input *input) {
 }
 
 GstSample *input_wait(Input *input, GError **error) {
-  GstSample *frame = NULL;
   while (!cli_interrupted()) {
-    const InputEvent event = input->next(input, &frame, error);
-    if (event != INPUT_IDLE && event != INPUT_OPENED)
-      return frame;
+    g_autoptr(GstSample) frame = NULL;
+    g_autoptr(GError) cause = NULL;
+    const InputEvent event = input->next(input, &frame, &cause);
+    if (event == INPUT_IDLE || event == INPUT_OPENED || event == INPUT_UNREADABLE)
+      continue;
+    if (cause)
+      g_propagate_error(error, g_steal_pointer(&cause));
+    return g_steal_pointer(&frame);
   }
   cli_fail(error, "Interrupted.");
   return NULL;

@@ -9,6 +9,8 @@ typedef enum {
   INPUT_IDLE,   /* Nothing came for a moment. */
   INPUT_OPENED, /* A frame could come now, though a triggered camera waits for its trigger. */
   INPUT_LOST,   /* The camera dropped out, for the reason in the error. Later calls reopen it. */
+  /* A picture cannot be read, for the reason in the error. Its sample has only `info`. */
+  INPUT_UNREADABLE,
   INPUT_ENDED,
   INPUT_FAILED,
 } InputEvent;

@@ -1,144 +1,130 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A picture, or a folder of them: every page is a frame, of its own size. */
-#include <math.h>
-
+/* A picture, or a folder of them: every page is a frame, of its own size. Threads decode the next
+ * few files while one is inspected. */
 #include "cli.h"
 #include "files/picture.h"
+#include "inputs/folder.h"
 #include "inputs/input.h"
 
 #define SECONDS_ON_SCREEN 0.4
+#define MAX_BYTES_AHEAD (256 << 20)
+
+/* One page, on its way from its file to a frame. */
+typedef struct {
+  gchar *name, *path;
+  GBytes *contents; /* kept while further pages follow */
+  guint number, pages;
+  GstSample *frame;
+  GError *error;
+  gchar *warning;
+  gboolean is_animated, is_decoded;
+} Page;
 
 typedef struct {
   Input input;
   gchar *root;
   GPtrArray *names; /* paths from the root */
-  GBytes *contents; /* of the file whose pages are being read */
-  guint page, pages;
   gint64 due;
+
+  GThreadPool *decoders;
+  GQueue pages; /* in order, decoded or not */
+  guint next_name;
+  gsize largest; /* of the frames so far, in bytes */
+  GMutex lock;
+  GCond decoded;
 } Pictures;
 
-static GPtrArray *list_folder(const gchar *folder, GError **error) {
-  g_autoptr(GDir) listing = g_dir_open(folder, 0, error);
-  if (!listing)
-    return NULL;
-  GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-  for (const gchar *name; (name = g_dir_read_name(listing));)
-    g_ptr_array_add(names, g_strdup(name));
-  g_ptr_array_sort(names, cli_compare_names);
-  return names;
+static void free_page(Page *page) {
+  g_free(page->name);
+  g_free(page->path);
+  g_bytes_unref(page->contents);
+  g_clear_pointer(&page->frame, gst_sample_unref);
+  g_clear_error(&page->error);
+  g_free(page->warning);
+  g_free(page);
 }
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Page, free_page)
 
-static const gchar *reason_to_skip(const gchar *folder, const gchar *name, const gchar *path) {
-  g_autofree gchar *report = g_build_filename(folder, "results.jsonl", NULL);
-  if (*name == '.')
-    return "it is hidden";
-  if (!g_file_test(path, G_FILE_TEST_IS_DIR))
-    return gst_cl_is_picture_name(name) ? NULL : "its name is not a picture's";
-  if (g_file_test(path, G_FILE_TEST_IS_SYMLINK))
-    return "it is a link to a folder";
-  if ((g_str_equal(name, "annotated") || g_str_equal(name, "rejects")) &&
-      g_file_test(report, G_FILE_TEST_EXISTS))
-    return "it holds an earlier inspection's pictures";
-  return NULL;
-}
-
-static gboolean find_pictures(Pictures *self, const gchar *below, GError **error) {
-  g_autofree gchar *folder = g_build_filename(self->root, below, NULL);
-  g_autoptr(GPtrArray) names = list_folder(folder, error);
-  for (guint i = 0; names && i < names->len; i++) {
-    g_autofree gchar *name = g_build_filename(below, names->pdata[i], NULL);
-    g_autofree gchar *path = g_build_filename(self->root, name, NULL);
-    const gchar *reason = reason_to_skip(folder, names->pdata[i], path);
-    if (reason)
-      cli_say("%s is skipped: %s.", path, reason);
-    else if (!g_file_test(path, G_FILE_TEST_IS_DIR))
-      g_ptr_array_add(self->names, g_steal_pointer(&name));
-    else if (!find_pictures(self, name, error))
-      return FALSE;
-  }
-  return names != NULL;
-}
-
-/* A job that sees only brightness gets the grey levels that a reference made from the same file
- * has. The chroma beside them is for the annotated copy. */
-static GstVideoFormat choose_format(const GstClPicture *picture, const GstCaps *wanted) {
-  g_autoptr(GstCaps) rgb = gst_caps_from_string("video/x-raw,format=RGB");
-  if (gst_cl_picture_has_colour(picture) && wanted && gst_caps_can_intersect(wanted, rgb))
-    return GST_VIDEO_FORMAT_RGB;
-  if (picture->bits == 16)
-    return GST_VIDEO_FORMAT_GRAY16_LE;
-  return gst_cl_picture_has_colour(picture) ? GST_VIDEO_FORMAT_Y444 : GST_VIDEO_FORMAT_GRAY8;
-}
-
-static guint8 *row_of(GstVideoFrame *frame, guint plane, gint y) {
-  return (guint8 *)frame->data[plane] + (gsize)y * frame->info.stride[plane];
-}
-
-static void fill_row(const GstClPicture *picture, gconstpointer grey, GstVideoFrame *frame,
-                     gint y) {
-  guint8 *row = row_of(frame, 0, y);
-  for (gsize x = 0, at = (gsize)y * picture->width; x < (gsize)picture->width; x++, at++) {
-    const gsize first = at * picture->channels;
-    if (GST_VIDEO_INFO_IS_RGB(&frame->info)) {
-      for (gsize i = 0; i < 3; i++)
-        row[3 * x + i] =
-            gst_cl_picture_get(picture, picture->samples, first + i) * 255 / picture->white;
-      continue;
-    }
-    const gint luma = (gint)gst_cl_picture_get(picture, grey, at);
-    if (picture->bits == 16) {
-      GST_WRITE_UINT16_LE(row + 2 * x, luma);
-      continue;
-    }
-    row[x] = luma;
-    if (GST_VIDEO_INFO_IS_YUV(&frame->info)) {
-      const guint8 *rgb = (const guint8 *)picture->samples + first;
-      row_of(frame, 1, y)[x] = CLAMP(lround(128 + (rgb[2] - luma) / 1.772), 0, 255);
-      row_of(frame, 2, y)[x] = CLAMP(lround(128 + (rgb[0] - luma) / 1.402), 0, 255);
-    }
-  }
-}
-
-static GstSample *make_frame(GstClPicture *picture, const GstCaps *wanted, GstStructure *origin) {
-  GstVideoInfo info;
-  gst_video_info_set_format(&info, choose_format(picture, wanted), picture->width, picture->height);
-  if (GST_VIDEO_INFO_IS_YUV(&info))
-    gst_video_colorimetry_from_string(&info.colorimetry, "1:4:0:0");
-  g_autofree gpointer grey =
-      GST_VIDEO_INFO_IS_RGB(&info) ? NULL : gst_cl_picture_grey(picture, NULL);
-  g_autoptr(GstBuffer) buffer = gst_buffer_new_wrapped(g_malloc0(info.size), info.size);
-  GstVideoFrame frame;
-  gst_video_frame_map(&frame, &info, buffer, GST_MAP_WRITE);
-  for (gint y = 0; y < picture->height; y++)
-    fill_row(picture, grey, &frame, y);
-  gst_video_frame_unmap(&frame);
-  g_autoptr(GstCaps) caps = gst_video_info_to_caps(&info);
-  return gst_sample_new(buffer, caps, NULL, origin);
-}
-
-static GstSample *read_page(Pictures *self, const gchar *name, const gchar *path, GError **error) {
-  if (!self->contents && !(self->contents = gst_cl_read_file("Picture", path, error)))
-    return NULL;
-  const GstClPictureRequest request = {.role = "Picture", .path = path, .page = self->page};
-  g_autoptr(GstClPicture) picture = gst_cl_picture_decode(self->contents, &request, error);
-  if (!picture)
-    return NULL;
-  self->pages = picture->pages;
-
-  g_autofree gchar *source = g_utf8_make_valid(name, -1);
-  g_autofree gchar *file = g_utf8_make_valid(path, -1);
+static GstStructure *describe_origin(const Page *page) {
+  g_autofree gchar *source = g_utf8_make_valid(page->name, -1);
+  g_autofree gchar *file = g_utf8_make_valid(page->path, -1);
   GstStructure *origin = gst_structure_new("origin", "source", G_TYPE_STRING, source, "file",
                                            G_TYPE_STRING, file, NULL);
-  if (picture->pages > 1)
-    gst_structure_set(origin, "page", G_TYPE_UINT, self->page, NULL);
-  GstSample *frame = make_frame(picture, self->input.wanted, origin);
-  if (picture->animated) {
-    cli_say("%s was not inspected whole: of an animation, only the first frame is read.", path);
-    self->input.unreadable++;
-  } else if (picture->warning) {
-    cli_say("%s", picture->warning);
+  if (page->pages > 1)
+    gst_structure_set(origin, "page", G_TYPE_UINT, page->number, NULL);
+  return origin;
+}
+
+/* The elements take colour in 8 bits only. So a picture with more keeps its depth instead, unless
+ * the job prefers colour. */
+static gboolean prefers_colour(const GstCaps *wanted) {
+  if (!wanted || gst_caps_is_empty(wanted) || gst_caps_is_any(wanted))
+    return FALSE;
+  g_autoptr(GstCaps) first = gst_caps_fixate(gst_caps_copy(wanted));
+  const gchar *format = gst_structure_get_string(gst_caps_get_structure(first, 0), "format");
+  return format && !g_str_has_prefix(format, "GRAY");
+}
+
+static void decode_page(gpointer data, gpointer pictures) {
+  Page *page = data;
+  Pictures *self = pictures;
+  const GstClPictureRequest request = {
+      .role = "Picture", .path = page->path, .page = page->number, .only_samples = TRUE};
+  if (!page->contents)
+    page->contents = gst_cl_read_file(request.role, page->path, &page->error);
+  g_autoptr(GstClPicture) picture =
+      page->contents ? gst_cl_picture_decode(page->contents, &request, &page->error) : NULL;
+  if (picture) {
+    page->pages = picture->pages;
+    page->is_animated = picture->animated;
+    page->warning = g_steal_pointer(&picture->warning);
+    page->frame = gst_cl_picture_to_sample(picture, prefers_colour(self->input.wanted),
+                                           describe_origin(page));
   }
-  return frame;
+  if (page->number >= page->pages)
+    g_clear_pointer(&page->contents, g_bytes_unref);
+
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+  page->is_decoded = TRUE;
+  g_cond_signal(&self->decoded);
+}
+
+static Page *start_page(Pictures *self, const gchar *name, const Page *before) {
+  Page *page = g_new(Page, 1);
+  *page = (Page){g_strdup(name), g_build_filename(self->root, name, NULL), .number = 1};
+  if (before) {
+    page->contents = g_bytes_ref(before->contents);
+    page->number = before->number + 1;
+    page->pages = before->pages;
+  }
+  g_thread_pool_push(self->decoders, page, NULL);
+  return page;
+}
+
+/* Until a frame has shown how large they are, one file is decoded at a time. */
+static void read_ahead(Pictures *self) {
+  const guint most =
+      self->largest ? CLAMP(MAX_BYTES_AHEAD / self->largest, 1, 2 * g_get_num_processors()) : 1;
+  while (self->pages.length < most && self->next_name < self->names->len)
+    g_queue_push_tail(&self->pages, start_page(self, self->names->pdata[self->next_name++], NULL));
+}
+
+static Page *take_page(Pictures *self) {
+  read_ahead(self);
+  Page *page = g_queue_pop_head(&self->pages);
+  g_mutex_lock(&self->lock);
+  while (!page->is_decoded)
+    g_cond_wait(&self->decoded, &self->lock);
+  g_mutex_unlock(&self->lock);
+
+  if (page->frame)
+    self->largest = MAX(self->largest, gst_buffer_get_size(gst_sample_get_buffer(page->frame)));
+  if (page->contents)
+    g_queue_push_head(&self->pages, start_page(self, page->name, page));
+  else
+    self->input.done++;
+  read_ahead(self);
+  return page;
 }
 
 static InputEvent next(Input *input, GstSample **frame, GError **error) {
@@ -150,29 +136,32 @@ static InputEvent next(Input *input, GstSample **frame, GError **error) {
     return INPUT_IDLE;
   }
 
-  const gchar *name = self->names->pdata[input->done];
-  g_autofree gchar *path = g_build_filename(self->root, name, NULL);
-  g_autoptr(GError) cause = NULL;
-  self->page++;
-  if (!(*frame = read_page(self, name, path, &cause))) {
-    g_autofree gchar *page = g_strdup_printf(", page %u,", self->page);
-    cli_say("%s%s was not inspected: %s", path, self->page > 1 ? page : "", cause->message);
-    input->unreadable++;
-  }
-  if (self->page >= self->pages) {
-    g_clear_pointer(&self->contents, g_bytes_unref);
-    self->page = self->pages = 0;
-    input->done++;
-  }
+  g_autoptr(Page) page = take_page(self);
   self->due = g_get_monotonic_time() + MAX(SECONDS_ON_SCREEN, 3.0 / input->total) * G_USEC_PER_SEC;
-  return *frame ? INPUT_FRAME : INPUT_IDLE;
+  input->unreadable += page->error || page->is_animated;
+  if (page->error) {
+    g_autofree gchar *number = g_strdup_printf(", page %u,", page->number);
+    cli_say("%s%s was not inspected: %s", page->path, page->number > 1 ? number : "",
+            page->error->message);
+    *frame = gst_sample_new(NULL, NULL, NULL, describe_origin(page));
+    g_propagate_error(error, g_steal_pointer(&page->error));
+    return INPUT_UNREADABLE;
+  }
+  if (page->is_animated)
+    cli_say("%s was not inspected whole: of an animation, only the first frame is read.",
+            page->path);
+  else if (page->warning)
+    cli_say("%s", page->warning);
+  *frame = g_steal_pointer(&page->frame);
+  return INPUT_FRAME;
 }
 
 static void free_pictures(Input *input) {
   Pictures *self = (Pictures *)input;
+  g_thread_pool_free(self->decoders, TRUE, TRUE);
+  g_queue_clear_full(&self->pages, (GDestroyNotify)free_page);
   g_free(self->root);
   g_ptr_array_unref(self->names);
-  g_clear_pointer(&self->contents, g_bytes_unref);
   g_free(self);
 }
 
@@ -185,9 +174,10 @@ Input *input_open_pictures(const gchar *path, GError **error) {
   g_autoptr(Input) input = &self->input;
   *input = (Input){next, free_pictures, .is_pictures = TRUE, .is_file = TRUE};
   self->names = g_ptr_array_new_with_free_func(g_free);
+  self->decoders = g_thread_pool_new(decode_page, self, (gint)g_get_num_processors(), FALSE, NULL);
   if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
     self->root = g_strdup(path);
-    if (!find_pictures(self, "", error))
+    if (!folder_find_pictures(path, self->names, error))
       return NULL;
   } else {
     self->root = strchr(path, '/') ? g_path_get_dirname(path) : g_strdup("");

@@ -5,6 +5,7 @@
 
 #include "chain.h"
 #include "cli.h"
+#include "inputs/capture.h"
 #include "inputs/damage.h"
 #include "inputs/input.h"
 
@@ -17,33 +18,61 @@
 typedef struct {
   Input input;
   gchar *elements;
-  gboolean is_uri, is_triggered;
+  gboolean is_uri, is_triggered, is_network_camera;
   gint is_closed; /* to further frames; atomic */
 
   GstElement *pipeline; /* NULL while the camera is away */
   GstAppSink *sink;
   Damage *damage;
+  Capture capture;
   gchar *trouble;
   gboolean is_live, is_open, has_worked, is_lost;
   gint64 last_activity;
 } Stream;
 
-/* A camera has few buffers, and may fill one again while it is still being read. */
 static GstPadProbeReturn take_frame(GstPad *pad, GstPadProbeInfo *probe, gpointer data) {
   Stream *self = data;
   if (g_atomic_int_get(&self->is_closed))
     return GST_PAD_PROBE_DROP;
-  GstBuffer *original = probe->data;
-  const gsize size = MAX(1, gst_buffer_get_size(original));
+  const gsize size = MAX(1, gst_buffer_get_size(probe->data));
   gst_app_sink_set_max_buffers(
       self->sink, self->input.is_file  ? 4
                   : self->is_triggered ? MAX(4, MAX_TRIGGERED_BYTES / size)
                                        : CLAMP(MAX_WAITING_BYTES / size, 4, MAX_WAITING_FRAMES));
-  if (!self->input.is_file) {
-    probe->data = gst_buffer_copy_deep(original);
-    gst_buffer_unref(original);
-  }
+  if (!self->input.is_file)
+    probe->data =
+        capture_take(&self->capture, probe->data, GST_BASE_SINK(self->sink), self->is_live);
   return GST_PAD_PROBE_OK;
+}
+
+static gboolean is_made_by(GstElement *element, const gchar *factory) {
+  return gst_element_get_factory(element) &&
+         g_str_equal(GST_OBJECT_NAME(gst_element_get_factory(element)), factory);
+}
+
+static gboolean has_default(GstElement *element, const gchar *name) {
+  GParamSpec *pspec = g_object_class_find_property(G_OBJECT_GET_CLASS(element), name);
+  g_auto(GValue) value = G_VALUE_INIT;
+  g_object_get_property(G_OBJECT(element), name, &value);
+  return g_param_value_defaults(pspec, &value);
+}
+
+/* Over UDP packets get lost, and hardware decoders do not tell when they conceal that. */
+static void prefer_safe_settings(GstBin *pipeline, GstBin *parent, GstElement *element,
+                                 Stream *self) {
+  if (g_object_class_find_property(G_OBJECT_GET_CLASS(element), "force-sw-decoders"))
+    g_object_set(element, "force-sw-decoders", TRUE, NULL);
+  if (!is_made_by(element, "rtspsrc"))
+    return;
+  g_autofree gchar *location = NULL;
+  g_object_get(element, "location", &location, NULL);
+  if (location && gst_uri_has_protocol(location, "rtsp") && has_default(element, "protocols"))
+    gst_util_set_object_arg(G_OBJECT(element), "protocols", "tcp");
+  self->is_network_camera = TRUE;
+}
+
+static void prepare_item(const GValue *item, gpointer self) {
+  prefer_safe_settings(NULL, NULL, g_value_get_object(item), self);
 }
 
 /* The job's own formats come first. Others are converted. */
@@ -70,11 +99,15 @@ static gboolean open_stream(Stream *self, GError **error) {
   offer_formats(self);
   /* If aravissrc is made to wait, its camera writes into the frames that it is handing over. But
    * the timestamps of a triggered one would not show that a frame was dropped. */
-  self->is_triggered = strstr(self->elements, "TriggerMode=On") != NULL;
+  self->is_triggered =
+      g_regex_match_simple("TriggerMode=On|\\strigger\\s*=", self->elements, G_REGEX_RAW, 0);
   gst_app_sink_set_drop(self->sink, !self->is_uri && !self->is_triggered &&
                                         strstr(self->elements, "aravissrc"));
   gst_pad_add_probe(GST_BASE_SINK_PAD(self->sink), GST_PAD_PROBE_TYPE_BUFFER, take_frame, self,
                     NULL);
+  g_autoptr(GstIterator) elements = gst_bin_iterate_recurse(GST_BIN(self->pipeline));
+  gst_iterator_foreach(elements, prepare_item, self);
+  g_signal_connect(self->pipeline, "deep-element-added", G_CALLBACK(prefer_safe_settings), self);
   self->damage = damage_watch(self->pipeline);
 
   GstStateChangeReturn state = gst_element_set_state(self->pipeline, GST_STATE_PAUSED);
@@ -95,6 +128,7 @@ static void close_stream(Stream *self) {
   gst_clear_object(&self->sink);
   gst_clear_object(&self->pipeline);
   g_clear_pointer(&self->damage, damage_free);
+  capture_clear(&self->capture);
   g_clear_pointer(&self->trouble, g_free);
   self->last_activity = g_get_monotonic_time();
 }
@@ -132,6 +166,7 @@ static void note_progress(Stream *self, GstSample *frame) {
     self->input.total = MAX(0, duration);
   self->input.done = GST_CLOCK_TIME_IS_VALID(time) ? time : 0;
   self->last_activity = g_get_monotonic_time();
+  self->input.is_compressed = damage_has_decoder(self->damage);
   self->is_open = self->has_worked = TRUE;
   self->is_lost = FALSE;
 }
@@ -188,7 +223,7 @@ static InputEvent next(Input *input, GstSample **frame, GError **error) {
     return INPUT_ENDED;
   if (self->trouble)
     return give_up(self, self->trouble, error);
-  if (ended && self->input.is_camera && self->is_uri && input->endless)
+  if (ended && self->input.is_camera && (self->is_uri || self->is_network_camera) && input->endless)
     return give_up(self, "The camera ended its stream.", error);
   if (ended)
     return self->input.is_camera || damage_check(self->damage, TRUE, error) ? INPUT_ENDED

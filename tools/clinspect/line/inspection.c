@@ -105,6 +105,7 @@ static gboolean inspect_all(Inspection *self, GError **error) {
         return FALSE;
       break;
     case INPUT_IDLE:
+    case INPUT_UNREADABLE:
       break;
     case INPUT_OPENED:
       /* A triggered camera sends a frame only when the PLC has seen that all is ready. */

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "inputs/capture.h"
+
+#include <gst/video/video.h>
+
+/* A source whose timestamps say more than this has a clock of its own. */
+#define MAX_AGE (60 * GST_SECOND)
+
+/* A camera has few buffers, and may fill one again while it is still being read. */
+static gboolean can_be_kept(Capture *self, GstBuffer *frame) {
+  if (frame->pool && gst_object_replace((GstObject **)&self->known_pool, GST_OBJECT(frame->pool))) {
+    g_autoptr(GstStructure) config = gst_buffer_pool_get_config(frame->pool);
+    guint most = 0;
+    gst_buffer_pool_config_get_params(config, NULL, NULL, NULL, &most);
+    const GType type = G_OBJECT_TYPE(frame->pool);
+    self->is_unlimited =
+        most == 0 && (type == GST_TYPE_BUFFER_POOL || type == GST_TYPE_VIDEO_BUFFER_POOL);
+  }
+  return frame->pool && self->is_unlimited;
+}
+
+static void drop_copies(Capture *self) {
+  if (self->copies)
+    gst_buffer_pool_set_active(self->copies, FALSE);
+  gst_clear_object(&self->copies);
+}
+
+/* From a pool, since fresh memory costs more than the copy does. */
+static GstBuffer *copy_frame(Capture *self, GstBuffer *frame) {
+  const gsize size = gst_buffer_get_size(frame);
+  if (!self->copies || size != self->size) {
+    drop_copies(self);
+    self->copies = gst_buffer_pool_new();
+    self->size = size;
+    GstStructure *config = gst_buffer_pool_get_config(self->copies);
+    gst_buffer_pool_config_set_params(config, NULL, size, 0, 0);
+    gst_buffer_pool_set_config(self->copies, config);
+    gst_buffer_pool_set_active(self->copies, TRUE);
+  }
+  GstBuffer *copy = NULL;
+  GstMapInfo map;
+  if (size == 0 || gst_buffer_pool_acquire_buffer(self->copies, &copy, NULL) != GST_FLOW_OK)
+    return gst_buffer_copy_deep(frame);
+  gst_buffer_map(copy, &map, GST_MAP_WRITE);
+  gst_buffer_extract(frame, 0, map.data, size);
+  gst_buffer_unmap(copy, &map);
+  gst_buffer_copy_into(copy, frame, GST_BUFFER_COPY_METADATA, 0, -1);
+  return copy;
+}
+
+/* A live source stamps a frame with the running time of its exposure. */
+static GstClockTime age_of(GstBuffer *frame, GstBaseSink *sink) {
+  const GstClockTime now = gst_element_get_current_running_time(GST_ELEMENT(sink));
+  const GstClockTime exposed =
+      sink->segment.format == GST_FORMAT_TIME
+          ? gst_segment_to_running_time(&sink->segment, GST_FORMAT_TIME, GST_BUFFER_PTS(frame))
+          : GST_CLOCK_TIME_NONE;
+  return GST_CLOCK_TIME_IS_VALID(now) && exposed < now && now - exposed < MAX_AGE ? now - exposed
+                                                                                  : 0;
+}
+
+GstBuffer *capture_take(Capture *self, GstBuffer *frame, GstBaseSink *sink, gboolean is_live) {
+  static GstStaticCaps unix_time = GST_STATIC_CAPS("timestamp/x-unix");
+  g_autoptr(GstCaps) reference = gst_static_caps_get(&unix_time);
+  const GstClockTime captured =
+      g_get_real_time() * GST_USECOND - (is_live ? age_of(frame, sink) : 0);
+  if (!can_be_kept(self, frame)) {
+    g_autoptr(GstBuffer) original = frame;
+    frame = copy_frame(self, original);
+  }
+  frame = gst_buffer_make_writable(frame);
+  if (!gst_buffer_get_reference_timestamp_meta(frame, reference))
+    gst_buffer_add_reference_timestamp_meta(frame, reference, captured, GST_CLOCK_TIME_NONE);
+  return frame;
+}
+
+void capture_clear(Capture *self) {
+  drop_copies(self);
+  gst_clear_object(&self->known_pool);
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Takes a frame over from a camera: makes it safe to keep, and stamps it with its time. */
+#pragma once
+
+#include <gst/base/gstbasesink.h>
+
+/* All zeros at the start. */
+typedef struct {
+  GstBufferPool *copies;
+  gsize size;                /* of each of them */
+  GstBufferPool *known_pool; /* the last one that a frame came from */
+  gboolean is_unlimited;     /* that pool makes as many buffers as are needed */
+} Capture;
+
+/* Takes `frame`, which is arriving at `sink`. The one that it returns has a reference timestamp of
+ * "timestamp/x-unix": its exposure if a live source tells that, and else the present. */
+GstBuffer *capture_take(Capture *capture, GstBuffer *frame, GstBaseSink *sink, gboolean is_live);
+
+void capture_clear(Capture *capture);
