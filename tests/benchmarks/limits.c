@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "cl/memory/frame.h"
+#include "cl/open.h"
 
 #define REPEATS 400
 

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "cl/open.h"
+
 Engine *engine_new(const gchar *device, gint bit_depth, GError **error) {
   g_autoptr(Engine) self = g_new0(Engine, 1);
   self->bit_depth = bit_depth;
