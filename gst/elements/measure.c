@@ -16,6 +16,8 @@
 #include "base/numbers.h"
 #include "vision/measure/gauge.h"
 
+#define TOO_THIN "too thin to measure at this magnification and focus"
+
 enum { POLARITY_BOTH, POLARITY_DARK, POLARITY_BRIGHT };
 
 G_DECLARE_FINAL_TYPE(GstClMeasure, gst_cl_measure, GST, CL_MEASURE, GstClFilter)
@@ -23,7 +25,7 @@ G_DECLARE_FINAL_TYPE(GstClMeasure, gst_cl_measure, GST, CL_MEASURE, GstClFilter)
 struct _GstClMeasure {
   GstClFilter parent;
   gchar *line, *circle;
-  gint band, polarity;
+  gint band, polarity, chamfer;
   gdouble reach, contrast, mm_per_pixel;
 
   GstClGauge gauge;
@@ -37,6 +39,12 @@ G_DEFINE_ENUM_TYPE(GstClMeasurePolarity, gst_cl_measure_polarity,
                    {POLARITY_DARK, "Where it gets darker, along the line or outwards", "dark"},
                    {POLARITY_BRIGHT, "Where it gets brighter, along the line or outwards",
                     "bright"})
+
+G_DEFINE_ENUM_TYPE(GstClMeasureChamfer, gst_cl_measure_chamfer,
+                   {GST_CL_CHAMFER_AUTO, "The outer; of a circle that is dark inside, the nearer",
+                    "auto"},
+                   {GST_CL_CHAMFER_OUTER, "The outer, as for a shaft or a plate", "outer"},
+                   {GST_CL_CHAMFER_INNER, "The inner, as for a bore or a slot", "inner"})
 
 static gboolean read_shape(const GstClMeasure *self, GstClShape *shape, GError **error) {
   *shape = (GstClShape){self->circle != NULL, .band = self->band, .reach = self->reach};
@@ -73,7 +81,7 @@ static void release(GstClFilter *filter) {
 }
 
 static gboolean enqueue(GstClFilter *filter, GstClTask *task, GError **error) {
-  *(gfloat **)task->notes =
+  *(const gfloat **)task->notes =
       gst_cl_gauge_enqueue(&GST_CL_MEASURE(filter)->gauge, task->queue, task->in);
   return TRUE;
 }
@@ -90,38 +98,51 @@ static void set_numbers(GstClResult *result, const gchar *field, const gdouble *
   gst_structure_take_value(result->fields, field, &list);
 }
 
-static void report_line(const GstClGauge *gauge, gfloat *profiles, GstClEdgeKind kind, gdouble unit,
-                        GstClResult *result) {
-  g_autoptr(GArray) edges = gst_cl_gauge_find_edges(gauge, profiles, kind);
-  g_autofree gdouble *places = g_new(gdouble, edges->len);
+static void report_line(const GstClMeasure *self, const gfloat *levels, GstClEdgeKind kind,
+                        gdouble unit, GstClResult *result) {
+  g_autoptr(GArray) edges = gst_cl_gauge_find_edges(&self->gauge, levels, kind);
+  g_autofree gdouble *positions = g_new(gdouble, edges->len);
   for (guint i = 0; i < edges->len; i++)
-    places[i] = unit * g_array_index(edges, GstClEdge, i).place;
-  set_numbers(result, "line", gauge->shape.numbers, 4);
-  set_numbers(result, "edges", places, edges->len);
+    positions[i] = unit * g_array_index(edges, GstClEdge, i).position;
+  set_numbers(result, "line", self->gauge.shape.numbers, 4);
+  set_numbers(result, "edges", positions, edges->len);
   gst_structure_set(result->fields, "edge-count", G_TYPE_INT, edges->len, NULL);
   if (edges->len == 0)
     gst_cl_result_break(result, "no edge on the line");
-  if (edges->len > 1)
-    gst_structure_set(result->fields, "distance", G_TYPE_DOUBLE, places[edges->len - 1] - places[0],
-                      NULL);
+  if (edges->len < 2)
+    return;
+
+  const gboolean counted = gst_cl_analyser_expects(self, "edge-count");
+  const gboolean judged = gst_cl_analyser_expects(self, "distance");
+  const GstClEdge *ends = &g_array_index(edges, GstClEdge, 0);
+  if (edges->len > 2 && judged && !counted)
+    gst_cl_result_break(result, "edge-count is %u, expected 2 for a distance", edges->len);
+  if (edges->len > 2 || !ends[0].too_thin || !ends[1].too_thin ||
+      ends[0].height * ends[1].height > 0)
+    gst_structure_set(result->fields, "distance", G_TYPE_DOUBLE,
+                      positions[edges->len - 1] - positions[0], NULL);
+  else if (judged || !counted)
+    gst_cl_result_break(result, "what crosses the line is " TOO_THIN);
 }
 
-static void report_circle(const GstClGauge *gauge, gfloat *profiles, GstClEdgeKind kind,
+static void report_circle(const GstClMeasure *self, const gfloat *levels, GstClEdgeKind kind,
                           gdouble unit, GstClResult *result) {
   GstClCircle circle;
-  set_numbers(result, "circle", gauge->shape.numbers, 3);
-  if (gst_cl_gauge_find_circle(gauge, profiles, kind, &circle))
+  set_numbers(result, "circle", self->gauge.shape.numbers, 3);
+  if (!gst_cl_gauge_find_circle(&self->gauge, levels, kind, &circle))
+    gst_cl_result_break(result, "no round edge within reach of the circle");
+  else if (circle.too_thin)
+    gst_cl_result_break(result, "the ring is " TOO_THIN);
+  else
     gst_structure_set(result->fields, "cx", G_TYPE_DOUBLE, circle.x, "cy", G_TYPE_DOUBLE, circle.y,
                       "diameter", G_TYPE_DOUBLE, unit * 2 * circle.radius, "roundness",
                       G_TYPE_DOUBLE, unit * circle.roundness, "coverage", G_TYPE_DOUBLE,
                       circle.coverage, NULL);
-  else
-    gst_cl_result_break(result, "no round edge within reach of the circle");
 }
 
 static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
   const GstClMeasure *self = GST_CL_MEASURE(filter);
-  const GstClEdgeKind kind = {self->contrast, (gint[]){0, -1, 1}[self->polarity]};
+  const GstClEdgeKind kind = {self->contrast, (gint[]){0, -1, 1}[self->polarity], self->chamfer};
   const gboolean metric = self->mm_per_pixel > 0;
   gst_structure_set(task->result->fields, "unit", G_TYPE_STRING, metric ? "mm" : "px", "band",
                     G_TYPE_INT, self->band, NULL);
@@ -129,7 +150,7 @@ static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
     gst_structure_set(task->result->fields, "mm-per-pixel", G_TYPE_DOUBLE, self->mm_per_pixel,
                       NULL);
   (self->gauge.shape.round ? report_circle : report_line)(
-      &self->gauge, *(gfloat **)task->notes, kind, metric ? self->mm_per_pixel : 1, task->result);
+      self, *(const gfloat **)task->notes, kind, metric ? self->mm_per_pixel : 1, task->result);
   return TRUE;
 }
 
@@ -175,6 +196,10 @@ static void gst_cl_measure_class_init(GstClMeasureClass *klass) {
   gst_cl_install(klass, GstClMeasure, polarity,
                  g_param_spec_enum("polarity", "Polarity", "Which edges count",
                                    gst_cl_measure_polarity_get_type(), POLARITY_BOTH, GST_CL_LIVE));
+  gst_cl_install(klass, GstClMeasure, chamfer,
+                 g_param_spec_enum("chamfer", "Chamfer", "Which edge of a chamfer is measured",
+                                   gst_cl_measure_chamfer_get_type(), GST_CL_CHAMFER_AUTO,
+                                   GST_CL_LIVE));
   gst_cl_install(klass, GstClMeasure, mm_per_pixel,
                  g_param_spec_double("mm-per-pixel", "Millimetres a pixel",
                                      "Give lengths in millimetres; with 0 they are in pixels", 0,

@@ -4,9 +4,9 @@
 #include "measure/strands.h"
 
 /* Bilinear, which blurs an edge but does not move it. A sampler's weights would be too coarse. */
-INLINE float level_at(INPUT(in), float2 place) {
-  const int x = (int)place.x - (place.x < 0), y = (int)place.y - (place.y < 0);
-  const float2 part = place - (float2)(x, y);
+INLINE float level_at(INPUT(in), float2 position) {
+  const int x = (int)position.x - (position.x < 0), y = (int)position.y - (position.y < 0);
+  const float2 part = position - (float2)(x, y);
   const float2 left = (float2)(load_pixel(FRAME(in), x, y), load_pixel(FRAME(in), x, y + 1));
   const float2 right =
       (float2)(load_pixel(FRAME(in), x + 1, y), load_pixel(FRAME(in), x + 1, y + 1));
@@ -14,17 +14,13 @@ INLINE float level_at(INPUT(in), float2 place) {
   return rows.x + (rows.y - rows.x) * part.y;
 }
 
-/* An item makes one sample of one profile, so neighbours read along a strand. */
-kernel void read_profiles(INPUT(in), global const Strand *strands, global float *levels,
-                          ProfileLayout layout) {
-  const int sample = get_global_id(0), profile = get_global_id(1);
-  if (sample >= layout.length || profile >= layout.profiles)
+/* An item makes one sample, so neighbours read along a strand. */
+kernel void read_strands(INPUT(in), global const Strand *strands, global float *levels,
+                         StrandLayout layout) {
+  const int sample = get_global_id(0), index = get_global_id(1);
+  if (sample >= layout.length || index >= layout.count)
     return;
-  float sum = 0;
-  for (int i = 0; i < layout.strands; i++) {
-    const Strand strand = strands[profile * layout.strands + i];
-    sum +=
-        level_at(FRAME(in), (float2)(strand.x + sample * strand.dx, strand.y + sample * strand.dy));
-  }
-  levels[profile * layout.length + sample] = sum / layout.strands;
+  const Strand strand = strands[index];
+  levels[index * layout.length + sample] =
+      level_at(FRAME(in), (float2)(strand.x + sample * strand.dx, strand.y + sample * strand.dy));
 }

@@ -10,7 +10,5 @@ typedef struct {
 } Strand;
 
 typedef struct {
-  cl_int profiles;
-  cl_int strands; /* that each is the mean of */
-  cl_int length;
-} ProfileLayout;
+  cl_int count, length;
+} StrandLayout;

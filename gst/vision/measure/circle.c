@@ -5,20 +5,14 @@
 
 #include "vision/measure/equations.h"
 #include "vision/measure/median.h"
+#include "vision/measure/outline.h"
 
 #define GUESSES 16 /* of each shape */
 #define ROUNDS 6
 #define RAGGED 0.5 /* pixels */
 #define LEAST_TOLERANCE 0.1
 
-typedef struct {
-  gdouble cosine, sine;
-  const GstClEdge *edge; /* NULL if the ray has none */
-  gdouble error;         /* how far outside the circle that is */
-  gdouble blur;          /* the picture's share of the edge's */
-} Point;
-
-static gdouble distance_from(const GstClCircle *circle, const Point *point, gdouble radius) {
+static gdouble distance_from(const GstClCircle *circle, const GstClRayFit *point, gdouble radius) {
   const gdouble x = radius * point->cosine - circle->x;
   const gdouble y = radius * point->sine - circle->y;
   return sqrt(x * x + y * y);
@@ -26,13 +20,13 @@ static gdouble distance_from(const GstClCircle *circle, const Point *point, gdou
 
 /* With no circle yet, the highest edge of each ray; afterwards the nearest, which dust is not. */
 static void choose_edges(const GstClRays *rays, gint sign, const GstClCircle *circle,
-                         Point *points) {
+                         GstClRayFit *points) {
   for (guint i = 0; i < rays->rays; i++) {
     gdouble least = INFINITY;
     for (guint j = rays->starts[i]; j < rays->starts[i + 1]; j++) {
       const GstClEdge *edge = &rays->edges[j];
       const gdouble cost =
-          circle ? fabs(distance_from(circle, &points[i], edge->place) - circle->radius)
+          circle ? fabs(distance_from(circle, &points[i], edge->position) - circle->radius)
                  : -fabs(edge->height);
       if (edge->height * sign > 0 && cost < least) {
         least = cost;
@@ -42,13 +36,13 @@ static void choose_edges(const GstClRays *rays, gint sign, const GstClCircle *ci
   }
 }
 
-static gboolean pass_through(const Point *const three[3], GstClCircle *circle) {
+static gboolean pass_through(const GstClRayFit *const three[3], GstClCircle *circle) {
   GstClEquations equations = {.unknowns = 3};
   gdouble solution[3];
   for (gint i = 0; i < 3; i++) {
     if (!three[i]->edge)
       return FALSE;
-    const gdouble radius = three[i]->edge->place;
+    const gdouble radius = three[i]->edge->position;
     gst_cl_equations_add(&equations,
                          (gdouble[]){2 * radius * three[i]->cosine, 2 * radius * three[i]->sine, 1},
                          radius * radius);
@@ -56,26 +50,26 @@ static gboolean pass_through(const Point *const three[3], GstClCircle *circle) {
   if (!gst_cl_equations_solve(&equations, solution))
     return FALSE;
   *circle = (GstClCircle){solution[0], solution[1]};
-  circle->radius = distance_from(circle, three[0], three[0]->edge->place);
+  circle->radius = distance_from(circle, three[0], three[0]->edge->position);
   return TRUE;
 }
 
 /* Of circles through three points, a third or a sixth of a turn apart, the one that most others
  * are close to. */
-static gboolean guess(const Point *points, guint count, GstClCircle *best) {
+static gboolean guess(const GstClRayFit *points, guint count, GstClCircle *best) {
   gdouble least = INFINITY;
   for (guint i = 0; i < 2 * GUESSES; i++) {
     const guint first = i * count / (2 * GUESSES);
     const guint step = count / (i % 2 ? 3 : 6);
     GstClCircle circle;
-    if (!pass_through((const Point *[]){&points[first], &points[(first + step) % count],
-                                        &points[(first + 2 * step) % count]},
+    if (!pass_through((const GstClRayFit *[]){&points[first], &points[(first + step) % count],
+                                              &points[(first + 2 * step) % count]},
                       &circle))
       continue;
     gdouble cost = 0;
-    for (const Point *point = points; point < points + count; point++)
+    for (const GstClRayFit *point = points; point < points + count; point++)
       if (point->edge)
-        cost += fmin(fabs(distance_from(&circle, point, point->edge->place) - circle.radius), 1);
+        cost += fmin(fabs(distance_from(&circle, point, point->edge->position) - circle.radius), 1);
     if (cost < least) {
       least = cost;
       *best = circle;
@@ -86,22 +80,22 @@ static gboolean guess(const Point *points, guint count, GstClCircle *best) {
 
 /* A circle that is off the origin crosses a ray's band on a slant and a bend. The bend shifts the
  * edge, and the slant blurs it: both follow from the circle, and are taken out. */
-static void measure_point(const GstClRays *rays, const GstClCircle *circle, Point *point) {
+static void measure_point(const GstClRays *rays, const GstClCircle *circle, GstClRayFit *point) {
   const gdouble along = circle->x * point->cosine + circle->y * point->sine;
   const gdouble aside = circle->y * point->cosine - circle->x * point->sine;
   const gdouble variance = rays->spread * rays->spread;
   const gdouble slant = aside / circle->radius;
   const gdouble bend = (along * along - aside * aside) / circle->radius + along;
-  const gdouble radius = point->edge->place + variance * bend / 2;
+  const gdouble radius = point->edge->position + variance * bend / 2;
   point->error = distance_from(circle, point, radius) - circle->radius;
   point->blur = point->edge->blur * (1 - slant * slant) - variance * aside * aside;
 }
 
 /* Returns how large an error is no outlier yet. `values` has room for a number a ray. */
-static gdouble measure_points(const GstClRays *rays, const GstClCircle *circle, Point *points,
+static gdouble measure_points(const GstClRays *rays, const GstClCircle *circle, GstClRayFit *points,
                               gdouble *values) {
   guint count = 0;
-  for (Point *point = points; point < points + rays->rays; point++)
+  for (GstClRayFit *point = points; point < points + rays->rays; point++)
     if (point->edge) {
       measure_point(rays, circle, point);
       values[count++] = fabs(point->error);
@@ -110,13 +104,14 @@ static gdouble measure_points(const GstClRays *rays, const GstClCircle *circle, 
 }
 
 /* One Gauss-Newton step on the distances of the points within `tolerance`. */
-static gboolean improve(const Point *points, guint count, gdouble tolerance, GstClCircle *circle) {
+static gboolean improve(const GstClRayFit *points, guint count, gdouble tolerance,
+                        GstClCircle *circle) {
   GstClEquations equations = {.unknowns = 3};
   gdouble change[3];
-  for (const Point *point = points; point < points + count; point++) {
+  for (const GstClRayFit *point = points; point < points + count; point++) {
     if (!point->edge || fabs(point->error) > tolerance)
       continue;
-    const gdouble radius = point->edge->place;
+    const gdouble radius = point->edge->position;
     gst_cl_equations_add(&equations,
                          (gdouble[]){(radius * point->cosine - circle->x) / circle->radius,
                                      (radius * point->sine - circle->y) / circle->radius, 1},
@@ -132,11 +127,11 @@ static gboolean improve(const Point *points, guint count, gdouble tolerance, Gst
 
 /* A rough surface has some edge near any circle on every ray, but they do not line up. Rays next to
  * each other can share pixels, so those further off are asked. */
-static gboolean is_an_outline(const Point *points, guint count) {
+static gboolean is_an_outline(const GstClRayFit *points, guint count) {
   guint in_line = 0;
   for (guint i = 0; i < count; i++) {
-    const Point *before = &points[(i + count - 2) % count];
-    const Point *after = &points[(i + 2) % count];
+    const GstClRayFit *before = &points[(i + count - 2) % count];
+    const GstClRayFit *after = &points[(i + 2) % count];
     in_line += before->edge && points[i].edge && after->edge &&
                fabs(points[i].error - (before->error + after->error) / 2) < RAGGED;
   }
@@ -144,7 +139,7 @@ static gboolean is_an_outline(const Point *points, guint count) {
 }
 
 gboolean gst_cl_fit_circle(const GstClRays *rays, gint sign, GstClCircle *circle) {
-  g_autofree Point *points = g_new0(Point, rays->rays);
+  g_autofree GstClRayFit *points = g_new0(GstClRayFit, rays->rays);
   g_autofree gdouble *values = g_new(gdouble, rays->rays);
   for (guint i = 0; i < rays->rays; i++) {
     points[i].cosine = cos(2 * G_PI * i / rays->rays);
@@ -160,20 +155,24 @@ gboolean gst_cl_fit_circle(const GstClRays *rays, gint sign, GstClCircle *circle
 
   const gdouble tolerance = MAX(measure_points(rays, circle, points, values), 1);
   gdouble errors[2] = {INFINITY, -INFINITY};
-  guint agreeing = 0;
+  guint agreeing = 0, too_thin = 0;
   gboolean has_gap = FALSE;
-  for (const Point *point = points; point < points + rays->rays; point++) {
+  for (GstClRayFit *point = points; point < points + rays->rays; point++) {
     has_gap |= !point->edge;
     if (!point->edge)
       continue;
     errors[0] = MIN(errors[0], point->error);
     errors[1] = MAX(errors[1], point->error);
-    if (fabs(point->error) <= tolerance)
+    too_thin += point->edge->too_thin;
+    point->on_circle = fabs(point->error) <= tolerance;
+    if (point->on_circle)
       values[agreeing++] = point->blur;
   }
   if (2 * agreeing < rays->rays || !is_an_outline(points, rays->rays))
     return FALSE;
 
+  has_gap |= !gst_cl_follow_outline(rays, points, circle, errors);
+  circle->too_thin = 2 * too_thin > rays->rays;
   /* Where a ray has no edge, the outline may be anywhere beyond the reach. */
   circle->roundness = MAX(errors[1] - errors[0], has_gap ? rays->reach : 0);
   circle->coverage = (gdouble)agreeing / rays->rays;

@@ -9,9 +9,11 @@
 #include <glib.h>
 
 typedef struct {
-  gdouble place;  /* in samples */
-  gdouble height; /* positive where it gets brighter */
-  gdouble blur;   /* the variance of the Gaussian that blurs the step */
+  gdouble position;  /* in samples */
+  gdouble height;    /* positive where it gets brighter */
+  gdouble blur;      /* the variance of the Gaussian that blurs the step */
+  gdouble level;     /* halfway up the step */
+  gboolean too_thin; /* it is a side of a bar whose width is lost in the blur */
 
   /* private */
   gdouble peak, width; /* of the slope */
@@ -22,6 +24,14 @@ typedef struct {
 /* An edge needs this many samples beyond it to be placed well. */
 #define GST_CL_EDGE_MARGIN 8
 
+/* The variance of the filter 1 2 1, and the least sigma that it leaves a step. */
+#define GST_CL_EDGE_SMOOTHING 0.5
+#define GST_CL_EDGE_LEAST_SIGMA 0.7
+
+/* When an edge that may be two steps close together is taken for two. */
+typedef enum { GST_CL_SPLIT_NONE, GST_CL_SPLIT_CLEAR, GST_CL_SPLIT_POSSIBLE } GstClSplitting;
+
 /* Appends the edges that are at least `contrast` high to `edges`, in order. `profile` is smoothed
- * in place. */
-void gst_cl_find_edges(gfloat *profile, gint length, gdouble contrast, GArray *edges);
+ * in position. */
+void gst_cl_find_edges(gfloat *profile, gint length, gdouble contrast, GstClSplitting splitting,
+                       GArray *edges);

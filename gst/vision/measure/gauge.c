@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "vision/measure/gauge.h"
 
-#include <math.h>
-
 #include "kernels/measure/strands.h"
+#include "vision/measure/profile.h"
 
 #define LEAST_RAYS 32
-#define MAX_RAYS 2048
+#define MAX_SAMPLES (1 << 25)
+/* Two steps the same way are one double edge if they are at most this many pixels apart. */
+#define WIDEST_CHAMFER 8.5
+#define SAMPLED_RAYS 12
 
 static gdouble length_of(const GstClShape *line) {
   return hypot(line->numbers[2] - line->numbers[0], line->numbers[3] - line->numbers[1]);
@@ -40,14 +42,15 @@ static void lay_out(GstClGauge *self) {
   if (!shape->round)
     return;
   self->strands = (guint)CLAMP(radius / 2, 1, shape->band);
-  self->profiles = (guint)CLAMP(ceil(2 * G_PI * radius / self->strands), LEAST_RAYS, MAX_RAYS);
+  self->profiles = (guint)MAX(ceil(2 * G_PI * radius / self->strands), LEAST_RAYS);
   self->start += radius - shape->reach;
 }
 
 /* A circle's strands fan out, so that they all meet it squarely. */
-static Strand strand_of(const GstClGauge *self, guint profile, gdouble aside) {
+static Strand strand_of(const GstClGauge *self, guint index) {
+  const gdouble aside = index - (self->strands - 1) / 2.0;
   const gdouble *n = self->shape.numbers;
-  const gdouble angle = self->shape.round ? 2 * G_PI * profile / self->profiles + aside / n[2]
+  const gdouble angle = self->shape.round ? 2 * G_PI * aside / (self->profiles * self->strands)
                                           : atan2(n[3] - n[1], n[2] - n[0]);
   const gdouble shift = self->shape.round ? 0 : aside;
   return (Strand){(gfloat)(n[0] + self->start * cos(angle) - shift * sin(angle)),
@@ -62,9 +65,13 @@ gboolean gst_cl_gauge_configure(GstClGauge *self, GstClQueue *queue, const GstCl
   self->shape = *shape;
   lay_out(self);
   const guint count = self->profiles * self->strands;
+  if ((gdouble)count * self->length > MAX_SAMPLES)
+    return gst_cl_bad_setting(
+        error, "The gauge covers %u by %d pixels, but %d in all is the most. Lower reach or band.",
+        count, self->length, MAX_SAMPLES);
   g_autofree Strand *table = g_new(Strand, count);
   for (guint i = 0; i < count; i++)
-    table[i] = strand_of(self, i / self->strands, i % self->strands - (self->strands - 1) / 2.0);
+    table[i] = strand_of(self, i);
   gst_cl_queue_write(queue, &self->table, table, count * sizeof *table);
   return TRUE;
 }
@@ -74,50 +81,180 @@ void gst_cl_gauge_clear(GstClGauge *self) {
   gst_cl_buffer_release(&self->levels);
 }
 
-gfloat *gst_cl_gauge_enqueue(GstClGauge *self, GstClQueue *queue, const GstClFrame *in) {
-  const ProfileLayout layout = {(gint)self->profiles, (gint)self->strands, self->length};
-  const gsize bytes = sizeof(gfloat) * self->profiles * self->length;
+const gfloat *gst_cl_gauge_enqueue(GstClGauge *self, GstClQueue *queue, const GstClFrame *in) {
+  const StrandLayout layout = {(gint)(self->profiles * self->strands), self->length};
+  const gsize bytes = sizeof(gfloat) * layout.count * layout.length;
   gst_cl_buffer_reserve(queue, &self->levels, bytes);
-  gst_cl_launch(gst_cl_program(queue, "measure/profiles.cl", &in->format, NULL), "read_profiles",
-                gst_cl_items(self->length, self->profiles), GST_CL_FRAME(in),
+  gst_cl_launch(gst_cl_program(queue, "measure/profiles.cl", &in->format, NULL), "read_strands",
+                gst_cl_items(layout.length, layout.count), GST_CL_FRAME(in),
                 GST_CL_BUFFER(&self->table), GST_CL_BUFFER(&self->levels), GST_CL_STRUCT(&layout));
   return gst_cl_queue_read(queue, &self->levels, bytes);
 }
 
-/* Appends a profile's edges of that kind whose places are from `least` to `most`. */
-static void add_edges(const GstClGauge *self, gfloat *profile, GstClEdgeKind kind, gdouble least,
-                      gdouble most, GArray *edges) {
-  guint kept = edges->len;
-  gst_cl_find_edges(profile, self->length, kind.contrast, edges);
-  for (guint i = kept; i < edges->len; i++) {
+/* Writes the mean of `count` strands, from the `first` on, to `profile`, and returns that. */
+static gfloat *average(const GstClGauge *self, const gfloat *levels, guint first, guint count,
+                       gfloat *restrict profile) {
+  memset(profile, 0, self->length * sizeof *profile);
+  for (gsize strand = first; strand < first + count; strand++)
+    for (gint i = 0; i < self->length; i++)
+      profile[i] += levels[strand * self->length + i];
+  for (gint i = 0; i < self->length; i++)
+    profile[i] /= (gfloat)count;
+  return profile;
+}
+
+static gboolean is_double(const GstClEdge steps[2], gdouble widest) {
+  return steps[0].height * steps[1].height > 0 && steps[1].position - steps[0].position <= widest;
+}
+
+/* Of the edges from `first` on, keeps those of that sign from `least` to `most`, and changes their
+ * positions from samples to pixels. */
+static void keep_edges(const GstClGauge *self, GArray *edges, guint first, gint sign, gdouble least,
+                       gdouble most) {
+  guint kept = first;
+  for (guint i = first; i < edges->len; i++) {
     GstClEdge edge = g_array_index(edges, GstClEdge, i);
-    edge.place += self->start;
-    if (edge.place >= least && edge.place <= most && edge.height * kind.sign >= 0)
+    edge.position += self->start;
+    if (edge.position >= least && edge.position <= most && edge.height * sign >= 0)
       g_array_index(edges, GstClEdge, kept++) = edge;
   }
   g_array_set_size(edges, kept);
 }
 
-GArray *gst_cl_gauge_find_edges(const GstClGauge *self, gfloat *profiles, GstClEdgeKind kind) {
-  GArray *edges = g_array_new(FALSE, FALSE, sizeof(GstClEdge));
-  add_edges(self, profiles, kind, 0, length_of(&self->shape), edges);
-  return edges;
+/* Lines */
+
+/* A speck that touches an edge makes a second step too, but a chamfer's face is as bright in each
+ * third of the band. */
+static gboolean crosses_band(const GstClGauge *self, const gfloat *levels, const GstClEdge steps[2],
+                             gfloat *scratch) {
+  const guint third = MAX(self->strands / 3, 1);
+  gdouble least = INFINITY, most = -INFINITY;
+  for (guint i = 0; i < 3; i++) {
+    const GstClProfile profile = {
+        average(self, levels, i * (self->strands - third) / 2, third, scratch), self->length};
+    const gdouble face =
+        gst_cl_profile_at(profile, (steps[0].position + steps[1].position) / 2 - self->start);
+    least = MIN(least, face), most = MAX(most, face);
+  }
+  return most - least < 0.25 * fabs(steps[0].height + steps[1].height);
 }
 
-gboolean gst_cl_gauge_find_circle(const GstClGauge *self, gfloat *profiles, GstClEdgeKind kind,
+GArray *gst_cl_gauge_find_edges(const GstClGauge *self, const gfloat *levels, GstClEdgeKind kind) {
+  GArray *edges = g_array_new(FALSE, FALSE, sizeof(GstClEdge));
+  g_autofree gfloat *profile = g_new(gfloat, self->length);
+  gst_cl_find_edges(average(self, levels, 0, self->strands, profile), self->length, kind.contrast,
+                    GST_CL_SPLIT_CLEAR, edges);
+  keep_edges(self, edges, 0, 0, 0, length_of(&self->shape));
+  if (edges->len == 0)
+    return edges;
+
+  GstClEdge *all = &g_array_index(edges, GstClEdge, 0);
+  const gdouble middle = (all[0].position + all[edges->len - 1].position) / 2;
+  guint kept = 0;
+  for (guint first = 0, last = 0; first < edges->len; first = ++last) {
+    while (last + 1 < edges->len && is_double(&all[last], WIDEST_CHAMFER) &&
+           crosses_band(self, levels, &all[last], profile))
+      last++;
+    const gboolean first_is_outer = (all[first].position + all[last].position) / 2 <= middle;
+    if (all[first].height * kind.sign >= 0)
+      all[kept++] = all[first_is_outer == (kind.chamfer != GST_CL_CHAMFER_INNER) ? first : last];
+  }
+  return g_array_set_size(edges, kept);
+}
+
+/* Circles */
+
+typedef struct {
+  gdouble width; /* 0 if the edge is single */
+  gboolean outer;
+} Chamfer;
+
+/* A chamfer goes all round, so a few rays decide for all. If each decided for itself, one that is
+ * hard to see would make a good circle ragged. */
+static Chamfer find_chamfer(const GstClGauge *self, const gfloat *levels, GstClEdgeKind kind,
+                            gfloat *profile) {
+  g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(GstClEdge));
+  const gdouble radius = self->shape.numbers[2];
+  const gdouble reach = self->shape.reach + WIDEST_CHAMFER;
+  struct {
+    gdouble width, middle, height;
+  } seen[SAMPLED_RAYS] = {0};
+  for (guint i = 0; i < SAMPLED_RAYS; i++) {
+    average(self, levels, i * self->profiles / SAMPLED_RAYS * self->strands, self->strands,
+            profile);
+    gst_cl_find_edges(profile, self->length, kind.contrast, GST_CL_SPLIT_CLEAR,
+                      g_array_set_size(edges, 0));
+    keep_edges(self, edges, 0, 0, radius - reach, radius + reach);
+    for (guint j = 0; j + 1 < edges->len; j++) {
+      const GstClEdge *steps = &g_array_index(edges, GstClEdge, j);
+      const gdouble middle = (steps[0].position + steps[1].position) / 2;
+      if (!is_double(steps, WIDEST_CHAMFER) || steps[0].height * kind.sign < 0 ||
+          (seen[i].width > 0 && fabs(middle - radius) > fabs(seen[i].middle - radius)))
+        continue;
+      seen[i].width = steps[1].position - steps[0].position;
+      seen[i].middle = middle;
+      seen[i].height = steps[0].height;
+    }
+  }
+
+  for (guint i = 0; i < SAMPLED_RAYS; i++) {
+    guint alike = 0;
+    gdouble outside = 0;
+    for (guint j = 0; j < SAMPLED_RAYS; j++)
+      if (seen[i].height * seen[j].height > 0 && fabs(seen[i].width - seen[j].width) < 1) {
+        alike++;
+        outside += seen[j].middle - radius;
+      }
+    /* What is dark inside may be a bore, whose size is its inner edge, or a dark disc. */
+    if (alike > SAMPLED_RAYS / 3)
+      return (Chamfer){seen[i].width, kind.chamfer == GST_CL_CHAMFER_AUTO
+                                          ? seen[i].height < 0 || outside < 0
+                                          : kind.chamfer == GST_CL_CHAMFER_OUTER};
+  }
+  return (Chamfer){0};
+}
+
+/* Appends a ray's edges. Of a chamfer's two, only the one that is measured is kept. */
+static void add_edges(const GstClGauge *self, gfloat *profile, GstClEdgeKind kind, Chamfer chamfer,
+                      GArray *edges) {
+  const gdouble radius = self->shape.numbers[2], reach = self->shape.reach;
+  const guint first = edges->len;
+  if (chamfer.width == 0) {
+    gst_cl_find_edges(profile, self->length, kind.contrast, GST_CL_SPLIT_NONE, edges);
+  } else {
+    gst_cl_find_edges(profile, self->length, 0.7 * kind.contrast, GST_CL_SPLIT_POSSIBLE, edges);
+    for (guint i = first; i + 1 < edges->len;)
+      if (is_double(&g_array_index(edges, GstClEdge, i), chamfer.width + 2))
+        g_array_remove_index(edges, chamfer.outer ? i : i + 1);
+      else
+        i++;
+  }
+  keep_edges(self, edges, first, kind.sign, MAX(radius - reach, 1), radius + reach);
+}
+
+gboolean gst_cl_gauge_find_circle(const GstClGauge *self, const gfloat *levels, GstClEdgeKind kind,
                                   GstClCircle *circle) {
   const gdouble radius = self->shape.numbers[2];
-  const gdouble reach = self->shape.reach;
   g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(GstClEdge));
   g_autofree guint *starts = g_new0(guint, self->profiles + 1);
+  g_autofree gfloat *profile = g_new(gfloat, self->length);
+  const Chamfer chamfer = find_chamfer(self, levels, kind, profile);
   for (guint i = 0; i < self->profiles; i++) {
-    add_edges(self, profiles + (gsize)i * self->length, kind, MAX(radius - reach, 1),
-              radius + reach, edges);
+    add_edges(self, average(self, levels, i * self->strands, self->strands, profile), kind, chamfer,
+              edges);
     starts[i + 1] = edges->len;
   }
 
-  const GstClRays rays = {self->profiles, sqrt((self->strands * self->strands - 1) / 12.0) / radius,
-                          reach, (const GstClEdge *)(gpointer)edges->data, starts};
+  const gdouble pitch = 2 * G_PI / (self->profiles * self->strands);
+  const GstClRays rays = {.rays = self->profiles,
+                          .spread = pitch * sqrt((self->strands * self->strands - 1) / 12.0),
+                          .reach = self->shape.reach,
+                          .edges = (const GstClEdge *)(gpointer)edges->data,
+                          .starts = starts,
+                          .levels = levels,
+                          .strands = self->strands,
+                          .length = self->length,
+                          .start = self->start};
   gboolean found = FALSE;
   for (gint sign = -1; sign <= 1; sign += 2) {
     GstClCircle other;

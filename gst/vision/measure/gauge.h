@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Measures along a line or around a circle. The device reads profiles of grey levels, each the mean
- * of a band of strands a pixel apart. Only those come back, and the host finds their edges. */
+/* Measures along a line or around a circle. The device reads strands of grey levels, a pixel apart.
+ * Only those come back. The host averages a band of them into a profile, and finds its edges. */
 #pragma once
 
 #include "cl/launch.h"
@@ -13,10 +13,14 @@ typedef struct {
   gdouble reach; /* to either side of a circle */
 } GstClShape;
 
+/* Which of a double edge's two steps is measured. */
+typedef enum { GST_CL_CHAMFER_AUTO, GST_CL_CHAMFER_OUTER, GST_CL_CHAMFER_INNER } GstClChamfer;
+
 /* Which edges count. */
 typedef struct {
   gdouble contrast;
   gint sign; /* of their height, or 0 for both */
+  GstClChamfer chamfer;
 } GstClEdgeKind;
 
 typedef struct {
@@ -34,12 +38,13 @@ gboolean gst_cl_gauge_configure(GstClGauge *self, GstClQueue *queue, const GstCl
                                 const GstClShape *shape, GError **error);
 void gst_cl_gauge_clear(GstClGauge *self);
 
-/* Returns where the profiles will be. One of the two calls below then uses them up. */
-gfloat *gst_cl_gauge_enqueue(GstClGauge *self, GstClQueue *queue, const GstClFrame *in);
+/* Returns where the strands' levels will be, for one of the two calls below. */
+const gfloat *gst_cl_gauge_enqueue(GstClGauge *self, GstClQueue *queue, const GstClFrame *in);
 
-/* An array of GstClEdge, whose places are distances from the line's first point. */
-GArray *gst_cl_gauge_find_edges(const GstClGauge *self, gfloat *profiles, GstClEdgeKind kind);
+/* An array of GstClEdge, whose positions are distances from the line's first point. A double
+ * edge is listed once. */
+GArray *gst_cl_gauge_find_edges(const GstClGauge *self, const gfloat *levels, GstClEdgeKind kind);
 
 /* In the frame's coordinates. Of a ring's two sides, it is the one nearer to the shape. */
-gboolean gst_cl_gauge_find_circle(const GstClGauge *self, gfloat *profiles, GstClEdgeKind kind,
+gboolean gst_cl_gauge_find_circle(const GstClGauge *self, const gfloat *levels, GstClEdgeKind kind,
                                   GstClCircle *circle);

@@ -163,6 +163,150 @@ GST_START_TEST(contrast_and_polarity_choose_among_steps) {
 }
 GST_END_TEST;
 
+/* A disc with a notch, or with a tooth if `deep` is negative. */
+typedef struct {
+  Disc disc;
+  gdouble angle, wide, deep;
+} Nicked;
+
+static gdouble nicked_outline(gdouble x, gdouble y, gconstpointer shape) {
+  const Nicked *part = shape;
+  const gdouble plain = disc_outline(x, y, &part->disc);
+  if (fabs(plain) > 12)
+    return plain;
+  const gdouble turn = remainder(atan2(y - part->disc.y, x - part->disc.x) - part->angle, 2 * G_PI);
+  const gdouble aside = fabs(turn) * part->disc.radius - part->wide / 2;
+  return part->deep > 0 ? fmax(plain, fmin(-aside, plain + part->deep))
+                        : fmin(plain, fmax(aside, plain + part->deep));
+}
+
+GST_START_TEST(a_nick_or_a_tooth_is_seen_wherever_it_is) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(7);
+  g_autoptr(Rig) rig = rig_new("clmeasure circle=9,9,9");
+  for (gint i = 0; i < scaled(40, 1); i++) {
+    const gint radius = i % 10 == 9 ? 200 : 20 + i % 4 * 15, middle = radius + 16;
+    const Nicked part = {{middle + 1.3, middle - 0.6, radius + 0.4},
+                         g_rand_double_range(random, 0, 7),
+                         (gdouble[]){3, 5, 8, 14}[i / 2 % 4],
+                         (i % 2 ? 1 : -1) * (gdouble[]){6, 2, 4}[i % 3]};
+    g_autoptr(Picture) in =
+        photograph(random, 2 * middle, 2 * middle, nicked_outline, &part, cameras[1]);
+    const gchar *what =
+        rig_set(rig, "circle=%d,%d,%d band=%d", middle, middle, radius, i % 5 ? 9 : 25);
+    g_autoptr(GstBuffer) buffer = rig_process(rig, in);
+    const gdouble roundness = number_of(result_of(buffer, 0), "roundness");
+    fail_unless(fabs(roundness - fabs(part.deep)) < 0.6, "%s: %g wide and %g deep reads %g", what,
+                part.wide, part.deep, roundness);
+    assert_near(result_of(buffer, 0), "diameter", 2 * part.disc.radius, 0.1);
+  }
+}
+GST_END_TEST;
+
+/* The sum of two shapes' pictures, which has `face` where only the first is. */
+static Picture *two_steps(GRand *random, Outline outline, gconstpointer outer, gconstpointer inner,
+                          gint ground, gint face, gint top) {
+  Picture *sum = photograph(random, 96, 96, outline, outer, (Optics){ground, face, 0.7, 2});
+  g_autoptr(Picture) step =
+      photograph(random, 96, 96, outline, inner, (Optics){1000, 1000 + top - face, 0.7, 0});
+  FOR_EACH_PIXEL (sum, x, y)
+    PIXEL(sum, x, y) += PIXEL(step, x, y) - 1000;
+  return sum;
+}
+
+GST_START_TEST(a_chamfer_is_one_edge_whose_outer_step_is_measured) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(8);
+  g_autoptr(Rig) rig = rig_new("clmeasure line=4,48,92,48 expect=distance=1..");
+  g_autoptr(Rig) round = rig_new("clmeasure circle=9,9,9 expect=roundness=..0.7");
+  for (gint i = 0; i < scaled(24, 1); i++) {
+    const gdouble face = (gdouble[]){3, 4, 5.5, 8}[i % 4], x = g_rand_double_range(random, 47, 49);
+    const gint level = (gint[]){150, 90, 185}[i % 3], ground = i / 12 ? 220 : 50;
+    g_autoptr(Picture) bar =
+        two_steps(random, bar_outline, &(Bar){x, 48, 60, 200}, &(Bar){x, 48, 60 - 2 * face, 200},
+                  ground, level, 270 - ground);
+    g_autoptr(Picture) disc = two_steps(random, disc_outline, &(Disc){x, 47, 30},
+                                        &(Disc){x, 47, 30 - face}, ground, level, 270 - ground);
+    for (gint j = 0; j < 3; j++) {
+      const gchar *side = (const gchar *[]){"auto", "outer", "inner"}[j];
+      /* Dark inside, and with r at the inner edge, it is taken for a bore. */
+      const gboolean bore = j == 0 && i >= 12 && i % 2;
+      rig_set(rig, "chamfer=%s", side);
+      rig_set(round, "chamfer=%s circle=48,48,%f", side, i % 2 ? 30 - face : 30);
+      g_autoptr(GstBuffer) width = rig_process(rig, bar), diameter = rig_process(round, disc);
+      assert_near(result_of(width, 0), "distance", j == 2 ? 60 - 2 * face : 60, 0.3);
+      assert_near(result_of(diameter, 0), "diameter", j == 2 || bore ? 60 - 2 * face : 60, 0.2);
+      fail_if(fails(result_of(width, 0)) || fails(result_of(diameter, 0)), "case %d, %s", i, side);
+    }
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST(an_edge_that_motion_has_blurred_is_no_chamfer) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(9);
+  g_autoptr(Rig) rig = rig_new("clmeasure line=4,8,92,8");
+  for (gint smear = 2; smear <= scaled(12, 2); smear++) {
+    g_autoptr(Picture) still =
+        photograph(random, 96, 16, bar_outline, &(Bar){44.3, 8, 50, 99}, (Optics){40, 200, 0.5, 0});
+    g_autoptr(Picture) in = picture_copy(still);
+    FOR_EACH_PIXEL (in, x, y) {
+      gdouble level = 2 * gaussian(random);
+      for (gint i = 0; i < smear; i++)
+        level += (gdouble)picture_at(still, x - i, y) / smear;
+      PIXEL(in, x, y) = (gint)lround(level);
+    }
+    g_autoptr(GstBuffer) buffer = rig_process(rig, in);
+    assert_near(result_of(buffer, 0), "distance", 50, 0.2);
+  }
+}
+GST_END_TEST;
+
+static gdouble thin_ring_outline(gdouble x, gdouble y, gconstpointer unused) {
+  return fabs(hypot(x - 48, y - 48) - 24) - 0.6;
+}
+
+GST_START_TEST(a_thin_wire_is_measured_rightly_or_fails) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(10);
+  g_autoptr(Rig) rig = rig_new("clmeasure line=4,8,60,8");
+  for (gint i = 0; i < scaled(96, 1); i++) {
+    const Optics optics = {200, 50, (gdouble[]){0.7, 0, 1.5, 2.5}[i % 4], 2};
+    const Bar wire = {g_rand_double_range(random, 31, 33), 8, 1 + (i - i % 4) / 10.0, 99};
+    g_autoptr(Picture) in = photograph(random, 64, 16, bar_outline, &wire, optics);
+    g_autoptr(GstBuffer) buffer = rig_process(rig, in);
+    if (fails(result_of(buffer, 0)))
+      fail_if(wire.length > 3.1 + 2 * optics.blur, "%g at a blur of %g", wire.length, optics.blur);
+    else
+      assert_near(result_of(buffer, 0), "distance", wire.length, 0.25 + 0.1 * optics.blur);
+  }
+
+  g_autoptr(Picture) hair = photograph(random, 96, 96, thin_ring_outline, NULL, cameras[1]);
+  g_autoptr(Rig) counting = rig_new("clmeasure line=10,48,40,48 expect=edge-count=2");
+  g_autoptr(Rig) round = rig_new("clmeasure circle=48,48,25");
+  g_autoptr(GstBuffer) counted = rig_process(counting, hair), ring = rig_process(round, hair);
+  fail_if(fails(result_of(counted, 0)));
+  fail_unless(fails(result_of(ring, 0)));
+}
+GST_END_TEST;
+
+static gdouble specked_outline(gdouble x, gdouble y, gconstpointer speck) {
+  return fmin(fabs(x - 35) - 25, disc_outline(x, y, speck));
+}
+
+GST_START_TEST(a_speck_is_not_measured_with_the_part) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(11);
+  g_autoptr(Rig) rig = rig_new("clmeasure line=2,12,92,12");
+  for (gint i = 0; i < scaled(16, 1); i++) {
+    const Disc speck = {75 - (i - i % 2) * 0.9, 12 + i % 3, 2 + i % 2};
+    g_autoptr(Picture) in = photograph(random, 96, 24, specked_outline, &speck, cameras[1]);
+    rig_set(rig, "expect=distance=52..");
+    g_autoptr(GstBuffer) buffer = rig_process(rig, in);
+    fail_unless(fails(result_of(buffer, 0)), "a speck at %g passes as %g", speck.x,
+                number_of(result_of(buffer, 0), "distance"));
+    rig_set(rig, "expect=distance=52..,edge-count=4");
+    g_autoptr(GstBuffer) meant = rig_process(rig, in);
+    fail_if(i < 6 && fails(result_of(meant, 0)));
+  }
+}
+GST_END_TEST;
+
 GST_START_TEST(a_missing_edge_fails) {
   g_autoptr(GRand) random = g_rand_new_with_seed(5);
   g_autoptr(Picture) shaded = picture_noise(random, 96, 96, 8, 0, 15);
@@ -235,5 +379,9 @@ GST_END_TEST;
 SUITE("measure", TEST(widths_at_any_angle), TEST(diameters_off_the_centre),
       TEST(a_burr_or_a_bite_shows_in_the_roundness_alone),
       TEST(an_oval_and_the_two_sides_of_a_ring), TEST(contrast_and_polarity_choose_among_steps),
+      TEST(a_nick_or_a_tooth_is_seen_wherever_it_is),
+      TEST(a_chamfer_is_one_edge_whose_outer_step_is_measured),
+      TEST(an_edge_that_motion_has_blurred_is_no_chamfer),
+      TEST(a_thin_wire_is_measured_rightly_or_fails), TEST(a_speck_is_not_measured_with_the_part),
       TEST(a_missing_edge_fails), TEST(a_rough_surface_is_no_circle),
       TEST(a_wrong_shape_is_an_error_at_the_start_and_blind_later))

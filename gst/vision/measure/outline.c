@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "vision/measure/outline.h"
+
+#include "vision/measure/median.h"
+#include "vision/measure/profile.h"
+
+#define NEIGHBOURS 3 /* rays to each side that say how the edge is lit */
+/* Strands are averaged until the edge is this many times as high as their noise. */
+#define CLEAR 12
+/* A flaw stands out by this many pixels, and by this many times the outline's usual roughness. */
+#define LEAST_FLAW 0.5
+#define ROUGHNESSES 8
+
+/* The edge as the rays around one see it. */
+typedef struct {
+  gdouble level, height, error;
+} Surroundings;
+
+static Surroundings surroundings_of(const GstClRays *rays, const GstClRayFit *fits, guint ray) {
+  gdouble levels[2 * NEIGHBOURS + 1], heights[2 * NEIGHBOURS + 1];
+  guint count = 0;
+  for (guint i = 0; i < rays->rays && count < G_N_ELEMENTS(levels); i++) {
+    const guint step = i % 2 ? (i + 1) / 2 : rays->rays - i / 2;
+    const GstClRayFit *fit = &fits[(ray + step) % rays->rays];
+    if (fit->on_circle) {
+      levels[count] = fit->edge->level;
+      heights[count++] = fit->edge->height;
+    }
+  }
+  return (Surroundings){gst_cl_median(levels, count), gst_cl_median(heights, count),
+                        fits[ray].on_circle ? fits[ray].error : 0};
+}
+
+/* Strands go round: the one before the first is the last. */
+static const gfloat *strand_at(const GstClRays *rays, gint index) {
+  const gint count = (gint)(rays->rays * rays->strands);
+  return rays->levels + (gsize)((index + count) % count) * rays->length;
+}
+
+/* Where the circle crosses the direction `angle`, in samples. */
+static gdouble circle_at(const GstClRays *rays, const GstClCircle *circle, gdouble angle) {
+  const gdouble cosine = cos(angle), sine = sin(angle);
+  const gdouble aside = circle->y * cosine - circle->x * sine;
+  return circle->x * cosine + circle->y * sine - rays->start +
+         sqrt(MAX(circle->radius * circle->radius - aside * aside, 0));
+}
+
+/* How many strands must be averaged, judged by how neighbours differ beside the edge. */
+static gint strands_needed(const GstClRays *rays, const GstClRayFit *fits, gdouble *values) {
+  guint count = 0;
+  for (guint i = 0; i < rays->rays; i++) {
+    if (!fits[i].on_circle)
+      continue;
+    const gint edge = (gint)(fits[i].edge->position - rays->start);
+    const gint sample = CLAMP(edge + (i % 2 ? 5 : -4), 0, rays->length - 1);
+    const gint strand = (gint)(i * rays->strands);
+    values[count++] = fabs((strand_at(rays, strand)[sample] - strand_at(rays, strand + 2)[sample]) /
+                           fits[i].edge->height);
+  }
+  return (gint)CLAMP(ceil(pow(CLEAR * gst_cl_median(values, count), 2)), 1, rays->strands);
+}
+
+/* The mean of `count` strands around `index`, smoothed as a ray's profile is. It is positive
+ * outside the edge, and negative inside. */
+static gdouble side_at(const GstClRays *rays, gint index, gint count, gint sample,
+                       Surroundings around) {
+  gdouble sum = 0;
+  for (gint i = 0; i < count; i++) {
+    const gfloat *level = strand_at(rays, index + i - count / 2) + sample;
+    sum += level[-1] + 2 * level[0] + level[1];
+  }
+  return (sum / (4 * count) - around.level) * around.height;
+}
+
+/* Goes from `from` to the outline, so dust that does not touch it is never met. NaN if there is
+ * none. */
+static gdouble find_crossing(const GstClRays *rays, gint index, gint count, gdouble from,
+                             Surroundings around) {
+  gint sample = (gint)CLAMP(round(from), 1, rays->length - 2);
+  gdouble side = side_at(rays, index, count, sample, around);
+  const gint step = side > 0 ? -1 : 1;
+  for (sample += step; sample >= 1 && sample <= rays->length - 2; sample += step) {
+    const gdouble next = side_at(rays, index, count, sample, around);
+    if ((next > 0) != (side > 0))
+      return sample - step * next / (next - side);
+    side = next;
+  }
+  return NAN;
+}
+
+gboolean gst_cl_follow_outline(const GstClRays *rays, const GstClRayFit *fits,
+                               const GstClCircle *circle, gdouble errors[2]) {
+  const guint total = rays->rays * rays->strands;
+  g_autofree gdouble *found = g_new(gdouble, total), *usual = g_new(gdouble, rays->rays);
+  g_autofree gdouble *values = g_new(gdouble, rays->rays);
+  const gint count = strands_needed(rays, fits, values);
+  gboolean whole = TRUE;
+  for (guint ray = 0; ray < rays->rays; ray++) {
+    const Surroundings around = surroundings_of(rays, fits, ray);
+    for (guint i = ray * rays->strands; i < (ray + 1) * rays->strands; i++) {
+      const gdouble turn = (i - (rays->strands - 1) / 2.0 - (count % 2 ? 0 : 0.5)) / total;
+      const gdouble expected = circle_at(rays, circle, 2 * G_PI * turn);
+      found[i] = find_crossing(rays, (gint)i, count, expected + around.error, around) - expected;
+      whole &= !isnan(found[i]);
+    }
+    usual[ray] = around.error;
+    values[ray] = fmin(fabs(found[(gsize)ray * rays->strands] - around.error), rays->reach);
+  }
+
+  /* A single strand is noisier than a ray, so only what stands out counts. */
+  const gdouble least = MAX(ROUGHNESSES * gst_cl_median(values, rays->rays), LEAST_FLAW);
+  for (guint i = 0; i < total; i++)
+    if (fabs(found[i] - usual[i / rays->strands]) > least) {
+      errors[0] = MIN(errors[0], found[i]);
+      errors[1] = MAX(errors[1], found[i]);
+    }
+  return whole;
+}
