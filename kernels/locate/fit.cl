@@ -191,7 +191,7 @@ INLINE float8 solve(const Equations *sums) {
 }
 
 /* By a pose that is given in the model's own coordinates. */
-INLINE void move(GstClLocateMatch *match, GstClLocateTwin by) {
+INLINE void move(GstClLocateMatch *match, GstClLocateSymmetry by) {
   const float a = match->a, b = match->b;
   match->x0 += a * by.x + b * by.y;
   match->y0 += a * by.y - b * by.x;
@@ -231,7 +231,7 @@ INLINE float take_step(GstClLocateMatch *match, const Equations *sums, GstClLoca
   const float distance = ROOT(dot4(change.lo, change.lo)) / match->gain;
   const float4 by = change.lo * ((1 << level) / (match->gain * fmax(distance, 1.0f)));
   const float angle = by.z / fit.radius, a = (1 + by.w / fit.radius) / sqrt(1 + angle * angle);
-  move(match, (GstClLocateTwin){by.x, by.y, a, a * angle});
+  move(match, (GstClLocateSymmetry){by.x, by.y, a, a * angle});
   return distance;
 }
 
@@ -275,10 +275,10 @@ kernel void fit_coarsely(PYRAMID_INPUT, MODEL_INPUT, GstClLocateFit fit, global 
                          local float *table) {
   local float totals[TOTALS];
   const ulong peak = chosen[get_group_id(0)];
-  const int place = (int)peak - fit.start;
+  const int position = (int)peak - fit.start;
   const float2 pose = poses[peak >> 32 & 0xFFFF];
-  GstClLocateMatch match = {.x0 = place % fit.pitch * (1 << fit.top),
-                            .y0 = place / fit.pitch * (1 << fit.top),
+  GstClLocateMatch match = {.x0 = position % fit.pitch * (1 << fit.top),
+                            .y0 = position / fit.pitch * (1 << fit.top),
                             .a = pose.x,
                             .b = pose.y};
   forget_light(&match);
@@ -287,7 +287,8 @@ kernel void fit_coarsely(PYRAMID_INPUT, MODEL_INPUT, GstClLocateFit fit, global 
     matches[get_group_id(0)] = match;
 }
 
-/* Whether a better candidate has come to the same pose, or a much better one to the same place. */
+/* Whether a better candidate has come to the same pose, or a much better one to the same position.
+ */
 INLINE bool is_beaten(global const GstClLocateMatch *matches, int index, GstClLocateFit fit) {
   const GstClLocateMatch own = matches[index];
   const float pixel = 1 << fit.judged;
@@ -305,14 +306,14 @@ INLINE bool is_beaten(global const GstClLocateMatch *matches, int index, GstClLo
 
 /* Of the turns that leave the model much alike, the one that best explains the points which tell
  * them apart. It is 0 if none lies within the angles that are searched. */
-INLINE int best_twin(PYRAMID_INPUT, MODEL_INPUT, GstClLocateFit fit, GstClLocateMatch match,
-                     global const GstClLocateTwin *twins, int count, local int *best) {
+INLINE int best_symmetry(PYRAMID_INPUT, MODEL_INPUT, GstClLocateFit fit, GstClLocateMatch match,
+                         global const GstClLocateSymmetry *symmetries, int count, local int *best) {
   if (get_local_id(0) == 0)
     *best = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
-  for (int twin = get_local_id(0); twin < count; twin += get_local_size(0)) {
+  for (int symmetry = get_local_id(0); symmetry < count; symmetry += get_local_size(0)) {
     GstClLocateMatch turned = match;
-    move(&turned, twins[twin]);
+    move(&turned, symmetries[symmetry]);
     if (fabs(atan2(turned.b, turned.a)) > fit.max_angle)
       continue;
     float score = 0;
@@ -321,7 +322,7 @@ INLINE int best_twin(PYRAMID_INPUT, MODEL_INPUT, GstClLocateFit fit, GstClLocate
       score += point.weight *
                sample(PYRAMID, levels[fit.judged], pose_on(turned, fit.judged), point).agreement;
     }
-    atomic_max(best, (int)((score + 2) * 8192) << 16 | twin);
+    atomic_max(best, (int)((score + 2) * 8192) << 16 | symmetry);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   return *best;
@@ -344,23 +345,23 @@ INLINE float correlate(PYRAMID_INPUT, MODEL_INPUT, GstClLocateFit fit, GstClLoca
 }
 
 /* A work-group takes a candidate on to the frame itself. The scan cannot tell a nearly symmetric
- * part from its twins, so a second row of groups does the same with the likeliest twin. */
+ * part from its symmetries, so a second row of groups does the same with the likeliest symmetry. */
 kernel void fit_finely(PYRAMID_INPUT, MODEL_INPUT, GstClLocateFit fit,
                        global const GstClLocateMatch *candidates,
-                       global const GstClLocateTwin *twins, global GstClLocateMatch *matches,
-                       local float *table) {
+                       global const GstClLocateSymmetry *symmetries,
+                       global GstClLocateMatch *matches, local float *table) {
   local float totals[TOTALS];
   local int best;
   const bool second = get_group_id(1);
   GstClLocateMatch match = candidates[get_group_id(0)];
   bool alive = match.score > 0 && !is_beaten(candidates, get_group_id(0), fit);
-  const int twin =
-      best_twin(PYRAMID, MODEL, fit, match, twins, alive && second ? fit.twins : 0, &best);
-  if (twin) {
-    move(&match, twins[twin & 0xFFFF]);
+  const int symmetry = best_symmetry(PYRAMID, MODEL, fit, match, symmetries,
+                                     alive && second ? fit.symmetries : 0, &best);
+  if (symmetry) {
+    move(&match, symmetries[symmetry & 0xFFFF]);
     forget_light(&match);
   }
-  alive = second ? twin : alive;
+  alive = second ? symmetry : alive;
   match.score = alive ? match.score : 0;
   match = descend(PYRAMID, MODEL, fit, match, alive ? fit.judged - !second : -1, 0, table, totals);
   match.correlation = correlate(PYRAMID, MODEL, fit, match, table, totals);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The coarse half of a search: the pyramid, every pose at every place of its top, and the choice of
- * the best places. Edges are compared by direction alone, so light does not matter, and a covered
- * part loses only the share that is covered. */
+/* The coarse half of a search: the pyramid, every pose at every position of its top, and the choice
+ * of the best positions. Edges are compared by direction alone, so light does not matter, and a
+ * covered part loses only the share that is covered. */
 #include "common/plane.h"
 #include "locate/pyramid.h"
 
@@ -21,7 +21,7 @@ INLINE span halve_row(PYRAMID_INPUT, GstClLocateLevel from, int x, int y) {
   return sum;
 }
 
-/* An item makes a patch of the next level, walking down so that it filters each row once. */
+/* An item makes a patch of the next level, going down so that it filters each row once. */
 kernel void halve(INPUT(in), global ushort *pyramid, GstClLocateLevel from, GstClLocateLevel to) {
   const int2 at = patch_origin();
   if (at.x >= to.width || at.y >= to.height)
@@ -90,7 +90,7 @@ typedef int columns;
 #define LOAD_COLUMNS(pointer) (*(pointer))
 #endif
 
-/* An item tries some of the poses on a few rows of places, and leaves (sum << 16) + pose of the
+/* An item tries some of the poses on a few rows of positions, and leaves (sum << 16) + pose of the
  * best. The high half of a direction times a probe's is their dot product, so a probe costs one
  * multiplication. */
 kernel void scan_poses(global const int *field, global const GstClLocateProbe *probes,
@@ -129,8 +129,8 @@ kernel void scan_poses(global const int *field, global const GstClLocateProbe *p
   }
 }
 
-/* An item lists the places in one span that beat their eight neighbours, as (best << 32) + place.
- * Of equals the first wins, so at most one place in each two by two is listed. */
+/* An item lists the positions in one span that beat their eight neighbours, as (best << 32) +
+ * position. Of equals the first wins, so at most one position in each two by two is listed. */
 kernel void list_peaks(global const int *best, GstClLocateScan scan, global ulong *peaks,
                        global int *peak_count) {
   const int x = get_global_id(0) * SPAN, y = get_global_id(1);
@@ -146,8 +146,8 @@ kernel void list_peaks(global const int *best, GstClLocateScan scan, global ulon
     wins &= here >= IN_A_ROW(int, SPAN, best + at + step);
   }
   for (uint bits = bits_of(wins); bits; bits &= bits - 1) {
-    const int place = at + lowest(bits);
-    peaks[atomic_inc(peak_count)] = upsample((uint)best[place], (uint)place);
+    const int position = at + lowest(bits);
+    peaks[atomic_inc(peak_count)] = upsample((uint)best[position], (uint)position);
   }
 }
 

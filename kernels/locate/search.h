@@ -11,7 +11,7 @@ enum {
   GST_CL_LOCATE_FIELD_UNIT = 31,
   GST_CL_LOCATE_PROBE_UNIT = 7,
   GST_CL_LOCATE_MAX_PROBES = 128,
-  /* Rows of places that one item of the scan tries. */
+  /* Rows of positions that one item of the scan tries. */
   GST_CL_LOCATE_SCAN_ROWS = 4,
   /* Local floats that one item of the fit needs. */
   GST_CL_LOCATE_SUMS = 61
@@ -29,7 +29,7 @@ typedef struct {
   cl_int first_point, points; /* the model's, for this level */
 } GstClLocateLevel;
 
-/* A place on an edge of the model, in its level's pixels from the pivot. */
+/* A position on an edge of the model, in its level's pixels from the pivot. */
 typedef struct {
   cl_float x, y;
   cl_float gx, gy;
@@ -53,19 +53,19 @@ typedef struct {
   cl_float score;       /* the agreement on its best level. 0: there is nothing here */
   cl_float second;      /* on the next best */
   cl_float merit;       /* on all, added up */
-  cl_float correlation; /* of the grey levels all over the model, plain places too */
+  cl_float correlation; /* of the grey levels all over the model, plain areas too */
 } GstClLocateMatch;
 
 /* A turn about the pivot, and a shift in the model's pixels, that leave the model much alike. */
 typedef struct {
   cl_float x, y, a, b;
-} GstClLocateTwin;
+} GstClLocateSymmetry;
 
 typedef struct {
   cl_int width, height; /* of the top level */
   cl_int start, pitch;  /* of the field and of the map of best poses, which have zeros all round */
   cl_int poses, poses_an_item, probes;
-  cl_int least; /* sum of products that makes a place worth keeping */
+  cl_int least; /* sum of products that makes a position worth keeping */
   cl_int candidates;
   cl_float faintest;
 } GstClLocateScan;
@@ -73,11 +73,12 @@ typedef struct {
 typedef struct {
   cl_int top, judged; /* levels */
   cl_int candidates;
-  cl_int twins, first_telling, telling; /* turns that leave the model alike; points that differ */
-  cl_int first_even, even;              /* points that lie evenly over the model */
-  cl_int pitch, start;                  /* as in the scan */
-  cl_float radius;                      /* of the model's edges, RMS, in the frame's pixels */
-  cl_float max_angle;                   /* radians; 0 holds the angle */
-  cl_float max_scale;                   /* 0 holds the scale */
+  cl_int symmetries, first_telling,
+      telling;             /* turns that leave the model alike; points that differ */
+  cl_int first_even, even; /* points that lie evenly over the model */
+  cl_int pitch, start;     /* as in the scan */
+  cl_float radius;         /* of the model's edges, RMS, in the frame's pixels */
+  cl_float max_angle;      /* radians; 0 holds the angle */
+  cl_float max_scale;      /* 0 holds the scale */
   cl_float min_score;
 } GstClLocateFit;

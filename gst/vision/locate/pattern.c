@@ -29,27 +29,27 @@ static GstClLocatePoint *point_at(const GstClPattern *self, gint index) {
 }
 
 /* A fine texture fades on the way up, and what is left there says nothing about the part. */
-static void choose_levels(GstClPattern *self, const GstClRelief *relief) {
-  gdouble steepest = relief->levels[0].steepness;
-  for (gint i = 1; i < relief->count; i++) {
-    const GstClReliefLevel *level = &relief->levels[i];
+static void choose_levels(GstClPattern *self, const GstClGradients *gradients) {
+  gdouble steepest = gradients->levels[0].steepness;
+  for (gint i = 1; i < gradients->count; i++) {
+    const GstClGradientLevel *level = &gradients->levels[i];
     steepest = MAX(steepest, level->steepness);
     if (level->steepness < 0.12 * steepest)
       break;
     if (level->worth >= (i > CHEAP_LEVEL ? AMPLE_WORTH : BARE_WORTH))
       self->top = i;
   }
-  self->judged = MAX(self->top - (relief->levels[self->top].worth < AMPLE_WORTH), 0);
+  self->judged = MAX(self->top - (gradients->levels[self->top].worth < AMPLE_WORTH), 0);
 }
 
 /* Least squares, with a slight pull to the middle for a model whose edges are all parallel. */
-static GstClVector find_pivot(const GstClReliefLevel *level) {
+static GstClVector find_pivot(const GstClGradientLevel *level) {
   const gdouble pull = 1e-3;
   gdouble xx = 0, xy = 0, yy = 0;
   GstClVector sum = 0;
   for (gint y = 0; y < level->height; y++)
     for (gint x = 0; x < level->width; x++) {
-      const GstClReliefPixel *pixel = &level->pixels[(gsize)y * level->width + x];
+      const GstClGradientPixel *pixel = &level->pixels[(gsize)y * level->width + x];
       if (pixel->worth <= 0)
         continue;
       const GstClVector at = x + I * y;
@@ -66,30 +66,31 @@ static GstClVector find_pivot(const GstClReliefLevel *level) {
 }
 
 /* From 0 to 1, by Roberts' low-discrepancy sequence. */
-static gdouble lot_of(gint x, gint y) {
-  const gdouble lot = 0.5 + 0.7548776662466927 * x + 0.5698402909980532 * y;
-  return lot - floor(lot);
+static gdouble threshold_of(gint x, gint y) {
+  const gdouble threshold = 0.5 + 0.7548776662466927 * x + 0.5698402909980532 * y;
+  return threshold - floor(threshold);
 }
 
 /* Appends about `wanted` pixels, evenly spread, each with a chance that follows its worth. Returns
  * how many. */
-static gint pick_points(GstClPattern *self, const GstClRelief *relief, gint index, gint wanted) {
-  const GstClReliefLevel *level = &relief->levels[index];
+static gint pick_points(GstClPattern *self, const GstClGradients *gradients, gint index,
+                        gint wanted) {
+  const GstClGradientLevel *level = &gradients->levels[index];
   const gdouble density = MIN(wanted / level->worth, 2);
   const GstClVector pivot = self->pivot / (1 << index);
   const guint first = self->points->len;
   gdouble total = 0;
   for (gint y = 0; y < level->height; y++)
     for (gint x = 0; x < level->width; x++) {
-      const GstClReliefPixel *pixel = &level->pixels[(gsize)y * level->width + x];
-      if (lot_of(x, y) >= density * pixel->worth)
+      const GstClGradientPixel *pixel = &level->pixels[(gsize)y * level->width + x];
+      if (threshold_of(x, y) >= density * pixel->worth)
         continue;
       const gfloat steepness = hypotf(pixel->gx, pixel->gy);
       const GstClLocatePoint point = {.x = x - creal(pivot),
                                       .y = y - cimag(pivot),
                                       .gx = pixel->gx,
                                       .gy = pixel->gy,
-                                      .value = pixel->value - relief->mean,
+                                      .value = pixel->value - gradients->mean,
                                       .weight = MAX(pixel->worth, 1 / density),
                                       .faintest = GST_CL_LOCATE_FAINTEST * steepness,
                                       .steepness = steepness};
@@ -101,7 +102,8 @@ static gint pick_points(GstClPattern *self, const GstClRelief *relief, gint inde
   return self->points->len - first;
 }
 
-static void pick_even_points(GstClPattern *self, const GstClRelief *relief, const guint8 *inside) {
+static void pick_even_points(GstClPattern *self, const GstClGradients *gradients,
+                             const guint8 *inside) {
   gsize area = 0;
   for (gsize i = 0; i < (gsize)self->width * self->height; i++)
     area += inside[i];
@@ -109,11 +111,11 @@ static void pick_even_points(GstClPattern *self, const GstClRelief *relief, cons
   for (gint y = 0; y < self->height; y++)
     for (gint x = 0; x < self->width; x++) {
       const gsize index = (gsize)y * self->width + x;
-      const GstClReliefPixel *pixel = &relief->levels[0].pixels[index];
+      const GstClGradientPixel *pixel = &gradients->levels[0].pixels[index];
       const GstClLocatePoint point = {.x = x - creal(self->pivot),
                                       .y = y - cimag(self->pivot),
-                                      .value = pixel->value - relief->mean};
-      if (inside[index] && lot_of(x, y) * area < EVEN)
+                                      .value = pixel->value - gradients->mean};
+      if (inside[index] && threshold_of(x, y) * area < EVEN)
         g_array_append_val(self->points, point);
     }
   self->even.count = self->points->len - self->even.first;
@@ -134,9 +136,9 @@ static void choose_steps(GstClPattern *self) {
   self->scale_step = MIN(STEP / sqrt(growing + 1e-9), 0.15);
 }
 
-/* How well the level shows an edge across `normal` at a place, from -1 to 1. */
-static gdouble agreement_at(const GstClReliefLevel *level, GstClVector at, GstClVector normal) {
-  const GstClReliefPixel pixel = gst_cl_relief_at(level, creal(at), cimag(at));
+/* How well the level shows an edge across `normal` at a position, from -1 to 1. */
+static gdouble agreement_at(const GstClGradientLevel *level, GstClVector at, GstClVector normal) {
+  const GstClGradientPixel pixel = gst_cl_gradients_at(level, creal(at), cimag(at));
   const GstClVector gradient = pixel.gx + I * pixel.gy;
   return gst_cl_dot(gradient, normal) /
          MAX(sqrt(gst_cl_dot(gradient, gradient)), 0.1 * level->steepness);
@@ -176,9 +178,9 @@ static gdouble best_shift(const GstClPattern *self, GstClVector turn, GstClVecto
   return best;
 }
 
-/* Those that lie so near the model's own place that they can hide its peak in the scan. Small turns
- * are left out: the fit finds those. */
-static void find_twins(GstClPattern *self) {
+/* Those that lie so near the model's own position that they can hide its peak in the scan. Small
+ * turns are left out: the fit finds those. */
+static void find_symmetries(GstClPattern *self) {
   const gdouble step = self->angle_step / (1 << (self->top - self->judged));
   const gint count = MIN(12 * (gint)ceil(G_PI / 6 / step), 720);
   for (gint i = 1; i < count; i++) {
@@ -188,27 +190,27 @@ static void find_twins(GstClPattern *self) {
         best_shift(self, gst_cl_turn(angle, 1), &shift) < 0.7)
       continue;
     shift *= 1 << self->top;
-    const GstClLocateTwin twin = {creal(shift), cimag(shift), cos(angle), sin(angle)};
-    g_array_append_val(self->twins, twin);
+    const GstClLocateSymmetry symmetry = {creal(shift), cimag(shift), cos(angle), sin(angle)};
+    g_array_append_val(self->symmetries, symmetry);
   }
 }
 
-/* Leaves a pixel of the judged level worth as much as it differs from the model's twins. */
-static void keep_telling_edges(const GstClPattern *self, GstClReliefLevel *level) {
+/* Leaves a pixel of the judged level worth as much as it differs from the model's symmetries. */
+static void keep_telling_edges(const GstClPattern *self, GstClGradientLevel *level) {
   const GstClVector pivot = self->pivot / (1 << self->judged);
-  const guint tried = MIN(self->twins->len, 24);
+  const guint tried = MIN(self->symmetries->len, 24);
   level->worth = 1e-9;
   for (gint y = 0; y < level->height; y++)
     for (gint x = 0; x < level->width; x++) {
-      GstClReliefPixel *pixel = &level->pixels[(gsize)y * level->width + x];
+      GstClGradientPixel *pixel = &level->pixels[(gsize)y * level->width + x];
       const GstClVector normal =
           (pixel->gx + I * pixel->gy) / (hypot(pixel->gx, pixel->gy) + 1e-20);
       gdouble unlike = 0;
       for (guint i = 0; i < tried && pixel->worth > 0; i++) {
-        const GstClLocateTwin twin =
-            g_array_index(self->twins, GstClLocateTwin, i * self->twins->len / tried);
-        const GstClVector turn = twin.a - I * twin.b;
-        const GstClVector shift = (twin.x + I * twin.y) / (1 << self->judged);
+        const GstClLocateSymmetry symmetry =
+            g_array_index(self->symmetries, GstClLocateSymmetry, i * self->symmetries->len / tried);
+        const GstClVector turn = symmetry.a - I * symmetry.b;
+        const GstClVector shift = (symmetry.x + I * symmetry.y) / (1 << self->judged);
         unlike +=
             1 -
             MAX(agreement_at(level, pivot + shift + turn * (x + I * y - pivot), turn * normal), 0);
@@ -236,15 +238,15 @@ static void trace_outline(GstClPattern *self, const guint8 *inside) {
 }
 
 GstClPattern *gst_cl_pattern_new(const GstClModel *model, GError **error) {
-  g_auto(GstClRelief) relief = {0};
-  gst_cl_relief_init(&relief, model);
-  const gdouble deviation = relief.deviation * model->white;
-  if (deviation < 2 || relief.levels[0].worth < LEAST_WORTH) {
+  g_auto(GstClGradients) gradients = {0};
+  gst_cl_gradients_init(&gradients, model);
+  const gdouble deviation = gradients.deviation * model->white;
+  if (deviation < 2 || gradients.levels[0].worth < LEAST_WORTH) {
     gst_cl_bad_setting(error,
                        "%s has no contrast to find: its grey levels vary by %.1f, with "
                        "%.0f pixels of edges. Use a picture of the part with some background "
                        "around it, and do not mask that out.",
-                       model->name, deviation, relief.levels[0].worth);
+                       model->name, deviation, gradients.levels[0].worth);
     return NULL;
   }
 
@@ -252,43 +254,44 @@ GstClPattern *gst_cl_pattern_new(const GstClModel *model, GError **error) {
   *self = (GstClPattern){.width = model->width,
                          .height = model->height,
                          .points = g_array_new(FALSE, FALSE, sizeof(GstClLocatePoint)),
-                         .twins = g_array_new(FALSE, FALSE, sizeof(GstClLocateTwin))};
+                         .symmetries = g_array_new(FALSE, FALSE, sizeof(GstClLocateSymmetry))};
   trace_outline(self, model->inside);
-  choose_levels(self, &relief);
-  self->pivot = find_pivot(&relief.levels[self->judged]) * (1 << self->judged);
+  choose_levels(self, &gradients);
+  self->pivot = find_pivot(&gradients.levels[self->judged]) * (1 << self->judged);
   /* Noise moves a faint edge further, so a faint model is given more points. */
-  const gint fine = FINE_POINTS * CLAMP(pow(0.05 / relief.levels[0].steepness, 2), 1, 4);
+  const gint fine = FINE_POINTS * CLAMP(pow(0.05 / gradients.levels[0].steepness, 2), 1, 4);
   for (gint i = 0; i <= self->judged; i++) {
     self->levels[i].first = self->points->len;
-    self->levels[i].count = pick_points(self, &relief, i,
+    self->levels[i].count = pick_points(self, &gradients, i,
                                         i == 0              ? fine
                                         : i == self->judged ? JUDGED_POINTS
                                                             : COARSE_POINTS);
   }
-  self->coarse = relief.levels[self->top];
+  self->coarse = gradients.levels[self->top];
   self->coarse.pixels = g_memdup2(
-      self->coarse.pixels, sizeof(GstClReliefPixel) * self->coarse.width * self->coarse.height);
+      self->coarse.pixels, sizeof(GstClGradientPixel) * self->coarse.width * self->coarse.height);
   self->probes.first = self->points->len;
-  self->probes.count = pick_points(self, &relief, self->top, PROBES);
+  self->probes.count = pick_points(self, &gradients, self->top, PROBES);
   self->probes.count = MIN(self->probes.count, GST_CL_LOCATE_MAX_PROBES);
   choose_steps(self);
-  pick_even_points(self, &relief, model->inside);
+  pick_even_points(self, &gradients, model->inside);
 
-  find_twins(self);
-  if (self->twins->len) {
-    keep_telling_edges(self, &relief.levels[self->judged]);
+  find_symmetries(self);
+  if (self->symmetries->len) {
+    keep_telling_edges(self, &gradients.levels[self->judged]);
     self->telling.first = self->points->len;
-    self->telling.count = pick_points(self, &relief, self->judged, TELLING);
+    self->telling.count = pick_points(self, &gradients, self->judged, TELLING);
   }
-  GST_INFO("%s: scanning level %d with %d probes every %.1f degrees, judging level %d; %u twins",
-           model->name, self->top, self->probes.count, self->angle_step * 180 / G_PI, self->judged,
-           self->twins->len);
+  GST_INFO(
+      "%s: scanning level %d with %d probes every %.1f degrees, judging level %d; %u symmetries",
+      model->name, self->top, self->probes.count, self->angle_step * 180 / G_PI, self->judged,
+      self->symmetries->len);
   return self;
 }
 
 void gst_cl_pattern_free(GstClPattern *self) {
   g_array_unref(self->points);
-  g_array_unref(self->twins);
+  g_array_unref(self->symmetries);
   g_free(self->coarse.pixels);
   g_free(self);
 }
@@ -304,7 +307,7 @@ gdouble gst_cl_pattern_probe(const GstClPattern *self, GstClVector turn, gint pi
     const GstClVector turned = turn * position_of(point);
     const gint x = lround(creal(turned)), y = lround(cimag(turned));
     const GstClVector from = self->pivot / (1 << self->top) + (x + I * y) / turn;
-    const GstClReliefPixel pixel = gst_cl_relief_at(&self->coarse, creal(from), cimag(from));
+    const GstClGradientPixel pixel = gst_cl_gradients_at(&self->coarse, creal(from), cimag(from));
     const GstClVector gradient = turn * (pixel.gx + I * pixel.gy);
     const GstClVector direction =
         gradient * (GST_CL_LOCATE_PROBE_UNIT * point->weight / heaviest / (cabs(gradient) + 1e-20));

@@ -4,8 +4,8 @@
 
 #include <gst/video/video.h>
 
+#include "vision/locate/gradients.h"
 #include "vision/locate/pose.h"
-#include "vision/locate/relief.h"
 
 enum { GST_CL_PATTERN_CORNERS = 64 };
 
@@ -21,13 +21,13 @@ typedef struct {
   gdouble radius;                 /* of the edges about the pivot, RMS */
   gdouble reach;                  /* of the farthest probe, in its own pixels */
   gdouble angle_step, scale_step; /* that the scan needs */
-  GstClReliefLevel coarse;        /* the top level */
+  GstClGradientLevel coarse;      /* the top level */
 
   GArray *points; /* of GstClLocatePoint; these say which are which: */
   struct {
     gint first, count;
   } levels[GST_CL_LOCATE_LEVELS], telling, probes, even;
-  GArray *twins; /* of GstClLocateTwin */
+  GArray *symmetries; /* of GstClLocateSymmetry */
 } GstClPattern;
 
 /* A model without contrast is an error. */

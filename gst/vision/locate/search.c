@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "vision/locate/search.h"
 
-/* The scan's poses are rough, so it keeps places that have this share of the least score. */
+/* The scan's poses are rough, so it keeps positions that have this share of the least score. */
 #define LENIENCE 0.5
 #define WIDEST_SPAN 16
 #define FIT_ITEMS 128
@@ -109,7 +109,7 @@ gboolean gst_cl_search_configure(GstClSearch *self, GstClQueue *queue, const Gst
   self->fit = (GstClLocateFit){.top = pattern->top,
                                .judged = pattern->judged,
                                .candidates = scan->candidates,
-                               .twins = wanted->angle > 0 ? pattern->twins->len : 0,
+                               .symmetries = wanted->angle > 0 ? pattern->symmetries->len : 0,
                                .first_telling = pattern->telling.first,
                                .telling = pattern->telling.count,
                                .first_even = pattern->even.first,
@@ -128,9 +128,9 @@ gboolean gst_cl_search_configure(GstClSearch *self, GstClQueue *queue, const Gst
   gst_cl_queue_write(queue, &self->poses, poses->data, poses->len * sizeof(cl_float2));
   gst_cl_queue_write(queue, &self->points, pattern->points->data,
                      pattern->points->len * sizeof(GstClLocatePoint));
-  if (self->fit.twins)
-    gst_cl_queue_write(queue, &self->twins, pattern->twins->data,
-                       pattern->twins->len * sizeof(GstClLocateTwin));
+  if (self->fit.symmetries)
+    gst_cl_queue_write(queue, &self->symmetries, pattern->symmetries->data,
+                       pattern->symmetries->len * sizeof(GstClLocateSymmetry));
   gst_cl_buffer_reserve(queue, &self->pyramid, MAX(pyramid, 1) * sizeof(cl_ushort));
   gst_cl_buffer_reserve(queue, &self->field, field * sizeof(cl_int));
   gst_cl_buffer_reserve(queue, &self->best, field * sizeof(cl_int));
@@ -186,10 +186,10 @@ const GstClLocateMatch *gst_cl_search_enqueue(GstClSearch *self, GstClQueue *que
                 GST_CL_BUFFER(&self->chosen), GST_CL_BUFFER(&self->poses),
                 GST_CL_BUFFER(&self->candidates), GST_CL_LOCAL(table));
   gst_cl_launch(self->fitting, "fit_finely",
-                gst_cl_groups(self->fit.candidates, self->fit.twins ? 2 : 1, FIT_ITEMS),
+                gst_cl_groups(self->fit.candidates, self->fit.symmetries ? 2 : 1, FIT_ITEMS),
                 GST_CL_FRAME(in), GST_CL_BUFFER(&self->pyramid), GST_CL_BUFFER(&self->level_list),
                 GST_CL_BUFFER(&self->points), GST_CL_STRUCT(&self->fit),
-                GST_CL_BUFFER(&self->candidates), GST_CL_BUFFER(&self->twins),
+                GST_CL_BUFFER(&self->candidates), GST_CL_BUFFER(&self->symmetries),
                 GST_CL_BUFFER(&self->matches), GST_CL_LOCAL(table));
   return gst_cl_queue_read(queue, &self->matches,
                            gst_cl_search_count(self) * sizeof(GstClLocateMatch));
@@ -197,7 +197,7 @@ const GstClLocateMatch *gst_cl_search_enqueue(GstClSearch *self, GstClQueue *que
 
 void gst_cl_search_clear(GstClSearch *self) {
   GstClBuffer *const buffers[] = {
-      &self->level_list, &self->points,     &self->poses,  &self->probes, &self->twins,
+      &self->level_list, &self->points,     &self->poses,  &self->probes, &self->symmetries,
       &self->pyramid,    &self->field,      &self->best,   &self->peaks,  &self->peak_count,
       &self->chosen,     &self->candidates, &self->matches};
   for (guint i = 0; i < G_N_ELEMENTS(buffers); i++)

@@ -160,8 +160,8 @@ GST_START_TEST(the_best_of_many_small_parts_come_first) {
   g_autoptr(Picture) frame = belt_new(36 * across + 6, 36 * count / across + 6, 8);
   g_autofree Pose *truth = g_new(Pose, count);
   for (gint i = 0; i < count; i++) {
-    const div_t cell = div(i, across);
-    truth[i] = (Pose){20.3 + 36 * cell.rem, 20.6 + 36 * cell.quot, 47 * i, 0.33};
+    const div_t slot = div(i, across);
+    truth[i] = (Pose){20.3 + 36 * slot.rem, 20.6 + 36 * slot.quot, 47 * i, 0.33};
     lay(frame, bracket, truth[i]);
   }
   expose(frame, random, 1, 0, 3);
@@ -171,10 +171,10 @@ GST_START_TEST(the_best_of_many_small_parts_come_first) {
   g_autoptr(GstStructure) all = locate(rig, frame, count);
   for (gint i = 0; i < count; i++) {
     const GstStructure *part = detection_of(all, i);
-    const gint cell =
+    const gint slot =
         (gint)(number_of(part, "cy") / 36) * across + (gint)(number_of(part, "cx") / 36);
-    assert_pose(part, truth[cell], 0.1, 0.5);
-    truth[cell].cx = -100;
+    assert_pose(part, truth[slot], 0.1, 0.5);
+    truth[slot].cx = -100;
     fail_if(i && number_of(part, "score") > number_of(detection_of(all, i - 1), "score"));
   }
   g_autoptr(GstStructure) again = locate(rig, frame, count);

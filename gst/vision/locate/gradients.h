@@ -18,24 +18,24 @@ typedef struct {
 typedef struct {
   gfloat value, gx, gy;
   gfloat worth; /* 0 to 1: it is an edge, whatever surrounds the part */
-} GstClReliefPixel;
+} GstClGradientPixel;
 
 typedef struct {
   gint width, height;
   gdouble steepness; /* of a typical edge */
   gdouble worth;     /* of all pixels */
-  GstClReliefPixel *pixels;
-} GstClReliefLevel;
+  GstClGradientPixel *pixels;
+} GstClGradientLevel;
 
 typedef struct {
   gdouble mean, deviation;
   gint count;
-  GstClReliefLevel levels[GST_CL_LOCATE_LEVELS];
-} GstClRelief;
+  GstClGradientLevel levels[GST_CL_LOCATE_LEVELS];
+} GstClGradients;
 
-void gst_cl_relief_init(GstClRelief *self, const GstClModel *model);
-void gst_cl_relief_clear(GstClRelief *self);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GstClRelief, gst_cl_relief_clear)
+void gst_cl_gradients_init(GstClGradients *self, const GstClModel *model);
+void gst_cl_gradients_clear(GstClGradients *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GstClGradients, gst_cl_gradients_clear)
 
 /* Interpolated; all 0 outside. */
-GstClReliefPixel gst_cl_relief_at(const GstClReliefLevel *level, gdouble x, gdouble y);
+GstClGradientPixel gst_cl_gradients_at(const GstClGradientLevel *level, gdouble x, gdouble y);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "vision/locate/relief.h"
+#include "vision/locate/gradients.h"
 
 #include <math.h>
 
@@ -43,11 +43,11 @@ static void halve(Plane *plane) {
 
 /* Its worth is, for now, how little the surroundings can change its gradient if they differ from
  * the part by `contrast`. */
-static GstClReliefPixel pixel_of(const Plane *plane, gint x, gint y, gfloat contrast) {
+static GstClGradientPixel pixel_of(const Plane *plane, gint x, gint y, gfloat contrast) {
   static const gfloat blur[] = {1 / 6.f, 4 / 6.f, 1 / 6.f}, slope[] = {-0.5f, 0, 0.5f};
   const Covered here = filtered(plane, x, y, 1, blur, blur);
   if (here.cover < 0.5f)
-    return (GstClReliefPixel){0};
+    return (GstClGradientPixel){0};
 
   const Covered dx = filtered(plane, x, y, 1, slope, blur),
                 dy = filtered(plane, x, y, 1, blur, slope);
@@ -58,16 +58,16 @@ static GstClReliefPixel pixel_of(const Plane *plane, gint x, gint y, gfloat cont
   const gfloat leak =
       contrast * contrast * (dx.cover * dx.cover + dy.cover * dy.cover + bare * bare);
   const gfloat share = own / (own + leak + 1e-14f);
-  return (GstClReliefPixel){value, gx, gy, share * share};
+  return (GstClGradientPixel){value, gx, gy, share * share};
 }
 
-static gint tile_of(const GstClReliefLevel *level, gint x, gint y) {
+static gint tile_of(const GstClGradientLevel *level, gint x, gint y) {
   return y * TILES / level->height * TILES + x * TILES / level->width;
 }
 
 /* Moves worth from crowded tiles to sparse ones, so that covering a share of the model costs about
  * that share of its score, wherever that is. */
-static void spread_worth(GstClReliefLevel *level) {
+static void spread_worth(GstClGradientLevel *level) {
   gdouble factors[TILES * TILES] = {0}, total = 1e-20;
   for (gint y = 0; y < level->height; y++)
     for (gint x = 0; x < level->width; x++)
@@ -83,14 +83,14 @@ static void spread_worth(GstClReliefLevel *level) {
           factors[tile_of(level, x, y)] * level->worth / total;
 }
 
-static void fill_level(GstClReliefLevel *level, const Plane *plane, gdouble deviation) {
+static void fill_level(GstClGradientLevel *level, const Plane *plane, gdouble deviation) {
   const gsize count = (gsize)plane->width * plane->height;
   *level =
-      (GstClReliefLevel){plane->width, plane->height, .pixels = g_new(GstClReliefPixel, count)};
+      (GstClGradientLevel){plane->width, plane->height, .pixels = g_new(GstClGradientPixel, count)};
   gdouble squares = 0, fourths = 0;
   for (gint y = 0; y < plane->height; y++)
     for (gint x = 0; x < plane->width; x++) {
-      const GstClReliefPixel pixel = pixel_of(plane, x, y, 2 * deviation);
+      const GstClGradientPixel pixel = pixel_of(plane, x, y, 2 * deviation);
       const gdouble square = pixel.gx * pixel.gx + pixel.gy * pixel.gy;
       level->pixels[(gsize)y * plane->width + x] = pixel;
       squares += pixel.worth * square;
@@ -98,10 +98,10 @@ static void fill_level(GstClReliefLevel *level, const Plane *plane, gdouble devi
     }
   level->steepness = squares > 0 ? sqrt(fourths / squares) : 0;
 
-  /* Edges well above the noise are all worth the same, so that no one place decides a score. The
+  /* Edges well above the noise are all worth the same, so that no one spot decides a score. The
    * rise is steep, or the grain of a wide background would outweigh a few clear edges. */
   const gdouble knee = 0.3 * level->steepness;
-  for (GstClReliefPixel *pixel = level->pixels; pixel < level->pixels + count; pixel++) {
+  for (GstClGradientPixel *pixel = level->pixels; pixel < level->pixels + count; pixel++) {
     const gdouble rise = (pixel->gx * pixel->gx + pixel->gy * pixel->gy) / (knee * knee + 1e-20);
     pixel->worth *= rise * rise / (rise * rise + 1);
     level->worth += pixel->worth;
@@ -109,7 +109,7 @@ static void fill_level(GstClReliefLevel *level, const Plane *plane, gdouble devi
   spread_worth(level);
 }
 
-void gst_cl_relief_init(GstClRelief *self, const GstClModel *model) {
+void gst_cl_gradients_init(GstClGradients *self, const GstClModel *model) {
   Plane plane = {model->width, model->height, g_new0(Covered, (gsize)model->width * model->height)};
   gdouble count = 0, sum = 0, squares = 0;
   for (gint y = 0; y < model->height; y++)
@@ -123,7 +123,7 @@ void gst_cl_relief_init(GstClRelief *self, const GstClModel *model) {
       sum += grey;
       squares += grey * grey;
     }
-  *self = (GstClRelief){.mean = sum / MAX(count, 1)};
+  *self = (GstClGradients){.mean = sum / MAX(count, 1)};
   self->deviation = sqrt(MAX(squares / MAX(count, 1) - self->mean * self->mean, 0));
 
   do {
@@ -133,19 +133,19 @@ void gst_cl_relief_init(GstClRelief *self, const GstClModel *model) {
   g_free(plane.pixels);
 }
 
-void gst_cl_relief_clear(GstClRelief *self) {
+void gst_cl_gradients_clear(GstClGradients *self) {
   while (self->count)
     g_free(self->levels[--self->count].pixels);
 }
 
-GstClReliefPixel gst_cl_relief_at(const GstClReliefLevel *level, gdouble x, gdouble y) {
-  GstClReliefPixel sum = {0};
+GstClGradientPixel gst_cl_gradients_at(const GstClGradientLevel *level, gdouble x, gdouble y) {
+  GstClGradientPixel sum = {0};
   if (!(x > -1 && y > -1 && x < level->width && y < level->height))
     return sum;
   const gint left = (gint)(x + 1) - 1, top = (gint)(y + 1) - 1;
   for (gint row = MAX(top, 0); row < MIN(top + 2, level->height); row++)
     for (gint column = MAX(left, 0); column < MIN(left + 2, level->width); column++) {
-      const GstClReliefPixel *pixel = &level->pixels[(gsize)row * level->width + column];
+      const GstClGradientPixel *pixel = &level->pixels[(gsize)row * level->width + column];
       const gfloat share = (1 - fabs(x - column)) * (1 - fabs(y - row));
       sum.value += share * pixel->value;
       sum.gx += share * pixel->gx;
