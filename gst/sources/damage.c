@@ -9,16 +9,18 @@
 /* A parser may put the mark of a loss on the frame before the one that has it. */
 #define FRAMES_NEAR_A_LOSS 2
 
+/* Decoders copy such a meta from a frame to its picture, so it can carry a keyframe's number. */
+static GstStaticCaps keyframe_number = GST_STATIC_CAPS("timestamp/x-clinspect-keyframe");
+
 typedef struct {
   GMutex lock;
   gboolean is_jpeg, is_timed, has_begun;
-  guint64 frames_in, frames_out;
+  guint64 frames_in;
 
   /* Later frames are predicted from a damaged one, so damage lasts until a sound keyframe. */
   gboolean is_damaged;
   guint distrusted; /* so many more frames cannot be that keyframe */
-  guint64 keyframe; /* its number once it has gone in, else 0 */
-  GstClockTime keyframe_pts;
+  guint64 keyframe; /* the number of the first such one that has gone in, else 0 */
 } Watch;
 
 static void begin_damage(Watch *self, guint distrusted) {
@@ -76,9 +78,12 @@ static GstPadProbeReturn watch_input(GstPad *pad, GstPadProbeInfo *probe, gpoint
 
   if (self->distrusted > 0) {
     self->distrusted--;
-  } else if (self->is_damaged && !self->keyframe && (is_key || self->is_jpeg)) {
-    self->keyframe = self->frames_in;
-    self->keyframe_pts = GST_BUFFER_PTS(buffer);
+  } else if (self->is_damaged && (is_key || self->is_jpeg)) {
+    g_autoptr(GstCaps) reference = gst_static_caps_get(&keyframe_number);
+    probe->data = gst_buffer_make_writable(buffer);
+    gst_buffer_add_reference_timestamp_meta(probe->data, reference, self->frames_in, 0);
+    if (!self->keyframe)
+      self->keyframe = self->frames_in;
   }
   return GST_PAD_PROBE_OK;
 }
@@ -90,12 +95,11 @@ static void mark(GstPadProbeInfo *probe) {
 
 static GstPadProbeReturn watch_output(GstPad *pad, GstPadProbeInfo *probe, gpointer data) {
   Watch *self = data;
-  const GstClockTime pts = GST_BUFFER_PTS(probe->data);
+  g_autoptr(GstCaps) reference = gst_static_caps_get(&keyframe_number);
+  const GstReferenceTimestampMeta *number =
+      gst_buffer_get_reference_timestamp_meta(probe->data, reference);
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-  const gboolean by_time =
-      GST_CLOCK_TIME_IS_VALID(pts) && GST_CLOCK_TIME_IS_VALID(self->keyframe_pts);
-  self->frames_out++;
-  if (self->keyframe && (by_time ? pts >= self->keyframe_pts : self->frames_out >= self->keyframe))
+  if (self->keyframe && number && number->timestamp >= self->keyframe)
     self->is_damaged = FALSE;
   if (GST_BUFFER_FLAG_IS_SET(probe->data, GST_BUFFER_FLAG_CORRUPTED))
     begin_damage(self, 0);

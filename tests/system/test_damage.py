@@ -79,10 +79,8 @@ def test_frames_after_a_lost_packet_are_unknown_until_the_next_keyframe(hurt, de
     lines, _ = inspect(
         "--source", "filesrc location=rtp.pcap ! pcapparse ! application/x-rtp,media=video,"
         f"clock-rate=90000,encoding-name=H264 ! rtph264depay ! h264parse ! {decoder}", status=1)
-    passed = {round((line["pts"] - lines[0]["pts"]) * 25e-9) for line in lines
-              if line["verdict"] == "pass"}
-    assert not passed & set(range(hurt, 20))
-    assert passed >= {0, 1, 2, 3, *range(20, 30)}
+    passed = passes(lines)  # The decoder may leave frames out, so the last ten count from the end.
+    assert all(passed[:hurt - 2]) and not any(passed[hurt:-10]) and all(passed[-10:])
 
 
 @pytest.mark.parametrize("less", [0, 100, 188 * 3])
