@@ -41,6 +41,17 @@ static gboolean check(GstClTransform *base, GError **error) {
          gst_cl_area_check(self->settings.roi, self->settings.mask, error);
 }
 
+/* Setting "output" says that the paint is meant, even if the value is the default. The
+ * notifications that end an element's creation include those of its defaults. */
+static void dispatch_properties_changed(GObject *object, guint count, GParamSpec **pspecs) {
+  GstClTransform *base = (GstClTransform *)object;
+  for (guint i = 0; i < count; i++)
+    if (g_str_equal(pspecs[i]->name, "output") &&
+        (!base->being_created || gst_cl_transform_was_created_with(base, pspecs[i])))
+      g_atomic_int_set(&((GstClDetector *)object)->output_was_set, TRUE);
+  G_OBJECT_CLASS(gst_cl_detector_parent_class)->dispatch_properties_changed(object, count, pspecs);
+}
+
 void gst_cl_warn_about_mask(gpointer element, const GstClArea *area) {
   if (area->warning)
     GST_ELEMENT_WARNING(element, RESOURCE, READ, ("%s", area->warning), (NULL));
@@ -90,7 +101,8 @@ static gboolean warm_up(GstClFilter *filter, GstClTask *task, GError **error) {
                    klass->warm_up_map ? klass->warm_up_map : klass->map, error);
 }
 
-/* A filter's map shows all that it saw, but its mask only what can be flagged. */
+/* With detect=false, the limits on regions do not affect output=map, so they cannot make it blind.
+ * They do affect output=mask. */
 static gchar *why_blind(GstClDetector *self) {
   GstClRegionSettings limits = self->settings;
   if (!self->detect && limits.output != GST_CL_PAINT_MASK)
@@ -105,6 +117,12 @@ static gchar *why_blind(GstClDetector *self) {
                                       : gst_cl_format_white(&self->regions.format));
 }
 
+static void mark_as_painted(const GstClTask *task) {
+  GstCustomMeta *meta = gst_buffer_add_custom_meta(task->output, GST_CL_PAINTED_META);
+  gst_structure_set_value(gst_custom_meta_get_structure(meta), "element",
+                          gst_structure_get_value(task->result->fields, "element"));
+}
+
 static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
   GstClDetector *self = (GstClDetector *)filter;
   g_autofree gchar *why = why_blind(self);
@@ -112,9 +130,8 @@ static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
     gst_cl_result_blind(gst_cl_task_status(task), "%s", why);
   if (!task->result)
     return TRUE;
-  if (task->output != task->buffer &&
-      !gst_buffer_get_custom_meta(task->output, GST_CL_PAINTED_META))
-    gst_buffer_add_custom_meta(task->output, GST_CL_PAINTED_META);
+  if (task->output != task->buffer && !g_atomic_int_get(&self->output_was_set))
+    mark_as_painted(task);
   return gst_cl_regions_collect(&self->regions, &self->settings, task->slot, task->result, error);
 }
 
@@ -156,6 +173,7 @@ static void gst_cl_detector_init(GstClDetector *self) {
 }
 
 static void gst_cl_detector_class_init(GstClDetectorClass *klass) {
+  G_OBJECT_CLASS(klass)->dispatch_properties_changed = dispatch_properties_changed;
   klass->parent.classify_output = classify_output;
   klass->parent.configure = configure;
   klass->parent.enqueue = enqueue;

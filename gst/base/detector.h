@@ -10,6 +10,7 @@ typedef struct {
   GstClFilter parent;
   GstClRegionSettings settings;
   gboolean detect;
+  gint output_was_set; /* atomic */
   GstClRegions regions;
 } GstClDetector;
 

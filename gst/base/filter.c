@@ -76,7 +76,6 @@ static gboolean start(GstBaseTransform *base) {
 static gboolean stop(GstBaseTransform *base) {
   GstClFilter *self = (GstClFilter *)base;
   g_clear_pointer(&self->runner, gst_cl_runner_free);
-  g_atomic_int_set(&self->has_colour_caps, FALSE);
   GST_OBJECT_LOCK(self);
   g_autoptr(GstClContext) context = g_steal_pointer(&self->context);
   GST_OBJECT_UNLOCK(self);
@@ -130,6 +129,8 @@ static gboolean query(GstBaseTransform *base, GstPadDirection direction, GstQuer
     return FALSE;
   if (GST_QUERY_TYPE(query) == GST_QUERY_LATENCY)
     add_to_latency(self, query);
+  if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS && direction == GST_PAD_SINK)
+    gst_cl_filter_order_caps(self, query);
   return TRUE;
 }
 
@@ -199,7 +200,9 @@ static gboolean try_out(GstClTransform *candidate, GstClTransform *original, GEr
   GST_OBJECT_UNLOCK(original);
 
   self->runner = gst_cl_runner_new(self, 1);
-  const gboolean works = !in || !self->context || gst_cl_filter_adopt_caps(self, in, out, error);
+  const gboolean works = !in || !self->context ||
+                         (gst_cl_filter_adopt_caps(self, in, out, error) &&
+                          gst_cl_runner_is_configured(self->runner, error));
   stop(GST_BASE_TRANSFORM(self));
   return works;
 }
@@ -227,15 +230,14 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *p
 
 void gst_cl_filter_class_add_channel(gpointer klass, gboolean all) {
   gst_cl_install(klass, GstClFilter, channel,
-                 g_param_spec_enum("channel", "Channel",
-                                   "What is inspected of a colour frame. With any value but auto, "
-                                   "RGB and Bayer frames are taken too",
+                 g_param_spec_enum("channel", "Channel", "What is inspected of a colour frame",
                                    all ? gst_cl_channels_get_type() : gst_cl_channel_get_type(),
                                    GST_CL_CHANNEL_AUTO, GST_CL_CONFIGURED));
-  gst_cl_install(klass, GstClFilter, color,
-                 gst_cl_param_spec(GST_CL_HOLDS_COLOUR, "color", "Color",
-                                   "The right colour, as #rrggbb, for channel=distance",
-                                   GST_CL_CONFIGURED));
+  gst_cl_install(
+      klass, GstClFilter, color,
+      gst_cl_param_spec(GST_CL_HOLDS_COLOUR, "color", "Color",
+                        "The right colour, as #rrggbb. With it, channel=auto means distance",
+                        GST_CL_CONFIGURED));
 }
 
 static void gst_cl_filter_init(GstClFilter *self) {

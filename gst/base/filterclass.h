@@ -6,7 +6,8 @@
 #include "base/analyser.h"
 #include "base/formats.h"
 
-/* A custom meta, on the frames that a detecting element has made. */
+/* A custom meta on a frame that a detector has painted only because "output" was never set. Its
+ * field "element" names that detector. */
 #define GST_CL_PAINTED_META "GstClPaintedMeta"
 
 /* The name of a custom upstream query. Whoever has a model sets "width" and "height" in it. */
@@ -54,14 +55,13 @@ typedef struct {
   GstClOutput output;
   GstClQueue *queue; /* written under the object lock, as is `in_allocator` */
   GstAllocator *in_allocator, *out_allocator;
-  gint has_colour_caps; /* atomic */
+  gint auto_wants_colour; /* atomic. The element's to set, if its reference or model is in colour */
 } GstClFilter;
 
 /* What channel=auto means to an element. */
 typedef enum {
-  GST_CL_COLOUR_ON_REQUEST, /* luma, and RGB and Bayer are refused */
-  GST_CL_COLOUR_AS_LUMA,    /* luma, of any format */
-  GST_CL_COLOUR_IF_ANY,     /* R, G and B, unless the stream is grey */
+  GST_CL_COLOUR_AS_LUMA, /* luma, of any format */
+  GST_CL_COLOUR_IF_ANY,  /* R, G and B, unless the stream is grey */
 } GstClColourUse;
 
 typedef struct {
@@ -78,12 +78,18 @@ typedef struct {
    */
   gboolean (*output_size)(GstClFilter *self, gint *width, gint *height);
 
+  /* Optional, for an element whose reference decides what channel=auto means: it may replace
+   * GST_CL_CHANNEL_AUTO. It runs before configure() and before each frame, and a new answer leads
+   * to another configure(). If that answer needs colour, grey frames are blind. */
+  void (*choose_channel)(GstClFilter *self, GstClSelection *selection);
+
   /* Optional. How many tasks, and so outputs, an input gives. With none it becomes a GAP event. */
   guint (*count_outputs)(GstClFilter *self, GstBuffer *buffer);
 
   /* Optional. Prepares for `format` and `queue`: reads files, fills constant buffers. It may wait.
    * Runs after new caps, and after a GST_CL_CONFIGURED property was set. If it fails while playing,
-   * frames are blind, and it is tried again. */
+   * frames are blind, and it is tried again. So they are after gst_cl_lacks_colour(), here or in
+   * enqueue(), even at the start. */
   gboolean (*configure)(GstClFilter *self, GError **error);
 
   /* Launches the frame's kernels and asks for what must be read back, without waiting. An error

@@ -64,6 +64,14 @@ GstCaps *gst_cl_transform_caps(GstClOutput output, const GstCaps *inputs, GstPad
   return other;
 }
 
+GstCaps *gst_cl_caps_colour_first(GstCaps *caps) {
+  static GstStaticCaps formats = GST_STATIC_CAPS("video/x-raw, format = { " GST_CL_YUV_FORMATS
+                                                 ", " GST_CL_RGB_FORMATS " }; video/x-bayer");
+  g_autoptr(GstCaps) colour = gst_static_caps_get(&formats);
+  return gst_caps_merge(gst_caps_intersect_full(caps, colour, GST_CAPS_INTERSECT_FIRST),
+                        gst_caps_ref(caps));
+}
+
 void gst_cl_caps_set_size(GstCaps *caps, gint width, gint height) {
   if (width)
     gst_caps_set_simple(caps, "width", G_TYPE_INT, width, "height", G_TYPE_INT, height, NULL);

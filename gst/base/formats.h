@@ -7,7 +7,6 @@
 #define GST_CL_SIZES                                                                               \
   ", width = (int) [ 1, 16384 ], height = (int) [ 1, 16384 ], framerate = " GST_VIDEO_FPS_RANGE
 #define GST_CL_VIDEO_CAPS(formats) "video/x-raw, format = (string) " formats GST_CL_SIZES
-#define GST_CL_LUMA_CAPS GST_CL_VIDEO_CAPS(GST_CL_INPUT_FORMATS)
 #define GST_CL_COLOUR_CAPS                                                                         \
   GST_CL_VIDEO_CAPS("{ " GST_CL_LUMA_FORMATS ", " GST_CL_RGB_FORMATS " }")                         \
   "; video/x-bayer, format = (string) { " GST_CL_BAYER_FORMATS " }" GST_CL_SIZES
@@ -27,6 +26,9 @@ GstVideoFormat gst_cl_grey_output(GstClOutput output, guint bits);
  * that takes `inputs`. */
 GstCaps *gst_cl_transform_caps(GstClOutput output, const GstCaps *inputs, GstPadDirection direction,
                                const GstCaps *caps);
+
+/* The same caps, with the colour formats before the grey ones. */
+GstCaps *gst_cl_caps_colour_first(GstCaps *caps);
 
 /* Gives writable caps that size, or with 0 any size. */
 void gst_cl_caps_set_size(GstCaps *caps, gint width, gint height);

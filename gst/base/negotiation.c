@@ -20,22 +20,35 @@ static GstClOutput wanted_output(GstClFilter *self) {
                                 : GST_CL_OUTPUT_INPUT;
 }
 
-/* A stream that is in colour already goes on, whatever the channel becomes. */
-static GstCaps *accepted_caps(GstClFilter *self) {
-  static GstStaticCaps luma = GST_STATIC_CAPS(GST_CL_LUMA_CAPS);
-  static GstStaticCaps colour = GST_STATIC_CAPS(GST_CL_COLOUR_CAPS);
-  const gboolean takes_colour =
-      gst_cl_filter_class_of(self)->colour_use != GST_CL_COLOUR_ON_REQUEST ||
-      enum_or_zero(self, "channel") != GST_CL_CHANNEL_AUTO ||
-      g_atomic_int_get(&self->has_colour_caps);
-  return gst_static_caps_get(takes_colour ? &colour : &luma);
+static gboolean wants_colour(GstClFilter *self) {
+  const gint channel = enum_or_zero(self, "channel");
+  if (channel != GST_CL_CHANNEL_AUTO)
+    return channel != GST_CL_CHANNEL_LUMA;
+  g_autofree gchar *color = NULL;
+  if (g_object_class_find_property(G_OBJECT_GET_CLASS(self), "color"))
+    g_object_get(self, "color", &color, NULL);
+  return (color && *color) || g_atomic_int_get(&self->auto_wants_colour) ||
+         gst_cl_filter_class_of(self)->colour_use == GST_CL_COLOUR_IF_ANY;
+}
+
+/* GstBaseTransform puts downstream's choice first, so the order can only be changed afterwards. For
+ * the same reason, the elements in front of this one pass the new order on to the source. */
+void gst_cl_filter_order_caps(GstClFilter *self, GstQuery *query) {
+  GstCaps *caps = NULL;
+  gst_query_parse_caps_result(query, &caps);
+  const gboolean colour = wants_colour(self);
+  g_autoptr(GstCaps) ordered = colour ? gst_cl_caps_colour_first(caps) : gst_caps_ref(caps);
+  gst_query_set_caps_result(query, ordered);
+  GST_DEBUG_OBJECT(self, "offers to take%s %" GST_PTR_FORMAT, colour ? ", with colour first," : "",
+                   ordered);
 }
 
 static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction, GstCaps *caps,
                                GstCaps *filter) {
   GstClFilter *self = (GstClFilter *)base;
   const GstClFilterClass *klass = gst_cl_filter_class_of(self);
-  g_autoptr(GstCaps) accepted = accepted_caps(self);
+  static GstStaticCaps formats = GST_STATIC_CAPS(GST_CL_COLOUR_CAPS);
+  g_autoptr(GstCaps) accepted = gst_static_caps_get(&formats);
   g_autoptr(GstCaps) other = gst_cl_transform_caps(wanted_output(self), accepted, direction, caps);
   if (klass->output_size) {
     gint width = 0;
@@ -69,7 +82,6 @@ gboolean gst_cl_filter_adopt_caps(GstClFilter *self, const GstCaps *in, const Gs
                                   GError **error) {
   if (in && !gst_cl_parse_caps(in, &self->info, &self->mosaic))
     return gst_cl_bad_setting(error, "The caps describe no video frame.");
-  g_atomic_int_set(&self->has_colour_caps, self->mosaic || GST_VIDEO_INFO_IS_RGB(&self->info));
   self->output = wanted_output(self);
   gst_base_transform_set_in_place(GST_BASE_TRANSFORM(self), self->output == GST_CL_OUTPUT_INPUT);
 
@@ -96,6 +108,7 @@ static gboolean set_caps(GstBaseTransform *base, GstCaps *in, GstCaps *out) {
 void gst_cl_filter_follow_output(GstClFilter *self) {
   if (!self->queue || self->output == wanted_output(self))
     return;
+  GST_DEBUG_OBJECT(self, "negotiates again, for another kind of output");
   set_caps(GST_BASE_TRANSFORM(self), NULL, NULL);
   gst_base_transform_reconfigure_src(GST_BASE_TRANSFORM(self));
   gst_base_transform_reconfigure_sink(GST_BASE_TRANSFORM(self));
@@ -122,12 +135,14 @@ static gboolean propose_allocation(GstBaseTransform *base, GstQuery *decided, Gs
   GstVideoInfo info;
   GstClMosaic mosaic;
   gst_query_parse_allocation(query, &caps, NULL);
+  GST_DEBUG_OBJECT(self, "offers upstream a pool of pinned memory");
   return allocator && caps && gst_cl_parse_caps(caps, &info, &mosaic) &&
          gst_cl_offer_pool(query, allocator, info.size, slots > 1 ? slots : 0);
 }
 
 static gboolean decide_allocation(GstBaseTransform *base, GstQuery *query) {
   GstClFilter *self = (GstClFilter *)base;
+  GST_DEBUG_OBJECT(self, "takes its output frames from a pool on the device");
   return self->out_allocator &&
          gst_cl_offer_pool(query, self->out_allocator, self->out_info.size, 0) &&
          parent_class->decide_allocation(base, query);

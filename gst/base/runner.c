@@ -8,6 +8,8 @@
 #include "results/fields.h"
 #include "results/missed.h"
 
+#define GST_CAT_DEFAULT gst_cl_debug
+
 /* A missing file may be put in its place without any setting changing. So configuring is tried
  * again this often, or less if it would take more than a tenth of the time. */
 #define RETRY G_TIME_SPAN_SECOND
@@ -28,14 +30,14 @@ struct GstClRunner {
   GMutex turn; /* between enqueue() and collect() */
 
   GstClFormat opened;
+  GstClSelection asked;           /* at the last configuring */
   GstClFrame converted, unpacked; /* the input's planes, and a colour output's */
   gboolean configured, setting_changed;
   GError *fault; /* why it is not configured, while frames go on */
   gint64 retry_at;
   gboolean is_running; /* from then on, a wrong setting does not stop the stream */
   gboolean unproven;   /* the settings have changed, and have not worked since */
-  gboolean warned_of_paint;
-  gint device_failed; /* atomic */
+  gint device_failed;  /* atomic */
 };
 
 typedef gboolean (*EnqueueFunc)(GstClFilter *self, GstClTask *task, GError **error);
@@ -112,32 +114,55 @@ static gboolean warm_up(GstClRunner *self, GError **error) {
   return done;
 }
 
-static gboolean select_channel(GstClFilter *filter, GError **error) {
-  GstClSelection selection = {filter->channel};
+/* What the properties and the element ask for. It is GST_CL_CHANNEL_AUTO if neither does. */
+static gboolean ask_for_channel(GstClFilter *filter, GstClSelection *selection, GError **error) {
+  const GstClFilterClass *klass = gst_cl_filter_class_of(filter);
+  const gboolean implied = filter->channel == GST_CL_CHANNEL_AUTO && filter->color;
+  *selection = (GstClSelection){implied ? GST_CL_CHANNEL_DISTANCE : filter->channel};
+  if (selection->channel == GST_CL_CHANNEL_DISTANCE &&
+      !gst_cl_parse_color(filter->color, &selection->color, error))
+    return FALSE;
+  if (klass->choose_channel)
+    klass->choose_channel(filter, selection);
+  return TRUE;
+}
+
+static gboolean select_channel(GstClRunner *self, GError **error) {
+  GstClFilter *filter = self->filter;
+  if (!ask_for_channel(filter, &self->asked, error))
+    return FALSE;
+  GstClSelection selection = self->asked;
+  if (selection.channel > GST_CL_CHANNEL_LUMA && !gst_cl_has_colour(&filter->info, filter->mosaic))
+    return gst_cl_lacks_colour(error,
+                               filter->channel != GST_CL_CHANNEL_AUTO
+                                   ? "\"channel\" asks for colour"
+                               : filter->color ? "\"color\" is set"
+                                               : "The reference is in colour",
+                               "set channel=luma to inspect brightness alone");
+
   if (filter->output == GST_CL_OUTPUT_COLOUR && !GST_VIDEO_INFO_IS_GRAY(&filter->out_info))
     selection.channel = GST_CL_CHANNEL_COMPONENTS;
   else if (selection.channel == GST_CL_CHANNEL_AUTO)
     selection.channel = gst_cl_filter_class_of(filter)->colour_use == GST_CL_COLOUR_IF_ANY
                             ? GST_CL_CHANNEL_ALL
                             : GST_CL_CHANNEL_LUMA;
-  if (filter->channel == GST_CL_CHANNEL_DISTANCE &&
-      !gst_cl_parse_color(filter->color, &selection.color, error))
-    return FALSE;
-  if (filter->channel > GST_CL_CHANNEL_LUMA && !gst_cl_has_colour(&filter->info, filter->mosaic) &&
-      (selection.channel != filter->selection.channel || !filter->format.width))
-    GST_ELEMENT_WARNING(filter, STREAM, FORMAT,
-                        ("\"channel\" asks for colour, but the stream is %s. Its grey levels stand "
-                         "for red, green and blue alike, so a wrong colour cannot be seen.",
-                         GST_VIDEO_INFO_NAME(&filter->info)),
-                        (NULL));
-  if (filter->color && filter->channel == GST_CL_CHANNEL_AUTO && !filter->format.width)
-    GST_ELEMENT_WARNING(filter, RESOURCE, SETTINGS,
-                        ("\"color\" does nothing without channel=distance."), (NULL));
-
   filter->selection = selection;
   filter->format = gst_cl_selected_format(&filter->info, filter->mosaic, selection.channel,
                                           filter->queue->storage);
+  GST_DEBUG_OBJECT(filter, "inspects %s of %dx%d pixels with %d bits, kept in %s",
+                   gst_cl_channel_name(selection.channel), filter->format.width,
+                   filter->format.height, filter->format.bits,
+                   filter->format.storage == GST_CL_STORAGE_IMAGE ? "images" : "buffers");
   return TRUE;
+}
+
+static gboolean wants_another_channel(GstClRunner *self) {
+  if (!gst_cl_filter_class_of(self->filter)->choose_channel)
+    return FALSE;
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->turn);
+  GstClSelection asked;
+  return ask_for_channel(self->filter, &asked, NULL) &&
+         (asked.channel != self->asked.channel || asked.color != self->asked.color);
 }
 
 static gboolean is_device_failure(const GError *error) {
@@ -150,19 +175,32 @@ gboolean gst_cl_runner_configure(GstClRunner *self, GError **error) {
   const gboolean excused = self->unproven && self->is_running;
   const gint64 began = g_get_monotonic_time();
   g_clear_error(&self->fault);
+  const gboolean setting_changed = self->setting_changed;
   self->setting_changed = FALSE;
-  gboolean done = select_channel(filter, &self->fault) &&
+  gboolean done = select_channel(self, &self->fault) &&
                   (!klass->configure || klass->configure(filter, &self->fault));
   done = gst_cl_queue_wait(filter->queue, done ? &self->fault : NULL) && done;
   self->configured = done && warm_up(self, &self->fault);
   self->retry_at = began + MAX(RETRY, 10 * (g_get_monotonic_time() - began));
   self->unproven &= !self->configured;
-  if (self->configured || (excused && !is_device_failure(self->fault)))
+  GST_DEBUG_OBJECT(filter, "%s%s", self->configured ? "is configured" : "cannot be configured: ",
+                   self->configured ? "" : self->fault->message);
+  /* The source may have a colour format too. */
+  if (setting_changed && gst_cl_is_lack_of_colour(self->fault))
+    gst_base_transform_reconfigure_sink(GST_BASE_TRANSFORM(filter));
+  if (self->configured || gst_cl_is_lack_of_colour(self->fault) ||
+      (excused && !is_device_failure(self->fault)))
     return TRUE;
 
   g_atomic_int_set(&self->device_failed, is_device_failure(self->fault));
   g_propagate_error(error, g_steal_pointer(&self->fault));
   return FALSE;
+}
+
+gboolean gst_cl_runner_is_configured(const GstClRunner *self, GError **error) {
+  if (self->fault)
+    g_propagate_error(error, g_error_copy(self->fault));
+  return self->configured;
 }
 
 void gst_cl_runner_note_setting(GstClRunner *self, gboolean configured) {
@@ -174,7 +212,8 @@ void gst_cl_runner_note_setting(GstClRunner *self, gboolean configured) {
 
 /* Landing */
 
-/* Even an element that gives no results says so, or what comes next would pass its black frame. */
+/* Even an element that normally gives no result adds a blind one. Without it, the next element
+ * would inspect the black output frame and pass it. */
 static void make_blind(GstClRunner *self, GstClTask *task, const GError *cause) {
   const gchar *kind = gst_cl_filter_class_of(self->filter)->parent.kind;
   g_autofree gchar *name = gst_element_get_name(self->filter);
@@ -187,21 +226,9 @@ static void make_blind(GstClRunner *self, GstClTask *task, const GError *cause) 
 }
 
 static gboolean is_excused(const GstClRunner *self, const GError *error) {
-  return self->fault || (g_error_matches(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS) &&
-                         self->is_running);
-}
-
-/* Zones are easily chained without output=input, and the second then inspects the first's paint. */
-static void watch_paint(GstClRunner *self, const GstClTask *task) {
-  if (self->warned_of_paint || !task->result ||
-      !gst_buffer_get_custom_meta(task->buffer, GST_CL_PAINTED_META))
-    return;
-  self->warned_of_paint = TRUE;
-  GST_ELEMENT_WARNING(self->filter, STREAM, FAILED,
-                      ("This element inspects a frame that an earlier one has painted, and not the "
-                       "camera's. Give the earlier one output=input, or detect=false if it is "
-                       "meant as a filter."),
-                      (NULL));
+  return self->fault || gst_cl_is_lack_of_colour(error) ||
+         (g_error_matches(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS) &&
+          self->is_running);
 }
 
 static gboolean collect(GstClRunner *self, Pending *pending, GError **error) {
@@ -219,11 +246,11 @@ static gboolean collect(GstClRunner *self, Pending *pending, GError **error) {
   }
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->turn);
   self->unproven = FALSE;
-  watch_paint(self, task);
   return !klass->collect || klass->collect(self->filter, task, error);
 }
 
-/* A filter that compared nothing sends a clean map, which what comes next would pass. */
+/* With detect=false there is normally no result. But while such an element is learning or blind its
+ * map is clean, and the next element would pass that, so the result is sent after all. */
 static void deliver(GstClFilter *filter, GstClTask *task) {
   if (task->spare && task->output != task->buffer &&
       (task->spare->learning || GST_CL_VALUE_OF(task->spare->fields, "why"))) {
@@ -237,6 +264,16 @@ static void deliver(GstClFilter *filter, GstClTask *task) {
   drop_results(task);
 }
 
+static void log_landing(const GstClRunner *self, const Pending *pending, gboolean done) {
+  const GstClTask *task = &pending->task;
+  GST_DEBUG_OBJECT(self->filter, "frame %p %s%s", task->buffer,
+                   !done                          ? "is dropped after an error"
+                   : task->output == task->buffer ? "goes on untouched"
+                   : pending->downloaded          ? "gives a new frame, on the host"
+                                                  : "gives a new frame, on the device",
+                   done && pending->error ? ", and is blind" : "");
+}
+
 static GstFlowReturn land(gpointer data, guint slot, gboolean wanted) {
   GstClRunner *self = data;
   Pending *pending = &self->pending[slot];
@@ -244,6 +281,7 @@ static GstFlowReturn land(gpointer data, guint slot, gboolean wanted) {
   g_autoptr(GError) error = NULL;
   const gboolean done =
       gst_cl_queue_await(task->queue, slot, &error) && wanted && collect(self, pending, &error);
+  log_landing(self, pending, done);
   gst_cl_uploader_end(pending->uploader,
                       done && task->output == task->buffer ? task->buffer : NULL);
   g_clear_error(&pending->error);
@@ -274,6 +312,20 @@ GstFlowReturn gst_cl_runner_drain(GstClRunner *self, gboolean forgiven) {
 
 /* Running */
 
+/* Zones are easily chained without output=input, and the second would then pass the first's mask.
+ * This follows enqueue(), in which a detector that is only a filter gives up its result. */
+static void refuse_paint(const GstClTask *task, GError **error) {
+  GstCustomMeta *meta = gst_buffer_get_custom_meta(task->buffer, GST_CL_PAINTED_META);
+  if (!meta || !task->result)
+    return;
+  const gchar *painter = gst_structure_get_string(gst_custom_meta_get_structure(meta), "element");
+  gst_cl_bad_setting(error,
+                     "This element would inspect the frame that %s has painted, and not the "
+                     "camera's. Give %s output=input. If its frame is what you mean to inspect, "
+                     "name that with \"output\", or set detect=false.",
+                     painter, painter);
+}
+
 /* Takes `in`. */
 static GstFlowReturn start_task(GstClRunner *self, GstBuffer *in, guint part) {
   GstClFilter *filter = self->filter;
@@ -298,10 +350,12 @@ static GstFlowReturn start_task(GstClRunner *self, GstBuffer *in, guint part) {
   g_mutex_lock(&self->turn);
   Pending *pending = begin_task(self, slot, in, out);
   pending->task.part = part;
+  GST_DEBUG_OBJECT(filter, "frame %p at %" GST_TIME_FORMAT " starts in slot %u", in,
+                   GST_TIME_ARGS(GST_BUFFER_PTS(in)), slot);
   if (self->fault)
     pending->error = g_error_copy(self->fault);
-  else
-    enqueue(self, pending, klass->enqueue, &pending->error);
+  else if (enqueue(self, pending, klass->enqueue, &pending->error))
+    refuse_paint(&pending->task, &pending->error);
   g_mutex_unlock(&self->turn);
   gst_cl_queue_submit(filter->queue);
   return gst_cl_flights_start(self->flights);
@@ -318,6 +372,7 @@ static guint count_outputs(GstClRunner *self, GstBuffer *buffer) {
 static GstFlowReturn push_gap(GstClRunner *self, GstBuffer *buffer) {
   GstBaseTransform *base = GST_BASE_TRANSFORM(self->filter);
   const GstFlowReturn flow = gst_cl_flights_drain(self->flights, FALSE);
+  GST_DEBUG_OBJECT(base, "frame %p gives no output, and becomes a gap", buffer);
   gst_pad_push_event(base->srcpad, gst_cl_gap_new(buffer, &base->segment));
   gst_buffer_unref(buffer);
   return flow;
@@ -338,6 +393,7 @@ static GstFlowReturn start_tasks(GstClRunner *self, GstBuffer *buffer) {
 }
 
 static GstFlowReturn get_ready(GstClRunner *self) {
+  self->configured = self->configured && !wants_another_channel(self);
   const gboolean due = !self->configured && (!self->fault || self->setting_changed ||
                                              g_get_monotonic_time() > self->retry_at);
   if (due && gst_cl_runner_drain(self, FALSE) == GST_FLOW_ERROR)

@@ -17,6 +17,9 @@ void gst_cl_runner_close(GstClRunner *self);
 /* Configures the element now, for new caps. A failure is an error, unless a setting is to blame. */
 gboolean gst_cl_runner_configure(GstClRunner *self, GError **error);
 
+/* If it is not, the error says why its frames are blind. */
+gboolean gst_cl_runner_is_configured(const GstClRunner *self, GError **error);
+
 /* A setting has changed, and with `configured`, one that configure() reads. */
 void gst_cl_runner_note_setting(GstClRunner *self, gboolean configured);
 

@@ -42,10 +42,24 @@ static gboolean can_save(const GstClSource *source, GError **error) {
          gst_cl_check_writable("Reference", source->save_path, error);
 }
 
+/* It is asked before there is a stream, so that a source that has both gives colour and not grey.
+ */
+static gboolean will_compare_colour(GstClAbsDiff *self) {
+  const GstClSource *source = &self->source;
+  g_autoptr(GstPad) second = gst_element_get_static_pad(GST_ELEMENT(self), "reference");
+  if (!source->path || self->parent.parent.channel != GST_CL_CHANNEL_AUTO)
+    return source->learn_frames || second;
+  return gst_cl_reference_file_colour(source->path, 0, 0).selection.channel != GST_CL_CHANNEL_LUMA;
+}
+
 static gboolean check(GstClTransform *base, GError **error) {
-  const GstClSource *source = &GST_CL_ABS_DIFF(base)->source;
-  return PARENT(GstClTransformClass)->check(base, error) && can_save(source, error) &&
-         (!source->path || gst_cl_reference_check_file(source->path, error));
+  GstClAbsDiff *self = GST_CL_ABS_DIFF(base);
+  const GstClSource *source = &self->source;
+  if (!PARENT(GstClTransformClass)->check(base, error) || !can_save(source, error) ||
+      (source->path && !gst_cl_reference_check_file(source->path, error)))
+    return FALSE;
+  g_atomic_int_set(&self->parent.parent.auto_wants_colour, will_compare_colour(self));
+  return TRUE;
 }
 
 static void setting_applied(GstClTransform *base, gconstpointer field, const GParamSpec *pspec) {
@@ -57,6 +71,32 @@ static void post_warning(GstClAbsDiff *self) {
   g_autofree gchar *warning = g_steal_pointer(&self->source.warning);
   if (warning)
     GST_ELEMENT_WARNING(self, RESOURCE, SETTINGS, ("%s", warning), (NULL));
+}
+
+static gboolean is_paired_with_colour(GstClAbsDiff *self) {
+  const GstClFilter *filter = &self->parent.parent;
+  g_autoptr(GstSample) partner = NULL;
+  GstVideoInfo info;
+  GstClMosaic mosaic;
+  if (gst_cl_pairing_get_partner(self->pairing, &partner) == GST_CL_PAIRING_UNUSED)
+    return FALSE;
+  return partner && gst_cl_parse_caps(gst_sample_get_caps(partner), &info, &mosaic)
+             ? gst_cl_has_colour(&info, mosaic)
+             : gst_cl_has_colour(&filter->info, filter->mosaic);
+}
+
+/* The "learn" signal is heeded here, since what is learned may have another channel. */
+static void choose_channel(GstClFilter *filter, GstClSelection *selection) {
+  GstClAbsDiff *self = GST_CL_ABS_DIFF(filter);
+  if (g_atomic_int_compare_and_exchange(&self->learn_requested, TRUE, FALSE))
+    gst_cl_source_relearn(&self->source);
+  if (selection->channel != GST_CL_CHANNEL_AUTO)
+    return;
+  *selection = gst_cl_source_choose_channel(&self->source, &filter->info, filter->mosaic);
+  if (selection->channel == GST_CL_CHANNEL_AUTO && is_paired_with_colour(self))
+    selection->channel = GST_CL_CHANNEL_ALL;
+  if (selection->channel > GST_CL_CHANNEL_LUMA)
+    g_atomic_int_set(&filter->auto_wants_colour, TRUE);
 }
 
 static gboolean configure(GstClFilter *filter, GError **error) {
@@ -128,8 +168,6 @@ static gboolean map(GstClDetector *detector, GstClTask *task, const GstClStage *
   GstClAbsDiff *self = GST_CL_ABS_DIFF(detector);
   GstClSource *source = &self->source;
   gboolean paired = FALSE;
-  if (g_atomic_int_compare_and_exchange(&self->learn_requested, TRUE, FALSE))
-    gst_cl_source_relearn(source);
   if (!pair(self, task, &paired, error) || gst_cl_source_is_set_aside(source, error))
     return FALSE;
 
@@ -293,6 +331,7 @@ static void gst_cl_abs_diff_class_init(GstClAbsDiffClass *klass) {
   GST_BASE_TRANSFORM_CLASS(klass)->src_event = src_event;
   GST_CL_TRANSFORM_CLASS(klass)->setting_applied = setting_applied;
   GST_CL_TRANSFORM_CLASS(klass)->check = check;
+  filter_class->choose_channel = choose_channel;
   filter_class->configure = configure;
   filter_class->collect = collect;
   filter_class->notes_size = sizeof(GstClFindings);

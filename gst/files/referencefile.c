@@ -10,7 +10,7 @@
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
 #define MAGIC "CLINSREF"
-#define GREY_VERSION 1 /* for luma, so that older releases read it */
+#define GREY_VERSION 1 /* only read */
 #define CHANNEL_VERSION 2
 
 typedef struct {
@@ -104,13 +104,9 @@ gboolean gst_cl_learned_save(const GstClLearned *learned, const gchar *path, GEr
 
   g_autofree guint8 *data = g_malloc(size);
   const guint32 view = learned->channel | learned->color << 8;
-  *(Header *)data = (Header){MAGIC,
-                             view ? CHANNEL_VERSION : GREY_VERSION,
-                             learned->width,
-                             learned->height,
-                             learned->bits,
-                             learned->frames,
-                             view};
+  *(Header *)data = (Header){
+      MAGIC, CHANNEL_VERSION, learned->width, learned->height, learned->bits, learned->frames,
+      view};
   memcpy(data + sizeof(Header), learned->sums, size - sizeof(Header) - GST_CL_DIGEST_BYTES);
   gst_cl_digest(data, size - GST_CL_DIGEST_BYTES, data + size - GST_CL_DIGEST_BYTES);
   return gst_cl_write_file("Reference", path, data, size, error);

@@ -9,6 +9,13 @@ typedef struct {
   cl_int width, height, pitch, first;
 } GstClLevel;
 
+/* reference.cl */
+
+typedef struct {
+  cl_int across, down; /* pixels each way */
+  cl_int red, blue;    /* their weights in the luma, in 256ths */
+} GstClChromaReach;
+
 /* align.cl */
 
 #define GST_CL_APRON 128

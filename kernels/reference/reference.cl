@@ -68,6 +68,39 @@ kernel void band(global ulong *squares, int plane, int frames, int hundredths, O
     }
 }
 
+INLINE span luma_of(const span *rgb, GstClChromaReach reach) {
+  return (reach.red * rgb[0] + (256 - reach.red - reach.blue) * rgb[1 % PLANES] +
+          reach.blue * rgb[2 % PLANES] + 128) >>
+         8;
+}
+
+/* The band of the colours that have a pixel's own luma, and the chroma of any pixel within reach.
+ */
+kernel void chroma_band(INPUTS(in), GstClChromaReach reach, OUTPUTS(low), OUTPUTS(high)) {
+  FOR_EACH_SPAN (x, y, in_size) {
+    span rgb[PLANES], least[PLANES], most[PLANES];
+    FOR_EACH_PLANE(plane) {
+      least[plane] = most[plane] = rgb[plane] = load_plane(FRAMES(in), plane, x, y);
+    }
+    const span luma = luma_of(rgb, reach);
+    for (int v = y - reach.down; v <= y + reach.down; v++)
+      for (int u = x - reach.across; u <= x + reach.across; u++) {
+        FOR_EACH_PLANE(plane) {
+          rgb[plane] = load_plane(FRAMES(in), plane, u, v);
+        }
+        const span brighter = luma - luma_of(rgb, reach);
+        FOR_EACH_PLANE(plane) {
+          least[plane] = min(least[plane], rgb[plane] + brighter);
+          most[plane] = max(most[plane], rgb[plane] + brighter);
+        }
+      }
+    FOR_EACH_PLANE(plane) {
+      store_plane(FRAMES(low), plane, x, y, max(least[plane], (span)0));
+      store_plane(FRAMES(high), plane, x, y, min(most[plane], (span)WHITE));
+    }
+  }
+}
+
 /* Carries one side of a learned band along with its centre, which has followed the scene. */
 kernel void carry(INPUT(side), INPUT(was), INPUT(is), OUTPUT(out)) {
   FOR_EACH_SPAN (x, y, side_size) {

@@ -9,6 +9,10 @@
 gboolean gst_cl_host_frame_map(GstVideoFrame *frame, const GstVideoInfo *info, GstBuffer *buffer,
                                GstMapFlags flags, GError **error);
 
+/* Sources pad Bayer rows as they like, and often have no GstVideoMeta to say so. If the buffer's
+ * size shows such padding, this gives its stride to `info`, which has one plane. */
+void gst_cl_host_frame_infer_padding(GstVideoInfo *info, GstBuffer *buffer);
+
 /* Copies the frame to `bytes`, with the offsets and strides of `info`. */
 void gst_cl_host_frame_copy(const GstVideoFrame *frame, const GstVideoInfo *info, guint8 *bytes);
 

@@ -39,7 +39,7 @@ const GstClFrame *gst_cl_buffer_peek_frame(GstBuffer *buffer, const GstClContext
   const GstClFrame *frame = memory ? gst_cl_memory_peek(memory, &owner) : NULL;
   if (!frame || owner != context || !gst_cl_format_equal(&frame->format, format))
     return NULL;
-  GST_LOG_OBJECT(context, "%p is on the device already", buffer);
+  GST_DEBUG_OBJECT(context, "frame %p is on the device already", buffer);
   return frame;
 }
 
@@ -63,7 +63,7 @@ static gboolean map(GstClUploader *self, GstBuffer *buffer, const GstVideoInfo *
 
 /* Room for pixels that OpenCL cannot take as they lie. */
 static guint8 *room_to_gather(GstClUploader *self, GError **error) {
-  GST_LOG_OBJECT(self->queue->context, "%p is gathered on the host", self->mapped.buffer);
+  GST_DEBUG_OBJECT(self->queue->context, "frame %p is gathered on the host", self->mapped.buffer);
   if (!self->gathered.data)
     gst_cl_host_block_init(&self->gathered, self->queue->context, frame_bytes(self), error);
   return self->gathered.data;
@@ -81,14 +81,14 @@ static const GstClFrame *bring(GstClUploader *self, guint8 *pixels, gsize stride
   GstClContext *context = self->queue->context;
   GstBuffer *buffer = self->mapped.buffer;
   if (can_stay(self, pixels)) {
-    GST_LOG_OBJECT(context, "%p is read in place", buffer);
+    GST_DEBUG_OBJECT(context, "frame %p is read in place", buffer);
     return gst_cl_frame_init_in_place(&self->in_place, context, &self->format, pixels, stride,
                                       CL_MEM_READ_ONLY, error)
                ? &self->in_place
                : NULL;
   }
 
-  GST_LOG_OBJECT(context, "%p is uploaded", buffer);
+  GST_DEBUG_OBJECT(context, "frame %p is uploaded", buffer);
   if (!self->allocator)
     self->allocator = gst_cl_allocator_new(context, &self->format, NULL);
   self->copy = gst_allocator_alloc(self->allocator, frame_bytes(self), NULL);

@@ -7,8 +7,9 @@
 #include "cl/launch.h"
 #include "cl/memory/memory.h"
 
+#define GST_CL_YUV_FORMATS "NV12, I420, Y42B, Y444, YUY2, UYVY"
 /* The formats whose first component is a grey frame. */
-#define GST_CL_LUMA_FORMATS "GRAY8, GRAY16_LE, NV12, I420, Y42B, Y444, YUY2, UYVY"
+#define GST_CL_LUMA_FORMATS "GRAY8, GRAY16_LE, " GST_CL_YUV_FORMATS
 #define GST_CL_INPUT_FORMATS "{ " GST_CL_LUMA_FORMATS " }"
 
 static inline GstClFormat gst_cl_luma_format(const GstVideoInfo *info, GstClStorage storage) {

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "cl/memory/hostframe.h"
+
 gboolean gst_cl_parse_caps(const GstCaps *caps, GstVideoInfo *info, GstClMosaic *mosaic) {
   static const gchar *const orders[] = {NULL, "rggb", "grbg", "gbrg", "bggr"};
   const GstStructure *fields = gst_caps_get_structure(caps, 0);
@@ -19,6 +21,24 @@ gboolean gst_cl_parse_caps(const GstCaps *caps, GstVideoInfo *info, GstClMosaic 
   gst_structure_set_name(gst_caps_get_structure(grey, 0), "video/x-raw");
   gst_caps_set_simple(grey, "format", G_TYPE_STRING, "GRAY8", NULL);
   return *mosaic && gst_video_info_from_caps(info, grey);
+}
+
+gboolean gst_cl_lacks_colour(GError **error, const gchar *need, const gchar *remedy) {
+  g_set_error(error, GST_STREAM_ERROR, GST_STREAM_ERROR_WRONG_TYPE,
+              "%s, but the frames are grey, so a wrong colour could not be seen. Use a colour "
+              "format of the source, or %s.",
+              need, remedy);
+  return FALSE;
+}
+
+gboolean gst_cl_is_lack_of_colour(const GError *error) {
+  return g_error_matches(error, GST_STREAM_ERROR, GST_STREAM_ERROR_WRONG_TYPE);
+}
+
+const gchar *gst_cl_channel_name(GstClChannel channel) {
+  static const gchar *const names[] = {"auto", "luma",     "red", "green",
+                                       "blue", "distance", "all", "components"};
+  return names[channel];
 }
 
 gboolean gst_cl_parse_color(const gchar *text, cl_uint *color, GError **error) {
@@ -80,9 +100,16 @@ static gboolean is_plain(const GstClQueue *queue, GstBuffer *buffer, const GstVi
                          GstClChannel channel) {
   const GstClFormat raw = gst_cl_raw_format(info);
   if (GST_VIDEO_INFO_IS_GRAY(info))
-    return channel != GST_CL_CHANNEL_DISTANCE;
+    return TRUE;
   return GST_VIDEO_INFO_IS_YUV(info) && channel == GST_CL_CHANNEL_LUMA &&
          !gst_cl_buffer_peek_frame(buffer, queue->context, &raw);
+}
+
+static const GstClFrame *begin_mosaic(GstClUploader *uploader, GstBuffer *buffer,
+                                      const GstVideoInfo *info, GError **error) {
+  GstVideoInfo layout = *info;
+  gst_cl_host_frame_infer_padding(&layout, buffer);
+  return gst_cl_uploader_begin(uploader, buffer, &layout, error);
 }
 
 const GstClFrame *gst_cl_take_frame(GstClQueue *queue, GstClUploader *uploader, GstBuffer *buffer,
@@ -91,13 +118,8 @@ const GstClFrame *gst_cl_take_frame(GstClQueue *queue, GstClUploader *uploader, 
                                     GError **error) {
   if (!mosaic && is_plain(queue, buffer, info, selection.channel))
     return gst_cl_uploader_begin(uploader, buffer, info, error);
-  if (info->finfo->bits != 8) {
-    gst_cl_bad_setting(error, "channel=distance needs 8-bit frames, but the stream is %s.",
-                       GST_VIDEO_INFO_NAME(info));
-    return NULL;
-  }
 
-  const GstClFrame *in = mosaic ? gst_cl_uploader_begin(uploader, buffer, info, error)
+  const GstClFrame *in = mosaic ? begin_mosaic(uploader, buffer, info, error)
                                 : gst_cl_uploader_begin_raw(uploader, buffer, info, error);
   if (!in)
     return NULL;

@@ -24,11 +24,19 @@ static inline gboolean gst_cl_has_colour(const GstVideoInfo *info, GstClMosaic m
   return mosaic || !GST_VIDEO_INFO_IS_GRAY(info);
 }
 
+/* Sets the error for grey frames where colour is needed, and returns FALSE. It makes results blind,
+ * and never stops the stream. `need` is a clause such as "The reference is in colour", and `remedy`
+ * the alternative to a colour source. */
+gboolean gst_cl_lacks_colour(GError **error, const gchar *need, const gchar *remedy);
+gboolean gst_cl_is_lack_of_colour(const GError *error);
+
+/* As the "channel" property names it. */
+const gchar *gst_cl_channel_name(GstClChannel channel);
+
 /* Reads "#rrggbb". */
 gboolean gst_cl_parse_color(const gchar *text, cl_uint *color, GError **error);
 
-/* The format of the frames that gst_cl_take_frame() gives. A grey stream has one plane, whose
- * levels count as red, green and blue alike. */
+/* The format of the frames that gst_cl_take_frame() gives. A grey stream has one plane. */
 GstClFormat gst_cl_selected_format(const GstVideoInfo *info, GstClMosaic mosaic,
                                    GstClChannel channel, GstClStorage storage);
 

@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "vision/reference/intake.h"
 
+#include <math.h>
+
 #include "files/picture.h"
 
+#define GREY_TOLERANCE 6
 #define ROLE "Reference"
 #define ADVICE "Use a reference from this camera mode, or learn-frames."
 
@@ -10,17 +13,12 @@ G_STATIC_ASSERT(GST_CL_CHANNEL_ALL - GST_CL_CHANNEL_LUMA == GST_CL_LEARNED_ALL);
 
 /* Fitting */
 
-/* A grey stream's red, green and blue are its luma. */
-static GstClSelection selection_of(const GstClStream *stream) {
-  if (stream->selection.channel == GST_CL_CHANNEL_DISTANCE)
-    return stream->selection;
-  return (GstClSelection){gst_cl_has_colour(stream->info, stream->mosaic)
-                              ? stream->selection.channel
-                              : GST_CL_CHANNEL_LUMA};
+GstClSelection gst_cl_learned_selection(const GstClLearned *learned) {
+  return (GstClSelection){(cl_int)learned->channel + GST_CL_CHANNEL_LUMA, learned->color};
 }
 
 GstClLearned gst_cl_stream_describe(const GstClStream *stream) {
-  const GstClSelection selection = selection_of(stream);
+  const GstClSelection selection = stream->selection;
   return (GstClLearned){stream->format.width, stream->format.height, stream->format.bits,
                         .channel = selection.channel - GST_CL_CHANNEL_LUMA,
                         .color = selection.color};
@@ -38,10 +36,10 @@ static gboolean has_format(gint width, gint height, gint bits, const GstClFormat
 }
 
 static gchar *channel_text(const GstClLearned *learned) {
-  static const gchar *const names[] = {"luma", "red", "green", "blue", NULL, "all"};
   return learned->channel == GST_CL_LEARNED_DISTANCE
              ? g_strdup_printf("channel=distance color=#%06x", learned->color)
-             : g_strdup_printf("channel=%s", names[learned->channel]);
+             : g_strdup_printf("channel=%s",
+                               gst_cl_channel_name(gst_cl_learned_selection(learned).channel));
 }
 
 gboolean gst_cl_learned_fits(const GstClLearned *learned, const GstClStream *stream,
@@ -55,11 +53,10 @@ gboolean gst_cl_learned_fits(const GstClLearned *learned, const GstClStream *str
 
   g_autofree gchar *was = channel_text(learned);
   g_autofree gchar *is = channel_text(&wanted);
-  return gst_cl_bad_setting(
-      error, "%s was learned with %s but the stream %s %s. Use that channel, or learn it again.",
-      name, was,
-      gst_cl_has_colour(stream->info, stream->mosaic) ? "is inspected with" : "is grey, and gives",
-      is);
+  return gst_cl_bad_setting(error,
+                            "%s was learned with %s but the stream is inspected with %s. Use that "
+                            "channel, or learn it again.",
+                            name, was, is);
 }
 
 /* Frames */
@@ -68,10 +65,13 @@ static gboolean keep(GstClReference *reference, const GstClStream *stream, GstCl
                      GstBuffer *buffer, const GstVideoInfo *info, GstClMosaic mosaic,
                      GstClFrame *converted, GError **error) {
   const GstClFrame *frame = gst_cl_take_frame(stream->queue, uploader, buffer, info, mosaic,
-                                              selection_of(stream), converted, error);
-  if (frame)
-    gst_cl_reference_keep(reference, stream->queue, frame);
-  return frame != NULL;
+                                              stream->selection, converted, error);
+  if (!frame)
+    return FALSE;
+  gst_cl_reference_keep(reference, stream->queue, frame);
+  if (frame->format.planes == 3 && !mosaic && !stream->mosaic)
+    gst_cl_reference_allow_for_chroma(reference, info, stream->info);
+  return TRUE;
 }
 
 static void let_go(GstClIntake *self) {
@@ -90,8 +90,7 @@ gboolean gst_cl_intake_take(GstClIntake *self, GstClReference *reference, const 
   if (!has_format(info.width, info.height, (gint)info.finfo->bits, &stream->format, name, ADVICE,
                   error))
     return FALSE;
-  if (!gst_cl_has_colour(&info, mosaic) && gst_cl_has_colour(stream->info, stream->mosaic) &&
-      stream->selection.channel != GST_CL_CHANNEL_LUMA)
+  if (!gst_cl_has_colour(&info, mosaic) && stream->selection.channel != GST_CL_CHANNEL_LUMA)
     return gst_cl_bad_setting(
         error, "%s is grey, but \"channel\" asks for colour. Give both pads the same format.",
         name);
@@ -120,24 +119,84 @@ gboolean gst_cl_reference_check_file(const gchar *path, GError **error) {
              : gst_cl_picture_check(ROLE, path, error);
 }
 
-/* The picture as a camera might have sent it: in colour, unless the stream's own luma is wanted. */
-static GstBuffer *frame_of(GstClPicture *picture, const GstClStream *stream, GstVideoInfo *info) {
-  const gboolean colour =
-      gst_cl_has_colour(stream->info, stream->mosaic) &&
-      !(GST_VIDEO_INFO_IS_YUV(stream->info) && stream->selection.channel == GST_CL_CHANNEL_LUMA);
-  const GstVideoFormat grey =
-      picture->bits == 8 ? GST_VIDEO_FORMAT_GRAY8 : GST_VIDEO_FORMAT_GRAY16_LE;
-  gst_video_info_set_format(info, colour ? GST_VIDEO_FORMAT_RGBP : grey, picture->width,
-                            picture->height);
+/* A grey camera's frame that was saved in a colour format can be a few levels off grey. */
+static gboolean is_nearly_grey(const GstClPicture *picture) {
+  const guint8 *rgb = picture->samples;
+  for (gsize i = 0; i < (gsize)picture->width * picture->height; i++, rgb += picture->channels)
+    if (ABS(rgb[0] - rgb[1]) > GREY_TOLERANCE || ABS(rgb[2] - rgb[1]) > GREY_TOLERANCE)
+      return FALSE;
+  return TRUE;
+}
+
+GstClFileColour gst_cl_reference_file_colour(const gchar *path, gint width, gint height) {
+  g_autoptr(GBytes) bytes = gst_cl_read_file(ROLE, path, NULL);
+  GstClLearned learned;
+  if (bytes && gst_cl_learned_is_file(bytes) && gst_cl_learned_parse(bytes, path, &learned, NULL))
+    return (GstClFileColour){gst_cl_learned_selection(&learned)};
+
+  g_autoptr(GError) unreadable = NULL;
+  const GstClPictureRequest request = {ROLE, path, width, height, ADVICE};
+  g_autoptr(GstClPicture) picture =
+      bytes ? gst_cl_picture_decode(bytes, &request, &unreadable) : NULL;
+  /* No colour format has 16 bits. */
+  if (!picture || !gst_cl_picture_has_colour(picture) || picture->bits != 8)
+    return (GstClFileColour){{GST_CL_CHANNEL_LUMA}};
+  return (GstClFileColour){{GST_CL_CHANNEL_ALL}, is_nearly_grey(picture)};
+}
+
+/* Leaves in the first plane what a Bayer sensor would have seen. */
+static void make_mosaic(guint8 *planes, const GstClPicture *picture, GstClMosaic mosaic) {
+  const gsize pixels = (gsize)picture->width * picture->height;
+  for (gsize i = 0; i < pixels; i++) {
+    const gsize off_red_column = (i % picture->width + mosaic - 1) % 2;
+    const gsize off_red_row = (i / picture->width + (mosaic - 1) / 2) % 2;
+    planes[i] = planes[(off_red_column + off_red_row) * pixels + i];
+  }
+}
+
+/* Turns a JPEG's R, G and B back into the Y, U and V that it stores. */
+static void restore_yuv(guint8 *planes, GstClPicture *picture, const GstVideoInfo *stream) {
+  const gsize pixels = (gsize)picture->width * picture->height;
+  g_autofree guint8 *luma = gst_cl_picture_grey(picture, stream);
+  for (gsize i = 0; i < pixels; i++) {
+    const glong u = lround(128 + (planes[2 * pixels + i] - luma[i]) / 1.772);
+    const glong v = lround(128 + (planes[i] - luma[i]) / 1.402);
+    planes[i] = luma[i];
+    planes[pixels + i] = CLAMP(u, 0, 255);
+    planes[2 * pixels + i] = CLAMP(v, 0, 255);
+  }
+}
+
+/* The picture as the stream's camera might have sent it, so that both are converted alike. */
+static GstBuffer *frame_of(GstClPicture *picture, const GstClStream *stream, GstVideoInfo *info,
+                           GstClMosaic *mosaic) {
+  const gboolean yuv = GST_VIDEO_INFO_IS_YUV(stream->info);
+  const gboolean colour = gst_cl_has_colour(stream->info, stream->mosaic) &&
+                          !(yuv && stream->selection.channel == GST_CL_CHANNEL_LUMA);
+  guint8 *planes =
+      colour ? gst_cl_picture_rgb(picture) : gst_cl_picture_grey(picture, stream->info);
+  GstVideoFormat format = colour               ? GST_VIDEO_FORMAT_RGBP
+                          : picture->bits == 8 ? GST_VIDEO_FORMAT_GRAY8
+                                               : GST_VIDEO_FORMAT_GRAY16_LE;
+  *mosaic = gst_cl_picture_has_colour(picture) ? stream->mosaic : GST_CL_NO_MOSAIC;
+  if (*mosaic) {
+    make_mosaic(planes, picture, *mosaic);
+    format = GST_VIDEO_FORMAT_GRAY8;
+  } else if (colour && yuv && picture->luma) {
+    restore_yuv(planes, picture, stream->info);
+    format = GST_VIDEO_FORMAT_Y444;
+  }
+
+  gst_video_info_set_format(info, format, picture->width, picture->height);
+  if (format == GST_VIDEO_FORMAT_Y444)
+    info->colorimetry = stream->info->colorimetry;
   info->size = 0;
   for (guint i = 0; i < GST_VIDEO_INFO_N_PLANES(info); i++) {
     info->offset[i] = info->size;
     info->stride[i] = picture->width * picture->bits / 8;
     info->size += (gsize)info->stride[i] * picture->height;
   }
-  GstBuffer *buffer = gst_buffer_new_wrapped(colour ? gst_cl_picture_rgb(picture)
-                                                    : gst_cl_picture_grey(picture, stream->info),
-                                             info->size);
+  GstBuffer *buffer = gst_buffer_new_wrapped(planes, info->size);
   GST_BUFFER_FLAG_SET(buffer, GST_BUFFER_FLAG_DECODE_ONLY);
   return buffer;
 }
@@ -146,9 +205,10 @@ static gboolean keep_picture(GstClReference *self, const GstClStream *stream, Gs
                              GError **error) {
   GstVideoInfo info;
   GstClFrame converted = {0};
-  g_autoptr(GstBuffer) buffer = frame_of(picture, stream, &info);
+  GstClMosaic mosaic;
+  g_autoptr(GstBuffer) buffer = frame_of(picture, stream, &info, &mosaic);
   GstClUploader *uploader = gst_cl_uploader_new(stream->queue);
-  gboolean kept = keep(self, stream, uploader, buffer, &info, GST_CL_NO_MOSAIC, &converted, error);
+  gboolean kept = keep(self, stream, uploader, buffer, &info, mosaic, &converted, error);
   gst_cl_frame_release(stream->queue, &converted);
   kept = gst_cl_queue_wait(stream->queue, kept ? error : NULL) && kept;
   gst_cl_uploader_end(uploader, NULL);
@@ -180,8 +240,7 @@ gboolean gst_cl_reference_load(GstClReference *self, const GstClStream *stream, 
                   error) ||
       !keep_picture(self, stream, picture, error))
     return FALSE;
-  if (!gst_cl_picture_has_colour(picture) && gst_cl_has_colour(stream->info, stream->mosaic) &&
-      stream->selection.channel != GST_CL_CHANNEL_LUMA)
+  if (!gst_cl_picture_has_colour(picture) && stream->selection.channel != GST_CL_CHANNEL_LUMA)
     *warning = g_strdup_printf("%s is grey, but \"channel\" asks for colour. Its levels stand for "
                                "red, green and blue alike.",
                                picture->name);

@@ -28,12 +28,24 @@ void gst_cl_intake_clear(GstClIntake *self);
 /* What learning from this stream gives, but for its frames and sums. */
 GstClLearned gst_cl_stream_describe(const GstClStream *stream);
 
+/* The channel that it was learned with. */
+GstClSelection gst_cl_learned_selection(const GstClLearned *learned);
+
 /* Whether it may judge the stream. `name` begins the message, and `advice` ends it. */
 gboolean gst_cl_learned_fits(const GstClLearned *learned, const GstClStream *stream,
                              const gchar *name, const gchar *advice, GError **error);
 
 /* Whether a file is a readable picture or saved reference, of any size. */
 gboolean gst_cl_reference_check_file(const gchar *path, GError **error);
+
+/* What a file is compared with under channel=auto. */
+typedef struct {
+  GstClSelection selection;
+  gboolean nearly_grey; /* so that it can judge a grey stream too, by its luma */
+} GstClFileColour;
+
+/* For a stream of this size, or with 0 of any. A file that cannot be read gives luma. */
+GstClFileColour gst_cl_reference_file_colour(const gchar *path, gint width, gint height);
 
 /* Reads one, and waits for the queue. It may set `warning`. */
 gboolean gst_cl_reference_load(GstClReference *self, const GstClStream *stream, const gchar *path,

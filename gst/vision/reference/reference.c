@@ -12,6 +12,7 @@ static gsize bytes_of_sums(const GstClFormat *format) {
 static void begin(GstClReference *self, GstClReferenceState state) {
   self->state = state;
   self->follows = self->has_spread = self->has_band = FALSE;
+  self->chroma = (GstClChromaReach){0};
   self->version++;
 }
 
@@ -37,6 +38,18 @@ void gst_cl_reference_keep(GstClReference *self, GstClQueue *queue, const GstClF
   gst_cl_launch(program_of(self, queue), "copy", gst_cl_patches_of(queue, &self->format),
                 GST_CL_PLANES(frame), GST_CL_PLANES(&self->picture));
   begin(self, GST_CL_REFERENCE_PICTURE);
+}
+
+void gst_cl_reference_allow_for_chroma(GstClReference *self, const GstVideoInfo *own,
+                                       const GstVideoInfo *stream) {
+  gdouble red = 0.299;
+  gdouble blue = 0.114;
+  if (GST_VIDEO_INFO_IS_YUV(stream))
+    gst_video_color_matrix_get_Kr_Kb(stream->colorimetry.matrix, &red, &blue);
+  /* A sample covers two pixels, and its filter may reach a third. */
+  self->chroma = (GstClChromaReach){own->finfo->w_sub[1] != stream->finfo->w_sub[1] ? 2 : 0,
+                                    own->finfo->h_sub[1] != stream->finfo->h_sub[1] ? 2 : 0,
+                                    (cl_int)(256 * red + 0.5), (cl_int)(256 * blue + 0.5)};
 }
 
 /* Learning */
@@ -99,6 +112,13 @@ static void make_spread(GstClReference *self, GstClQueue *queue) {
                   GST_CL_PLANE(spread.low, i), GST_CL_PLANE(spread.high, i));
 }
 
+static void make_chroma_spread(GstClReference *self, GstClQueue *queue) {
+  const GstClBand spread = reserve_pair(self, queue, self->spread);
+  gst_cl_launch(program_of(self, queue), "chroma_band", gst_cl_patches_of(queue, &self->format),
+                GST_CL_PLANES(&self->picture), GST_CL_STRUCT(&self->chroma),
+                GST_CL_PLANES(spread.low), GST_CL_PLANES(spread.high));
+}
+
 static void carry(GstClReference *self, GstClQueue *queue, gint plane) {
   for (gint side = 0; side < 2; side++)
     gst_cl_launch(program_of(self, queue), "carry", gst_cl_patches_of(queue, &self->format),
@@ -128,12 +148,15 @@ GstClBand gst_cl_reference_band(GstClReference *self, GstClQueue *queue, gint si
     self->version++;
   }
   const gboolean learned = self->state == GST_CL_REFERENCE_LEARNED;
+  const gboolean resampled = self->chroma.across || self->chroma.down;
   if (learned && !self->has_spread)
     make_spread(self, queue);
+  if (resampled && !self->has_spread)
+    make_chroma_spread(self, queue);
   self->has_spread = TRUE;
 
   const GstClFrame *centre = gst_cl_reference_centre(self);
-  const gboolean spreads = learned && sigma_hundredths;
+  const gboolean spreads = resampled || (learned && sigma_hundredths);
   const gboolean carried = spreads && self->follows;
   const GstClBand narrow = spreads ? (GstClBand){centre, self->spread, self->spread + 1}
                                    : (GstClBand){centre, centre, centre};

@@ -3,6 +3,8 @@
  * can follow the scene. A zeroed one is empty. */
 #pragma once
 
+#include <gst/video/video.h>
+
 #include "files/referencefile.h"
 #include "vision/reference/planes.h"
 
@@ -41,6 +43,7 @@ typedef struct {
   GstClBuffer sums, levels, ages;
   gboolean follows, has_spread, has_band;
   gint hundredths, tolerance;
+  GstClChromaReach chroma;
 } GstClReference;
 
 /* Empties it, and keeps its memory for the next. */
@@ -49,6 +52,12 @@ void gst_cl_reference_clear(GstClReference *self, GstClQueue *queue);
 
 /* Makes a copy of `frame` the reference. */
 void gst_cl_reference_keep(GstClReference *self, GstClQueue *queue, const GstClFrame *frame);
+
+/* For a colour PICTURE that was a frame of `own`, and will judge frames of `stream`. If their
+ * chroma is sampled differently, colours differ along every sharp edge, so the band takes in the
+ * chroma of each pixel's neighbours. */
+void gst_cl_reference_allow_for_chroma(GstClReference *self, const GstVideoInfo *own,
+                                       const GstVideoInfo *stream);
 
 /* Adds a frame, or starts afresh with it as the centre unless the state is LEARNING. */
 void gst_cl_reference_learn(GstClReference *self, GstClQueue *queue, const GstClFrame *frame,

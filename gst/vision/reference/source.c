@@ -21,12 +21,30 @@ void gst_cl_source_setting_applied(GstClSource *self, gconstpointer field) {
   }
   if (field == &self->path && (self->path || self->has_path))
     switch_to(self, GST_CL_SOURCE_UNDECIDED);
-  if (field == &self->path)
+  if (field == &self->path) {
     self->has_path = self->path != NULL;
+    self->file_colour = (GstClFileColour){0};
+  }
   if (field == &self->learn_frames && self->learn_frames && self->kind == GST_CL_SOURCE_FRAMES) {
     drop_learned(self);
     switch_to(self, GST_CL_SOURCE_LEARNING);
   }
+}
+
+GstClSelection gst_cl_source_choose_channel(GstClSource *self, const GstVideoInfo *info,
+                                            GstClMosaic mosaic) {
+  const gboolean colour = gst_cl_has_colour(info, mosaic);
+  const gboolean undecided = self->kind == GST_CL_SOURCE_UNDECIDED;
+  if (self->kind == GST_CL_SOURCE_FILE || (undecided && self->path)) {
+    if (undecided || self->file_colour.selection.channel == GST_CL_CHANNEL_AUTO)
+      self->file_colour = gst_cl_reference_file_colour(self->path, info->width, info->height);
+    return self->file_colour.nearly_grey && !colour ? (GstClSelection){GST_CL_CHANNEL_LUMA}
+                                                    : self->file_colour.selection;
+  }
+  if (self->kind != GST_CL_SOURCE_LEARNING && !(undecided && self->learn_frames))
+    return (GstClSelection){GST_CL_CHANNEL_AUTO};
+  return self->learned.sums ? gst_cl_learned_selection(&self->learned)
+                            : (GstClSelection){colour ? GST_CL_CHANNEL_ALL : GST_CL_CHANNEL_LUMA};
 }
 
 gboolean gst_cl_source_configure(GstClSource *self, const GstClStream *stream, GError **error) {

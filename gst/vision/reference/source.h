@@ -28,6 +28,7 @@ typedef struct {
   GstClLearned learned; /* on the host, where it outlasts a queue. Its sums are NULL until then */
   gchar *saved_to;      /* since learning was last asked for */
   gboolean has_path;
+  GstClFileColour file_colour; /* its channel is GST_CL_CHANNEL_AUTO until it is needed */
   GstClIntake intakes[GST_CL_MAX_SLOTS];
   GstClFrame converted;
   GstSample *partner; /* that the reference is a copy of */
@@ -35,6 +36,11 @@ typedef struct {
 
 /* Call when `path` or `learn_frames` has been set. A file is then read again. */
 void gst_cl_source_setting_applied(GstClSource *self, gconstpointer field);
+
+/* What channel=auto means for a stream: a reference that has colour is compared in colour. It stays
+ * GST_CL_CHANNEL_AUTO if the reference is the previous frame or another stream's. */
+GstClSelection gst_cl_source_choose_channel(GstClSource *self, const GstVideoInfo *info,
+                                            GstClMosaic mosaic);
 
 gboolean gst_cl_source_configure(GstClSource *self, const GstClStream *stream, GError **error);
 

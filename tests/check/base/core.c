@@ -56,7 +56,7 @@ GST_START_TEST(a_frame_crosses_once_each_way) {
   } cases[] = {
       {"GRAY8 ! clsobel name=first ! queue ! clanomaly ! clsobel ! fakesink signal-handoffs=true",
        FRAMES},
-      {"GRAY16_LE ! clsobel name=first ! clthreshold ! clminmax ! fakesink", 0},
+      {"GRAY16_LE ! clsobel name=first ! clthreshold output=mask ! clminmax ! fakesink", 0},
       {"NV12 ! clanomaly name=first output=input ! queue ! clminmax ! clabsdiff output=input ! "
        "fakesink signal-handoffs=true",
        0},
@@ -258,9 +258,72 @@ GST_START_TEST(a_frame_whose_stride_equals_its_height_stays_whole) {
 }
 GST_END_TEST;
 
-SUITE("core", TEST(a_frame_whose_stride_equals_its_height_stays_whole),
-      TEST(a_frame_crosses_once_each_way), TEST(storages_mix_in_one_pipeline),
-      TEST(what_the_host_writes_between_two_elements_is_seen), TEST(any_stride_is_the_plain_frame),
+GST_START_TEST(a_frame_that_was_painted_by_default_is_refused) {
+  static const struct {
+    const gchar *chain;
+    gboolean refused;
+  } cases[] = {{"clthreshold name=it high=250 ! clthreshold high=100", TRUE},
+               {"clthreshold name=it high=250 ! clminmax high=100", TRUE},
+               {"clanomaly name=it ! videoconvert ! queue ! clthreshold high=100", TRUE},
+               {"clabsdiff name=it ! clsobel ! clthreshold high=100", TRUE},
+               {"clthreshold high=250 ! clthreshold high=100 detect=false", FALSE},
+               {"clthreshold high=250 output=input ! clthreshold high=100", FALSE},
+               {"clthreshold high=250 output=mask ! clthreshold high=100", FALSE},
+               {"clabsdiff detect=false ! clthreshold high=100", FALSE}};
+  for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+    g_autoptr(GstElement) pipeline = pipeline_new(
+        "videotestsrc num-buffers=2 ! video/x-raw,format=GRAY8,width=16,height=8 ! %s ! fakesink",
+        cases[i].chain);
+    if (cases[i].refused) {
+      g_autoptr(GstBus) bus = pipeline_run_to_error(pipeline);
+      assert_error(bus, "Give it output=input", NULL);
+      g_autoptr(GstElement) painter = gst_bin_get_by_name(GST_BIN(pipeline), "it");
+      gint output = 0;
+      g_object_get(painter, "output", &output, NULL);
+      g_object_set(painter, "output", output, NULL);
+    }
+    pipeline_run(pipeline);
+  }
+}
+GST_END_TEST;
+
+static void keep_line(GstDebugCategory *category, GstDebugLevel level, const gchar *file,
+                      const gchar *function, gint line, GObject *object, GstDebugMessage *message,
+                      gpointer log) {
+  if (g_str_equal(gst_debug_category_get_name(category), "clinspect"))
+    g_string_append_printf(log, "%s\n", gst_debug_message_get(message));
+}
+
+GST_START_TEST(the_debug_log_tells_negotiation_and_each_frames_path) {
+  g_autoptr(Picture) in = picture_new(16, 8, 8, 9);
+  g_autoptr(GString) log = g_string_new(NULL);
+  g_autoptr(Rig) rig = rig_new(COPY " ! clminmax");
+  gst_debug_remove_log_function(gst_debug_log_default);
+  gst_debug_add_log_function(keep_line, log, NULL);
+  gst_debug_set_threshold_for_name("clinspect", GST_LEVEL_DEBUG);
+  gst_caps_unref(gst_pad_peer_query_caps(rig->harness->srcpad, NULL));
+  gst_buffer_unref(rig_process(rig, in));
+  fail_unless(g_pattern_match_simple(
+                  "*offers to take *takes video/x-raw*inspects luma of 16x8 pixels with 8 bits*"
+                  "is configured*starts in slot 0*frame * is *gives a new frame*"
+                  "starts in slot 0*is on the device already*goes on untouched\n",
+                  log->str),
+              "%.2000s", log->str);
+
+  gst_debug_unset_threshold_for_name("clinspect");
+  g_string_truncate(log, 0);
+  gst_buffer_unref(rig_process(rig, in));
+  gst_debug_remove_log_function(keep_line);
+  gst_debug_add_log_function(gst_debug_log_default, NULL, NULL);
+  fail_unless_equals_string(log->str, "");
+}
+GST_END_TEST;
+
+SUITE("core", TEST(a_frame_that_was_painted_by_default_is_refused),
+      TEST(the_debug_log_tells_negotiation_and_each_frames_path),
+      TEST(a_frame_whose_stride_equals_its_height_stays_whole), TEST(a_frame_crosses_once_each_way),
+      TEST(storages_mix_in_one_pipeline), TEST(what_the_host_writes_between_two_elements_is_seen),
+      TEST(any_stride_is_the_plain_frame),
       TEST(a_long_buffer_is_processed_and_a_short_one_is_an_error),
       TEST(colour_frames_are_inspected_on_their_luma_and_go_on_untouched),
       TEST(a_late_sink_skips_no_frame), TEST(an_unknown_device_is_an_error_that_lists_the_devices),

@@ -180,6 +180,45 @@ GST_START_TEST(each_bayer_order_is_interpolated) {
 }
 GST_END_TEST;
 
+/* The stride is in a meta, or only in the buffer's size; a meta's format may be ENCODED. */
+GST_START_TEST(bayer_rows_may_have_any_padding) {
+  static const struct {
+    gint stride, cut;
+    GstVideoFormat meta;
+    gint meta_stride, offset;
+  } cases[] = {{32},
+               {19},
+               {64, .cut = 64 - 18},
+               {32, 0, GST_VIDEO_FORMAT_ENCODED, 32, 7},
+               {32, 0, GST_VIDEO_FORMAT_ENCODED},
+               {18, 0, GST_VIDEO_FORMAT_ENCODED},
+               {32, 0, GST_VIDEO_FORMAT_GRAY8, 32}};
+  g_autoptr(GRand) random = g_rand_new_with_seed(5);
+  g_autoptr(Rig) rig = rig_new("clminmax ! " SHOW " channel=green");
+  for (gint i = 0; i < scaled(G_N_ELEMENTS(cases), 4); i++) {
+    g_auto(Frame) frame = bayer_frame(random, "grbg", 18, 7, cases[i].stride);
+    gst_buffer_set_size(frame.buffer, 7 * cases[i].stride - cases[i].cut);
+    if (cases[i].offset)
+      gst_buffer_prepend_memory(frame.buffer, gst_allocator_alloc(NULL, cases[i].offset, NULL));
+    if (cases[i].meta)
+      gst_buffer_add_video_meta_full(frame.buffer, 0, cases[i].meta, 18, 7,
+                                     cases[i].meta_stride > 0, (gsize[4]){cases[i].offset},
+                                     (gint[4]){cases[i].meta_stride});
+    g_autoptr(GstBuffer) buffer = process(rig, &frame);
+    g_autoptr(Picture) out = rig_picture(rig, buffer);
+    g_autofree gchar *what = g_strdup_printf("case %d", i);
+    assert_same_picture(out, frame.planes[1], what);
+  }
+
+  g_auto(Frame) cut = bayer_frame(random, "grbg", 18, 7, 20);
+  gst_buffer_add_video_meta_full(cut.buffer, 0, GST_VIDEO_FORMAT_ENCODED, 18, 7, 1, (gsize[4]){0},
+                                 (gint[4]){32});
+  fail_unless_equals_int(gst_harness_push(rig->harness, gst_buffer_ref(cut.buffer)),
+                         GST_FLOW_ERROR);
+  assert_error(rig->bus, "140 bytes", "stride of 32", NULL);
+}
+GST_END_TEST;
+
 static gboolean takes(Rig *rig, const gchar *format) {
   g_autofree gchar *text = g_strconcat(format, ",width=8,height=8,framerate=0/1", NULL);
   g_autoptr(GstCaps) caps = gst_caps_from_string(text);
@@ -189,14 +228,45 @@ static gboolean takes(Rig *rig, const gchar *format) {
   return accepted;
 }
 
-GST_START_TEST(only_a_chosen_channel_lets_rgb_and_bayer_in) {
+GST_START_TEST(every_element_takes_rgb_and_bayer) {
   static const gchar *const elements[] = {"clanomaly", "clabsdiff",   "clthreshold",
                                           "clminmax",  "clhogdetect", "clsobel"};
-  for (gsize i = 0; i < 2 * G_N_ELEMENTS(elements); i++) {
-    g_autoptr(Rig) rig = rig_new("%s channel=%s", elements[i / 2], i % 2 ? "luma" : "auto");
+  for (gsize i = 0; i < G_N_ELEMENTS(elements); i++) {
+    g_autoptr(Rig) rig = rig_new("%s", elements[i]);
     fail_unless(takes(rig, "video/x-raw,format=NV12"));
-    fail_unless_equals_int(takes(rig, "video/x-raw,format=BGR"), i % 2);
-    fail_unless_equals_int(takes(rig, "video/x-bayer,format=grbg"), i % 2);
+    fail_unless(takes(rig, "video/x-raw,format=BGR"));
+    fail_unless(takes(rig, "video/x-bayer,format=grbg"));
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST(a_source_that_has_both_gives_colour_to_whoever_needs_it) {
+  static const gchar *const cases[][2] = {
+      {"clthreshold high=9 output=input", "GRAY8"},
+      {"clthreshold high=9 color=#ff0000", "RGB"},
+      {"clthreshold high=9 channel=red output=input ! clminmax", "RGB"},
+      {"clminmax ! queue ! clthreshold high=9 channel=red", "RGB"},
+      {"clabsdiff learn-frames=1", "RGB"},
+      {"clabsdiff reference=COLOUR", "RGB"},
+      {"clabsdiff reference=COLOUR channel=luma", "GRAY8"},
+      {"clabsdiff reference=GREY", "GRAY8"}};
+  for (gint i = 0; i < scaled(G_N_ELEMENTS(cases), 2); i++) {
+    g_autoptr(GString) chain = g_string_new(cases[i][0]);
+    g_string_replace(chain, "COLOUR", scratch_file("colour.ppm", "P6 1 1 255\n z ", -1), 0);
+    g_string_replace(chain, "GREY", scratch_file("grey.pgm", "P5 1 1 255\nz", -1), 0);
+    g_autoptr(GstElement) pipeline =
+        pipeline_new("videotestsrc name=camera num-buffers=1 ! video/x-raw,format={GRAY8,RGB},"
+                     "width=1,height=1 ! %s ! appsink name=end",
+                     chain->str);
+    g_autoptr(GstElement) camera = gst_bin_get_by_name(GST_BIN(pipeline), "camera");
+    g_autoptr(GstElement) end = gst_bin_get_by_name(GST_BIN(pipeline), "end");
+    gst_element_set_state(pipeline, GST_STATE_PAUSED);
+    fail_unless(gst_element_get_state(end, NULL, NULL, 300 * GST_SECOND) ==
+                GST_STATE_CHANGE_SUCCESS);
+    g_autoptr(GstCaps) caps = gst_pad_get_current_caps(camera->srcpads->data);
+    gst_element_set_state(pipeline, GST_STATE_NULL);
+    const gchar *format = gst_structure_get_string(gst_caps_get_structure(caps, 0), "format");
+    fail_unless(g_str_equal(format, cases[i][1]), "%s got %s", cases[i][0], format);
   }
 }
 GST_END_TEST;
@@ -217,27 +287,40 @@ GST_START_TEST(a_patch_of_another_colour_and_the_same_brightness_fails) {
 }
 GST_END_TEST;
 
-GST_START_TEST(a_channel_that_cannot_work_says_why) {
-  g_autoptr(Picture) grey = picture_new(9, 4, 8, 77);
-  g_autoptr(Picture) deep = picture_new(9, 4, 16, 77);
-  g_autoptr(Rig) rig = rig_new(SHOW " channel=red");
-  g_autoptr(Picture) out = rig_filter(rig, grey);
-  assert_same_picture(out, grey, "red of grey");
-  gst_buffer_unref(rig_process(rig, grey));
-  fail_unless_equals_int(take_warnings(rig->bus, "the stream is GRAY8"), 1);
+GST_START_TEST(needing_colour_and_getting_grey_is_blind) {
+  static const gchar *const needs[] = {"clthreshold high=9 channel=red", "clminmax color=#ff0000",
+                                       "clabsdiff channel=all", "clsobel channel=blue"};
+  for (gsize i = 0; i < 2 * G_N_ELEMENTS(needs); i++) {
+    g_autoptr(Picture) grey = picture_new(9, 4, i % 2 ? 16 : 8, 0);
+    g_autoptr(Rig) rig = rig_new("%s", needs[i / 2]);
+    assert_blind(rig, grey, "the frames are grey");
+  }
 
-  static const gchar *const cases[][2] = {{"", "six hexadecimal digits"},
-                                          {"color=red", "\"red\""},
-                                          {"color=#12345g", "#12345g"},
-                                          {"color=#123456", "8-bit frames"}};
+  g_autoptr(GRand) random = g_rand_new_with_seed(4);
+  g_auto(Frame) frame = raw_frame(random, "RGB", NULL, 9, 4, 0);
+  g_autoptr(Picture) grey = picture_new(9, 4, 8, 0);
+  g_autoptr(Rig) rig = rig_new(SHOW);
+  assert_blind(rig, grey, "\"color\" is set");
+  g_autoptr(GstBuffer) buffer = process(rig, &frame);
+  g_autoptr(Picture) out = rig_picture(rig, buffer);
+  FOR_EACH_PIXEL (out, x, y)
+    fail_unless_equals_int(PIXEL(out, x, y), expected_level(&frame, 3, x, y));
+}
+GST_END_TEST;
+
+GST_START_TEST(a_wrong_color_is_refused) {
+  g_autoptr(Picture) grey = picture_new(9, 4, 8, 77);
+  static const gchar *const cases[][2] = {
+      {"", "six hexadecimal digits"}, {"color=red", "\"red\""}, {"color=#12345g", "#12345g"}};
   for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
     g_autoptr(Rig) wrong = rig_new("clthreshold high=9 channel=distance %s", cases[i][0]);
-    assert_refused(wrong, deep, cases[i][1]);
+    assert_refused(wrong, grey, cases[i][1]);
   }
 }
 GST_END_TEST;
 
 SUITE("colour", TEST(rgb_and_yuv_give_each_channel), TEST(each_bayer_order_is_interpolated),
-      TEST(only_a_chosen_channel_lets_rgb_and_bayer_in),
+      TEST(bayer_rows_may_have_any_padding), TEST(every_element_takes_rgb_and_bayer),
+      TEST(a_source_that_has_both_gives_colour_to_whoever_needs_it),
       TEST(a_patch_of_another_colour_and_the_same_brightness_fails),
-      TEST(a_channel_that_cannot_work_says_why))
+      TEST(needing_colour_and_getting_grey_is_blind), TEST(a_wrong_color_is_refused))

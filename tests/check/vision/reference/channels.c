@@ -130,7 +130,7 @@ GST_END_TEST;
 
 GST_START_TEST(a_second_stream_is_reduced_as_the_stream_is) {
   static const gchar *const cases[][3] = {
-      {"all", "video/x-raw,format=RGB", "video/x-raw,format=BGRx"},
+      {"auto", "video/x-raw,format=RGB", "video/x-raw,format=BGRx"},
       {"blue", "video/x-raw,format=I420", "video/x-raw,format=I420"},
       {"all", "video/x-bayer,format=grbg", "video/x-bayer,format=grbg"}};
   for (gint i = 0; i < 2 * (gint)G_N_ELEMENTS(cases); i++) {
@@ -167,8 +167,7 @@ GST_END_TEST;
 
 /* Both colours have a luma of 105. */
 GST_START_TEST(another_colour_of_the_same_brightness_fails) {
-  static const gchar *const settings[] = {"channel=luma", "channel=all",
-                                          "channel=all normalize=true",
+  static const gchar *const settings[] = {"channel=luma", "", "channel=all normalize=true",
                                           "channel=all shadows=true adapt=0.1"};
   g_autoptr(GRand) random = g_rand_new_with_seed(4);
   g_auto(Colour) cap = noise(random, 24, 16);
@@ -185,15 +184,79 @@ GST_START_TEST(another_colour_of_the_same_brightness_fails) {
 }
 GST_END_TEST;
 
+/* A sharp disc on grey. Its two colours have a luma of 105. */
+static Colour cap_of(guint rgb) {
+  Colour cap = {
+      {picture_new(24, 16, 8, 180), picture_new(24, 16, 8, 180), picture_new(24, 16, 8, 180)}};
+  FOR_EACH_PIXEL (cap.planes[0], x, y)
+    if ((x - 11) * (x - 11) + (y - 7) * (y - 7) < 40)
+      fill(&cap, x, y, 1, 1, rgb);
+  return cap;
+}
+#define RED_CAP 0xe63434
+#define BLUE_CAP 0x286df0
+
+GST_START_TEST(a_colour_picture_is_compared_in_colour_in_any_format) {
+  static const gchar *const formats[] = {"I420", "YUY2", "NV12,colorimetry=bt709", "Y444", "RGB"};
+  g_auto(Colour) good = cap_of(RED_CAP);
+  g_auto(Colour) bad = cap_of(BLUE_CAP);
+  for (gint i = 0; i <= scaled(G_N_ELEMENTS(formats), 0); i++) {
+    const gboolean bayer = i == G_N_ELEMENTS(formats);
+    g_autoptr(Rig) rig =
+        bayer ? rig_new("clabsdiff reference=%s", save(&good))
+              : rig_new("videoconvert ! video/x-raw,format=%s ! clabsdiff reference=%s", formats[i],
+                        save(&good));
+    for (gint wrong = 0; wrong < 2; wrong++) {
+      g_autoptr(GstBuffer) buffer = process(rig, wrong ? &bad : &good, bayer);
+      fail_unless_equals_string(gst_structure_get_string(result_of(buffer, 0), "status"), "ok");
+      fail_unless(number_of(result_of(buffer, 0), "count") == wrong, "format %d, cap %d", i, wrong);
+    }
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST(a_colour_reference_cannot_judge_grey_frames) {
+  g_auto(Colour) good = cap_of(RED_CAP);
+  g_autoptr(Picture) grey = picture_copy(good.planes[1]);
+  FOR_EACH_PIXEL (grey, x, y)
+    PIXEL(grey, x, y) = PIXEL(grey, x, y) == 180 ? 180 : 105;
+  g_autoptr(Rig) file = rig_new("clabsdiff reference=%s", save(&good));
+  assert_blind(file, grey, "The reference is in colour");
+  rig_set(file, "channel=luma");
+  assert_result(file, grey, "ok", 0);
+
+  g_autoptr(Rig) learner = rig_new("clabsdiff learn-frames=1");
+  assert_colour_result(learner, &good, "learning", 0);
+  assert_blind(learner, grey, "The reference is in colour");
+
+  g_auto(Colour) tinted = cap_of(0x6b6968);
+  g_autoptr(Rig) saved_as_colour = rig_new("clabsdiff reference=%s", save(&tinted));
+  assert_result(saved_as_colour, grey, "ok", 0);
+}
+GST_END_TEST;
+
+GST_START_TEST(colour_is_learned_in_place_of_a_grey_file) {
+  g_auto(Colour) good = cap_of(RED_CAP);
+  g_auto(Colour) bad = cap_of(BLUE_CAP);
+  g_auto(Colour) grey = cap_of(0x696969);
+  g_autoptr(Rig) rig = rig_with_reference(grey.planes[0], "");
+  assert_colour_result(rig, &good, "ok", 0);
+  g_signal_emit_by_name(rig->element, "learn");
+  assert_colour_result(rig, &good, "learning", 0);
+  assert_colour_result(rig, &good, "ok", 0);
+  assert_colour_result(rig, &bad, "ok", 1);
+}
+GST_END_TEST;
+
 /* With two frames and sigma=1, the band runs from one to the other. */
 GST_START_TEST(what_is_learned_keeps_its_channel) {
   static const struct {
     const gchar *channel, *rival;
-    guint32 version, view, planes;
-  } cases[] = {{"all", "green", 2, 5, 3},
-               {"red", "blue", 2, 1, 1},
-               {"luma", "all", 1, 0, 1},
-               {"distance color=#102030", "distance color=#102031", 2, 0x10203004, 1}};
+    guint32 view, planes;
+  } cases[] = {{"all", "green", 5, 3},
+               {"red", "blue", 1, 1},
+               {"luma", "all", 0, 1},
+               {"distance color=#102030", "distance color=#102031", 0x10203004, 1}};
   g_autoptr(GRand) random = g_rand_new_with_seed(5);
   g_auto(Colour) one = noise(random, 19, 5);
   g_auto(Colour) other = noise(random, 19, 5);
@@ -211,12 +274,11 @@ GST_START_TEST(what_is_learned_keeps_its_channel) {
 
     gsize size = 0;
     g_autofree gchar *data = read_file(path, &size);
-    fail_unless_equals_int(GST_READ_UINT32_LE(data + 8), cases[i].version);
+    fail_unless_equals_int(GST_READ_UINT32_LE(data + 8), 2);
     fail_unless_equals_int(GST_READ_UINT32_LE(data + 28), cases[i].view);
     fail_unless_equals_int(size, 64 + 12 * 19 * 5 * cases[i].planes);
 
-    g_autoptr(Rig) loader =
-        rig_new("clabsdiff sigma=1 channel=%s reference=%s", cases[i].channel, path);
+    g_autoptr(Rig) loader = rig_new("clabsdiff sigma=1 reference=%s", path);
     assert_colour_result(loader, &other, "ok", 0);
     if (i < 2)
       assert_map(loader, &in, &one, &other, (Way){0, i ? 0 : 2});
@@ -232,4 +294,7 @@ GST_END_TEST;
 SUITE("absdiff-channels", TEST(the_map_is_the_largest_of_the_channels),
       TEST(a_picture_is_reduced_as_the_stream_is),
       TEST(a_second_stream_is_reduced_as_the_stream_is), TEST(all_planes_have_one_shift),
-      TEST(another_colour_of_the_same_brightness_fails), TEST(what_is_learned_keeps_its_channel))
+      TEST(another_colour_of_the_same_brightness_fails),
+      TEST(a_colour_picture_is_compared_in_colour_in_any_format),
+      TEST(a_colour_reference_cannot_judge_grey_frames),
+      TEST(colour_is_learned_in_place_of_a_grey_file), TEST(what_is_learned_keeps_its_channel))

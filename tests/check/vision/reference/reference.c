@@ -12,7 +12,8 @@ static GBytes *contents_of(const gchar *path) {
 }
 
 /* The greatest difference between a frame of `format` and the file that `encoder` makes of it. */
-static gint round_trip(const gchar *format, const gchar *encoder, const gchar *decoder) {
+static gint round_trip(const gchar *format, const gchar *encoder, const gchar *decoder,
+                       const gchar *channel) {
   g_autofree gchar *source =
       g_strdup_printf("videotestsrc num-buffers=1 pattern=zone-plate kx2=20 ky2=20 ! "
                       "video/x-raw,format=%s,width=70,height=38",
@@ -24,7 +25,8 @@ static gint round_trip(const gchar *format, const gchar *encoder, const gchar *d
 
   g_autofree gchar *lossy = g_strdup_printf("filesrc location=%s ! %s", path, decoder);
   g_autoptr(GstElement) pipeline = pipeline_new(
-      "%s ! clabsdiff reference=%s ! clminmax ! appsink name=end", decoder ? lossy : source, path);
+      "%s ! clabsdiff reference=%s channel=%s output=map ! clminmax ! appsink name=end",
+      decoder ? lossy : source, path, channel);
   g_autoptr(GPtrArray) buffers = pipeline_collect(pipeline);
   fail_unless_equals_string(gst_structure_get_string(result_of(buffers->pdata[0], 0), "status"),
                             "ok");
@@ -54,9 +56,13 @@ GST_START_TEST(a_saved_frame_does_not_differ_from_itself) {
       continue;
     /* videoconvert's RGB is itself up to three levels off. */
     const gint rounding = g_str_equal(cases[i][0], "I420") && !cases[i][2] ? 3 : 0;
-    const gint difference = round_trip(cases[i][0], cases[i][1], cases[i][2]);
+    const gint difference = round_trip(cases[i][0], cases[i][1], cases[i][2], "luma");
     fail_unless(difference <= rounding, "%s through %s differs by %d", cases[i][0], cases[i][1],
                 difference);
+    /* In colour, chroma is rounded on the way to R, G and B and on the way back. */
+    const gint in_colour = round_trip(cases[i][0], cases[i][1], cases[i][2], "auto");
+    fail_unless(in_colour <= (g_str_equal(cases[i][0], "I420") ? 6 : 0),
+                "%s through %s differs by %d in colour", cases[i][0], cases[i][1], in_colour);
   }
 }
 GST_END_TEST;
@@ -157,7 +163,7 @@ static void write_with_digest(const gchar *path, const guint8 *data, gsize size)
   write_file(path, file, size + 32);
 }
 
-GST_START_TEST(version_1_is_read_and_written) {
+GST_START_TEST(version_1_is_read_and_version_2_written) {
   write_with_digest(scratch_path("1.ref"), version_1, sizeof version_1);
   g_autoptr(Rig) loader = rig_new("clabsdiff reference=%s", scratch_path("1.ref"));
   g_autoptr(Picture) in = picture_new(2, 1, 8, 50);
@@ -170,7 +176,10 @@ GST_START_TEST(version_1_is_read_and_written) {
   PIXEL(in, 1, 0) = 200;
   for (PIXEL(in, 0, 0) = 10; PIXEL(in, 0, 0) <= 14; PIXEL(in, 0, 0) += 4)
     assert_result(saver, in, "learning", 0);
-  g_autoptr(GBytes) expected = contents_of(scratch_path("1.ref"));
+  g_autofree guint8 *version_2 = g_memdup2(version_1, sizeof version_1);
+  version_2[8] = 2;
+  write_with_digest(scratch_path("expected.ref"), version_2, sizeof version_1);
+  g_autoptr(GBytes) expected = contents_of(scratch_path("expected.ref"));
   g_autoptr(GBytes) written = contents_of(scratch_path("2.ref"));
   fail_unless(g_bytes_equal(written, expected));
 }
@@ -294,7 +303,7 @@ GST_END_TEST;
 SUITE("reference", TEST(a_saved_frame_does_not_differ_from_itself),
       TEST(a_picture_that_does_not_fit_is_refused),
       TEST(an_unreadable_file_is_refused_at_the_start), TEST(a_cut_picture_is_refused),
-      TEST(a_saved_reference_gives_the_same_results), TEST(version_1_is_read_and_written),
+      TEST(a_saved_reference_gives_the_same_results), TEST(version_1_is_read_and_version_2_written),
       TEST(a_damaged_reference_is_refused), TEST(a_failed_save_leaves_the_old_file),
       TEST(the_learn_signal_replaces_a_file_until_it_is_set_again),
       TEST(a_learned_reference_survives_a_new_rate_and_a_new_size),
