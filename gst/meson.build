@@ -19,12 +19,14 @@ subdir('vision/regions')
 subdir('vision/track')
 subdir('draw')
 subdir('base')
+subdir('job')
 
 element_list = ''
 foreach name : elements
   sources += files('elements' / name + '.c')
   element_list += 'ELEMENT(cl@0@) '.format(name)
 endforeach
+element_list += 'ELEMENT(cljob)'
 configure_file(output: 'element-list.h', configuration: {'ELEMENTS': element_list})
 
 presets_dir = meson.project_source_root() / 'pipelines' / 'presets'

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-install_headers('api.h', 'clinspect.h', 'opencl.h', subdir: 'gstreamer-1.0/gst/clinspect')
+install_headers('api.h', 'clinspect.h', 'job.h', 'opencl.h',
+  subdir: 'gstreamer-1.0/gst/clinspect')
 
 # For programs that use the public API alone, as they would through pkg-config.
 clinspect_dep = declare_dependency(link_with: library,
@@ -19,12 +20,12 @@ typelib = []
 if (dependency('gobject-introspection-1.0', required: introspection).found() and
     find_program('g-ir-scanner', required: introspection).found())
   typelib = import('gnome').generate_gir(library,
-    sources: 'clinspect.h',
+    sources: ['clinspect.h', 'job.h'],
     namespace: 'GstClInspect',
     nsversion: '1.0',
     identifier_prefix: 'GstCl',
     symbol_prefix: 'gst_cl',
-    header: 'gst/clinspect/clinspect.h',
+    header: 'gst/clinspect/job.h',
     export_packages: 'gstreamer-clinspect-1.0',
     includes: 'Gst-1.0',
     fatal_warnings: get_option('werror'),

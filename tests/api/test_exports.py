@@ -13,12 +13,18 @@ def exported():
     return {line.split()[-1] for line in table.splitlines()}
 
 
+def declared(folder):
+    headers = "".join(path.read_text() for path in (ROOT / "gst" / folder).glob("*.h"))
+    names = re.findall(r"^GST_CL_API [^(]*?(\w+)\(", headers, re.MULTILINE)
+    return set(names) - {"G_DECLARE_FINAL_TYPE"}
+
+
 def test_the_library_exports_its_headers_and_nothing_else():
-    headers = "".join(path.read_text() for path in (ROOT / "gst/clinspect").glob("*.h"))
-    declared = set(re.findall(r"^GST_CL_API [^(]*?(\w+)\(", headers, re.MULTILINE))
-    assert exported() == declared - {"G_DECLARE_FINAL_TYPE"} | {"gst_cl_context_get_type"}
+    """Those of gst/job are for the command."""
+    assert exported() == declared("clinspect") | declared("job") | {
+        "gst_cl_context_get_type", "gst_cl_job_get_type"}
 
 
 def test_the_manual_names_every_function():
     manual = (ROOT / "docs/applications.md").read_text()
-    assert {name for name in exported() if name not in manual} == {"gst_cl_context_get_type"}
+    assert {name for name in declared("clinspect") if name not in manual} == {"gst_cl_part_get_type"}

@@ -39,6 +39,9 @@ AS_TYPED = {
     "capitals": re.sub(r"\[job]|\w+=|clth\w+|bright", lambda word: word[0].upper(), JOB),
     "other habits": JOB.replace("min-area=25", "min_area=025").replace("=150", "=0150").replace(
         "masks/left.png", '"masks/left.png"'),
+    "comments": re.sub(r"(?m)(.)$", r"\1  # it's \"so\"", JOB).replace("bright  #", "bright ;"),
+    "from a document": JOB.replace("=", "\u00a0=\u00a0").replace("bright", "“bright”").replace(
+        "masks/left.png", "'masks\\left.png'"),
 }
 
 
@@ -72,7 +75,10 @@ def test_a_job_works_as_people_type_it_and_wherever_it_is_moved(text):
     ("clthreshold", "cltreshold", 6, "cltreshold"),
     ("high=150", "hihg=150", 7, "hihg"),
     ("high=150", "high=150,5", 7, "whole number"),
-    ("high=150", "high=150 # bright", 7, "whole number"),
+    ("min-area=25", "expect=count=1 ; area=..9", 9, "begins a comment"),
+    ("masks/left.png", "C:\\masks\\left.png", 10, "Windows"),
+    ("[report]", "[rate]\nelement=videorate\n[report]", 13, "drops or repeats"),
+    ("[report]", "[wait]\nelement=queue\nleaky=downstream\n[report]", 13, "drops or repeats"),
     ("high=150", "high=99999", 7, "65535"),
     ("high=150", "preset=none", 7, "preset"),
     ("bright", "light", 8, "both dark bright"),
@@ -82,7 +88,7 @@ def test_a_job_works_as_people_type_it_and_wherever_it_is_moved(text):
     ("[report]", "[Spots]", 12, "already"),
     ("debounce=2", "forward=failed", 14, "report itself"),
     ("high=150", "expect=cuont=1", 5, "cuont"),
-    ("high=150", "roi=0,0,900,900", 5, "900"),
+    ("min-area=25", "roi=0,0,900,900", 5, "900"),
 ])
 def test_a_fault_in_a_job_is_named_with_its_line(old, new, line, cause):
     write_job(JOB.replace(old, new))

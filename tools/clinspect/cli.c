@@ -7,7 +7,7 @@
 
 #define BAR_LENGTH 30
 
-static gint progress_shown, interrupted;
+static gint progress_shown, interrupted, hung_up;
 
 gboolean cli_fail(GError **error, const gchar *format, ...) {
   va_list values;
@@ -95,6 +95,25 @@ void cli_catch_interrupts(void) {
 
 gboolean cli_interrupted(void) {
   return g_atomic_int_get(&interrupted);
+}
+
+static gpointer await_hangups(gpointer set) {
+  for (gint number; sigwait(set, &number) == 0;)
+    g_atomic_int_set(&hung_up, TRUE);
+  return NULL;
+}
+
+/* A handler would not do: a driver's compiler installs its own, which deletes the build's files. */
+void cli_catch_hangups(void) {
+  static sigset_t set;
+  sigemptyset(&set);
+  sigaddset(&set, SIGHUP);
+  pthread_sigmask(SIG_BLOCK, &set, NULL);
+  g_thread_unref(g_thread_new("hangups", await_hangups, &set));
+}
+
+gboolean cli_take_hangup(void) {
+  return g_atomic_int_exchange(&hung_up, FALSE);
 }
 
 gchar *cli_quote(const gchar *text) {

@@ -38,6 +38,10 @@ void cli_end_progress(void);
 void cli_catch_interrupts(void);
 gboolean cli_interrupted(void);
 
+/* Call the first before any thread starts. SIGHUP then only makes the second true, once. */
+void cli_catch_hangups(void);
+gboolean cli_take_hangup(void);
+
 /* Returns `text` as one property value of a launch line. */
 gchar *cli_quote(const gchar *text);
 

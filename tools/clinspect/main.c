@@ -57,6 +57,8 @@ int main(int argc, char **argv) {
     if (!commands[i].main)
       return plant_forward_main(argc - 1, argv + 1);
 
+    if (commands[i].main == run_main)
+      cli_catch_hangups();
     start_gstreamer();
     g_autoptr(GError) error = NULL;
     const ExitStatus status = commands[i].main(argv + 1, &error);

@@ -4,6 +4,11 @@ command_sources = files('chain.c', 'cli.c', 'jobbuild.c', 'jobfile.c', 'main.c',
 command_libraries = [dependencies, dependency('gstreamer-app-1.0')]
 command_arguments = cc.get_supported_arguments('-ftree-vectorize')
 
+# The job of a run that names none.
+command_sources += custom_target('surface', output: 'surface.c', depfile: 'surface.d',
+  command: [embed_folder, 'surface', meson.project_source_root() / 'pipelines/jobs/surface',
+    '@OUTPUT@', '@DEPFILE@'])
+
 subdir('commands')
 subdir('inputs')
 subdir('line')

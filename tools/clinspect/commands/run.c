@@ -1,15 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* clinspect run: its options. */
+#include <gio/gio.h>
 #include <math.h>
 
 #include "line/inspection.h"
 
-/* The preset sees only small pits. A wide hole is its own neighbourhood, and a dead lamp or a
- * covered lens gives a flawless surface. */
-#define DEFAULT_DETECTOR                                                                           \
-  "clanomaly @preset=surface "                                                                     \
-  "! clanomaly name=holes polarity=dark radius=63 relative=true threshold=40 min-width=12 "        \
-  "label=hole ! clminmax name=light expect=\"mean=20.. clipped=..0.5\""
+#define DEFAULT_JOB "/gst/clinspect/surface/" GST_CL_JOB_FILE
 #define CAMERA_MAX_DISK "10G"
 
 typedef struct {
@@ -62,7 +58,8 @@ static ExitStatus parse_arguments(Arguments *to, gchar **argv, Plant *plant, GEr
       "The exit status is 0 if every frame was inspected, whatever was found.\n", entries);
   g_option_context_add_group(context, plant_options(plant));
   const gboolean parsed = cli_parse(context, argv, 1, &to->input, error);
-  g_autofree gchar *job_file = to->input ? g_build_filename(to->input, JOB_FILE, NULL) : NULL;
+  g_autofree gchar *job_file =
+      to->input ? g_build_filename(to->input, GST_CL_JOB_FILE, NULL) : NULL;
   if (job_file && !to->job && !to->detector && g_file_test(job_file, G_FILE_TEST_EXISTS)) {
     g_clear_error(error);
     return cli_misuse(error, "\"%s\" is a job, so put --job before it.", to->input);
@@ -93,24 +90,27 @@ static gboolean is_given(const gchar *text) {
 }
 
 /* For a run without a job. */
-static Job *choose_detector(const Arguments *arguments, Input *input, GError **error) {
+static GstClDocument *choose_detector(const Arguments *arguments, Input *input, GError **error) {
   if (is_given(arguments->detector))
-    return job_from_detector(arguments->detector, arguments->detector);
-  if (arguments->input || is_given(arguments->source))
-    return job_from_detector("plain surface", DEFAULT_DETECTOR);
+    return gst_cl_document_parse_launch(arguments->detector, arguments->detector, error);
+  if (arguments->input || is_given(arguments->source)) {
+    g_autoptr(GBytes) text = g_resources_lookup_data(DEFAULT_JOB, 0, NULL);
+    return gst_cl_document_parse(NULL, g_bytes_get_data(text, NULL), error);
+  }
   g_autofree gchar *detector = input_scene_detector(input, error);
-  return detector ? job_from_detector("brackets on a belt", detector) : NULL;
+  return detector ? gst_cl_document_parse_launch("brackets on a belt", detector, error) : NULL;
 }
 
-static Input *choose_input(const Arguments *arguments, const Job *job, GError **error) {
+static Input *choose_input(const Arguments *arguments, const GstClDocument *job, GError **error) {
   if (arguments->input)
     return input_open(arguments->input, error);
   if (is_given(arguments->source))
     return input_open_elements(arguments->source);
   if (!job)
     return input_open_scene();
-  if (job->source)
-    return input_open_source(job->source, job->folder, error);
+  const gchar *source = gst_cl_document_get(job, "job", "source");
+  if (is_given(source))
+    return input_open_source(source, job->folder, error);
   cli_fail(error, "The job names no source, so give an INPUT or a --source.");
   return NULL;
 }
@@ -163,11 +163,11 @@ ExitStatus run_main(gchar **argv, GError **error) {
   g_autoptr(Plant) plant = plant_new();
   if (parse_arguments(&arguments, argv, plant, error) != STATUS_DONE)
     return STATUS_USAGE;
-  g_autoptr(Job) job = arguments.job ? job_load(arguments.job, error) : NULL;
+  g_autoptr(GstClDocument) job = arguments.job ? gst_cl_document_load(arguments.job, error) : NULL;
   g_autoptr(Input) input = job || !arguments.job ? choose_input(&arguments, job, error) : NULL;
   if (!input || (!job && !(job = choose_detector(&arguments, input, error))))
     return STATUS_TROUBLE;
-  job->may_only_measure = job->detector && !arguments.is_relied_on;
+  job->may_only_measure = !arguments.job && !arguments.is_relied_on;
   input->timeout = arguments.timeout;
   input->endless = arguments.job || plant_shows_pictures(plant);
 

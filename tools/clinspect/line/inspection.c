@@ -1,52 +1,114 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "line/inspection.h"
 
-#include <signal.h>
 #include <stdio.h>
 
-#include "line/changer.h"
+#include "job/job.h"
 
 typedef struct {
   InspectionOptions options;
-  Station *station;
-  Changer *changer;
-  GstSample *recent;
+  GstClJob *job;
+  GMutex job_lock; /* the plant's threads can ask for a change while the job is being freed */
   guint64 frames;
   gint64 first_frame_time, last_frame_time;
   gboolean has_camera;
 } Inspection;
 
-static gint reload_wanted;
+/* What the job tells */
 
-static void note_hangup(gint number) {
-  g_atomic_int_set(&reload_wanted, TRUE);
+static void take_part(GstClPart *part, gpointer data) {
+  const Inspection *self = data;
+  output_take(gst_cl_part_get_frame(part), gst_cl_part_get_line(part), self->options.output);
+}
+
+static void take_no_part(GstSample *original, const gchar *outage, gpointer data) {
+  const Inspection *self = data;
+  output_take(original, NULL, self->options.output);
+}
+
+static void show_belt(GstSample *frame, gpointer data) {
+  const Inspection *self = data;
+  if (!self->options.input->is_pictures)
+    output_show_belt(frame, NULL, self->options.output);
 }
 
 static void announce_job(Inspection *self) {
-  const Job *job = station_get_job(self->station);
-  const gboolean is_belt =
-      !self->options.input->is_pictures && station_watch_belt(self->station, output_show_belt);
-  output_set_job(self->options.output, job->name, is_belt);
+  const GstClDocument *document = gst_cl_job_get_document(self->job);
+  const gchar *name = gst_cl_job_get_name(self->job);
+  output_set_job(self->options.output, name,
+                 !self->options.input->is_pictures && gst_cl_job_is_belt(self->job));
   /* A job has its number from the name that it was asked for by, or else from where that leads. */
-  g_autofree gchar *given = job->file ? g_path_get_dirname(job->file) : NULL;
-  g_autofree gchar *name = given ? g_path_get_basename(given) : NULL;
-  plant_set_job(self->options.plant, job->name,
-                name && g_ascii_isdigit(*name) ? given : job->folder,
-                station_get_elements(self->station));
+  g_autofree gchar *given = document->file ? g_path_get_dirname(document->file) : NULL;
+  g_autofree gchar *last = given ? g_path_get_basename(given) : NULL;
+  plant_set_job(self->options.plant, name,
+                !given || g_ascii_isdigit(*last) ? given : document->folder,
+                gst_cl_job_get_elements(self->job));
 }
 
-static gboolean follow_job_change(Inspection *self, GError **error) {
-  if (g_atomic_int_exchange(&reload_wanted, FALSE))
-    changer_request(station_get_job(self->station)->file, self->changer);
-  Station *station = changer_poll(self->changer, self->recent);
-  if (!station)
-    return TRUE;
-  const gboolean finished = station_drain(self->station, error);
-  changer_dispose(self->changer, self->station);
-  self->station = station;
+static void note_change(gpointer data) {
+  Inspection *self = data;
   announce_job(self);
-  cli_say("The job is now \"%s\".", station_get_job(station)->name);
-  return finished;
+  cli_say("The job is now \"%s\".", gst_cl_job_get_name(self->job));
+}
+
+static void note_refusal(const gchar *why, gpointer data) {
+  const Inspection *self = data;
+  cli_say("The job was not changed: %s", why);
+  plant_refuse_job(self->options.plant, why);
+}
+
+static void show_warning(const gchar *text, gpointer data) {
+  cli_say("%s", text);
+}
+
+/* Changes of job */
+
+static void request_change(const gchar *folder, gpointer data) {
+  Inspection *self = data;
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->job_lock);
+  if (self->job)
+    gst_cl_job_request_change(self->job, folder);
+}
+
+static void follow_hangup(Inspection *self) {
+  if (!cli_take_hangup())
+    return;
+  if (gst_cl_job_get_document(self->job)->file)
+    gst_cl_job_request_change(self->job, NULL);
+  else
+    cli_say("SIGHUP loads a job's folder again, but this run has none. It goes on.");
+}
+
+/* As a monotonic time. Only a live frame can have waited since before a change. */
+static gint64 find_capture_time(const Input *input, GstSample *frame) {
+  static GstStaticCaps unix_time = GST_STATIC_CAPS("timestamp/x-unix");
+  g_autoptr(GstCaps) reference = gst_static_caps_get(&unix_time);
+  const GstReferenceTimestampMeta *meta =
+      input->is_file
+          ? NULL
+          : gst_buffer_get_reference_timestamp_meta(gst_sample_get_buffer(frame), reference);
+  const gint64 age = meta ? g_get_real_time() - (gint64)GST_TIME_AS_USECONDS(meta->timestamp) : 0;
+  return g_get_monotonic_time() - MAX(age, 0);
+}
+
+/* Frames */
+
+static void add_device(const GValue *item, gpointer names) {
+  GObject *element = g_value_get_object(item);
+  gchar *name = NULL;
+  if (g_object_class_find_property(G_OBJECT_GET_CLASS(element), "active-storage"))
+    g_object_get(element, "device-name", &name, NULL);
+  if (name)
+    g_hash_table_add(names, name);
+}
+
+static void greet(GstClJob *job) {
+  g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr(GstIterator) elements = gst_bin_iterate_recurse(gst_cl_job_get_elements(job));
+  gst_iterator_foreach(elements, add_device, names);
+  g_autofree gpointer *list = g_hash_table_get_keys_as_array(names, NULL);
+  g_autofree gchar *devices = *list ? g_strjoinv(" and ", (gchar **)list) : g_strdup("no device");
+  printf("Running %s\non %s. Ctrl+C stops it.\n", gst_cl_job_get_name(job), devices);
 }
 
 static void end_gap(Inspection *self) {
@@ -61,11 +123,11 @@ static gboolean inspect(Inspection *self, GstSample *frame, GError **error) {
   const Input *input = self->options.input;
   if (!self->has_camera)
     end_gap(self);
-  g_clear_pointer(&self->recent, gst_sample_unref);
-  self->recent = gst_sample_ref(frame);
+  gst_cl_job_follow_change(self->job, find_capture_time(input, frame));
+  gst_cl_job_set_raw_camera(self->job, input->is_camera && !input->is_compressed);
   if (!output_expect(self->options.output, frame, error))
     return FALSE;
-  if (!station_push(self->station, frame, error)) {
+  if (!gst_cl_job_push(self->job, frame, error)) {
     if (gst_sample_get_info(frame))
       g_prefix_error(error, "%s: ", gst_structure_get_string(gst_sample_get_info(frame), "file"));
     return FALSE;
@@ -75,9 +137,7 @@ static gboolean inspect(Inspection *self, GstSample *frame, GError **error) {
   plant_set_state(self->options.plant, PLANT_RUNNING, NULL);
   self->last_frame_time = g_get_monotonic_time();
   if (self->frames++ == 0) {
-    const Job *job = station_get_job(self->station);
-    g_autofree gchar *devices = station_name_devices(self->station);
-    printf("Running %s\non %s. Ctrl+C stops it.\n", job->name, devices);
+    greet(self->job);
     self->first_frame_time = self->last_frame_time;
   }
   cli_progress("Frames", input->total > 0 ? input->done : self->frames, input->total);
@@ -94,8 +154,8 @@ static gboolean inspect_all(Inspection *self, GError **error) {
   for (;;) {
     input->stopping |= cli_interrupted() || is_time_up(self);
     input->paced = output_is_watched(self->options.output);
-    if (!follow_job_change(self, error))
-      return FALSE;
+    follow_hangup(self);
+    const gint64 asked = g_get_monotonic_time();
 
     g_autoptr(GstSample) frame = NULL;
     g_autoptr(GError) cause = NULL;
@@ -105,6 +165,8 @@ static gboolean inspect_all(Inspection *self, GError **error) {
         return FALSE;
       break;
     case INPUT_IDLE:
+      gst_cl_job_follow_change(self->job, asked);
+      break;
     case INPUT_UNREADABLE:
       break;
     case INPUT_OPENED:
@@ -117,11 +179,11 @@ static gboolean inspect_all(Inspection *self, GError **error) {
       self->has_camera = FALSE;
       break;
     case INPUT_ENDED:
-      return station_finish(self->station, error) &&
+      return gst_cl_job_finish(self->job, error) &&
              (!self->options.strict || !input->is_file || !cli_interrupted() ||
               cli_fail(error, "Interrupted, so the rest of the input was not inspected."));
     case INPUT_FAILED:
-      station_finish(self->station, NULL);
+      gst_cl_job_finish(self->job, NULL);
       return cli_fail(error, "%s", cause->message);
     }
   }
@@ -129,21 +191,19 @@ static gboolean inspect_all(Inspection *self, GError **error) {
 
 static gboolean start(Inspection *self, GError **error) {
   const InspectionOptions *options = &self->options;
-  if (!(self->station = station_new(options->job, output_take, options->output, error)) ||
-      !plant_start(options->plant, output_get_report(options->output), changer_request,
-                   self->changer, error))
+  const GstClJobCallbacks callbacks = {take_part,   take_no_part, show_belt,
+                                       note_change, note_refusal, show_warning};
+  if (!(self->job = gst_cl_job_new(options->job, &callbacks, self, error)) ||
+      !plant_start(options->plant, output_get_report(options->output), request_change, self, error))
     return FALSE;
-  options->input->wanted = station_get_native_caps(self->station);
+  options->input->wanted = gst_cl_job_query_native_caps(self->job);
   announce_job(self);
   return TRUE;
 }
 
 ExitStatus inspection_run(const InspectionOptions *options, GError **error) {
   Inspection self = {*options, .has_camera = TRUE};
-  self.changer = changer_new(options->plant, output_take, options->output);
   cli_catch_interrupts();
-  if (options->job->file)
-    sigaction(SIGHUP, &(struct sigaction){.sa_handler = note_hangup, .sa_flags = SA_RESTART}, NULL);
 
   g_autoptr(GError) cause = NULL;
   const gboolean started = start(&self, &cause);
@@ -152,12 +212,12 @@ ExitStatus inspection_run(const InspectionOptions *options, GError **error) {
     end_gap(&self);
   if (started)
     plant_set_state(options->plant, PLANT_STOPPED, done ? NULL : cause->message);
-  changer_stop(self.changer);
-  g_clear_pointer(&self.station, station_free);
-  g_clear_pointer(&self.recent, gst_sample_unref);
+  g_mutex_lock(&self.job_lock);
+  GstClJob *job = g_steal_pointer(&self.job);
+  g_mutex_unlock(&self.job_lock);
+  g_clear_object(&job);
   const ExitStatus status = output_close(options->output, done ? error : NULL);
   plant_free(options->plant);
-  changer_free(self.changer);
   if (done)
     return status;
   g_propagate_error(error, g_steal_pointer(&cause));

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A running inspection: takes frames from the input to the job's station, until the input ends or
+/* A running inspection: takes frames from the input to the job, until the input ends or
  * the user stops it, and changes the job between two frames. */
 #pragma once
 
+#include "job/document.h"
 #include "store/output.h"
 
 typedef struct {
-  Job *job;
+  GstClDocument *job;
   Input *input;
   Output *output;
   Plant *plant;

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The rest of GstClJob, for the command and for teaching: frames in flight, and changes of job. It
+ * is exported, but not installed. One thread calls these, unless a comment says otherwise. */
+#pragma once
+
+#include "clinspect/job.h"
+#include "job/document.h"
+
+/* Each may be NULL. The first three can run on a thread of the job's elements. What they are given
+ * is borrowed. */
+typedef struct {
+  /* Each part, in order. */
+  void (*part)(GstClPart *part, gpointer data);
+  /* A frame that was inspected and has no part, as most on a belt. `outage` is why parts could
+   * cross unseen at present, or NULL: see results/outage.h. */
+  void (*no_part)(GstSample *original, const gchar *outage, gpointer data);
+  /* On a belt, each whole frame with the tracker's results, before its parts. */
+  void (*belt_frame)(GstSample *frame, gpointer data);
+  /* Another job has taken over. Every part of the old one has been given. */
+  void (*changed)(gpointer data);
+  /* The job that was asked for cannot be used, and the old one goes on. Any thread. */
+  void (*refused)(const gchar *why, gpointer data);
+  /* An element's warning. Any thread. */
+  void (*warning)(const gchar *text, gpointer data);
+} GstClJobCallbacks;
+
+/* Builds and starts the elements. `callbacks` is copied, and may be NULL. */
+GST_CL_API GstClJob *gst_cl_job_new(GstClDocument *document, const GstClJobCallbacks *callbacks,
+                                    gpointer data, GError **error);
+
+/* These are of the job that is running, and last until another takes over. Each element has the
+ * name of its group. */
+GST_CL_API GstClDocument *gst_cl_job_get_document(GstClJob *job);
+GST_CL_API GstBin *gst_cl_job_get_elements(GstClJob *job);
+
+/* Whether it tracks parts and cuts them out. */
+GST_CL_API gboolean gst_cl_job_is_belt(GstClJob *job);
+
+/* What the elements take without conversion, in the order in which they prefer it. */
+GST_CL_API GstCaps *gst_cl_job_query_native_caps(GstClJob *job);
+
+/* After a frame: a new pool for more of its kind, in the memory that the first element reads
+ * fastest, or NULL. It is configured, without a limit, and not yet active. */
+GST_CL_API GstBufferPool *gst_cl_job_query_pool(GstClJob *job);
+
+/* Before the first frame: whether frames are live and were never compressed. One that equals the
+ * one before then shows a frozen camera. */
+GST_CL_API void gst_cl_job_set_raw_camera(GstClJob *job, gboolean has_raw_camera);
+
+/* Hands a frame over. With frames in flight, its parts can come later. */
+GST_CL_API gboolean gst_cl_job_push(GstClJob *job, GstSample *frame, GError **error);
+
+/* Waits for the parts of all frames that were pushed. */
+GST_CL_API gboolean gst_cl_job_drain(GstClJob *job, GError **error);
+
+/* The same, and ends the stream, which is when elements save what they have learned. */
+GST_CL_API gboolean gst_cl_job_finish(GstClJob *job, GError **error);
+
+/* Asks for the job at `path`, or with NULL for the latest one to be loaded again. It is prepared on
+ * another thread while this one goes on. Any thread. */
+GST_CL_API void gst_cl_job_request_change(GstClJob *job, const gchar *path);
+
+/* Lets a prepared job take over, if it was ready by `captured`: the monotonic time of the frame
+ * that is pushed next, or the present if no frame waits. */
+GST_CL_API void gst_cl_job_follow_change(GstClJob *job, gint64 captured);

@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+sources += files(
+  'bin.c',
+  'builder.c',
+  'document.c',
+  'foreign.c',
+  'job.c',
+  'launchline.c',
+  'message.c',
+  'part.c',
+  'revision.c',
+  'sequence.c',
+)
