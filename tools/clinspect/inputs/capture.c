@@ -6,6 +6,18 @@
 /* A source whose timestamps say more than this has a clock of its own. */
 #define MAX_AGE (60 * GST_SECOND)
 
+void capture_set_allocator(Capture *self, GstAllocator *allocator) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+  self->is_allocator_new |=
+      gst_object_replace((GstObject **)&self->allocator, (GstObject *)allocator);
+}
+
+void capture_propose_allocation(Capture *self, GstQuery *query) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+  if (self->allocator)
+    gst_query_add_allocation_param(query, self->allocator, NULL);
+}
+
 /* A camera has few buffers, and may fill one again while it is still being read. */
 static gboolean can_be_kept(Capture *self, GstBuffer *frame) {
   if (frame->pool && gst_object_replace((GstObject **)&self->known_pool, GST_OBJECT(frame->pool))) {
@@ -34,6 +46,9 @@ static GstBuffer *copy_frame(Capture *self, GstBuffer *frame) {
     self->size = size;
     GstStructure *config = gst_buffer_pool_get_config(self->copies);
     gst_buffer_pool_config_set_params(config, NULL, size, 0, 0);
+    g_mutex_lock(&self->lock);
+    gst_buffer_pool_config_set_allocator(config, self->allocator, NULL);
+    g_mutex_unlock(&self->lock);
     gst_buffer_pool_set_config(self->copies, config);
     gst_buffer_pool_set_active(self->copies, TRUE);
   }
@@ -41,7 +56,10 @@ static GstBuffer *copy_frame(Capture *self, GstBuffer *frame) {
   GstMapInfo map;
   if (size == 0 || gst_buffer_pool_acquire_buffer(self->copies, &copy, NULL) != GST_FLOW_OK)
     return gst_buffer_copy_deep(frame);
-  gst_buffer_map(copy, &map, GST_MAP_WRITE);
+  if (!gst_buffer_map(copy, &map, GST_MAP_WRITE)) {
+    gst_buffer_unref(copy);
+    return gst_buffer_copy_deep(frame);
+  }
   gst_buffer_extract(frame, 0, map.data, size);
   gst_buffer_unmap(copy, &map);
   gst_buffer_copy_into(copy, frame, GST_BUFFER_COPY_METADATA, 0, -1);
@@ -64,7 +82,17 @@ GstBuffer *capture_take(Capture *self, GstBuffer *frame, GstBaseSink *sink, gboo
   g_autoptr(GstCaps) reference = gst_static_caps_get(&unix_time);
   const GstClockTime captured =
       g_get_real_time() * GST_USECOND - (is_live ? age_of(frame, sink) : 0);
-  if (!can_be_kept(self, frame)) {
+  const gboolean is_kept = can_be_kept(self, frame);
+  g_mutex_lock(&self->lock);
+  const gboolean has_new_allocator = self->is_allocator_new;
+  self->is_allocator_new = FALSE;
+  g_mutex_unlock(&self->lock);
+  if (has_new_allocator)
+    drop_copies(self);
+  /* Only a source with ordinary buffers is asked to change them: a camera would start again. */
+  if (has_new_allocator && is_kept)
+    gst_pad_push_event(sink->sinkpad, gst_event_new_reconfigure());
+  if (!is_kept) {
     g_autoptr(GstBuffer) original = frame;
     frame = copy_frame(self, original);
   }

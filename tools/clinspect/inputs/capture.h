@@ -10,10 +10,21 @@ typedef struct {
   gsize size;                /* of each of them */
   GstBufferPool *known_pool; /* the last one that a frame came from */
   gboolean is_unlimited;     /* that pool makes as many buffers as are needed */
+
+  GMutex lock;
+  GstAllocator *allocator; /* under the lock, as is the next */
+  gboolean is_allocator_new;
 } Capture;
+
+/* From now on, frames are written or copied into this allocator's memory. Any thread. */
+void capture_set_allocator(Capture *capture, GstAllocator *allocator);
+
+/* Answers a source's allocation query. */
+void capture_propose_allocation(Capture *capture, GstQuery *query);
 
 /* Takes `frame`, which is arriving at `sink`. The one that it returns has a reference timestamp of
  * "timestamp/x-unix": its exposure if a live source tells that, and else the present. */
 GstBuffer *capture_take(Capture *capture, GstBuffer *frame, GstBaseSink *sink, gboolean is_live);
 
+/* The allocator stays. */
 void capture_clear(Capture *capture);

@@ -22,6 +22,8 @@ struct Input {
    * has several, "page". */
   InputEvent (*next)(Input *input, GstSample **frame, GError **error);
   void (*free)(Input *input);
+  /* Optional, after a frame. The job reads frames fastest from this allocator's memory. */
+  void (*use_allocator)(Input *input, GstAllocator *allocator);
 
   /* Set these before the first frame. */
   GstCaps *wanted;   /* what the job takes without conversion; the input owns it */

@@ -45,6 +45,20 @@ static GstPadProbeReturn take_frame(GstPad *pad, GstPadProbeInfo *probe, gpointe
   return GST_PAD_PROBE_OK;
 }
 
+static GstPadProbeReturn answer_query(GstPad *pad, GstPadProbeInfo *probe, gpointer data) {
+  Stream *self = data;
+  if (GST_QUERY_TYPE(probe->data) != GST_QUERY_ALLOCATION)
+    return GST_PAD_PROBE_OK;
+  capture_propose_allocation(&self->capture, probe->data);
+  return GST_PAD_PROBE_HANDLED;
+}
+
+static void use_allocator(Input *input, GstAllocator *allocator) {
+  /* A decoder reads its pictures again, and has demands of its own on their memory. */
+  if (!input->is_compressed)
+    capture_set_allocator(&((Stream *)input)->capture, allocator);
+}
+
 static gboolean is_made_by(GstElement *element, const gchar *factory) {
   return gst_element_get_factory(element) &&
          g_str_equal(GST_OBJECT_NAME(gst_element_get_factory(element)), factory);
@@ -105,6 +119,9 @@ static gboolean open_stream(Stream *self, GError **error) {
                                         strstr(self->elements, "aravissrc"));
   gst_pad_add_probe(GST_BASE_SINK_PAD(self->sink), GST_PAD_PROBE_TYPE_BUFFER, take_frame, self,
                     NULL);
+  gst_pad_add_probe(GST_BASE_SINK_PAD(self->sink),
+                    GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PUSH, answer_query,
+                    self, NULL);
   g_autoptr(GstIterator) elements = gst_bin_iterate_recurse(GST_BIN(self->pipeline));
   gst_iterator_foreach(elements, prepare_item, self);
   g_signal_connect(self->pipeline, "deep-element-added", G_CALLBACK(prefer_safe_settings), self);
@@ -239,13 +256,14 @@ static InputEvent next(Input *input, GstSample **frame, GError **error) {
 
 static void free_stream(Input *input) {
   close_stream((Stream *)input);
+  capture_set_allocator(&((Stream *)input)->capture, NULL);
   g_free(((Stream *)input)->elements);
   g_free(input);
 }
 
 Input *input_open_elements(const gchar *elements) {
   Stream *self = g_new0(Stream, 1);
-  self->input = (Input){next, free_stream};
+  self->input = (Input){next, free_stream, use_allocator};
   self->elements = g_strdup(elements);
   return &self->input;
 }
