@@ -5,6 +5,7 @@ sources += files(
   'hogmodel.c',
   'linefile.c',
   'noveltyfile.c',
+  'originalfile.c',
   'pair.c',
   'referencefile.c',
   'resnet.c',
