@@ -56,8 +56,8 @@ static guint sample_bytes(const GstVideoFormatInfo *format) {
 
 /* Whether each sample has a byte or a word to itself. */
 static gboolean has_whole_samples(const GstVideoFormatInfo *format) {
-  if (format->flags & (GST_VIDEO_FORMAT_FLAG_COMPLEX | GST_VIDEO_FORMAT_FLAG_PALETTE |
-                       GST_VIDEO_FORMAT_FLAG_TILED))
+  if (format->flags &
+      (GST_VIDEO_FORMAT_FLAG_COMPLEX | GST_VIDEO_FORMAT_FLAG_PALETTE | GST_VIDEO_FORMAT_FLAG_TILED))
     return FALSE;
   for (guint a = 0; a < format->n_components; a++) {
     if (format->pixel_stride[a] < (gint)sample_bytes(format) || format->bits > 16)

@@ -19,11 +19,11 @@ typedef struct {
 } PlantSettings;
 
 /* The first member of each outlet's own struct. All but `close` are optional, run on the
- * inspection's threads, and never wait. */
+ * inspection's or the journal's threads, and never wait. */
 typedef struct Outlet Outlet;
 struct Outlet {
   void (*set_job)(Outlet *outlet, GstBin *elements);
-  void (*add_part)(Outlet *outlet, const Part *part, const gchar *line);
+  void (*add_part)(Outlet *outlet, const Part *part, Record *record);
   void (*add_picture)(Outlet *outlet, GstSample *picture);
   void (*close)(Outlet *outlet);
 };

@@ -92,13 +92,19 @@ void plant_set_state(Plant *plant, PlantState state, const gchar *why) {
   status_set_state(plant->status, state, why);
 }
 
-void plant_add_line(Plant *plant, GstClVerdict verdict, guint64 missed, const gchar *line) {
-  if (!plant->outlets[0])
-    return;
-  Part part = status_add_part(plant->status, verdict, missed);
+void plant_begin_frame(Plant *plant) {
+  status_begin_frame(plant->status);
+}
+
+void plant_set_outage(Plant *plant, const gchar *why) {
+  status_set_outage(plant->status, why);
+}
+
+void plant_add_part(Plant *plant, Record *record) {
+  Part part = status_add_part(plant->status, record);
   for (Outlet **outlet = plant->outlets; *outlet; outlet++)
     if ((*outlet)->add_part)
-      (*outlet)->add_part(*outlet, &part, line);
+      (*outlet)->add_part(*outlet, &part, record);
 }
 
 gboolean plant_shows_pictures(Plant *plant) {

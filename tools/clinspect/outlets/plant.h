@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What a running inspection tells the plant around it: the operator's page, the PLC and the MQTT
  * broker. These have threads of their own. Between plant_start() and plant_free() any thread may
- * call any function here, and none waits for the network or keeps what it is given. */
+ * call any function here, and none waits for the network. */
 #pragma once
 
-#include "clinspect/clinspect.h"
+#include "store/record.h"
 
 typedef struct Plant Plant;
 
@@ -13,6 +13,10 @@ typedef enum {
   PLANT_RUNNING,   /* A frame would be inspected now. Each frame implies it. */
   PLANT_NO_CAMERA, /* The source dropped out, and is being reopened. */
   PLANT_STOPPED,
+
+  /* These two are never set. They are what PLANT_RUNNING reads as for a time. */
+  PLANT_BLIND, /* There is an outage. */
+  PLANT_HUNG,  /* The job has had one frame for longer than --stale. */
 } PlantState;
 
 /* The operator or the PLC asks for the job in `folder`. This runs on one of the plant's threads and
@@ -43,13 +47,19 @@ void plant_set_job(Plant *plant, const gchar *name, const gchar *folder, GstBin 
 /* The job that was asked for is not usable, and the old one goes on. */
 void plant_refuse_job(Plant *plant, const gchar *why);
 
-/* `why` is for the operator, and may be NULL. PLANT_RUNNING also says that a frame has just come.
- */
+/* `why` is for the operator, and may be NULL. PLANT_RUNNING also says that the job has just
+ * taken a frame. */
 void plant_set_state(Plant *plant, PlantState state, const gchar *why);
 
-/* Call it for every line of the report, in order, as early as possible: the PLC waits for it. A
- * line's `picture` is a path from the report's folder; the file may be written a moment later. */
-void plant_add_line(Plant *plant, GstClVerdict verdict, guint64 missed, const gchar *line);
+/* The job is being given a frame. It is hung if PLANT_RUNNING does not follow. */
+void plant_begin_frame(Plant *plant);
+
+/* Why frames show nothing to judge, as with a dead lamp or a frozen camera; NULL when they do. */
+void plant_set_outage(Plant *plant, const gchar *why);
+
+/* Call it for every part, in order, as early as possible: the PLC waits for it. The record's
+ * pictures may be written a moment later. */
+void plant_add_part(Plant *plant, Record *record);
 
 /* Whether there is a page to show pictures on. Known once the options are parsed. */
 gboolean plant_shows_pictures(Plant *plant);

@@ -2,7 +2,7 @@
 #include "outlets/status.h"
 
 #include "cli.h"
-#include "job.h"
+#include "job/document.h"
 
 struct Status {
   gchar *jobs;
@@ -13,6 +13,10 @@ struct Status {
 
   GMutex lock; /* The inspection takes it for every frame: hold it for copies only. */
   Snapshot now;
+  gchar *job_folder;
+  gchar *outage;
+  gint64 busy_since;  /* when the job was given the frame that it still has, or 0 */
+  gint64 interrupted; /* when the line last stopped running or was blind */
 };
 
 void snapshot_clear(Snapshot *snapshot) {
@@ -43,6 +47,8 @@ Status *status_new(const gchar *jobs, gdouble stale_seconds, PlantJobRequest req
 void status_free(Status *status) {
   g_mutex_clear(&status->lock);
   snapshot_clear(&status->now);
+  g_free(status->outage);
+  g_free(status->job_folder);
   g_free(status->jobs);
   g_free(status);
 }
@@ -50,11 +56,16 @@ void status_free(Status *status) {
 Snapshot status_read(Status *status) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->lock);
   Snapshot copy = status->now;
-  copy.why = g_strdup(copy.why);
+  const gboolean is_running = copy.state == PLANT_RUNNING;
+  if (is_running && status->busy_since > 0 &&
+      g_get_monotonic_time() - status->busy_since > status->stale_after)
+    copy.state = PLANT_HUNG;
+  else if (is_running && status->outage)
+    copy.state = PLANT_BLIND;
+  copy.why = g_strdup(copy.state == PLANT_BLIND ? status->outage : copy.why);
   copy.job = g_strdup(copy.job);
   copy.refusal = g_strdup(copy.refusal);
-  copy.stale =
-      copy.state == PLANT_RUNNING && g_get_monotonic_time() - copy.heard > status->stale_after;
+  copy.stale = is_running && g_get_monotonic_time() - copy.heard > status->stale_after;
   return copy;
 }
 
@@ -67,29 +78,56 @@ gboolean status_is_current(const Status *status, const Snapshot *now, const Part
          g_get_monotonic_time() - part->time <= status->stale_after;
 }
 
+static void interrupt(Status *status) {
+  status->interrupted = g_get_monotonic_time();
+  status->now.latest.time = 0;
+}
+
+/* Nothing starts a line again that has stopped. */
 void status_set_state(Status *status, PlantState state, const gchar *why) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->lock);
+  if (status->now.state == PLANT_STOPPED)
+    return;
   if (state == PLANT_RUNNING)
     status->now.heard = g_get_monotonic_time();
-  if (state != PLANT_RUNNING)
-    status->now.latest.time = 0;
+  else
+    interrupt(status);
+  status->busy_since = 0;
   status->now.state = state;
   set_text(&status->now.why, why);
 }
 
-Part status_add_part(Status *status, GstClVerdict verdict, guint64 missed) {
+void status_begin_frame(Status *status) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->lock);
+  status->busy_since = g_get_monotonic_time();
+  if (status->now.state != PLANT_STARTING && status->now.state != PLANT_STOPPED) {
+    status->now.state = PLANT_RUNNING;
+    set_text(&status->now.why, NULL);
+  }
+}
+
+void status_set_outage(Status *status, const gchar *why) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->lock);
+  if (why && !status->outage)
+    interrupt(status);
+  set_text(&status->outage, why);
+}
+
+/* Parts come from another thread, so one can arrive after the line has been interrupted. */
+Part status_add_part(Status *status, const Record *record) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->lock);
   Snapshot *now = &status->now;
-  if (now->state != PLANT_STOPPED) {
+  const GstClVerdict verdict = record->verdict;
+  const Part part = {now->latest.number + 1, verdict, now->job_number, record->captured_monotonic};
+  if (now->state == PLANT_STARTING)
     now->state = PLANT_RUNNING;
-    set_text(&now->why, NULL);
-  }
-  now->heard = g_get_monotonic_time();
-  now->latest = (Part){now->latest.number + 1, verdict, now->job_number, now->heard};
+  now->latest = part;
+  if (part.time < status->interrupted)
+    now->latest.time = 0;
   now->counts[verdict]++;
   now->totals[verdict]++;
-  now->missed += missed;
-  return now->latest;
+  now->missed += record->missed;
+  return part;
 }
 
 void status_reset_counts(Status *status) {
@@ -109,7 +147,7 @@ GStrv status_list_jobs(const Status *status) {
   GPtrArray *names = g_ptr_array_new();
   g_autoptr(GDir) folder = status->jobs ? g_dir_open(status->jobs, 0, NULL) : NULL;
   for (const gchar *name; folder && (name = g_dir_read_name(folder));) {
-    g_autofree gchar *file = g_build_filename(status->jobs, name, JOB_FILE, NULL);
+    g_autofree gchar *file = g_build_filename(status->jobs, name, GST_CL_JOB_FILE, NULL);
     if (name[0] != '.' && g_utf8_validate(name, -1, NULL) && g_file_test(file, G_FILE_TEST_EXISTS))
       g_ptr_array_add(names, g_strdup(name));
   }
@@ -163,12 +201,18 @@ void status_ask_for_job_number(Status *status, guint16 number) {
 
 void status_set_job(Status *status, const gchar *name, const gchar *folder) {
   guint16 number = folder ? number_of(folder) : 0;
+  gchar *real_folder = folder ? realpath(folder, NULL) : NULL;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->lock);
   Snapshot *now = &status->now;
   set_text(&now->job, name);
   set_text(&now->refusal, NULL);
   now->job_number = number;
   now->changing_job = FALSE;
+  set_text(&status->outage, NULL);
   now->latest.time = 0;
-  memset(now->counts, 0, sizeof now->counts);
+  /* A job that is only loaded again goes on counting. */
+  if (g_strcmp0(real_folder, status->job_folder) != 0)
+    memset(now->counts, 0, sizeof now->counts);
+  g_free(status->job_folder);
+  status->job_folder = real_folder;
 }

@@ -11,7 +11,8 @@ typedef struct {
   guint64 number; /* from 1 in each run; 0 is no part */
   GstClVerdict verdict;
   guint16 job_number;
-  gint64 time; /* monotonic; 0 once a stop or a new job has outdated the latest part */
+  gint64
+      time; /* of its capture, monotonic; 0 once a stop or a new job has outdated the latest part */
 } Part;
 
 typedef struct {
@@ -48,7 +49,9 @@ guint16 status_run_number(const Status *status);
 gboolean status_is_current(const Status *status, const Snapshot *now, const Part *part);
 
 void status_set_state(Status *status, PlantState state, const gchar *why);
-Part status_add_part(Status *status, GstClVerdict verdict, guint64 missed);
+void status_begin_frame(Status *status);
+void status_set_outage(Status *status, const gchar *why);
+Part status_add_part(Status *status, const Record *record);
 void status_reset_counts(Status *status);
 
 /* The names of the folders that hold a job, in the order in which people count. */

@@ -93,6 +93,11 @@ gboolean viewer_is_open(Viewer *self) {
   return self->plant || self->sink;
 }
 
+gboolean viewer_wants_frame(Viewer *self) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+  return viewer_is_open(self) && !self->frame;
+}
+
 void viewer_show(Viewer *self, GstSample *frame) {
   if (!viewer_is_open(self))
     return;

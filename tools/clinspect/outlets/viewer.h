@@ -14,4 +14,7 @@ void viewer_free(Viewer *viewer);
 /* Whether anyone can still be watching. */
 gboolean viewer_is_open(Viewer *viewer);
 
+/* Whether a frame that came now would be shown soon: for those that are costly to make. */
+gboolean viewer_wants_frame(Viewer *viewer);
+
 void viewer_show(Viewer *viewer, GstSample *frame);

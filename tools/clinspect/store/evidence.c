@@ -1,217 +1,201 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "store/evidence.h"
 
-#include <errno.h>
-
-#include <glib/gstdio.h>
-
 #include "chain.h"
 #include "cli.h"
+#include "files/originalfile.h"
+#include "store/archive.h"
+#include "store/backlog.h"
 
-#define MAX_WAITING_BYTES (256 << 20)
-#define PAINT "video/x-raw,format=RGB ! cloverlay "
+#define MAX_ENCODERS 12
+#define AS_PNG "video/x-raw,format=RGB ! cloverlay ! pngenc compression-level=1 ! " CHAIN_EXIT
+#define AS_JPEG                                                                                    \
+  "video/x-raw,format=I420,colorimetry=1:4:0:0 ! cloverlay show-verdict=true "                     \
+  "! jpegenc quality=90 ! " CHAIN_EXIT
 
 typedef struct {
-  gchar *path;
-  guint64 bytes;
-  gint64 time;
-} Picture;
-
-typedef struct {
+  Record *record;
+  PartsFile file;
   GstSample *frame;
-  gchar *path;
 } Task;
 
 struct Evidence {
-  gchar *folder, *began;
-  gchar *last_name; /* and how many pictures have had it */
+  OutputOptions options;
+  gchar *folder;
+  Archive *archive;
+  GThreadPool *encoders;
+  GAsyncQueue *idle_png, *idle_jpeg; /* chains that no encoder is using */
+  Backlog backlog;
+  _Atomic gboolean is_live; /* the inspection does not wait for the encoders */
+
+  /* The inspection's. */
+  guint64 passes, left_out[2];
+
+  /* The journal's. */
+  gchar *last_stem; /* and how many pictures have had it */
   guint repeats;
-  gboolean has_skipped;
-  GThreadPool *writer;
-
-  GMutex lock;
-  GCond room;
-  gsize waiting_bytes;
-
-  /* The writer's. */
-  Chain *png, *jpeg;
-  GQueue pictures; /* oldest first, if there is a limit */
-  guint64 bytes, limit;
-  gboolean has_deleted;
-  guint unwritten;
 };
 
-static void free_picture(gpointer picture) {
-  g_free(((Picture *)picture)->path);
-  g_free(picture);
+/* Choosing */
+
+static gboolean gets_copy(const Evidence *self, const Record *record) {
+  return record->origin && self->options.keep_annotated;
 }
 
-static void remember(Evidence *self, const gchar *path, guint64 bytes, gint64 time) {
-  g_queue_push_tail(&self->pictures,
-                    g_memdup2(&(Picture){g_strdup(path), bytes, time}, sizeof(Picture)));
-  self->bytes += bytes;
+static GstSample *hold(Evidence *self, GstSample *frame, PartsFile file, gboolean wait) {
+  /* An annotated picture can be made again from its original, so it is the first to be left out. */
+  const gsize limit = file == PARTS_ORIGINAL ? BACKLOG_BYTES : BACKLOG_BYTES / 2;
+  if (backlog_enter(&self->backlog, frame, limit, wait))
+    return gst_sample_ref(frame);
+  if (self->left_out[file]++ == 0)
+    cli_say("Rejects come faster than they can be saved, so some lines have no %s.",
+            file == PARTS_ORIGINAL ? "original" : "picture");
+  return NULL;
 }
 
-static void remember_folder(Evidence *self, const gchar *folder) {
-  g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-  for (const gchar *name; listing && (name = g_dir_read_name(listing));) {
-    g_autofree gchar *path = g_build_filename(folder, name, NULL);
-    GStatBuf file;
-    if (g_lstat(path, &file) != 0)
-      continue;
-    if (S_ISDIR(file.st_mode))
-      remember_folder(self, path);
-    else if (g_str_has_suffix(name, ".png") || g_str_has_suffix(name, ".jpg"))
-      remember(self, path, file.st_size, (gint64)GST_TIMESPEC_TO_TIME(file.st_mtim));
+Frames evidence_hold(Evidence *self, const Record *record, Frames frames, gboolean wait) {
+  const OutputOptions *options = &self->options;
+  const gboolean passed = record->verdict == GST_CL_VERDICT_PASS;
+  const gboolean is_sampled =
+      passed && options->sample > 0 && self->passes++ % options->sample == 0;
+  Frames held = {0};
+  self->is_live = !wait;
+  if (frames.original && !record->origin && options->keep_originals && (!passed || is_sampled))
+    held.original = hold(self, frames.original, PARTS_ORIGINAL, wait);
+  if (frames.frame && (gets_copy(self, record) || (!passed && options->keep_rejects)))
+    held.frame = hold(self, frames.frame, PARTS_PICTURE, wait);
+  return held;
+}
+
+/* Naming */
+
+/* No file is overwritten. The pages of a file, and the parts in a picture, share a stem, and their
+ * pictures may not be written yet. */
+static gchar *choose_name(Evidence *self, const gchar *stem, const gchar *suffix) {
+  if (g_strcmp0(stem, self->last_stem) != 0) {
+    g_free(self->last_stem);
+    self->last_stem = g_strdup(stem);
+    self->repeats = 0;
+  }
+  for (;;) {
+    g_autofree gchar *name = ++self->repeats == 1
+                                 ? g_strconcat(stem, suffix, NULL)
+                                 : g_strdup_printf("%s-%u%s", stem, self->repeats, suffix);
+    g_autofree gchar *path = g_build_filename(self->folder, name, NULL);
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+      return g_steal_pointer(&name);
   }
 }
 
-static gint compare_ages(gconstpointer first, gconstpointer second, gpointer unused) {
-  const Picture *a = first;
-  const Picture *b = second;
-  return a->time == b->time ? strcmp(a->path, b->path) : a->time < b->time ? -1 : 1;
+static gchar *name_by_part(Evidence *self, const Record *record, const gchar *folder,
+                           const gchar *suffix) {
+  g_autofree gchar *stem = g_strdup_printf("%s/%08" G_GUINT64_FORMAT, folder, record->part);
+  return choose_name(self, stem, suffix);
 }
 
-static void make_room(Evidence *self, guint64 bytes) {
-  while (self->bytes + bytes > self->limit && self->pictures.length > 0) {
-    if (!self->has_deleted)
-      cli_say("The pictures have reached --max-disk, so the oldest are being deleted.");
-    self->has_deleted = TRUE;
-    Picture *oldest = g_queue_pop_head(&self->pictures);
-    g_unlink(oldest->path);
-    self->bytes -= oldest->bytes;
-    free_picture(oldest);
+void evidence_name(Evidence *self, Record *record, Frames held) {
+  if (record->origin)
+    record->original = realpath(gst_structure_get_string(record->origin, "file"), NULL);
+  else if (held.original)
+    record->original = name_by_part(self, record, "originals", ".tif");
+
+  if (held.frame && gets_copy(self, record)) {
+    g_autofree gchar *stem =
+        g_build_filename("annotated", gst_structure_get_string(record->origin, "source"), NULL);
+    record->picture = choose_name(self, stem, ".png");
+  } else if (held.frame) {
+    record->picture = name_by_part(self, record, "rejects", ".jpg");
   }
 }
 
-static GstSample *encode(Evidence *self, const Task *task, GError **error) {
-  const gboolean is_png = g_str_has_suffix(task->path, ".png");
-  Chain **chain = is_png ? &self->png : &self->jpeg;
-  if (!*chain)
-    *chain = chain_launch(is_png ? PAINT "! pngenc compression-level=3 ! " CHAIN_EXIT
-                                 : PAINT "show-verdict=true ! jpegenc quality=92 ! " CHAIN_EXIT,
-                          error);
-  GstSample *encoded = *chain ? chain_process(*chain, task->frame, error) : NULL;
-  if (!encoded)
-    g_clear_pointer(chain, chain_free);
-  return encoded;
-}
+/* Encoding */
 
-static gboolean write_picture(Evidence *self, const Task *task, GError **error) {
-  g_autoptr(GstSample) encoded = encode(self, task, error);
+static gboolean write_annotated(Evidence *self, const Task *task, const gchar *path,
+                                GError **error) {
+  const gboolean is_png = gets_copy(self, task->record);
+  GAsyncQueue *idle = is_png ? self->idle_png : self->idle_jpeg;
+  g_autoptr(Chain) chain = g_async_queue_try_pop(idle);
+  if (!chain && !(chain = chain_launch(is_png ? AS_PNG : AS_JPEG, error)))
+    return FALSE;
+
+  /* An encoder gets the frames out of order, and would complain of their times. */
+  g_autoptr(GstBuffer) timeless = gst_buffer_copy(gst_sample_get_buffer(task->frame));
+  timeless->pts = timeless->dts = GST_CLOCK_TIME_NONE;
+  g_autoptr(GstSample) frame =
+      gst_sample_new(timeless, gst_sample_get_caps(task->frame), NULL, NULL);
+  g_autoptr(GstSample) encoded = chain_process(chain, frame, error);
   if (!encoded)
     return FALSE;
-  g_autofree gchar *folder = g_path_get_dirname(task->path);
-  if (g_mkdir_with_parents(folder, 0777) != 0)
-    return cli_fail(error, "%s.", g_strerror(errno));
+  g_async_queue_push(idle, g_steal_pointer(&chain));
 
   g_autofree gpointer bytes = NULL;
   gsize size = 0;
   gst_buffer_extract_dup(gst_sample_get_buffer(encoded), 0, G_MAXSSIZE, &bytes, &size);
-  if (self->limit > 0)
-    make_room(self, size);
-  if (!g_file_set_contents(task->path, bytes, (gssize)size, error))
-    return FALSE;
-  if (self->limit > 0)
-    remember(self, task->path, size, 0);
-  return TRUE;
+  return g_file_set_contents_full(path, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0666, error);
 }
 
-static void work(gpointer data, gpointer evidence) {
+static void encode(gpointer data, gpointer evidence) {
   Evidence *self = evidence;
   g_autofree Task *task = data;
-  g_autoptr(GError) error = NULL;
-  if (!write_picture(self, task, &error) && self->unwritten++ < 10)
-    cli_say("%s could not be written: %s", task->path, error->message);
-
-  g_mutex_lock(&self->lock);
-  self->waiting_bytes -= gst_buffer_get_size(gst_sample_get_buffer(task->frame));
-  g_cond_signal(&self->room);
-  g_mutex_unlock(&self->lock);
-  gst_sample_unref(task->frame);
-  g_free(task->path);
+  g_autoptr(Record) record = task->record;
+  g_autoptr(GstSample) frame = task->frame;
+  g_autofree gchar *draft = archive_get_draft_path(self->archive, record, task->file);
+  GError *error = NULL;
+  if (self->is_live)
+    backlog_lower_priority();
+  if (task->file == PARTS_ORIGINAL)
+    gst_cl_original_save(frame, draft, &error);
+  else
+    write_annotated(self, task, draft, &error);
+  archive_add(self->archive, record, task->file, error);
+  backlog_leave(&self->backlog, frame);
 }
 
-Evidence *evidence_new(const gchar *folder, guint64 limit) {
+static void submit(Evidence *self, Record *record, PartsFile file, GstSample *frame) {
+  const Task task = {record_ref(record), file, frame};
+  g_thread_pool_push(self->encoders, g_memdup2(&task, sizeof task), NULL);
+}
+
+void evidence_save(Evidence *self, Record *record, Frames held) {
+  if (held.original)
+    submit(self, record, PARTS_ORIGINAL, held.original);
+  if (held.frame)
+    submit(self, record, PARTS_PICTURE, held.frame);
+}
+
+void evidence_discard(Evidence *self, Frames held) {
+  g_autoptr(GstSample) frame = held.frame;
+  g_autoptr(GstSample) original = held.original;
+  if (frame)
+    backlog_leave(&self->backlog, frame);
+  if (original)
+    backlog_leave(&self->backlog, original);
+}
+
+Evidence *evidence_new(const gchar *folder, Parts *parts, const OutputOptions *options) {
   Evidence *self = g_new0(Evidence, 1);
-  g_autoptr(GDateTime) now = g_date_time_new_now_local();
+  self->options = *options;
   self->folder = g_strdup(folder);
-  self->began = g_date_time_format(now, "%Y-%m-%d-%H%M%S");
-  self->limit = limit;
-  self->writer = g_thread_pool_new(work, self, 1, TRUE, NULL);
+  self->archive = archive_new(folder, parts, options->max_disk);
+  self->idle_png = g_async_queue_new_full((GDestroyNotify)chain_free);
+  self->idle_jpeg = g_async_queue_new_full((GDestroyNotify)chain_free);
+  /* Threads of their own, since their priority cannot be raised again. */
+  self->encoders =
+      g_thread_pool_new(encode, self, (gint)MIN(g_get_num_processors(), MAX_ENCODERS), TRUE, NULL);
   return self;
 }
 
-void evidence_adopt_earlier(Evidence *self) {
-  if (self->limit == 0)
-    return;
-  g_autofree gchar *copies = g_build_filename(self->folder, "annotated", NULL);
-  g_autofree gchar *rejects = g_build_filename(self->folder, "rejects", NULL);
-  remember_folder(self, copies);
-  remember_folder(self, rejects);
-  g_queue_sort(&self->pictures, compare_ages, NULL);
-}
-
-/* The pages of a file, and the parts in a picture, share a name, and are not written yet. */
-static gchar *choose_path(Evidence *self, const gchar *name, const gchar *suffix) {
-  if (g_strcmp0(name, self->last_name) != 0) {
-    g_free(self->last_name);
-    self->last_name = g_strdup(name);
-    self->repeats = 0;
-  }
-  for (;;) {
-    g_autofree gchar *path = ++self->repeats == 1
-                                 ? g_strconcat(name, suffix, NULL)
-                                 : g_strdup_printf("%s-%u%s", name, self->repeats, suffix);
-    g_autofree gchar *whole = g_build_filename(self->folder, path, NULL);
-    if (!g_file_test(whole, G_FILE_TEST_EXISTS))
-      return g_steal_pointer(&path);
-  }
-}
-
-static gchar *save(Evidence *self, GstSample *frame, const gchar *name, const gchar *suffix,
-                   gboolean wait) {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-  while (wait &&
-         (self->waiting_bytes > MAX_WAITING_BYTES || g_thread_pool_unprocessed(self->writer) > 4))
-    g_cond_wait(&self->room, &self->lock);
-  if (self->waiting_bytes > MAX_WAITING_BYTES) {
-    if (!self->has_skipped)
-      cli_say("Rejects come faster than they can be saved, so some lines have no picture.");
-    self->has_skipped = TRUE;
-    return NULL;
-  }
-
-  /* A copy, since the frame may belong to a pool with few others. */
-  g_autoptr(GstBuffer) copy = gst_buffer_copy_deep(gst_sample_get_buffer(frame));
-  GST_BUFFER_PTS(copy) = GST_BUFFER_DTS(copy) = GST_CLOCK_TIME_NONE;
-  self->waiting_bytes += gst_buffer_get_size(copy);
-  gchar *path = choose_path(self, name, suffix);
-  const Task task = {gst_sample_new(copy, gst_sample_get_caps(frame), NULL, NULL),
-                     g_build_filename(self->folder, path, NULL)};
-  g_thread_pool_push(self->writer, g_memdup2(&task, sizeof task), NULL);
-  return path;
-}
-
-gchar *evidence_save_copy(Evidence *self, GstSample *frame, const gchar *name) {
-  g_autofree gchar *path = g_build_filename("annotated", name, NULL);
-  return save(self, frame, path, ".png", TRUE);
-}
-
-gchar *evidence_save_reject(Evidence *self, GstSample *frame, guint64 number, gboolean wait) {
-  g_autofree gchar *path = g_strdup_printf("rejects/%s-%08" G_GUINT64_FORMAT, self->began, number);
-  return save(self, frame, path, ".jpg", wait);
-}
-
 gboolean evidence_close(Evidence *self, GError **error) {
-  g_thread_pool_free(self->writer, FALSE, TRUE);
-  const guint unwritten = self->unwritten;
-  g_clear_pointer(&self->png, chain_free);
-  g_clear_pointer(&self->jpeg, chain_free);
-  g_queue_clear_full(&self->pictures, free_picture);
+  g_thread_pool_free(self->encoders, FALSE, TRUE);
+  const gboolean written = archive_close(self->archive, error);
+  if (self->left_out[PARTS_PICTURE] + self->left_out[PARTS_ORIGINAL] > 0)
+    cli_say("Left out, since they came faster than they could be saved: %" G_GUINT64_FORMAT
+            " annotated pictures and %" G_GUINT64_FORMAT " originals.",
+            self->left_out[PARTS_PICTURE], self->left_out[PARTS_ORIGINAL]);
+  g_async_queue_unref(self->idle_png);
+  g_async_queue_unref(self->idle_jpeg);
+  g_free(self->last_stem);
   g_free(self->folder);
-  g_free(self->began);
-  g_free(self->last_name);
   g_free(self);
-  return unwritten == 0 || cli_fail(error, "Pictures that could not be written: %u.", unwritten);
+  return written;
 }

@@ -1,23 +1,30 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The annotated pictures in a run's folder. A thread of their own draws and writes them. */
+/* The annotated pictures and the originals of a run: which parts get them, what they are called,
+ * and the threads that encode them. */
 #pragma once
 
-#include <gst/gst.h>
+#include "store/options.h"
+#include "store/parts.h"
 
 typedef struct Evidence Evidence;
 
-/* Beyond `limit` bytes, unless that is 0, the oldest pictures are deleted. */
-Evidence *evidence_new(const gchar *folder, guint64 limit);
+/* The frames that are held for a part's pictures. Either may be NULL. */
+typedef struct {
+  GstSample *frame, *original;
+} Frames;
 
-/* Before the first picture: counts those that earlier runs left in the folder against the limit. */
-void evidence_adopt_earlier(Evidence *evidence);
+Evidence *evidence_new(const gchar *folder, Parts *parts, const OutputOptions *options);
 
-/* Each returns the path, from the folder, that the picture is about to have. None is overwritten.
+/* Each part goes through these three, in order. The first is the inspection's: it returns those of
+ * `frames` that are to be kept. If too many are waiting and it may not `wait`, they are left out
+ * and counted. The others are the journal's, before and after the part is in the store. */
+Frames evidence_hold(Evidence *evidence, const Record *record, Frames frames, gboolean wait);
+void evidence_name(Evidence *evidence, Record *record, Frames held);
+void evidence_save(Evidence *evidence, Record *record, Frames held);
+
+/* In place of the last, for a part that could not be stored. */
+void evidence_discard(Evidence *evidence, Frames held);
+
+/* Waits for the last pictures, and says how many were left out. Fails if any could not be written.
  */
-gchar *evidence_save_copy(Evidence *evidence, GstSample *frame, const gchar *name);
-
-/* If too many pictures are waiting, and it may not `wait`, it returns NULL. */
-gchar *evidence_save_reject(Evidence *evidence, GstSample *frame, guint64 number, gboolean wait);
-
-/* Waits for the last pictures. Fails if any could not be written. */
 gboolean evidence_close(Evidence *evidence, GError **error);

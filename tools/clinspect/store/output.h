@@ -1,22 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* All that becomes of an inspected frame: its line, its picture, the video, the window, the plant,
- * and the counts that decide the exit status. */
+/* The inspection's one way to all that becomes of a part: its record, its pictures, the video, the
+ * window and the plant. The calls for frames may come from the job's threads. */
 #pragma once
 
 #include "cli.h"
-#include "inputs/input.h"
+#include "clinspect/job.h"
 #include "outlets/plant.h"
-#include "station.h"
-
-typedef struct {
-  gchar *folder; /* NULL for a new one below inspection/ */
-  gboolean append, window, keep_annotated, keep_rejects;
-  guint64 max_disk; /* for pictures, or 0 */
-} OutputOptions;
+#include "store/options.h"
 
 typedef struct Output Output;
 
-/* Takes the folder for this run alone. */
+/* Takes the folder for this run alone. The three outlive it, but `plant` only output_close(). */
 Output *output_open(const OutputOptions *options, Input *input, Plant *plant, GError **error);
 void output_free(Output *output);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Output, output_free)
@@ -24,21 +18,35 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Output, output_free)
 const gchar *output_get_report(Output *output);
 gboolean output_is_watched(Output *output);
 
-/* The lines that follow are this job's. On a belt they are parts, and output_show_belt() gets the
- * frames to show. */
-void output_set_job(Output *output, const gchar *name, gboolean is_belt);
+/* The parts that follow are another job's, and the plant has heard of all before. On a belt,
+ * output_add_belt_frame() gets the frames to show. */
+void output_begin_job(Output *output, gboolean is_belt);
 
-/* The next line is the first after the camera was away for so long. */
+/* The next part is the first after the camera was away for so long. */
 void output_note_gap(Output *output, gdouble seconds);
 
-/* Call it for each frame before the station gets it, so that one that never comes out is noticed.
- * Fails if an earlier frame could not be written down. */
-gboolean output_expect(Output *output, GstSample *frame, GError **error);
+/* Call it before the job gets each frame. Fails if an earlier part could not be written down. */
+gboolean output_begin_frame(Output *output, GError **error);
 
-/* StationFuncs. */
-void output_show_belt(GstSample *frame, const GstStructure *line, gpointer output);
-void output_take(GstSample *frame, const GstStructure *line, gpointer output);
+/* A part: `frame` has its results, and `original` is the sample that the job was given. */
+void output_add_part(Output *output, GstSample *frame, GstSample *original,
+                     const GstStructure *line);
 
-/* Once the station has stopped: completes the files, and prints the summary. The status is
+/* A part that `job` could not be given. `input` needs no buffer. */
+void output_add_unjudged(Output *output, GstClJob *job, GstSample *input, const gchar *why);
+
+/* A frame without a part. `outage` is why parts could be going by unseen, or NULL. */
+void output_add_no_part(Output *output, const gchar *outage);
+
+void output_add_belt_frame(Output *output, GstSample *frame);
+
+/* Once the job has stopped: completes the files, and prints the summary. The status is
  * STATUS_TROUBLE unless every frame was inspected, and else STATUS_REJECTED unless all passed. */
 ExitStatus output_close(Output *output, GError **error);
+
+/* The earlier names, until the inspection has moved to those above. */
+#define output_set_job(output, name, is_belt) output_begin_job(output, is_belt)
+#define output_expect(output, frame, error) output_begin_frame(output, error)
+#define output_show_belt(frame, line, output) output_add_belt_frame(output, frame)
+#define output_take(frame, line, output)                                                           \
+  ((line) ? output_add_part(output, frame, frame, line) : output_add_no_part(output, NULL))

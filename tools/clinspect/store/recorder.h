@@ -1,20 +1,23 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Records annotated frames as annotated.webm. When their size changes, annotated-2.webm follows. */
+/* Records annotated frames as annotated.webm, on a thread of its own. When their size changes,
+ * annotated-2.webm follows. */
 #pragma once
 
 #include <gst/gst.h>
 
-/* Zero-initialised, but for the folder. */
-typedef struct {
-  const gchar *folder;
-  gchar *first_path; /* NULL until there is a frame */
-  struct Chain *chain;
-  gint width, height;
-  GstClockTime last_time;
-  GstClockTimeDiff shift;
-} Recorder;
+typedef struct Recorder Recorder;
 
-gboolean recorder_add(Recorder *recorder, GstSample *frame, GError **error);
+Recorder *recorder_new(const gchar *folder);
+void recorder_free(Recorder *recorder);
 
-/* Completes the file. `first_path` stays, for the caller to free. */
-gboolean recorder_close(Recorder *recorder, GError **error);
+/* If too many frames are waiting and it may not `wait`, this one is left out and counted. */
+void recorder_add(Recorder *recorder, GstSample *frame, gboolean wait);
+
+/* Fails once the video cannot be written. */
+gboolean recorder_check(Recorder *recorder, GError **error);
+
+/* Completes the file, and says how many frames were left out. Call it once, before the next two. */
+gboolean recorder_finish(Recorder *recorder, GError **error);
+
+/* Of the first file, or NULL if there was no frame. */
+const gchar *recorder_get_path(Recorder *recorder);

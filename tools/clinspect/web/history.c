@@ -1,20 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "web/history.h"
 
+#include "results/fields.h"
+
 #define TREND_LENGTH 120
 #define REJECTS_KEPT 100 /* more than are listed, so that one stays while it is looked at */
 #define REJECTS_LISTED 12
 
 typedef struct {
-  Part part;
-  gchar *line; /* until it is parsed into the rest */
-  gdouble score;
-  JsonNode *summary;
-} Entry;
-
-typedef struct {
-  GQueue lines;
-  GQueue rejects;
+  GQueue parts, rejects; /* of records */
+  Part latest;
   gchar *element; /* whose scores are plotted; without one, the numbers of detections are */
   gdouble limit;
 } Recent;
@@ -24,19 +19,9 @@ struct History {
   Recent recent;
 };
 
-static void entry_clear(gpointer data) {
-  Entry *entry = data;
-  g_free(entry->line);
-  g_clear_pointer(&entry->summary, json_node_unref);
-}
-
-static void entry_unref(gpointer entry) {
-  g_atomic_rc_box_release_full(entry, entry_clear);
-}
-
 static void recent_clear(Recent *recent) {
-  g_queue_clear_full(&recent->lines, entry_unref);
-  g_queue_clear_full(&recent->rejects, entry_unref);
+  g_queue_clear_full(&recent->parts, (GDestroyNotify)record_unref);
+  g_queue_clear_full(&recent->rejects, (GDestroyNotify)record_unref);
   g_clear_pointer(&recent->element, g_free);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Recent, recent_clear)
@@ -91,106 +76,108 @@ void history_set_job(History *history, GstBin *elements) {
   recent_clear(&old);
 }
 
-static void keep(GQueue *queue, Entry *entry, guint limit) {
-  g_queue_push_tail(queue, g_atomic_rc_box_acquire(entry));
+static void keep(GQueue *queue, Record *record, guint limit) {
+  g_queue_push_tail(queue, record_ref(record));
   if (queue->length > limit)
-    entry_unref(g_queue_pop_head(queue));
+    record_unref(g_queue_pop_head(queue));
 }
 
-void history_add(History *history, const Part *part, const gchar *line) {
-  Entry *entry = g_atomic_rc_box_new(Entry);
-  *entry = (Entry){*part, g_strdup(line)};
-  g_mutex_lock(&history->lock);
-  keep(&history->recent.lines, entry, TREND_LENGTH);
-  if (part->verdict == GST_CL_VERDICT_FAIL)
-    keep(&history->recent.rejects, entry, REJECTS_KEPT);
-  g_mutex_unlock(&history->lock);
-  entry_unref(entry);
+void history_add(History *history, const Part *part, Record *record) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&history->lock);
+  history->recent.latest = *part;
+  keep(&history->recent.parts, record, TREND_LENGTH);
+  if (record->verdict != GST_CL_VERDICT_PASS)
+    keep(&history->recent.rejects, record, REJECTS_KEPT);
 }
 
-static void copy_entry(gpointer entry, gpointer queue) {
-  g_queue_push_tail(queue, g_atomic_rc_box_acquire(entry));
+static void copy_record(gpointer record, gpointer queue) {
+  g_queue_push_tail(queue, record_ref(record));
 }
 
 static Recent copy_recent(History *history) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&history->lock);
-  Recent copy = {.element = g_strdup(history->recent.element), .limit = history->recent.limit};
-  g_queue_foreach(&history->recent.lines, copy_entry, &copy.lines);
-  g_queue_foreach(&history->recent.rejects, copy_entry, &copy.rejects);
+  Recent *recent = &history->recent;
+  Recent copy = {
+      .latest = recent->latest, .element = g_strdup(recent->element), .limit = recent->limit};
+  g_queue_foreach(&recent->parts, copy_record, &copy.parts);
+  g_queue_foreach(&recent->rejects, copy_record, &copy.rejects);
   return copy;
 }
 
-static gdouble best_detection(JsonObject *result) {
-  JsonArray *detections = json_object_get_array_member(result, "detections");
-  gdouble best = 0;
-  for (guint i = 0; i < json_array_get_length(detections); i++) {
-    JsonObject *detection = json_array_get_object_element(detections, i);
-    gdouble score = json_object_get_double_member_with_default(detection, "score", 0);
-    best = MAX(best, score);
-  }
-  return best;
+static const GstStructure *result_of(const Record *record, guint index) {
+  return gst_cl_array_item(GST_CL_VALUE_OF(record->line, "results"), index);
 }
 
-static gdouble score_of(JsonArray *results, const gchar *element) {
+/* The result's own score, or else its best detection's. */
+static gdouble best_score(const GstStructure *result) {
+  if (isfinite(GST_CL_NUMBER_OF(result, "score")))
+    return GST_CL_NUMBER_OF(result, "score");
+  gdouble best = 0;
+  const GstStructure *detection;
+  for (guint i = 0; (detection = gst_cl_result_get_detection(result, i)); i++)
+    best = fmax(best, GST_CL_NUMBER_OF(detection, "score"));
+  return isfinite(best) ? best : 0;
+}
+
+static gdouble score_of(const Record *record, const gchar *element) {
   gdouble count = 0;
-  for (guint i = 0; i < json_array_get_length(results); i++) {
-    JsonObject *result = json_array_get_object_element(results, i);
+  const GstStructure *result;
+  for (guint i = 0; (result = result_of(record, i)); i++) {
     if (!element)
-      count += json_object_get_int_member_with_default(result, "count", 0);
-    else if (g_str_equal(json_object_get_string_member_with_default(result, "element", ""),
-                         element))
-      return json_object_get_double_member_with_default(result, "score", best_detection(result));
+      count += fmax(0, GST_CL_NUMBER_OF(result, "count"));
+    else if (g_strcmp0(gst_structure_get_string(result, "element"), element) == 0)
+      return best_score(result);
   }
   return count;
 }
 
+static void add_text(JsonArray *array, const gchar *text) {
+  g_autofree gchar *valid = g_utf8_make_valid(text, -1);
+  json_array_add_string_element(array, valid);
+}
+
 /* Each label once, in the order of the detections. */
-static JsonArray *labels_of(JsonArray *results) {
+static JsonArray *labels_of(const Record *record) {
   JsonArray *labels = json_array_new();
   g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-  for (guint i = 0; i < json_array_get_length(results); i++) {
-    JsonObject *result = json_array_get_object_element(results, i);
-    JsonArray *detections = json_object_get_array_member(result, "detections");
-    if (json_object_get_boolean_member_with_default(result, "wanted", FALSE))
-      continue;
-    for (guint j = 0; j < json_array_get_length(detections); j++) {
-      const gchar *label = json_object_get_string_member_with_default(
-          json_array_get_object_element(detections, j), "label", "");
-      if (*label && g_hash_table_add(seen, (gpointer)label))
-        json_array_add_string_element(labels, label);
+  const GstStructure *result;
+  for (guint i = 0; (result = result_of(record, i)); i++) {
+    gboolean wanted = FALSE;
+    gst_structure_get_boolean(result, "wanted", &wanted);
+    const GstStructure *detection;
+    for (guint j = 0; !wanted && (detection = gst_cl_result_get_detection(result, j)); j++) {
+      const gchar *label = gst_structure_get_string(detection, "label");
+      if (label && *label && g_hash_table_add(seen, (gpointer)label))
+        add_text(labels, label);
     }
   }
   return labels;
 }
 
-static Entry *parsed(Entry *entry, const gchar *element) {
-  if (entry->summary)
-    return entry;
-  g_autofree gchar *text = g_steal_pointer(&entry->line);
-  g_autoptr(JsonNode) root = json_from_string(text, NULL);
-  g_autoptr(JsonObject) summary = json_object_new();
-  json_object_set_int_member(summary, "part", entry->part.number);
-  if (root) {
-    JsonObject *line = json_node_get_object(root);
-    JsonArray *results = json_object_get_array_member(line, "results");
-    entry->score = score_of(results, element);
-    json_object_set_array_member(summary, "labels", labels_of(results));
-    static const gchar *const fields[] = {"time", "reasons", "file", "picture"};
-    for (guint i = 0; i < G_N_ELEMENTS(fields); i++)
-      if (json_object_has_member(line, fields[i]))
-        json_object_set_member(summary, fields[i], json_object_dup_member(line, fields[i]));
-  }
-  entry->summary = json_node_init_object(json_node_alloc(), summary);
-  return entry;
+static JsonObject *describe_part(const Record *record) {
+  JsonObject *part = json_object_new();
+  JsonArray *reasons = json_array_new();
+  const GValue *texts = GST_CL_VALUE_OF(record->line, "reasons");
+  for (guint i = 0; i < gst_cl_array_length(texts); i++)
+    add_text(reasons, g_value_get_string(gst_value_array_get_value(texts, i)));
+  g_autofree gchar *time = record_format_time(record->captured);
+  json_object_set_int_member(part, "part", (gint64)record->part);
+  json_object_set_string_member(part, "time", time);
+  json_object_set_array_member(part, "reasons", reasons);
+  json_object_set_array_member(part, "labels", labels_of(record));
+  json_object_set_string_member(part, "picture", record->picture);
+  if (record->origin)
+    json_object_set_string_member(part, "file", gst_structure_get_string(record->origin, "file"));
+  return part;
 }
 
-static JsonObject *describe_trend(Recent *recent) {
+static JsonObject *describe_trend(const Recent *recent) {
   JsonObject *trend = json_object_new();
   JsonArray *scores = json_array_new(), *verdicts = json_array_new();
-  for (GList *link = recent->lines.head; link; link = link->next) {
-    const Entry *entry = parsed(link->data, recent->element);
-    json_array_add_double_element(scores, entry->score);
-    json_array_add_string_element(verdicts, gst_cl_verdict_get_name(entry->part.verdict));
+  for (GList *link = recent->parts.head; link; link = link->next) {
+    const Record *record = link->data;
+    json_array_add_double_element(scores, score_of(record, recent->element));
+    json_array_add_string_element(verdicts, gst_cl_verdict_get_name(record->verdict));
   }
   if (recent->element) {
     json_object_set_string_member(trend, "element", recent->element);
@@ -205,26 +192,23 @@ static JsonObject *describe_trend(Recent *recent) {
 Part history_describe(History *history, JsonObject *state) {
   g_auto(Recent) recent = copy_recent(history);
   json_object_set_object_member(state, "trend", describe_trend(&recent));
-
-  const Entry *latest = g_queue_peek_tail(&recent.lines);
-  if (latest)
-    json_object_set_member(state, "latest", json_node_copy(latest->summary));
+  if (recent.parts.tail)
+    json_object_set_object_member(state, "latest", describe_part(recent.parts.tail->data));
 
   JsonArray *rejects = json_array_new();
   for (GList *link = recent.rejects.tail; link && json_array_get_length(rejects) < REJECTS_LISTED;
        link = link->prev)
-    json_array_add_element(rejects, json_node_copy(parsed(link->data, recent.element)->summary));
+    json_array_add_object_element(rejects, describe_part(link->data));
   json_object_set_array_member(state, "rejects", rejects);
-  return latest ? latest->part : (Part){0};
+  return recent.latest;
 }
 
 gchar *history_find_picture(History *history, guint64 part) {
-  g_auto(Recent) recent = copy_recent(history);
-  for (GList *link = recent.rejects.tail; link; link = link->prev) {
-    Entry *entry = link->data;
-    if (entry->part.number == part)
-      return g_strdup(json_object_get_string_member_with_default(
-          json_node_get_object(parsed(entry, recent.element)->summary), "picture", NULL));
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&history->lock);
+  for (GList *link = history->recent.rejects.tail; link; link = link->prev) {
+    const Record *record = link->data;
+    if (record->part == part)
+      return g_strdup(record->picture);
   }
   return NULL;
 }

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The last lines and the last rejects of the running job. The inspection only stores their text;
- * the page's thread parses those that a browser gets to see. */
+/* The last parts and the last rejects of the running job. */
 #pragma once
 
 #include "outlets/status.h"
@@ -16,10 +15,10 @@ void history_free(History *history);
 void history_set_job(History *history, GstBin *elements);
 
 /* Any thread. */
-void history_add(History *history, const Part *part, const gchar *line);
+void history_add(History *history, const Part *part, Record *record);
 
 /* Sets "trend", "rejects" and "latest", and returns that latest part. The page's thread. */
 Part history_describe(History *history, JsonObject *state);
 
-/* The `picture` in a recent reject's line, or NULL. The page's thread. */
+/* The `picture` of a recent reject, or NULL. The page's thread. */
 gchar *history_find_picture(History *history, guint64 part);

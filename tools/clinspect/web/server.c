@@ -46,14 +46,14 @@ static GBytes *take_text(gchar *text) {
 }
 
 static GBytes *describe_state(Page *page) {
-  static const gchar *const states[] = {[PLANT_STARTING] = "starting",
-                                        [PLANT_RUNNING] = "running",
-                                        [PLANT_NO_CAMERA] = "no-camera",
-                                        [PLANT_STOPPED] = "stopped"};
+  static const gchar *const states[] = {
+      [PLANT_STARTING] = "starting", [PLANT_RUNNING] = "running", [PLANT_NO_CAMERA] = "no-camera",
+      [PLANT_STOPPED] = "stopped",   [PLANT_BLIND] = "blind",     [PLANT_HUNG] = "hung"};
   g_autoptr(JsonObject) state = json_object_new();
   Part shown = history_describe(page->history, state);
   g_auto(Snapshot) now = status_read(page->status);
-  json_object_set_string_member(state, "state", now.stale ? "stale" : states[now.state]);
+  json_object_set_string_member(state, "state",
+                                now.stale && now.state != PLANT_HUNG ? "stale" : states[now.state]);
   json_object_set_string_member(state, "why", now.why);
   json_object_set_int_member(state, "silence",
                              (g_get_monotonic_time() - now.heard) / G_USEC_PER_SEC);
@@ -213,8 +213,8 @@ static void set_job(Outlet *outlet, GstBin *elements) {
   preview_forget(((Page *)outlet)->preview);
 }
 
-static void add_part(Outlet *outlet, const Part *part, const gchar *line) {
-  history_add(((Page *)outlet)->history, part, line);
+static void add_part(Outlet *outlet, const Part *part, Record *record) {
+  history_add(((Page *)outlet)->history, part, record);
 }
 
 static void add_picture(Outlet *outlet, GstSample *picture) {

@@ -12,6 +12,8 @@ enum {
   FAULT_STALE = 1 << 1,
   FAULT_NO_CAMERA = 1 << 2,
   FAULT_JOB_REFUSED = 1 << 3,
+  FAULT_BLIND = 1 << 4,
+  FAULT_HUNG = 1 << 5,
 };
 
 enum { COMMAND_NONE, COMMAND_RESET_COUNTS, COMMAND_DISCARD, N_COMMANDS };
@@ -70,9 +72,10 @@ void registers_read(Registers *registers, guint16 values[N_REGISTERS]) {
 
   values[REGISTER_READY] = now.state == PLANT_RUNNING;
   values[REGISTER_HEARTBEAT] = g_get_monotonic_time() / HEARTBEAT;
-  values[REGISTER_FAULTS] = (overflow ? FAULT_OVERFLOW : 0) | (now.stale ? FAULT_STALE : 0) |
-                            (now.state == PLANT_NO_CAMERA ? FAULT_NO_CAMERA : 0) |
-                            (now.refusal ? FAULT_JOB_REFUSED : 0);
+  values[REGISTER_FAULTS] =
+      (overflow ? FAULT_OVERFLOW : 0) | (now.stale ? FAULT_STALE : 0) |
+      (now.state == PLANT_NO_CAMERA ? FAULT_NO_CAMERA : 0) | (now.refusal ? FAULT_JOB_REFUSED : 0) |
+      (now.state == PLANT_BLIND ? FAULT_BLIND : 0) | (now.state == PLANT_HUNG ? FAULT_HUNG : 0);
 
   static const guint16 codes[] = {
       [GST_CL_VERDICT_PASS] = 1, [GST_CL_VERDICT_FAIL] = 2, [GST_CL_VERDICT_UNKNOWN] = 3};

@@ -145,7 +145,7 @@ static void accept_client(GSocket *socket, gpointer data) {
   g_atomic_int_set(&plc->was_reached, TRUE);
 }
 
-static void add_part(Outlet *outlet, const Part *part, const gchar *line) {
+static void add_part(Outlet *outlet, const Part *part, Record *record) {
   registers_add_part(((Plc *)outlet)->registers, part);
 }
 

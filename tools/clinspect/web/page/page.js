@@ -74,6 +74,8 @@ function showVerdict() {
     "running": ["WAITING", ""],
     "stale": ["NO FRAMES", `No frame for ${duration(state.silence)}. Nothing is being inspected.`],
     "no-camera": ["NO CAMERA", "The camera is lost. Nothing is being inspected."],
+    "blind": ["NO IMAGE", "The camera shows nothing. No part can be judged."],
+    "hung": ["NOT READY", "The job is stuck on one frame. Nothing is being inspected."],
     "stopped": ["STOPPED", "The inspection has stopped."],
   }[state.state];
   showResult(word, "", state.why ? [make("li", state.why)] : [], warning);

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* One part, as the report, the store and the outlets get it. The inspecting thread makes it, the
+ * journal's thread names its pictures, and from then on any thread may read it. */
+#pragma once
+
+#include "clinspect/clinspect.h"
+
+typedef struct {
+  guint64 part; /* from 1, and unique in the run's folder */
+  GstClVerdict verdict;
+  gint64 captured;           /* microseconds since 1970 */
+  gint64 captured_monotonic; /* the same moment by g_get_monotonic_time() */
+  guint64 missed;            /* frames that were lost before it */
+  gdouble gap;               /* seconds for which the camera was away before it */
+  GstStructure *line;        /* clreport's, with "job" and "revision" */
+  GstStructure *origin;      /* of a picture file: "file", "source" and perhaps "page". Or NULL */
+  gchar *picture, *original; /* the paths that they are about to have, or NULL */
+} Record;
+
+/* The input stamps a camera's frames with their capture. Returns the microseconds since then, or
+ * 0 for any other frame. */
+gint64 record_get_age(GstSample *input);
+
+/* Takes `line`. `input` is the sample that the part was found in. */
+Record *record_new(GstClVerdict verdict, GstStructure *line, GstSample *input);
+
+/* An `unknown` part without results, whose size is 0 by 0. */
+Record *record_new_unjudged(const gchar *why, GstSample *input);
+
+Record *record_ref(Record *record);
+void record_unref(Record *record);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Record, record_unref)
+
+/* In ISO 8601, to the millisecond. `time` is in microseconds since 1970. */
+gchar *record_format_time(gint64 time);
+
+/* The report's line, without `picture` and `original` and without a line feed. */
+gchar *record_to_json(const Record *record);
+
+/* Adds `json`, which is that text, to `report` as a line with those two fields. */
+void record_append_line(const Record *record, const gchar *json, GString *report);
+
+/* The part that such a line begins with, or 0 if it is some other text. */
+guint64 record_read_part(const gchar *line, gsize length);

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "store/report.h"
+
+#include "cli.h"
+
+#define SLOW_IMPORT_BYTES (100 << 20)
+
+static gboolean is_interrupted(gpointer unused) {
+  return cli_interrupted();
+}
+
+gboolean report_write(GstClLineFile *report, const GString *lines, GError **error) {
+  return lines->len == 0 ||
+         gst_cl_line_file_write(report, lines, is_interrupted, NULL, error) != GST_FLOW_ERROR;
+}
+
+/* Searches from the end for the last whole line whose part is at most `highest`. Returns that part,
+ * or 0, and sets `rest` to where the lines after it begin. */
+static guint64 find_last_line(const gchar *text, gsize length, guint64 highest, gsize *rest) {
+  for (const gchar *end = memrchr(text, '\n', length); end;) {
+    const gchar *before = memrchr(text, '\n', end - text);
+    const gchar *line = before ? before + 1 : text;
+    const guint64 part = record_read_part(line, end - line);
+    if (part > 0 && part <= highest) {
+      *rest = end + 1 - text;
+      return part;
+    }
+    end = before;
+  }
+  *rest = 0;
+  return 0;
+}
+
+static gboolean reconcile(GstClLineFile *report, const gchar *text, gsize length, Parts *parts,
+                          GError **error) {
+  const guint64 stored = parts_get_last(parts);
+  gsize rest = 0;
+  const guint64 reported = find_last_line(text, length, G_MAXUINT64, &rest);
+  if (stored > 0 && reported <= stored) {
+    g_autoptr(GString) lines = parts_list_unreported(parts, reported);
+    return report_write(report, lines, error) && parts_note_reported(parts, error);
+  }
+  find_last_line(text, length, stored, &rest);
+  if (length - rest > SLOW_IMPORT_BYTES)
+    cli_say("Reading %zu MB of the report into " PARTS_FILE ", once.", (length - rest) / 1000000);
+  return parts_import(parts, text + rest, length - rest, error);
+}
+
+GstClLineFile *report_open(const gchar *path, Parts *parts, GError **error) {
+  GstClLineFile *report = gst_cl_line_file_open(path, TRUE, error);
+  g_autoptr(GMappedFile) file = NULL;
+  if (!report)
+    return NULL;
+  const gboolean is_read =
+      !g_file_test(path, G_FILE_TEST_IS_REGULAR) || (file = g_mapped_file_new(path, FALSE, error));
+  const gsize length = file ? g_mapped_file_get_length(file) : 0;
+  if (!is_read ||
+      !reconcile(report, length > 0 ? g_mapped_file_get_contents(file) : "", length, parts, error))
+    g_clear_pointer(&report, gst_cl_line_file_close);
+  return report;
+}
