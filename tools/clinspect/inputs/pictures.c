@@ -2,6 +2,7 @@
 /* A picture, or a folder of them: every page is a frame, of its own size. Threads decode the next
  * few files while one is inspected. */
 #include "cli.h"
+#include "files/originalfile.h"
 #include "files/picture.h"
 #include "inputs/folder.h"
 #include "inputs/input.h"
@@ -65,9 +66,7 @@ static gboolean prefers_colour(const GstCaps *wanted) {
   return format && !g_str_has_prefix(format, "GRAY");
 }
 
-static void decode_page(gpointer data, gpointer pictures) {
-  Page *page = data;
-  Pictures *self = pictures;
+static void read_picture(Page *page, const GstCaps *wanted) {
   const GstClPictureRequest request = {
       .role = "Picture", .path = page->path, .page = page->number, .only_samples = TRUE};
   if (!page->contents)
@@ -78,11 +77,22 @@ static void decode_page(gpointer data, gpointer pictures) {
     page->pages = picture->pages;
     page->is_animated = picture->animated;
     page->warning = g_steal_pointer(&picture->warning);
-    page->frame = gst_cl_picture_to_sample(picture, prefers_colour(self->input.wanted),
-                                           describe_origin(page));
+    page->frame = gst_cl_picture_to_sample(picture, prefers_colour(wanted), describe_origin(page));
   }
   if (page->number >= page->pages)
     g_clear_pointer(&page->contents, g_bytes_unref);
+}
+
+static void decode_page(gpointer data, gpointer pictures) {
+  Page *page = data;
+  Pictures *self = pictures;
+  g_autoptr(GstSample) original =
+      page->number == 1 ? gst_cl_original_load(page->path, &page->error) : NULL;
+  if (original)
+    page->frame = gst_sample_new(gst_sample_get_buffer(original), gst_sample_get_caps(original),
+                                 NULL, describe_origin(page));
+  else if (!page->error)
+    read_picture(page, self->input.wanted);
 
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
   page->is_decoded = TRUE;
