@@ -146,7 +146,7 @@ static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
   const guint limit = self->max_detections;
   guint total = 0;
   check_sight(self, task->result);
-  g_autoptr(GArray) hits = gst_cl_hog_scanner_collect(self->scanner, task->lane, &total, error);
+  g_autoptr(GArray) hits = gst_cl_hog_scanner_collect(self->scanner, task->slot, &total, error);
   if (!hits)
     return FALSE;
   gst_structure_set(task->result->fields, "hits", G_TYPE_INT, (gint)total, NULL);

@@ -199,9 +199,9 @@ void gst_cl_hog_scanner_enqueue(GstClHogScanner *self, const GstClHogScan *scan)
   gst_cl_ranker_end(&self->ranker, queue, &self->hits);
 }
 
-GArray *gst_cl_hog_scanner_collect(GstClHogScanner *self, guint lane, guint *total,
+GArray *gst_cl_hog_scanner_collect(GstClHogScanner *self, guint slot, guint *total,
                                    GError **error) {
-  const guint32 *list = gst_cl_ranker_collect(&self->ranker, self->queue, lane, error);
+  const guint32 *list = gst_cl_ranker_collect(&self->ranker, self->queue, slot, error);
   if (!list)
     return NULL;
   GArray *hits = g_array_sized_new(FALSE, FALSE, sizeof(GstClHogHit), list[SHORTLIST_LISTED]);

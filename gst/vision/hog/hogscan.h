@@ -50,7 +50,7 @@ void gst_cl_hog_scanner_enqueue(GstClHogScanner *self, const GstClHogScan *scan)
 
 /* Returns that scan's `limit` best GstClHogHits, best first, and in `total` how many there were.
  * Equal scores are ordered by level, row and column. */
-GArray *gst_cl_hog_scanner_collect(GstClHogScanner *self, guint lane, guint *total, GError **error);
+GArray *gst_cl_hog_scanner_collect(GstClHogScanner *self, guint slot, guint *total, GError **error);
 
 /* Appends the descriptor of each level's first window to `descriptors`, an array of gfloat. It
  * waits, and is for training. */
