@@ -110,6 +110,9 @@ static void post_result(GstClAnalyser *self, const GstStructure *result, GstBuff
 static void conclude(GstClAnalyser *self, GstStructure *result, GstBuffer *buffer,
                      gboolean amended) {
   const gboolean warned = amended && GST_CL_VALUE_OF(result, "why");
+  g_autoptr(GError) refusal = NULL;
+  if (!gst_cl_transform_check_ranges(&self->parent, &refusal))
+    gst_cl_mark_blind(result, "%s", refusal->message);
   if (self->rules)
     gst_cl_rules_apply(self->rules, result);
   else if (self->rules_error)

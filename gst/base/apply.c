@@ -53,12 +53,8 @@ gboolean gst_cl_setting_is(GstClTransform *self, const gchar *name, const GValue
   return gst_cl_transform_same_value(&present, value);
 }
 
-gboolean gst_cl_is_started(GstClTransform *self) {
-  return gst_pad_is_active(GST_BASE_TRANSFORM_SINK_PAD(self));
-}
-
-static GstClTransform *make_twin(GstClTransform *self) {
-  GObject *twin = gst_object_ref_sink(g_object_new(G_OBJECT_TYPE(self), NULL));
+static GstClTransform *make_copy(GstClTransform *self) {
+  GObject *copy = gst_object_ref_sink(g_object_new(G_OBJECT_TYPE(self), NULL));
   guint count = 0;
   g_autofree GParamSpec **all = g_object_class_list_properties(G_OBJECT_GET_CLASS(self), &count);
   for (guint i = 0; i < count; i++) {
@@ -66,18 +62,18 @@ static GstClTransform *make_twin(GstClTransform *self) {
     if (!gst_cl_find_setting(self, all[i]->name))
       continue;
     g_object_get_property(G_OBJECT(self), all[i]->name, &value);
-    g_object_set_property(twin, all[i]->name, &value);
+    g_object_set_property(copy, all[i]->name, &value);
   }
-  return (GstClTransform *)twin;
+  return (GstClTransform *)copy;
 }
 
 gboolean gst_cl_settings_check(const GstStructure *settings, GstClTransform *self, GError **error) {
   const GstClTransformClass *klass = GST_CL_TRANSFORM_CLASS(G_OBJECT_GET_CLASS(self));
-  g_autoptr(GstClTransform) twin = make_twin(self);
-  gst_cl_settings_set(settings, twin);
-  return gst_cl_transform_settle(twin, error) &&
+  g_autoptr(GstClTransform) copy = make_copy(self);
+  gst_cl_settings_set(settings, copy);
+  return gst_cl_transform_settle(copy, error) &&
          (!klass->try_out || !gst_pad_has_current_caps(GST_BASE_TRANSFORM_SINK_PAD(self)) ||
-          klass->try_out(twin, self, error));
+          klass->try_out(copy, self, error));
 }
 
 void gst_cl_settings_set(const GstStructure *settings, GstClTransform *self) {

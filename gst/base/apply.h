@@ -14,8 +14,6 @@ gboolean gst_cl_settings_add_text(GstStructure *settings, GstClTransform *self, 
 /* Whether the setting `name` has this value, which is of its own type. */
 gboolean gst_cl_setting_is(GstClTransform *self, const gchar *name, const GValue *value);
 
-gboolean gst_cl_is_started(GstClTransform *self);
-
 /* Whether the element could work with these settings, which are in their own types. */
 gboolean gst_cl_settings_check(const GstStructure *settings, GstClTransform *self, GError **error);
 

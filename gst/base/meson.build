@@ -2,6 +2,7 @@
 sources += files(
   'analyser.c',
   'apply.c',
+  'depth.c',
   'description.c',
   'detector.c',
   'filter.c',

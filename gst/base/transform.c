@@ -2,13 +2,15 @@
 #include "base/transform.h"
 
 #include "base/preset.h"
+#include "base/value.h"
 #include "results/text.h"
 
 typedef struct {
   GParamSpec *pspec;
   gpointer field;
   GValue value;
-  GValue written; /* to the field; unset until then */
+  GValue written;  /* to the field; unset until then */
+  GError *refusal; /* of the last value that it was given */
   gboolean pending;
   gboolean from_creation;
 } Setting;
@@ -23,6 +25,7 @@ static void free_setting(gpointer data) {
     g_free(*(gchar **)setting->field);
   g_value_unset(&setting->value);
   g_value_unset(&setting->written);
+  g_clear_error(&setting->refusal);
   g_free(setting);
 }
 
@@ -43,9 +46,16 @@ static Setting *find_setting(GstClTransform *self, guint offset, GParamSpec *psp
 
 static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *pspec) {
   GstClTransform *self = (GstClTransform *)object;
+  GError *refusal = NULL;
+  if (!gst_cl_param_check(pspec, value, &refusal) && gst_cl_is_started(self))
+    GST_ELEMENT_WARNING(self, RESOURCE, SETTINGS, ("%s", refusal->message), (NULL));
   GST_OBJECT_LOCK(self);
   Setting *setting = find_setting(self, id, pspec);
-  g_value_copy(value, &setting->value);
+  g_atomic_int_add(&self->refusals, (refusal != NULL) - (setting->refusal != NULL));
+  g_clear_error(&setting->refusal);
+  setting->refusal = refusal;
+  if (!refusal)
+    g_value_copy(value, &setting->value);
   self->pending = setting->pending = TRUE;
   self->unnotified = TRUE;
   setting->from_creation = self->being_created;
@@ -63,7 +73,7 @@ void gst_cl_transform_get_setting(GObject *object, guint id, GValue *value, GPar
 void gst_cl_transform_class_install(GObjectClass *klass, guint offset, GParamSpec *pspec) {
   klass->set_property = set_property;
   klass->get_property = gst_cl_transform_get_setting;
-  g_object_class_install_property(klass, offset, pspec);
+  g_object_class_install_property(klass, offset, gst_cl_param_let_all_through(pspec));
 }
 
 /* Defaults are set here and not by G_PARAM_CONSTRUCT, which would hide from us which values were
@@ -205,13 +215,31 @@ gint gst_cl_transform_get_enum(GstClTransform *self, const gchar *name) {
   return value;
 }
 
+gboolean gst_cl_is_started(GstClTransform *self) {
+  return gst_pad_is_active(GST_BASE_TRANSFORM_SINK_PAD(self));
+}
+
+gboolean gst_cl_transform_check_ranges(GstClTransform *self, GError **error) {
+  if (!g_atomic_int_get(&self->refusals))
+    return TRUE;
+  const GError *refusal = NULL;
+  GST_OBJECT_LOCK(self);
+  for (guint i = 0; !refusal && i < self->settings->len; i++)
+    refusal = ((const Setting *)self->settings->pdata[i])->refusal;
+  if (refusal)
+    g_propagate_error(error, g_error_copy(refusal));
+  GST_OBJECT_UNLOCK(self);
+  return !refusal;
+}
+
 static gboolean check(GstClTransform *self, GError **error) {
   return TRUE;
 }
 
 gboolean gst_cl_transform_settle(GstClTransform *self, GError **error) {
   apply_settings(self, FALSE);
-  return GST_CL_TRANSFORM_CLASS(G_OBJECT_GET_CLASS(self))->check(self, error);
+  return gst_cl_transform_check_ranges(self, error) &&
+         GST_CL_TRANSFORM_CLASS(G_OBJECT_GET_CLASS(self))->check(self, error);
 }
 
 static GstStateChangeReturn change_state(GstElement *element, GstStateChange transition) {

@@ -20,6 +20,7 @@ typedef struct {
   gboolean being_created;
   gboolean unnotified; /* a setting is new since the last notification; under the object lock */
   gint holds;          /* under the object lock */
+  gint refusals;       /* settings whose last value was out of range; atomic */
   gint enum_changes;   /* to what gst_cl_transform_get_enum() returns; atomic */
 } GstClTransform;
 
@@ -33,13 +34,13 @@ typedef struct {
   void (*setting_applied)(GstClTransform *self, gconstpointer field, const GParamSpec *pspec);
 
   /* Checks all that needs no stream and no device: that files can be read, that limits agree. It
-   * runs before start(), which a failure prevents, and on the twin below. Chain up. */
+   * runs before start(), which a failure prevents, and on the copy below. Chain up. */
   gboolean (*check)(GstClTransform *self, GError **error);
 
   /* Optional. Whether `original`, which has caps and may be streaming or stopping, could go on with
-   * the settings in the fields of `twin`. That is a new element in no bin, in the NULL state, which
+   * the settings in the fields of `copy`. That is a new element in no bin, in the NULL state, which
    * has passed check() and is dropped afterwards. Runs in the thread that proposes the settings. */
-  gboolean (*try_out)(GstClTransform *twin, GstClTransform *original, GError **error);
+  gboolean (*try_out)(GstClTransform *copy, GstClTransform *original, GError **error);
 } GstClTransformClass;
 
 #define GST_CL_TRANSFORM_CLASS(klass) ((GstClTransformClass *)(klass))
@@ -70,6 +71,12 @@ gboolean gst_cl_transform_was_created_with(GstClTransform *self, GParamSpec *psp
 /* Between a call with TRUE and one with FALSE, frames keep the old values, so that none sees half
  * of a change. Any thread. */
 void gst_cl_transform_hold_settings(GstClTransform *self, gboolean hold);
+
+gboolean gst_cl_is_started(GstClTransform *self);
+
+/* Fails while the last value given to a setting was out of its range. The setting has kept the one
+ * before, which is not what the user meant to inspect with. Any thread. */
+gboolean gst_cl_transform_check_ranges(GstClTransform *self, GError **error);
 
 /* Writes the fields of an element that is not streaming, and runs its check(). */
 gboolean gst_cl_transform_settle(GstClTransform *self, GError **error);

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "base/upstream.h"
 
+#include "sources/damage.h"
+
 /* The real pad that feeds `pad`, behind any ghost pads, or NULL. */
 static GstPad *find_feeder(GstPad *pad) {
   GstPad *peer = gst_pad_get_peer(pad);
@@ -20,7 +22,8 @@ static gboolean add_feeder(GstElement *unused, GstPad *pad, gpointer elements) {
   return TRUE;
 }
 
-GPtrArray *gst_cl_pad_list_upstream(GstPad *pad) {
+/* Nearest first, and along every input. */
+static GPtrArray *list_upstream(GstPad *pad) {
   GPtrArray *elements = g_ptr_array_new_with_free_func(gst_object_unref);
   add_feeder(NULL, pad, elements);
   for (guint i = 0; i < elements->len; i++)
@@ -28,16 +31,11 @@ GPtrArray *gst_cl_pad_list_upstream(GstPad *pad) {
   return elements;
 }
 
-static gboolean is_decoder(GstElement *element) {
-  const gchar *class = gst_element_get_metadata(element, GST_ELEMENT_METADATA_KLASS);
-  return class && strstr(class, "Decoder");
-}
-
 gboolean gst_cl_pad_has_raw_camera(GstPad *pad) {
-  g_autoptr(GPtrArray) elements = gst_cl_pad_list_upstream(pad);
+  g_autoptr(GPtrArray) elements = list_upstream(pad);
   gboolean live = FALSE;
   for (guint i = 0; i < elements->len; i++) {
-    if (is_decoder(elements->pdata[i]))
+    if (gst_cl_is_video_decoder(elements->pdata[i]))
       return FALSE;
   }
   g_autoptr(GstQuery) latency = gst_query_new_latency();

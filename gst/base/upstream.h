@@ -4,9 +4,6 @@
 
 #include <gst/gst.h>
 
-/* The elements that feed the sink pad `pad`, nearest first, through bins and along every input. */
-GPtrArray *gst_cl_pad_list_upstream(GstPad *pad);
-
 /* Whether the frames that reach the sink pad `pad` are live and were never compressed. Sensor noise
  * then makes each one different. Ask once frames flow. */
 gboolean gst_cl_pad_has_raw_camera(GstPad *pad);

@@ -96,3 +96,39 @@ gboolean gst_cl_param_check(GParamSpec *pspec, const GValue *value, GError **err
   return (given >= range.least && given <= range.most) ||
          refuse(pspec, g_ascii_formatd(text, sizeof text, "%.10g", given), "", error);
 }
+
+static void unchecked_class_init(GParamSpecClass *klass) {
+  klass->value_validate = NULL;
+  klass->value_is_valid = NULL;
+}
+
+static gpointer new_unchecked(GParamSpec *like) {
+  static GMutex lock;
+  GTypeQuery parent;
+  g_type_query(G_PARAM_SPEC_TYPE(like), &parent);
+  g_autofree gchar *name = g_strconcat("GstClUnchecked", parent.type_name, NULL);
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+  if (!g_type_from_name(name))
+    g_type_register_static_simple(parent.type, name, parent.class_size,
+                                  (GClassInitFunc)(GCallback)unchecked_class_init,
+                                  parent.instance_size, NULL, 0);
+  return g_param_spec_internal(g_type_from_name(name), like->name, g_param_spec_get_nick(like),
+                               g_param_spec_get_blurb(like), like->flags);
+}
+
+#define COPY_IF(TYPE, Type)                                                                        \
+  if (G_IS_PARAM_SPEC_##TYPE(pspec)) {                                                             \
+    Type *copy = new_unchecked(pspec);                                                             \
+    copy->minimum = ((Type *)pspec)->minimum;                                                      \
+    copy->maximum = ((Type *)pspec)->maximum;                                                      \
+    copy->default_value = ((Type *)pspec)->default_value;                                          \
+    g_param_spec_sink(pspec);                                                                      \
+    return G_PARAM_SPEC(copy);                                                                     \
+  }
+
+GParamSpec *gst_cl_param_let_all_through(GParamSpec *pspec) {
+  COPY_IF(INT, GParamSpecInt)
+  COPY_IF(UINT, GParamSpecUInt)
+  COPY_IF(DOUBLE, GParamSpecDouble)
+  return pspec;
+}

@@ -10,3 +10,7 @@ gboolean gst_cl_param_parse(GParamSpec *pspec, const gchar *text, GValue *value,
 
 /* Refuses a value of the property's type that is outside its range. */
 gboolean gst_cl_param_check(GParamSpec *pspec, const GValue *value, GError **error);
+
+/* GLib drops a number that is out of range before the object sees it, and only logs that. This
+ * takes a new property, and returns one with the same range that leaves the check to its object. */
+GParamSpec *gst_cl_param_let_all_through(GParamSpec *pspec);

@@ -12,7 +12,10 @@
  */
 #include <math.h>
 
+#include "base/depth.h"
 #include "base/detector.h"
+#include "results/fields.h"
+#include "results/verdict.h"
 
 #define MAX_RADIUS 63
 #define ROW_GROUP 128
@@ -22,8 +25,10 @@ G_DECLARE_FINAL_TYPE(GstClAnomaly, gst_cl_anomaly, GST, CL_ANOMALY, GstClDetecto
 struct _GstClAnomaly {
   GstClDetector parent;
   gint radius, smooth;
-  gdouble sigma;
-  gboolean relative;
+  gdouble sigma, texture;
+  gboolean relative, skip_known;
+  GstClDepth depth;
+  GstClBuffer forgiven; /* for the frame's texture */
 };
 
 G_DEFINE_TYPE(GstClAnomaly, gst_cl_anomaly, GST_TYPE_CL_DETECTOR)
@@ -33,8 +38,8 @@ static gint hundredths_of(const GstClAnomaly *self) {
   return (gint)lround(100 * self->sigma);
 }
 
-static void compare_with_window(const GstClAnomaly *self, GstClProgram *program,
-                                const GstClTask *task, const GstClStage *stage) {
+static void compare_with_window(GstClAnomaly *self, GstClProgram *program, const GstClTask *task,
+                                const GstClStage *stage) {
   const GstClTiling *tiling = &task->queue->tiling;
   const GstClFormat *format = &task->in->format;
   const gint reach = MAX(self->radius, self->smooth);
@@ -43,6 +48,7 @@ static void compare_with_window(const GstClAnomaly *self, GstClProgram *program,
                               .smooth = self->smooth,
                               .relative = self->relative,
                               .hundredths = hundredths_of(self),
+                              .texture = (cl_int)lround(100 * self->texture),
                               .pitch = GST_ROUND_UP_32(format->width) + 2 * margin,
                               .margin = margin,
                               .strip =
@@ -54,19 +60,27 @@ static void compare_with_window(const GstClAnomaly *self, GstClProgram *program,
   gst_cl_launch(program, "row_totals", gst_cl_groups(1, format->height, ROW_GROUP),
                 GST_CL_FRAME(task->in), GST_CL_BUFFER(totals), GST_CL_STRUCT(&window),
                 GST_CL_LOCAL(ROW_GROUP * sizeof(cl_ulong2)));
+  const GstVideoRectangle roi = self->parent.regions.area.roi;
+  gst_cl_buffer_reserve(task->queue, &self->forgiven, sizeof(cl_int));
+  if (window.texture)
+    gst_cl_launch(program, "measure_texture", gst_cl_groups(1, 1, ROW_GROUP), GST_CL_BUFFER(totals),
+                  GST_CL_STRUCT(&window), GST_CL_INT(format->width), GST_CL_INT(format->height),
+                  GST_CL_INT4(roi.x, roi.y, roi.w, roi.h), GST_CL_BUFFER(stage->area),
+                  GST_CL_BUFFER(&self->forgiven));
   gst_cl_launch(program, window.hundredths ? "any_neighbours_with_sigma" : "any_neighbours",
                 gst_cl_items(gst_cl_patches_of(task->queue, format).x,
                              gst_cl_div_up(format->height, window.strip)),
                 GST_CL_FRAME(task->in), GST_CL_STAGE(stage), GST_CL_BUFFER(totals),
-                GST_CL_STRUCT(&window));
+                GST_CL_STRUCT(&window), GST_CL_BUFFER(&self->forgiven));
 }
 
 static gboolean map(GstClDetector *detector, GstClTask *task, const GstClStage *stage,
                     GError **error) {
-  const GstClAnomaly *self = GST_CL_ANOMALY(detector);
+  GstClAnomaly *self = GST_CL_ANOMALY(detector);
   const GstClFormat *format = &task->in->format;
   GstClProgram *program = gst_cl_program(task->queue, "regions/anomaly.cl", format, NULL);
-  if (self->radius == 1 && !self->smooth && !hundredths_of(self) && !self->relative)
+  if (self->radius == 1 && !self->smooth && !hundredths_of(self) && !self->relative &&
+      self->texture == 0)
     gst_cl_launch(program, "nearest_neighbours", gst_cl_patches_of(task->queue, format),
                   GST_CL_FRAME(task->in), GST_CL_STAGE(stage));
   else
@@ -102,10 +116,57 @@ static gint highest(GstClDetector *detector) {
              : (gint)MIN((gint64)gst_cl_div_up(white * (whole - alike), whole) + (box > 1), white);
 }
 
+/* Whether a detection lies in the box of `other`, grown by `margin`. */
+static gboolean lies_in(const GstStructure *detection, const GstStructure *other, gint margin) {
+  const gdouble x = GST_CL_NUMBER_OF(detection, "x") - GST_CL_NUMBER_OF(other, "x");
+  const gdouble y = GST_CL_NUMBER_OF(detection, "y") - GST_CL_NUMBER_OF(other, "y");
+  return x >= -margin && y >= -margin &&
+         x + GST_CL_NUMBER_OF(detection, "width") <= GST_CL_NUMBER_OF(other, "width") + margin &&
+         y + GST_CL_NUMBER_OF(detection, "height") <= GST_CL_NUMBER_OF(other, "height") + margin;
+}
+
+static gboolean is_known(const GstStructure *detection, const GstClTask *task, gint margin) {
+  const GstStructure *result, *fault;
+  for (guint i = 0; (result = gst_cl_buffer_get_result(task->buffer, i)); i++)
+    for (guint j = 0;
+         gst_cl_result_lists_faults(result) && (fault = gst_cl_result_get_detection(result, j));
+         j++)
+      if (GST_CL_NUMBER_OF(result, "width") == GST_CL_NUMBER_OF(task->result->fields, "width") &&
+          lies_in(detection, fault, margin))
+        return TRUE;
+  return FALSE;
+}
+
+#define PARENT ((GstClFilterClass *)gst_cl_anomaly_parent_class)
+
+static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
+  GstClAnomaly *self = GST_CL_ANOMALY(filter);
+  const GstClRegionSettings *settings = &self->parent.settings;
+  GstClResult *result = task->result;
+  if (!PARENT->collect(filter, task, error))
+    return FALSE;
+  if (result && !self->relative)
+    gst_cl_depth_require(&self->depth, filter, task, "threshold and min-score",
+                         MAX(settings->threshold + 1, settings->min_score));
+  for (guint i = result && self->skip_known ? result->detections->len : 0; i-- > 0;)
+    if (is_known(result->detections->pdata[i], task, self->smooth + 1)) {
+      g_ptr_array_remove_index(result->detections, i);
+      result->count--;
+    }
+  return TRUE;
+}
+
+static void release(GstClFilter *filter) {
+  gst_cl_buffer_release(&GST_CL_ANOMALY(filter)->forgiven);
+  PARENT->release(filter);
+}
+
 static void gst_cl_anomaly_init(GstClAnomaly *self) {
 }
 
 static void gst_cl_anomaly_class_init(GstClAnomalyClass *klass) {
+  klass->parent_class.parent.collect = collect;
+  klass->parent_class.parent.release = release;
   klass->parent_class.map = map;
   klass->parent_class.highest = highest;
   gst_cl_detector_class_set_kind(&klass->parent_class, "anomaly", 20, GST_CL_PAINT_MARKED);
@@ -135,4 +196,14 @@ static void gst_cl_anomaly_class_init(GstClAnomalyClass *klass) {
                                       "Give the map, and so threshold and score, in per cent of "
                                       "the neighbours' mean, for uneven light",
                                       FALSE, GST_CL_LIVE));
+  gst_cl_install(klass, GstClAnomaly, texture,
+                 g_param_spec_double("texture", "Texture",
+                                     "Subtract this many times the frame's median deviation from "
+                                     "the map, so that one threshold suits smooth and rough parts",
+                                     0, 100, 0, GST_CL_LIVE));
+  gst_cl_install(klass, GstClAnomaly, skip_known,
+                 g_param_spec_boolean("skip-known", "Skip known",
+                                      "Leave out the faults that an earlier element has found",
+                                      FALSE, GST_CL_LIVE));
+  gst_cl_install(klass, GstClAnomaly, depth.bits, gst_cl_depth_param());
 }

@@ -11,6 +11,7 @@
 #include "base/analyser.h"
 #include "base/upstream.h"
 #include "cl/memory/hostframe.h"
+#include "sources/damage.h"
 #include "vision/colour/colour.h"
 #include "vision/health/blank.h"
 #include "vision/health/frozen.h"
@@ -62,6 +63,15 @@ static gboolean set_caps(GstBaseTransform *base, GstCaps *in, GstCaps *out) {
   return (gst_cl_parse_caps(in, &self->info, &(GstClMosaic){0}) ||
           parse_deep_bayer(in, &self->info)) &&
          self->info.finfo->unpack_func;
+}
+
+static gboolean start(GstBaseTransform *base) {
+  g_autoptr(GstObject) top = gst_object_ref(GST_OBJECT(base));
+  for (GstObject *parent; (parent = gst_object_get_parent(top)); top = parent)
+    gst_object_unref(top);
+  if (GST_IS_BIN(top))
+    gst_cl_damage_watch(GST_BIN(top));
+  return TRUE;
 }
 
 static gboolean stop(GstBaseTransform *base) {
@@ -127,6 +137,7 @@ static void gst_cl_health_init(GstClHealth *self) {
 static void gst_cl_health_class_init(GstClHealthClass *klass) {
   GstBaseTransformClass *base_class = GST_BASE_TRANSFORM_CLASS(klass);
   base_class->set_caps = set_caps;
+  base_class->start = start;
   base_class->stop = stop;
   base_class->prepare_output_buffer = prepare_output_buffer;
   gst_cl_transform_class_add_pads(klass, CAPS, CAPS);

@@ -24,6 +24,7 @@ struct _GstClKernel {
   GstClDetector parent;
   gchar *path, *parameters;
   GstClProgram *program;
+  guint parameters_read; /* by its function */
 };
 
 G_DEFINE_TYPE(GstClKernel, gst_cl_kernel, GST_TYPE_CL_DETECTOR)
@@ -33,7 +34,29 @@ GST_ELEMENT_REGISTER_DEFINE(clkernel, "clkernel", GST_RANK_NONE, gst_cl_kernel_g
 
 /* Settings */
 
-static gboolean parse_parameters(const gchar *text, cl_float4 *parameters, GError **error) {
+/* How many of its parameters map() reads; all four, unless its text plainly shows fewer. */
+static guint count_parameters_read(const gchar *source) {
+  g_autoptr(GRegex) comments =
+      g_regex_new("//[^\\n]*|/\\*.*?\\*/", G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
+  g_autoptr(GRegex) head =
+      g_regex_new("\\bmap\\s*\\([^()]*float4\\s+(\\w+)\\s*\\)\\s*\\{", G_REGEX_RAW, 0, NULL);
+  g_autofree gchar *code = g_regex_replace_literal(comments, source, -1, 0, " ", 0, NULL);
+  g_autoptr(GMatchInfo) match = NULL;
+  gint body = 0;
+  if (!code || strstr(code, "#define") || !g_regex_match(head, code, 0, &match))
+    return 4;
+  g_autofree gchar *name = g_match_info_fetch(match, 1);
+  g_match_info_fetch_pos(match, 0, NULL, &body);
+  for (gint count = 1; count < 4; count++) {
+    g_autofree gchar *other_use = g_strdup_printf("\\b%s\\b(?!\\.[%.*s]\\b)", name, count, "xyz");
+    if (!g_regex_match_simple(other_use, code + body, G_REGEX_RAW, 0))
+      return count;
+  }
+  return 4;
+}
+
+static gboolean parse_parameters(const gchar *text, guint read, cl_float4 *parameters,
+                                 GError **error) {
   g_auto(GStrv) parts = g_strsplit(text ? text : "", ",", -1);
   gdouble numbers[G_N_ELEMENTS(parameters->s)] = {0};
   gboolean valid = !text || (g_strv_length(parts) <= G_N_ELEMENTS(numbers) &&
@@ -42,6 +65,12 @@ static gboolean parse_parameters(const gchar *text, cl_float4 *parameters, GErro
     parameters->s[i] = (gfloat)numbers[i];
     valid = valid && isfinite(parameters->s[i]);
   }
+  for (gsize i = read; valid && i < G_N_ELEMENTS(numbers); i++)
+    if (numbers[i] != 0)
+      return gst_cl_bad_setting(error,
+                                "parameters is \"%s\", but map() reads only %u of these numbers. A "
+                                "comma separates numbers, so write decimals with a point.",
+                                text, read);
   return valid ||
          gst_cl_bad_setting(
              error, "parameters is \"%s\". Give up to four numbers with commas, such as 4,0.5.",
@@ -77,10 +106,11 @@ static gchar *read_source(const gchar *path, GError **error) {
 static gboolean check(GstClTransform *base, GError **error) {
   const GstClKernel *self = GST_CL_KERNEL(base);
   if (!PARENT(GstClTransformClass)->check(base, error) ||
-      !parse_parameters(self->parameters, &(cl_float4){{0}}, error))
+      !parse_parameters(self->parameters, 4, &(cl_float4){{0}}, error))
     return FALSE;
   g_autofree gchar *source = read_source(self->path, error);
-  return source != NULL;
+  return source && parse_parameters(self->parameters, count_parameters_read(source),
+                                    &(cl_float4){{0}}, error);
 }
 
 static void setting_applied(GstClTransform *base, gconstpointer field, const GParamSpec *pspec) {
@@ -96,6 +126,7 @@ static gboolean build(GstClKernel *self, GstClFilter *filter, GError **error) {
   g_autofree gchar *source = read_source(self->path, error);
   if (!source)
     return FALSE;
+  self->parameters_read = count_parameters_read(source);
   g_autofree gchar *size = g_strdup_printf("-DCLKERNEL_WIDTH=%d -DCLKERNEL_HEIGHT=%d",
                                            filter->format.width, filter->format.height);
   self->program =
@@ -115,7 +146,7 @@ static gboolean map(GstClDetector *detector, GstClTask *task, const GstClStage *
                     GError **error) {
   const GstClKernel *self = GST_CL_KERNEL(detector);
   cl_float4 parameters;
-  if (!parse_parameters(self->parameters, &parameters, error))
+  if (!parse_parameters(self->parameters, self->parameters_read, &parameters, error))
     return FALSE;
   gst_cl_launch(self->program, "clkernel", gst_cl_patches_of(task->queue, &task->in->format),
                 GST_CL_FRAME(task->in), GST_CL_STAGE(stage), GST_CL_STRUCT(&parameters));
@@ -150,8 +181,8 @@ static void gst_cl_kernel_class_init(GstClKernelClass *klass) {
                                    "float4 parameters)",
                                    GST_CL_CONFIGURED));
   gst_cl_install(klass, GstClKernel, parameters,
-                 g_param_spec_string("parameters", "Parameters",
-                                     "Up to four numbers for the function, separated by commas; "
-                                     "the others are 0",
-                                     NULL, GST_CL_LIVE));
+                 gst_cl_param_spec(GST_CL_HOLDS_NUMBERS, "parameters", "Parameters",
+                                   "Up to four numbers for the function, separated by commas; "
+                                   "the others are 0",
+                                   GST_CL_LIVE));
 }

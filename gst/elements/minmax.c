@@ -11,6 +11,7 @@
  */
 #include <string.h>
 
+#include "base/depth.h"
 #include "base/detector.h"
 #include "results/fields.h"
 #include "vision/measure/extremes.h"
@@ -29,6 +30,7 @@ struct _GstClMinMax {
   gboolean health;
   gchar *roi, *mask, *label;
 
+  GstClDepth depth;
   GstClArea area;
   GstClExtremes extremes;
   Sums last; /* of the last frame whose health was measured */
@@ -120,10 +122,14 @@ static void report_end(const GstClMinMax *self, GstClResult *result, const Summa
   set_locations(result, fields[end][2], locations, MIN(count, (guint)self->location_limit));
 
   const gint excess = end == END_MAX ? value - self->high : self->low - value;
-  if (count && excess > 0)
-    gst_cl_result_add_detection(
-        result, self->label,
-        (GstVideoRectangle){(guint16)locations[0], (guint16)(locations[0] >> 16), 1, 1}, excess, 1);
+  if (!count || excess <= 0)
+    return;
+  GstStructure *detection = gst_cl_result_add_detection(
+      result, self->label,
+      (GstVideoRectangle){(guint16)locations[0], (guint16)(locations[0] >> 16), 1, 1}, excess, 1);
+  gst_structure_set(detection, "level", G_TYPE_INT, value, "limit", G_TYPE_INT,
+                    end == END_MAX ? self->high : self->low, NULL);
+  gst_cl_result_mark_extensive(result);
 }
 
 static void report_health(GstClMinMax *self, GstClResult *result, const Summary *summary) {
@@ -172,6 +178,25 @@ static void check_limits(const GstClMinMax *self, GstClResult *result) {
                                                                  : "");
 }
 
+/* One limit that can be broken does not make up for another that cannot. */
+static void check_each_limit(GstClMinMax *self, GstClTask *task) {
+  static const gchar *const levels[][2] = {
+      {"min", "the rule on min"}, {"max", "the rule on max"}, {"mean", "the rule on mean"}};
+  const GstClAnalyser *analyser = &self->parent.parent;
+  if (self->high != NO_HIGH)
+    gst_cl_depth_require(&self->depth, &self->parent, task, "high", self->high + !self->low);
+  if (!analyser->expect || !analyser->rules)
+    return;
+  for (gsize i = 0; i < G_N_ELEMENTS(levels); i++) {
+    const gdouble ceiling = gst_cl_rules_get_ceiling(analyser->rules, levels[i][0]);
+    if (ceiling >= 0)
+      gst_cl_depth_require(&self->depth, &self->parent, task, levels[i][1],
+                           (gint)MIN(ceiling, NO_HIGH) + 1);
+  }
+  if (gst_cl_rules_get_ceiling(analyser->rules, "clipped") > 1)
+    gst_cl_result_blind(task->result, "No frame could break the rule on clipped, a share of 1.");
+}
+
 static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
   GstClMinMax *self = GST_CL_MIN_MAX(filter);
   const Summary *summary = *(const Summary **)task->notes;
@@ -179,6 +204,7 @@ static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
   report_end(self, task->result, summary, END_MIN);
   report_end(self, task->result, summary, END_MAX);
   check_limits(self, task->result);
+  check_each_limit(self, task);
   if (sums->count)
     gst_cl_fields_set(task->result->fields, GST_CL_FIELD("mean"), G_TYPE_DOUBLE,
                       (gdouble)sums->sum / (gdouble)sums->count, GST_CL_FIELD("stddev"),
@@ -229,11 +255,12 @@ static void gst_cl_min_max_class_init(GstClMinMaxClass *klass) {
                                       FALSE, GST_CL_CONFIGURED));
   gst_cl_install(klass, GstClMinMax, location_limit,
                  g_param_spec_int("location-limit", "Location limit",
-                                  "List this many places of each extreme, in raster order", 0,
+                                  "List this many locations of each extreme, in raster order", 0,
                                   MAX_LOCATIONS, 16, GST_CL_LIVE));
   gst_cl_install(klass, GstClMinMax, output,
                  g_param_spec_enum("output", "Output", "The frame that goes out",
                                    gst_cl_min_max_output_get_type(), OUTPUT_INPUT, GST_CL_LIVE));
+  gst_cl_install(klass, GstClMinMax, depth.bits, gst_cl_depth_param());
   gst_cl_install(klass, GstClMinMax, roi, gst_cl_roi_param());
   gst_cl_install(klass, GstClMinMax, mask, gst_cl_mask_param());
   gst_cl_install(klass, GstClMinMax, label, gst_cl_label_param());

@@ -341,7 +341,7 @@ static void gst_cl_report_class_init(GstClReportClass *klass) {
                                      GST_CL_CONFIGURED));
   gst_cl_install(klass, GstClReport, allowed,
                  g_param_spec_int("allowed", "Allowed",
-                                  "A frame fails with more faults than this, in all results", 0,
+                                  "Forgive this many small faults, in all results together", 0,
                                   G_MAXINT, 0, GST_CL_LIVE));
   gst_cl_install(klass, GstClReport, debounce,
                  g_param_spec_int("debounce", "Debounce",

@@ -10,6 +10,7 @@
  * autovideosink
  * ]|
  */
+#include "base/depth.h"
 #include "base/detector.h"
 
 G_DECLARE_FINAL_TYPE(GstClThreshold, gst_cl_threshold, GST, CL_THRESHOLD, GstClDetector)
@@ -17,6 +18,7 @@ G_DECLARE_FINAL_TYPE(GstClThreshold, gst_cl_threshold, GST, CL_THRESHOLD, GstClD
 struct _GstClThreshold {
   GstClDetector parent;
   gint low, high;
+  GstClDepth depth;
 };
 
 G_DEFINE_TYPE(GstClThreshold, gst_cl_threshold, GST_TYPE_CL_DETECTOR)
@@ -55,6 +57,20 @@ static gint highest(GstClDetector *detector) {
              polarity == GST_CL_POLARITY_DARK ? 0 : above);
 }
 
+/* Beside a low limit, a high one that is exactly white only says that there is none. */
+static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
+  GstClThreshold *self = GST_CL_THRESHOLD(filter);
+  const GstClRegionSettings *settings = &self->parent.settings;
+  const gboolean has_low = self->low > 0 && settings->polarity != GST_CL_POLARITY_BRIGHT;
+  if (!((GstClFilterClass *)gst_cl_threshold_parent_class)->collect(filter, task, error))
+    return FALSE;
+  if (self->high < G_MAXUINT16 && settings->polarity != GST_CL_POLARITY_DARK)
+    gst_cl_depth_require(&self->depth, filter, task, "high",
+                         self->high +
+                             (has_low ? 0 : MAX(settings->threshold + 1, settings->min_score)));
+  return TRUE;
+}
+
 static gboolean can_detect(GstClAnalyser *analyser) {
   gint low, high, polarity;
   g_object_get(analyser, "low", &low, "high", &high, "polarity", &polarity, NULL);
@@ -68,6 +84,7 @@ static void gst_cl_threshold_init(GstClThreshold *self) {
 static void gst_cl_threshold_class_init(GstClThresholdClass *klass) {
   GST_CL_TRANSFORM_CLASS(klass)->check = check;
   klass->parent_class.parent.parent.can_detect = can_detect;
+  klass->parent_class.parent.collect = collect;
   klass->parent_class.map = map;
   klass->parent_class.highest = highest;
   gst_cl_detector_class_set_kind(&klass->parent_class, "threshold", 0, GST_CL_PAINT_MASK);
@@ -82,4 +99,5 @@ static void gst_cl_threshold_class_init(GstClThresholdClass *klass) {
   gst_cl_install(klass, GstClThreshold, high,
                  g_param_spec_int("high", "High", "The brightest acceptable grey level", 0, 65535,
                                   65535, GST_CL_LIVE));
+  gst_cl_install(klass, GstClThreshold, depth.bits, gst_cl_depth_param());
 }

@@ -4,6 +4,7 @@ sources += files(
   'heat.c',
   'json.c',
   'missed.c',
+  'reasons.c',
   'result.c',
   'rules.c',
   'text.c',

@@ -34,6 +34,20 @@ GstStructure *gst_cl_result_add_detection(GstClResult *result, const gchar *labe
   return detection;
 }
 
+void gst_cl_result_weigh_regions(GstClResult *result, GstVideoRectangle inspected, gsize pixels) {
+  gdouble area = 0, longest = 0;
+  for (guint i = 0; i < result->detections->len; i++) {
+    const GstStructure *region = result->detections->pdata[i];
+    area += GST_CL_NUMBER_OF(region, "area");
+    longest =
+        fmax(longest, fmax(GST_CL_NUMBER_OF(region, "width"), GST_CL_NUMBER_OF(region, "height")));
+  }
+  if (result->count > result->detections->len)
+    area = GST_CL_NUMBER_OF(result->fields, "flagged-pixels");
+  if (area > 0 && (10 * area >= (gdouble)pixels || 2 * longest >= MAX(inspected.w, inspected.h)))
+    gst_cl_result_mark_extensive(result);
+}
+
 G_GNUC_PRINTF(1, 0) static gchar *format_text(const gchar *format, va_list args) {
   g_autofree gchar *text = g_strdup_vprintf(format, args);
   return g_utf8_make_valid(text, -1);
@@ -111,12 +125,12 @@ static gboolean has_broken(const GstStructure *structure, const gchar *rule) {
   return FALSE;
 }
 
-static gboolean a_detection_has_broken(const GstStructure *result, const gchar *rule) {
+const GstStructure *gst_cl_result_find_culprit(const GstStructure *result, const gchar *rule) {
   const GstStructure *detection;
   for (guint i = 0; (detection = gst_cl_result_get_detection(result, i)); i++)
     if (has_broken(detection, rule))
-      return TRUE;
-  return FALSE;
+      return detection;
+  return NULL;
 }
 
 void gst_cl_result_inherit_broken(GstClResult *part, const GstStructure *result,
@@ -125,7 +139,7 @@ void gst_cl_result_inherit_broken(GstClResult *part, const GstStructure *result,
   const GValue *own = detection ? GST_CL_VALUE_OF(detection, "broken") : NULL;
   for (guint i = 0; i < gst_cl_array_length(of_result); i++) {
     const gchar *rule = g_value_get_string(gst_value_array_get_value(of_result, i));
-    if (!a_detection_has_broken(result, rule))
+    if (!gst_cl_result_find_culprit(result, rule))
       gst_cl_result_break(part, "%s", rule);
   }
   for (guint i = 0; i < gst_cl_array_length(own); i++)

@@ -35,7 +35,15 @@ GstStructure *gst_cl_result_add_detection(GstClResult *result, const gchar *labe
 /* Fails the frame by a rule of the element's own, with a phrase such as "no edge". */
 #define gst_cl_result_break(result, ...) gst_cl_mark_broken((result)->fields, __VA_ARGS__)
 
-/* The same two, for a result that is attached already. */
+/* Says that its faults are more than specks, so that no report's "allowed" forgives them. */
+#define gst_cl_result_mark_extensive(result)                                                       \
+  gst_structure_set((result)->fields, "extensive", G_TYPE_BOOLEAN, TRUE, NULL)
+
+/* Does that for regions that cover a tenth of the inspected `pixels`, or for one that reaches half
+ * way across the inspected rectangle. */
+void gst_cl_result_weigh_regions(GstClResult *result, GstVideoRectangle inspected, gsize pixels);
+
+/* Blind and broken, for a result that is attached already. */
 void gst_cl_mark_blind(GstStructure *result, const gchar *format, ...) G_GNUC_PRINTF(2, 3);
 void gst_cl_mark_broken(GstStructure *result, const gchar *format, ...) G_GNUC_PRINTF(2, 3);
 
@@ -50,6 +58,9 @@ void gst_cl_mark_unusable(GstStructure *result, const gchar *format, ...) G_GNUC
  * that `result` broke as a whole, but not those of the other detections. */
 void gst_cl_result_inherit_broken(GstClResult *part, const GstStructure *result,
                                   const GstStructure *detection);
+
+/* The first listed detection that has broken `rule`, a text from the result's "broken", or NULL. */
+const GstStructure *gst_cl_result_find_culprit(const GstStructure *result, const gchar *rule);
 
 /* Whether it is neither blind nor learning. */
 gboolean gst_cl_result_is_ok(const GstStructure *result);

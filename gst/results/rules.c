@@ -178,6 +178,16 @@ gboolean gst_cl_rules_hold_throughout(const GstClRules *rules, const gchar *fiel
   return gst_cl_rules_name(rules, field);
 }
 
+gdouble gst_cl_rules_get_ceiling(const GstClRules *rules, const gchar *field) {
+  gdouble ceiling = NAN;
+  for (guint i = 0; i < rules->list->len; i++) {
+    const Rule *rule = &g_array_index(rules->list, Rule, i);
+    if (g_str_equal(rule->field, field) && rule->low <= 0 && isfinite(rule->high))
+      ceiling = fmax(ceiling, rule->high);
+  }
+  return ceiling;
+}
+
 GstClRuleEffects gst_cl_rules_get_effects(const GstClRules *rules) {
   GstClRuleEffects effects = {.wanted = rules->wanted};
   for (guint i = 0; i < rules->list->len; i++) {

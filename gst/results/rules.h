@@ -23,6 +23,10 @@ gboolean gst_cl_rules_name(const GstClRules *rules, const gchar *field);
 gboolean gst_cl_rules_hold_throughout(const GstClRules *rules, const gchar *field, gdouble least,
                                       gdouble most);
 
+/* The highest finite upper limit of the rules about `field` that have no lower one above 0, or NaN.
+ */
+gdouble gst_cl_rules_get_ceiling(const GstClRules *rules, const gchar *field);
+
 typedef struct {
   gboolean can_break; /* some result could break a rule */
   gboolean wanted;    /* detections are no faults */

@@ -2,6 +2,7 @@
 #include "results/verdict.h"
 
 #include "results/fields.h"
+#include "results/reasons.h"
 #include "results/result.h"
 
 typedef struct {
@@ -53,28 +54,6 @@ static gint count_faults(const GstStructure *result) {
   return count > 0 && gst_cl_result_lists_faults(result) ? (gint)count : 0;
 }
 
-G_GNUC_PRINTF(3, 4)
-static void add_reason(GPtrArray *reasons, const GstStructure *result, const gchar *format, ...) {
-  const gchar *element = gst_structure_get_string(result, "element");
-  GString *reason = g_string_new(element);
-  va_list args;
-  va_start(args, format);
-  g_string_append_vprintf(g_string_append(reason, element ? ": " : ""), format, args);
-  va_end(args);
-  g_ptr_array_add(reasons, g_string_free(reason, FALSE));
-}
-
-static void explain(const GstStructure *result, gint faults, GPtrArray *reasons) {
-  const GValue *broken = GST_CL_VALUE_OF(result, "broken");
-  const gchar *why = gst_structure_get_string(result, "why");
-  if (faults > 0)
-    add_reason(reasons, result, "%d detection%s", faults, faults == 1 ? "" : "s");
-  for (guint i = 0; i < gst_cl_array_length(broken); i++)
-    add_reason(reasons, result, "%s", g_value_get_string(gst_value_array_get_value(broken, i)));
-  if (!gst_cl_result_is_ok(result))
-    add_reason(reasons, result, "%s", why ? why : "still learning");
-}
-
 /* Results behind a placeholder's are about a picture that no camera took. */
 static guint count_meaningful(const GValue *results) {
   for (guint i = 0; i < gst_cl_array_length(results); i++)
@@ -99,11 +78,12 @@ static GstClVerdict judge(GstBuffer *buffer, GPtrArray *reasons) {
   gboolean seen = n_results > 0 && !terms.doubt;
   for (guint i = 0; i < n_results; i++) {
     const GstStructure *result = gst_cl_array_item(results, i);
-    const gint faults = i < excused ? 0 : count_faults(result);
+    const gint faults =
+        i < excused && !GST_CL_VALUE_OF(result, "extensive") ? 0 : count_faults(result);
     failed |= faults > 0 || GST_CL_VALUE_OF(result, "broken");
     seen &= gst_cl_result_is_ok(result);
     if (reasons)
-      explain(result, faults, reasons);
+      gst_cl_explain(result, faults, reasons);
   }
   if (reasons && n_results == 0)
     g_ptr_array_add(reasons, g_strdup("no element has inspected the frame"));

@@ -96,6 +96,50 @@ kernel void row_totals(INPUT(in), global uint *totals, GstClWindow layout,
   (VLOAD(0, (column) + (size_t)clamp(y, 0, (height)-1) * (layout).pitch + (radius)) -              \
    VLOAD(0, (column) + (size_t)clamp(y, 0, (height)-1) * (layout).pitch - (radius)-1))
 
+/* In 256ths of a level. `column` points at the box's centre column in row 0. */
+INLINE uint fine_mean(global const uint *column, GstClWindow layout, int height, int y,
+                      int radius) {
+  uint sum = 0;
+  for (int v = y - radius; v <= y + radius; v++) {
+    global const uint *row = column + (size_t)clamp(v, 0, height - 1) * layout.pitch;
+    sum += row[radius] - row[-radius - 1];
+  }
+  return 256 * (ulong)sum / ((2 * radius + 1) * (2 * radius + 1));
+}
+
+#define POINTS (GST_CL_TEXTURE_GRID * GST_CL_TEXTURE_GRID)
+#define NOT_INSPECTED UINT_MAX
+
+/* One work-group finds what "texture" takes off the map, from the median deviation at the grid's
+ * inspected points. A defect, however strong, hardly moves that. */
+kernel void measure_texture(global const uint *totals, GstClWindow layout, int width, int height,
+                            int4 roi, global const uint *area, global int *forgiven) {
+  local uint deviations[POINTS];
+  for (int i = get_local_id(0); i < POINTS; i += get_local_size(0)) {
+    const int x = roi.x + roi.z * (2 * (i % GST_CL_TEXTURE_GRID) + 1) / (2 * GST_CL_TEXTURE_GRID);
+    const int y = roi.y + roi.w * (2 * (i / GST_CL_TEXTURE_GRID) + 1) / (2 * GST_CL_TEXTURE_GRID);
+    global const uint *column = totals + layout.margin + x;
+    const uint mean = fine_mean(column, layout, height, y, layout.radius);
+    const uint off = abs_diff(fine_mean(column, layout, height, y, layout.smooth), mean);
+    const bool inspected = area[y * ((width + 31) / 32) + x / 32] >> x % 32 & 1;
+    deviations[i] = !inspected        ? NOT_INSPECTED
+                    : layout.relative ? 25600 * (ulong)off / max(mean, 256u)
+                                      : off;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  for (int i = get_local_id(0); i < POINTS; i += get_local_size(0)) {
+    const uint own = deviations[i];
+    int rank = 0, count = 0;
+    for (int j = 0; j < POINTS; j++) {
+      rank += (deviations[j] < own) | ((deviations[j] == own) & (j < i));
+      count += deviations[j] != NOT_INSPECTED;
+    }
+    if (rank == count / 2)
+      *forgiven = count ? own * (ulong)layout.texture / 25600 : 0;
+  }
+}
+
 /* floor(hundredths / 100 x the standard deviation of n values), or more than WHITE. A float
  * estimate decides, unless it is very near a whole number. Then squares are compared; they wrap
  * around, but their difference is small and so comes out right. */
@@ -125,7 +169,8 @@ INLINE span allowance(span sum, square_span squares, int n, int hundredths) {
 /* An item does a strip of SPAN x layout.strip pixels. Its windows first have to fill, so the host
  * makes strips longer for a greater radius. */
 INLINE void slide(const bool with_sigma, INPUT(in), STAGE_PARAMETERS(stage),
-                  global const uint *totals, GstClWindow layout) {
+                  global const uint *totals, GstClWindow layout, global const int *texture) {
+  const int forgiven = layout.texture ? *texture : 0;
   const int2 at = (int2)(get_global_id(0) * SPAN, get_global_id(1) * layout.strip);
   if (outside(at, in_size))
     return;
@@ -169,6 +214,7 @@ INLINE void slide(const bool with_sigma, INPUT(in), STAGE_PARAMETERS(stage),
       const span mean = max(divide_by(sum + n / 2, n), (span)1);
       map = divide(min(100 * map, 255 * mean), mean, 1 / CONVERT(float)(mean));
     }
+    map = max(map - forgiven, (span)0);
     emit(STAGE(stage), at.x, y, pixels, excess < 0 ? -map : map);
   }
 }
@@ -176,8 +222,8 @@ INLINE void slide(const bool with_sigma, INPUT(in), STAGE_PARAMETERS(stage),
 /* Apart, because the 64-bit arithmetic of sigma takes many registers even where it is not run. */
 #define DEFINE_SLIDE(name, with_sigma)                                                             \
   kernel void name(INPUT(in), STAGE_PARAMETERS(stage), global const uint *totals,                  \
-                   GstClWindow layout) {                                                           \
-    slide(with_sigma, FRAME(in), STAGE(stage), totals, layout);                                    \
+                   GstClWindow layout, global const int *texture) {                                \
+    slide(with_sigma, FRAME(in), STAGE(stage), totals, layout, texture);                           \
   }
 DEFINE_SLIDE(any_neighbours, false)
 DEFINE_SLIDE(any_neighbours_with_sigma, true)

@@ -63,10 +63,14 @@ enum {
   REGION_SHAPE_WORDS = REGION_SUM_YY + 2
 };
 
+/* clanomaly measures a frame's texture on a square grid of points. */
+#define GST_CL_TEXTURE_GRID 16
+
 /* clanomaly's window, and its rows of running totals. */
 typedef struct {
   cl_int radius, smooth, relative;
   cl_int hundredths; /* of sigma. Unless it is 0, totals of squares follow those of pixels */
+  cl_int texture;    /* in hundredths too */
   cl_int pitch;      /* entries in a row, a multiple of SPAN */
   cl_int margin;     /* the entry of x = 0 */
   cl_int strip;      /* rows that an item does */

@@ -86,6 +86,28 @@ def test_surface_defects_are_found_in_bright_and_dim_parts(recipes):
     assert sorted(boxes(line)) == pits
 
 
+@pytest.mark.parametrize("level, noise", [(60, 4), (170, 2)])
+def test_the_surface_job_fails_bright_wide_and_faint_faults(recipes, level, noise):
+    faults = [(np.s_[:], 1), (np.s_[:, :130], 0.2), (np.s_[:90, :90], 0), (np.s_[:, 100:200], 0.6),
+              (np.s_[:, 100:200], 1.5), (np.s_[90:110, 90:110], 1.5), (np.s_[90:98, 90:98], 0.7),
+              (np.s_[:12, :12], 0.3), (np.s_[:], 0.05)]
+    frames = np.ones((len(faults), 240, 1)) * np.linspace(0.85, 1.1, 320) * level
+    for frame, (where, factor) in zip(frames, faults):
+        frame[where] *= factor
+    frames = np.random.default_rng(1).normal(frames, noise).clip(0, 255).round().astype(np.uint8)
+    run([recipes / "surface-defects", "--source", raw_source(frames), "--output", "out"])
+    assert [line["verdict"] for line in read_report("out/results.jsonl")] == ["pass"] + ["fail"] * 8
+
+
+def test_surface_settings_reach_the_pits_and_their_area_every_element(recipes):
+    frames = np.random.default_rng(1).normal(150, 2, (2, 120, 320)).astype(np.uint8)
+    frames[:, :, 200:] = 0
+    frames[1, 50:52, 50:52] = 110
+    run(["env", "SETTINGS=roi=0,0,130,120 min-score=20", recipes / "surface-defects",
+         "--source", raw_source(frames), "--output", "out"])
+    assert [boxes(line) for line in read_report("out/results.jsonl")] == [[], [(50, 50, 2, 2)]]
+
+
 @pytest.mark.parametrize("judged", [False, True])
 def test_the_belt_counts_parts_and_judges_them(recipes, judged):
     part = recipes / "jobs/belt/part.png"
@@ -124,6 +146,12 @@ def test_each_camera_has_its_own_lines(recipes, monkeypatch):
     for name, (_, indices) in cameras.items():
         own = [boxes(line) for line in lines if line["source"] == name]
         assert own == [[spot_box(index)] for index in indices]
+
+
+def test_a_dark_camera_among_several_does_not_pass(recipes, monkeypatch):
+    monkeypatch.setenv("DETECTOR", "clthreshold high=150")
+    run([recipes / "several-cameras", "dark", "auto", raw_source(np.zeros((1, 48, 64), np.uint8))])
+    assert [line["verdict"] for line in read_report()] == ["unknown"]
 
 
 def test_each_camera_has_its_own_device(recipes, monkeypatch):

@@ -97,8 +97,10 @@ typedef struct {
 } Detector;
 
 static void vary_range(GRand *random, Rig *rig, const Picture *good, Rules *rules) {
-  rig_set(rig, "low=%d high=%d", sometimes(random, 0, 0, GROUND),
-          sometimes(random, 200, GROUND, beyond_white(good)));
+  /* A high limit above white is blind even where the low one could fail a frame. */
+  const gint low = sometimes(random, 0, 0, GROUND);
+  rig_set(rig, "bit-depth=16 low=%d high=%d", low,
+          sometimes(random, 200, GROUND, low ? picture_white(good) : beyond_white(good)));
 }
 
 static void vary_nothing(GRand *random, Rig *rig, const Picture *good, Rules *rules) {
@@ -107,6 +109,7 @@ static void vary_nothing(GRand *random, Rig *rig, const Picture *good, Rules *ru
 /* How high a whole region of clanomaly's map can lie has no closed form, so the element knows only
  * how high a pixel can. Between what a chequerboard and a lone pixel reach, ask for lone pixels. */
 static void vary_for_neighbours(GRand *random, Rig *rig, const Picture *good, Rules *rules) {
+  rig_set(rig, "bit-depth=16");
   rules->max_area = 0;
   rules->min_width = rules->polarity == BOTH ? rules->min_width : 1;
   if (MAX(rules->threshold + 1, rules->min_score) > picture_white(good) / 2 ||
@@ -175,9 +178,11 @@ GST_START_TEST(settings_that_nothing_could_fail_are_named) {
       {"clanomaly radius=5 polarity=dark relative=true threshold=100", "cannot get above 100"},
       {"clthreshold", "every level of a frame of 8 bits"},
       {"clthreshold high=3000", "every level of a frame of 8 bits"},
+      {"clthreshold low=50 high=3000", "No frame could break high"},
       {"clthreshold low=50 polarity=bright", "every level"},
       {"clthreshold high=250 threshold=5", "cannot get above 5"},
-      {"clthreshold channel=distance color=#807f80 high=128", "every level"},
+      {"videoconvert ! video/x-raw,format=RGBx ! clthreshold color=#807f80 high=128",
+       "every level"},
   };
   g_autoptr(Picture) black = picture_new(40, 30, 8, 0);
   g_autoptr(Picture) grey = picture_new(40, 30, 8, GROUND);
@@ -199,26 +204,6 @@ GST_START_TEST(a_rule_on_flagged_pixels_needs_no_region) {
   g_autoptr(Rig) rig = rig_new("clthreshold high=200 min-area=1000 expect=flagged-pixels=..9");
   g_autoptr(GstBuffer) buffer = rig_process(rig, white);
   fail_unless(is_ok(buffer) && gst_structure_has_field(result_of(buffer, 0), "broken"));
-}
-GST_END_TEST;
-
-GST_START_TEST(a_detector_behind_anothers_paint_warns_once) {
-  static const struct {
-    const gchar *first;
-    guint warnings;
-  } cases[] = {{"clthreshold high=250 roi=0,0,8,8", 1},
-               {"clanomaly ! videoconvert", 1},
-               {"clabsdiff ! clsobel", 1},
-               {"clthreshold high=250 roi=0,0,8,8 output=input", 0},
-               {"clanomaly output=map detect=false", 0},
-               {"clsobel", 0}};
-  g_autoptr(Picture) white = picture_new(16, 8, 8, 255);
-  for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
-    g_autoptr(Rig) rig = rig_new("%s ! clthreshold high=100 roi=8,0,8,8", cases[i].first);
-    for (gint frame = 0; frame < 3; frame++)
-      gst_buffer_unref(rig_process(rig, white));
-    fail_unless_equals_int(take_warnings(rig->bus, "output=input"), cases[i].warnings);
-  }
 }
 GST_END_TEST;
 
@@ -261,5 +246,4 @@ SUITE("blind", TEST(a_frame_that_is_marked_as_corrupt_is_neither_passed_nor_lear
       TEST(whenever_a_frame_passes_another_would_have_failed),
       TEST(settings_that_nothing_could_fail_are_named),
       TEST(a_rule_on_flagged_pixels_needs_no_region),
-      TEST(a_detector_behind_anothers_paint_warns_once),
       TEST(a_filter_with_a_wrong_setting_lets_nothing_pass_behind_it))

@@ -112,7 +112,7 @@ GST_START_TEST(no_frame_sees_half_of_one_call) {
   assert_level(rig, 50, "pass");
   GThread *thread = g_thread_new("swap", swap_limits, rig->element);
   for (gint i = 0; i < 300; i++)
-    assert_level(rig, 125, "fail | it: 1 detection");
+    assert_level(rig, 125, "fail | it: region of *");
   g_atomic_int_set(&stop_swapping, TRUE);
   g_thread_join(thread);
 
@@ -169,17 +169,6 @@ GST_START_TEST(a_line_that_awaits_its_first_frame_survives_a_wrong_setting) {
 }
 GST_END_TEST
 
-GST_START_TEST(a_zone_of_any_kind_warns_of_anothers_paint) {
-  const gchar *zones[] = {"clminmax high=100", "clmeasure line=2,12,29,12"};
-  for (gsize i = 0; i < G_N_ELEMENTS(zones); i++) {
-    g_autoptr(Rig) rig = rig_new("clthreshold high=250 roi=0,0,8,8 ! %s", zones[i]);
-    assert_level(rig, 200, "*");
-    assert_level(rig, 200, "*");
-    fail_unless_equals_int(take_warnings(rig->bus, "output=input"), 1);
-  }
-}
-GST_END_TEST
-
 GST_START_TEST(a_filter_that_compared_nothing_lets_nothing_pass_behind_it) {
   g_autoptr(Rig) rig =
       rig_new("clabsdiff name=it learn-frames=2 output=mask detect=false ! clthreshold high=20");
@@ -187,7 +176,7 @@ GST_START_TEST(a_filter_that_compared_nothing_lets_nothing_pass_behind_it) {
   assert_level(rig, 50, "unknown | it: still learning");
   assert_level(rig, 50, "pass");
   for (gint spell = 0; spell < 2; spell++) {
-    assert_level(rig, 200, "fail | clthreshold*: 1 detection");
+    assert_level(rig, 200, "fail | clthreshold*: region of *");
     rig_set(rig, "mask=%s", save("empty.png", flat(0)));
     assert_level(rig, 200, "unknown | it: The mask leaves no pixel*");
     fail_unless_equals_int(take_warnings(rig->bus, "no pixel"), 1);
@@ -211,27 +200,16 @@ GST_START_TEST(a_reference_that_could_not_be_saved_is_known_before_it_is_learned
 }
 GST_END_TEST
 
-GST_START_TEST(a_color_without_its_channel_is_not_ignored_in_silence) {
-  g_autoptr(Rig) rig = rig_new("clthreshold color=#c02020 high=60");
-  assert_level(rig, 50, "pass");
-  rig_set(rig, "roi=0,0,8,8");
-  assert_level(rig, 50, "pass");
-  fail_unless_equals_int(take_warnings(rig->bus, "channel=distance"), 1);
-}
-GST_END_TEST
-
 /* No colour is farther than 155 from this one. */
 GST_START_TEST(a_limit_beyond_the_greatest_distance_is_blind) {
   const gchar *cases[][2] = {
       {"clminmax", "high="}, {"clminmax", "expect=max=.."}, {"clanomaly", "threshold="}};
   g_autoptr(Picture) speck = flat(100);
   picture_fill(speck, 9, 9, 1, 1, 255);
-  for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
-    g_autoptr(Rig) rig =
-        rig_new("%s channel=distance color=#646464 %s155", cases[i][0], cases[i][1]);
-    assert_judged(rig, speck, "unknown*");
-    rig_set(rig, "%s140", cases[i][1]);
-    assert_judged(rig, speck, "fail*");
+  for (gsize i = 0; i < 2 * G_N_ELEMENTS(cases); i++) {
+    g_autoptr(Rig) rig = rig_new("videoconvert ! video/x-raw,format=RGBx ! %s color=#646464 %s%d",
+                                 cases[i / 2][0], cases[i / 2][1], i % 2 ? 140 : 155);
+    assert_judged(rig, speck, i % 2 ? "fail*" : "unknown*");
   }
 }
 GST_END_TEST
@@ -320,10 +298,8 @@ SUITE("settings", TEST(values_are_typed_or_text), TEST(one_wrong_setting_refuses
       TEST(a_setting_that_goes_wrong_blinds_until_it_is_mended),
       TEST(new_caps_do_not_make_a_wrong_setting_fatal),
       TEST(a_line_that_awaits_its_first_frame_survives_a_wrong_setting),
-      TEST(a_zone_of_any_kind_warns_of_anothers_paint),
       TEST(a_filter_that_compared_nothing_lets_nothing_pass_behind_it),
       TEST(a_reference_that_could_not_be_saved_is_known_before_it_is_learned),
-      TEST(a_color_without_its_channel_is_not_ignored_in_silence),
       TEST(a_limit_beyond_the_greatest_distance_is_blind),
       TEST(an_event_that_meets_a_stop_is_no_error),
       TEST(a_running_element_refuses_a_preset_that_cannot_work),

@@ -76,7 +76,7 @@ GST_START_TEST(a_line_holds_the_frame_and_its_results) {
       "{'source':'left','frame':0,'pts':0,'time':'T','width':16,'height':8,'verdict':'pass',"
       "'alarm':false,'results':[{'status':'ok','width':16,'height':8,'count':0,'detections':[]}]}\n"
       "{'source':'left','frame':1,'pts':1000000000,'time':'T','width':16,'height':8,"
-      "'verdict':'fail','alarm':true,'reasons':['1 detection'],"
+      "'verdict':'fail','alarm':true,'reasons':['spot of 3x4 pixels, at 2,4'],"
       "'results':[{'status':'ok','width':16,'height':8,'count':1,"
       "'detections':[{'label':'spot','x':1,'y':2,'width':3,'height':4,'score':7}]}]}\n");
 }

@@ -3,6 +3,8 @@
 
 #define FIND "clthreshold name=it high=200 output=input"
 
+#define TWO_SPOTS "region of 6x5 pixels, at 43,32, and 1 more"
+
 /* Two bright spots on 100: one of 6 by 5 pixels and one of 3 by 2. */
 static Picture *two_spots(void) {
   Picture *picture = picture_new(64, 48, 8, 100);
@@ -13,23 +15,24 @@ static Picture *two_spots(void) {
 
 GST_START_TEST(rules_decide_the_verdict) {
   const gchar *cases[][2] = {
-      {"", "fail | it: 2 detections"},
+      {"", "fail | it: " TWO_SPOTS},
       {"count=2", "pass"},
       {"count=0..", "pass"},
       {"count=3", "fail | it: count is 2, expected 3"},
       {"count=..1", "fail | it: count is 2, expected ..1"},
       {"count=2,area=6..30", "pass"},
-      {" count=2 ,\tarea=7..30\r\n", "fail | it: area is 6, expected 7..30"},
-      {"count=2 area=7..29", "fail | it: area is 30, expected 7..29"},
-      {"count = 2 area=7 .. 30", "fail | it: area is 6, expected 7..30"},
+      {" count=2 ,\tarea=7..30\r\n", "fail | it: area is 6, expected 7..30, at 11,5"},
+      {"count=2 area=7..29", "fail | it: area is 30, expected 7..29, at 43,32"},
+      {"count = 2 area=7 .. 30", "fail | it: area is 6, expected 7..30, at 11,5"},
       {"count=2\u00a0area=6.. cx= ..42.500 # as drawn", "pass"},
       {"\u201ccount=2 cx=\u22121.. 50\u201d", "pass"},
-      {"area=6..30", "fail | it: 2 detections"},
+      {"area=6..30", "fail | it: " TWO_SPOTS},
       {"count=2 flagged_pixels=36 flagged-pixels=036", "pass"},
       {"count=2 cx=-1.5..42.5", "pass"},
-      {"count=1 cx=..42.4", "fail | it: count is 2, expected 1 | it: cx is 42.5, expected ..42.4"},
+      {"count=1 cx=..42.4",
+       "fail | it: count is 2, expected 1 | it: cx is 42.5, expected ..42.4, at 43,32"},
       {"count=2 width=64 detection.width=3..6", "pass"},
-      {"count=2 detection.height=3..", "fail | it: height is 2, expected 3.."},
+      {"count=2 detection.height=3..", "fail | it: height is 2, expected 3.., at 11,5"},
   };
   g_autoptr(Picture) picture = two_spots();
   g_autoptr(Rig) rig = rig_new(FIND);
@@ -62,9 +65,9 @@ GST_START_TEST(a_value_is_not_rounded_into_its_limits) {
   g_autoptr(Picture) picture = picture_new(64, 48, 8, 100);
   PIXEL(picture, 10, 0) = PIXEL(picture, 11, 0) = PIXEL(picture, 10, 1) = 250;
   g_autoptr(Rig) rig = rig_new(FIND " expect=count=1,cx=..10.3333");
-  assert_judged(rig, picture, "fail | it: cx is 10.33333*, expected ..10.3333");
+  assert_judged(rig, picture, "fail | it: cx is 10.33333*, expected ..10.3333, at 10,0");
   rig_set(rig, "expect=count=1,cx=..10");
-  assert_judged(rig, picture, "fail | it: cx is 10.3333, expected ..10");
+  assert_judged(rig, picture, "fail | it: cx is 10.3333, expected ..10, at 10,0");
 }
 GST_END_TEST
 
@@ -75,7 +78,7 @@ GST_START_TEST(unlisted_detections_are_counted_but_cannot_keep_a_rule) {
   rig_set(rig, "expect=count=2,area=20..");
   assert_judged(rig, picture, "unknown | it: area * max-detections.");
   rig_set(rig, "expect=count=2,area=..20");
-  assert_judged(rig, picture, "fail | it: area is 30, expected ..20");
+  assert_judged(rig, picture, "fail | it: area is 30, expected ..20, at 43,32");
 }
 GST_END_TEST
 
@@ -142,20 +145,102 @@ GST_START_TEST(an_application_gets_the_verdict_of_the_report) {
   const gchar *cases[][2] = {
       {"identity", "unknown | no element *"},
       {FIND REPORT("allowed=2"), "pass"},
-      {FIND REPORT("allowed=1"), "fail | it: 2 detections"},
+      {FIND REPORT("allowed=1"), "fail | it: " TWO_SPOTS},
       {FIND REPORT("allowed=2") " ! videoconvert ! video/x-raw,format=RGB ! identity", "pass"},
-      {FIND REPORT("allowed=2") REPORT(""), "fail | it: 2 detections"},
-      {FIND REPORT("allowed=9") " ! clthreshold name=late high=240", "fail | late: 1 detection"},
-      {FIND " expect=area=7.." REPORT("allowed=2"), "fail | it: area is 6, expected 7.."},
+      {FIND REPORT("allowed=2") REPORT(""), "fail | it: " TWO_SPOTS},
+      {FIND REPORT("allowed=9") " ! clthreshold name=late high=240",
+       "fail | late: region of 6x5 pixels, at 43,32"},
+      {FIND " expect=area=7.." REPORT("allowed=2"), "fail | it: area is 6, expected 7.., at 11,5"},
       {FIND " expect=count=2 ! clthreshold high=240" REPORT("allowed=1"), "pass"},
       {FIND " expect=count=2 ! clabsdiff name=late", "unknown | late: still learning"},
-      {FIND " ! clabsdiff name=late", "fail | it: 2 detections | late: still learning"},
+      {FIND " ! clabsdiff name=late", "fail | it: " TWO_SPOTS " | late: still learning"},
   };
   g_autoptr(Picture) picture = two_spots();
   for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
     g_autoptr(Rig) rig = rig_new("%s", cases[i][0]);
     assert_judged(rig, picture, cases[i][1]);
   }
+}
+GST_END_TEST
+
+GST_START_TEST(an_allowance_forgives_specks_alone) {
+  const struct {
+    const gchar *elements;
+    GstVideoRectangle dark;
+    const gchar *judged;
+  } cases[] = {
+      {"clthreshold low=20", {9, 9, 4, 4}, "pass"},
+      {"clthreshold low=20 label=stain",
+       {0, 0, 64, 48},
+       "fail | *: stain of 64x48 pixels, at 32,24"},
+      {"clthreshold low=20", {9, 9, 20, 20}, "fail | *"},
+      {"clthreshold low=20", {9, 9, 41, 1}, "fail | *: region of 41x1 pixels, at 29,9"},
+      {"clthreshold low=20 roi=9,9,4,4", {9, 9, 4, 4}, "fail | *"},
+      {"clthreshold low=20 max-detections=0", {0, 0, 64, 48}, "fail | *: 1 unlisted fault"},
+      {"clanomaly", {0, 0, 30, 48}, "fail | *"},
+      {"clminmax low=20", {0, 0, 64, 48}, "fail | *: level 3 is under the limit of 20, at 0,0"},
+      {"clminmax high=90", {0, 0, 5, 1}, "fail | *: level 100 is over the limit of 90, at 5,0"},
+  };
+  for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+    const GstVideoRectangle dark = cases[i].dark;
+    g_autoptr(Picture) picture = picture_new(64, 48, 8, 100);
+    g_autoptr(Rig) rig = rig_new("%s output=input" REPORT("allowed=5"), cases[i].elements);
+    picture_fill(picture, dark.x, dark.y, dark.w, dark.h, 3);
+    assert_judged(rig, picture, cases[i].judged);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST(a_limit_above_the_depth_of_the_data_is_blind) {
+  const struct {
+    const gchar *element;
+    gint level;
+    const gchar *judged;
+  } cases[] = {
+      {"clthreshold high=15000", 3000, "unknown | * 12 bits so far* 4095.*"},
+      {"clthreshold high=15000 low=100", 3000, "unknown | * 12 bits*"},
+      {"clthreshold high=4000 threshold=95", 3000, "unknown | * 12 bits*"},
+      {"clthreshold high=2000", 700, "unknown | * 10 bits*"},
+      {"clthreshold high=20000", 9000, "unknown | * 14 bits*"},
+      {"clthreshold high=15000 bit-depth=12", 3000, "unknown | * 12 bits, *"},
+      {"clthreshold high=15000 bit-depth=16", 3000, "pass"},
+      {"clthreshold high=15000", 9000, "pass"},
+      {"clthreshold high=4094", 3000, "pass"},
+      {"clthreshold low=100", 3000, "pass"},
+      {"clanomaly output=map detect=false ! clthreshold high=15000", 9000, "pass"},
+      {"clanomaly threshold=5000", 3000, "unknown | * 12 bits*"},
+      {"clminmax high=15000", 3000, "unknown | * 12 bits*"},
+      {"clminmax expect=mean=20..,max=..15000", 3000, "unknown | * rule on max*"},
+      {"clminmax expect=mean=20..15000", 3000, "pass"},
+  };
+  for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+    g_autoptr(Picture) picture = picture_new(64, 48, 16, cases[i].level);
+    g_autoptr(Rig) rig = rig_new("%s", cases[i].element);
+    assert_judged(rig, picture, cases[i].judged);
+  }
+
+  g_autoptr(Picture) picture = picture_new(64, 48, 16, 3000);
+  g_autoptr(Rig) rig = rig_new("clminmax name=it expect=max=..15000");
+  PIXEL(picture, 63, 47) = 15001;
+  assert_judged(rig, picture, "fail | it: max is 15001, expected ..15000");
+  PIXEL(picture, 63, 47) = 3000;
+  assert_judged(rig, picture, "pass");
+}
+GST_END_TEST
+
+GST_START_TEST(a_number_out_of_range_is_never_dropped) {
+  g_autoptr(GstElement) pipeline =
+      pipeline_new("videotestsrc num-buffers=1 ! clanomaly sigma=900 ! fakesink");
+  g_autoptr(GstBus) bus = pipeline_run_to_error(pipeline);
+  assert_error(bus, "\"sigma\" is \"900\"", "from 0 to 100", NULL);
+
+  g_autoptr(Picture) picture = picture_new(64, 48, 8, 100);
+  g_autoptr(Rig) rig = rig_new(FIND);
+  assert_judged(rig, picture, "pass");
+  g_object_set(rig->element, "low", -1, NULL);
+  assert_judged(rig, picture, "unknown | it: \"low\" is \"-1\"* from 0 to 65535.");
+  g_object_set(rig->element, "low", 0, NULL);
+  assert_judged(rig, picture, "pass");
 }
 GST_END_TEST
 
@@ -177,5 +262,6 @@ SUITE("rules", TEST(rules_decide_the_verdict), TEST(an_empty_frame_fails_where_s
       TEST(the_detection_that_broke_a_rule_says_so_in_every_carrier),
       TEST(a_wrong_rule_is_an_error_at_the_start),
       TEST(a_rule_that_goes_wrong_blinds_with_one_warning),
-      TEST(an_application_gets_the_verdict_of_the_report),
-      TEST(an_allowance_stays_on_its_own_branch))
+      TEST(an_application_gets_the_verdict_of_the_report), TEST(an_allowance_forgives_specks_alone),
+      TEST(a_limit_above_the_depth_of_the_data_is_blind),
+      TEST(a_number_out_of_range_is_never_dropped), TEST(an_allowance_stays_on_its_own_branch))

@@ -4,7 +4,7 @@
 #include "expect-regions.h"
 
 typedef struct {
-  gint radius, smooth, hundredths, relative;
+  gint radius, smooth, hundredths, relative, texture;
 } Settings;
 
 static gint64 box_sum(const Picture *in, gint x, gint y, gint radius, gboolean squares) {
@@ -31,11 +31,35 @@ static gint deviation_at(const Picture *in, const Settings *s, gint x, gint y) {
   return (gint)(excess < 0 ? -map : map);
 }
 
+static gint compare_sizes(gconstpointer a, gconstpointer b) {
+  return (*(const gint64 *)a > *(const gint64 *)b) - (*(const gint64 *)a < *(const gint64 *)b);
+}
+
+/* For a frame that is inspected whole. */
+static gint forgiven_for_texture(const Picture *in, const Settings *s) {
+  gint64 deviations[256];
+  for (gint i = 0; i < 256; i++) {
+    const gint x = (gint)((i % 16 + 0.5) / 16 * in->width),
+               y = (gint)((i / 16 + 0.5) / 16 * in->height);
+    const gint64 mean =
+        256 * box_sum(in, x, y, s->radius, FALSE) / (gint64)pow(2 * s->radius + 1, 2);
+    const gint64 own =
+        256 * box_sum(in, x, y, s->smooth, FALSE) / (gint64)pow(2 * s->smooth + 1, 2);
+    deviations[i] = s->relative ? 25600 * ABS(own - mean) / MAX(mean, 256) : ABS(own - mean);
+  }
+  qsort(deviations, 256, sizeof *deviations, compare_sizes);
+  return (gint)(deviations[128] * s->texture / 256);
+}
+
 static void check(Rig *rig, const Picture *in, Settings s, const Rules *rules) {
   g_autoptr(Picture) deviation = picture_copy(in);
-  FOR_EACH_PIXEL (in, x, y)
-    PIXEL(deviation, x, y) = deviation_at(in, &s, x, y);
+  const gint forgiven = s.texture ? forgiven_for_texture(in, &s) : 0;
+  FOR_EACH_PIXEL (in, x, y) {
+    const gint whole = deviation_at(in, &s, x, y);
+    PIXEL(deviation, x, y) = whole - CLAMP(whole, -forgiven, forgiven);
+  }
   set_rules(rig, rules);
+  rig_set(rig, "bit-depth=16 texture=%d", s.texture);
   const gchar *what = rig_set(rig, "radius=%d smooth=%d sigma=%de-2 relative=%d", s.radius,
                               s.smooth, s.hundredths, s.relative);
   gst_buffer_unref(expect_regions(rig, in, deviation, rules, what));
@@ -59,6 +83,31 @@ GST_START_TEST(random_frames_and_settings) {
     rig->padding = g_rand_int_range(random, 0, 9);
     check(rig, in, s, &rules);
   }
+}
+GST_END_TEST;
+
+GST_START_TEST(the_texture_of_the_frame_is_forgiven) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(8);
+  g_autoptr(Rig) rig = rig_new("clanomaly");
+  for (gint i = 0; i < scaled(24, 2); i++) {
+    g_autoptr(Picture) in = picture_random(random, scaled(120, 30), scaled(70, 12));
+    check(rig, in, (Settings){1 + i % 7, i % 3, i % 5 ? 0 : 30, i % 2, 1 + i / 8},
+          &(Rules){PLAIN_RULES, .output = MAP});
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST(texture_is_measured_only_where_the_frame_is_inspected) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(9);
+  g_autoptr(Picture) in = picture_noise(random, 48, 12, 8, 0, 255);
+  g_autoptr(Picture) mask = picture_new(48, 12, 8, 0);
+  picture_fill(in, 32, 0, 16, 12, 100);
+  picture_fill(mask, 34, 0, 14, 12, 255);
+  picture_save(mask, scratch_path("plain.pgm"));
+  PIXEL(in, 40, 6) = 130;
+  g_autoptr(Rig) rig = rig_new("clanomaly texture=9 mask=%s", scratch_path("plain.pgm"));
+  g_autoptr(GstBuffer) buffer = rig_process(rig, in);
+  assert_number(detection_of(result_of(buffer, 0), 0), "score", 30);
 }
 GST_END_TEST;
 
@@ -94,5 +143,7 @@ GST_START_TEST(the_defaults_blacken_what_is_more_than_20_off) {
 }
 GST_END_TEST;
 
-SUITE("anomaly", TEST(random_frames_and_settings), TEST(the_greatest_radius_overflows_nothing),
+SUITE("anomaly", TEST(the_texture_of_the_frame_is_forgiven),
+      TEST(texture_is_measured_only_where_the_frame_is_inspected), TEST(random_frames_and_settings),
+      TEST(the_greatest_radius_overflows_nothing),
       TEST(the_defaults_blacken_what_is_more_than_20_off))

@@ -57,7 +57,7 @@ GST_START_TEST(a_filter_has_its_place_its_parameters_and_helpers) {
       "\r\n  return dot(parameters, (float4)(x, y, corner(frame), WHITE));\r\n} // \\");
   g_autoptr(Rig) rig =
       rig_new("clkernel source=%s output=map detect=false frames-in-flight=2", path);
-  g_object_set(rig->element, "parameters", "20, 3,0.25 , -2e-1", NULL);
+  g_object_set(rig->element, "parameters", "20,\u00a03,0.25 , \u22122e-1 # a ramp", NULL);
   g_autoptr(Picture) in = picture_new(19, 6, 8, 1);
   g_autoptr(Picture) expected = picture_copy(in);
   PIXEL(in, 18, 5) = 201;
@@ -121,6 +121,7 @@ GST_START_TEST(wrong_settings_are_refused_at_the_start) {
                              {example, "1,2,3,4,5", "four"},
                              {example, "1,,2", "four"},
                              {example, "1 2", "four"},
+                             {example, "1,5", "decimals with a point"},
                              {example, "1e99", "four"}};
   g_autoptr(Picture) in = picture_new(9, 3, 8, 80);
   for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
