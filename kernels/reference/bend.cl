@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Resamples a plane through the field that flex.cl found, with Catmull-Rom's cubic. A block of 8x4
  * pixels moves as one, so its weights are scalars and its rows are shared. */
-#include "common/pixels.h"
-#include "reference/params.h"
+#include "reference/sides.h"
 
 #define NODE GST_CL_FLEX_NODE
 
@@ -27,15 +26,16 @@ INLINE int4 weights_of(int part) {
 }
 
 /* An item does a patch of SPAN x ROWS pixels. Where the reference would be read beyond its border,
- * `lower` gets black and `upper` white: a band that holds anything. */
+ * `lower` and `upper` get the range of that side. */
 kernel void bend(INPUT(in), global const int2 *field, int nodes_across, int nodes_down,
-                 global const int2 *shifts, GstClBend how, OUTPUT(lower), OUTPUT(upper)) {
+                 global const int2 *shifts, global const GstClSideRange *sides, GstClBend how,
+                 OUTPUT(lower), OUTPUT(upper)) {
   const int2 at = patch_origin(), nodes = (int2)(nodes_across, nodes_down);
   if (outside(at, in_size))
     return;
   const int2 shift = how.shifted ? shifts[0] : (int2)0;
   for (int top = at.y; top < min(at.y + ROWS, in_size.y); top += 4) {
-    span sums[4] = {0}, inside[4] = {0};
+    span sums[4] = {0}, inside[4] = {0}, beside[4] = {0};
 #pragma unroll
     for (int left = 0; left < SPAN; left += 8) {
       const int2 middle = ((int2)(at.x + left, top) - shift) * 256 + (int2)(7, 3) * 128;
@@ -61,17 +61,24 @@ kernel void bend(INPUT(in), global const int2 *field, int nodes_across, int node
         const span sum =
             down.x * rows[i] + down.y * rows[i + 1] + down.z * rows[i + 2] + down.w * rows[i + 3];
         sums[i] = LANES >= left ? sum : sums[i];
-        inside[i] = LANES >= left ? columns & -(nearest.y + i >= 0 && nearest.y + i < in_size.y)
-                                  : inside[i];
+        const span row = -(nearest.y + i >= 0 && nearest.y + i < in_size.y);
+        inside[i] = LANES >= left ? columns & row : inside[i];
+        beside[i] = LANES >= left ? row : beside[i];
       }
     }
 #pragma unroll
     for (int i = 0; i < 4; i++) {
       const span levels = clamp((sums[i] + (1 << 11)) >> 12, (span)0, (span)WHITE);
+      Range band = {levels, levels};
+      if (!how.backwards && bits_of(~inside[i])) {
+        const Range beyond =
+            range_beyond(sides + how.plane * GST_CL_SIDES, in_size, at.x, top + i, beside[i]);
+        band = (Range){inside[i] ? levels : beyond.least, inside[i] ? levels : beyond.most};
+      }
       if (how.lower && top + i < in_size.y)
-        store(FRAME(lower), at.x, top + i, how.backwards ? levels : levels & inside[i]);
+        store(FRAME(lower), at.x, top + i, band.least);
       if (how.upper && top + i < in_size.y)
-        store(FRAME(upper), at.x, top + i, inside[i] ? levels : (span)WHITE);
+        store(FRAME(upper), at.x, top + i, band.most);
     }
   }
 }

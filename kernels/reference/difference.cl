@@ -54,8 +54,8 @@ kernel void difference(INPUTS(in), STAGE_PARAMETERS(stage), INPUTS(reference), G
 
 /* An item does a patch of SPAN x ROWS pixels, which has one light. */
 kernel void distance_from_band(INPUTS(in), STAGE_PARAMETERS(stage), INPUTS(low), INPUTS(high),
-                               global const int2 *shifts, global const GstClLight *lights,
-                               GstClRule rule) {
+                               global const int2 *shifts, global const GstClSideRange *sides,
+                               global const GstClLight *lights, GstClRule rule) {
   const int2 at = patch_origin();
   if (outside(at, in_size))
     return;
@@ -66,12 +66,18 @@ kernel void distance_from_band(INPUTS(in), STAGE_PARAMETERS(stage), INPUTS(low),
     FOR_EACH_PLANE(plane) {
       const Shifted least =
           load_shifted(FRAMES(low), plane, at.x, y, shifts, rule.tiles, tiles, -1);
-      span most = least.pixels;
+      Range band = {least.pixels, least.pixels};
       if (rule.banded)
-        most = load_shifted(FRAMES(high), plane, at.x, y, shifts, rule.tiles, tiles, -1).pixels;
+        band.most =
+            load_shifted(FRAMES(high), plane, at.x, y, shifts, rule.tiles, tiles, -1).pixels;
+      if (!UNSHIFTED && bits_of(~least.inside)) {
+        const Range beyond =
+            range_beyond(sides + plane * GST_CL_SIDES, in_size, at.x, y, least.beside);
+        band = (Range){least.inside ? band.least : beyond.least,
+                       least.inside ? band.most : beyond.most};
+      }
       pixels[plane] = load_plane(FRAMES(in), plane, at.x, y);
-      deviations[plane] =
-          outside_by(pixels[plane], lit_range(least.pixels, most, light)) & least.inside;
+      deviations[plane] = outside_by(pixels[plane], lit_range(band.least, band.most, light));
     }
     emit(STAGE(stage), at.x, y, grey_of(pixels), strongest(deviations, rule));
   }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Brings a reference into the light that light.cl or shadows.cl found. */
 #include "common/arithmetic.h"
-#include "reference/params.h"
+#include "reference/sides.h"
 
 INLINE int light_cells(int pixels) {
   return (pixels + GST_CL_LIGHT_CELL - 1) / GST_CL_LIGHT_CELL;
@@ -23,10 +23,6 @@ INLINE span lit(span levels, GstClLight light) {
   return AS(int)((AS(uint)(levels) * (uint)light.gain + GST_CL_UNIT_GAIN / 2) >> GST_CL_GAIN_BITS) +
          light.offset;
 }
-
-typedef struct {
-  span least, most;
-} Range;
 
 /* Where the reference was clipped, its true level is unknown, so the band stays open on that side.
  */

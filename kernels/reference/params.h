@@ -11,6 +11,17 @@ typedef struct {
 
 /* reference.cl */
 
+/* What lies beyond a side of the reference is unknown. It is expected to have the levels that the
+ * band has along that side, to this depth. */
+#define GST_CL_SIDE_DEPTH 8
+enum { GST_CL_LEFT, GST_CL_RIGHT, GST_CL_TOP, GST_CL_BOTTOM, GST_CL_SIDES };
+
+/* There is one for each side of each plane. Zeroed, it holds no level. */
+typedef struct {
+  cl_int below_white; /* white less the lowest level */
+  cl_int highest;
+} GstClSideRange;
+
 typedef struct {
   cl_int across, down; /* pixels each way */
   cl_int red, blue;    /* their weights in the luma, in 256ths */
@@ -56,6 +67,7 @@ typedef struct {
   cl_int backwards; /* it straightens a frame, and does not bend the reference */
   cl_int shifted;
   cl_int lower, upper; /* which outputs are written */
+  cl_int plane;
 } GstClBend;
 
 /* light.cl and shadows.cl */

@@ -144,3 +144,26 @@ kernel void widen_columns(OUTPUT(low), OUTPUT(high), int radius,
     store(FRAME(high), at.x, y, most);
   }
 }
+
+/* The grid has a row for each side, and an item does SPAN pixels along it. `sides` starts zeroed.
+ */
+kernel void measure_sides(INPUTS(low), INPUTS(high), global GstClSideRange *sides) {
+  const int along = get_global_id(0) * SPAN, side = get_global_id(1);
+  const bool upright = side == GST_CL_LEFT || side == GST_CL_RIGHT;
+  if (side >= GST_CL_SIDES || along >= (upright ? low_size.y : low_size.x))
+    return;
+  const int2 far = low_size.xy - GST_CL_SIDE_DEPTH;
+  const int2 at = upright ? (int2)(side == GST_CL_RIGHT ? far.x : 0, along)
+                          : (int2)(along, side == GST_CL_BOTTOM ? far.y : 0);
+  const span wanted = LANES < (upright ? GST_CL_SIDE_DEPTH : SPAN);
+  FOR_EACH_PLANE(plane) {
+    span least = WHITE, most = 0;
+    for (int y = at.y; y < at.y + (upright ? SPAN : GST_CL_SIDE_DEPTH); y++) {
+      least = min(least, load_plane(FRAMES(low), plane, at.x, y));
+      most = max(most, load_plane(FRAMES(high), plane, at.x, y));
+    }
+    global GstClSideRange *range = sides + plane * GST_CL_SIDES + side;
+    atomic_max(&range->below_white, max_of((WHITE - least) & wanted));
+    atomic_max(&range->highest, max_of(most & wanted));
+  }
+}

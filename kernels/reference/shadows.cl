@@ -20,9 +20,14 @@ INLINE void watch_for_a_switch(global int *last, global int *next, global int *o
  * frame, and stops at outlines. Any other cell gets the mean of those lights.
  *
  * A cell's change is its mean over the reference's, less UNIT, and its mean less the reference's: a
- * neighbour may have either in common with it. Zeroed, they say that the light is as it was. */
+ * neighbour may have either in common with it. Zeroed, they say that the light is as it was.
+ *
+ * On a plain surface a soft stain would spread in just that way. So beside its change, a cell keeps
+ * the evidence for it: the largest change of a textured cell that it is joined to by changed cells,
+ * in the same two measures, the second in 256ths. No more light is forgiven than one and a half
+ * times that. Evidence fades by a 256th with each cell and frame that it is handed on. */
 kernel void light_cell(INPUTS(in), INPUTS(reference), global const int2 *shifts, int n,
-                       int threshold, global int2 *last_changes, global int2 *changes,
+                       int threshold, global int4 *last_changes, global int4 *changes,
                        global GstClLight *lights) {
   const int2 cell = (int2)(get_global_id(0), get_global_id(1));
   const int2 cells = (int2)(light_cells(in_size.x), light_cells(in_size.y));
@@ -47,16 +52,19 @@ kernel void light_cell(INPUTS(in), INPUTS(reference), global const int2 *shifts,
   }
   const long count = sums.count, f = sum_of(sums.frame_sum), r = sum_of(sums.sum);
 
-  int2 change = 0;
+  int2 change = 0, evidence = 0;
   bool familiar = false;
   for (int y = cell.y - 1; y <= cell.y + 1; y++)
     for (int x = cell.x - 1; x <= cell.x + 1; x++) {
-      const int2 last = last_changes[clamp(y, 0, cells.y - 1) * cells.x + clamp(x, 0, cells.x - 1)];
-      change += last;
+      const int4 last = last_changes[clamp(y, 0, cells.y - 1) * cells.x + clamp(x, 0, cells.x - 1)];
+      change += last.xy;
+      evidence = max(evidence, last.zw);
       familiar |= 2 * abs((f - r) * UNIT - r * last.x) <= count * UNIT * threshold ||
                   2 * abs(f - r - count * last.y) <= count * threshold;
     }
   change /= 9;
+  evidence -= (evidence + 255) >> 8;
+  int2 own_evidence = 0;
   GstClLight light = {UNIT + change.x, 0};
 
   if (within_factor(f, r, 4)) {
@@ -66,15 +74,22 @@ kernel void light_cell(INPUTS(in), INPUTS(reference), global const int2 *shifts,
     const bool textured = reference >= 4 * count * count && within_factor(both, reference, 4) &&
                           (float)both * (float)both >= 0.625f * (float)reference * (float)frame;
     const int own = gain_of(f, r), gain = textured ? gain_of(both, reference) : own;
+    const bool shows_through = textured && within_factor(gain, own, 2);
     const long error = frame - 2 * times(both, gain) + times(times(reference, gain), gain);
-    if (9 * error <= count * count * threshold * threshold &&
-        (familiar || (textured && within_factor(gain, own, 2)))) {
+    if (9 * error <= count * count * threshold * threshold && (familiar || shows_through)) {
       light = line_of(gain, f, r, count);
       change = (int2)(own - UNIT, (int)(f - r) / (int)count);
+      if (shows_through)
+        own_evidence = as_int2(abs(change)) * (int2)(1, 256);
       if (abs(change.y - last_changes[index].y) > threshold)
         atomic_inc(jumps);
     }
   }
-  changes[index] = change;
+  evidence = 4 * abs(change.y) > threshold ? max(evidence, own_evidence) : own_evidence;
+  const long by_levels = r > 0 ? evidence.y * count * (UNIT / 256) / r : 0;
+  const int most = min(max((long)evidence.x, by_levels) * 3 / 2, 4L * UNIT);
+  if (abs(change.x) > most)
+    light = (GstClLight){UNIT + clamp(change.x, -most, most), 0};
+  changes[index] = (int4)(change, evidence);
   lights[index] = light;
 }

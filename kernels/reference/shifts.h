@@ -29,23 +29,25 @@ INLINE int2 tiles_under(int x, int width, int n) {
 typedef struct {
   span pixels;
   span inside; /* true where the pixel did not come from beyond the border */
+  span beside; /* true where its row did not */
 } Shifted;
 
 /* `direction` is -1 to read the reference where the frame's x, y is, and 1 for the reverse. */
 INLINE Shifted load_shifted(INPUTS(frame), int plane, int x, int y, global const int2 *shifts,
                             int n, int2 tiles, int direction) {
   if (UNSHIFTED || !n)
-    return (Shifted){load_plane(FRAMES(frame), plane, x, y), (span)-1};
+    return (Shifted){load_plane(FRAMES(frame), plane, x, y), (span)-1, (span)-1};
   if (n > 1)
     shifts += FIRST_TILE + tile_of(y, frame_size.y, n) * n;
-  Shifted result = {0, 0};
+  Shifted result = {0, 0, 0};
   for (int tile = tiles.x; tile <= tiles.y; tile++) {
     const int2 at = (int2)(x, y) + direction * shifts[tile];
     const span here = x + LANES >= (tile > tiles.x ? tile_start(tile, frame_size.x, n) : 0);
-    const span inside =
-        at.x + LANES >= 0 & at.x + LANES < (at.y >= 0 && at.y < frame_size.y ? frame_size.x : 0);
+    const span beside = -(at.y >= 0 && at.y < frame_size.y);
+    const span inside = at.x + LANES >= 0 & at.x + LANES < frame_size.x & beside;
     result.pixels = here ? load_plane(FRAMES(frame), plane, at.x, at.y) : result.pixels;
     result.inside = here ? inside : result.inside;
+    result.beside = here ? beside : result.beside;
   }
   return result;
 }

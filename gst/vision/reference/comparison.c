@@ -38,15 +38,15 @@ static GstClShifts place(GstClComparison *self, const GstClReference *reference,
 
 /* The centre is bent only if the light is fitted to it. */
 static GstClBand bent(GstClComparison *self, GstClQueue *queue, const GstClBand *band,
-                      gboolean lit) {
+                      const GstClBuffer *sides, gboolean lit) {
   if (band->low == band->high) {
-    gst_cl_flex_bend(&self->flex, queue, band->low, &self->low, &self->high);
+    gst_cl_flex_bend(&self->flex, queue, band->low, sides, &self->low, &self->high);
     return (GstClBand){&self->low, &self->low, &self->high};
   }
-  gst_cl_flex_bend(&self->flex, queue, band->low, &self->low, NULL);
-  gst_cl_flex_bend(&self->flex, queue, band->high, NULL, &self->high);
+  gst_cl_flex_bend(&self->flex, queue, band->low, sides, &self->low, NULL);
+  gst_cl_flex_bend(&self->flex, queue, band->high, sides, NULL, &self->high);
   if (lit)
-    gst_cl_flex_bend(&self->flex, queue, band->centre, &self->centre, NULL);
+    gst_cl_flex_bend(&self->flex, queue, band->centre, sides, &self->centre, NULL);
   return (GstClBand){&self->centre, &self->low, &self->high};
 }
 
@@ -112,16 +112,19 @@ GstClFindings gst_cl_compare(GstClComparison *self, GstClReference *reference,
   rule.lights = tolerances->shadows     ? GST_CL_LIGHT_BY_CELL
                 : tolerances->normalize ? GST_CL_ONE_LIGHT
                                         : GST_CL_SAME_LIGHT;
+  const GstClBuffer *sides = shifts.tiles || tolerances->flex
+                                 ? gst_cl_reference_sides(reference, queue, &band)
+                                 : &(GstClBuffer){0};
   const GstClBand under =
-      tolerances->flex ? bent(self, queue, &band, rule.lights != GST_CL_SAME_LIGHT) : band;
+      tolerances->flex ? bent(self, queue, &band, sides, rule.lights != GST_CL_SAME_LIGHT) : band;
   GstClBuffer *lights = light(self, under.centre, shifts, tolerances, job);
   rule.tiles = shifts.tiles;
   rule.banded = under.low != under.high;
   if (rule.banded || rule.tiles || rule.lights != GST_CL_SAME_LIGHT)
     gst_cl_launch(program_for(job, rule.tiles), "distance_from_band", patches_of(job),
                   GST_CL_PLANES(job->frame), GST_CL_STAGE(job->stage), GST_CL_PLANES(under.low),
-                  GST_CL_PLANES(under.high), GST_CL_BUFFER(shifts.buffer), GST_CL_BUFFER(lights),
-                  GST_CL_STRUCT(&rule));
+                  GST_CL_PLANES(under.high), GST_CL_BUFFER(shifts.buffer), GST_CL_BUFFER(sides),
+                  GST_CL_BUFFER(lights), GST_CL_STRUCT(&rule));
   else
     subtract(job, band.centre);
 

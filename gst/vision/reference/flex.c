@@ -84,29 +84,31 @@ void gst_cl_flex_measure(GstClFlex *self, GstClQueue *queue, const GstClFrame *f
   self->nodes_down = (gint)nodes.y;
 }
 
-static void resample(GstClFlex *self, GstClQueue *queue, const GstClFrame *in, GstClFrame *lower,
-                     GstClFrame *upper, gboolean backwards) {
+static void resample(GstClFlex *self, GstClQueue *queue, const GstClFrame *in,
+                     const GstClBuffer *sides, GstClFrame *lower, GstClFrame *upper,
+                     gboolean backwards) {
   const GstClFormat *format = &in->format;
-  const GstClBend how = {backwards, backwards && self->shifts.tiles, lower != NULL, upper != NULL};
+  GstClBend how = {backwards, backwards && self->shifts.tiles, lower != NULL, upper != NULL};
   const GstClFormat dot = {1, 1, format->bits, format->storage, format->planes};
   lower = gst_cl_frame_reserve(queue, lower ? lower : &self->unused, how.lower ? format : &dot);
   upper = gst_cl_frame_reserve(queue, upper ? upper : &self->unused, how.upper ? format : &dot);
-  for (gint i = 0; i < gst_cl_format_planes(format); i++)
+  for (; how.plane < gst_cl_format_planes(format); how.plane++)
     gst_cl_launch(gst_cl_program(queue, "reference/bend.cl", format, NULL), "bend",
-                  gst_cl_patches_of(queue, format), GST_CL_PLANE(in, i),
+                  gst_cl_patches_of(queue, format), GST_CL_PLANE(in, how.plane),
                   GST_CL_BUFFER(&self->field), GST_CL_INT(self->nodes_across),
                   GST_CL_INT(self->nodes_down), GST_CL_BUFFER(self->shifts.buffer),
-                  GST_CL_STRUCT(&how), GST_CL_PLANE(lower, i), GST_CL_PLANE(upper, i));
+                  GST_CL_BUFFER(sides), GST_CL_STRUCT(&how), GST_CL_PLANE(lower, how.plane),
+                  GST_CL_PLANE(upper, how.plane));
 }
 
-void gst_cl_flex_bend(GstClFlex *self, GstClQueue *queue, const GstClFrame *in, GstClFrame *lower,
-                      GstClFrame *upper) {
-  resample(self, queue, in, lower, upper, FALSE);
+void gst_cl_flex_bend(GstClFlex *self, GstClQueue *queue, const GstClFrame *in,
+                      const GstClBuffer *sides, GstClFrame *lower, GstClFrame *upper) {
+  resample(self, queue, in, sides, lower, upper, FALSE);
 }
 
 void gst_cl_flex_straighten(GstClFlex *self, GstClQueue *queue, const GstClFrame *in,
                             GstClFrame *out) {
-  resample(self, queue, in, out, NULL, TRUE);
+  resample(self, queue, in, &(GstClBuffer){0}, out, NULL, TRUE);
 }
 
 GstClFlexField gst_cl_flex_read(GstClFlex *self, GstClQueue *queue) {

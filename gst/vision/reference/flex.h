@@ -25,9 +25,10 @@ void gst_cl_flex_measure(GstClFlex *self, GstClQueue *queue, const GstClFrame *f
                          gboolean relights);
 
 /* Bends a frame of the reference's, which the shift then lays under the measured frame. What comes
- * from beyond its border is black in `lower` and white in `upper`. Either may be NULL. */
-void gst_cl_flex_bend(GstClFlex *self, GstClQueue *queue, const GstClFrame *in, GstClFrame *lower,
-                      GstClFrame *upper);
+ * from beyond its border gets the range in `sides` (gst_cl_reference_sides()): its lowest level in
+ * `lower`, and its highest in `upper`. Either may be NULL. */
+void gst_cl_flex_bend(GstClFlex *self, GstClQueue *queue, const GstClFrame *in,
+                      const GstClBuffer *sides, GstClFrame *lower, GstClFrame *upper);
 
 /* The reverse, for the measured frame. It keeps its shift, and its border is replicated. */
 void gst_cl_flex_straighten(GstClFlex *self, GstClQueue *queue, const GstClFrame *in,

@@ -29,7 +29,7 @@ GstClBuffer *gst_cl_light_cells(GstClLighting *self, GstClQueue *queue, const Gs
                                 const GstClFrame *reference, GstClShifts shifts, gint threshold) {
   const GstClGrid cells = gst_cl_items(gst_cl_div_up(frame->format.width, GST_CL_LIGHT_CELL),
                                        gst_cl_div_up(frame->format.height, GST_CL_LIGHT_CELL));
-  const gsize bytes = (cells.x * cells.y + 1) * sizeof(cl_int2);
+  const gsize bytes = (cells.x * cells.y + 1) * sizeof(cl_int4);
   const GstClBuffer *last = gst_cl_buffer_reserve(queue, &self->changes[self->turn], bytes);
   const GstClBuffer *next = gst_cl_buffer_reserve(queue, &self->changes[!self->turn], bytes);
   gst_cl_buffer_reserve(queue, &self->cells, (cells.x * cells.y + 1) * sizeof(GstClLight));

@@ -29,6 +29,7 @@ void gst_cl_reference_clear(GstClReference *self, GstClQueue *queue) {
   gst_cl_buffer_release(&self->sums);
   gst_cl_buffer_release(&self->levels);
   gst_cl_buffer_release(&self->ages);
+  gst_cl_buffer_release(&self->sides);
   gst_cl_reference_forget(self);
 }
 
@@ -172,6 +173,20 @@ GstClBand gst_cl_reference_band(GstClReference *self, GstClQueue *queue, gint si
   }
   self->has_band = TRUE;
   return band;
+}
+
+const GstClBuffer *gst_cl_reference_sides(GstClReference *self, GstClQueue *queue,
+                                          const GstClBand *band) {
+  const gsize bytes = sizeof(GstClSideRange) * GST_CL_SIDES * 3;
+  if (self->sides_version == self->version)
+    return &self->sides;
+  self->sides_version = self->version;
+  gst_cl_queue_clear(queue, gst_cl_buffer_reserve(queue, &self->sides, bytes), bytes);
+  const gint longest = MAX(self->format.width, self->format.height);
+  gst_cl_launch(program_of(self, queue), "measure_sides",
+                gst_cl_items(gst_cl_div_up(longest, queue->tiling.span), GST_CL_SIDES),
+                GST_CL_PLANES(band->low), GST_CL_PLANES(band->high), GST_CL_BUFFER(&self->sides));
+  return &self->sides;
 }
 
 /* Following */

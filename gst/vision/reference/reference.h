@@ -40,7 +40,8 @@ typedef struct {
   GstClFormat format;
   GstClFrame picture, followed;  /* the centre at first, and since it began to follow */
   GstClFrame spread[2], band[2]; /* low and high: as learned, and as last asked for */
-  GstClBuffer sums, levels, ages;
+  GstClBuffer sums, levels, ages, sides;
+  guint64 sides_version;
   gboolean follows, has_spread, has_band;
   gint hundredths, tolerance;
   GstClChromaReach chroma;
@@ -74,6 +75,10 @@ void gst_cl_reference_set_sums(GstClReference *self, GstClQueue *queue, const Gs
 /* For a PICTURE or a LEARNED reference. Kernels run only if something has changed. */
 GstClBand gst_cl_reference_band(GstClReference *self, GstClQueue *queue, gint sigma_hundredths,
                                 gint tolerance);
+
+/* A GstClSideRange for each side of each plane of the band that was last asked for. */
+const GstClBuffer *gst_cl_reference_sides(GstClReference *self, GstClQueue *queue,
+                                          const GstClBand *band);
 
 /* Of a LEARNED reference, only after gst_cl_reference_band(). */
 static inline const GstClFrame *gst_cl_reference_centre(const GstClReference *self) {

@@ -26,17 +26,26 @@ static Shift shift_at(const Band *band, gint x, gint y) {
   return band->tiles ? band->shifts[row * band->tiles + column] : (Shift){0, 0};
 }
 
+/* The pixel u, v of the reference, or if that is outside, the 8 rows or columns along that side. */
+static GstVideoRectangle stands_for(const Picture *reference, gint u, gint v) {
+  const gint width = reference->width;
+  const gint height = reference->height;
+  if (v < 0 || v >= height)
+    return (GstVideoRectangle){0, v < 0 ? 0 : height - 8, width, 8};
+  if (u < 0 || u >= width)
+    return (GstVideoRectangle){u < 0 ? 0 : width - 8, 0, 8, height};
+  return (GstVideoRectangle){u, v, 1, 1};
+}
+
 static Picture *deviation_from(const Picture *in, const Band *band) {
   Picture *deviation = picture_new(in->width, in->height, in->bits, 0);
   FOR_EACH_PIXEL (in, x, y) {
-    const gint u = x - shift_at(band, x, y).x;
-    const gint v = y - shift_at(band, x, y).y;
-    if (u < 0 || v < 0 || u >= in->width || v >= in->height)
-      continue;
+    const GstVideoRectangle box =
+        stands_for(in, x - shift_at(band, x, y).x, y - shift_at(band, x, y).y);
     gint low = G_MAXINT;
     gint high = 0;
-    for (gint j = v - band->tolerance; j <= v + band->tolerance; j++)
-      for (gint i = u - band->tolerance; i <= u + band->tolerance; i++) {
+    for (gint j = box.y - band->tolerance; j < box.y + box.h + band->tolerance; j++)
+      for (gint i = box.x - band->tolerance; i < box.x + box.w + band->tolerance; i++) {
         low = MIN(low, picture_at(band->low, i, j));
         high = MAX(high, picture_at(band->high, i, j));
       }

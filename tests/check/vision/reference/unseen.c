@@ -99,6 +99,52 @@ GST_START_TEST(a_search_that_runs_out_says_so) {
 }
 GST_END_TEST;
 
+GST_START_TEST(a_defect_in_the_strip_that_is_uncovered_is_found) {
+  static const gchar *const settings[] = {"align=6", "flex=8", "align=6 align-tiles=2 shadows=true",
+                                          "align=6 flex=2 normalize=true"};
+  static const gint ways[][2] = {{1, 0}, {0, -1}, {-1, 1}, {-1, 0}, {0, 1}};
+  g_autoptr(GRand) random = g_rand_new_with_seed(5);
+  g_autoptr(Picture) part = picture_new(scaled(96, 40), scaled(80, 36), 8, 150);
+  FOR_EACH_PIXEL (part, x, y)
+    if (MIN(x, part->width - 1 - x) >= 12 && MIN(y, part->height - 1 - y) >= 12)
+      PIXEL(part, x, y) = (gint)(150 + 50 * sin(x / 4.0) + 40 * cos(y / 3.5 + x / 9.0));
+  g_autoptr(Picture) good = part_seen(random, part, 1, 0, 2);
+  for (gint i = 0; i < scaled(G_N_ELEMENTS(settings), 2); i++) {
+    g_autoptr(Rig) rig = rig_with_reference(good, settings[i]);
+    rig_set(rig, "min-width=3 threshold=40");
+    for (gint j = 0; j < scaled(G_N_ELEMENTS(ways), 1); j++) {
+      const gint *way = ways[j];
+      g_autoptr(Picture) moved = part_moved(part, 4 * way[0], 4 * way[1]);
+      g_autoptr(Picture) in = part_seen(random, moved, 1, 0, 2);
+      fail_unless(g_str_equal(rig_judge(rig, in), "pass"), "%s, way %d", settings[i], j);
+      picture_fill(in, (1 - way[0]) * (in->width - 3) / 2, (1 - way[1]) * (in->height - 3) / 2, 3,
+                   3, j % 2 ? 210 : 90);
+      fail_unless(g_str_equal(rig_judge(rig, in), "fail"), "%s, way %d", settings[i], j);
+    }
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST(a_soft_stain_on_a_plain_surface_is_no_shadow) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(6);
+  for (gint i = 0; i < scaled(4, 1); i++) {
+    g_autoptr(Picture) part = picture_noise(random, scaled(480, 32), scaled(240, 16), 8, 90, 130);
+    picture_fill(part, i / 2 * 32, 0, part->width, part->height, 150);
+    g_autoptr(Picture) good = part_seen(random, part, 1, 0, 2);
+    g_autoptr(Rig) rig = rig_with_reference(good, "shadows=true min-area=12");
+    FOR_EACH_PIXEL (part, x, y)
+      PIXEL(part, x, y) +=
+          (gint)((i % 2 ? 30 : -40) *
+                 exp(-pow(hypot(x - 0.6 * part->width, y - part->height / 2.0) / 70, 2)));
+    assert_verdict(rig, good, "pass");
+    for (gint frame = 0; frame < scaled(20, 2); frame++) {
+      g_autoptr(Picture) in = part_seen(random, part, 1, 0, 2);
+      fail_unless(g_str_equal(rig_judge(rig, in), "fail"), "case %d, frame %d", i, frame);
+    }
+  }
+}
+GST_END_TEST;
+
 GST_START_TEST(an_area_that_the_shift_uncovers_is_blind) {
   g_autoptr(GRand) random = g_rand_new_with_seed(4);
   g_autoptr(Picture) good = picture_noise(random, 40, 20, 8, 0, 255);
@@ -304,7 +350,9 @@ GST_START_TEST(unsetting_the_file_is_a_warning) {
 GST_END_TEST;
 
 SUITE("absdiff-unseen", TEST(no_light_excuses_a_featureless_frame), TEST(noise_is_no_feature),
-      TEST(no_shift_is_invented_to_hide_a_chip), TEST(a_search_that_runs_out_says_so),
+      TEST(no_shift_is_invented_to_hide_a_chip),
+      TEST(a_defect_in_the_strip_that_is_uncovered_is_found),
+      TEST(a_soft_stain_on_a_plain_surface_is_no_shadow), TEST(a_search_that_runs_out_says_so),
       TEST(an_area_that_the_shift_uncovers_is_blind), TEST(an_area_that_the_bend_uncovers_is_blind),
       TEST(a_tolerated_speck_does_not_vouch_for_a_featureless_frame),
       TEST(a_filter_is_blind_where_a_detector_would_be),
