@@ -6,12 +6,12 @@
 #include "line/inspection.h"
 
 #define DEFAULT_JOB "/gst/clinspect/surface/" GST_CL_JOB_FILE
-#define CAMERA_MAX_DISK "10G"
 
 typedef struct {
-  gchar *job, *source, *detector, *output, *keep, *max_disk;
+  gchar *job, *source, *detector;
+  OutputOptions output;
   gdouble seconds, timeout;
-  gboolean no_window, append, strict;
+  gboolean strict;
   gboolean is_relied_on; /* a script or the plant acts on the verdicts */
   const gchar *input;
 } Arguments;
@@ -20,9 +20,7 @@ static void clear_arguments(Arguments *arguments) {
   g_free(arguments->job);
   g_free(arguments->source);
   g_free(arguments->detector);
-  g_free(arguments->output);
-  g_free(arguments->keep);
-  g_free(arguments->max_disk);
+  output_clear_options(&arguments->output);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, clear_arguments)
 
@@ -34,28 +32,21 @@ static ExitStatus parse_arguments(Arguments *to, gchar **argv, Plant *plant, GEr
        "In place of a job, such as \"clabsdiff reference=good.png min-area=12\"", "ELEMENTS"},
       {"source", 0, 0, text, &to->source,
        "Any other source, such as \"aravissrc\" for a GigE camera", "ELEMENTS"},
-      {"output", 'o', 0, text, &to->output, "Default: inspection/DATE-TIME", "FOLDER"},
-      {"append", 0, 0, G_OPTION_ARG_NONE, &to->append, "Add to an earlier run in that folder"},
-      {"keep", 0, 0, text, &to->keep, "annotated, rejects, both or none", "WHAT"},
-      {"max-disk", 0, 0, text, &to->max_disk,
-       "Delete the oldest pictures beyond this, such as 500M (default for a "
-       "camera: " CAMERA_MAX_DISK "; 0 is no limit)",
-       "SIZE"},
       {"seconds", 0, 0, G_OPTION_ARG_DOUBLE, &to->seconds,
        "Stop a camera or video so long after its first frame", "SECONDS"},
       {"timeout", 0, 0, G_OPTION_ARG_DOUBLE, &to->timeout,
        "Reopen a camera that sends nothing for so long", "SECONDS"},
-      {"no-window", 0, 0, G_OPTION_ARG_NONE, &to->no_window, "Even if there is a display"},
       {"strict", 0, 0, G_OPTION_ARG_NONE, &to->strict, "Exit with 3 unless every frame passed"},
       {NULL}};
   g_autoptr(GOptionContext) context = cli_options(
       "[INPUT]",
-      "Inspects video or pictures, and leaves JSON lines and annotated copies.\n\n"
+      "Inspects video or pictures, and leaves JSON lines and pictures of the rejects.\n\n"
       "INPUT is a camera such as /dev/video0, a video, a picture, a folder of pictures, or a URI.\n"
       "Without one it is the job's source, or a built-in scene. Without a job or a detector, it\n"
       "looks for dark pits, cracks and holes in a plain surface.\n\n"
       "--help-plant describes --serve, --modbus and --mqtt.",
       "The exit status is 0 if every frame was inspected, whatever was found.\n", entries);
+  output_add_options(&to->output, context);
   g_option_context_add_group(context, plant_options(plant));
   const gboolean parsed = cli_parse(context, argv, 1, &to->input, error);
   g_autofree gchar *job_file =
@@ -70,10 +61,6 @@ static ExitStatus parse_arguments(Arguments *to, gchar **argv, Plant *plant, GEr
     return cli_misuse(error, "Give an INPUT or a --source, not both.");
   if (to->job && to->detector)
     return cli_misuse(error, "Give a --job or a --detector, not both.");
-  if (to->append && !to->output)
-    return cli_misuse(error, "--append needs --output.");
-  if (to->output && !*to->output)
-    return cli_misuse(error, "--output has to name a folder.");
   if (!(to->seconds >= 0 && to->timeout >= 0))
     return cli_misuse(error, "--%s is %g, but must be 0 or more.",
                       to->seconds >= 0 ? "timeout" : "seconds",
@@ -115,49 +102,6 @@ static Input *choose_input(const Arguments *arguments, const GstClDocument *job,
   return NULL;
 }
 
-static gboolean parse_size(const gchar *text, guint64 *bytes) {
-  static const gchar units[] = "KMGT";
-  gchar *rest;
-  gdouble size = g_ascii_strtod(text, &rest);
-  if (rest == text || !g_regex_match_simple("^ ?([KMGT](i?B)?)?$", rest, G_REGEX_CASELESS, 0))
-    return FALSE;
-  rest += *rest == ' ';
-  if (*rest)
-    size *= pow(strchr(rest, 'i') ? 1024 : 1000, strchr(units, g_ascii_toupper(*rest)) - units + 1);
-  if (!(size == 0 || (size >= 1000 && size < 1e18)))
-    return FALSE;
-  *bytes = (guint64)size;
-  return TRUE;
-}
-
-/* A job on a camera runs for months, so it records no video unless that is asked for. */
-static ExitStatus choose_outputs(const Arguments *arguments, const Input *input, Plant *plant,
-                                 OutputOptions *options, GError **error) {
-  const gboolean is_line = arguments->job || plant_shows_pictures(plant);
-  const gchar *keep = arguments->keep  ? arguments->keep
-                      : !is_line       ? "annotated"
-                      : input->is_file ? "both"
-                                       : "rejects";
-  const gchar *size = arguments->max_disk ? arguments->max_disk
-                      : input->is_file    ? "0"
-                                          : CAMERA_MAX_DISK;
-  *options = (OutputOptions){arguments->output, arguments->append, !arguments->no_window};
-  options->keep_annotated = g_str_equal(keep, "annotated") || g_str_equal(keep, "both");
-  options->keep_rejects = g_str_equal(keep, "rejects") || g_str_equal(keep, "both");
-  if (!options->keep_annotated && !options->keep_rejects && !g_str_equal(keep, "none"))
-    return cli_misuse(error, "--keep is \"%s\". Use annotated, rejects, both or none.", keep);
-  if (!parse_size(size, &options->max_disk))
-    return cli_misuse(error, "--max-disk is \"%s\". Use a size such as 500M or 20G, or 0.", size);
-
-  g_autoptr(GstElementFactory) overlay = gst_element_factory_find("cloverlay");
-  if (!overlay) {
-    if (!g_str_equal(keep, "none"))
-      cli_say("This build has no cloverlay, so no pictures are kept or shown.");
-    options->keep_annotated = options->keep_rejects = options->window = FALSE;
-  }
-  return STATUS_DONE;
-}
-
 ExitStatus run_main(gchar **argv, GError **error) {
   g_auto(Arguments) arguments = {.seconds = INFINITY};
   g_autoptr(Plant) plant = plant_new();
@@ -171,10 +115,9 @@ ExitStatus run_main(gchar **argv, GError **error) {
   input->timeout = arguments.timeout;
   input->endless = arguments.job || plant_shows_pictures(plant);
 
-  OutputOptions options;
-  if (choose_outputs(&arguments, input, plant, &options, error) != STATUS_DONE)
+  if (!output_check_options(&arguments.output, input, error))
     return STATUS_USAGE;
-  g_autoptr(Output) output = output_open(&options, input, plant, error);
+  g_autoptr(Output) output = output_open(&arguments.output, input, plant, error);
   if (!output)
     return STATUS_TROUBLE;
   const ExitStatus status =

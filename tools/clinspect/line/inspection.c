@@ -18,25 +18,26 @@ typedef struct {
 
 static void take_part(GstClPart *part, gpointer data) {
   const Inspection *self = data;
-  output_take(gst_cl_part_get_frame(part), gst_cl_part_get_line(part), self->options.output);
+  output_add_part(self->options.output, gst_cl_part_get_frame(part), gst_cl_part_get_original(part),
+                  gst_cl_part_get_line(part));
 }
 
 static void take_no_part(GstSample *original, const gchar *outage, gpointer data) {
   const Inspection *self = data;
-  output_take(original, NULL, self->options.output);
+  output_add_no_part(self->options.output, outage);
 }
 
 static void show_belt(GstSample *frame, gpointer data) {
   const Inspection *self = data;
   if (!self->options.input->is_pictures)
-    output_show_belt(frame, NULL, self->options.output);
+    output_add_belt_frame(self->options.output, frame);
 }
 
 static void announce_job(Inspection *self) {
   const GstClDocument *document = gst_cl_job_get_document(self->job);
   const gchar *name = gst_cl_job_get_name(self->job);
-  output_set_job(self->options.output, name,
-                 !self->options.input->is_pictures && gst_cl_job_is_belt(self->job));
+  output_begin_job(self->options.output,
+                   !self->options.input->is_pictures && gst_cl_job_is_belt(self->job));
   /* A job has its number from the name that it was asked for by, or else from where that leads. */
   g_autofree gchar *given = document->file ? g_path_get_dirname(document->file) : NULL;
   g_autofree gchar *last = given ? g_path_get_basename(given) : NULL;
@@ -79,18 +80,6 @@ static void follow_hangup(Inspection *self) {
     cli_say("SIGHUP loads a job's folder again, but this run has none. It goes on.");
 }
 
-/* As a monotonic time. Only a live frame can have waited since before a change. */
-static gint64 find_capture_time(const Input *input, GstSample *frame) {
-  static GstStaticCaps unix_time = GST_STATIC_CAPS("timestamp/x-unix");
-  g_autoptr(GstCaps) reference = gst_static_caps_get(&unix_time);
-  const GstReferenceTimestampMeta *meta =
-      input->is_file
-          ? NULL
-          : gst_buffer_get_reference_timestamp_meta(gst_sample_get_buffer(frame), reference);
-  const gint64 age = meta ? g_get_real_time() - (gint64)GST_TIME_AS_USECONDS(meta->timestamp) : 0;
-  return g_get_monotonic_time() - MAX(age, 0);
-}
-
 /* Frames */
 
 static void add_device(const GValue *item, gpointer names) {
@@ -123,9 +112,9 @@ static gboolean inspect(Inspection *self, GstSample *frame, GError **error) {
   const Input *input = self->options.input;
   if (!self->has_camera)
     end_gap(self);
-  gst_cl_job_follow_change(self->job, find_capture_time(input, frame));
+  gst_cl_job_follow_change(self->job, g_get_monotonic_time() - record_get_age(frame));
   gst_cl_job_set_raw_camera(self->job, input->is_camera && !input->is_compressed);
-  if (!output_expect(self->options.output, frame, error))
+  if (!output_begin_frame(self->options.output, error))
     return FALSE;
   if (!gst_cl_job_push(self->job, frame, error)) {
     if (gst_sample_get_info(frame))
@@ -168,6 +157,9 @@ static gboolean inspect_all(Inspection *self, GError **error) {
       gst_cl_job_follow_change(self->job, asked);
       break;
     case INPUT_UNREADABLE:
+      if (!gst_cl_job_drain(self->job, error))
+        return FALSE;
+      output_add_unjudged(self->options.output, self->job, frame, cause->message);
       break;
     case INPUT_OPENED:
       /* A triggered camera sends a frame only when the PLC has seen that all is ready. */
