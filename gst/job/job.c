@@ -342,23 +342,18 @@ GstCaps *gst_cl_job_query_native_caps(GstClJob *self) {
   return gst_cl_sequence_query_native_caps(self->bin->active, NULL);
 }
 
-GstBufferPool *gst_cl_job_query_pool(GstClJob *self) {
-  g_autoptr(GstQuery) query = gst_query_new_allocation(self->caps, TRUE);
-  GstBufferPool *pool = NULL;
-  guint size = 0;
-  if (gst_pad_peer_query(self->feed, query) && gst_query_get_n_allocation_pools(query) > 0)
-    gst_query_parse_nth_allocation_pool(query, 0, &pool, &size, NULL, NULL);
-  if (!pool)
-    return NULL;
-  GstStructure *config = gst_buffer_pool_get_config(pool);
-  gst_buffer_pool_config_set_params(config, self->caps, size, 0, 0);
-  if (!gst_buffer_pool_set_config(pool, config))
-    gst_clear_object(&pool);
-  return pool;
+GstAllocator *gst_cl_job_query_allocator(GstClJob *self) {
+  g_autoptr(GstQuery) query = gst_query_new_allocation(self->caps, FALSE);
+  GstAllocator *allocator = NULL;
+  if (gst_pad_peer_query(self->feed, query) && gst_query_get_n_allocation_params(query) > 0)
+    gst_query_parse_nth_allocation_param(query, 0, &allocator, NULL);
+  return allocator;
 }
 
 static GstPad *new_pad(GstClJob *self, GstPadDirection direction) {
-  GstPad *pad = gst_object_ref_sink(gst_pad_new(NULL, direction));
+  g_autoptr(GstPadTemplate) any =
+      gst_object_ref_sink(gst_pad_template_new("own", direction, GST_PAD_ALWAYS, GST_CAPS_ANY));
+  GstPad *pad = gst_object_ref_sink(gst_pad_new_from_template(any, NULL));
   gst_pad_set_element_private(pad, self);
   return pad;
 }

@@ -39,9 +39,8 @@ GST_CL_API gboolean gst_cl_job_is_belt(GstClJob *job);
 /* What the elements take without conversion, in the order in which they prefer it. */
 GST_CL_API GstCaps *gst_cl_job_query_native_caps(GstClJob *job);
 
-/* After a frame: a new pool for more of its kind, in the memory that the first element reads
- * fastest, or NULL. It is configured, without a limit, and not yet active. */
-GST_CL_API GstBufferPool *gst_cl_job_query_pool(GstClJob *job);
+/* After a frame: the allocator of the memory that the first element reads fastest, or NULL. */
+GST_CL_API GstAllocator *gst_cl_job_query_allocator(GstClJob *job);
 
 /* Before the first frame: whether frames are live and were never compressed. One that equals the
  * one before then shows a frozen camera. */

@@ -12,6 +12,7 @@ typedef struct {
   guint64 frames;
   gint64 first_frame_time, last_frame_time;
   gboolean has_camera;
+  gboolean is_job_new; /* it has had no frame */
 } Inspection;
 
 /* What the job tells */
@@ -36,6 +37,7 @@ static void show_belt(GstSample *frame, gpointer data) {
 static void announce_job(Inspection *self) {
   const GstClDocument *document = gst_cl_job_get_document(self->job);
   const gchar *name = gst_cl_job_get_name(self->job);
+  self->is_job_new = TRUE;
   output_begin_job(self->options.output,
                    !self->options.input->is_pictures && gst_cl_job_is_belt(self->job));
   /* A job has its number from the name that it was asked for by, or else from where that leads. */
@@ -109,7 +111,7 @@ static void end_gap(Inspection *self) {
 }
 
 static gboolean inspect(Inspection *self, GstSample *frame, GError **error) {
-  const Input *input = self->options.input;
+  Input *input = self->options.input;
   if (!self->has_camera)
     end_gap(self);
   gst_cl_job_follow_change(self->job, g_get_monotonic_time() - record_get_age(frame));
@@ -121,6 +123,12 @@ static gboolean inspect(Inspection *self, GstSample *frame, GError **error) {
       g_prefix_error(error, "%s: ", gst_structure_get_string(gst_sample_get_info(frame), "file"));
     return FALSE;
   }
+  if (self->is_job_new && input->use_allocator) {
+    g_autoptr(GstAllocator) allocator = gst_cl_job_query_allocator(self->job);
+    if (allocator)
+      input->use_allocator(input, allocator);
+  }
+  self->is_job_new = FALSE;
 
   /* On a belt, most frames have no line to show it. */
   plant_set_state(self->options.plant, PLANT_RUNNING, NULL);
