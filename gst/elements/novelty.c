@@ -44,7 +44,7 @@ GST_ELEMENT_REGISTER_DEFINE(clnovelty, "clnovelty", GST_RANK_NONE, gst_cl_novelt
 static GstClNoveltyStream stream_of(GstClNovelty *self) {
   const GstClFilter *filter = FILTER(self);
   const GstClArea *area = &self->parent.regions.area;
-  return (GstClNoveltyStream){{filter->queue, self->half_precision && self->can_halve},
+  return (GstClNoveltyStream){{filter->queue, self->can_halve},
                               gst_cl_sight_of(&filter->format, filter->selection, area, self->size),
                               area};
 }
@@ -85,7 +85,7 @@ static gboolean configure(GstClFilter *filter, GError **error) {
   if (!gst_cl_novelty_source_can_save(source, error) ||
       !PARENT(GstClFilterClass)->configure(filter, error))
     return FALSE;
-  self->can_halve = gst_cl_math_can_halve(&filter->context->device);
+  self->can_halve = self->half_precision && gst_cl_math_can_halve(filter->context);
   const GstClNoveltyStream stream = stream_of(self);
   /* A model's own network is the one to learn anew with, so it is read even then. */
   g_autoptr(GError) failure = NULL;
@@ -177,7 +177,7 @@ static void setting_applied(GstClTransform *base, gconstpointer field, const GPa
   if (field == &self->source.model_path)
     gst_cl_novelty_source_forget(&self->source);
   else if (field == &self->source.network_path)
-    g_clear_pointer(&self->source.network, g_bytes_unref);
+    gst_cl_network_clear(&self->source.network);
   PARENT(GstClTransformClass)->setting_applied(base, field, pspec);
 }
 
@@ -228,12 +228,11 @@ static void install_properties(GstClNoveltyClass *klass) {
                  gst_cl_param_spec(GST_CL_HOLDS_FILE, "model", "Model",
                                    "A file that save-model wrote. With none, it learns first",
                                    GST_CL_CONFIGURED));
-  gst_cl_install(
-      klass, GstClNovelty, source.network_path,
-      g_param_spec_string("network", "Network",
-                          "For learning: an ImageNet ResNet-18 as safetensors. If unset, "
-                          "the model's own, or else " GST_CL_NETWORK_VARIABLE,
-                          NULL, GST_CL_CONFIGURED));
+  gst_cl_install(klass, GstClNovelty, source.network_path,
+                 gst_cl_param_spec(GST_CL_HOLDS_FILES, "network", "Network",
+                                   "For learning: an ImageNet ResNet-18 as safetensors. If unset, "
+                                   "the model's own, or else " GST_CL_NETWORK_VARIABLE,
+                                   GST_CL_CONFIGURED));
   gst_cl_install(
       klass, GstClNovelty, source.learn_frames,
       g_param_spec_int("learn-frames", "Frames to learn",

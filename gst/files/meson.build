@@ -8,8 +8,6 @@ sources += files(
   'originalfile.c',
   'pair.c',
   'referencefile.c',
-  'resnet.c',
-  'safetensors.c',
   'wholefile.c',
 )
 dependencies += yaml_dep

@@ -24,7 +24,8 @@ typedef struct {
 static gsize list_arrays(GstClTaught *taught, Array *arrays) {
   const GstClTaughtHeader *header = &taught->header;
   const gfloat most = GST_CL_MAX_WEIGHT;
-  arrays[0] = (Array){"network", &taught->network, gst_cl_resnet_floats(), -most, most};
+  arrays[0] =
+      (Array){"network", &taught->network, gst_cl_taught_architecture()->floats, -most, most};
   arrays[1] = (Array){"bank", &taught->bank, (gsize)header->bank_rows * GST_CL_FEATURES, 0, most};
   arrays[2] = (Array){"whole-frame features", &taught->gists, (gsize)header->gists * GST_CL_COARSE,
                       0, most};

@@ -3,8 +3,8 @@
  * their order, and a SHA-256 of all that. Numbers are little-endian, and the same on any device. */
 #pragma once
 
-#include "files/resnet.h"
 #include "kernels/novelty/parameters.h"
+#include "nn/network.h"
 
 #define GST_CL_MAX_BANK 4096
 #define GST_CL_MAX_GISTS 128
@@ -30,11 +30,15 @@ typedef struct {
 
 typedef struct {
   GstClTaughtHeader header;
-  const gfloat *network;  /* as resnet.h lays it out */
+  const gfloat *network;  /* its weights */
   const gfloat *bank;     /* GST_CL_FEATURES for each row */
   const gfloat *gists;    /* GST_CL_COARSE for each */
   const gfloat *coverage; /* for each place, the share of it that the mask leaves */
 } GstClTaught;
+
+static inline const GstClArchitecture *gst_cl_taught_architecture(void) {
+  return gst_cl_architecture_find("resnet-18");
+}
 
 static inline gint gst_cl_sight_places(const GstClSight *sight) {
   return sight->across * sight->down;

@@ -3,11 +3,12 @@
  *
  * Done one by one, every pick would read the whole pool. So a round nominates the farthest of each
  * slice of the pool, picks a block from those alone, and leaves the rest to one matrix product. */
-#include "novelty/cells.h"
+#include "nn/numbers.h"
+#include "novelty/parameters.h"
 
 /* An item measures one row of the pool, to which nothing is near yet. The first `kept` rows are
  * taken from the bank. */
-kernel void restart(global CELL *pool, int rows, global const floats *bank, int kept,
+kernel void restart(global NUMBER *pool, int rows, global const floats *bank, int kept,
                     global float *norms, global float *nearest) {
   const int row = get_global_id(0);
   if (row >= rows || get_global_id(1) > 0)
@@ -42,8 +43,9 @@ kernel void nominate(global const float *nearest, int rows, int kept, int places
 }
 
 /* One group picks a block of the candidates, and puts it in the bank from row `first` on. */
-kernel void pick(global const CELL *pool, global const float *nearest, global const int *candidates,
-                 int count, global floats *bank, int first, local float *shared) {
+kernel void pick(global const NUMBER *pool, global const float *nearest,
+                 global const int *candidates, int count, global floats *bank, int first,
+                 local float *shared) {
   local float distances[GST_CL_CANDIDATES];
   const int id = get_local_id(0), size = get_local_size(0);
   for (int i = id; i < count; i += size)
@@ -60,13 +62,13 @@ kernel void pick(global const CELL *pool, global const float *nearest, global co
     const bool tied = greatest_in_group(farthest, shared) == farthest;
     const int best = -greatest_in_group(tied ? -own : -count, shared);
 
-    global const CELL *picked = pool + candidates[best] * GST_CL_FEATURES;
+    global const NUMBER *picked = pool + candidates[best] * GST_CL_FEATURES;
     for (int at = id * SPAN; at < GST_CL_FEATURES; at += size * SPAN)
       bank[(row * GST_CL_FEATURES + at) / SPAN] = LOAD(picked + at);
     for (int i = id; i < count; i += size) {
       if (distances[i] <= 0)
         continue;
-      global const CELL *other = pool + candidates[i] * GST_CL_FEATURES;
+      global const NUMBER *other = pool + candidates[i] * GST_CL_FEATURES;
       floats sum = 0;
 #pragma unroll 8
       for (int at = 0; at < GST_CL_FEATURES; at += SPAN) {

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Enlarges the places' values to the frame's pixels, for the region stage, and finds their peak. An
  * item has a patch. Most patches lie between two rows of places, which it then blends only once. */
-#include "novelty/cells.h"
+#include "nn/numbers.h"
+#include "novelty/parameters.h"
 #include "regions/stage.h"
 
 /* A row of places, at the span's pixels. */
@@ -33,15 +34,15 @@ INLINE float place_row(GstClScaling s, int down, int y) {
   return GREATER((y - s.top + 0.5f) * down / s.height - 0.5f, 0.0f);
 }
 
-/* The map is rounded up, so a pixel is flagged exactly if the score is above the threshold. Without
- * `rated`, there are no values, and it is 0. */
+/* `s` scales to places. The map is rounded up, so a pixel is flagged exactly if the score is above
+ * the threshold. Without `rated`, there are no values, and it is 0. */
 kernel void enlarge(INPUT(in), STAGE_PARAMETERS(stage), GstClScaling s, int rated,
                     global GstClNoveltyHead *head) {
   const int2 origin = patch_origin();
   if (outside(origin, in_size))
     return;
   global const float *values = (global const float *)(head + 1);
-  const int across = s.scaled_width / GST_CL_PLACE_SIDE, down = s.scaled_height / GST_CL_PLACE_SIDE;
+  const int across = s.scaled_width, down = s.scaled_height;
   const span columns = origin.x - s.left + LANES;
   floats at = (CONVERT(float)(columns) + 0.5f) * ((float)across / s.width) - 0.5f;
   at = GREATER(at, (floats)0);

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "files/noveltyfile.h"
-#include "files/safetensors.h"
+#include "nn/safetensors.h"
 #include "target.h"
 
 static void check_refusal(GError *error, const gchar *beginning) {

@@ -80,7 +80,7 @@ static void a_network_with_an_endless_index(void) {
     GST_WRITE_UINT64_LE(file->str, file->len - 8);
     write_file(file->str, file->len, (goffset)file->len);
     GError *error = NULL;
-    g_assert_null(gst_cl_resnet_load(path, &error));
+    g_assert_false(gst_cl_network_load(&(GstClNetwork){0}, path, &error));
     assert_cause(&error, path);
   }
 }

@@ -18,10 +18,9 @@
 
 struct GstClLearner {
   GstClQueue *queue;
-  GBytes *floats;
   GstClTaught taught;
   gfloat *shares; /* taught.coverage */
-  GstClNetwork network;
+  GstClExtractor extractor;
   GstClPool pool;
   GstClBuffer weights, coverage;
   GstClBuffer thumbnails, batch_gists, ratings; /* for each picture of the batch */
@@ -30,8 +29,8 @@ struct GstClLearner {
   gint twins; /* pictures that looked just like another of their batch */
 };
 
-GstClLearner *gst_cl_learner_new(const GstClMath *like, GBytes *network, const GstClSight *sight,
-                                 const gfloat *coverage, GError **error) {
+GstClLearner *gst_cl_learner_new(const GstClMath *like, const GstClNetwork *network,
+                                 const GstClSight *sight, const gfloat *coverage, GError **error) {
   GstClQueue *queue = gst_cl_queue_new(like->queue->context, like->queue->storage, 1, error);
   if (!queue)
     return NULL;
@@ -39,14 +38,14 @@ GstClLearner *gst_cl_learner_new(const GstClMath *like, GBytes *network, const G
   const gint places = gst_cl_sight_places(sight);
   g_autoptr(GstClLearner) self = g_new0(GstClLearner, 1);
   self->queue = queue;
-  self->floats = g_bytes_ref(network);
   self->shares = g_memdup2(coverage, sizeof(gfloat) * places);
-  self->taught = (GstClTaught){
-      .header.sight = *sight, .network = g_bytes_get_data(network, NULL), .coverage = self->shares};
+  self->taught = (GstClTaught){.header.sight = *sight,
+                               .network = g_bytes_get_data(network->weights, NULL),
+                               .coverage = self->shares};
   self->lessons = g_array_new(FALSE, FALSE, sizeof(GstClLesson));
 
-  gst_cl_network_pack(&math, self->taught.network, &self->weights);
-  gst_cl_network_prepare(&self->network, &math, sight);
+  gst_cl_network_upload(network, &math, &self->weights);
+  gst_cl_extractor_prepare(&self->extractor, &math, network, sight->across, sight->down, 1);
   gst_cl_pool_init(&self->pool, &math, places);
   gst_cl_queue_write(queue, &self->coverage, coverage, sizeof(gfloat) * places);
   const gsize batch = self->pool.capacity;
@@ -58,7 +57,7 @@ GstClLearner *gst_cl_learner_new(const GstClMath *like, GBytes *network, const G
 }
 
 void gst_cl_learner_free(GstClLearner *self) {
-  gst_cl_network_release(&self->network);
+  gst_cl_extractor_release(&self->extractor);
   gst_cl_pool_release(&self->pool);
   GstClBuffer *buffers[] = {&self->weights, &self->coverage, &self->thumbnails, &self->batch_gists,
                             &self->ratings};
@@ -66,7 +65,6 @@ void gst_cl_learner_free(GstClLearner *self) {
     gst_cl_buffer_release(buffers[i]);
   gst_cl_queue_free(self->queue);
   g_array_unref(self->lessons);
-  g_bytes_unref(self->floats);
   g_free(self->shares);
   g_free(self);
 }
@@ -150,9 +148,9 @@ static gboolean score_fold(GstClLearner *self, gint fold, guint64 blanks, const 
 
   gst_cl_pool_try(pool, left_out);
   for (gint i = fold; i < pool->pictures; i += GST_CL_FOLDS)
-    gst_cl_network_rate(&self->network, &pool->rows, gst_cl_pool_first_row(pool, i),
-                        &self->batch_gists, &(GstClYardstick){&self->coverage, .scale = 1},
-                        &self->ratings, i / GST_CL_FOLDS);
+    gst_cl_rate(&self->extractor.graph, &pool->rows, gst_cl_pool_first_row(pool, i),
+                &self->batch_gists, &(GstClYardstick){&self->coverage, .scale = 1}, &self->ratings,
+                i / GST_CL_FOLDS);
   const gint floats = gst_cl_rating_floats(pool->places);
   const gsize count = gst_cl_div_up(pool->pictures - fold, GST_CL_FOLDS);
   const gfloat *ratings =
@@ -208,13 +206,14 @@ static gboolean end_batch(GstClLearner *self, GError **error) {
 
 gboolean gst_cl_learner_add(GstClLearner *self, const GstClShot *shot, GError **error) {
   GstClPool *pool = &self->pool;
-  gst_cl_network_show(&self->network, shot);
+  const GstClCrop crop = gst_cl_shot_crop(shot);
+  const gint first = gst_cl_pool_first_row(pool, pool->pictures);
+  gst_cl_extractor_set_picture(&self->extractor, 0, &crop);
   if (!gst_cl_queue_wait(shot->queue, error))
     return FALSE;
-  gst_cl_network_thumbnail(&self->network, &self->thumbnails, pool->pictures * pool->places);
-  gst_cl_network_run(&self->network, &self->weights);
-  gst_cl_network_describe(&self->network, &pool->rows, gst_cl_pool_first_row(pool, pool->pictures),
-                          &self->batch_gists, pool->pictures);
+  gst_cl_extractor_thumbnail(&self->extractor, 0, &self->thumbnails, pool->pictures * pool->places);
+  gst_cl_extractor_run(&self->extractor, &self->weights, 1, &pool->rows, first);
+  gst_cl_summarize(&self->extractor.graph, &pool->rows, first, &self->batch_gists, pool->pictures);
   return ++pool->pictures == pool->capacity ? end_batch(self, error)
                                             : gst_cl_queue_wait(self->queue, error);
 }

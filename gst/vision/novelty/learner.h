@@ -6,15 +6,15 @@
  * It has a queue of its own, so it outlasts a change of the frames' size. Its calls wait. */
 #pragma once
 
-#include "vision/novelty/network.h"
+#include "vision/novelty/rating.h"
 
 #define GST_CL_LEAST_LESSONS 4
 
 typedef struct GstClLearner GstClLearner;
 
-/* `network` holds the floats of files/resnet.h, and `coverage` a float for each place. */
-GstClLearner *gst_cl_learner_new(const GstClMath *math, GBytes *network, const GstClSight *sight,
-                                 const gfloat *coverage, GError **error);
+/* `coverage` has a float for each place. */
+GstClLearner *gst_cl_learner_new(const GstClMath *math, const GstClNetwork *network,
+                                 const GstClSight *sight, const gfloat *coverage, GError **error);
 void gst_cl_learner_free(GstClLearner *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstClLearner, gst_cl_learner_free)
 

@@ -26,6 +26,7 @@ static void for_each_buffer(GstClNoveltyModel *self, void (*function)(GstClBuffe
 
 static void free_model(GstClNoveltyModel *self) {
   for_each_buffer(self, release);
+  gst_cl_network_clear(&self->network);
   g_bytes_unref(self->file);
   gst_object_unref(self->context);
   g_free(self);
@@ -35,7 +36,8 @@ static gboolean upload(GstClNoveltyModel *self, const GstClMath *math, GError **
   const GstClTaught *taught = &self->taught;
   const GstClTaughtHeader *header = &taught->header;
   GstClBuffer plain = {0};
-  gst_cl_network_pack(math, taught->network, &self->weights);
+  self->network = gst_cl_taught_network(taught, self->file);
+  gst_cl_network_upload(&self->network, math, &self->weights);
   gst_cl_queue_write(math->queue, &plain, taught->bank,
                      sizeof(gfloat) * GST_CL_FEATURES * header->bank_rows);
   gst_cl_pack_bank(math, &plain, 0, header->bank_rows, &self->bank);
@@ -86,7 +88,9 @@ void gst_cl_novelty_model_close(GstClNoveltyModel *self) {
   G_UNLOCK(models);
 }
 
-GBytes *gst_cl_taught_network(const GstClTaught *taught, GBytes *file) {
+GstClNetwork gst_cl_taught_network(const GstClTaught *taught, GBytes *file) {
   const gsize offset = (const gchar *)taught->network - (const gchar *)g_bytes_get_data(file, NULL);
-  return g_bytes_new_from_bytes(file, offset, sizeof(gfloat) * gst_cl_resnet_floats());
+  const GstClArchitecture *architecture = gst_cl_taught_architecture();
+  return (GstClNetwork){
+      architecture, g_bytes_new_from_bytes(file, offset, sizeof(gfloat) * architecture->floats)};
 }

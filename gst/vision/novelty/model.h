@@ -3,12 +3,13 @@
  * the same one. Thread-safe. */
 #pragma once
 
-#include "vision/novelty/network.h"
+#include "vision/novelty/rating.h"
 
 typedef struct {
   GBytes *file;
   GstClTaught taught;
   gboolean halves, serial; /* which decide how the weights are packed */
+  GstClNetwork network;
   GstClBuffer weights, bank, gists, coverage;
 
   /* private */
@@ -23,5 +24,5 @@ GstClNoveltyModel *gst_cl_novelty_model_open(const GstClMath *math, GBytes *file
 /* The caller's commands that use it have run. */
 void gst_cl_novelty_model_close(GstClNoveltyModel *self);
 
-/* Its network's floats, to learn anew with. */
-GBytes *gst_cl_taught_network(const GstClTaught *taught, GBytes *file);
+/* The caller clears it. */
+GstClNetwork gst_cl_taught_network(const GstClTaught *taught, GBytes *file);

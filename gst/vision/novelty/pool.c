@@ -14,7 +14,7 @@
 void gst_cl_pool_init(GstClPool *self, const GstClMath *math, gint places) {
   *self = (GstClPool){*math, places, CLAMP(BATCH_ROWS / places, GST_CL_FOLDS, GST_CL_MAX_BATCH),
                       places <= USUAL_PLACES ? USUAL_BANK : GST_CL_MAX_BANK};
-  gst_cl_places_reserve(&self->rows, math, self->bank_rows + self->capacity * places);
+  gst_cl_patches_reserve(&self->rows, math, self->bank_rows + self->capacity * places);
   const gsize size = sizeof(gfloat) * GST_CL_FEATURES * self->bank_rows;
   gst_cl_buffer_reserve(math->queue, &self->bank, size);
   gst_cl_buffer_reserve(math->queue, &self->trial, size);
@@ -22,7 +22,7 @@ void gst_cl_pool_init(GstClPool *self, const GstClMath *math, gint places) {
 }
 
 void gst_cl_pool_release(GstClPool *self) {
-  gst_cl_places_release(&self->rows);
+  gst_cl_patches_release(&self->rows);
   gst_cl_buffer_release(&self->bank);
   gst_cl_buffer_release(&self->trial);
   gst_cl_buffer_release(&self->candidates);
@@ -32,7 +32,7 @@ void gst_cl_pool_release(GstClPool *self) {
 /* Returns how many rows it picked. If there are few to pick from, some are picked twice. */
 static gint select_into(GstClPool *self, guint64 left_out, const GstClBuffer *bank) {
   GstClProgram *program = gst_cl_math_program(&self->math, "novelty/bank.cl", NULL);
-  const GstClPlaces *pool = &self->rows;
+  const GstClPatches *pool = &self->rows;
   const gint rows = gst_cl_pool_first_row(self, self->pictures);
   const gint count = MIN(rows, GST_CL_CANDIDATES);
   const gint wanted = MIN(self->bank_rows, GST_ROUND_UP_N(rows, GST_CL_BLOCK));
@@ -49,7 +49,7 @@ static gint select_into(GstClPool *self, guint64 left_out, const GstClBuffer *ba
                   GST_CL_INT(count), GST_CL_BUFFER(bank), GST_CL_INT(first),
                   GST_CL_LOCAL(sizeof(gfloat) * GROUP));
     gst_cl_pack_bank(&self->math, bank, first, GST_CL_BLOCK, &self->block);
-    gst_cl_places_search(&self->math, pool, rows, &self->block, GST_CL_BLOCK);
+    gst_cl_patches_search(&self->math, pool, 0, rows, &self->block, GST_CL_BLOCK);
   }
   return wanted;
 }

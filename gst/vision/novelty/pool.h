@@ -2,7 +2,7 @@
 /* The places that a bank is picked from: the bank so far, and then those of a batch of pictures. */
 #pragma once
 
-#include "vision/novelty/product.h"
+#include "nn/search.h"
 
 #define GST_CL_MAX_BATCH 64
 
@@ -13,7 +13,7 @@ typedef struct {
   gint bank_rows; /* of a full bank */
   gint kept;      /* rows of `bank` */
   gint pictures;  /* in the batch */
-  GstClPlaces rows;
+  GstClPatches rows;
   GstClBuffer bank; /* floats */
   GstClBuffer trial, candidates, block;
 } GstClPool;

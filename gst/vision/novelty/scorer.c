@@ -4,7 +4,9 @@
 static void enlarge(GstClScorer *self, const GstClShot *shot, const GstClStage *stage,
                     gboolean rated) {
   const GstClFormat *format = &shot->frame->format;
-  const GstClScaling scaling = gst_cl_shot_scaling(shot);
+  const GstClSight *s = &shot->sight;
+  const GstClScaling scaling = {
+      s->left, s->top, s->width, s->height, s->across, s->down, .masked = shot->area != NULL};
   gst_cl_launch(gst_cl_program(shot->queue, "novelty/map.cl", format,
                                "-DHALVES=0 -DMAP_BITS=" G_STRINGIFY(GST_CL_NOVELTY_BITS)),
                 "enlarge", gst_cl_patches_of(shot->queue, format), GST_CL_FRAME(shot->frame),
@@ -18,18 +20,20 @@ const GstClNoveltyHead *gst_cl_scorer_run(GstClScorer *self, const GstClNoveltyM
   const GstClTaughtHeader *header = &model->taught.header;
   const gint places = gst_cl_sight_places(&header->sight);
   const gsize rating_bytes = sizeof(gfloat) * gst_cl_rating_floats(places);
-  gst_cl_network_prepare(&self->network, &math, &header->sight);
-  gst_cl_places_reserve(&self->places, &math, places);
+  gst_cl_extractor_prepare(&self->extractor, &math, &model->network, header->sight.across,
+                           header->sight.down, 1);
+  gst_cl_patches_reserve(&self->places, &math, places);
   gst_cl_buffer_reserve(shot->queue, &self->gist, sizeof(gfloat) * GST_CL_COARSE);
   gst_cl_buffer_reserve(shot->queue, &self->rating, rating_bytes);
 
   const GstClYardstick yardstick = {&model->coverage, &model->gists, header->gists,
                                     100 / header->limit, 100 / header->gist_limit};
-  gst_cl_network_show(&self->network, shot);
-  gst_cl_network_run(&self->network, &model->weights);
-  gst_cl_network_describe(&self->network, &self->places, 0, &self->gist, 0);
-  gst_cl_places_search(&math, &self->places, places, &model->bank, header->bank_rows);
-  gst_cl_network_rate(&self->network, &self->places, 0, &self->gist, &yardstick, &self->rating, 0);
+  const GstClCrop crop = gst_cl_shot_crop(shot);
+  gst_cl_extractor_set_picture(&self->extractor, 0, &crop);
+  gst_cl_extractor_run(&self->extractor, &model->weights, 1, &self->places, 0);
+  gst_cl_summarize(&self->extractor.graph, &self->places, 0, &self->gist, 0);
+  gst_cl_patches_search(&math, &self->places, 0, places, &model->bank, header->bank_rows);
+  gst_cl_rate(&self->extractor.graph, &self->places, 0, &self->gist, &yardstick, &self->rating, 0);
   enlarge(self, shot, stage, TRUE);
   return gst_cl_queue_read(shot->queue, &self->rating, rating_bytes);
 }
@@ -40,8 +44,8 @@ void gst_cl_scorer_skip(GstClScorer *self, const GstClShot *shot, const GstClSta
 }
 
 void gst_cl_scorer_release(GstClScorer *self) {
-  gst_cl_network_release(&self->network);
-  gst_cl_places_release(&self->places);
+  gst_cl_extractor_release(&self->extractor);
+  gst_cl_patches_release(&self->places);
   gst_cl_buffer_release(&self->gist);
   gst_cl_buffer_release(&self->rating);
 }

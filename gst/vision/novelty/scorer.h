@@ -11,8 +11,8 @@
 
 /* Zeroed, it is empty. */
 typedef struct {
-  GstClNetwork network;
-  GstClPlaces places;
+  GstClExtractor extractor;
+  GstClPatches places;
   GstClBuffer gist, rating;
 } GstClScorer;
 

@@ -13,7 +13,7 @@
 void gst_cl_novelty_source_forget(GstClNoveltySource *self) {
   g_clear_pointer(&self->model, gst_cl_novelty_model_close);
   g_clear_pointer(&self->learner, gst_cl_learner_free);
-  g_clear_pointer(&self->network, g_bytes_unref);
+  gst_cl_network_clear(&self->network);
   g_clear_pointer(&self->file, g_bytes_unref);
   self->learning = self->fitted = self->remarked = FALSE;
 }
@@ -38,17 +38,20 @@ static const gchar *network_path(const GstClNoveltySource *self) {
   return self->network_path ? self->network_path : g_getenv(GST_CL_NETWORK_VARIABLE);
 }
 
-static GBytes *load_network(const GstClNoveltySource *self, GError **error) {
-  if (!self->network_path && self->file)
-    return gst_cl_taught_network(&self->taught, self->file);
+static gboolean load_network(GstClNoveltySource *self, GError **error) {
+  if (!self->network_path && self->file) {
+    self->network = gst_cl_taught_network(&self->taught, self->file);
+    return TRUE;
+  }
   const gchar *path = network_path(self);
   if (path && *path)
-    return gst_cl_resnet_load(path, error);
-  gst_cl_bad_setting(
+    return gst_cl_network_load(&self->network, path, error) &&
+           (self->network.architecture == gst_cl_taught_architecture() ||
+            gst_cl_bad_setting(error, "Network \"%s\" is not a ResNet-18.", path));
+  return gst_cl_bad_setting(
       error,
       "Set \"model\" to a taught file or, to learn, set \"network\" or " GST_CL_NETWORK_VARIABLE
       " to an ImageNet ResNet-18, such as model.safetensors of microsoft/resnet-18.");
-  return NULL;
 }
 
 gboolean gst_cl_novelty_source_can_save(const GstClNoveltySource *self, GError **error) {
@@ -67,8 +70,7 @@ gboolean gst_cl_novelty_source_start(GstClNoveltySource *self, GError **error) {
   gst_cl_novelty_source_forget(self);
   self->learning = !self->model_path;
   return gst_cl_novelty_source_can_save(self, error) &&
-         (self->learning ? (self->network = load_network(self, error)) != NULL
-                         : load_model(self, error));
+         (self->learning ? load_network(self, error) : load_model(self, error));
 }
 
 /* Judging */
@@ -114,12 +116,14 @@ void gst_cl_novelty_source_relearn(GstClNoveltySource *self) {
 
 static gboolean begin_learning(GstClNoveltySource *self, const GstClNoveltyStream *stream,
                                GError **error) {
-  g_autoptr(GBytes) network =
-      self->network ? g_steal_pointer(&self->network) : load_network(self, error);
+  if (!self->network.weights && !load_network(self, error))
+    return FALSE;
   g_autofree gfloat *coverage = gst_cl_sight_coverage(&stream->sight, stream->area);
   self->fitted = self->remarked = FALSE;
-  return network && (self->learner = gst_cl_learner_new(&stream->math, network, &stream->sight,
-                                                        coverage, error));
+  self->learner =
+      gst_cl_learner_new(&stream->math, &self->network, &stream->sight, coverage, error);
+  gst_cl_network_clear(&self->network);
+  return self->learner != NULL;
 }
 
 static void warn_of_outliers(GstClNoveltySource *self) {

@@ -20,7 +20,7 @@ typedef struct {
 
   /* From the start. It learns if `learning`, and else judges by `file`. */
   gboolean learning, remarked;
-  GBytes *network; /* until the learner has it */
+  GstClNetwork network; /* until the learner has it */
   GstClLearner *learner;
   GBytes *file;
   GstClTaught taught;

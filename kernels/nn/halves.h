@@ -26,3 +26,13 @@ INLINE void store_halves(float8 values, global half *to) {
   *(global uint4 *)to = (uint4)(pack_halves(values.s01), pack_halves(values.s23),
                                 pack_halves(values.s45), pack_halves(values.s67));
 }
+
+/* As exact as a half. */
+INLINE float8 fast_tanh(float8 x) {
+  float values[] = {x.s0, x.s1, x.s2, x.s3, x.s4, x.s5, x.s6, x.s7};
+#pragma unroll
+  for (int i = 0; i < 8; i++)
+    asm("tanh.approx.f32 %0, %0;" : "+f"(values[i]));
+  return (float8)(values[0], values[1], values[2], values[3], values[4], values[5], values[6],
+                  values[7]);
+}

@@ -1,18 +1,54 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "files/resnet.h"
-
+/* ResNet-18 (He et al., 2016) up to its third stage, with the batch norms folded into the
+ * convolutions. It reads the names of microsoft/resnet-18, and those of timm and torchvision. */
 #include <math.h>
 
-#include "files/safetensors.h"
 #include "files/wholefile.h"
+#include "nn/models/models.h"
 
+#define LAYERS 13 /* the stem, and for each stage two blocks of two */
+#define FLOATS 2785088
+#define PATCH 8
 #define EPSILON 1e-5
+/* The third stage sees farther, and tells good from bad a little better. */
+#define COARSE_GAIN 1.25F
 
-GstClLayer gst_cl_resnet_layer(gint index) {
+static void build(GstClGraph *graph) {
+  const gint width = graph->across * PATCH, height = graph->down * PATCH;
+  graph->picture = gst_cl_graph_tensor(graph, width, height, 4, 3);
+  const GstClTensor stem = gst_cl_graph_tensor(graph, width / 2, height / 2, 64, 1);
+  GstClTensor stages[3], halfway[3];
+  for (gint i = 0; i < 3; i++) {
+    stages[i] = gst_cl_graph_tensor(graph, width / 4 >> i, height / 4 >> i, 64 << i, 1);
+    halfway[i] = gst_cl_graph_tensor(graph, width / 4 >> i, height / 4 >> i, 64 << i, 1);
+  }
+
+  gst_cl_graph_layer(graph, &(GstClLayer){&graph->picture, &stem, 7, 3, .activation = GST_CL_RELU});
+  gst_cl_graph_max_pool(graph, &stem, &stages[0]);
+  for (gint block = 0; block < 6; block++) {
+    const GstClTensor *in = &stages[MAX(block - 1, 0) / 2], *between = &halfway[block / 2];
+    gst_cl_graph_layer(graph, &(GstClLayer){in, between, 3, 1, .activation = GST_CL_RELU});
+    gst_cl_graph_layer(
+        graph, &(GstClLayer){between, &stages[block / 2], 3, 1, in, .activation = GST_CL_RELU});
+  }
+  gst_cl_graph_join(graph, &stages[1], &stages[2], COARSE_GAIN);
+}
+
+/* Of a layer's floats, as GstClLayer lays them out. */
+typedef struct {
+  gint inputs, outputs;
+  gint side; /* of the filter */
+  gint run;
+  gint shortcut; /* its inputs, or 0 */
+  gint depth;    /* weights of one output */
+  gint start;
+} Shape;
+
+static Shape shape_of(gint index) {
   if (index == 0)
-    return (GstClLayer){3, 64, 7, 32, 0, 7 * 32, 0};
-  const GstClLayer before = gst_cl_resnet_layer(index - 1);
-  GstClLayer layer = {before.outputs, 64 << (index - 1) / 4, 3, 3 * before.outputs};
+    return (Shape){3, 64, 7, GST_CL_RUN(7, 4), 0, 7 * GST_CL_RUN(7, 4), 0};
+  const Shape before = shape_of(index - 1);
+  Shape layer = {before.outputs, 64 << (index - 1) / 4, 3, GST_CL_RUN(3, before.outputs)};
   layer.shortcut = index > 4 && index % 4 == 2 ? before.inputs : 0;
   layer.depth = 3 * layer.run + layer.shortcut;
   layer.start = before.start + before.outputs * (before.depth + 1);
@@ -55,7 +91,7 @@ static gfloat *read_norm(const GstClTensors *tensors, const Names *names, const 
 /* Adds a layer's convolution, or its shortcut's, to the network. */
 static gboolean fold(const GstClTensors *tensors, gint index, gboolean shortcut, gfloat *network,
                      GError **error) {
-  const GstClLayer layer = gst_cl_resnet_layer(index);
+  const Shape layer = shape_of(index);
   const Names names = names_of(tensors, index, shortcut);
   const gint inputs = shortcut ? layer.shortcut : layer.inputs;
   const gint side = shortcut ? 1 : layer.side;
@@ -79,42 +115,28 @@ static gboolean fold(const GstClTensors *tensors, gint index, gboolean shortcut,
         for (gint x = 0; x < side; x++)
           weights[y * layer.run + x * GST_ROUND_UP_4(inputs) + input] = *next++ * scale;
     row[layer.depth] += bias[output] - mean[output] * scale;
-    for (gint i = 0; i <= layer.depth; i++)
-      if (!(fabsf(row[i]) <= GST_CL_MAX_WEIGHT))
-        return gst_cl_refuse_file(error, "is corrupt: \"%s\" and its norm give a weight of %g",
-                                  names.filter, row[i]);
   }
   return TRUE;
 }
 
-static gboolean fold_all(GBytes *bytes, gfloat *network, GError **error) {
-  g_autoptr(GstClTensors) tensors = gst_cl_tensors_parse(bytes, error);
-  if (!tensors)
-    return FALSE;
+static gboolean import(const GstClArchitecture *self, const GstClTensors *tensors, gfloat *floats,
+                       GError **error) {
+  g_assert(shape_of(LAYERS).start == FLOATS);
   /* ResNet-34 has all of the smaller one's tensors, in the same shapes. */
   if (gst_cl_tensors_have(tensors, "layer1.2.conv1.weight") ||
       gst_cl_tensors_have(tensors, "resnet.encoder.stages.0.layers.2.layer.0.convolution.weight"))
     return gst_cl_refuse_file(error, "is a deeper ResNet, with more than two blocks in a stage");
-  for (gint i = 0; i < GST_CL_RESNET_LAYERS; i++)
-    if (!fold(tensors, i, FALSE, network, error) ||
-        (gst_cl_resnet_layer(i).shortcut && !fold(tensors, i, TRUE, network, error)))
+  for (gint i = 0; i < LAYERS; i++)
+    if (!fold(tensors, i, FALSE, floats, error) ||
+        (shape_of(i).shortcut && !fold(tensors, i, TRUE, floats, error)))
       return FALSE;
   return TRUE;
 }
 
-static GBytes *parse(GBytes *bytes, const gchar *path, GError **error) {
-  g_autofree gfloat *network = g_new0(gfloat, gst_cl_resnet_floats());
-  g_autoptr(GError) cause = NULL;
-  if (fold_all(bytes, network, &cause))
-    return g_bytes_new_take(g_steal_pointer(&network), sizeof(gfloat) * gst_cl_resnet_floats());
-  gst_cl_refuse_file(error,
-                     "Network \"%s\" %s. Use an ImageNet ResNet-18, such as model.safetensors of "
-                     "microsoft/resnet-18.",
-                     path, cause->message);
-  return NULL;
+static gboolean recognise(const GstClTensors *tensors) {
+  return gst_cl_tensors_have(tensors, names_of(tensors, 0, FALSE).filter);
 }
 
-GBytes *gst_cl_resnet_load(const gchar *path, GError **error) {
-  g_autoptr(GBytes) bytes = gst_cl_read_small_file("Network", path, GST_CL_MAX_NETWORK_MIB, error);
-  return bytes ? parse(bytes, path, error) : NULL;
-}
+const GstClArchitecture gst_cl_resnet18 = {
+    "resnet-18",          "ResNet-18", PATCH,     .grid_step = 2, .usual_size = 256,
+    .deep_features = 256, FLOATS,      recognise, import,         build};

@@ -3,7 +3,7 @@
  * as wide as the reduction, so that fine texture does not alias. Rows are blended first, because
  * that can be done a span at a time and leaves few pixels for the columns. */
 #include "common/plane.h"
-#include "novelty/cells.h"
+#include "nn/numbers.h"
 
 /* Of the pictures that the network was trained on. */
 #define MEAN ((float4)(0.485f, 0.456f, 0.406f, 0))
@@ -67,8 +67,8 @@ kernel void blend_rows(INPUT(red), INPUT(green), INPUT(blue), global const span_
 }
 
 /* An item makes one pixel, of three colours and a zero; on a CPU, a row of them. */
-kernel void blend_columns(global const float *rows, GstClScaling s, global CELL *cells,
-                          GstClWalk out) {
+kernel void blend_columns(global const float *rows, GstClScaling s, global NUMBER *memory,
+                          GstClStrides out) {
   const int y = get_global_id(1), pitch = spans_across(s) * SPAN;
   if (get_global_id(0) >= s.scaled_width || y >= s.scaled_height)
     return;
@@ -82,18 +82,18 @@ kernel void blend_columns(global const float *rows, GstClScaling s, global CELL 
           weight_of(taps, tap) * (float4)(rows[tap], rows[plane + tap], rows[2 * plane + tap], 1);
     if (s.greyed)
       sum.xyz = 0.299f * sum.x + 0.587f * sum.y + 0.114f * sum.z;
-    STORE_FOUR(((float4)(sum.xyz / sum.w, 0) - MEAN) / DEVIATION, cells + walk(out, x, y));
+    STORE_FOUR(((float4)(sum.xyz / sum.w, 0) - MEAN) / DEVIATION, memory + offset_in(out, x, y));
   }
 }
 
-/* An item finds one place's mean colour, from 0 to 1. */
-kernel void thumbnail(global const CELL *cells, GstClWalk in, int width, int height,
+/* An item finds one patch's mean colour, from 0 to 1. */
+kernel void thumbnail(global const NUMBER *memory, GstClStrides in, int width, int height, int side,
                       global float4 *out, int first) {
-  const int x = get_global_id(0), y = get_global_id(1), side = GST_CL_PLACE_SIDE;
+  const int x = get_global_id(0), y = get_global_id(1);
   if (x >= width || y >= height)
     return;
   float4 sum = 0;
   for (int i = 0; i < side * side; i++)
-    sum += LOAD_FOUR(cells + walk(in, x * side + i % side, y * side + i / side));
+    sum += LOAD_FOUR(memory + offset_in(in, x * side + i % side, y * side + i / side));
   out[first + y * width + x] = sum / (side * side) * DEVIATION + MEAN;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "files/safetensors.h"
+#include "nn/safetensors.h"
 
 #include <json-glib/json-glib.h>
 #include <math.h>

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The network's numbers in memory. The host defines HALVES: 1 for halves, which only
- * novelty/mma.h multiplies, and 0 for floats. Sums are floats either way. */
+ * NVIDIA's matrix units multiply, and 0 for floats. Sums are floats either way. */
 #include "common/spans.h"
-#include "novelty/parameters.h"
+#include "nn/parameters.h"
 
 typedef VECTOR(float) floats;
 
@@ -11,8 +11,8 @@ typedef VECTOR(float) floats;
 
 /* Vectors are aligned to their size. */
 #if HALVES
-#include "novelty/halves.h"
-#define CELL half
+#include "nn/halves.h"
+#define NUMBER half
 #define LOAD(pointer) load_halves(pointer)
 #define STORE(value, pointer) store_halves(value, pointer)
 #define LOAD_ONE(pointer) vload_half(0, pointer)
@@ -20,7 +20,7 @@ typedef VECTOR(float) floats;
 #define STORE_FOUR(value, pointer) vstorea_half4(value, 0, pointer)
 #define LOAD_FOUR(pointer) vloada_half4(0, pointer)
 #else
-#define CELL float
+#define NUMBER float
 #define LOAD(pointer) (*(global const floats *)(pointer))
 #define STORE(value, pointer) (*(global floats *)(pointer) = (value))
 #define LOAD_ONE(pointer) (*(pointer))
@@ -35,13 +35,20 @@ DEFINE_FOLD(float_sum_of, float, PLUS)
 DEFINE_FOLD(least_of, float, LESSER)
 DEFINE_FOLD(greatest_of, float, GREATER)
 
-INLINE int walk(GstClWalk way, int x, int y) {
-  return way.start + y * way.pitch + x * way.step;
+#define UNROLLED(index, count) _Pragma("unroll") for (int index = 0; index < (count); index++)
+
+/* Shares `count` steps among the items of a group of any size. */
+#define FOR_GROUP(index, count)                                                                    \
+  for (int index = SERIAL ? 0 : get_local_id(0); index < (count);                                  \
+       index += SERIAL ? 1 : get_local_size(0))
+
+INLINE int offset_in(GstClStrides strides, int x, int y) {
+  return strides.start + y * strides.pitch + x * strides.step;
 }
 
 /* A block of a packed matrix holds `depth` weights for each of its columns, and then a float for
  * each: its bias. */
-INLINE int block_cells(int depth) {
+INLINE int block_numbers(int depth) {
   return GST_CL_BLOCK * (depth + 1 + HALVES);
 }
 

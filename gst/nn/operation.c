@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "nn/operation.h"
+
+#define TILE GST_CL_TILE
+#define MAX_TEAMS (GST_CL_NN_GROUP / TILE)
+/* About as many as a large GPU needs to hide its memory's latency. */
+#define ENOUGH_TEAMS 2048
+#define BYTES_PER_TEAM (sizeof(gfloat) * TILE * TILE)
+/* With fewer tasks than this, smaller tiles keep more of a large GPU busy. */
+#define ENOUGH_TASKS 80
+#define ATTENTION_GROUP 64
+
+GstClProgram *gst_cl_operations_program(const GstClMath *math) {
+  return gst_cl_math_program(math, "nn/operations.cl", NULL);
+}
+
+static gint parts(gint count, gint size) {
+  return (gint)gst_cl_div_up(count, size);
+}
+
+/* Takes the largest tile that leaves enough tasks, if there is one. */
+static gboolean plan_staged(GstClOperation *op) {
+  for (op->blocks = op->columns % (2 * GST_CL_BLOCK) ? 2 : 4; op->blocks; op->blocks /= 2) {
+    const gint tall = MIN(op->blocks, 2), wide = op->blocks / tall;
+    op->tasks = parts(op->rows, tall * GST_CL_BLOCK) * (op->columns / (wide * GST_CL_BLOCK));
+    if (op->tasks >= ENOUGH_TASKS)
+      return TRUE;
+  }
+  return FALSE;
+}
+
+static void plan_product(GstClOperation *op, const GstClMath *math) {
+  op->teams = 1;
+  if (math->queue->tiling.serial) {
+    const gint rows = op->type == GST_CL_OP_STRIPS
+                          ? op->rows / op->width * parts(op->width, GST_CL_STRIP)
+                          : op->rows;
+    op->tasks = parts(rows, GST_CL_SERIAL_ROWS) * (op->columns / GST_CL_BLOCK);
+  } else if (!math->halves || !plan_staged(op)) {
+    const gint tiles = parts(op->rows, TILE) * (op->columns / TILE);
+    while (op->teams < MAX_TEAMS && tiles * op->teams < ENOUGH_TEAMS / (math->halves ? 4 : 1))
+      op->teams *= 2;
+    op->tasks = math->halves ? parts(tiles, MAX_TEAMS / op->teams) : tiles;
+  }
+}
+
+void gst_cl_operation_plan(GstClOperation *op, const GstClMath *math) {
+  const gint queries =
+      math->halves || math->queue->tiling.serial ? GST_CL_QUERIES : GST_CL_FLOAT_QUERIES;
+  if (op->type == GST_CL_OP_PRODUCT || op->type == GST_CL_OP_STRIPS)
+    plan_product(op, math);
+  else if (op->type == GST_CL_OP_ATTEND)
+    op->tasks = parts(op->rows, queries) * (op->columns / GST_CL_HEAD);
+  else
+    op->tasks = parts(op->rows, op->type == GST_CL_OP_POOL ? GST_CL_POOLED : GST_CL_DESCRIBED);
+}
+
+/* A single team uses no local memory, but that argument cannot be empty. */
+static void launch_product(const gchar *kernel, const GstClOperation *op, const GstClMath *math,
+                           const GstClOperands *operands) {
+  gst_cl_launch(gst_cl_operations_program(math), kernel,
+                gst_cl_groups(op->tasks, operands->pictures.count, (gsize)op->teams * TILE),
+                GST_CL_STRUCT(op), GST_CL_OPERANDS(operands),
+                GST_CL_LOCAL(op->teams > 1 ? op->teams * BYTES_PER_TEAM : sizeof(cl_float16)));
+}
+
+static void launch(const gchar *kernel, const GstClOperation *op, const GstClMath *math,
+                   const GstClOperands *operands) {
+  gst_cl_launch(gst_cl_operations_program(math), kernel,
+                gst_cl_groups(op->tasks, operands->pictures.count,
+                              op->type == GST_CL_OP_ATTEND ? ATTENTION_GROUP : GST_CL_NN_GROUP),
+                GST_CL_STRUCT(op), GST_CL_OPERANDS(operands));
+}
+
+void gst_cl_operation_launch(const GstClOperation *op, const GstClMath *math,
+                             const GstClOperands *operands) {
+  static const gchar *const kernels[] = {
+      [GST_CL_OP_PRODUCT] = "product",  [GST_CL_OP_STRIPS] = "strips",
+      [GST_CL_OP_POOL] = "pool",        [GST_CL_OP_ATTEND] = "attention",
+      [GST_CL_OP_JOIN] = "join_stages", [GST_CL_OP_AVERAGE] = "average_blocks"};
+  (op->type == GST_CL_OP_PRODUCT ? launch_product : launch)(kernels[op->type], op, math, operands);
+}
+
+void gst_cl_operation_search(const GstClOperation *op, const GstClMath *math,
+                             const GstClOperands *operands) {
+  (math->halves ? launch : launch_product)("search", op, math, operands);
+}
+
+void gst_cl_matrix_pack(const GstClMath *math, const GstClBuffer *floats, gint from, gint columns,
+                        gint depth, gboolean biased, const GstClBuffer *matrix, gint to) {
+  gst_cl_launch(gst_cl_operations_program(math), "pack", gst_cl_groups(columns, 1, 32),
+                GST_CL_BUFFER(floats), GST_CL_INT(from), GST_CL_INT(depth), GST_CL_INT(biased),
+                GST_CL_BUFFER(matrix), GST_CL_INT(to));
+}

@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+suites += {
+  'nn-kernels': {'main': files('kernels.c'), 'dependencies': internal_dep, 'oclgrind': true},
+}
+
+nn_describe = executable('nn-describe', 'describe.c', dependencies: internal_dep)
+foreach storage, chosen : {'buffer': 'not real', 'image': 'resnet or with_registers'}
+  test('numpy-nn-' + storage, system_python,
+    args: ['-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider', files('test_networks.py'),
+      '-k', chosen],
+    env: test_env + {'GST_CL_STORAGE': storage, 'NN_DESCRIBE': nn_describe.full_path()},
+    depends: nn_describe, suite: 'oracle', timeout: 600)
+endforeach
