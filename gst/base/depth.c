@@ -60,3 +60,11 @@ void gst_cl_depth_require(GstClDepth *self, GstClFilter *filter, GstClTask *task
                         "%d. Lower the limit, or set bit-depth if the camera has more.",
                         setting, bits, self->bits ? "" : " so far", (1 << bits) - 1);
 }
+
+gint gst_cl_depth_of_frame(const GstClFilter *filter, GstBuffer *buffer) {
+  GstClDepth depth = {0};
+  if (filter->format.bits != 16 || is_computed(buffer))
+    return filter->format.bits;
+  note_levels(&depth, &filter->info, buffer);
+  return apparent_bits(&depth);
+}

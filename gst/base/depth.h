@@ -17,3 +17,6 @@ GParamSpec *gst_cl_depth_param(void);
  * in order to fail a frame. The frame is read only while that is in doubt. */
 void gst_cl_depth_require(GstClDepth *self, GstClFilter *filter, GstClTask *task,
                           const gchar *setting, gint level);
+
+/* The depth that one frame's own levels show. */
+gint gst_cl_depth_of_frame(const GstClFilter *filter, GstBuffer *buffer);

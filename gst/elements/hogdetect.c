@@ -11,6 +11,7 @@
  */
 #include <math.h>
 
+#include "base/depth.h"
 #include "base/filter.h"
 #include "vision/hog/hoggroup.h"
 #include "vision/regions/area.h"
@@ -119,7 +120,9 @@ static gboolean enqueue(GstClFilter *filter, GstClTask *task, GError **error) {
   GstClHogDetect *self = GST_CL_HOG_DETECT(filter);
   if (!self->scanner && !configure(filter, error))
     return FALSE;
-  const GstClHogScan scan = {task->in, self->bit_depth, self->threshold,
+  const gint bits =
+      self->bit_depth ? MAX(self->bit_depth, 8) : gst_cl_depth_of_frame(filter, task->buffer);
+  const GstClHogScan scan = {task->in, bits, self->threshold,
                              self->grouping == GROUPING_NMS ? GST_CL_HOG_MAX_GROUPED
                                                             : (guint)self->max_detections};
   gst_cl_hog_scanner_enqueue(self->scanner, &scan);
@@ -206,8 +209,9 @@ static void install_model_properties(GstClHogDetectClass *klass) {
                            GST_CL_CONFIGURED));
   gst_cl_install(klass, GstClHogDetect, bit_depth,
                  g_param_spec_int("bit-depth", "Bit depth",
-                                  "How many bits of a GRAY16 frame are used: 12 if white is 4095",
-                                  8, 16, 16, GST_CL_LIVE));
+                                  "How many bits of a GRAY16 frame are used: 12 if white is 4095; "
+                                  "0 takes it from each frame's levels",
+                                  0, 16, 0, GST_CL_LIVE));
   gst_cl_install(klass, GstClHogDetect, threshold,
                  g_param_spec_double("threshold", "Threshold",
                                      "A window with a higher score is a hit", -G_MAXFLOAT,

@@ -129,7 +129,7 @@ GST_START_TEST(sixteen_bits_are_scaled_by_bit_depth) {
     const gint white = (1 << depth) - 1;
     /* Contrast this low makes the scores depend on the scale. */
     g_autoptr(Picture) picture = picture_noise(random, 33, 40, 16, white - white / 20, white);
-    rig_set(rig, "bit-depth=%d", depth);
+    rig_set(rig, "bit-depth=%d", depth == 16 ? depth : 0);
     g_autoptr(GstStructure) result = inspect(rig, picture);
     fail_unless_equals_int(assert_level(result, model, picture, white, 1, small.block_stride), 4);
     if (depth == 16)
