@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The base of the elements that give results. It has "expect" and "post-messages", and delivers a
- * frame's result to its carriers. It needs no device.
+ * frame's result to the buffer's metas and the bus. It needs no device.
  *
  * Subclasses chain up in setting_applied() and check(). */
 #pragma once

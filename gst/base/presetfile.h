@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The preset files of an element type, in GStreamer's format and places. */
+/* The preset files of an element type, in GStreamer's format and folders. */
 #pragma once
 
 #include <gst/gst.h>

@@ -10,7 +10,7 @@
 typedef struct {
   gchar *text;
   GstVideoRectangle box;
-  GstVideoRectangle place; /* empty until it has one */
+  GstVideoRectangle rectangle; /* empty until it has one */
 } Caption;
 
 struct GstClCaptions {
@@ -37,22 +37,22 @@ void gst_cl_captions_add(GstClCaptions *self, GstVideoRectangle box, gchar *text
 }
 
 /* White on `ground`; on a grey frame, where all colours are white, black on it. */
-static void write_on(const GstClCaptions *self, GstVideoRectangle place, const gchar *text,
+static void write_on(const GstClCaptions *self, GstVideoRectangle rectangle, const gchar *text,
                      gint size, guint32 ground) {
   const gboolean is_white = ground && GST_VIDEO_INFO_IS_GRAY(&self->frame->info);
   const GstClInk back = gst_cl_canvas_ink(self->frame, ground, self->bit_depth);
   const GstClInk front = gst_cl_canvas_ink(self->frame, is_white ? 0 : 0xffffff, self->bit_depth);
-  gst_cl_canvas_fill(self->frame, place, &back);
-  gst_cl_canvas_write(self->frame, place, text, size, &front);
+  gst_cl_canvas_fill(self->frame, rectangle, &back);
+  gst_cl_canvas_write(self->frame, rectangle, text, size, &front);
 }
 
 /* Returns where the next one starts. */
 static gint write_row(GstClCaptions *self, gint top, gchar *text, gint size, guint32 ground) {
-  Caption row = {.place = gst_cl_canvas_measure(one_line(text), size)};
-  row.place.y = top;
-  write_on(self, row.place, text, size, ground);
+  Caption row = {.rectangle = gst_cl_canvas_measure(one_line(text), size)};
+  row.rectangle.y = top;
+  write_on(self, row.rectangle, text, size, ground);
   g_array_append_val(self->list, row);
-  return top + row.place.h;
+  return top + row.rectangle.h;
 }
 
 void gst_cl_captions_write_verdict(GstClCaptions *self, GstBuffer *buffer) {
@@ -79,11 +79,11 @@ static gboolean overlap(const GstVideoRectangle *a, const GstVideoRectangle *b) 
 }
 
 /* A caption may lie in a larger box, but hides neither a smaller one nor another caption. */
-static gboolean is_free(const GstClCaptions *self, const GstVideoRectangle *place) {
+static gboolean is_free(const GstClCaptions *self, const GstVideoRectangle *rectangle) {
   for (guint i = 0; i < self->list->len; i++) {
     const Caption *other = &g_array_index(self->list, Caption, i);
-    if (overlap(place, &other->place) ||
-        (other->box.h < 3 * place->h && overlap(place, &other->box)))
+    if (overlap(rectangle, &other->rectangle) ||
+        (other->box.h < 3 * rectangle->h && overlap(rectangle, &other->box)))
       return FALSE;
   }
   return TRUE;
@@ -93,13 +93,14 @@ static gboolean is_free(const GstClCaptions *self, const GstVideoRectangle *plac
 static gboolean find_place(const GstClCaptions *self, Caption *caption) {
   const GstVideoInfo *info = &self->frame->info;
   const GstVideoRectangle box = caption->box;
-  GstVideoRectangle place = gst_cl_canvas_measure(caption->text, self->font_size);
-  const gint rows[] = {box.y - place.h, box.y + box.h, box.y};
-  place.x = MAX(0, MIN(box.x, info->width - place.w));
+  GstVideoRectangle rectangle = gst_cl_canvas_measure(caption->text, self->font_size);
+  const gint rows[] = {box.y - rectangle.h, box.y + box.h, box.y};
+  rectangle.x = MAX(0, MIN(box.x, info->width - rectangle.w));
   for (gsize i = 0; i < G_N_ELEMENTS(rows); i++) {
-    place.y = rows[i];
-    if (place.y >= 0 && place.y + place.h <= info->height && is_free(self, &place)) {
-      caption->place = place;
+    rectangle.y = rows[i];
+    if (rectangle.y >= 0 && rectangle.y + rectangle.h <= info->height &&
+        is_free(self, &rectangle)) {
+      caption->rectangle = rectangle;
       return TRUE;
     }
   }
@@ -110,7 +111,7 @@ void gst_cl_captions_finish(GstClCaptions *self) {
   for (guint i = 0; i < self->list->len; i++) {
     Caption *caption = &g_array_index(self->list, Caption, i);
     if (caption->text && *caption->text && find_place(self, caption))
-      write_on(self, caption->place, caption->text, self->font_size, 0);
+      write_on(self, caption->rectangle, caption->text, self->font_size, 0);
     g_free(caption->text);
   }
   g_array_unref(self->list);

@@ -34,7 +34,7 @@ static gboolean is_kind(const GstStructure *result, const gchar *kind) {
   return g_strcmp0(gst_structure_get_string(result, "kind"), kind) == 0;
 }
 
-/* Places */
+/* Coordinates */
 
 static void begin_result(Painter *self, const GstStructure *result) {
   const GstVideoInfo *info = &self->frame->info;

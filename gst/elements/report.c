@@ -264,14 +264,14 @@ static GstFlowReturn report(GstClReport *self, GstBuffer *buffer, GstClVerdict v
   return GST_FLOW_OK;
 }
 
-/* With the usual terms, a frame goes on as the same buffer, even if it is shared. */
+/* With the usual policy, a frame goes on as the same buffer, even if it is shared. */
 static GstFlowReturn prepare_output_buffer(GstBaseTransform *base, GstBuffer *in, GstBuffer **out) {
   GstClReport *self = GST_CL_REPORT(base);
   follow_location_or_doubt(self);
   *out = in;
-  if (!gst_cl_buffer_has_terms(in, self->allowed, self->doubt)) {
+  if (!gst_cl_buffer_has_policy(in, self->allowed, self->doubt)) {
     *out = gst_buffer_is_writable(in) ? in : gst_buffer_copy(in);
-    gst_cl_buffer_set_terms(*out, self->allowed, self->doubt);
+    gst_cl_buffer_set_policy(*out, self->allowed, self->doubt);
   }
   return GST_FLOW_OK;
 }

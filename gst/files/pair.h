@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A size, a step or a place in pixels. */
+/* A size, a step or a position in pixels. */
 #pragma once
 
 #include <glib.h>

@@ -53,8 +53,9 @@ static gint end_of_own_ids(GstBuffer *buffer) {
   return last + 1;
 }
 
-/* The start of the next run of `count` ids that are free in every carrier. Not simply the end of
- * the ids in use: a tracker's can be huge, and the analytics meta has room only for small ones. */
+/* The start of the next run of `count` ids that are free in every kind of meta. Not simply the end
+ * of the ids in use: a tracker's can be huge, and the analytics meta has room only for small ones.
+ */
 static gint first_free_id(GstBuffer *buffer, gsize count) {
   g_autoptr(GArray) used = g_array_new(FALSE, FALSE, sizeof(gint));
   gpointer state = NULL;

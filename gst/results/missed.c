@@ -55,7 +55,8 @@ void gst_cl_missed_note_event(GstClMissed *self, GstEvent *event) {
   }
 }
 
-/* Each witness gives the step from the previous frame to this one, or 0 if it cannot tell. */
+/* Each kind of evidence gives the step from the previous frame to this one, or 0 if it cannot tell.
+ */
 
 static guint64 step_of_results(GstClMissed *self, GstBuffer *buffer) {
   const GstStructure *meta = gst_cl_buffer_get_meta_fields(buffer);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Counts the frames that never arrived, from those that did. There are three witnesses: the
+/* Counts the frames that never arrived, from those that did. There are three kinds of evidence: the
  * results' own numbers, buffer offsets, and timestamps at a fixed rate. The highest count wins. */
 #pragma once
 

@@ -74,7 +74,7 @@ typedef struct {
 gboolean gst_cl_detection_get_outline(const GstStructure *result, const GstStructure *detection,
                                       GstClOutline *outline);
 
-/* Adds the result, which is used up, to every carrier on a writable buffer. Returns it as the
+/* Adds the result, which is used up, to the metas of a writable buffer. Returns it as the
  * buffer holds it. */
 GstStructure *gst_cl_result_attach(GstClResult *result, GstBuffer *buffer);
 
@@ -87,9 +87,9 @@ GstStructure *gst_cl_buffer_edit_last_result(GstBuffer *buffer);
 #define gst_cl_result_edit_detection(result, index)                                                \
   ((GstStructure *)gst_cl_result_get_detection(result, index))
 
-/* Brings the other carriers up to date with a result's edited detections. */
+/* Brings the region and analytics metas up to date with a result's edited detections. */
 void gst_cl_buffer_refresh_carriers(GstBuffer *buffer, const GstStructure *result);
 
 /* Gives a new frame, cut from `from`, the first `count` of its results. Their coordinates stay
- * those of `from`, so they get no other carrier. */
+ * those of `from`, so they get no region or analytics meta. */
 void gst_cl_buffer_inherit_results(GstBuffer *buffer, GstBuffer *from, guint count);

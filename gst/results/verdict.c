@@ -9,27 +9,27 @@ typedef struct {
   gint allowed;
   guint covered; /* the results that `allowed` is for */
   const gchar *doubt;
-} Terms;
+} Policy;
 
-static Terms read_terms(const GstStructure *meta) {
+static Policy read_policy(const GstStructure *meta) {
   const GValue *allowed = meta ? GST_CL_VALUE_OF(meta, "allowed") : NULL;
   if (!allowed)
-    return (Terms){0};
-  return (Terms){g_value_get_int(allowed), g_value_get_uint(GST_CL_VALUE_OF(meta, "covered")),
-                 g_value_get_string(GST_CL_VALUE_OF(meta, "doubt"))};
+    return (Policy){0};
+  return (Policy){g_value_get_int(allowed), g_value_get_uint(GST_CL_VALUE_OF(meta, "covered")),
+                  g_value_get_string(GST_CL_VALUE_OF(meta, "doubt"))};
 }
 
-gboolean gst_cl_buffer_has_terms(GstBuffer *buffer, gint allowed, const gchar *doubt) {
-  const Terms terms = read_terms(gst_cl_buffer_get_meta_fields(buffer));
-  return terms.allowed == allowed && (!doubt || terms.doubt) &&
-         (allowed == 0 || terms.covered == gst_cl_buffer_get_n_results(buffer));
+gboolean gst_cl_buffer_has_policy(GstBuffer *buffer, gint allowed, const gchar *doubt) {
+  const Policy policy = read_policy(gst_cl_buffer_get_meta_fields(buffer));
+  return policy.allowed == allowed && (!doubt || policy.doubt) &&
+         (allowed == 0 || policy.covered == gst_cl_buffer_get_n_results(buffer));
 }
 
-void gst_cl_buffer_set_terms(GstBuffer *writable, gint allowed, const gchar *doubt) {
+void gst_cl_buffer_set_policy(GstBuffer *writable, gint allowed, const gchar *doubt) {
   GstStructure *meta = gst_cl_buffer_get_meta_fields(writable);
   if (!meta)
     return;
-  if (!read_terms(meta).doubt)
+  if (!read_policy(meta).doubt)
     gst_structure_set(meta, "doubt", G_TYPE_STRING, doubt, NULL);
   gst_structure_set(meta, "allowed", G_TYPE_INT, allowed, "covered", G_TYPE_UINT,
                     gst_cl_buffer_get_n_results(writable), NULL);
@@ -67,15 +67,15 @@ static GstClVerdict judge(GstBuffer *buffer, GPtrArray *reasons) {
   const GstStructure *meta = gst_cl_buffer_get_meta_fields(buffer);
   const GValue *results = meta ? GST_CL_VALUE_OF(meta, "results") : NULL;
   const guint n_results = count_meaningful(results);
-  const Terms terms = read_terms(meta);
+  const Policy policy = read_policy(meta);
 
   gint64 covered_faults = 0;
-  for (guint i = 0; i < MIN(terms.covered, n_results); i++)
+  for (guint i = 0; i < MIN(policy.covered, n_results); i++)
     covered_faults += count_faults(gst_cl_array_item(results, i));
-  const guint excused = covered_faults <= terms.allowed ? terms.covered : 0;
+  const guint excused = covered_faults <= policy.allowed ? policy.covered : 0;
 
   gboolean failed = FALSE;
-  gboolean seen = n_results > 0 && !terms.doubt;
+  gboolean seen = n_results > 0 && !policy.doubt;
   for (guint i = 0; i < n_results; i++) {
     const GstStructure *result = gst_cl_array_item(results, i);
     const gint faults =
@@ -87,8 +87,8 @@ static GstClVerdict judge(GstBuffer *buffer, GPtrArray *reasons) {
   }
   if (reasons && n_results == 0)
     g_ptr_array_add(reasons, g_strdup("no element has inspected the frame"));
-  if (reasons && terms.doubt)
-    g_ptr_array_add(reasons, g_strdup(terms.doubt));
+  if (reasons && policy.doubt)
+    g_ptr_array_add(reasons, g_strdup(policy.doubt));
 
   if (failed)
     return GST_CL_VERDICT_FAIL;

@@ -7,8 +7,8 @@
 /* A report's part in the verdict, which it leaves on the buffer for those behind it: how many
  * faults the results so far may have together, and why the frame must not pass, or NULL. An earlier
  * report's doubt stays. */
-gboolean gst_cl_buffer_has_terms(GstBuffer *buffer, gint allowed, const gchar *doubt);
-void gst_cl_buffer_set_terms(GstBuffer *writable, gint allowed, const gchar *doubt);
+gboolean gst_cl_buffer_has_policy(GstBuffer *buffer, gint allowed, const gchar *doubt);
+void gst_cl_buffer_set_policy(GstBuffer *writable, gint allowed, const gchar *doubt);
 
 /* Whether a frame is nothing to learn from: it is marked as corrupt, or an earlier element is blind
  * on it or has broken a rule, as with clfixture's blank for a missing part. */

@@ -171,8 +171,8 @@ INLINE void add_row(Summary *summary, INPUT(in), global const span_bits *area, i
 #endif
 
 /* One to one in each pixel, so a change of any one pixel changes the sum. */
-INLINE uint_span hash_of(span pixels, uint_span places) {
-  const uint_span hash = (places + AS(uint)(pixels)) * 0x85EBCA6B;
+INLINE uint_span hash_of(span pixels, uint_span positions) {
+  const uint_span hash = (positions + AS(uint)(pixels)) * 0x85EBCA6B;
   const uint_span mixed = (hash ^ hash >> 15) * 0xC2B2AE35;
   return mixed ^ mixed >> 16;
 }
@@ -183,14 +183,14 @@ typedef struct {
 
 /* A difference counts if both of its pixels are inspected. Clipping is read from sign bits, since a
  * comparison is no number here (common/spans.h). */
-INLINE void add_health_span(Health *health, const span *taps, span below, uint_span places,
+INLINE void add_health_span(Health *health, const span *taps, span below, uint_span positions,
                             uint bits, uint right, uint down, SummaryParameters p) {
   const span pixels = taps[1];
   health->gradient +=
       abs(taps[2] - pixels & lanes_of(bits & right)) + abs(below - pixels & lanes_of(bits & down));
   health->clipped +=
       AS(uint)(((pixels - p.black - 1 | p.white - 1 - pixels) & lanes_of(bits))) >> 31;
-  health->hash += hash_of(pixels, places) & AS(uint)(lanes_of(bits));
+  health->hash += hash_of(pixels, positions) & AS(uint)(lanes_of(bits));
 }
 
 INLINE void add_health(Sums *sums, INPUT(in), global const span_bits *area, SummaryParameters p) {
@@ -208,11 +208,11 @@ INLINE void add_health(Sums *sums, INPUT(in), global const span_bits *area, Summ
       span taps[3];
       load_taps(FRAME(in), x, y, 1, taps);
       const span below = load(FRAME(in), x, y + 1);
-      const uint_span places = (y << 16 | x) * 0x9E3779B1 + AS(uint)(LANES) * 0x9E3779B1;
+      const uint_span positions = (y << 16 | x) * 0x9E3779B1 + AS(uint)(LANES) * 0x9E3779B1;
       if ((bits & right & down) == WHOLE_SPAN)
-        add_health_span(&health, taps, below, places, WHOLE_SPAN, WHOLE_SPAN, WHOLE_SPAN, p);
+        add_health_span(&health, taps, below, positions, WHOLE_SPAN, WHOLE_SPAN, WHOLE_SPAN, p);
       else
-        add_health_span(&health, taps, below, places, bits, right, down, p);
+        add_health_span(&health, taps, below, positions, bits, right, down, p);
     }
   }
   sums->gradient = long_sum_of(CONVERT(ulong)(health.gradient));
@@ -260,15 +260,15 @@ INLINE int2 sum_across_group(int value, local int *values) {
 #endif
 }
 
-/* Lists a band's pixels of one value, the first of which has the number `place`, as far as their
+/* Lists a band's pixels of one value, the first of which has the number `ordinal`, as far as their
  * numbers are in `wanted`. Items read spans side by side, and then take a word of matches each.
  * The whole group calls it. */
-INLINE void list_band(INPUT(in), global const span_bits *area, int band, int value, int place,
+INLINE void list_band(INPUT(in), global const span_bits *area, int band, int value, int ordinal,
                       int2 wanted, global uint *locations, local int *values) {
   const int item = get_local_id(0), items = get_local_size(0), parts = 32 / SPAN;
   const int across = (in_size.x + 31) / 32, words = across * min(BAND, in_size.y - band * BAND);
   local span_bits *matches = (local span_bits *)(values + items);
-  for (int first = 0; first < words && place < wanted.y; first += items) {
+  for (int first = 0; first < words && ordinal < wanted.y; first += items) {
 #pragma unroll
     for (int i = 0; i < parts; i++) {
       const int index = min(first * parts + i * items + item, words * parts - 1);
@@ -283,10 +283,10 @@ INLINE void list_band(INPUT(in), global const span_bits *area, int band, int val
     for (int i = 0; i < parts; i++)
       bits |= word < words ? (uint)matches[item * parts + i] << i * SPAN : 0;
     const int2 found = sum_across_group(popcount(bits), values);
-    for (int next = place + found.x; bits && next < wanted.y; bits &= bits - 1, next++)
+    for (int next = ordinal + found.x; bits && next < wanted.y; bits &= bits - 1, next++)
       if (next >= wanted.x)
         locations[next] = y << 16 | (x + lowest(bits));
-    place += found.y;
+    ordinal += found.y;
   }
 }
 
@@ -330,18 +330,18 @@ kernel void join_bands(INPUT(in), global const span_bits *area, global const Sum
   const int share = (p.limit - 1) / get_num_groups(0) + 1;
   const int stop = min(min((int)(get_group_id(0) + 1) * share, p.limit), counts.y);
   int i = item * run, start = counts.x;
-  for (int place = get_group_id(0) * share; place < stop;) {
-    if (place >= counts.x && place < counts.x + count) {
-      for (; extremes[i].key != key || start + extremes[i].count <= place; i++)
+  for (int ordinal = get_group_id(0) * share; ordinal < stop;) {
+    if (ordinal >= counts.x && ordinal < counts.x + count) {
+      for (; extremes[i].key != key || start + extremes[i].count <= ordinal; i++)
         start += extremes[i].key == key ? extremes[i].count : 0;
       band = i;
       band_start = start;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     const int next = min(band_start + (int)extremes[band].count, stop);
-    list_band(FRAME(in), area, band, key_of(key, end), band_start, (int2)(place, next),
+    list_band(FRAME(in), area, band, key_of(key, end), band_start, (int2)(ordinal, next),
               (global uint *)(summary + 1) + end * p.limit, (local int *)table);
-    place = next;
+    ordinal = next;
   }
 }
 

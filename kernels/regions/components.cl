@@ -64,9 +64,9 @@ INLINE void list_words(global const uint *plane, int words, global uint *list, l
       const int4 bits = (fours[min(first + i * items, last)] != 0) & (int4)(1, 2, 4, 8);
       found |= first + i * items <= last ? (uint)(bits.x | bits.y | bits.z | bits.w) << 4 * i : 0;
     }
-    uint place = atomic_add(count, popcount(found));
+    uint entry = atomic_add(count, popcount(found));
     for (; found; found &= found - 1)
-      list[place++] = 4 * (first + lowest(found) / 4 * items) + lowest(found) % 4;
+      list[entry++] = 4 * (first + lowest(found) / 4 * items) + lowest(found) % 4;
   }
   for (int index = 4 * (last + 1) + get_local_id(0); index < words; index += items)
     if (plane[index])
