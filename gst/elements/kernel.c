@@ -165,7 +165,6 @@ static void gst_cl_kernel_class_init(GstClKernelClass *klass) {
   GstClFilterClass *filter_class = &klass->parent_class.parent;
   GST_CL_TRANSFORM_CLASS(klass)->check = check;
   GST_CL_TRANSFORM_CLASS(klass)->setting_applied = setting_applied;
-  filter_class->colour_use = GST_CL_COLOUR_AS_LUMA;
   filter_class->configure = configure;
   filter_class->release = release;
   klass->parent_class.map = map;

@@ -10,6 +10,7 @@ enum {
   SHORTLIST_LISTED,   /* of those, enough for the limit */
   SHORTLIST_PIXELS,   /* the region stage's: flagged pixels */
   SHORTLIST_WORDS,    /* likewise: words of its bit plane that are not empty */
+  SHORTLIST_ABOVE,    /* the high word of the greatest key above the range, or 0 */
   SHORTLIST_HEADER = 8
 };
 

@@ -31,6 +31,8 @@ INLINE uint copy_records(global const uint *records, uint count, GstClRanking ra
   barrier(CLK_LOCAL_MEM_FENCE);
   for (uint i = get_local_id(0); i < count; i += get_local_size(0)) {
     const ulong key = key_at(records, ranking, i);
+    if (key > ranking.high)
+      atomic_max(shortlist + SHORTLIST_ABOVE, (uint)(key >> 32));
     const uint slot = key >= low && key <= ranking.high ? TALLY(&tallies->count) : UINT_MAX;
     for (uint word = 0; slot < ranking.capacity && word < ranking.words; word++)
       shortlist[SHORTLIST_HEADER + (size_t)slot * ranking.words + word] =
