@@ -216,6 +216,7 @@ gboolean gst_cl_regions_collect(GstClRegions *self, const GstClRegionSettings *s
                     (gint)list[SHORTLIST_PIXELS], NULL);
   for (gsize i = 0; i < list[SHORTLIST_LISTED]; i++)
     add_detection(self, settings, list + SHORTLIST_HEADER + i * self->record_words, result);
+  gst_cl_result_weigh_regions(result, self->area.roi, self->area.pixels);
   return TRUE;
 }
 
