@@ -123,6 +123,14 @@ static void mark_as_painted(const GstClTask *task) {
                           gst_structure_get_value(task->result->fields, "element"));
 }
 
+/* A huge defect must not pass for being too large to be a detection. So a region over max-area is
+ * ignored only if a rule would notice: one that bounds what is flagged, or asks for some parts. */
+static gboolean may_ignore_oversize(const GstClDetector *self) {
+  return gst_cl_analyser_expects(self, "flagged-pixels") ||
+         (gst_cl_analyser_expects(self, "count") &&
+          !gst_cl_rules_hold_throughout(self->parent.parent.rules, "count", 0, 0));
+}
+
 static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
   GstClDetector *self = (GstClDetector *)filter;
   g_autofree gchar *why = why_blind(self);
@@ -132,7 +140,12 @@ static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
     return TRUE;
   if (task->output != task->buffer && !g_atomic_int_get(&self->output_was_set))
     mark_as_painted(task);
-  return gst_cl_regions_collect(&self->regions, &self->settings, task->slot, task->result, error);
+  if (!gst_cl_regions_collect(&self->regions, &self->settings, task->slot, task->result, error))
+    return FALSE;
+  if (self->regions.oversize && !may_ignore_oversize(self))
+    gst_cl_result_break(task->result, "a region of %d pixels is over max-area",
+                        self->regions.oversize);
+  return TRUE;
 }
 
 /* The class */

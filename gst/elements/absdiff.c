@@ -11,6 +11,7 @@
  * cloverlay ! videoconvert ! autovideosink
  * ]|
  */
+#include "base/depth.h"
 #include "base/detector.h"
 #include "base/pairing.h"
 #include "files/wholefile.h"
@@ -26,6 +27,7 @@ struct _GstClAbsDiff {
   GstClSource source;
   GstClComparison comparison;
   GstClPairing *pairing;
+  GstClDepth depth;
   gint learn_requested; /* atomic */
 };
 
@@ -171,6 +173,11 @@ static gboolean map(GstClDetector *detector, GstClTask *task, const GstClStage *
   if (!pair(self, task, &paired, error) || gst_cl_source_is_set_aside(source, error))
     return FALSE;
 
+  if (source->was_unset && source->kind == GST_CL_SOURCE_FRAMES && !paired)
+    return gst_cl_bad_setting(error,
+                              "The reference was unset. Set it again, or learn one. To compare "
+                              "each frame with the one before, restart the element.");
+
   GstClCompareJob compare = job_of(self, task, stage);
   const gboolean learning = gst_cl_source_is_learning(source);
   compare.follow = compare.follow && !gst_cl_buffer_is_doubted(task->buffer);
@@ -199,6 +206,10 @@ static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
     return FALSE;
   gst_cl_comparison_collect(&self->comparison, task->notes, &self->parent.regions,
                             gst_cl_task_status(task));
+  const GstClRegionSettings *settings = &self->parent.settings;
+  if (task->result)
+    gst_cl_depth_require(&self->depth, filter, task, "threshold and min-score",
+                         MAX(settings->threshold + 1, settings->min_score));
   return TRUE;
 }
 
@@ -351,6 +362,7 @@ static void gst_cl_abs_diff_class_init(GstClAbsDiffClass *klass) {
       element_class, gst_pad_template_new("reference", GST_PAD_SINK, GST_PAD_REQUEST, caps));
   install_sources(klass);
   install_tolerances(klass);
+  gst_cl_install(klass, GstClAbsDiff, depth.bits, gst_cl_depth_param());
   gst_cl_analyser_class_add_fields(klass, "shift-x shift-y gain offset", NULL);
 
   /* Forgets the reference, and learns the next "learn-frames" frames, or one. */

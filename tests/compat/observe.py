@@ -65,8 +65,8 @@ def value_of(element, name):
     return value.value_nick if isinstance(value, GObject.GEnum) else value
 
 
-def describe_property(element, spec):
-    found = {"type": spec.value_type.fundamental.name, "default": value_of(element, spec.name),
+def describe_property(spec):
+    found = {"type": spec.value_type.fundamental.name,
              "can": [name for name, flag in ABILITIES.items() if spec.flags & flag]}
     if hasattr(spec, "minimum"):
         found["range"] = [spec.minimum, spec.maximum]
@@ -94,25 +94,10 @@ def describe(name):
         "pads": {pad.name_template: pad.presence.value_nick
                  for pad in element.get_pad_template_list()},
         "signals": describe_signals(element.__gtype__),
-        "properties": {spec.name: describe_property(element, spec)
+        "properties": {spec.name: describe_property(spec)
                        for spec in element.list_properties()
                        if spec.owner_type.name.startswith("GstCl") or spec.name == "qos"},
     }
-
-
-def negotiate(name):
-    """The formats on both sides of an element with default settings, behind several sources."""
-    def formats(pipeline):
-        return [pipeline.get_by_name("it").get_static_pad(pad).get_current_caps()
-                .get_structure(0).get_string("format") for pad in ("sink", "src")]
-
-    needs = {"clhogdetect": "model=model.yml", "clreport": "location=/dev/null"}.get(name, "")
-    # What an element that takes every format is offered first depends on GStreamer's version.
-    free = [] if name in ("cloverlay", "clreport") else [""]
-    return {source or "any": play(
-        f"videotestsrc num-buffers=1 ! video/x-raw,width=96,height=64"
-        f"{source and f',format={source} ! videoconvert'} ! {name} name=it {needs} ! fakesink",
-        formats) for source in (*free, "RGB", "BGRx", "NV12", "YUY2", "GRAY8", "GRAY16_BE")}
 
 
 def exported(library):

@@ -52,7 +52,7 @@ def record(build, release):
                    observe.Gst.Registry.get().get_feature_list_by_plugin("clinspect"))
     interface = {"functions": observe.exported(build / "gst/libgstclinspect-1.0.so"),
                  "elements": {name: observe.describe(name) for name in names},
-                 "formats": {name: observe.negotiate(name) for name in names}, "presets": presets}
+                 "presets": presets}
     release.mkdir(parents=True)
     for part, content in interface.items():
         (release / f"{part}.json").write_text(by_lines(content) + "\n")

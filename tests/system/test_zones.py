@@ -18,7 +18,7 @@ def test_each_zone_has_its_own_limits_and_is_named_when_it_fails(recipes):
     frames[2][CAPS["middle"]] = frames[2][CAPS["right"]] = 130
     frames[3][CAPS["right"]] = 30
     frames[4, 60:70, 40:50] = 30
-    frames[5] = 0
+    frames[5] //= 3
     frames[6, 10:50, 101:109] = 30
 
     run(["env", "SETTINGS=low=80 min-area=20", recipes / "zones", "left:0,10,50,40",
@@ -32,7 +32,8 @@ def test_each_zone_has_its_own_limits_and_is_named_when_it_fails(recipes):
         ("fail", [f"middle: {absent}", f"right: {absent}"]),
         ("fail", [f"right: {absent}"]),
         ("fail", ["belt: count is 1, expected 0"]),
-        ("fail", ["middle: area is 2000, expected 100..200", f"right: {absent}",
+        ("fail", ["left: area is 2000, expected ..1800, at 25,30",
+                  "middle: area is 2000, expected 100..200, at 75,30", f"right: {absent}",
                   "belt: count is 1, expected 0"]),
         ("pass", None)]
 

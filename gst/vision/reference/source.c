@@ -13,12 +13,8 @@ static void drop_learned(GstClSource *self) {
 }
 
 void gst_cl_source_setting_applied(GstClSource *self, gconstpointer field) {
-  if (field == &self->path && !self->path && self->kind == GST_CL_SOURCE_FILE &&
-      !self->learn_frames) {
-    g_free(self->warning);
-    self->warning = g_strdup("The reference was unset, so each frame is now compared with the one "
-                             "before, and a fault that stays will pass.");
-  }
+  if (field == &self->path && !self->path && self->kind == GST_CL_SOURCE_FILE)
+    self->was_unset = TRUE;
   if (field == &self->path && (self->path || self->has_path))
     switch_to(self, GST_CL_SOURCE_UNDECIDED);
   if (field == &self->path) {
@@ -147,6 +143,7 @@ void gst_cl_source_stop(GstClSource *self) {
   drop_learned(self);
   switch_to(self, GST_CL_SOURCE_UNDECIDED);
   g_clear_pointer(&self->warning, g_free);
+  self->was_unset = FALSE;
 }
 
 void gst_cl_source_finalize(GstClSource *self) {

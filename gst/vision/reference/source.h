@@ -20,7 +20,8 @@ typedef struct {
 
   GstClSourceKind kind;
   GstClReference reference;
-  gchar *warning; /* for the owner to take */
+  gchar *warning;     /* for the owner to take */
+  gboolean was_unset; /* a file was, in this run. The previous frame is no substitute for it */
 
   /* private */
   GstClStream stream;

@@ -211,6 +211,7 @@ gboolean gst_cl_regions_collect(GstClRegions *self, const GstClRegionSettings *s
   if (list[SHORTLIST_WORDS] > MIN(plane_size(&self->format) / 4, MAX_QUIET_WORDS))
     self->busy_frames = BUSY_FRAMES;
 
+  self->oversize = (gint)list[SHORTLIST_ABOVE];
   result->count = list[SHORTLIST_IN_RANGE];
   gst_cl_fields_set(result->fields, GST_CL_FIELD("flagged-pixels"), G_TYPE_INT,
                     (gint)list[SHORTLIST_PIXELS], NULL);

@@ -27,6 +27,7 @@ typedef struct {
   GstClFormat format; /* the map's, whose depth need not be the frame's */
   GstClArea area;
   GstClRoom room;
+  gint oversize; /* in the frame that was last collected, the largest area over max-area, or 0 */
 
   /* private */
   GstClBuffer flags, morphed, peaks;

@@ -339,13 +339,43 @@ GST_START_TEST(the_blank_of_a_missing_part_is_not_learned) {
 }
 GST_END_TEST;
 
-GST_START_TEST(unsetting_the_file_is_a_warning) {
+GST_START_TEST(the_previous_frame_does_not_replace_a_file_that_was_unset) {
   g_autoptr(Picture) good = picture_new(20, 6, 8, 100);
+  g_autoptr(Picture) bad = picture_new(20, 6, 8, 200);
   g_autoptr(Rig) rig = rig_with_reference(good, "");
   assert_verdict(rig, good, "pass");
   rig_set(rig, "reference=");
-  assert_result(rig, good, "learning", 0);
-  fail_unless_equals_int(take_warnings(rig->bus, "compared with the one before"), 1);
+  for (gint frame = 0; frame < 3; frame++)
+    assert_blind(rig, bad, "The reference was unset");
+  rig_set(rig, "reference=%s", scratch_path("good.pgm"));
+  assert_verdict(rig, good, "pass");
+}
+GST_END_TEST;
+
+GST_START_TEST(a_defect_is_not_hidden_by_max_area) {
+  static const gchar *const cases[][2] = {{"", "fail"},
+                                          {"expect=count=..2", "fail"},
+                                          {"expect=flagged-pixels=..60", "pass"},
+                                          {"expect=count=1", "pass"}};
+  g_autoptr(Picture) good = picture_new(20, 6, 8, 100);
+  for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+    g_autoptr(Picture) in = picture_copy(good);
+    picture_fill(in, 0, 0, 7, 3, 200);
+    PIXEL(in, 19, 5) += i == 3 ? 100 : 0;
+    g_autoptr(Rig) rig = rig_with_reference(good, "max-area=20");
+    rig_set(rig, "threshold=20%s%s", i ? " " : "", cases[i][0]);
+    assert_verdict(rig, in, cases[i][1]);
+    assert_verdict(rig, good, i == 3 ? "fail" : "pass");
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST(a_threshold_above_the_white_of_12_bits_is_blind) {
+  g_autoptr(Picture) good = picture_new(20, 6, 16, 3000);
+  g_autoptr(Rig) rig = rig_with_reference(good, "threshold=5000");
+  assert_blind(rig, good, "12 bits");
+  rig_set(rig, "bit-depth=16");
+  assert_verdict(rig, good, "pass");
 }
 GST_END_TEST;
 
@@ -359,4 +389,7 @@ SUITE("absdiff-unseen", TEST(no_light_excuses_a_featureless_frame), TEST(noise_i
       TEST(a_frame_that_broke_an_earlier_rule_is_not_learned),
       TEST(a_band_that_holds_every_frame_is_blind), TEST(a_spread_learned_from_rubbish_is_blind),
       TEST(only_the_user_replaces_what_was_learned), TEST(a_restart_does_not_overwrite_the_file),
-      TEST(unsetting_the_file_is_a_warning), TEST(the_blank_of_a_missing_part_is_not_learned))
+      TEST(the_previous_frame_does_not_replace_a_file_that_was_unset),
+      TEST(a_defect_is_not_hidden_by_max_area),
+      TEST(a_threshold_above_the_white_of_12_bits_is_blind),
+      TEST(the_blank_of_a_missing_part_is_not_learned))
