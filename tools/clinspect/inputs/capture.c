@@ -47,7 +47,8 @@ static GstBuffer *copy_frame(Capture *self, GstBuffer *frame) {
     GstStructure *config = gst_buffer_pool_get_config(self->copies);
     gst_buffer_pool_config_set_params(config, NULL, size, 0, 0);
     g_mutex_lock(&self->lock);
-    gst_buffer_pool_config_set_allocator(config, self->allocator, NULL);
+    if (self->allocator)
+      gst_buffer_pool_config_set_allocator(config, self->allocator, NULL);
     g_mutex_unlock(&self->lock);
     gst_buffer_pool_set_config(self->copies, config);
     gst_buffer_pool_set_active(self->copies, TRUE);
