@@ -20,5 +20,3 @@ sources += files(
   'upstream.c',
   'value.c',
 )
-sources += files('../vision/health/blank.c', '../vision/health/frozen.c')
-elements += 'health'
