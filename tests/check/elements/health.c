@@ -117,6 +117,20 @@ GST_START_TEST(only_a_live_uncompressed_source_can_freeze) {
 }
 GST_END_TEST
 
+GST_START_TEST(what_videorate_repeats_does_not_pass) {
+  g_autoptr(GstElement) pipeline = pipeline_new(
+      "videotestsrc num-buffers=4 ! video/x-raw,format=GRAY8,width=64,height=48,framerate=10/1 "
+      "! videorate ! video/x-raw,framerate=20/1 ! clhealth ! clminmax ! appsink name=end "
+      "sync=false");
+  g_autoptr(GPtrArray) buffers = pipeline_collect(pipeline);
+  guint passed = 0;
+  for (guint i = 0; i < buffers->len; i++)
+    passed += gst_cl_buffer_get_verdict(buffers->pdata[i]) == GST_CL_VERDICT_PASS;
+  fail_unless(buffers->len >= 7);
+  fail_unless_equals_int(passed, 4);
+}
+GST_END_TEST
+
 GST_START_TEST(blank_frames_can_be_good_even_if_they_repeat) {
   g_autoptr(Picture) sheet = picture_new(64, 48, 8, 0);
   g_autoptr(Rig) rig = rig_new("clhealth name=health blank-frames=good repeated-frames=unknown "
@@ -143,6 +157,6 @@ GST_END_TEST
 SUITE("health", TEST(black_and_white_frames_are_doubted_at_every_depth),
       TEST(a_small_part_anywhere_makes_a_frame_sound), TEST(every_format_is_read),
       TEST(any_repeat_is_frozen_and_any_change_is_not),
-      TEST(only_a_live_uncompressed_source_can_freeze),
+      TEST(only_a_live_uncompressed_source_can_freeze), TEST(what_videorate_repeats_does_not_pass),
       TEST(blank_frames_can_be_good_even_if_they_repeat),
       TEST(a_doubt_hides_no_fault_and_nothing_learns_from_its_frame))

@@ -63,6 +63,31 @@ static void assert_contains(const gchar *path, const gchar *part) {
   fail_unless(strstr(text, part) != NULL, "%s is not in %s", part, text);
 }
 
+GST_START_TEST(novelty_is_explained_by_its_strongest_region) {
+  const gchar *path = scratch_path("novelty");
+  g_autoptr(Rig) rig = reporter(path, "");
+  GstBuffer *buffer = frame('-');
+  GstStructure *result = add_result(buffer, 16, 8, "novelty", boxes, 2);
+  add_fields(result, "element=novelty, kind=novelty");
+  add_fields((GstStructure *)detection_of(result, 1), "score=134.0");
+  push(rig, buffer);
+  assert_contains(path, "\"novelty: 134% of the limit, at 8,6, and 1 more\"");
+}
+GST_END_TEST
+
+GST_START_TEST(faults_found_in_a_placeholder_count_for_nothing) {
+  const gchar *path = scratch_path("placeholder");
+  g_autoptr(Rig) rig = reporter(path, "");
+  GstBuffer *buffer = frame('-');
+  add_fields(add_result(buffer, 16, 8, "spot", NULL, 0),
+             "status=blind, why=lost, placeholder=true");
+  add_result(buffer, 16, 8, "spot", boxes, 2);
+  push(rig, buffer);
+  assert_column(path, "verdict", "u");
+  assert_contains(path, "\"reasons\":[\"lost\"]");
+}
+GST_END_TEST
+
 GST_START_TEST(a_line_holds_the_frame_and_its_results) {
   const gchar *path = scratch_path("line");
   g_autoptr(Rig) rig = reporter(path, "source=left");
@@ -305,7 +330,9 @@ GST_START_TEST(results_survive_conversion_scaling_and_cropping) {
 }
 GST_END_TEST;
 
-SUITE("report", TEST(a_line_holds_the_frame_and_its_results), TEST(any_field_is_written),
+SUITE("report", TEST(novelty_is_explained_by_its_strongest_region),
+      TEST(faults_found_in_a_placeholder_count_for_nothing),
+      TEST(a_line_holds_the_frame_and_its_results), TEST(any_field_is_written),
       TEST(text_that_is_not_utf8_gives_valid_json), TEST(only_an_inspected_frame_passes),
       TEST(the_alarm_is_debounced), TEST(uninspected_frames_do_not_clear_the_alarm),
       TEST(frames_that_do_not_go_on_become_gaps), TEST(gaps_do_not_pile_up_downstream),
