@@ -133,7 +133,8 @@ GST_CL_API const gchar *gst_cl_job_get_revision(GstClJob *job);
  * cuts parts out gives one for each, and on a belt there is none unless a part crosses the line.
  * After an error the job starts afresh with the next frame.
  *
- * Returns: (transfer full) (element-type GstClPart): the parts, or %NULL on an error
+ * Returns: (transfer container) (element-type GstClPart): the parts, which the array owns, or %NULL
+ * on an error
  */
 GST_CL_API GPtrArray *gst_cl_job_inspect(GstClJob *job, GstSample *sample, GError **error);
 

@@ -32,5 +32,6 @@ if (dependency('gobject-introspection-1.0', required: introspection).found() and
     extra_args: '--quiet',
     install: true,
   )
+  subdir('python')
 endif
 typelib_dir = meson.current_build_dir()

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 app_dep = dependency('gstreamer-app-1.0', version: gst_version)
 examples = []
-foreach name : ['own-kernel', 'push-frames']
+foreach name : ['inspect-frames', 'own-kernel', 'push-frames']
   examples += executable(name, name + '.c', dependencies: [clinspect_dep, app_dep])
 endforeach
 
@@ -12,6 +12,6 @@ test('check-inspection',
 if typelib.length() > 0
   test('examples', system_python,
     args: ['-m', 'pytest', '-q', '-p', 'no:cacheprovider', files('test_examples.py')],
-    env: typelib_env + {'EXAMPLES': meson.current_build_dir()},
+    env: test_env + python_env + {'EXAMPLES': meson.current_build_dir()},
     depends: [plugin, examples, typelib], suite: 'examples', timeout: 300)
 endif

@@ -10,7 +10,10 @@ import numpy as np
 import pytest
 
 BUILT = Path(os.environ["EXAMPLES"])
+JOB = Path(__file__).parents[2] / "pipelines/jobs/presence"
 PROGRAMS = {
+    "inspect-frames": [BUILT / "inspect-frames", JOB],
+    "inspect-arrays": [sys.executable, Path(__file__).with_name("inspect_arrays.py"), JOB],
     "push-frames": [BUILT / "push-frames"],
     "own-kernel": [BUILT / "own-kernel"],
     "python": [sys.executable, Path(__file__).with_name("live_threshold.py")],
@@ -48,10 +51,17 @@ def sum_of_edges(frame):
 
 def test_push_frames_finds_the_spots():
     assert lines_of("push-frames") == [
-        "part 0: pass", "part 1: fail", "  surface: 1 detection", "  spot of 5x3 at 100,200",
-        "part 2: pass", "part 3: fail", "  surface: 1 detection", "  spot of 5x3 at 300,200",
+        "part 0: pass", "part 1: fail", "  surface: spot of 5x3 pixels, at 102,201",
+        "  spot of 5x3 at 100,200",
+        "part 2: pass", "part 3: fail", "  surface: spot of 5x3 pixels, at 302,201",
+        "  spot of 5x3 at 300,200",
         "part 4: fail", "  light: mean is 5, expected 100..220",
     ]
+
+
+@pytest.mark.parametrize("name", ["inspect-frames", "inspect-arrays"])
+def test_a_job_misses_the_fourth_tablet(name):
+    assert lines_of(name) == ["pass", "fail", "  parts: count is 3, expected 4"]
 
 
 def test_own_kernel_sees_the_edges_without_a_download(balls):
