@@ -66,7 +66,7 @@ GstClGroup *gst_cl_document_find(const GstClDocument *self, const gchar *group) 
 }
 
 static gchar *normalise_key(const gchar *typed) {
-  return g_strdelimit(g_ascii_strdown(typed + (*typed == '@'), -1), "_ ", '-');
+  return g_strdelimit(g_ascii_strdown(typed + strspn(typed, "@"), -1), "_ ", '-');
 }
 
 GstClSetting *gst_cl_group_find(const GstClGroup *group, const gchar *key) {
@@ -267,6 +267,9 @@ GstClDocument *gst_cl_document_load(const gchar *path, GError **error) {
 
 gboolean gst_cl_document_add(GstClDocument *self, const gchar *group, const gchar *comment,
                              const gchar *before, GError **error) {
+  if (self->file &&
+      (strchr(group, ']') || g_regex_match_simple("^\\s|\\s$", group, G_REGEX_RAW, 0)))
+    return gst_cl_document_fail(self, 0, error, "[%s] cannot be a group's name.", group);
   guint index = self->groups->len;
   g_ptr_array_find(self->groups, gst_cl_document_find(self, before), &index);
   GstClGroup *added = add_group(self, group, 0, (gint)index, error);
@@ -364,8 +367,8 @@ static gpointer copy_group(gconstpointer data, gpointer unused) {
 
 GstClDocument *gst_cl_document_copy(const GstClDocument *self) {
   GstClDocument copy = {g_strdup(self->file), g_strdup(self->folder),
-                              g_ptr_array_copy(self->groups, copy_group, NULL),
-                              g_strdup(self->tail), self->may_only_measure};
+                        g_ptr_array_copy(self->groups, copy_group, NULL), g_strdup(self->tail),
+                        self->may_only_measure};
   return g_atomic_rc_box_dup(sizeof copy, &copy);
 }
 

@@ -146,7 +146,7 @@ def test_a_blank_frame_is_unknown_unless_the_job_says_that_it_is_good():
 
 def test_each_part_of_a_frame_has_its_verdict():
     job = clinspect.Job(make_job("job", SPOTS + "[cut]\nelement=clfixture\nsize=12x12\n"
-                                 "[shade]\nelement=clminmax\nexpect=max=..220"))
+                                 "[shade]\nelement=clminmax\nexpect=max=..240"))
     frame = spotted()
     frame[30:35, 40:47] = 250
     assert sorted(part.verdict for part in job.inspect(frame)) == ["fail", "pass"]

@@ -96,7 +96,7 @@ def test_the_verdict_has_a_reason_for_each_element(pipeline):
     buffer = pull(pipeline, "both")
     assert GstClInspect.buffer_get_verdict(buffer) == GstClInspect.Verdict.FAIL
     assert [reason.split(": ")[1] for reason in GstClInspect.buffer_get_reasons(buffer)] == [
-        "2 detections", "1 detection"]
+        "hot of 6x5 pixels, at 43,32, and 1 more", "cold of 4x7 pixels, at 22,23"]
     assert GstClInspect.buffer_get_verdict(Gst.Buffer.new()) == GstClInspect.Verdict.UNKNOWN
 
 

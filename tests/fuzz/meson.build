@@ -9,23 +9,19 @@ fuzz_targets = [
   'reference',
 ]
 
-parsers_dep = declare_dependency(dependencies: internal_dep,
-  link_with: static_library('job-parser', '../../tools/clinspect/cli.c',
-    '../../tools/clinspect/jobfile.c', dependencies: [gst_dep, gio_dep]))
-
 foreach name : fuzz_targets
   test('mutate-' + name,
-    executable('mutate-' + name, name + '.c', 'mutate.c', dependencies: parsers_dep),
+    executable('mutate-' + name, name + '.c', 'mutate.c', dependencies: internal_dep),
     args: meson.current_source_dir() / 'seeds' / name, suite: 'fuzz', timeout: 600)
   if '-fsanitize=fuzzer-no-link' in get_option('c_args')
-    executable('fuzz-' + name, name + '.c', dependencies: parsers_dep,
+    executable('fuzz-' + name, name + '.c', dependencies: internal_dep,
       link_args: '-fsanitize=fuzzer')
   endif
 endforeach
 
 foreach name : ['model-limits', 'picture-limits', 'stored-limits']
   test(name,
-    executable(name, name + '.c', dependencies: parsers_dep,
+    executable(name, name + '.c', dependencies: internal_dep,
       c_args: get_option('b_sanitize') == 'none' ? [] : '-DSANITIZED'),
     env: {'G_TEST_SRCDIR': meson.current_source_dir()}, suite: 'fuzz', timeout: 600)
 endforeach

@@ -8,7 +8,7 @@
 #include "files/noveltyfile.h"
 #include "files/referencefile.h"
 #include "files/wholefile.h"
-#include "tools/clinspect/job.h"
+#include "job/document.h"
 
 static gchar *path;
 
@@ -94,10 +94,10 @@ static void a_job_of(gconstpointer line) {
   }
   GError *error = NULL;
   write_file(text->str, text->len, (goffset)text->len);
-  g_assert_null(job_load(path, &error));
+  g_assert_null(gst_cl_document_load(path, &error));
   assert_cause(&error, "at most");
   write_file(text->str, text->len, MIB + 1);
-  g_assert_null(job_load(path, &error));
+  g_assert_null(gst_cl_document_load(path, &error));
   assert_cause(&error, "1 MiB");
 }
 

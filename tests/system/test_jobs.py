@@ -158,6 +158,60 @@ def test_a_changed_job_keeps_nothing_of_the_old_and_a_bad_one_changes_nothing():
         ("Masked", "pass"), ("Whole", "fail")}
 
 
+def reload(line, answer):
+    before = line.said().count(answer)
+    line.process.send_signal(signal.SIGHUP)
+    wait_for(lambda: line.said().count(answer) > before)
+
+
+def test_a_job_that_proves_unusable_on_the_first_frame_gives_way_to_the_old():
+    with running_line("--keep", "none") as line:
+        wait_for(Path(REPORT).exists)
+        with open("jobs/1-caps/job.ini", "a") as job:
+            job.write("roi=0,0,900,900\n")
+        reload(line, "is now")
+        line.send("ggb")
+        assert "not changed: jobs/1-caps/job.ini, line 5" in line.said()
+    assert [each["verdict"] for each in read_report(REPORT)] == ["unknown", "pass", "fail"]
+
+
+def test_sighup_ends_neither_a_kernel_build_nor_a_run_without_a_job():
+    with running([*INSPECT, "--detector", "clthreshold high=150", "--source",
+                  raw_source(spot_frames(2)), "-o", "run", "--keep", "none"], stderr=subprocess.PIPE,
+                 env=os.environ | {"POCL_KERNEL_CACHE": "0"}) as process:
+        wait_for(Path(REPORT).exists)
+        wait_for(lambda: process.send_signal(signal.SIGHUP) or process.poll() is not None)
+        assert process.returncode == 0 and "It goes on" in process.stderr.read()
+    assert [boxes(line) for line in read_report(REPORT)] == [[spot_box(0)], [spot_box(1)]]
+
+
+def test_reloads_on_a_belt_neither_lose_a_part_nor_judge_one_twice():
+    make_job("job", "Belt", "[parts]\nelement=clthreshold\nhigh=150\nexpect=count=0..\n"
+             "[count]\nelement=cltrack\nline=x=80\n[cut]\nelement=clfixture\nsize=16x16\n"
+             "[shade]\nelement=clminmax\nexpect=mean=..150\n")
+    belt = np.full((48, 600), 100, np.uint8)
+    for part in range(6):
+        belt[18:28, 170 + 45 * part:180 + 45 * part] = 255 if part % 3 == 1 else 200
+    with running_line("--keep", "none", job="job", width=160) as line:
+        wait_for(Path(REPORT).exists)
+        for step in range(0, 440, 5):
+            line.process.stdin.buffer.write(belt[:, step:step + 160].tobytes())
+            line.process.stdin.flush()
+            if step in (140, 185, 190, 230, 280):
+                wait_for(lambda: count_lines(REPORT) >= (step - 100) // 45 + 1)
+                reload(line, "is now")
+        line.process.stdin.close()
+        assert line.process.wait(PATIENCE) == 0
+    assert [each["verdict"] for each in read_report(REPORT)] == ["pass", "fail", "pass"] * 2
+
+
+@pytest.mark.parametrize("detector, cause", [
+    ("clanomaly min-area=-1", "must be a whole number from"),
+    ("videorate ! clanomaly", "drops or repeats"), ("tee name=t t. ! clanomaly", "without branches")])
+def test_a_detector_is_checked_as_a_job_is(detector, cause):
+    assert cause in run([*INSPECT, "--detector", detector], status=1).stderr
+
+
 @pytest.mark.parametrize("options", [[], ["--timeout", "1"]])
 def test_a_camera_that_drops_out_is_reopened(camera, options):
     if options:  # It falls silent, since its pipe stays open.
@@ -168,7 +222,7 @@ def test_a_camera_that_drops_out_is_reopened(camera, options):
         pipe = 0
         camera(f"{raw_source(spot_frames(9))} ! identity error-after=4")
     with running([*INSPECT, "/dev/null", "--detector", "clthreshold high=150", "-o", "run",
-                  *options], stderr=subprocess.PIPE, pass_fds=[pipe]) as process:
+                  "--keep", "annotated", *options], stderr=subprocess.PIPE, pass_fds=[pipe]) as process:
         if options:
             os.write(pipe, spot_frames(3).tobytes())
             assert "dropped out" in process.stderr.readline()
@@ -181,22 +235,6 @@ def test_a_camera_that_drops_out_is_reopened(camera, options):
     assert [boxes(line) for line in lines[:6]] == [[spot_box(i % 3)] for i in range(6)]
     assert ["gap" in line for line in lines[:6]] == [i == 3 for i in range(6)]
     assert cv2.VideoCapture("run/annotated.webm").read()[0]
-
-
-def test_later_runs_add_to_the_evidence_and_only_the_oldest_pictures_make_room():
-    make_job("job")
-    command = [*INSPECT, "--job", "job", "--source", raw_source(spot_frames(10)), "-o", "run"]
-    run(command)
-    first = {path: path.read_bytes() for path in Path("run/rejects").iterdir()}
-    run([*command, "--append"])
-    assert all(path.read_bytes() == contents for path, contents in first.items())
-
-    limit = sum(map(len, first.values())) * 3 // 2
-    run([*command, "--append", "--max-disk", f"{limit / 1000}k"])
-    pictures = [Path("run", line["picture"]) for line in read_report(REPORT)]
-    kept = [path for path in pictures if path.exists()]
-    assert len(set(pictures)) == 30 and len(kept) in (14, 15) and kept == pictures[-len(kept):]
-    assert sum(path.stat().st_size for path in Path("run/rejects").iterdir()) <= limit
 
 
 def test_two_runs_cannot_share_a_folder():

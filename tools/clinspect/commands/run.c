@@ -43,7 +43,7 @@ static ExitStatus parse_arguments(Arguments *to, gchar **argv, Plant *plant, GEr
       "Inspects video or pictures, and leaves JSON lines and pictures of the rejects.\n\n"
       "INPUT is a camera such as /dev/video0, a video, a picture, a folder of pictures, or a URI.\n"
       "Without one it is the job's source, or a built-in scene. Without a job or a detector, it\n"
-      "looks for dark pits, cracks and holes in a plain surface.\n\n"
+      "looks for pits, cracks, stains and holes in a plain surface.\n\n"
       "--help-plant describes --serve, --modbus and --mqtt.",
       "The exit status is 0 if every frame was inspected, whatever was found.\n", entries);
   output_add_options(&to->output, context);
@@ -115,6 +115,10 @@ ExitStatus run_main(gchar **argv, GError **error) {
   input->timeout = arguments.timeout;
   input->endless = arguments.job || plant_shows_pictures(plant);
 
+  /* The built-in scene is a demonstration, and its video is what there is to see. */
+  if (!arguments.job && !arguments.input && !is_given(arguments.source) &&
+      !arguments.output.keep_text)
+    arguments.output.keep_text = g_strdup("both");
   if (!output_check_options(&arguments.output, input, error))
     return STATUS_USAGE;
   g_autoptr(Output) output = output_open(&arguments.output, input, plant, error);
