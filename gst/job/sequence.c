@@ -65,18 +65,19 @@ GstCaps *gst_cl_sequence_query_native_caps(GstClSequence *self, GstCaps *filter)
   return gst_pad_query_caps(sink_of(self->row->pdata[0]), filter);
 }
 
-/* videoconvert knows no Bayer mosaics, so these go past it if the elements take them, and otherwise
- * through bayer2rgb first. */
+/* Frames are converted only for the elements' own sake, and never for those downstream, which would
+ * change the results. videoconvert knows no Bayer mosaics, so these go through bayer2rgb first. */
 static void choose_entrance(GstClSequence *self, GstCaps *caps) {
-  GstElement *first = self->row->pdata[0], *entrance = self->converter;
-  if (gst_structure_has_name(gst_caps_get_structure(caps, 0), "video/x-bayer")) {
-    g_autoptr(GstCaps) native = gst_cl_sequence_query_native_caps(self, caps);
-    if (gst_caps_is_empty(native) && !self->demosaic &&
+  GstElement *first = self->row->pdata[0];
+  GstElement *entrance = gst_caps_can_intersect(self->accepted, caps) ? first : self->converter;
+  if (entrance != first &&
+      gst_structure_has_name(gst_caps_get_structure(caps, 0), "video/x-bayer")) {
+    if (!self->demosaic &&
         (self->demosaic = gst_element_factory_make("bayer2rgb", "clinspect-demosaic"))) {
       gst_bin_add(GST_BIN(self), self->demosaic);
       gst_element_sync_state_with_parent(self->demosaic);
     }
-    entrance = gst_caps_is_empty(native) && self->demosaic ? self->demosaic : first;
+    entrance = self->demosaic ? self->demosaic : entrance;
   }
   g_autoptr(GstPad) target = gst_ghost_pad_get_target(GST_GHOST_PAD(self->sink));
   if (target == sink_of(entrance))
@@ -226,6 +227,7 @@ GstClSequence *gst_cl_sequence_new(GstClDocument *document, GError **error) {
     gst_cl_bad_setting(error, "videoconvert is missing. Install GStreamer's base plugins.");
     return NULL;
   }
+  self->accepted = gst_cl_sequence_query_native_caps(self, NULL);
   self->tracker = find_belt_tracker(self->row);
   g_object_set(self->converter, "qos", FALSE, NULL);
   gst_bin_add(GST_BIN(self), self->converter);
@@ -252,6 +254,7 @@ static void finalize(GObject *object) {
   GstClSequence *self = GST_CL_SEQUENCE(object);
   gst_cl_document_unref(self->document);
   g_clear_pointer(&self->row, g_ptr_array_unref);
+  gst_clear_caps(&self->accepted);
   g_clear_error(&self->trouble);
   g_cond_clear(&self->changed);
   g_free(self->blindness);

@@ -15,6 +15,7 @@ struct _GstClSequence {
   GstElement *tracker;    /* if the job tracks parts and cuts them out */
   GstPad *sink, *src;
 
+  GstCaps *accepted; /* by the elements, whatever is downstream */
   GstElement *converter, *demosaic;
   gint is_active;     /* until then, errors are kept in `trouble` and not posted; atomic */
   gboolean is_silent; /* set before its start: it posts no warnings and no element messages */

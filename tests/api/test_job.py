@@ -220,6 +220,24 @@ def test_the_first_frame_of_a_job_that_proves_unusable_is_no_pass(setting):
         assert "wrong/job.ini" in line.refusal() and line.job.props.job_name == "lax"
 
 
+def test_what_is_downstream_does_not_change_the_pixels_that_are_judged():
+    make_job("job")
+    done = subprocess.run("gst-launch-1.0 videotestsrc num-buffers=1 ! video/x-raw,format=GRAY16_LE"
+                          " ! cljob location=job ! video/x-raw,format=GRAY8 ! fakesink".split(),
+                          capture_output=True, text=True)
+    assert done.returncode == 1 and "not-negotiated" in done.stderr
+
+
+def test_a_format_that_the_elements_do_not_take_is_converted():
+    job = GstClInspect.Job.load(make_job("job"))
+    grey = spotted((48, 64))
+    for name, frame in [("GRAY8", grey), ("v308", np.dstack([grey, *2 * [np.full_like(grey, 128)]]))] * 2:
+        caps = Gst.Caps.from_string(f"video/x-raw,format={name},width=64,height=48,framerate=0/1")
+        [part] = job.inspect(Gst.Sample.new(Gst.Buffer.new_wrapped(frame.tobytes()), caps, None, None))
+        assert boxes(clinspect.Part(part)) == [(20, 10, 7, 5)]
+        assert part.get_original().get_caps().is_equal(caps)
+
+
 def test_a_colour_job_gets_colour_from_a_source_that_also_offers_grey():
     make_job("job", SPOTS + "channel=distance\ncolor=#c02020")
     pipeline = Gst.parse_launch("videotestsrc num-buffers=1 ! video/x-raw,format={GRAY8,RGB}"

@@ -84,7 +84,7 @@ def make_inputs(script, provide):
     for folder in re.findall(r"(?<= )[\w-]+/(?=\s|$)", script):
         for number in range(4):
             provide("png", f"{folder}{number}.png")
-    for job in re.findall(r"--job (?!pipelines/)(\S+)", script):
+    for job in re.findall(r"(?:--job |cljob location=)(?!pipelines/)(\S+)", script):
         if f"--output {job}" not in script:
             make_job(job)
     Path("token.txt").write_text(TOKEN)
