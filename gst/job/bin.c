@@ -37,8 +37,8 @@ static void close_sequence(GstClSequence *sequence) {
 }
 
 static void link_sequence(GstClJobBin *self, GstClSequence *sequence) {
-  gst_ghost_pad_set_target(GST_GHOST_PAD(self->src), sequence ? sequence->src : NULL);
-  gst_ghost_pad_set_target(GST_GHOST_PAD(self->sink), sequence ? sequence->sink : NULL);
+  gst_cl_ghost_pad_retarget(self->src, sequence ? sequence->src : NULL);
+  gst_cl_ghost_pad_retarget(self->sink, sequence ? sequence->sink : NULL);
 }
 
 typedef enum { AS_FIRST, AS_NEXT, AS_TEST } Purpose;

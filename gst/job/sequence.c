@@ -15,6 +15,14 @@ static GstPad *sink_of(GstElement *element) {
   return element->sinkpads->data;
 }
 
+void gst_cl_ghost_pad_retarget(GstPad *ghost, GstPad *target) {
+  g_autoptr(GstPad) inner = GST_PAD(gst_proxy_pad_get_internal(GST_PROXY_PAD(ghost)));
+  gst_ghost_pad_set_target(GST_GHOST_PAD(ghost), NULL);
+  if (target)
+    gst_pad_link_full(GST_PAD_IS_SRC(inner) ? inner : target,
+                      GST_PAD_IS_SRC(inner) ? target : inner, GST_PAD_LINK_CHECK_NO_RECONFIGURE);
+}
+
 /* Errors */
 
 static GError *blame(const GstClSequence *self, GstMessage *message) {
@@ -82,7 +90,7 @@ static void choose_entrance(GstClSequence *self, GstCaps *caps) {
   g_autoptr(GstPad) target = gst_ghost_pad_get_target(GST_GHOST_PAD(self->sink));
   if (target == sink_of(entrance))
     return;
-  gst_ghost_pad_set_target(GST_GHOST_PAD(self->sink), NULL);
+  gst_cl_ghost_pad_retarget(self->sink, NULL);
   gst_element_unlink(self->converter, first);
   if (self->demosaic)
     gst_element_unlink(self->demosaic, self->converter);
@@ -90,7 +98,7 @@ static void choose_entrance(GstClSequence *self, GstCaps *caps) {
     gst_element_link_pads_full(self->converter, NULL, first, NULL, GST_PAD_LINK_CHECK_NOTHING);
   if (entrance == self->demosaic)
     gst_element_link(self->demosaic, self->converter);
-  gst_ghost_pad_set_target(GST_GHOST_PAD(self->sink), sink_of(entrance));
+  gst_cl_ghost_pad_retarget(self->sink, sink_of(entrance));
 }
 
 static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event) {
@@ -107,15 +115,18 @@ static gboolean sink_query(GstPad *pad, GstObject *parent, GstQuery *query) {
   static GstStaticCaps convertible = GST_STATIC_CAPS("video/x-raw; video/x-bayer");
   if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS && GST_QUERY_TYPE(query) != GST_QUERY_ACCEPT_CAPS)
     return gst_pad_query_default(pad, parent, query);
+  GstClSequence *self = GST_CL_SEQUENCE(parent);
   g_autoptr(GstCaps) any = gst_static_caps_get(&convertible);
   GstCaps *asked;
   if (GST_QUERY_TYPE(query) == GST_QUERY_ACCEPT_CAPS) {
     gst_query_parse_accept_caps(query, &asked);
-    gst_query_set_accept_caps_result(query, gst_caps_can_intersect(asked, any));
+    g_autoptr(GstCaps) possible = gst_caps_can_intersect(self->accepted, asked)
+                                      ? gst_cl_sequence_query_native_caps(self, NULL)
+                                      : gst_caps_ref(any);
+    gst_query_set_accept_caps_result(query, gst_caps_can_intersect(asked, possible));
     return TRUE;
   }
   gst_query_parse_caps(query, &asked);
-  GstClSequence *self = GST_CL_SEQUENCE(parent);
   g_autoptr(GstCaps) all = gst_cl_sequence_query_native_caps(self, NULL);
   all = gst_caps_merge(all, gst_pad_query_caps(sink_of(self->converter), NULL));
   all = gst_caps_merge(all, gst_caps_copy_nth(any, 1));

@@ -44,3 +44,7 @@ void gst_cl_sequence_drain(GstClSequence *self);
 
 /* Ends the elements' stream, but not that of those behind them. Returns whether all came out. */
 gboolean gst_cl_sequence_finish(GstClSequence *self);
+
+/* As gst_ghost_pad_set_target(), but no source is asked to negotiate again, which makes a camera
+ * restart and lose frames. */
+void gst_cl_ghost_pad_retarget(GstPad *ghost, GstPad *target);
