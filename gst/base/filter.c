@@ -95,13 +95,14 @@ static gboolean sink_event(GstBaseTransform *base, GstEvent *event) {
   const GstFlowReturn flow = GST_EVENT_IS_SERIALIZED(event) && self->runner
                                  ? gst_cl_runner_drain(self->runner, type == GST_EVENT_FLUSH_STOP)
                                  : GST_FLOW_OK;
-  /* No later frame can take the last ones' failure to the source. */
+  /* A failed push is normally returned with the next frame. At the end there is none. */
   if (type == GST_EVENT_EOS && (flow == GST_FLOW_NOT_LINKED || flow < GST_FLOW_EOS))
     GST_ELEMENT_FLOW_ERROR(self, flow);
   return parent_class()->sink_event(base, event);
 }
 
-/* Frames in flight delay none, but they hold as many as a queue of that length would. */
+/* Frames in flight add nothing to the least latency, but can buffer as a queue of that length does.
+ */
 static void add_to_latency(GstClFilter *self, GstQuery *query) {
   g_autoptr(GstCaps) caps = gst_pad_get_current_caps(GST_BASE_TRANSFORM_SINK_PAD(self));
   gint frames = 0;
@@ -146,7 +147,8 @@ static GstFlowReturn generate_output(GstBaseTransform *base, GstBuffer **output)
   return gst_cl_runner_run(((GstClFilter *)base)->runner, buffer);
 }
 
-/* Neither is called. The parent class sees by them that frames may be new ones, or go on. */
+/* Neither is called. They tell the parent class that the element can both make new frames and work
+ * in place. */
 static GstFlowReturn transform(GstBaseTransform *base, GstBuffer *in, GstBuffer *out) {
   g_return_val_if_reached(GST_FLOW_ERROR);
 }

@@ -16,18 +16,16 @@
 /* One frame on its way through the element. */
 typedef struct {
   GstClQueue *queue;
-  union {
-    guint slot; /* of the queue */
-    guint lane;
-  };
+  guint slot;            /* of the queue */
   const GstClFrame *in;  /* in the filter's `format`. Not for collect() */
   const GstClFrame *out; /* likewise; NULL when the input goes on */
   GstBuffer *buffer;     /* that came in */
   GstBuffer *output;     /* that goes on, writable. It may be the same */
   guint part;            /* counts the outputs of one input, from 0 */
   GstClResult *result;   /* NULL for a filter, and for a detector with detect=false */
-  GstClResult *spare;    /* the latter's, which goes out only to say that its frame shows nothing */
-  gpointer notes;        /* the class's `notes_size` zeroed bytes, from enqueue() to collect() */
+  GstClResult
+      *spare; /* with detect=false: the result, which goes out only if it is blind or learning */
+  gpointer notes; /* the class's `notes_size` zeroed bytes, from enqueue() to collect() */
 } GstClTask;
 
 /* Where a detector says that it is blind or learning, whether it detects or not. */

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Keeps the order of the frames in flight. One thread starts them, each in a slot of its own, and
- * they land in that order as soon as they can, on a thread that does nothing else. With a single
- * slot there is no such thread, and a frame lands before gst_cl_flights_start() returns. */
+/* Keeps the order of the frames in flight. A frame "lands" when its commands have run and it is
+ * pushed. One thread starts them, each in a slot of its own, and they land in that order as soon as
+ * they can, on a thread that does nothing else. With a single slot there is no such thread, and a
+ * frame lands before gst_cl_flights_start() returns. */
 #pragma once
 
 #include <gst/gst.h>

@@ -27,7 +27,7 @@ struct GstClRunner {
   guint slots;
   Pending pending[GST_CL_MAX_SLOTS];
   GstClFlights *flights;
-  GMutex turn; /* between enqueue() and collect() */
+  GMutex class_lock; /* keeps enqueue() and collect() from running at the same time */
 
   GstClFormat opened;
   GstClSelection asked;           /* at the last configuring */
@@ -159,7 +159,7 @@ static gboolean select_channel(GstClRunner *self, GError **error) {
 static gboolean wants_another_channel(GstClRunner *self) {
   if (!gst_cl_filter_class_of(self->filter)->choose_channel)
     return FALSE;
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->turn);
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->class_lock);
   GstClSelection asked;
   return ask_for_channel(self->filter, &asked, NULL) &&
          (asked.channel != self->asked.channel || asked.color != self->asked.color);
@@ -204,7 +204,8 @@ gboolean gst_cl_runner_is_configured(const GstClRunner *self, GError **error) {
 }
 
 void gst_cl_runner_note_setting(GstClRunner *self, gboolean configured) {
-  /* A triggered camera is playing long before its first frame. */
+  /* With a triggered camera, settings can change long before the first frame. A wrong one must not
+   * stop the stream then either. */
   self->is_running |= self->configured;
   self->configured &= !configured;
   self->setting_changed = self->unproven = TRUE;
@@ -244,7 +245,7 @@ static gboolean collect(GstClRunner *self, Pending *pending, GError **error) {
     make_blind(self, task, pending->error);
     return TRUE;
   }
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->turn);
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->class_lock);
   self->unproven = FALSE;
   return !klass->collect || klass->collect(self->filter, task, error);
 }
@@ -347,7 +348,7 @@ static GstFlowReturn start_task(GstClRunner *self, GstBuffer *in, guint part) {
     return flow;
   }
 
-  g_mutex_lock(&self->turn);
+  g_mutex_lock(&self->class_lock);
   Pending *pending = begin_task(self, slot, in, out);
   pending->task.part = part;
   GST_DEBUG_OBJECT(filter, "frame %p at %" GST_TIME_FORMAT " starts in slot %u", in,
@@ -356,7 +357,7 @@ static GstFlowReturn start_task(GstClRunner *self, GstBuffer *in, guint part) {
     pending->error = g_error_copy(self->fault);
   else if (enqueue(self, pending, klass->enqueue, &pending->error))
     refuse_paint(&pending->task, &pending->error);
-  g_mutex_unlock(&self->turn);
+  g_mutex_unlock(&self->class_lock);
   gst_cl_queue_submit(filter->queue);
   return gst_cl_flights_start(self->flights);
 }
@@ -365,7 +366,7 @@ static guint count_outputs(GstClRunner *self, GstBuffer *buffer) {
   const GstClFilterClass *klass = gst_cl_filter_class_of(self->filter);
   if (!klass->count_outputs || self->fault)
     return 1;
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->turn);
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->class_lock);
   return klass->count_outputs(self->filter, buffer);
 }
 
@@ -469,7 +470,7 @@ GstClRunner *gst_cl_runner_new(GstClFilter *filter, guint slots) {
   self->slots = slots;
   for (guint slot = 0; slot < slots; slot++)
     self->pending[slot].task.notes = g_malloc(MAX(gst_cl_filter_class_of(filter)->notes_size, 1));
-  g_mutex_init(&self->turn);
+  g_mutex_init(&self->class_lock);
   self->flights = gst_cl_flights_new(slots, land, self);
   return self;
 }
@@ -479,7 +480,7 @@ void gst_cl_runner_free(GstClRunner *self) {
   gst_cl_runner_close(self);
   for (guint slot = 0; slot < self->slots; slot++)
     g_free(self->pending[slot].task.notes);
-  g_mutex_clear(&self->turn);
+  g_mutex_clear(&self->class_lock);
   g_clear_error(&self->fault);
   g_free(self);
 }

@@ -25,8 +25,6 @@ struct _GstClContext {
 
 typedef enum { GST_CL_UPLOAD, GST_CL_DOWNLOAD } GstClDirection;
 
-GstClContext *gst_cl_context_new_for_device(const GstClDevice *device, GError **error);
-
 /* Makes an in-order queue. */
 cl_command_queue gst_cl_context_new_queue(GstClContext *self, GError **error);
 

@@ -91,10 +91,10 @@ static cl_program build(GstClContext *context, const gchar *file, const gchar *o
     return program;
 
   g_autofree gchar *raw = build_log(program, context->device.id);
-  g_autoptr(GRegex) place =
+  g_autoptr(GRegex) location =
       g_regex_new("^(?:<kernel>|input\\.cl):(\\d+)", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
   g_autofree gchar *log =
-      g_regex_replace_eval(place, raw, -1, 0, 0, follow_line_directives, source->str, NULL);
+      g_regex_replace_eval(location, raw, -1, 0, 0, follow_line_directives, source->str, NULL);
   if (text && status == CL_BUILD_PROGRAM_FAILURE)
     gst_cl_bad_setting(error, "The source does not compile:\n%s", log);
   else

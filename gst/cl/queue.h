@@ -14,7 +14,6 @@
 #include "cl/tiling.h"
 
 #define GST_CL_MAX_SLOTS 8
-#define GST_CL_MAX_LANES GST_CL_MAX_SLOTS
 
 typedef struct GstClQueue GstClQueue;
 typedef struct GstClBuffer GstClBuffer;
@@ -28,10 +27,7 @@ struct GstClQueue {
   GstClContext *context;
   GstClStorage storage; /* of the frames that its programs read and write */
   GstClTiling tiling;
-  union {
-    guint slot; /* that takes the commands now */
-    guint lane;
-  };
+  guint slot; /* that takes the commands now */
 
   /* private */
   GstClSlot slots[GST_CL_MAX_SLOTS];

@@ -17,14 +17,14 @@
 #include "files/wholefile.h"
 #include "results/verdict.h"
 #include "vision/reference/comparison.h"
-#include "vision/reference/source.h"
+#include "vision/reference/provider.h"
 
 G_DECLARE_FINAL_TYPE(GstClAbsDiff, gst_cl_abs_diff, GST, CL_ABS_DIFF, GstClDetector)
 
 struct _GstClAbsDiff {
   GstClDetector parent;
   GstClTolerances tolerances;
-  GstClSource source;
+  GstClProvider provider;
   GstClComparison comparison;
   GstClPairing *pairing;
   GstClDepth depth;
@@ -39,38 +39,39 @@ GST_ELEMENT_REGISTER_DEFINE(clabsdiff, "clabsdiff", GST_RANK_NONE, gst_cl_abs_di
 /* Settings */
 
 /* With a reference file, nothing is saved unless there is a "learn" signal. */
-static gboolean can_save(const GstClSource *source, GError **error) {
-  return source->path || !source->save_path ||
-         gst_cl_check_writable("Reference", source->save_path, error);
+static gboolean can_save(const GstClProvider *provider, GError **error) {
+  return provider->path || !provider->save_path ||
+         gst_cl_check_writable("Reference", provider->save_path, error);
 }
 
 /* It is asked before there is a stream, so that a source that has both gives colour and not grey.
  */
 static gboolean will_compare_colour(GstClAbsDiff *self) {
-  const GstClSource *source = &self->source;
+  const GstClProvider *provider = &self->provider;
   g_autoptr(GstPad) second = gst_element_get_static_pad(GST_ELEMENT(self), "reference");
-  if (!source->path || self->parent.parent.channel != GST_CL_CHANNEL_AUTO)
-    return source->learn_frames || second;
-  return gst_cl_reference_file_colour(source->path, 0, 0).selection.channel != GST_CL_CHANNEL_LUMA;
+  if (!provider->path || self->parent.parent.channel != GST_CL_CHANNEL_AUTO)
+    return provider->learn_frames || second;
+  return gst_cl_reference_file_colour(provider->path, 0, 0).selection.channel !=
+         GST_CL_CHANNEL_LUMA;
 }
 
 static gboolean check(GstClTransform *base, GError **error) {
   GstClAbsDiff *self = GST_CL_ABS_DIFF(base);
-  const GstClSource *source = &self->source;
-  if (!PARENT(GstClTransformClass)->check(base, error) || !can_save(source, error) ||
-      (source->path && !gst_cl_reference_check_file(source->path, error)))
+  const GstClProvider *provider = &self->provider;
+  if (!PARENT(GstClTransformClass)->check(base, error) || !can_save(provider, error) ||
+      (provider->path && !gst_cl_reference_check_file(provider->path, error)))
     return FALSE;
   g_atomic_int_set(&self->parent.parent.auto_wants_colour, will_compare_colour(self));
   return TRUE;
 }
 
 static void setting_applied(GstClTransform *base, gconstpointer field, const GParamSpec *pspec) {
-  gst_cl_source_setting_applied(&GST_CL_ABS_DIFF(base)->source, field);
+  gst_cl_provider_setting_applied(&GST_CL_ABS_DIFF(base)->provider, field);
   PARENT(GstClTransformClass)->setting_applied(base, field, pspec);
 }
 
 static void post_warning(GstClAbsDiff *self) {
-  g_autofree gchar *warning = g_steal_pointer(&self->source.warning);
+  g_autofree gchar *warning = g_steal_pointer(&self->provider.warning);
   if (warning)
     GST_ELEMENT_WARNING(self, RESOURCE, SETTINGS, ("%s", warning), (NULL));
 }
@@ -91,10 +92,10 @@ static gboolean is_paired_with_colour(GstClAbsDiff *self) {
 static void choose_channel(GstClFilter *filter, GstClSelection *selection) {
   GstClAbsDiff *self = GST_CL_ABS_DIFF(filter);
   if (g_atomic_int_compare_and_exchange(&self->learn_requested, TRUE, FALSE))
-    gst_cl_source_relearn(&self->source);
+    gst_cl_provider_relearn(&self->provider);
   if (selection->channel != GST_CL_CHANNEL_AUTO)
     return;
-  *selection = gst_cl_source_choose_channel(&self->source, &filter->info, filter->mosaic);
+  *selection = gst_cl_provider_choose_channel(&self->provider, &filter->info, filter->mosaic);
   if (selection->channel == GST_CL_CHANNEL_AUTO && is_paired_with_colour(self))
     selection->channel = GST_CL_CHANNEL_ALL;
   if (selection->channel > GST_CL_CHANNEL_LUMA)
@@ -105,7 +106,8 @@ static gboolean configure(GstClFilter *filter, GError **error) {
   GstClAbsDiff *self = GST_CL_ABS_DIFF(filter);
   const GstClStream stream = {filter->queue, &filter->info, filter->mosaic, filter->selection,
                               filter->format};
-  if (!can_save(&self->source, error) || !gst_cl_source_configure(&self->source, &stream, error))
+  if (!can_save(&self->provider, error) ||
+      !gst_cl_provider_configure(&self->provider, &stream, error))
     return FALSE;
   post_warning(self);
   return PARENT(GstClFilterClass)->configure(filter, error);
@@ -113,31 +115,32 @@ static gboolean configure(GstClFilter *filter, GError **error) {
 
 static void release(GstClFilter *filter) {
   GstClAbsDiff *self = GST_CL_ABS_DIFF(filter);
-  gst_cl_source_release(&self->source, filter->queue);
+  gst_cl_provider_release(&self->provider, filter->queue);
   gst_cl_comparison_clear(&self->comparison, filter->queue);
   PARENT(GstClFilterClass)->release(filter);
 }
 
 /* Frames */
 
-static GstClCompareJob job_of(GstClAbsDiff *self, const GstClTask *task, const GstClStage *stage) {
+static GstClCompareInput input_of(GstClAbsDiff *self, const GstClTask *task,
+                                  const GstClStage *stage) {
   const gboolean follows = self->tolerances.adapt > 0 || self->tolerances.settle > 0;
-  return (GstClCompareJob){task->in, &self->parent.regions, stage, task->result != NULL,
-                           follows && self->source.kind != GST_CL_SOURCE_FRAMES};
+  return (GstClCompareInput){task->in, &self->parent.regions, stage, task->result != NULL,
+                             follows && self->provider.kind != GST_CL_PROVIDER_FRAMES};
 }
 
-/* While there is no reference to spoil, the blank frame stands in for one. */
+/* If there is no reference yet, the blank frame serves as one, and is forgotten afterwards. */
 static gboolean warm_up_map(GstClDetector *detector, GstClTask *task, const GstClStage *stage,
                             GError **error) {
   GstClAbsDiff *self = GST_CL_ABS_DIFF(detector);
-  GstClReference *reference = &self->source.reference;
-  const GstClCompareJob blank = job_of(self, task, stage);
+  GstClReference *reference = &self->provider.reference;
+  const GstClCompareInput blank = input_of(self, task, stage);
   const gboolean empty = reference->state == GST_CL_REFERENCE_EMPTY;
   GstClTolerances still = self->tolerances;
   still.adapt = still.settle = 0;
 
   gst_cl_compare_with_itself(&blank);
-  if (empty && self->source.kind == GST_CL_SOURCE_LEARNING) {
+  if (empty && self->provider.kind == GST_CL_PROVIDER_LEARNING) {
     for (gint i = 0; i < 2; i++)
       gst_cl_comparison_learn(&self->comparison, reference, &still, &blank);
     gst_cl_reference_finish(reference);
@@ -156,46 +159,46 @@ static gboolean pair(GstClAbsDiff *self, GstClTask *task, gboolean *paired, GErr
   g_autoptr(GstSample) partner = NULL;
   const GstClPairingState state = gst_cl_pairing_get_partner(self->pairing, &partner);
   const gboolean lost =
-      state == GST_CL_PAIRING_RELEASED && self->source.kind == GST_CL_SOURCE_FRAMES;
+      state == GST_CL_PAIRING_RELEASED && self->provider.kind == GST_CL_PROVIDER_FRAMES;
   if (lost || state == GST_CL_PAIRING_STALE)
     gst_cl_result_blind(gst_cl_task_status(task), "The reference pad %s.",
                         lost ? "was released"
                              : "has fallen silent, and its last frame is out of date");
   *paired = lost || state >= GST_CL_PAIRING_PAIRED;
-  return !*paired || gst_cl_source_pair(&self->source, partner, error);
+  return !*paired || gst_cl_provider_pair(&self->provider, partner, error);
 }
 
 static gboolean map(GstClDetector *detector, GstClTask *task, const GstClStage *stage,
                     GError **error) {
   GstClAbsDiff *self = GST_CL_ABS_DIFF(detector);
-  GstClSource *source = &self->source;
+  GstClProvider *provider = &self->provider;
   gboolean paired = FALSE;
-  if (!pair(self, task, &paired, error) || gst_cl_source_is_set_aside(source, error))
+  if (!pair(self, task, &paired, error) || gst_cl_provider_is_set_aside(provider, error))
     return FALSE;
 
-  if (source->was_unset && source->kind == GST_CL_SOURCE_FRAMES && !paired)
+  if (provider->was_unset && provider->kind == GST_CL_PROVIDER_FRAMES && !paired)
     return gst_cl_bad_setting(error,
                               "The reference was unset. Set it again, or learn one. To compare "
                               "each frame with the one before, restart the element.");
 
-  GstClCompareJob compare = job_of(self, task, stage);
-  const gboolean learning = gst_cl_source_is_learning(source);
+  GstClCompareInput compare = input_of(self, task, stage);
+  const gboolean learning = gst_cl_provider_is_learning(provider);
   compare.follow = compare.follow && !gst_cl_buffer_is_doubted(task->buffer);
-  if (!learning && source->reference.state != GST_CL_REFERENCE_EMPTY) {
+  if (!learning && provider->reference.state != GST_CL_REFERENCE_EMPTY) {
     *(GstClFindings *)task->notes =
-        gst_cl_compare(&self->comparison, &source->reference, &self->tolerances, &compare);
+        gst_cl_compare(&self->comparison, &provider->reference, &self->tolerances, &compare);
   } else {
     gst_cl_compare_with_itself(&compare);
     gst_cl_comparison_reset(&self->comparison);
     gst_cl_task_status(task)->learning = TRUE;
   }
 
-  if (source->kind == GST_CL_SOURCE_FRAMES && !paired)
-    gst_cl_reference_keep(&source->reference, task->queue, task->in);
+  if (provider->kind == GST_CL_PROVIDER_FRAMES && !paired)
+    gst_cl_reference_keep(&provider->reference, task->queue, task->in);
   if (!learning || gst_cl_buffer_is_doubted(task->buffer))
     return TRUE;
-  gst_cl_comparison_learn(&self->comparison, &source->reference, &self->tolerances, &compare);
-  const gboolean counted = gst_cl_source_count_frame(source, error);
+  gst_cl_comparison_learn(&self->comparison, &provider->reference, &self->tolerances, &compare);
+  const gboolean counted = gst_cl_provider_count_frame(provider, error);
   post_warning(self);
   return counted;
 }
@@ -215,16 +218,16 @@ static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
 
 /* The element */
 
-/* After a seek, the previous frame is another scene's. */
+/* After a seek, the previous frame shows another scene, so it is no reference. */
 static gboolean sink_event(GstBaseTransform *base, GstEvent *event) {
   if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP)
-    gst_cl_source_forget_frame(&GST_CL_ABS_DIFF(base)->source);
+    gst_cl_provider_forget_frame(&GST_CL_ABS_DIFF(base)->provider);
   return PARENT(GstBaseTransformClass)->sink_event(base, event);
 }
 
 static gboolean stop(GstBaseTransform *base) {
   const gboolean stopped = PARENT(GstBaseTransformClass)->stop(base);
-  gst_cl_source_stop(&GST_CL_ABS_DIFF(base)->source);
+  gst_cl_provider_stop(&GST_CL_ABS_DIFF(base)->provider);
   return stopped;
 }
 
@@ -257,7 +260,7 @@ static void learn(GstClAbsDiff *self) {
 
 static void finalize(GObject *object) {
   gst_cl_pairing_free(GST_CL_ABS_DIFF(object)->pairing);
-  gst_cl_source_finalize(&GST_CL_ABS_DIFF(object)->source);
+  gst_cl_provider_finalize(&GST_CL_ABS_DIFF(object)->provider);
   PARENT(GObjectClass)->finalize(object);
 }
 
@@ -265,18 +268,18 @@ static void gst_cl_abs_diff_init(GstClAbsDiff *self) {
   self->pairing = gst_cl_pairing_new(GST_BASE_TRANSFORM(self));
 }
 
-static void install_sources(GstClAbsDiffClass *klass) {
-  gst_cl_install(klass, GstClAbsDiff, source.path,
+static void install_references(GstClAbsDiffClass *klass) {
+  gst_cl_install(klass, GstClAbsDiff, provider.path,
                  gst_cl_param_spec(GST_CL_HOLDS_FILE, "reference", "Reference",
                                    "A picture of a good part, or a saved reference. With none, "
                                    "and no learning or reference pad: the previous frame",
                                    GST_CL_CONFIGURED));
-  gst_cl_install(klass, GstClAbsDiff, source.learn_frames,
+  gst_cl_install(klass, GstClAbsDiff, provider.learn_frames,
                  g_param_spec_int("learn-frames", "Frames to learn",
                                   "Learn the reference from this many frames: the first ones, "
                                   "unless there is a file, and those after each \"learn\" signal",
                                   0, GST_CL_MAX_LEARNED_FRAMES, 0, GST_CL_LIVE));
-  gst_cl_install(klass, GstClAbsDiff, source.save_path,
+  gst_cl_install(klass, GstClAbsDiff, provider.save_path,
                  gst_cl_param_spec(GST_CL_HOLDS_OUTPUT_FILE, "save-reference", "Save reference",
                                    "When learning ends, write this file for \"reference\" to read",
                                    GST_CL_CONFIGURED));
@@ -360,7 +363,7 @@ static void gst_cl_abs_diff_class_init(GstClAbsDiffClass *klass) {
   g_autoptr(GstCaps) caps = gst_caps_from_string(GST_CL_COLOUR_CAPS);
   gst_element_class_add_pad_template(
       element_class, gst_pad_template_new("reference", GST_PAD_SINK, GST_PAD_REQUEST, caps));
-  install_sources(klass);
+  install_references(klass);
   install_tolerances(klass);
   gst_cl_install(klass, GstClAbsDiff, depth.bits, gst_cl_depth_param());
   gst_cl_analyser_class_add_fields(klass, "shift-x shift-y gain offset", NULL);

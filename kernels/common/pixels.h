@@ -85,7 +85,7 @@ INLINE void store_pixel(OUTPUT(frame), int x, int y, int value) {
 #endif
 #define UNALIGNED(type, pointer) IN_A_ROW(type, SPAN, pointer)
 
-/* A CPU does not foresee the next items' reads when patches are walked downwards, so they are
+/* A CPU does not foresee the next items' reads when patches are read row by row, so they are
  * prefetched. */
 INLINE void load_taps(INPUT(frame), int x, int y, const int radius, span *taps) {
   VECTOR(PIXEL) narrow[7];

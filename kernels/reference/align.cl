@@ -91,10 +91,12 @@ typedef SQUARE Products;
 
 #define TAP_SPANS ((SPAN + TAPS - 2) / SPAN + 1)
 
-/* Adds the moments of a cell, `width` <= SPAN pixels by `rows`, for TAPS shifts side by side. These
- * share their loads, and their sums of the reference are windows over the same column sums. */
-INLINE void add_cell(global const PIXEL *frame, global const PIXEL *reference, GstClLevel level,
-                     int2 at, int2 shift, int width, int rows, int row_step, local ulong *moments) {
+/* Adds the moments of a block, `width` <= SPAN pixels by `rows`, for TAPS shifts side by side.
+ * These share their loads, and their sums of the reference are windows over the same column sums.
+ */
+INLINE void add_block(global const PIXEL *frame, global const PIXEL *reference, GstClLevel level,
+                      int2 at, int2 shift, int width, int rows, int row_step,
+                      local ulong *moments) {
   Products cross[TAPS] = {0}, frame_squares = 0;
   span frame_sum = 0, sums[TAP_SPANS] = {0};
   square_span squares[TAP_SPANS] = {0};
@@ -139,7 +141,7 @@ INLINE void add_cell(global const PIXEL *frame, global const PIXEL *reference, G
 }
 
 /* A row of work-groups does a line in one window, the greatest shift first. Its items share out the
- * window's cells, neighbours side by side. The last search has a further line, from no shift. */
+ * window's blocks, neighbours side by side. The last search has a further line, from no shift. */
 kernel void correlate(global const PIXEL *frame, global const PIXEL *reference, GstClLevel level,
                       GstClShiftSearch search, global const int2 *shifts, global uint *totals,
                       local ulong *table) {
@@ -154,11 +156,12 @@ kernel void correlate(global const PIXEL *frame, global const PIXEL *reference, 
   for (int i = 0; i < MOMENTS; i++)
     moments[i] = 0;
   const int across = (window.width + SPAN - 1) / SPAN,
-            down = (window.rows - 1) / search.cell_rows + 1;
-  for (int cell = get_global_id(0); cell < across * down; cell += get_global_size(0)) {
-    const int x = cell % across * SPAN, row = cell / across * search.cell_rows;
-    add_cell(frame, reference, level, window.start + (int2)(x, row * search.row_step), shift,
-             window.width - x, min(window.rows - row, search.cell_rows), search.row_step, moments);
+            down = (window.rows - 1) / search.block_rows + 1;
+  for (int block = get_global_id(0); block < across * down; block += get_global_size(0)) {
+    const int x = block % across * SPAN, row = block / across * search.block_rows;
+    add_block(frame, reference, level, window.start + (int2)(x, row * search.row_step), shift,
+              window.width - x, min(window.rows - row, search.block_rows), search.row_step,
+              moments);
   }
   add_shares(totals + 2 * MOMENTS * line, table, MOMENTS);
 }

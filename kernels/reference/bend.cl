@@ -5,9 +5,9 @@
 
 #define NODE GST_CL_FLEX_NODE
 
-/* The field at a place. Both are in 256ths of a pixel. */
-INLINE int2 field_at(global const int2 *field, int2 nodes, int2 place) {
-  const int2 at = clamp((place - (NODE - 1) * 128) / NODE, (int2)0, (nodes - 1) * 256);
+/* The field at a position. Both are in 256ths of a pixel. */
+INLINE int2 field_at(global const int2 *field, int2 nodes, int2 position) {
+  const int2 at = clamp((position - (NODE - 1) * 128) / NODE, (int2)0, (nodes - 1) * 256);
   const int2 node = at >> 8, next = min(node + 1, nodes - 1), part = at & 255;
   global const int2 *above = field + node.y * nodes.x, *below = field + next.y * nodes.x;
   const int2 top = above[node.x] * (256 - part.x) + above[next.x] * part.x;

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Finds how a frame is bent against its reference, by Lucas-Kanade from coarse to fine. The field
- * has a node at the centre of each cell: frame(x + shift + field(x)) is reference(x).
+ * has a node at the centre of each block: frame(x + shift + field(x)) is reference(x).
  *
  * The floats are only added and multiplied, in a fixed order, so every device finds the same field.
- * That is why a cell is 8 lanes wide whatever SPAN is. */
+ * That is why a block is 8 lanes wide whatever SPAN is. */
 #include "reference/params.h"
 #include "reference/planes.h"
 
 #pragma OPENCL FP_CONTRACT OFF
 
-#define CELL GST_CL_FLEX_CELL
+#define BLOCK GST_CL_FLEX_BLOCK
 #define EIGHT_LANES ((int8)(0, 1, 2, 3, 4, 5, 6, 7))
 
 /* Of a positive value, by Newton's steps: devices differ in how they round a division. */
@@ -32,7 +32,7 @@ INLINE int floor_of(float value) {
   return (int)value - (value < (int)value);
 }
 
-/* Pyramids. Each level is the one below, blurred by 1 3 3 1 and halved. Rows are whole cells. */
+/* Pyramids. Each level is the one below, blurred by 1 3 3 1 and halved. Rows are whole blocks. */
 
 /* An item halves a patch of SPAN x ROWS pixels of the frame, moved back by its shift. */
 kernel void halve_frame(INPUTS(in), global const int2 *shifts, int shifted, global float *pyramid,
@@ -84,7 +84,7 @@ INLINE float8 next_eight(float8 eight, global const float *pyramid, GstClLevel l
 
 /* An item makes 8 x 2 pixels. */
 kernel void halve(global float *pyramid, GstClLevel below, GstClLevel level) {
-  const int x = get_global_id(0) * CELL, top = get_global_id(1) * 2;
+  const int x = get_global_id(0) * BLOCK, top = get_global_id(1) * 2;
   if (x >= level.pitch || top >= level.height)
     return;
   float8 rows[6];
@@ -104,21 +104,22 @@ kernel void halve(global float *pyramid, GstClLevel below, GstClLevel level) {
           (rows[2 * i] + 3 * (rows[2 * i + 1] + rows[2 * i + 2]) + rows[2 * i + 3]) * 0x1p-6f;
 }
 
-/* Rounds. What a cell has to say is a float8: its normal equations, with the matrix in s0 s1 s2 and
- * the right side in s3 s4; in s5 the variance that no motion explains; and its motion so far. */
+/* Rounds. What a block has to say is a float8: its normal equations, with the matrix in s0 s1 s2
+ * and the right side in s3 s4; in s5 the variance that no motion explains; and its motion so far.
+ */
 
-/* A node's motion, from the 3x3 cells around it, with the share `side` for each side.
+/* A node's motion, from the 3x3 blocks around it, with the share `side` for each side.
  *
- * A cell counts for less the more is unexplained in it, against the contrast of them all, so that
- * the field does not bend towards a defect. It is drawn to the cells' motion so far, which decides
+ * A block counts for less the more is unexplained in it, against the contrast of them all, so that
+ * the field does not bend towards a defect. It is drawn to the blocks' motion so far, which decides
  * where there is no edge, or only noise, and along a straight edge. */
-INLINE float2 solve(global const float8 *cells, GstClFlexRound round, int x, int y, float side) {
+INLINE float2 solve(global const float8 *blocks, GstClFlexRound round, int x, int y, float side) {
   float8 near[9], mean = 0, sum = 0;
   float shares[9];
 #pragma unroll
   for (int i = 0; i < 9; i++) {
-    near[i] = cells[clamp(y + i / 3 - 1, 0, round.last_down - 1) * round.last_across +
-                    clamp(x + i % 3 - 1, 0, round.last_across - 1)];
+    near[i] = blocks[clamp(y + i / 3 - 1, 0, round.last_down - 1) * round.last_across +
+                     clamp(x + i % 3 - 1, 0, round.last_across - 1)];
     shares[i] = (i / 3 == 1 ? 1 - 2 * side : side) * (i % 3 == 1 ? 1 - 2 * side : side);
     mean += near[i] * shares[i];
   }
@@ -134,8 +135,8 @@ INLINE float2 solve(global const float8 *cells, GstClFlexRound round, int x, int
   return clamp(motion * reciprocal(a * c - b * b), -limit, limit);
 }
 
-/* This round's cell lies among four nodes of the level above. */
-INLINE float2 motion_so_far(global const float8 *cells, GstClFlexRound round, int x, int y) {
+/* This round's block lies among four nodes of the level above. */
+INLINE float2 motion_so_far(global const float8 *blocks, GstClFlexRound round, int x, int y) {
   if (!round.last_across)
     return 0;
   float2 motion = 0;
@@ -146,7 +147,7 @@ INLINE float2 motion_so_far(global const float8 *cells, GstClFlexRound round, in
         count == 1 ? (int2)(x, y)
                    : (int2)(x / 2 + i % 2 * (x % 2 * 2 - 1), y / 2 + i / 2 * (y % 2 * 2 - 1));
     const float share = count == 1 ? 1 : (i % 2 ? 0.25f : 0.75f) * (i / 2 ? 0.25f : 0.75f);
-    motion += share * solve(cells, round, clamp(node.x, 0, round.last_across - 1),
+    motion += share * solve(blocks, round, clamp(node.x, 0, round.last_across - 1),
                             clamp(node.y, 0, round.last_down - 1), 0.25f);
   }
   return motion;
@@ -156,42 +157,42 @@ INLINE float2 motion_so_far(global const float8 *cells, GstClFlexRound round, in
 INLINE float gain_in(const float8 *frame, const float8 *reference) {
   float8 f = 0, r = 0;
 #pragma unroll
-  for (int i = 0; i < CELL; i++)
+  for (int i = 0; i < BLOCK; i++)
     f += frame[i], r += reference[i];
   const float frame_mean = total(folded(f)) * 0x1p-6f, mean = total(folded(r)) * 0x1p-6f;
   f = r = 1;
 #pragma unroll
-  for (int i = 0; i < CELL; i++)
+  for (int i = 0; i < BLOCK; i++)
     f += fabs(frame[i] - frame_mean), r += fabs(reference[i] - mean);
   return clamp(total(folded(f)) * reciprocal(total(folded(r))), 0.5f, 2.0f);
 }
 
-/* An item does a cell: it solves the last round for its own node, which saves a launch, and then
+/* An item does a block: it solves the last round for its own node, which saves a launch, and then
  * measures what is left. The gradients are the reference's, where no defect adds any. Means are
  * taken off, so that a difference in brightness is no motion. */
 kernel void flex_round(global const float *frames, global const float *references,
                        global const int2 *shifts, GstClFlexRound round, global const float8 *last,
-                       global float8 *cells) {
+                       global float8 *blocks) {
   const GstClLevel level = round.level;
-  const int2 at = (int2)(get_global_id(0), get_global_id(1)) * CELL;
+  const int2 at = (int2)(get_global_id(0), get_global_id(1)) * BLOCK;
   if (at.x >= level.width || at.y >= level.height)
     return;
-  const float2 motion = motion_so_far(last, round, at.x / CELL, at.y / CELL);
+  const float2 motion = motion_so_far(last, round, at.x / BLOCK, at.y / BLOCK);
   const float step = as_float(0x7F000000 - as_int((float)round.scale));
   const int2 whole = (int2)(floor_of(motion.x * step), floor_of(motion.y * step)),
              from = at + whole;
   const float2 part = motion * step - convert_float2(whole);
 
-  float8 frame[CELL + 1], reference[CELL + 2];
+  float8 frame[BLOCK + 1], reference[BLOCK + 2];
 #pragma unroll
-  for (int i = 0; i <= CELL; i++) {
+  for (int i = 0; i <= BLOCK; i++) {
     const float8 left = load_eight(frames, level, from.x, from.y + i);
     frame[i] = left + part.x * (next_eight(left, frames, level, from.x, from.y + i, 1) - left);
     if (i)
       frame[i - 1] += part.y * (frame[i] - frame[i - 1]);
   }
 #pragma unroll
-  for (int i = 0; i < CELL + 2; i++)
+  for (int i = 0; i < BLOCK + 2; i++)
     reference[i] = load_eight(references, level, at.x, at.y + i - 1);
   const float gain = round.relights ? reciprocal(gain_in(frame, reference + 1)) : 1;
 
@@ -203,12 +204,12 @@ kernel void flex_round(global const float *frames, global const float *reference
   const float8 columns = convert_float8(at.x + EIGHT_LANES);
   const int8 across = columns >= first.x & columns <= end.x & at.x + EIGHT_LANES < level.width;
 
-  const float bias = total(folded(reference[CELL / 2 + 1] - gain * frame[CELL / 2])) * 0.125f;
+  const float bias = total(folded(reference[BLOCK / 2 + 1] - gain * frame[BLOCK / 2])) * 0.125f;
   /* Four lanes each: with eight, Intel's graphics run out of registers. */
   float4 x = 0, y = 0, e = 0, xx = 0, xy = 0, yy = 0, xe = 0, ye = 0, ee = 0;
   float count = 0;
 #pragma unroll
-  for (int i = 0; i < CELL; i++) {
+  for (int i = 0; i < BLOCK; i++) {
     const int row = at.y + i;
     const float8 used =
         across ? (float8)(row >= first.y && row <= end.y && row < level.height ? 1.0f : 0.0f)
@@ -234,13 +235,13 @@ kernel void flex_round(global const float *frames, global const float *reference
                                q * round.scale + b * motion.x + c * motion.y,
                                max(total(ee) - se * se * each - explained, 0.0f), 0, 0) *
                       0x1p-6f;
-  cells[at.y / CELL * (level.pitch / CELL) + at.x / CELL] = (float8)(sums.lo, sums.s45, motion);
+  blocks[at.y / BLOCK * (level.pitch / BLOCK) + at.x / BLOCK] = (float8)(sums.lo, sums.s45, motion);
 }
 
 /* An item solves the last round for a node, in 256ths of a pixel. It leans less on the neighbours
  * than the rounds did, which had the work of spreading the motion. */
-kernel void flex_field(global const float8 *cells, GstClFlexRound round, global int2 *field) {
+kernel void flex_field(global const float8 *blocks, GstClFlexRound round, global int2 *field) {
   const int x = get_global_id(0), y = get_global_id(1);
   if (x < round.last_across && y < round.last_down)
-    field[y * round.last_across + x] = convert_int2_rte(solve(cells, round, x, y, 0.125f) * 256);
+    field[y * round.last_across + x] = convert_int2_rte(solve(blocks, round, x, y, 0.125f) * 256);
 }

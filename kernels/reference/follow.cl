@@ -55,7 +55,7 @@ kernel void follow(INPUTS(in), INPUTS(low), INPUTS(high), global const int2 *shi
       continue;
     }
 
-    const int2 under = clamp((int2)(x - x % GST_CL_LIGHT_CELL + GST_CL_LIGHT_CELL / 2, y) + shift,
+    const int2 under = clamp((int2)(x - x % GST_CL_LIGHT_BLOCK + GST_CL_LIGHT_BLOCK / 2, y) + shift,
                              (int2)0, in_size.xy - 1);
     const GstClLight light = light_at(lights, rule.lights, in_size, under.x, under.y);
     if (UNSHIFTED && PLANES == 1 && !rule.banded &&

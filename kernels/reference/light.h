@@ -3,19 +3,19 @@
 #include "common/arithmetic.h"
 #include "reference/sides.h"
 
-INLINE int light_cells(int pixels) {
-  return (pixels + GST_CL_LIGHT_CELL - 1) / GST_CL_LIGHT_CELL;
+INLINE int light_blocks(int pixels) {
+  return (pixels + GST_CL_LIGHT_BLOCK - 1) / GST_CL_LIGHT_BLOCK;
 }
 
 INLINE GstClLight light_at(global const GstClLight *lights, int kind, int4 size, int x, int y) {
-  if (kind == GST_CL_LIGHT_BY_CELL)
-    return lights[y / GST_CL_LIGHT_CELL * light_cells(size.x) + x / GST_CL_LIGHT_CELL];
+  if (kind == GST_CL_LIGHT_BY_BLOCK)
+    return lights[y / GST_CL_LIGHT_BLOCK * light_blocks(size.x) + x / GST_CL_LIGHT_BLOCK];
   return kind == GST_CL_ONE_LIGHT ? lights[0] : (GstClLight){GST_CL_UNIT_GAIN, 0};
 }
 
 INLINE bool was_just_switched(global const GstClLight *lights, int kind, int4 size) {
-  return kind == GST_CL_LIGHT_BY_CELL &&
-         *(global const int *)(lights + light_cells(size.x) * light_cells(size.y));
+  return kind == GST_CL_LIGHT_BY_BLOCK &&
+         *(global const int *)(lights + light_blocks(size.x) * light_blocks(size.y));
 }
 
 /* The gain is at most 4. */

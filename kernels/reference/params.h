@@ -37,8 +37,8 @@ typedef struct {
  * tiles x tiles windows. */
 typedef struct {
   cl_int radius, zoom, limit, tiles;
-  cl_int row_step;  /* it looks at every so many rows */
-  cl_int cell_rows; /* and an item adds up so many of those at a time: at most 32 */
+  cl_int row_step;   /* it looks at every so many rows */
+  cl_int block_rows; /* and an item adds up so many of those at a time: at most 32 */
   cl_int last; /* for the whole frame. It also tries no shift at all, and looks past the limit */
 } GstClShiftSearch;
 
@@ -51,13 +51,13 @@ typedef struct {
 
 /* flex.cl */
 
-#define GST_CL_FLEX_CELL 8  /* pixels of a level along a cell's side */
+#define GST_CL_FLEX_BLOCK 8 /* pixels of a level along a block's side */
 #define GST_CL_FLEX_NODE 16 /* the same on the finest level, in the frame's pixels */
 
 typedef struct {
   GstClLevel level;
   cl_int scale;                  /* the frame's pixels to one of the level's */
-  cl_int last_across, last_down; /* the cells of the round before; 0 if there was none */
+  cl_int last_across, last_down; /* the blocks of the round before; 0 if there was none */
   cl_int last_coarser;           /* they were on the next level up */
   cl_int limit, shifted;         /* "flex", and whether "align" is on */
   cl_int relights;               /* "normalize" or "shadows" is */
@@ -74,7 +74,7 @@ typedef struct {
 
 #define GST_CL_GAIN_BITS 14
 #define GST_CL_UNIT_GAIN (1 << GST_CL_GAIN_BITS)
-#define GST_CL_LIGHT_CELL 16
+#define GST_CL_LIGHT_BLOCK 16
 #define GST_CL_SWITCH_FRAMES 40
 #define GST_CL_LIGHT_MOMENTS 10
 
@@ -99,7 +99,7 @@ typedef struct {
 
 /* difference.cl and follow.cl */
 
-enum { GST_CL_SAME_LIGHT, GST_CL_ONE_LIGHT, GST_CL_LIGHT_BY_CELL };
+enum { GST_CL_SAME_LIGHT, GST_CL_ONE_LIGHT, GST_CL_LIGHT_BY_BLOCK };
 
 typedef struct {
   cl_int tiles;        /* of the shifts, along each side; 0 if nothing is shifted */

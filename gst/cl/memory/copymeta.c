@@ -3,11 +3,11 @@
 
 typedef struct {
   GstMeta parent;
-  GstMemory *source, *copy;
+  GstMemory *host, *copy;
 } CopyMeta;
 
 static gboolean is_current(const CopyMeta *meta, GstBuffer *buffer) {
-  return gst_buffer_n_memory(buffer) > 0 && gst_buffer_peek_memory(buffer, 0) == meta->source;
+  return gst_buffer_n_memory(buffer) > 0 && gst_buffer_peek_memory(buffer, 0) == meta->host;
 }
 
 static gboolean init(GstMeta *meta, gpointer params, GstBuffer *buffer) {
@@ -16,8 +16,8 @@ static gboolean init(GstMeta *meta, gpointer params, GstBuffer *buffer) {
 
 static void clear(GstMeta *base, GstBuffer *buffer) {
   CopyMeta *meta = (CopyMeta *)base;
-  gst_memory_unlock(meta->source, GST_LOCK_FLAG_EXCLUSIVE);
-  gst_memory_unref(meta->source);
+  gst_memory_unlock(meta->host, GST_LOCK_FLAG_EXCLUSIVE);
+  gst_memory_unref(meta->host);
   gst_memory_unref(meta->copy);
 }
 
@@ -46,13 +46,13 @@ void gst_cl_buffer_set_device_copy(GstBuffer *buffer, GstMemory *copy) {
   gst_cl_buffer_drop_device_copy(buffer);
 
   /* The lock is refused while a decoder still has the memory mapped for writing. */
-  GstMemory *source = gst_buffer_peek_memory(buffer, 0);
-  if (!gst_memory_lock(source, GST_LOCK_FLAG_EXCLUSIVE)) {
+  GstMemory *host = gst_buffer_peek_memory(buffer, 0);
+  if (!gst_memory_lock(host, GST_LOCK_FLAG_EXCLUSIVE)) {
     gst_memory_unref(copy);
     return;
   }
   CopyMeta *meta = (CopyMeta *)gst_buffer_add_meta(buffer, meta_info(), NULL);
-  meta->source = gst_memory_ref(source);
+  meta->host = gst_memory_ref(host);
   meta->copy = copy;
 }
 

@@ -7,7 +7,7 @@
 #define REFINE_RADIUS 3
 #define TILE_RADIUS 6
 #define MIN_SIDE_TO_SHRINK 192 /* a smaller level could not tell fine textures apart */
-#define CELL_ROWS 32
+#define BLOCK_ROWS 32
 #define SEARCH_GROUP 32
 #define CHOICE_GROUP 192
 
@@ -59,13 +59,14 @@ static void search(const Pyramids *self, const GstClLevel *level, GstClShiftSear
   if (owner->totals.size < bytes)
     gst_cl_queue_clear(queue, gst_cl_buffer_reserve(queue, &owner->totals, bytes), bytes);
 
-  /* On a GPU, about a cell for each item. */
+  /* On a GPU, about a block for each item. */
   s.row_step = MAX(s.row_step, 1);
-  s.cell_rows = queue->tiling.serial ? CELL_ROWS : CELL_ROWS / s.row_step;
-  const gsize cells = (level->width / s.tiles / queue->tiling.span + 4) *
-                      gst_cl_div_up(level->height / s.tiles + 24, (gsize)s.cell_rows * s.row_step);
+  s.block_rows = queue->tiling.serial ? BLOCK_ROWS : BLOCK_ROWS / s.row_step;
+  const gsize blocks =
+      (level->width / s.tiles / queue->tiling.span + 4) *
+      gst_cl_div_up(level->height / s.tiles + 24, (gsize)s.block_rows * s.row_step);
   const gsize groups =
-      queue->tiling.serial ? gst_cl_div_up(32, lines) : gst_cl_div_up(cells, SEARCH_GROUP);
+      queue->tiling.serial ? gst_cl_div_up(32, lines) : gst_cl_div_up(blocks, SEARCH_GROUP);
   gst_cl_launch(self->program, "correlate", gst_cl_groups(groups, lines, SEARCH_GROUP),
                 GST_CL_BUFFER(self->frame), GST_CL_BUFFER(&owner->pyramid), GST_CL_STRUCT(level),
                 GST_CL_STRUCT(&s), GST_CL_BUFFER(&owner->shifts), GST_CL_BUFFER(&owner->totals),

@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
   gint limit; /* pixels each way */
   gint tiles;
-  gboolean rough; /* a pixel's error will be mended later, so a sample of the rows is enough */
+  gboolean rough; /* flex will correct a pixel's error, so only some of the rows are searched */
 } GstClAlignSettings;
 
 GstClShifts gst_cl_align(GstClAlignment *self, GstClQueue *queue, const GstClFrame *frame,

@@ -3,13 +3,13 @@
 
 #include <math.h>
 
-static GstClProgram *program_for(const GstClCompareJob *job, gint tiles) {
-  return gst_cl_shifts_program(job->regions->queue, "reference/difference.cl", &job->frame->format,
-                               tiles);
+static GstClProgram *program_for(const GstClCompareInput *input, gint tiles) {
+  return gst_cl_shifts_program(input->regions->queue, "reference/difference.cl",
+                               &input->frame->format, tiles);
 }
 
-static GstClGrid patches_of(const GstClCompareJob *job) {
-  return gst_cl_patches_of(job->regions->queue, &job->frame->format);
+static GstClGrid patches_of(const GstClCompareInput *input) {
+  return gst_cl_patches_of(input->regions->queue, &input->frame->format);
 }
 
 static GstClRule rule_of(const GstClRegionSettings *settings) {
@@ -19,19 +19,20 @@ static GstClRule rule_of(const GstClRegionSettings *settings) {
                      .min_score = settings->min_score};
 }
 
-/* Placing */
+/* Registration */
 
 /* Tiles would leave seams that a smooth field cannot mend, so flex takes their place. */
-static GstClShifts place(GstClComparison *self, const GstClReference *reference,
-                         const GstClTolerances *tolerances, const GstClCompareJob *job) {
-  GstClQueue *queue = job->regions->queue;
+static GstClShifts register_frame(GstClComparison *self, const GstClReference *reference,
+                                  const GstClTolerances *tolerances,
+                                  const GstClCompareInput *input) {
+  GstClQueue *queue = input->regions->queue;
   const gboolean flexes = tolerances->flex > 0;
   const GstClShifts shifts =
-      gst_cl_align(&self->alignment, queue, job->frame, reference,
+      gst_cl_align(&self->alignment, queue, input->frame, reference,
                    (GstClAlignSettings){tolerances->align, flexes ? 1 : tolerances->align_tiles,
                                         .rough = flexes});
   if (flexes)
-    gst_cl_flex_measure(&self->flex, queue, job->frame, reference, shifts, tolerances->flex,
+    gst_cl_flex_measure(&self->flex, queue, input->frame, reference, shifts, tolerances->flex,
                         tolerances->normalize || tolerances->shadows);
   return shifts;
 }
@@ -51,26 +52,26 @@ static GstClBand bent(GstClComparison *self, GstClQueue *queue, const GstClBand 
 }
 
 static const GstClFrame *straightened(GstClComparison *self, const GstClTolerances *tolerances,
-                                      const GstClCompareJob *job) {
+                                      const GstClCompareInput *input) {
   if (!tolerances->flex)
-    return job->frame;
-  gst_cl_flex_straighten(&self->flex, job->regions->queue, job->frame, &self->straightened);
+    return input->frame;
+  gst_cl_flex_straighten(&self->flex, input->regions->queue, input->frame, &self->straightened);
   return &self->straightened;
 }
 
 static GstClBuffer *light(GstClComparison *self, const GstClFrame *centre, GstClShifts shifts,
-                          const GstClTolerances *tolerances, const GstClCompareJob *job) {
-  GstClQueue *queue = job->regions->queue;
-  const GstClRegionSettings *settings = &job->stage->settings;
+                          const GstClTolerances *tolerances, const GstClCompareInput *input) {
+  GstClQueue *queue = input->regions->queue;
+  const GstClRegionSettings *settings = &input->stage->settings;
   const gint side = settings->sizes.min_width;
   if (tolerances->shadows)
-    return gst_cl_light_cells(&self->lighting, queue, job->frame, centre, shifts,
-                              settings->threshold);
+    return gst_cl_light_blocks(&self->lighting, queue, input->frame, centre, shifts,
+                               settings->threshold);
   self->lighting.remembers = FALSE;
   if (!tolerances->normalize)
     return &self->lighting.fit;
   return gst_cl_light_frame(
-      &self->lighting, queue, job->frame, centre, shifts, job->stage->area,
+      &self->lighting, queue, input->frame, centre, shifts, input->stage->area,
       (GstClLightRound){.threshold = settings->threshold,
                         .least_area = MAX(settings->sizes.min_area, side * side),
                         .displaced = tolerances->edge_tolerance > 0});
@@ -78,21 +79,23 @@ static GstClBuffer *light(GstClComparison *self, const GstClFrame *centre, GstCl
 
 /* Comparing */
 
-static void subtract(const GstClCompareJob *job, const GstClFrame *reference) {
-  const GstClRule rule = rule_of(&job->stage->settings);
-  if (!job->detect && job->stage->flagging.paint == GST_CL_PAINT_MAP && rule.dark && rule.bright &&
-      gst_cl_format_planes(&reference->format) == 1)
-    gst_cl_launch(
-        program_for(job, 0), "only_difference",
-        gst_cl_items(job->regions->queue->tiling.serial ? 1 : patches_of(job).x, patches_of(job).y),
-        GST_CL_FRAME(job->frame), GST_CL_FRAME(job->stage->out), GST_CL_FRAME(reference));
+static void subtract(const GstClCompareInput *input, const GstClFrame *reference) {
+  const GstClRule rule = rule_of(&input->stage->settings);
+  if (!input->detect && input->stage->flagging.paint == GST_CL_PAINT_MAP && rule.dark &&
+      rule.bright && gst_cl_format_planes(&reference->format) == 1)
+    gst_cl_launch(program_for(input, 0), "only_difference",
+                  gst_cl_items(input->regions->queue->tiling.serial ? 1 : patches_of(input).x,
+                               patches_of(input).y),
+                  GST_CL_FRAME(input->frame), GST_CL_FRAME(input->stage->out),
+                  GST_CL_FRAME(reference));
   else
-    gst_cl_launch(program_for(job, 0), "difference", patches_of(job), GST_CL_PLANES(job->frame),
-                  GST_CL_STAGE(job->stage), GST_CL_PLANES(reference), GST_CL_STRUCT(&rule));
+    gst_cl_launch(program_for(input, 0), "difference", patches_of(input),
+                  GST_CL_PLANES(input->frame), GST_CL_STAGE(input->stage), GST_CL_PLANES(reference),
+                  GST_CL_STRUCT(&rule));
 }
 
-void gst_cl_compare_with_itself(const GstClCompareJob *job) {
-  subtract(job, job->frame);
+void gst_cl_compare_with_itself(const GstClCompareInput *input) {
+  subtract(input, input->frame);
 }
 
 static gboolean lies_near_border(const GstClRegions *regions, gint margin) {
@@ -103,13 +106,13 @@ static gboolean lies_near_border(const GstClRegions *regions, gint margin) {
 }
 
 GstClFindings gst_cl_compare(GstClComparison *self, GstClReference *reference,
-                             const GstClTolerances *tolerances, const GstClCompareJob *job) {
-  GstClQueue *queue = job->regions->queue;
+                             const GstClTolerances *tolerances, const GstClCompareInput *input) {
+  GstClQueue *queue = input->regions->queue;
   const GstClBand band = gst_cl_reference_band(
       reference, queue, (gint)lround(100 * tolerances->sigma), tolerances->edge_tolerance);
-  const GstClShifts shifts = place(self, reference, tolerances, job);
-  GstClRule rule = rule_of(&job->stage->settings);
-  rule.lights = tolerances->shadows     ? GST_CL_LIGHT_BY_CELL
+  const GstClShifts shifts = register_frame(self, reference, tolerances, input);
+  GstClRule rule = rule_of(&input->stage->settings);
+  rule.lights = tolerances->shadows     ? GST_CL_LIGHT_BY_BLOCK
                 : tolerances->normalize ? GST_CL_ONE_LIGHT
                                         : GST_CL_SAME_LIGHT;
   const GstClBuffer *sides = shifts.tiles || tolerances->flex
@@ -117,41 +120,42 @@ GstClFindings gst_cl_compare(GstClComparison *self, GstClReference *reference,
                                  : &(GstClBuffer){0};
   const GstClBand under =
       tolerances->flex ? bent(self, queue, &band, sides, rule.lights != GST_CL_SAME_LIGHT) : band;
-  GstClBuffer *lights = light(self, under.centre, shifts, tolerances, job);
+  GstClBuffer *lights = light(self, under.centre, shifts, tolerances, input);
   rule.tiles = shifts.tiles;
   rule.banded = under.low != under.high;
   if (rule.banded || rule.tiles || rule.lights != GST_CL_SAME_LIGHT)
-    gst_cl_launch(program_for(job, rule.tiles), "distance_from_band", patches_of(job),
-                  GST_CL_PLANES(job->frame), GST_CL_STAGE(job->stage), GST_CL_PLANES(under.low),
+    gst_cl_launch(program_for(input, rule.tiles), "distance_from_band", patches_of(input),
+                  GST_CL_PLANES(input->frame), GST_CL_STAGE(input->stage), GST_CL_PLANES(under.low),
                   GST_CL_PLANES(under.high), GST_CL_BUFFER(shifts.buffer), GST_CL_BUFFER(sides),
                   GST_CL_BUFFER(lights), GST_CL_STRUCT(&rule));
   else
-    subtract(job, band.centre);
+    subtract(input, band.centre);
 
   GstClFindings findings = {0};
-  if (tolerances->flex && lies_near_border(job->regions, tolerances->align + tolerances->flex))
+  if (tolerances->flex && lies_near_border(input->regions, tolerances->align + tolerances->flex))
     findings.field = gst_cl_flex_read(&self->flex, queue);
   if (shifts.tiles)
     findings.shift = gst_cl_queue_read(queue, shifts.buffer, sizeof(GstClShift));
   if (rule.lights == GST_CL_ONE_LIGHT)
     findings.fit = gst_cl_queue_read(queue, lights, sizeof(GstClLightFit));
-  if (job->detect)
-    findings.leeway = gst_cl_leeway_ask(&self->leeway, job->regions, &job->stage->settings.sizes,
-                                        &band, reference->version, lights, rule);
-  if (job->follow)
-    gst_cl_reference_follow(reference, queue, straightened(self, tolerances, job), &band, shifts,
+  if (input->detect)
+    findings.headroom =
+        gst_cl_headroom_ask(&self->headroom, input->regions, &input->stage->settings.sizes, &band,
+                            reference->version, lights, rule);
+  if (input->follow)
+    gst_cl_reference_follow(reference, queue, straightened(self, tolerances, input), &band, shifts,
                             lights, rule,
                             (GstClFollowing){(cl_float)tolerances->adapt, tolerances->settle});
   return findings;
 }
 
 void gst_cl_comparison_learn(GstClComparison *self, GstClReference *reference,
-                             const GstClTolerances *tolerances, const GstClCompareJob *job) {
+                             const GstClTolerances *tolerances, const GstClCompareInput *input) {
   static const GstClTolerances none = {0};
   if (reference->state != GST_CL_REFERENCE_LEARNING)
     tolerances = &none;
-  const GstClShifts shifts = place(self, reference, tolerances, job);
-  gst_cl_reference_learn(reference, job->regions->queue, straightened(self, tolerances, job),
+  const GstClShifts shifts = register_frame(self, reference, tolerances, input);
+  gst_cl_reference_learn(reference, input->regions->queue, straightened(self, tolerances, input),
                          shifts);
 }
 
@@ -195,7 +199,7 @@ void gst_cl_comparison_collect(GstClComparison *self, const GstClFindings *findi
     gst_cl_result_blind(
         result,
         "The frame lacks features of the reference, which its light makes too faint to flag.");
-  if (!gst_cl_leeway_has_room(&self->leeway, regions, &findings->leeway) && !result->count &&
+  if (!gst_cl_headroom_suffices(&self->headroom, regions, &findings->headroom) && !result->count &&
       !result->detections->len)
     gst_cl_result_blind(
         result,
@@ -205,14 +209,14 @@ void gst_cl_comparison_collect(GstClComparison *self, const GstClFindings *findi
 
 void gst_cl_comparison_reset(GstClComparison *self) {
   self->lighting.remembers = FALSE;
-  self->leeway.known = (GstClLeewayKey){0};
+  self->headroom.known = (GstClHeadroomKey){0};
 }
 
 void gst_cl_comparison_clear(GstClComparison *self, GstClQueue *queue) {
   gst_cl_alignment_clear(&self->alignment);
   gst_cl_flex_clear(&self->flex, queue);
   gst_cl_lighting_clear(&self->lighting);
-  gst_cl_leeway_clear(&self->leeway);
+  gst_cl_headroom_clear(&self->headroom);
   GstClFrame *frames[] = {&self->centre, &self->low, &self->high, &self->straightened};
   for (guint i = 0; i < G_N_ELEMENTS(frames); i++)
     gst_cl_frame_release(queue, frames[i]);

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Lays a reference under a frame, by shift, bend and light, and hands the region stage what
- * differs. It also fits frames to a reference that learns from them, or follows them. */
+/* Registers a reference to a frame (shift, bend and light), and gives the region stage the
+ * difference. It also registers frames to a reference that learns from them, or adapts to them. */
 #pragma once
 
 #include "vision/reference/align.h"
 #include "vision/reference/flex.h"
-#include "vision/reference/leeway.h"
+#include "vision/reference/headroom.h"
 #include "vision/reference/lighting.h"
 
 /* The properties of the same names. */
@@ -20,16 +20,16 @@ typedef struct {
   GstClAlignment alignment;
   GstClFlex flex;
   GstClLighting lighting;
-  GstClLeeway leeway;
+  GstClHeadroom headroom;
   GstClFrame centre, low, high; /* bent */
   GstClFrame straightened;
 } GstClComparison;
 
-/* What a frame will read back. Zeroed, it is nothing. */
+/* What is read back from the device for one frame. Zeroed, nothing is. */
 typedef struct {
   const GstClShift *shift;
   const GstClLightFit *fit;
-  GstClLeewayQuery leeway;
+  GstClHeadroomQuery headroom;
   GstClFlexField field; /* only if all that is inspected lies near the border */
 } GstClFindings;
 
@@ -39,23 +39,23 @@ typedef struct {
   const GstClStage *stage;
   gboolean detect; /* without it, the map need not leave room for a detection */
   gboolean follow; /* the reference moves towards the frame, by "adapt" and "settle" */
-} GstClCompareJob;
+} GstClCompareInput;
 
 /* For a PICTURE or a LEARNED reference. */
 GstClFindings gst_cl_compare(GstClComparison *self, GstClReference *reference,
-                             const GstClTolerances *tolerances, const GstClCompareJob *job);
+                             const GstClTolerances *tolerances, const GstClCompareInput *input);
 
 /* For a frame that has no reference: the map is 0. */
-void gst_cl_compare_with_itself(const GstClCompareJob *job);
+void gst_cl_compare_with_itself(const GstClCompareInput *input);
 
 /* Adds the frame to what is learned, fitted to the first one. */
 void gst_cl_comparison_learn(GstClComparison *self, GstClReference *reference,
-                             const GstClTolerances *tolerances, const GstClCompareJob *job);
+                             const GstClTolerances *tolerances, const GstClCompareInput *input);
 
 /* Adds the findings to a result that has its detections. */
 void gst_cl_comparison_collect(GstClComparison *self, const GstClFindings *findings,
                                const GstClRegions *regions, GstClResult *result);
 
-/* Forgets what it knows from earlier frames, and of the area. */
+/* Forgets the light of earlier frames, and the headroom of the inspected area. */
 void gst_cl_comparison_reset(GstClComparison *self);
 void gst_cl_comparison_clear(GstClComparison *self, GstClQueue *queue);

@@ -16,9 +16,9 @@ static gsize lay_out(GstClLevel *levels, const GstClFormat *format) {
   return pixels * sizeof(cl_float);
 }
 
-static GstClGrid cells_of(const GstClLevel *level) {
-  return gst_cl_items(level->pitch / GST_CL_FLEX_CELL,
-                      gst_cl_div_up(level->height, GST_CL_FLEX_CELL));
+static GstClGrid blocks_of(const GstClLevel *level) {
+  return gst_cl_items(level->pitch / GST_CL_FLEX_BLOCK,
+                      gst_cl_div_up(level->height, GST_CL_FLEX_BLOCK));
 }
 
 static void build(GstClQueue *queue, GstClProgram *program, const GstClBuffer *pyramid,
@@ -30,7 +30,7 @@ static void build(GstClQueue *queue, GstClProgram *program, const GstClBuffer *p
                 GST_CL_STRUCT(levels));
   for (gint i = 1; i < count; i++)
     gst_cl_launch(program, "halve",
-                  gst_cl_items(cells_of(&levels[i]).x, gst_cl_div_up(levels[i].height, 2)),
+                  gst_cl_items(blocks_of(&levels[i]).x, gst_cl_div_up(levels[i].height, 2)),
                   GST_CL_BUFFER(pyramid), GST_CL_STRUCT(&levels[i - 1]), GST_CL_STRUCT(&levels[i]));
 }
 
@@ -55,29 +55,29 @@ void gst_cl_flex_measure(GstClFlex *self, GstClQueue *queue, const GstClFrame *f
   const GstClBuffer *frames = gst_cl_queue_scratch(queue, bytes);
   build(queue, program, frames, frame, shifts, levels, top + 1);
 
-  const GstClGrid nodes = cells_of(levels);
+  const GstClGrid nodes = blocks_of(levels);
   for (gint i = 0; i < 2; i++)
-    gst_cl_buffer_reserve(queue, &self->cells[i], nodes.x * nodes.y * sizeof(cl_float8));
+    gst_cl_buffer_reserve(queue, &self->blocks[i], nodes.x * nodes.y * sizeof(cl_float8));
   GstClFlexRound round = {.limit = limit, .shifted = shifts.tiles, .relights = relights};
   gint turn = 0;
   for (gint i = top; i >= 0; i--) {
-    const GstClGrid cells = cells_of(&levels[i]);
+    const GstClGrid blocks = blocks_of(&levels[i]);
     const gint rounds = top == 0 ? 4 : i == top && top > 1 ? 1 : 2;
     round.level = levels[i];
     round.scale = 2 << i;
     for (gint done = 0; done < rounds; done++, turn = !turn) {
       round.last_coarser = done == 0;
-      gst_cl_launch(program, "flex_round", cells, GST_CL_BUFFER(frames),
+      gst_cl_launch(program, "flex_round", blocks, GST_CL_BUFFER(frames),
                     GST_CL_BUFFER(&self->pyramid), GST_CL_BUFFER(shifts.buffer),
-                    GST_CL_STRUCT(&round), GST_CL_BUFFER(&self->cells[turn]),
-                    GST_CL_BUFFER(&self->cells[!turn]));
-      round.last_across = (gint)cells.x;
-      round.last_down = (gint)cells.y;
+                    GST_CL_STRUCT(&round), GST_CL_BUFFER(&self->blocks[turn]),
+                    GST_CL_BUFFER(&self->blocks[!turn]));
+      round.last_across = (gint)blocks.x;
+      round.last_down = (gint)blocks.y;
     }
   }
 
   gst_cl_buffer_reserve(queue, &self->field, nodes.x * nodes.y * sizeof(cl_int2));
-  gst_cl_launch(program, "flex_field", nodes, GST_CL_BUFFER(&self->cells[turn]),
+  gst_cl_launch(program, "flex_field", nodes, GST_CL_BUFFER(&self->blocks[turn]),
                 GST_CL_STRUCT(&round), GST_CL_BUFFER(&self->field));
   self->shifts = shifts;
   self->nodes_across = (gint)nodes.x;
@@ -130,8 +130,8 @@ GstVideoRectangle gst_cl_flex_narrow(GstClFlexField field, GstVideoRectangle box
 
 void gst_cl_flex_clear(GstClFlex *self, GstClQueue *queue) {
   gst_cl_buffer_release(&self->pyramid);
-  gst_cl_buffer_release(&self->cells[0]);
-  gst_cl_buffer_release(&self->cells[1]);
+  gst_cl_buffer_release(&self->blocks[0]);
+  gst_cl_buffer_release(&self->blocks[1]);
   gst_cl_buffer_release(&self->field);
   gst_cl_frame_release(queue, &self->unused);
   self->levels = 0;

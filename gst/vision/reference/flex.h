@@ -11,7 +11,7 @@
 
 /* A zeroed one is ready. It serves one reference. */
 typedef struct {
-  GstClBuffer pyramid, cells[2], field;
+  GstClBuffer pyramid, blocks[2], field;
   GstClFrame unused;  /* stands for an output that is not written */
   GstClShifts shifts; /* that the field was measured with */
   gint nodes_across, nodes_down;

@@ -25,31 +25,31 @@ GstClBuffer *gst_cl_light_frame(GstClLighting *self, GstClQueue *queue, const Gs
   return &self->fit;
 }
 
-GstClBuffer *gst_cl_light_cells(GstClLighting *self, GstClQueue *queue, const GstClFrame *frame,
-                                const GstClFrame *reference, GstClShifts shifts, gint threshold) {
-  const GstClGrid cells = gst_cl_items(gst_cl_div_up(frame->format.width, GST_CL_LIGHT_CELL),
-                                       gst_cl_div_up(frame->format.height, GST_CL_LIGHT_CELL));
-  const gsize bytes = (cells.x * cells.y + 1) * sizeof(cl_int4);
+GstClBuffer *gst_cl_light_blocks(GstClLighting *self, GstClQueue *queue, const GstClFrame *frame,
+                                 const GstClFrame *reference, GstClShifts shifts, gint threshold) {
+  const GstClGrid blocks = gst_cl_items(gst_cl_div_up(frame->format.width, GST_CL_LIGHT_BLOCK),
+                                        gst_cl_div_up(frame->format.height, GST_CL_LIGHT_BLOCK));
+  const gsize bytes = (blocks.x * blocks.y + 1) * sizeof(cl_int4);
   const GstClBuffer *last = gst_cl_buffer_reserve(queue, &self->changes[self->turn], bytes);
   const GstClBuffer *next = gst_cl_buffer_reserve(queue, &self->changes[!self->turn], bytes);
-  gst_cl_buffer_reserve(queue, &self->cells, (cells.x * cells.y + 1) * sizeof(GstClLight));
+  gst_cl_buffer_reserve(queue, &self->blocks, (blocks.x * blocks.y + 1) * sizeof(GstClLight));
   if (!self->remembers) {
     gst_cl_queue_clear(queue, last, bytes);
     gst_cl_queue_clear(queue, next, bytes);
   }
   gst_cl_launch(gst_cl_shifts_program(queue, "reference/shadows.cl", &frame->format, shifts.tiles),
-                "light_cell", cells, GST_CL_PLANES(frame), GST_CL_PLANES(reference),
+                "light_block", blocks, GST_CL_PLANES(frame), GST_CL_PLANES(reference),
                 GST_CL_SHIFTS(&shifts), GST_CL_INT(threshold), GST_CL_BUFFER(last),
-                GST_CL_BUFFER(next), GST_CL_BUFFER(&self->cells));
+                GST_CL_BUFFER(next), GST_CL_BUFFER(&self->blocks));
   self->remembers = TRUE;
   self->turn = !self->turn;
-  return &self->cells;
+  return &self->blocks;
 }
 
 void gst_cl_lighting_clear(GstClLighting *self) {
   gst_cl_buffer_release(&self->totals);
   gst_cl_buffer_release(&self->fit);
-  gst_cl_buffer_release(&self->cells);
+  gst_cl_buffer_release(&self->blocks);
   gst_cl_buffer_release(&self->changes[0]);
   gst_cl_buffer_release(&self->changes[1]);
   self->remembers = FALSE;

@@ -11,9 +11,9 @@
 /* A zeroed one is ready. */
 typedef struct {
   GstClBuffer totals, fit;
-  GstClBuffer cells, changes[2];
+  GstClBuffer blocks, changes[2];
   gint turn;
-  gboolean remembers; /* the cells' last lights. Unset it when they no longer apply */
+  gboolean remembers; /* the blocks' last lights. Unset it when they no longer apply */
 } GstClLighting;
 
 /* Returns the buffer with a GstClLightFit, for the pixels of the bit plane `area`. A frame that is
@@ -23,8 +23,9 @@ GstClBuffer *gst_cl_light_frame(GstClLighting *self, GstClQueue *queue, const Gs
                                 const GstClFrame *reference, GstClShifts shifts,
                                 const GstClBuffer *area, GstClLightRound round);
 
-/* Returns the buffer with a GstClLight for each cell. It goes by those of the call before. */
-GstClBuffer *gst_cl_light_cells(GstClLighting *self, GstClQueue *queue, const GstClFrame *frame,
-                                const GstClFrame *reference, GstClShifts shifts, gint threshold);
+/* Returns the buffer with a GstClLight for each block. The lights of the previous call guide the
+ * fit. */
+GstClBuffer *gst_cl_light_blocks(GstClLighting *self, GstClQueue *queue, const GstClFrame *frame,
+                                 const GstClFrame *reference, GstClShifts shifts, gint threshold);
 
 void gst_cl_lighting_clear(GstClLighting *self);

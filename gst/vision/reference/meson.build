@@ -3,10 +3,10 @@ sources += files(
   'align.c',
   'comparison.c',
   'flex.c',
-  'intake.c',
-  'leeway.c',
+  'headroom.c',
+  'import.c',
   'lighting.c',
+  'provider.c',
   'reference.c',
-  'source.c',
 )
 elements += 'absdiff'

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What the sums in a region's record say about its place and its shape. */
+/* What the sums in a region's record say about its position and its shape. */
 #pragma once
 
 #include <glib.h>

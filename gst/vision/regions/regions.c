@@ -43,7 +43,7 @@ gboolean gst_cl_regions_configure(GstClRegions *self, GstClQueue *queue, const G
   self->queue = queue;
   self->format = *format;
   self->record_words = settings->shape ? REGION_SHAPE_WORDS : REGION_PLAIN_WORDS;
-  /* The first frame takes one way, and a quiet second one the other. */
+  /* So the two warm-up frames build the kernels for both busy and quiet frames. */
   self->busy_frames = 1;
   /* No span covers the end of a row's last word. */
   gst_cl_queue_clear(queue, gst_cl_buffer_reserve(queue, &self->flags, gst_cl_plane_bytes(format)),

@@ -97,9 +97,9 @@ static Region flood(Picture *mask, const Picture *map, const Rules *rules, gint 
     }
   }
   for (guint i = 0; rules->shape && i < members->len; i++) {
-    const div_t place = div(g_array_index(members, gint, i), mask->width);
-    const gdouble x = place.rem - (gdouble)region.sum_x / region.area;
-    const gdouble y = place.quot - (gdouble)region.sum_y / region.area;
+    const div_t position = div(g_array_index(members, gint, i), mask->width);
+    const gdouble x = position.rem - (gdouble)region.sum_x / region.area;
+    const gdouble y = position.quot - (gdouble)region.sum_y / region.area;
     region.xx += x * x / region.area;
     region.xy += x * y / region.area;
     region.yy += y * y / region.area;

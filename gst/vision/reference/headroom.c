@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "vision/reference/leeway.h"
+#include "vision/reference/headroom.h"
 
 #include <string.h>
 
-GstClLeewayQuery gst_cl_leeway_ask(GstClLeeway *self, const GstClRegions *regions,
-                                   const GstClRegionSizes *sizes, const GstClBand *band,
-                                   guint64 version, const GstClBuffer *lights, GstClRule rule) {
+GstClHeadroomQuery gst_cl_headroom_ask(GstClHeadroom *self, const GstClRegions *regions,
+                                       const GstClRegionSizes *sizes, const GstClBand *band,
+                                       guint64 version, const GstClBuffer *lights, GstClRule rule) {
   GstClQueue *queue = regions->queue;
   const GstClFormat *format = &band->low->format;
 
@@ -13,9 +13,9 @@ GstClLeewayQuery gst_cl_leeway_ask(GstClLeeway *self, const GstClRegions *region
   const gint half = (gst_cl_format_white(format) + 1) / 2;
   if (band->low == band->high && rule.dark && rule.bright && rule.threshold < half &&
       rule.min_score <= half)
-    return (GstClLeewayQuery){0};
+    return (GstClHeadroomQuery){0};
 
-  GstClLeewayQuery query = {{version, rule, *sizes}, .in_doubt = TRUE};
+  GstClHeadroomQuery query = {{version, rule, *sizes}, .in_doubt = TRUE};
   if (rule.lights == GST_CL_SAME_LIGHT && memcmp(&query.key, &self->known, sizeof query.key) == 0)
     return query;
 
@@ -63,8 +63,8 @@ static gboolean has_room(const guint32 *planes, const GstClRegions *regions,
   return !lack;
 }
 
-gboolean gst_cl_leeway_has_room(GstClLeeway *self, const GstClRegions *regions,
-                                const GstClLeewayQuery *query) {
+gboolean gst_cl_headroom_suffices(GstClHeadroom *self, const GstClRegions *regions,
+                                  const GstClHeadroomQuery *query) {
   if (query->planes) {
     self->known = query->key;
     self->has_room = has_room(query->planes, regions, &query->key.sizes);
@@ -72,7 +72,7 @@ gboolean gst_cl_leeway_has_room(GstClLeeway *self, const GstClRegions *regions,
   return !query->in_doubt || self->has_room;
 }
 
-void gst_cl_leeway_clear(GstClLeeway *self) {
+void gst_cl_headroom_clear(GstClHeadroom *self) {
   gst_cl_buffer_release(&self->planes);
-  self->known = (GstClLeewayKey){0};
+  self->known = (GstClHeadroomKey){0};
 }

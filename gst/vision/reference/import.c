@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "vision/reference/intake.h"
+#include "vision/reference/import.h"
 
 #include <math.h>
 
@@ -74,14 +74,15 @@ static gboolean keep(GstClReference *reference, const GstClStream *stream, GstCl
   return TRUE;
 }
 
-static void let_go(GstClIntake *self) {
+static void let_go(GstClImporter *self) {
   if (self->sample)
     gst_cl_uploader_end(self->uploader, NULL);
   g_clear_pointer(&self->sample, gst_sample_unref);
 }
 
-gboolean gst_cl_intake_take(GstClIntake *self, GstClReference *reference, const GstClStream *stream,
-                            GstSample *sample, GstClFrame *converted, GError **error) {
+gboolean gst_cl_importer_take(GstClImporter *self, GstClReference *reference,
+                              const GstClStream *stream, GstSample *sample, GstClFrame *converted,
+                              GError **error) {
   const gchar *name = "The stream on the reference pad";
   GstVideoInfo info;
   GstClMosaic mosaic;
@@ -103,7 +104,7 @@ gboolean gst_cl_intake_take(GstClIntake *self, GstClReference *reference, const 
               converted, error);
 }
 
-void gst_cl_intake_clear(GstClIntake *self) {
+void gst_cl_importer_clear(GstClImporter *self) {
   let_go(self);
   g_clear_pointer(&self->uploader, gst_cl_uploader_free);
 }

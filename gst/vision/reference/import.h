@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Makes a reference of a file, of what was learned or of another stream's frame, if that fits the
- * stream that it will judge. */
+/* Imports a reference from a picture, a saved reference or another stream's frame, after checking
+ * that it fits the stream that it will judge. */
 #pragma once
 
 #include "vision/colour/colour.h"
@@ -18,12 +18,13 @@ typedef struct {
 typedef struct {
   GstClUploader *uploader;
   GstSample *sample; /* that it may still be reading */
-} GstClIntake;
+} GstClImporter;
 
-/* The frame before must be done with. `converted` is working memory, which intakes may share. */
-gboolean gst_cl_intake_take(GstClIntake *self, GstClReference *reference, const GstClStream *stream,
-                            GstSample *sample, GstClFrame *converted, GError **error);
-void gst_cl_intake_clear(GstClIntake *self);
+/* The frame before must be done with. `converted` is working memory, which importers may share. */
+gboolean gst_cl_importer_take(GstClImporter *self, GstClReference *reference,
+                              const GstClStream *stream, GstSample *sample, GstClFrame *converted,
+                              GError **error);
+void gst_cl_importer_clear(GstClImporter *self);
 
 /* What learning from this stream gives, but for its frames and sums. */
 GstClLearned gst_cl_stream_describe(const GstClStream *stream);
