@@ -36,6 +36,10 @@ void gst_cl_dispatcher_free(GstClDispatcher *self) {
   g_free(self);
 }
 
+gint gst_cl_dispatcher_load(GstClDispatcher *self) {
+  return g_atomic_int_get(&self->batches);
+}
+
 /* How long to sleep between polls, for work that has taken `waited` microseconds so far. */
 static gint64 pause_after(gint64 waited) {
   return waited < SPIN ? 0 : MIN(waited / 32, 1000);

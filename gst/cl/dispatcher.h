@@ -13,6 +13,9 @@
 GstClDispatcher *gst_cl_dispatcher_new(void);
 void gst_cl_dispatcher_free(GstClDispatcher *self);
 
+/* How many batches have been started and are not yet done, at this moment. */
+gint gst_cl_dispatcher_load(GstClDispatcher *self);
+
 void gst_cl_batch_add(GstClBatch *batch, const GstClCommand *command);
 
 /* Starts the commands, and returns at once. Only gst_cl_batch_await() may follow, from any thread.

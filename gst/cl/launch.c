@@ -95,6 +95,11 @@ static const Kernel *find_kernel(GstClProgram *program, const gchar *name) {
   if (status == CL_SUCCESS)
     status = clGetKernelWorkGroupInfo(kernel->handle, device, CL_KERNEL_LOCAL_MEM_SIZE,
                                       sizeof(cl_ulong), &kernel->own_local_bytes, NULL);
+  /* NVIDIA's compiler refuses what does not fit, and may allow more than the device reports. */
+  const GstClDevice *described = &program->queue->context->device;
+  if (kernel->own_local_bytes > described->local_memory &&
+      gst_cl_device_nvidia_generation(described))
+    kernel->own_local_bytes = described->local_memory;
   if (status == CL_SUCCESS)
     status = clGetKernelWorkGroupInfo(kernel->handle, device, CL_KERNEL_WORK_GROUP_SIZE,
                                       sizeof(gsize), &kernel->max_group_size, NULL);
