@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 
 from mosquitto import Mosquitto, OldBroker
-from support import ROOT, count_lines, gst_launch, read_report, run, running, wait_for
+from support import count_lines, gst_launch, read_report, run, running, wait_for
 
-TO_MQTT = ROOT / "pipelines" / "to-mqtt"
+FORWARD = ["clinspect", "forward"]
 RELEASED = Path(__file__).with_name("released-bookmark")
 
 
@@ -33,13 +33,13 @@ def inspection(name, frames=-1, settings=""):
 @contextlib.contextmanager
 def forwarder(broker, name):
     with open(f"{name}.errors", "w") as errors, running(
-            [TO_MQTT, f"{name}.jsonl", f"mqtt://{broker.address}/plant/{name}"],
+            [*FORWARD, f"{name}.jsonl", f"mqtt://{broker.address}/plant/{name}"],
             stderr=errors) as process:
         yield process
 
 
 def forward_once(broker, status=0):
-    return run(["clinspect", "forward", "--once", "a.jsonl", f"mqtt://{broker.address}/plant/a"],
+    return run([*FORWARD, "--once", "a.jsonl", f"mqtt://{broker.address}/plant/a"],
                status).stderr
 
 
@@ -134,7 +134,7 @@ def test_tls_and_a_password(broker):
     broker.subscribe("--cafile", "certificate.pem", "-u", "line", "-P", "secret")
     run(inspection("a", 5))
 
-    command = [TO_MQTT, "a.jsonl", f"mqtts://line@{broker.address}/plant/a"]
+    command = [*FORWARD, "a.jsonl", f"mqtts://line@{broker.address}/plant/a"]
     right = {"SSL_CERT_FILE": "certificate.pem", "MQTT_PASSWORD": "secret"}
     for wrong, cause in (({"MQTT_PASSWORD": "guess"}, "not authorised"),
                          ({"SSL_CERT_FILE": "none"}, "certificate verify failed")):
@@ -142,7 +142,7 @@ def test_tls_and_a_password(broker):
                                                     stderr=errors):
             wait_for(lambda: cause in Path("errors").read_text())
         assert not Path(".a.jsonl.sent").exists()
-    other_name = ["clinspect", "forward", "--once", "a.jsonl",
+    other_name = [*FORWARD, "--once", "a.jsonl",
                   f"mqtts://line@localhost:{broker.port}/plant/a"]
     assert "host name" in run(other_name, 1, env=os.environ | right).stderr
     with running(command, env=os.environ | right):
@@ -263,7 +263,7 @@ def test_the_url_may_hold_the_password_and_escapes_and_it_is_never_shown(broker)
     broker.start("password_file passwords")
     broker.subscribe("-u", "line@1", "-P", "se/cret")
     add_lines(2)
-    errors = run(["clinspect", "forward", "--once", "a.jsonl",
+    errors = run([*FORWARD, "--once", "a.jsonl",
                   f"mqtt://line%401:se%2Fcret@{broker.address}/plant/Süd%20west 1"]).stderr
     assert "Connected" in errors and "cret" not in errors
     broker.wait_for_all("plant/Süd west 1", "all")
@@ -272,4 +272,4 @@ def test_the_url_may_hold_the_password_and_escapes_and_it_is_never_shown(broker)
 @pytest.mark.parametrize("address", ["127.0.0.1", "mqtt://127.0.0.1", "mqtt://127.0.0.1/plant/#",
                                      "mqtt://127.0.0.1/+/a", "mqtt://127.0.0.1/%23"])
 def test_an_address_without_a_proper_topic_is_refused(address):
-    assert "topic" in run([TO_MQTT, "a.jsonl", address], status=1).stderr.lower()
+    assert "topic" in run([*FORWARD, "a.jsonl", address], status=1).stderr.lower()
