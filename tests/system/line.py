@@ -27,15 +27,17 @@ class Line:
         self.good = np.full((height, width), 100, np.uint8)
         self.bad = self.good.copy()
         self.bad[8:16, 8:24] = 200
+        self.dark = np.zeros_like(self.good)
         self.sent = 0
 
-    def send(self, kinds):
-        """One frame for each letter: "g" is good and "b" is bad. Returns once all have lines."""
+    def send(self, kinds, wait=True):
+        """One frame for each letter: good, bad or dark. It can `wait` for their lines."""
+        frames = {"g": self.good, "b": self.bad, "d": self.dark}
         for kind in kinds:
-            self.process.stdin.buffer.write((self.good if kind == "g" else self.bad).tobytes())
+            self.process.stdin.buffer.write(frames[kind].tobytes())
         self.process.stdin.flush()
         self.sent += len(kinds)
-        wait_for(lambda: count_lines(REPORT) >= self.sent)
+        wait_for(lambda: not wait or count_lines(REPORT) >= self.sent)
 
     def said(self):
         assert self.process.poll() in (None, 0), Path("errors").read_text()

@@ -13,7 +13,7 @@ MAP = {name.replace("-", "_"): (int(first), 2 if second else 1) for first, secon
 ACKNOWLEDGE, JOB_REQUEST, COMMAND = (MAP[name][0]
                                      for name in ("acknowledge", "job_request", "command"))
 PASS, FAIL, UNKNOWN = 1, 2, 3
-OVERFLOW, STALE, NO_CAMERA, JOB_REFUSED = 1, 2, 4, 8
+OVERFLOW, STALE, NO_CAMERA, JOB_REFUSED, BLIND, HUNG = 1, 2, 4, 8, 16, 32
 
 
 def decode(response):
@@ -23,8 +23,9 @@ def decode(response):
 
 
 class Plc(ModbusTcpClient):
-    def __init__(self, line):
-        super().__init__("127.0.0.1", line.port("Modbus"), timeout=PATIENCE)
+    def __init__(self, line, address="127.0.0.1"):
+        super().__init__("127.0.0.1", line.port("Modbus"), timeout=PATIENCE,
+                         source_address=(address, 0))
 
     def read(self):
         return decode(self.read_holding_registers(0, COMMAND + 1, slave=1))

@@ -2,6 +2,7 @@
 """--modbus, as pymodbus sees it."""
 
 import contextlib
+import json
 import os
 import random
 import signal
@@ -12,9 +13,10 @@ import time
 
 import pytest
 
+from browser import ask
 from line import REPORT, make_job, running_line
-from plc import (ACKNOWLEDGE, COMMAND, FAIL, JOB_REFUSED, JOB_REQUEST, OVERFLOW, PASS, STALE,
-                 UNKNOWN, Plc, decode)
+from plc import (ACKNOWLEDGE, BLIND, COMMAND, FAIL, HUNG, JOB_REFUSED, JOB_REQUEST, OVERFLOW, PASS,
+                 STALE, UNKNOWN, Plc, decode)
 from support import PATIENCE, read_report, run, wait_for
 
 ILLEGAL_FUNCTION, ILLEGAL_ADDRESS, ILLEGAL_VALUE = 1, 2, 3
@@ -109,6 +111,87 @@ def test_a_stale_pass_is_not_good_even_while_frames_come():
         assert (now.faults, now.part, now.good) == (0, 1, 0)
 
 
+def page_state(line):
+    return json.loads(ask(line, "/state")[1])["state"]
+
+
+def test_the_line_is_not_ready_while_the_lamp_is_dead():
+    with line_and_plc("--serve", "0") as (line, plc):
+        line.send("gdd")
+        now = plc.until(lambda now: now.latest_part == 3)
+        assert (now.ready, now.faults, now.unknown, now.latest_good) == (0, BLIND, 2, 0)
+        assert page_state(line) == "blind" and b"clinspect_ready 0" in ask(line, "/metrics")[1]
+        line.send("g")
+        now = plc.until(lambda now: now.latest_part == 4)
+        assert (now.ready, now.faults, now.latest_good) == (1, 0, 1)
+        wait_for(lambda: page_state(line) == "running")
+
+
+def test_a_belt_is_not_ready_for_as_long_as_its_lamp_is_dead():
+    make_job("belt", elements="[find]\nelement=clthreshold\nhigh=150\n[track]\nelement=cltrack\n"
+             "line=x=32\n[part]\nelement=clfixture\nsize=24x24\n"
+             "[spots]\nelement=clthreshold\nhigh=220\n")
+    with line_and_plc(job="belt") as (line, plc):
+        for _ in range(2):
+            line.send("ggg" + "d" * 20, wait=False)
+            assert plc.until(lambda now: now.faults == BLIND).ready == 0
+            line.send("g", wait=False)
+            assert plc.until(lambda now: now.ready).faults == 0
+
+
+def test_the_line_is_not_ready_once_the_camera_has_frozen(camera):
+    camera("videotestsrc is-live=true num-buffers=1 pattern=snow foreground-color=0xff808080 "
+           "! video/x-raw,format=GRAY8,width=64,height=48 ! imagefreeze is-live=true")
+    with running_line("--modbus", "0", "--stale", "1000", "--serve", "0",
+                      camera="/dev/null") as line, Plc(line) as plc:
+        assert plc.until(lambda now: now.faults == BLIND).ready == 0
+        wait_for(lambda: b"frozen" in ask(line, "/state")[1])
+
+
+def test_a_job_that_is_stuck_on_a_frame_is_not_ready():
+    make_job("stuck", elements="[spots]\nelement=clthreshold\nhigh=150\n"
+             "[stall]\nelement=identity\nsleep-time=1000000000\n")
+    with line_and_plc("--serve", "0", job="stuck", stale="0.2") as (line, plc):
+        line.send("g", wait=False)
+        assert plc.until(lambda now: now.faults & HUNG).ready == 0
+        assert page_state(line) == "hung"
+
+
+def test_a_verdict_is_as_old_as_its_frame():
+    """Four frames come at once, and the last waits for over a second."""
+    make_job("slow", elements="[spots]\nelement=clthreshold\nhigh=150\n"
+             "[stall]\nelement=identity\nsleep-time=400000\n")
+    with line_and_plc(job="slow", stale="1") as (line, plc):
+        line.send("gggg")
+        now = plc.until(lambda now: now.latest_part == 4)
+        assert (now.passed, now.latest_good) == (4, 0)
+
+
+def test_a_reload_keeps_the_counts():
+    with line_and_plc() as (line, plc):
+        line.send("gb")
+        line.process.send_signal(signal.SIGHUP)
+        wait_for(lambda: "The job is now" in line.said())
+        now = plc.read()
+        assert (now.passed, now.failed) == (1, 1)
+
+
+@pytest.mark.parametrize("options", [[], ["--plc", "127.0.0.7", "--plc", "127.0.0.1"]])
+def test_only_the_plc_writes_and_it_keeps_its_connection(options):
+    with line_and_plc(*options) as (line, plc), contextlib.ExitStack() as stack:
+        line.send("gbg")
+        plc.until(lambda now: now.waiting == 3)
+        if not options:
+            plc.acknowledge(0)
+        connection = plc.socket
+        for _ in range(10):
+            panel = stack.enter_context(Plc(line, "127.0.0.2"))
+            assert panel.write(ACKNOWLEDGE, 1) == ILLEGAL_FUNCTION and panel.read().part == 1
+        plc.acknowledge(1)
+        assert plc.read().part == 2 and plc.socket is connection
+        assert "127.0.0.2 may not write" in line.said()
+
+
 def test_a_stopped_line_is_not_good_but_hands_over_its_last_results():
     with line_and_plc() as (line, plc):
         line.send("gb")
@@ -139,8 +222,8 @@ def test_only_the_acknowledgement_can_be_written_by_default():
 def test_the_plc_changes_the_job_and_resets_the_counts():
     make_job("jobs/02 lids", "Lids", "[dark]\nelement=clthreshold\nlow=150\n")
     make_job("jobs/3-broken", elements="[spots]\nelement=clthreshold\nhihg=150\n")
-    make_job("jobs/4-twin")
-    make_job("jobs/4-other-twin")
+    make_job("jobs/4-one")
+    make_job("jobs/4-another")
     with line_and_plc("--jobs", "jobs", "--modbus-writes") as (line, plc):
         line.send("g")
         for number in 3, 4, 5:
@@ -186,6 +269,7 @@ def test_dead_and_confused_clients_do_not_keep_the_plc_out():
     (["--modbus", "plc"], "Give a port"), (["--modbus", "70000"], "Give a port"),
     (["--modbus", ":5020"], "Give a port"), (["--modbus", "plc:5020"], "not an IP address"),
     (["--modbus", "5020", "--serve", "5020"], "in use"),
+    (["--modbus", "0", "--plc", "plc"], "not an IP address"),
     (["--mqtt", "127.0.0.1"], "mqtt://HOST/TOPIC"),
 ])
 def test_a_wrong_option_is_named(options, cause):

@@ -11,6 +11,7 @@
 typedef struct {
   gchar *serve;
   gchar *modbus;
+  gchar **plc;
   gboolean modbus_writes;
   gchar *mqtt;
   gchar *jobs;

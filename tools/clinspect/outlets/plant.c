@@ -26,6 +26,10 @@ GOptionGroup *plant_options(Plant *plant) {
       {"modbus", 0, 0, G_OPTION_ARG_STRING, &settings->modbus,
        "Give a PLC the results by Modbus TCP, on loopback unless an address is given",
        "[ADDRESS:]PORT"},
+      {"plc", 0, 0, G_OPTION_ARG_STRING_ARRAY, &settings->plc,
+       "The only address that may write by Modbus; repeat it for more (default: the first that "
+       "writes)",
+       "ADDRESS"},
       {"modbus-writes", 0, 0, G_OPTION_ARG_NONE, &settings->modbus_writes,
        "Let the PLC change the job, reset the counts and discard results"},
       {"mqtt", 0, 0, G_OPTION_ARG_FILENAME, &settings->mqtt,
@@ -51,8 +55,8 @@ gboolean plant_check_options(Plant *plant, GError **error) {
   if (!(settings->stale > 0 && settings->stale <= MAX_STALE_SECONDS))
     cli_fail(error, "--stale is %g, but must be above 0 and at most %.0f seconds.", settings->stale,
              MAX_STALE_SECONDS);
-  else if (settings->modbus_writes && !settings->modbus)
-    cli_fail(error, "--modbus-writes needs --modbus.");
+  else if ((settings->modbus_writes || settings->plc) && !settings->modbus)
+    cli_fail(error, "--%s needs --modbus.", settings->plc ? "plc" : "modbus-writes");
   else if (settings->jobs && !g_file_test(settings->jobs, G_FILE_TEST_IS_DIR))
     cli_fail(error, "--jobs \"%s\" is not a folder.", settings->jobs);
   else
@@ -125,6 +129,7 @@ void plant_free(Plant *plant) {
   g_clear_pointer(&plant->status, status_free);
   g_free(plant->settings.serve);
   g_free(plant->settings.modbus);
+  g_strfreev(plant->settings.plc);
   g_free(plant->settings.mqtt);
   g_free(plant->settings.jobs);
   g_free(plant->settings.report);

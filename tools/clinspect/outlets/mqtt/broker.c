@@ -5,7 +5,9 @@
 #include "outlets/outlet.h"
 
 #include <mosquitto.h>
+#if LIBMOSQUITTO_VERSION_NUMBER < 2001000 /* Later ones include it, from another folder. */
 #include <mqtt_protocol.h>
+#endif
 
 #define KEEP_ALIVE_SECONDS 30
 #define ANSWER_SECONDS 10
