@@ -55,7 +55,8 @@ def test_the_page_follows_the_line_and_keeps_users_text_as_text(browser):
         page.until("#verdict", "FAIL")
         page.until("#yield", "75.0%")
         assert (page.text("#passed"), page.text("#failed"), page.text("#job")) == ("3", "1", MARKUP)
-        assert page.text("#reasons") == f"spots: 1 detection\nFound: {MARKUP}"
+        assert page.text("#reasons") == read_report(REPORT)[3]["reasons"][0]
+        assert MARKUP in page.text("#reasons")
         wait_for(lambda: page.find("#live").get_property("width") == 64)
 
         page.find("#rejects button").click()
@@ -87,6 +88,17 @@ def test_the_page_warns_when_frames_stop(browser):
         assert "Nothing is being inspected" in page.find("#warning").text
 
 
+def test_the_page_says_that_the_lamp_is_dead_until_it_is_back(browser):
+    with serving() as line:
+        page = Page(browser, line)
+        line.send("gd")
+        page.until("#verdict", "NO IMAGE")
+        assert "lamp" in page.text("#reasons")
+        wait_for(lambda: page.find("#rejects img"))
+        line.send("g")
+        page.until("#verdict", "PASS")
+
+
 def test_the_operator_changes_the_job_and_resets_the_counts(browser):
     make_job("jobs/2  <lids>", "Lids")
     make_job("jobs/10-broken", elements="[spots]\nelement=clthreshold\nhihg=150\n")
@@ -101,11 +113,11 @@ def test_the_operator_changes_the_job_and_resets_the_counts(browser):
         page.confirm(TOKEN)
         page.until("#failed", "0")
 
-        for place, selector, outcome in (3, "#notice", "hihg"), (2, "#job", "Lids"):
+        for position, selector, outcome in (3, "#notice", "hihg"), (2, "#job", "Lids"):
             assert page.text("#job") == "Caps"
             page.find("#change-job").click()
             wait_for(page.find("#jobs").is_displayed)
-            page.find(f"#jobs option:nth-child({place})").click()
+            page.find(f"#jobs option:nth-child({position})").click()
             page.confirm(TOKEN)
             page.until(selector, outcome)
         page.until("#verdict", "WAITING")
@@ -128,6 +140,7 @@ def test_the_trend_and_the_pictures_are_the_reports():
         saved = Path("run", lines[148]["picture"])
         wait_for(saved.exists)
         assert ask(line, "/rejects/149") == (200, saved.read_bytes())
+        assert ask(line, "/rejects/149", Range="bytes=99999999-") == (200, saved.read_bytes())
         live = wait_for(lambda: (answer := ask(line, "/live"))[0] == 200 and answer[1])
         picture = cv2.imdecode(np.frombuffer(live, np.uint8), cv2.IMREAD_GRAYSCALE)
         assert picture.shape == (43, 1280) and abs(np.median(picture) - 100) <= 2

@@ -13,31 +13,31 @@
 typedef struct {
   GSocket *socket;
   gint64 came;
-} Visitor;
+} Connection;
 
 struct Gate {
   Listener *listener;
   gboolean is_local;
   SoupServer *server;
   GSource *sweeper;
-  GPtrArray *visitors; /* oldest first */
+  GPtrArray *connections; /* oldest first */
 };
 
-static void visitor_free(gpointer data) {
-  Visitor *visitor = data;
-  if (!g_socket_is_closed(visitor->socket))
-    shutdown(g_socket_get_fd(visitor->socket), SHUT_RDWR);
-  g_object_unref(visitor->socket);
-  g_free(visitor);
+static void connection_free(gpointer data) {
+  Connection *connection = data;
+  if (!g_socket_is_closed(connection->socket))
+    shutdown(g_socket_get_fd(connection->socket), SHUT_RDWR);
+  g_object_unref(connection->socket);
+  g_free(connection);
 }
 
 static gboolean sweep(gpointer data) {
-  GPtrArray *visitors = ((Gate *)data)->visitors;
+  GPtrArray *connections = ((Gate *)data)->connections;
   gint64 oldest = g_get_monotonic_time() - REQUEST_SECONDS * G_TIME_SPAN_SECOND;
-  for (guint i = visitors->len; i-- > 0;) {
-    const Visitor *visitor = visitors->pdata[i];
-    if (g_socket_is_closed(visitor->socket) || visitor->came < oldest)
-      g_ptr_array_remove_index(visitors, i);
+  for (guint i = connections->len; i-- > 0;) {
+    const Connection *connection = connections->pdata[i];
+    if (g_socket_is_closed(connection->socket) || connection->came < oldest)
+      g_ptr_array_remove_index(connections, i);
   }
   return G_SOURCE_CONTINUE;
 }
@@ -45,16 +45,16 @@ static gboolean sweep(gpointer data) {
 static void admit(GSocket *socket, gpointer data) {
   Gate *gate = data;
   sweep(gate);
-  if (gate->visitors->len == MAX_CONNECTIONS)
-    g_ptr_array_remove_index(gate->visitors, 0);
+  if (gate->connections->len == MAX_CONNECTIONS)
+    g_ptr_array_remove_index(gate->connections, 0);
   g_autoptr(GSocketConnection) stream = g_socket_connection_factory_create_connection(socket);
   g_autoptr(GSocketAddress) local = g_socket_get_local_address(socket, NULL);
   g_autoptr(GSocketAddress) remote = g_socket_get_remote_address(socket, NULL);
   if (!local || !remote)
     return;
-  Visitor *visitor = g_new(Visitor, 1);
-  *visitor = (Visitor){g_object_ref(socket), g_get_monotonic_time()};
-  g_ptr_array_add(gate->visitors, visitor);
+  Connection *connection = g_new(Connection, 1);
+  *connection = (Connection){g_object_ref(socket), g_get_monotonic_time()};
+  g_ptr_array_add(gate->connections, connection);
   soup_server_accept_iostream(gate->server, G_IO_STREAM(stream), local, remote, NULL);
 }
 
@@ -75,6 +75,8 @@ static gboolean names_this_machine(SoupServerMessage *message) {
 static void on_headers(SoupServerMessage *message, gpointer data) {
   Gate *gate = data;
   SoupMessageHeaders *headers = soup_server_message_get_request_headers(message);
+  /* A server may answer with the whole, and libsoup gets some ranges wrong. */
+  soup_message_headers_remove(headers, "Range");
   if (soup_message_headers_get_encoding(headers) == SOUP_ENCODING_CHUNKED ||
       soup_message_headers_get_content_length(headers) > MAX_BODY_BYTES) {
     soup_message_body_set_accumulate(soup_server_message_get_request_body(message), FALSE);
@@ -96,7 +98,7 @@ Gate *gate_new(Listener *listener, SoupServerCallback handler, gpointer data) {
   Gate *gate = g_new0(Gate, 1);
   gate->listener = listener;
   gate->is_local = listener_is_loopback(listener);
-  gate->visitors = g_ptr_array_new_with_free_func(visitor_free);
+  gate->connections = g_ptr_array_new_with_free_func(connection_free);
   gate->server = soup_server_new(NULL, NULL);
   soup_server_add_handler(gate->server, NULL, handler, data, NULL);
   g_signal_connect(gate->server, "request-started", G_CALLBACK(on_started), gate);
@@ -115,11 +117,11 @@ void gate_free(Gate *gate) {
   g_main_context_push_thread_default(context);
   g_source_destroy(gate->sweeper);
   g_source_unref(gate->sweeper);
-  g_ptr_array_set_size(gate->visitors, 0);
+  g_ptr_array_set_size(gate->connections, 0);
   while (g_main_context_iteration(context, FALSE))
     continue;
   g_object_unref(gate->server);
   g_main_context_pop_thread_default(context);
-  g_ptr_array_unref(gate->visitors);
+  g_ptr_array_unref(gate->connections);
   g_free(gate);
 }

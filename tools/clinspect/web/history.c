@@ -131,40 +131,19 @@ static gdouble score_of(const Record *record, const gchar *element) {
   return count;
 }
 
-static void add_text(JsonArray *array, const gchar *text) {
-  g_autofree gchar *valid = g_utf8_make_valid(text, -1);
-  json_array_add_string_element(array, valid);
-}
-
-/* Each label once, in the order of the detections. */
-static JsonArray *labels_of(const Record *record) {
-  JsonArray *labels = json_array_new();
-  g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-  const GstStructure *result;
-  for (guint i = 0; (result = result_of(record, i)); i++) {
-    gboolean wanted = FALSE;
-    gst_structure_get_boolean(result, "wanted", &wanted);
-    const GstStructure *detection;
-    for (guint j = 0; !wanted && (detection = gst_cl_result_get_detection(result, j)); j++) {
-      const gchar *label = gst_structure_get_string(detection, "label");
-      if (label && *label && g_hash_table_add(seen, (gpointer)label))
-        add_text(labels, label);
-    }
-  }
-  return labels;
-}
-
 static JsonObject *describe_part(const Record *record) {
   JsonObject *part = json_object_new();
   JsonArray *reasons = json_array_new();
   const GValue *texts = GST_CL_VALUE_OF(record->line, "reasons");
-  for (guint i = 0; i < gst_cl_array_length(texts); i++)
-    add_text(reasons, g_value_get_string(gst_value_array_get_value(texts, i)));
+  for (guint i = 0; i < gst_cl_array_length(texts); i++) {
+    g_autofree gchar *valid =
+        g_utf8_make_valid(g_value_get_string(gst_value_array_get_value(texts, i)), -1);
+    json_array_add_string_element(reasons, valid);
+  }
   g_autofree gchar *time = record_format_time(record->captured);
   json_object_set_int_member(part, "part", (gint64)record->part);
   json_object_set_string_member(part, "time", time);
   json_object_set_array_member(part, "reasons", reasons);
-  json_object_set_array_member(part, "labels", labels_of(record));
   json_object_set_string_member(part, "picture", record->picture);
   if (record->origin)
     json_object_set_string_member(part, "file", gst_structure_get_string(record->origin, "file"));

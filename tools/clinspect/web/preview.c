@@ -38,11 +38,8 @@ static void replace(Preview *preview, GstSample *picture) {
   g_clear_pointer(&old, gst_sample_unref);
 }
 
-/* A copy, since the buffer may be one of the few that a camera has. */
 void preview_offer(Preview *preview, GstSample *picture) {
-  g_autoptr(GstBuffer) copy = gst_buffer_copy_deep(gst_sample_get_buffer(picture));
-  if (copy)
-    replace(preview, gst_sample_new(copy, gst_sample_get_caps(picture), NULL, NULL));
+  replace(preview, gst_sample_ref(picture));
 }
 
 void preview_forget(Preview *preview) {

@@ -47,7 +47,6 @@ async function request(path, as, options = {}) {
 
 function explain(part) {
   const lines = [...(part.reasons ?? [])];
-  if (lines.length && part.labels?.length) lines.push(`Found: ${part.labels.join(", ")}`);
   if (part.file) lines.push(part.file);
   return lines.map((line) => make("li", line));
 }
