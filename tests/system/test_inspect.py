@@ -21,7 +21,7 @@ from PIL import Image, ImageGrab
 from support import (INSPECT, PATIENCE, boxes, count_lines, gst_launch, raw_source,
                      read_report, run, running, spot_box, spot_frames, wait_for)
 
-BRIGHT = ["--detector", "clthreshold high=150", "--output", "out"]
+BRIGHT = ["--detector", "clthreshold high=150", "--output", "out", "--keep", "annotated"]
 REPORT = "out/results.jsonl"
 
 
@@ -145,7 +145,8 @@ def test_unreadable_pictures_are_named_and_the_rest_inspected():
 
     errors = run([*INSPECT, "parts", *BRIGHT], status=1).stderr
     assert all(f"{name} was not inspected" in errors for name in bad), errors
-    assert [line["source"] for line in read_report(REPORT)] == ["whole.png"]
+    assert {line["source"]: line["verdict"] for line in read_report(REPORT)} == {
+        **dict.fromkeys(bad, "unknown"), "whole.png": "fail"}
 
 
 def verdicts():
@@ -214,7 +215,6 @@ def test_a_cut_or_damaged_video_is_no_success(encoding, harm):
 @pytest.mark.parametrize("detector, status, message", [
     ("identity", 1, "no element inspected: 2"),
     ("clthreshold high=3000", 1, "could not be judged: 2"),
-    ("clthreshold high=150 ! identity drop-probability=1", 1, "0.png was not inspected"),
     ('clthreshold high=150 ! clreport location="" forward=failed', 0, "without a line: 1"),
     ('clthreshold high=150 ! queue ! clreport location="" forward=failed', 0, "without a line: 1"),
 ])
@@ -248,7 +248,7 @@ def test_strict_does_not_vouch_for_pictures_that_it_never_reached():
     cv2.imwrite("good.png", np.full((480, 640), 100, np.uint8))
     for number in range(20000):
         os.link("good.png", f"parts/{number}.png")
-    with running([*INSPECT, "parts", "--strict", "--keep", "none", *BRIGHT],
+    with running([*INSPECT, "parts", "--strict", *BRIGHT, "--keep", "none"],
                  stderr=subprocess.PIPE) as process:
         wait_for(lambda: count_lines(REPORT) > 0)
         process.terminate()
@@ -268,6 +268,7 @@ def test_a_detector_that_only_measures_is_for_people_alone(video, relying):
     (["--source", "", "--modbus", "0"], "--source is empty"),
     (["--detector", "", "--strict"], "--detector is empty"),
     (["--seconds", "-1"], "--seconds is -1"), (["--timeout", "nan"], "--timeout is nan"),
+    (["--sample", "-1"], "whole number"), (["--keep", "all"], "Use rejects"),
     (["--append"], "needs --output"), (["--modbus-writes"], "needs --modbus"),
     (["--stale", "0"], "above 0"), (["--jobs", "nowhere"], "not a folder"),
 ])
@@ -281,6 +282,7 @@ def test_a_mistake_in_the_command_line_is_named(arguments, cause):
     (["sound.wav", "--detector", "clanomaly"], "no video"),
     (["--detector", "clanomaly radios=3"], "radios"),
     (["--detector", "clanomaly device=abacus"], "abacus"),
+    (["--detector", "clthreshold high=150 ! identity drop-probability=1"], "drops or repeats"),
     (["--output", "earlier"], "earlier inspection"),
 ])
 def test_a_mistake_is_named(arguments, cause):

@@ -43,10 +43,3 @@ void output_add_belt_frame(Output *output, GstSample *frame);
 /* Once the job has stopped: completes the files, and prints the summary. The status is
  * STATUS_TROUBLE unless every frame was inspected, and else STATUS_REJECTED unless all passed. */
 ExitStatus output_close(Output *output, GError **error);
-
-/* The earlier names, until the inspection has moved to those above. */
-#define output_set_job(output, name, is_belt) output_begin_job(output, is_belt)
-#define output_expect(output, frame, error) output_begin_frame(output, error)
-#define output_show_belt(frame, line, output) output_add_belt_frame(output, frame)
-#define output_take(frame, line, output)                                                           \
-  ((line) ? output_add_part(output, frame, frame, line) : output_add_no_part(output, NULL))
