@@ -116,19 +116,19 @@ static gpointer new_unchecked(GParamSpec *like) {
                                g_param_spec_get_blurb(like), like->flags);
 }
 
-#define COPY_IF(TYPE, Type)                                                                        \
+#define COPY_IF(TYPE, Name)                                                                        \
   if (G_IS_PARAM_SPEC_##TYPE(pspec)) {                                                             \
-    Type *copy = new_unchecked(pspec);                                                             \
-    copy->minimum = ((Type *)pspec)->minimum;                                                      \
-    copy->maximum = ((Type *)pspec)->maximum;                                                      \
-    copy->default_value = ((Type *)pspec)->default_value;                                          \
+    GParamSpec##Name *copy = new_unchecked(pspec);                                                 \
+    copy->minimum = G_PARAM_SPEC_##TYPE(pspec)->minimum;                                           \
+    copy->maximum = G_PARAM_SPEC_##TYPE(pspec)->maximum;                                           \
+    copy->default_value = G_PARAM_SPEC_##TYPE(pspec)->default_value;                               \
     g_param_spec_sink(pspec);                                                                      \
     return G_PARAM_SPEC(copy);                                                                     \
   }
 
 GParamSpec *gst_cl_param_let_all_through(GParamSpec *pspec) {
-  COPY_IF(INT, GParamSpecInt)
-  COPY_IF(UINT, GParamSpecUInt)
-  COPY_IF(DOUBLE, GParamSpecDouble)
+  COPY_IF(INT, Int)
+  COPY_IF(UINT, UInt)
+  COPY_IF(DOUBLE, Double)
   return pspec;
 }

@@ -39,8 +39,7 @@ static gint compare_sizes(gconstpointer a, gconstpointer b) {
 static gint forgiven_for_texture(const Picture *in, const Settings *s) {
   gint64 deviations[256];
   for (gint i = 0; i < 256; i++) {
-    const gint x = (gint)((i % 16 + 0.5) / 16 * in->width),
-               y = (gint)((i / 16 + 0.5) / 16 * in->height);
+    const gint x = (i % 16 * 2 + 1) * in->width / 32, y = (i / 16 * 2 + 1) * in->height / 32;
     const gint64 mean =
         256 * box_sum(in, x, y, s->radius, FALSE) / (gint64)pow(2 * s->radius + 1, 2);
     const gint64 own =
