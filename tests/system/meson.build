@@ -19,6 +19,7 @@ system_suites = {
   'pages': {},
   'people': {},
   'recipes': {},
+  'records': {'isolated': true},
   'reports': {'isolated': true},
   'schema': {},
   'teach': {},
