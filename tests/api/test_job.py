@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -150,6 +151,20 @@ def test_each_part_of_a_frame_has_its_verdict():
     frame = spotted()
     frame[30:35, 40:47] = 250
     assert sorted(part.verdict for part in job.inspect(frame)) == ["fail", "pass"]
+
+
+def test_the_map_is_highest_at_the_defect():
+    make_job("job", "[novelty]\nelement=clnovelty\nnetwork=net.safetensors\nsize=64\nlearn-frames=4")
+    [script] = Path(os.environ["SOURCE_ROOT"], "tests/check").rglob("resnet.py")
+    subprocess.run([sys.executable, script, "job/net.safetensors"], check=True)
+    job = clinspect.Job("job")
+    frames = np.random.default_rng(1).integers(95, 105, (5, 64, 96)).astype(np.uint8)
+    frames[4, 40:52, 68:80] = 250
+    [part] = [job.inspect(frame) for frame in frames][-1]
+    row, column = np.unravel_index(part.map.argmax(), part.map.shape)
+    assert part.verdict == "fail" and part.map.max() > 1 and part.map_area == (0, 0, 96, 64)
+    assert abs((column + 0.5) * 96 / part.map.shape[1] - 74) < 16
+    assert abs((row + 0.5) * 64 / part.map.shape[0] - 46) < 16
 
 
 def test_the_revision_follows_settings_and_files_and_nothing_else():

@@ -175,6 +175,21 @@ def test_a_job_that_proves_unusable_on_the_first_frame_gives_way_to_the_old():
     assert [each["verdict"] for each in read_report(REPORT)] == ["unknown", "pass", "fail"]
 
 
+def test_frames_that_wait_are_judged_by_the_job_of_their_time():
+    make_job("job", "Slow", "[wait]\nelement=identity\nsleep-time=150000\n"
+             "[spots]\nelement=clthreshold\nhigh=150\n")
+    with running_line("--keep", "none", job="job") as line:
+        line.process.stdin.buffer.write(line.bad.tobytes() * 10)
+        line.process.stdin.flush()
+        wait_for(lambda: count_lines(REPORT) >= 2)
+        Path("job/job.ini").write_text("[job]\nname=Lax\n[spots]\nelement=clthreshold\nhigh=250\n")
+        reload(line, "is now")
+        line.sent = 10
+        line.send("b")
+    assert [(each["job"], each["verdict"]) for each in read_report(REPORT)] == (
+        [("Slow", "fail")] * 10 + [("Lax", "pass")])
+
+
 def test_sighup_ends_neither_a_kernel_build_nor_a_run_without_a_job():
     with running([*INSPECT, "--detector", "clthreshold high=150", "--source",
                   raw_source(spot_frames(2)), "-o", "run", "--keep", "none"], stderr=subprocess.PIPE,
