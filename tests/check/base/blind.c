@@ -99,7 +99,7 @@ typedef struct {
 static void vary_range(GRand *random, Rig *rig, const Picture *good, Rules *rules) {
   /* A high limit above white is blind even where the low one could fail a frame. */
   const gint low = sometimes(random, 0, 0, GROUND);
-  rig_set(rig, "bit-depth=16 low=%d high=%d", low,
+  rig_set(rig, "low=%d high=%d", low,
           sometimes(random, 200, GROUND, low ? picture_white(good) : beyond_white(good)));
 }
 
@@ -109,7 +109,6 @@ static void vary_nothing(GRand *random, Rig *rig, const Picture *good, Rules *ru
 /* How high a whole region of clanomaly's map can lie has no closed form, so the element knows only
  * how high a pixel can. Between what a chequerboard and a lone pixel reach, ask for lone pixels. */
 static void vary_for_neighbours(GRand *random, Rig *rig, const Picture *good, Rules *rules) {
-  rig_set(rig, "bit-depth=16");
   rules->max_area = 0;
   rules->min_width = rules->polarity == BOTH ? rules->min_width : 1;
   if (MAX(rules->threshold + 1, rules->min_score) > picture_white(good) / 2 ||
@@ -134,7 +133,7 @@ static void check_property(const Detector *detector, guint seed) {
     g_autoptr(Picture) good = picture_new(21, 13, bits, GROUND);
     picture_save(good, scratch_path("good.pgm"));
     g_autoptr(Rig) rig =
-        rig_new("%s %s%s", detector->name,
+        rig_new("%s bit-depth=16 %s%s", detector->name,
                 strstr(detector->name, "diff") ? "reference=" : "name=", scratch_path("good.pgm"));
     for (gint i = 0; i < 300; i++) {
       g_autoptr(Picture) mask = random_mask(random, good);
