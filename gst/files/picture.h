@@ -29,6 +29,7 @@ typedef struct {
   const gchar *advice;   /* ends the error about another size */
   guint page;            /* from 1. With 0 it is the first, with a warning if there are more */
   gboolean only_samples; /* no `luma` is wanted, which saves decoding a JPEG twice */
+  gboolean skip_large;   /* above 16 megapixels only the header is read, and `samples` is NULL */
 } GstClPictureRequest;
 
 GstClPicture *gst_cl_picture_load(const GstClPictureRequest *request, GError **error);

@@ -97,7 +97,7 @@ static GstClPicture *decode(GBytes *bytes, const GstClPictureRequest *request, g
 
 GstClPicture *gst_cl_picture_decode(GBytes *bytes, const GstClPictureRequest *request,
                                     GError **error) {
-  return decode(bytes, request, 0, error);
+  return decode(bytes, request, request->skip_large ? MOST_PIXELS_CHECKED : 0, error);
 }
 
 GstClPicture *gst_cl_picture_load(const GstClPictureRequest *request, GError **error) {
