@@ -182,7 +182,6 @@ static void install_properties(GstClLocateClass *klass) {
 
 static void gst_cl_locate_class_init(GstClLocateClass *klass) {
   GstClFilterClass *filter_class = &klass->parent_class;
-  filter_class->colour_use = GST_CL_COLOUR_AS_LUMA;
   filter_class->notes_size = sizeof(Notes);
   filter_class->configure = configure;
   filter_class->enqueue = enqueue;

@@ -158,7 +158,6 @@ static void gst_cl_measure_init(GstClMeasure *self) {
 }
 
 static void gst_cl_measure_class_init(GstClMeasureClass *klass) {
-  klass->parent_class.colour_use = GST_CL_COLOUR_AS_LUMA;
   klass->parent_class.configure = configure;
   klass->parent_class.enqueue = enqueue;
   klass->parent_class.collect = collect;

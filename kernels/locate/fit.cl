@@ -8,6 +8,9 @@
 #define MODEL levels, points
 /* The variance of a match whose light has not been guessed yet. */
 #define UNKNOWN 100
+/* What a check's score, from -1 to 1, loses beyond the angles that are searched. */
+#define OUT_OF_RANGE 1.0f
+#define NEAR 0.1f                       /* pixels of a level */
 #define TOTALS (GST_CL_LOCATE_SUMS - 1) /* the floats of Equations */
 
 INLINE float4 four_pixels(PYRAMID_INPUT, GstClLocateLevel on, int x, int y) {
@@ -44,6 +47,7 @@ INLINE float dot4(float4 a, float4 b) {
 typedef struct {
   bool visible;
   float value, steepness;
+  float2 gradient; /* along the model's axes */
   float agreement; /* the cosine between the frame's gradient and the model's; less if faint */
 } Sample;
 
@@ -53,7 +57,7 @@ INLINE Sample sample(PYRAMID_INPUT, GstClLocateLevel on, float4 pose, GstClLocat
   const float x = pose.x + pose.z * point.x + pose.w * point.y;
   const float y = pose.y - pose.w * point.x + pose.z * point.y;
   if (!(x > -0.5f && y > -0.5f && x < on.width - 0.5f && y < on.height - 0.5f))
-    return (Sample){false, 0, 0, 0};
+    return (Sample){false, 0, 0, (float2)0, 0};
 
   const int left = (int)(x + 1) - 2, top = (int)(y + 1) - 2;
   float4 rows[4];
@@ -73,7 +77,7 @@ INLINE Sample sample(PYRAMID_INPUT, GstClLocateLevel on, float4 pose, GstClLocat
   const float gy = dot4(rows[0] * dy.x + rows[1] * dy.y + rows[2] * dy.z + rows[3] * dy.w, wx);
   const float u = pose.z * gx - pose.w * gy, v = pose.w * gx + pose.z * gy;
   const float length = ROOT(u * u + v * v);
-  return (Sample){true, dot4(row, wx), length,
+  return (Sample){true, dot4(row, wx), length, (float2)(u, v),
                   (u * point.gx + v * point.gy) /
                       (point.steepness * (length > point.faintest ? length : point.faintest))};
 }
@@ -122,7 +126,7 @@ INLINE void share(Equations *sums, local float *table, local float *totals) {
 /* A point counts as far as its edge is there and its grey level is explained, so what covers the
  * part does not pull at it. */
 INLINE Equations gather(PYRAMID_INPUT, GstClLocateLevel on, global const GstClLocatePoint *points,
-                        GstClLocateFit fit, GstClLocateMatch match) {
+                        GstClLocateFit fit, GstClLocateMatch match, float shaded) {
   Equations sums = {0};
   const float4 pose = pose_on(match, on.level);
   const float reach = (1 << on.level) / fit.radius;
@@ -140,8 +144,9 @@ INLINE Equations gather(PYRAMID_INPUT, GstClLocateLevel on, global const GstClLo
     const float trust = (seen.agreement > 0 ? seen.agreement : 0) * ratio * ratio * usual /
                         (usual + residual * residual);
     const float weight = point.weight * trust * trust;
-    const float8 row = (float8)(-point.gx, -point.gy, (point.gy * x - point.gx * y) * turns,
-                                -(point.gx * x + point.gy * y) * grows, point.value, 1, x, y);
+    const float8 row =
+        (float8)(-point.gx, -point.gy, (point.gy * x - point.gx * y) * turns,
+                 -(point.gx * x + point.gy * y) * grows, point.value, 1, x * shaded, y * shaded);
     const float8 weighted = row * weight;
     sums.upper[0] += weighted * row.s0, sums.upper[1] += weighted * row.s1;
     sums.upper[2] += weighted * row.s2, sums.upper[3] += weighted * row.s3;
@@ -244,17 +249,21 @@ INLINE float needed(GstClLocateFit fit, GstClLocateMatch match, int level, int s
   return fit.min_score * (settled ? 0.75f : steps > 3 ? 0.55f : 0.3f);
 }
 
-/* Fits on the levels from `first` down to `last`. */
+/* Fits on the levels from `first` down to `last`. The light is held even until the pose is near: a
+ * slope could explain a shift away, above all where neighbours hide half of the outline. */
 INLINE GstClLocateMatch descend(PYRAMID_INPUT, MODEL_INPUT, GstClLocateFit fit,
                                 GstClLocateMatch match, int first, int last, local float *table,
                                 local float *totals) {
+  bool near = first < fit.judged;
   for (int level = first, steps = 1; level >= last; steps++) {
-    Equations sums = gather(PYRAMID, levels[level], points, fit, match);
+    Equations sums = gather(PYRAMID, levels[level], points, fit, match, near);
     share(&sums, table, totals);
     const float moved = take_step(&match, &sums, fit, level), score = sums.totals.z;
     /* The less a part is like the model, the less precise a pose it has. */
     const float enough = (level ? 0.06f : 0.005f) + 0.2f * (1 - score) * (1 - score);
-    const bool settled = steps == (level < fit.judged ? 5 : 8) || !(moved > enough);
+    const bool settled =
+        steps == (level < fit.judged ? 5 : 8) || ((near || level > 0) && !(moved > enough));
+    near |= moved < NEAR || settled;
     if (!(score > needed(fit, match, level, steps, settled))) {
       match.score = 0;
       level = -1;
@@ -304,28 +313,45 @@ INLINE bool is_beaten(global const GstClLocateMatch *matches, int index, GstClLo
   return beaten;
 }
 
-/* Of the turns that leave the model much alike, the one that best explains the points which tell
- * them apart. It is 0 if none lies within the angles that are searched. */
-INLINE int best_symmetry(PYRAMID_INPUT, MODEL_INPUT, GstClLocateFit fit, GstClLocateMatch match,
-                         global const GstClLocateSymmetry *symmetries, int count, local int *best) {
-  if (get_local_id(0) == 0)
-    *best = 0;
+/* Moves a match by the symmetry that shows the check's marks best, and returns their score. It
+ * leaves the angles that are searched only for marks that are clearly there: then the part is
+ * turned too far, and must not be reported at another angle. */
+INLINE float run_check(PYRAMID_INPUT, global const GstClLocateLevel *levels, GstClLocateFit fit,
+                       GstClLocateCheck check, global const GstClLocateSymmetry *symmetries,
+                       global const GstClLocateMark *marks, GstClLocateMatch *match,
+                       local float *table, local int *best) {
+  const int item = get_local_id(0), items = get_local_size(0);
+  const int slices = max(items / max(check.symmetries, 1), 1);
   barrier(CLK_LOCAL_MEM_FENCE);
-  for (int symmetry = get_local_id(0); symmetry < count; symmetry += get_local_size(0)) {
-    GstClLocateMatch turned = match;
-    move(&turned, symmetries[symmetry]);
-    if (fabs(atan2(turned.b, turned.a)) > fit.max_angle)
-      continue;
-    float score = 0;
-    for (int i = 0; i < fit.telling; i++) {
-      const GstClLocatePoint point = points[fit.first_telling + i];
-      score += point.weight *
-               sample(PYRAMID, levels[fit.judged], pose_on(turned, fit.judged), point).agreement;
+  if (item == 0)
+    *best = 0;
+  for (int task = item; task < check.symmetries * slices; task += items) {
+    GstClLocateMatch turned = *match;
+    move(&turned, symmetries[check.first_symmetry + task / slices]);
+    float score = task % slices == 0 && fabs(atan2(turned.b, turned.a)) > fit.max_angle + 0.005f
+                      ? -OUT_OF_RANGE
+                      : 0;
+    for (int i = task % slices; i < check.marks; i += slices) {
+      const GstClLocateMark mark = marks[check.first_mark + i];
+      const Sample seen = sample(PYRAMID, levels[mark.level], pose_on(turned, mark.level),
+                                 (GstClLocatePoint){mark.x, mark.y});
+      const float2 gradient = seen.gradient / match->gain;
+      score += seen.visible ? gst_cl_locate_mark_score(mark, gradient.x, gradient.y) : 0;
     }
-    atomic_max(best, (int)((score + 2) * 8192) << 16 | symmetry);
+    table[task] = score;
   }
   barrier(CLK_LOCAL_MEM_FENCE);
-  return *best;
+  for (int symmetry = item; symmetry < check.symmetries; symmetry += items) {
+    float score = symmetry ? 0 : check.margin;
+    for (int i = 0; i < slices; i++)
+      score += table[symmetry * slices + i];
+    atomic_max(best, (int)((score + 4) * 65536) << 11 | symmetry);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  const int chosen = *best;
+  if (chosen)
+    move(match, symmetries[check.first_symmetry + (chosen & 2047)]);
+  return chosen ? (chosen >> 11) / 65536.0f - 4 : 0;
 }
 
 /* Over the points that lie in the frame. */
@@ -344,27 +370,36 @@ INLINE float correlate(PYRAMID_INPUT, MODEL_INPUT, GstClLocateFit fit, GstClLoca
          sqrt(fmax((s.s0 * s.s3 - s.s1 * s.s1) * (s.s0 * s.s4 - s.s2 * s.s2), 1e-20f));
 }
 
-/* A work-group takes a candidate on to the frame itself. The scan cannot tell a nearly symmetric
- * part from its symmetries, so a second row of groups does the same with the likeliest symmetry. */
+/* A work-group takes a candidate on to the frame itself. The scan cannot tell the angles of a
+ * nearly symmetric part apart, so such a part is first fitted and turned for each check. */
 kernel void fit_finely(PYRAMID_INPUT, MODEL_INPUT, GstClLocateFit fit,
                        global const GstClLocateMatch *candidates,
+                       global const GstClLocateCheck *checks,
                        global const GstClLocateSymmetry *symmetries,
-                       global GstClLocateMatch *matches, local float *table) {
+                       global const GstClLocateMark *marks, global GstClLocateMatch *matches,
+                       local float *table) {
   local float totals[TOTALS];
   local int best;
-  const bool second = get_group_id(1);
   GstClLocateMatch match = candidates[get_group_id(0)];
-  bool alive = match.score > 0 && !is_beaten(candidates, get_group_id(0), fit);
-  const int symmetry = best_symmetry(PYRAMID, MODEL, fit, match, symmetries,
-                                     alive && second ? fit.symmetries : 0, &best);
-  if (symmetry) {
-    move(&match, symmetries[symmetry & 0xFFFF]);
-    forget_light(&match);
-  }
-  alive = second ? symmetry : alive;
+  const bool alive = match.score > 0 && !is_beaten(candidates, get_group_id(0), fit);
+  float evidence = 0;
   match.score = alive ? match.score : 0;
-  match = descend(PYRAMID, MODEL, fit, match, alive ? fit.judged - !second : -1, 0, table, totals);
+  for (int i = 0; i <= (alive ? fit.checks : -1); i++) {
+    GstClLocateCheck check = {0};
+    GstClLocateFit rules = fit;
+    int first = fit.judged - (fit.checks == 0);
+    if (i < fit.checks) {
+      check = checks[i];
+      rules.min_score = 0;
+      first = i ? check.level : max(fit.judged - 1, check.level);
+    }
+    if (i > 0)
+      forget_light(&match);
+    match = descend(PYRAMID, MODEL, rules, match, first, check.level, table, totals);
+    evidence += run_check(PYRAMID, levels, fit, check, symmetries, marks, &match, table, &best);
+  }
+  match.merit += evidence;
   match.correlation = correlate(PYRAMID, MODEL, fit, match, table, totals);
   if (get_local_id(0) == 0)
-    matches[get_group_id(1) * fit.candidates + get_group_id(0)] = match;
+    matches[get_group_id(0)] = match;
 }

@@ -14,7 +14,9 @@ enum {
   /* Rows of positions that one item of the scan tries. */
   GST_CL_LOCATE_SCAN_ROWS = 4,
   /* Local floats that one item of the fit needs. */
-  GST_CL_LOCATE_SUMS = 61
+  GST_CL_LOCATE_SUMS = 61,
+  /* In one check. Their scores use the fit's local floats. */
+  GST_CL_LOCATE_MAX_SYMMETRIES = 2048
 };
 
 /* A gradient counts in full if it is at least this share of the model's. */
@@ -52,7 +54,7 @@ typedef struct {
   cl_float variance;                       /* of what pose and light leave unexplained */
   cl_float score;       /* the agreement on its best level. 0: there is nothing here */
   cl_float second;      /* on the next best */
-  cl_float merit;       /* on all, added up */
+  cl_float merit;       /* on all, and the checks' scores, added up */
   cl_float correlation; /* of the grey levels all over the model, plain areas too */
 } GstClLocateMatch;
 
@@ -60,6 +62,34 @@ typedef struct {
 typedef struct {
   cl_float x, y, a, b;
 } GstClLocateSymmetry;
+
+/* A pixel at which the model differs from its turned copies, in its level's pixels from the pivot.
+ */
+typedef struct {
+  cl_float x, y;
+  cl_float gx, gy;
+  cl_float usual_gx, usual_gy; /* what most copies have there */
+  cl_float weight;
+  cl_float tolerance; /* a squared difference of gradients that means nothing */
+  cl_int level;
+} GstClLocateMark;
+
+/* Up to its weight if a gradient is the mark's, and down to minus that if it is the usual one. One
+ * that is like neither, as dirt has, gives about 0. */
+static inline float gst_cl_locate_mark_score(GstClLocateMark mark, float gx, float gy) {
+  const float absent =
+      (gx - mark.usual_gx) * (gx - mark.usual_gx) + (gy - mark.usual_gy) * (gy - mark.usual_gy);
+  const float present = (gx - mark.gx) * (gx - mark.gx) + (gy - mark.gy) * (gy - mark.gy);
+  return mark.weight * (absent - present) / (absent + present + mark.tolerance);
+}
+
+/* A match is moved by whichever of these symmetries shows these marks best. */
+typedef struct {
+  cl_int level; /* the finest of its marks */
+  cl_int first_symmetry, symmetries;
+  cl_int first_mark, marks;
+  cl_float margin; /* by which another symmetry must beat the first */
+} GstClLocateCheck;
 
 typedef struct {
   cl_int width, height; /* of the top level */
@@ -73,12 +103,11 @@ typedef struct {
 typedef struct {
   cl_int top, judged; /* levels */
   cl_int candidates;
-  cl_int symmetries, first_telling,
-      telling;             /* turns that leave the model alike; points that differ */
+  cl_int checks;
   cl_int first_even, even; /* points that lie evenly over the model */
   cl_int pitch, start;     /* as in the scan */
   cl_float radius;         /* of the model's edges, RMS, in the frame's pixels */
   cl_float max_angle;      /* radians; 0 holds the angle */
   cl_float max_scale;      /* 0 holds the scale */
-  cl_float min_score;
+  cl_float min_score;      /* the least agreement of a match */
 } GstClLocateFit;

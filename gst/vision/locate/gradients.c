@@ -58,7 +58,7 @@ static GstClGradientPixel pixel_of(const Plane *plane, gint x, gint y, gfloat co
   const gfloat leak =
       contrast * contrast * (dx.cover * dx.cover + dy.cover * dy.cover + bare * bare);
   const gfloat share = own / (own + leak + 1e-14f);
-  return (GstClGradientPixel){value, gx, gy, share * share};
+  return (GstClGradientPixel){value, gx, gy, share * share, here.cover};
 }
 
 static gint tile_of(const GstClGradientLevel *level, gint x, gint y) {
@@ -150,7 +150,7 @@ GstClGradientPixel gst_cl_gradients_at(const GstClGradientLevel *level, gdouble 
       sum.value += share * pixel->value;
       sum.gx += share * pixel->gx;
       sum.gy += share * pixel->gy;
-      sum.worth += share * pixel->worth;
+      sum.cover += share * pixel->cover;
     }
   return sum;
 }

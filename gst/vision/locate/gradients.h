@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
   gfloat value, gx, gy;
   gfloat worth; /* 0 to 1: it is an edge, whatever surrounds the part */
+  gfloat cover; /* 0 to 1: the share of its blur that lies in the model */
 } GstClGradientPixel;
 
 typedef struct {
@@ -35,7 +36,6 @@ typedef struct {
 
 void gst_cl_gradients_init(GstClGradients *self, const GstClModel *model);
 void gst_cl_gradients_clear(GstClGradients *self);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GstClGradients, gst_cl_gradients_clear)
 
-/* Interpolated; all 0 outside. */
+/* Interpolated, but for the worth; all 0 outside. */
 GstClGradientPixel gst_cl_gradients_at(const GstClGradientLevel *level, gdouble x, gdouble y);

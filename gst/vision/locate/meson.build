@@ -6,5 +6,7 @@ sources += files(
   'parts.c',
   'pattern.c',
   'search.c',
+  'symmetry.c',
+  'touching.c',
 )
 elements += ['fixture', 'locate']

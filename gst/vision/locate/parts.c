@@ -1,10 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "vision/locate/parts.h"
 
+#include "vision/locate/touching.h"
+
 /* A part at the very end of a range is not lost to the error of its measurement. */
 #define SPARE_DEGREES 0.5
 #define SPARE_SCALE 0.005
 #define COVERED_SCORE 0.7
+#define TOUCHING_SCORE 0.78
+#define UNTOUCHED_SCORE 0.97
 
 /* Four straight cuts add at most four corners to a rectangle; rounding might add more. */
 typedef struct {
@@ -52,7 +56,7 @@ static gdouble overlap_of(const GstClPattern *pattern, GstClPose a, GstClPose b)
 }
 
 /* A match that owes most of its score to a better part's edges is that part again, slid along
- * itself or turned onto its twin. Parts that only lie across each other both stay. */
+ * itself or turned by a symmetry. Parts that only lie across each other both stay. */
 static gboolean is_new(const GstClPattern *pattern, const GstClWanted *wanted, const GArray *parts,
                        const GstClPart *part) {
   for (guint i = 0; i < parts->len; i++) {
@@ -73,7 +77,7 @@ static gint greater_first(gdouble a, gdouble b) {
 /* The device lists matches in any order, so equals are settled by their poses. */
 static gint by_merit(gconstpointer first, gconstpointer second) {
   const GstClPart *a = first, *b = second;
-  return 8 * greater_first(a->merit, b->merit) +
+  return 16 * greater_first(a->alone, b->alone) + 8 * greater_first(a->merit, b->merit) +
          4 * greater_first(cimag(b->pose.centre), cimag(a->pose.centre)) +
          2 * greater_first(creal(b->pose.centre), creal(a->pose.centre)) +
          greater_first(creal(a->pose.turn), creal(b->pose.turn));
@@ -88,20 +92,42 @@ static gint by_score(gconstpointer a, gconstpointer b) {
  * Edges cannot tell a bar from the arm of a cross, and grey levels cannot bear a cover. So the
  * edges alone bring a match as far as a covered part gets, and the rest needs the grey levels too.
  */
-static gdouble score_of(const GstClPattern *pattern, const GstClLocateMatch *match) {
+static gdouble score_of(const GstClPattern *pattern, const GstClLocateMatch *match,
+                        GstClAttainable attainable) {
   const gdouble agreement =
       pattern->judged >= 2 ? (match->score + match->second) / 2 : match->score;
-  const gdouble edges = pow(CLAMP(agreement, 0, 1), GST_CL_SCORE_POWER);
-  const gdouble unlike = 1 - CLAMP(match->correlation, 0, 1);
+  const gdouble edges = pow(CLAMP(agreement / attainable.agreement, 0, 1), GST_CL_SCORE_POWER);
+  const gdouble unlike = 1 - CLAMP(match->correlation / attainable.correlation, 0, 1);
   return match->score > 0 ? edges - MAX(edges - COVERED_SCORE, 0) * unlike : -1;
+}
+
+/* Scores each part beside the others. It drops those that fall short of `least` and would not be
+ * found alone, and returns whether there were any. */
+static gboolean allow_for_touching(const GstClPattern *pattern, gdouble least, GArray *parts) {
+  const guint count = parts->len;
+  g_autofree GstClPose *poses = g_new(GstClPose, count);
+  for (guint i = 0; i < count; i++)
+    poses[i] = g_array_index(parts, GstClPart, i).pose;
+  guint kept = 0;
+  for (guint i = 0; i < count; i++) {
+    GstClPart part = g_array_index(parts, GstClPart, i);
+    part.score = score_of(pattern, part.match, (GstClAttainable){1, 1});
+    if (part.score < UNTOUCHED_SCORE)
+      part.score = MAX(part.score, score_of(pattern, part.match,
+                                            gst_cl_pattern_attainable(pattern, poses, count, i)));
+    if (part.alone || part.score >= least)
+      g_array_index(parts, GstClPart, kept++) = part;
+  }
+  g_array_set_size(parts, kept);
+  return kept < count;
 }
 
 GArray *gst_cl_parts_choose(const GstClPattern *pattern, const GstClWanted *wanted,
                             const GstClLocateMatch *matches, gint count) {
   g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(GstClPart));
   for (const GstClLocateMatch *match = matches; match < matches + count; match++) {
-    const gdouble score = score_of(pattern, match);
-    if (score < wanted->min_score)
+    const gdouble score = score_of(pattern, match, (GstClAttainable){1, 1});
+    if (score_of(pattern, match, (GstClAttainable){pattern->least_shown, 0.1}) < wanted->min_score)
       continue;
     GstClVector turn = match->a - I * match->b;
     if (wanted->scale == 0)
@@ -111,18 +137,24 @@ GArray *gst_cl_parts_choose(const GstClPattern *pattern, const GstClWanted *want
         {pivot + turn * (gst_cl_pattern_centre(pattern) - pattern->pivot), turn},
         wanted->scale == 0 ? 1 : cabs(turn),
         score,
-        match->merit + match->correlation};
+        match->merit + match->correlation,
+        score >= wanted->min_score,
+        match};
     if (fabs(gst_cl_turn_degrees(turn)) <= wanted->angle + SPARE_DEGREES &&
         fabs(part.scale - 1) <= wanted->scale + SPARE_SCALE)
       g_array_append_val(found, part);
   }
 
-  /* Only the finest detail may tell a part from its twin, so rivals are settled by merit. */
+  /* Only the finest detail may tell two poses of a part apart, so merit decides between them. */
   g_array_sort(found, by_merit);
   GArray *parts = g_array_new(FALSE, FALSE, sizeof(GstClPart));
   for (guint i = 0; i < found->len; i++)
     if (is_new(pattern, wanted, parts, &g_array_index(found, GstClPart, i)))
       g_array_append_vals(parts, &g_array_index(found, GstClPart, i), 1);
+  /* Poor matches in clutter excuse each other a little. So a part that needs its neighbours must
+   * score well beside all matches, and then enough beside those that are parts. */
+  if (allow_for_touching(pattern, MAX(wanted->min_score, TOUCHING_SCORE), parts))
+    allow_for_touching(pattern, wanted->min_score, parts);
   g_array_sort(parts, by_score);
   return parts;
 }

@@ -2,6 +2,8 @@
 #include "vision/locate/pattern.h"
 
 #include "cl/error.h"
+#include "vision/locate/symmetry.h"
+#include "vision/locate/touching.h"
 
 #define GST_CAT_DEFAULT gst_cl_debug
 
@@ -13,7 +15,7 @@ enum { LEAST_WORTH = 6, BARE_WORTH = 40, AMPLE_WORTH = 150 };
 /* How far the edges move, RMS in the top level's pixels, from one pose of the scan to the next. */
 #define STEP 0.7
 
-enum { PROBES = 80, TELLING = 96, EVEN = 768 };
+enum { PROBES = 80, EVEN = 768 };
 enum { COARSE_POINTS = 384, JUDGED_POINTS = 768, FINE_POINTS = 4096 };
 
 static GstClVector position_of(const GstClLocatePoint *point) {
@@ -22,10 +24,6 @@ static GstClVector position_of(const GstClLocatePoint *point) {
 
 static GstClVector normal_of(const GstClLocatePoint *point) {
   return (point->gx + I * point->gy) / point->steepness;
-}
-
-static GstClLocatePoint *point_at(const GstClPattern *self, gint index) {
-  return &g_array_index(self->points, GstClLocatePoint, index);
 }
 
 /* A fine texture fades on the way up, and what is left there says nothing about the part. */
@@ -65,12 +63,6 @@ static GstClVector find_pivot(const GstClGradientLevel *level) {
   return CLAMP(x, 0, level->width - 1) + I * CLAMP(y, 0, level->height - 1);
 }
 
-/* From 0 to 1, by Roberts' low-discrepancy sequence. */
-static gdouble threshold_of(gint x, gint y) {
-  const gdouble threshold = 0.5 + 0.7548776662466927 * x + 0.5698402909980532 * y;
-  return threshold - floor(threshold);
-}
-
 /* Appends about `wanted` pixels, evenly spread, each with a chance that follows its worth. Returns
  * how many. */
 static gint pick_points(GstClPattern *self, const GstClGradients *gradients, gint index,
@@ -83,7 +75,7 @@ static gint pick_points(GstClPattern *self, const GstClGradients *gradients, gin
   for (gint y = 0; y < level->height; y++)
     for (gint x = 0; x < level->width; x++) {
       const GstClGradientPixel *pixel = &level->pixels[(gsize)y * level->width + x];
-      if (threshold_of(x, y) >= density * pixel->worth)
+      if (gst_cl_dither(x, y) >= density * pixel->worth)
         continue;
       const gfloat steepness = hypotf(pixel->gx, pixel->gy);
       const GstClLocatePoint point = {.x = x - creal(pivot),
@@ -98,7 +90,7 @@ static gint pick_points(GstClPattern *self, const GstClGradients *gradients, gin
       total += point.weight;
     }
   for (guint i = first; i < self->points->len; i++)
-    point_at(self, i)->weight /= total;
+    gst_cl_pattern_point(self, i)->weight /= total;
   return self->points->len - first;
 }
 
@@ -115,7 +107,7 @@ static void pick_even_points(GstClPattern *self, const GstClGradients *gradients
       const GstClLocatePoint point = {.x = x - creal(self->pivot),
                                       .y = y - cimag(self->pivot),
                                       .value = pixel->value - gradients->mean};
-      if (inside[index] && threshold_of(x, y) * area < EVEN)
+      if (inside[index] && gst_cl_dither(x, y) * area < EVEN)
         g_array_append_val(self->points, point);
     }
   self->even.count = self->points->len - self->even.first;
@@ -124,7 +116,7 @@ static void pick_even_points(GstClPattern *self, const GstClGradients *gradients
 static void choose_steps(GstClPattern *self) {
   gdouble squares = 0, turning = 0, growing = 0;
   for (gint i = 0; i < self->probes.count; i++) {
-    const GstClLocatePoint *point = point_at(self, self->probes.first + i);
+    const GstClLocatePoint *point = gst_cl_pattern_point(self, self->probes.first + i);
     self->reach = MAX(self->reach, cabs(position_of(point)));
     squares += point->weight * gst_cl_dot(position_of(point), position_of(point));
     turning += point->weight * pow(gst_cl_cross(position_of(point), normal_of(point)), 2);
@@ -144,14 +136,14 @@ static gdouble agreement_at(const GstClGradientLevel *level, GstClVector at, Gst
          MAX(sqrt(gst_cl_dot(gradient, gradient)), 0.1 * level->steepness);
 }
 
-/* Between the top level and itself, turned about the pivot and shifted by its own pixels. */
-static gdouble self_agreement(const GstClPattern *self, GstClVector turn, GstClVector shift) {
+gdouble gst_cl_pattern_self_agreement(const GstClPattern *self, GstClVector turn,
+                                      GstClVector shift) {
   const GstClVector pivot = self->pivot / (1 << self->top) + shift;
   gdouble sum = 0;
   for (gint i = 0; i < self->probes.count; i++) {
-    const GstClLocatePoint *point = point_at(self, self->probes.first + i);
-    sum += point->weight *
-           agreement_at(&self->coarse, pivot + turn * position_of(point), turn * normal_of(point));
+    const GstClLocatePoint *point = gst_cl_pattern_point(self, self->probes.first + i);
+    sum += point->weight * agreement_at(&self->gradients.levels[self->top],
+                                        pivot + turn * position_of(point), turn * normal_of(point));
   }
   return sum / cabs(turn);
 }
@@ -159,65 +151,8 @@ static gdouble self_agreement(const GstClPattern *self, GstClVector turn, GstClV
 gdouble gst_cl_pattern_resemblance(const GstClPattern *self, GstClPose pose, GstClPose other) {
   const GstClVector lever = self->pivot - gst_cl_pattern_centre(self);
   const GstClVector apart = pose.centre + pose.turn * lever - other.centre - other.turn * lever;
-  return self_agreement(self, pose.turn / other.turn, apart / other.turn / (1 << self->top));
-}
-
-/* Tries a grid of 5 x 5 shifts round the best so far, and then finer ones while there is hope. */
-static gdouble best_shift(const GstClPattern *self, GstClVector turn, GstClVector *shift) {
-  gdouble best = -1;
-  for (gint parts = 1; parts <= 16 && (parts == 1 || best > 0.5); parts *= 4) {
-    const GstClVector middle = *shift;
-    for (gint y = -2; y <= 2; y++)
-      for (gint x = -2; x <= 2; x++) {
-        const GstClVector tried = middle + (x + I * y) / parts;
-        const gdouble agreement = self_agreement(self, turn, tried) - 0.005 * cabs(tried);
-        if (agreement > best)
-          best = agreement, *shift = tried;
-      }
-  }
-  return best;
-}
-
-/* Those that lie so near the model's own position that they can hide its peak in the scan. Small
- * turns are left out: the fit finds those. */
-static void find_symmetries(GstClPattern *self) {
-  const gdouble step = self->angle_step / (1 << (self->top - self->judged));
-  const gint count = MIN(12 * (gint)ceil(G_PI / 6 / step), 720);
-  for (gint i = 1; i < count; i++) {
-    const gdouble angle = 2 * G_PI * i / count;
-    GstClVector shift = 0;
-    if (MIN(angle, 2 * G_PI - angle) < 1.5 * self->angle_step ||
-        best_shift(self, gst_cl_turn(angle, 1), &shift) < 0.7)
-      continue;
-    shift *= 1 << self->top;
-    const GstClLocateSymmetry symmetry = {creal(shift), cimag(shift), cos(angle), sin(angle)};
-    g_array_append_val(self->symmetries, symmetry);
-  }
-}
-
-/* Leaves a pixel of the judged level worth as much as it differs from the model's symmetries. */
-static void keep_telling_edges(const GstClPattern *self, GstClGradientLevel *level) {
-  const GstClVector pivot = self->pivot / (1 << self->judged);
-  const guint tried = MIN(self->symmetries->len, 24);
-  level->worth = 1e-9;
-  for (gint y = 0; y < level->height; y++)
-    for (gint x = 0; x < level->width; x++) {
-      GstClGradientPixel *pixel = &level->pixels[(gsize)y * level->width + x];
-      const GstClVector normal =
-          (pixel->gx + I * pixel->gy) / (hypot(pixel->gx, pixel->gy) + 1e-20);
-      gdouble unlike = 0;
-      for (guint i = 0; i < tried && pixel->worth > 0; i++) {
-        const GstClLocateSymmetry symmetry =
-            g_array_index(self->symmetries, GstClLocateSymmetry, i * self->symmetries->len / tried);
-        const GstClVector turn = symmetry.a - I * symmetry.b;
-        const GstClVector shift = (symmetry.x + I * symmetry.y) / (1 << self->judged);
-        unlike +=
-            1 -
-            MAX(agreement_at(level, pivot + shift + turn * (x + I * y - pivot), turn * normal), 0);
-      }
-      pixel->worth *= pow(unlike / tried, 2);
-      level->worth += pixel->worth;
-    }
+  return gst_cl_pattern_self_agreement(self, pose.turn / other.turn,
+                                       apart / other.turn / (1 << self->top));
 }
 
 static void trace_outline(GstClPattern *self, const guint8 *inside) {
@@ -238,7 +173,7 @@ static void trace_outline(GstClPattern *self, const guint8 *inside) {
 }
 
 GstClPattern *gst_cl_pattern_new(const GstClModel *model, GError **error) {
-  g_auto(GstClGradients) gradients = {0};
+  GstClGradients gradients;
   gst_cl_gradients_init(&gradients, model);
   const gdouble deviation = gradients.deviation * model->white;
   if (deviation < 2 || gradients.levels[0].worth < LEAST_WORTH) {
@@ -247,6 +182,7 @@ GstClPattern *gst_cl_pattern_new(const GstClModel *model, GError **error) {
                        "%.0f pixels of edges. Use a picture of the part with some background "
                        "around it, and do not mask that out.",
                        model->name, deviation, gradients.levels[0].worth);
+    gst_cl_gradients_clear(&gradients);
     return NULL;
   }
 
@@ -254,6 +190,9 @@ GstClPattern *gst_cl_pattern_new(const GstClModel *model, GError **error) {
   *self = (GstClPattern){.width = model->width,
                          .height = model->height,
                          .points = g_array_new(FALSE, FALSE, sizeof(GstClLocatePoint)),
+                         .gradients = gradients,
+                         .checks = g_array_new(FALSE, FALSE, sizeof(GstClLocateCheck)),
+                         .marks = g_array_new(FALSE, FALSE, sizeof(GstClLocateMark)),
                          .symmetries = g_array_new(FALSE, FALSE, sizeof(GstClLocateSymmetry))};
   trace_outline(self, model->inside);
   choose_levels(self, &gradients);
@@ -267,32 +206,30 @@ GstClPattern *gst_cl_pattern_new(const GstClModel *model, GError **error) {
                                         : i == self->judged ? JUDGED_POINTS
                                                             : COARSE_POINTS);
   }
-  self->coarse = gradients.levels[self->top];
-  self->coarse.pixels = g_memdup2(
-      self->coarse.pixels, sizeof(GstClGradientPixel) * self->coarse.width * self->coarse.height);
   self->probes.first = self->points->len;
   self->probes.count = pick_points(self, &gradients, self->top, PROBES);
   self->probes.count = MIN(self->probes.count, GST_CL_LOCATE_MAX_PROBES);
   choose_steps(self);
   pick_even_points(self, &gradients, model->inside);
 
-  find_symmetries(self);
-  if (self->symmetries->len) {
-    keep_telling_edges(self, &gradients.levels[self->judged]);
-    self->telling.first = self->points->len;
-    self->telling.count = pick_points(self, &gradients, self->judged, TELLING);
+  gst_cl_pattern_plan_checks(self);
+  gst_cl_pattern_plan_touching(self);
+  GST_INFO("%s: scanning level %d with %d probes every %.1f degrees, judging level %d", model->name,
+           self->top, self->probes.count, self->angle_step * 180 / G_PI, self->judged);
+  for (guint i = 0; i < self->checks->len; i++) {
+    const GstClLocateCheck *check = &g_array_index(self->checks, GstClLocateCheck, i);
+    GST_INFO("%s: %d marks on level %d choose among %d angles", model->name, check->marks,
+             check->level, check->symmetries);
   }
-  GST_INFO(
-      "%s: scanning level %d with %d probes every %.1f degrees, judging level %d; %u symmetries",
-      model->name, self->top, self->probes.count, self->angle_step * 180 / G_PI, self->judged,
-      self->symmetries->len);
   return self;
 }
 
 void gst_cl_pattern_free(GstClPattern *self) {
   g_array_unref(self->points);
   g_array_unref(self->symmetries);
-  g_free(self->coarse.pixels);
+  g_array_unref(self->checks);
+  g_array_unref(self->marks);
+  gst_cl_gradients_clear(&self->gradients);
   g_free(self);
 }
 
@@ -301,13 +238,14 @@ gdouble gst_cl_pattern_probe(const GstClPattern *self, GstClVector turn, gint pi
                              GstClLocateProbe *probes) {
   gdouble heaviest = 0, total = 0;
   for (gint i = 0; i < self->probes.count; i++)
-    heaviest = MAX(heaviest, point_at(self, self->probes.first + i)->weight);
+    heaviest = MAX(heaviest, gst_cl_pattern_point(self, self->probes.first + i)->weight);
   for (gint i = 0; i < self->probes.count; i++) {
-    const GstClLocatePoint *point = point_at(self, self->probes.first + i);
+    const GstClLocatePoint *point = gst_cl_pattern_point(self, self->probes.first + i);
     const GstClVector turned = turn * position_of(point);
     const gint x = lround(creal(turned)), y = lround(cimag(turned));
     const GstClVector from = self->pivot / (1 << self->top) + (x + I * y) / turn;
-    const GstClGradientPixel pixel = gst_cl_gradients_at(&self->coarse, creal(from), cimag(from));
+    const GstClGradientPixel pixel =
+        gst_cl_gradients_at(&self->gradients.levels[self->top], creal(from), cimag(from));
     const GstClVector gradient = turn * (pixel.gx + I * pixel.gy);
     const GstClVector direction =
         gradient * (GST_CL_LOCATE_PROBE_UNIT * point->weight / heaviest / (cabs(gradient) + 1e-20));

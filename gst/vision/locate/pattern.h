@@ -21,13 +21,17 @@ typedef struct {
   gdouble radius;                 /* of the edges about the pivot, RMS */
   gdouble reach;                  /* of the farthest probe, in its own pixels */
   gdouble angle_step, scale_step; /* that the scan needs */
-  GstClGradientLevel coarse;      /* the top level */
+  GstClGradients gradients;
 
   GArray *points; /* of GstClLocatePoint; these say which are which: */
   struct {
     gint first, count;
-  } levels[GST_CL_LOCATE_LEVELS], telling, probes, even;
-  GArray *symmetries; /* of GstClLocateSymmetry */
+  } levels[GST_CL_LOCATE_LEVELS], probes, even;
+  GArray *checks, *symmetries, *marks; /* of GstClLocateCheck, and what those refer to */
+
+  gdouble extent;      /* of the outline, from the centre */
+  gdouble ground;      /* the grey level on the outline */
+  gdouble least_shown; /* the share of its agreement that a part keeps, whatever touches it */
 } GstClPattern;
 
 /* A model without contrast is an error. */
@@ -38,6 +42,20 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstClPattern, gst_cl_pattern_free)
 static inline GstClVector gst_cl_pattern_centre(const GstClPattern *self) {
   return (self->width - 1) / 2.0 + I * ((self->height - 1) / 2.0);
 }
+
+static inline GstClLocatePoint *gst_cl_pattern_point(const GstClPattern *self, gint index) {
+  return &g_array_index(self->points, GstClLocatePoint, index);
+}
+
+/* A threshold from 0 to 1 that picks pixels evenly, by Roberts' low-discrepancy sequence. */
+static inline gdouble gst_cl_dither(gint x, gint y) {
+  const gdouble sum = 0.5 + 0.7548776662466927 * x + 0.5698402909980532 * y;
+  return sum - floor(sum);
+}
+
+/* Between the top level and itself, turned about the pivot and shifted by its own pixels. */
+gdouble gst_cl_pattern_self_agreement(const GstClPattern *self, GstClVector turn,
+                                      GstClVector shift);
 
 /* Fills `probes.count` probes for a field with rows of `pitch`. Returns their lengths' sum. */
 gdouble gst_cl_pattern_probe(const GstClPattern *self, GstClVector turn, gint pitch,

@@ -28,6 +28,10 @@ static inline gdouble gst_cl_dot(GstClVector a, GstClVector b) {
   return creal(a) * creal(b) + cimag(a) * cimag(b);
 }
 
+static inline gdouble gst_cl_square(GstClVector a) {
+  return gst_cl_dot(a, a);
+}
+
 static inline gdouble gst_cl_cross(GstClVector a, GstClVector b) {
   return creal(a) * cimag(b) - cimag(a) * creal(b);
 }

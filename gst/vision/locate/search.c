@@ -3,6 +3,8 @@
 
 /* The scan's poses are rough, so it keeps positions that have this share of the least score. */
 #define LENIENCE 0.5
+/* The fit keeps matches with this share of it, if touching parts could hide that much. */
+#define TOUCHING_LENIENCE 0.6
 #define WIDEST_SPAN 16
 #define FIT_ITEMS 128
 /* Items that keep a GPU busy. */
@@ -72,12 +74,12 @@ static gsize plan_scan(GstClSearch *self, const GstClQueue *queue, const GstClPa
           queue->tiling.serial ? (gsize)poses : gst_cl_div_up(poses * items, MANY_ITEMS),
       .probes = pattern->probes.count,
       .candidates = 58 + 6 * wanted->max_parts,
-      .faintest = 0.5 * GST_CL_LOCATE_FAINTEST * pattern->coarse.steepness};
+      .faintest = 0.5 * GST_CL_LOCATE_FAINTEST * pattern->gradients.levels[pattern->top].steepness};
   return (gsize)pitch * (top->height + 2 * reach + GST_CL_LOCATE_SCAN_ROWS) + margin;
 }
 
 static void upload_probes(GstClSearch *self, GstClQueue *queue, const GstClPattern *pattern,
-                          const GArray *poses, gdouble min_score) {
+                          const GArray *poses, gdouble least) {
   const gsize count = (gsize)poses->len * self->scan.probes;
   g_autofree GstClLocateProbe *probes = g_new(GstClLocateProbe, count);
   gdouble length = 0;
@@ -86,8 +88,14 @@ static void upload_probes(GstClSearch *self, GstClQueue *queue, const GstClPatte
     length += gst_cl_pattern_probe(pattern, pose.s[0] - I * pose.s[1], self->scan.pitch,
                                    probes + i * self->scan.probes);
   }
-  self->scan.least = 1 + LENIENCE * min_score * GST_CL_LOCATE_FIELD_UNIT * length / poses->len;
+  self->scan.least = 1 + least * GST_CL_LOCATE_FIELD_UNIT * length / poses->len;
   gst_cl_queue_write(queue, &self->probes, probes, count * sizeof *probes);
+}
+
+static void upload_array(GstClQueue *queue, GstClBuffer *buffer, GArray *array) {
+  if (array->len)
+    gst_cl_queue_write(queue, buffer, array->data,
+                       (gsize)array->len * g_array_get_element_size(array));
 }
 
 gboolean gst_cl_search_configure(GstClSearch *self, GstClQueue *queue, const GstClFormat *format,
@@ -106,31 +114,31 @@ gboolean gst_cl_search_configure(GstClSearch *self, GstClQueue *queue, const Gst
   const gsize pyramid = plan_levels(self, pattern, area);
   const gsize field = plan_scan(self, queue, pattern, wanted, poses->len);
   const GstClLocateScan *scan = &self->scan;
-  self->fit = (GstClLocateFit){.top = pattern->top,
-                               .judged = pattern->judged,
-                               .candidates = scan->candidates,
-                               .symmetries = wanted->angle > 0 ? pattern->symmetries->len : 0,
-                               .first_telling = pattern->telling.first,
-                               .telling = pattern->telling.count,
-                               .first_even = pattern->even.first,
-                               .even = pattern->even.count,
-                               .pitch = scan->pitch,
-                               .start = scan->start,
-                               .radius = pattern->radius,
-                               .max_angle = wanted->angle * G_PI / 180,
-                               .max_scale = wanted->scale,
-                               .min_score = pow(wanted->min_score, 1 / GST_CL_SCORE_POWER)};
+  const gdouble min_score = pow(wanted->min_score, 1 / GST_CL_SCORE_POWER);
+  self->fit = (GstClLocateFit){
+      .top = pattern->top,
+      .judged = pattern->judged,
+      .candidates = scan->candidates,
+      .checks = wanted->angle > 0 ? pattern->checks->len : 0,
+      .first_even = pattern->even.first,
+      .even = pattern->even.count,
+      .pitch = scan->pitch,
+      .start = scan->start,
+      .radius = pattern->radius,
+      .max_angle = wanted->angle * G_PI / 180,
+      .max_scale = wanted->scale,
+      .min_score =
+          min_score * (wanted->max_parts > 1 ? MAX(pattern->least_shown, TOUCHING_LENIENCE) : 1)};
 
   self->scanning = gst_cl_program(queue, "locate/scan.cl", format, NULL);
   self->fitting = gst_cl_program(queue, "locate/fit.cl", format, NULL);
-  upload_probes(self, queue, pattern, poses, self->fit.min_score);
+  upload_probes(self, queue, pattern, poses, LENIENCE * self->fit.min_score);
   gst_cl_queue_write(queue, &self->level_list, self->levels, sizeof self->levels);
-  gst_cl_queue_write(queue, &self->poses, poses->data, poses->len * sizeof(cl_float2));
-  gst_cl_queue_write(queue, &self->points, pattern->points->data,
-                     pattern->points->len * sizeof(GstClLocatePoint));
-  if (self->fit.symmetries)
-    gst_cl_queue_write(queue, &self->symmetries, pattern->symmetries->data,
-                       pattern->symmetries->len * sizeof(GstClLocateSymmetry));
+  upload_array(queue, &self->poses, poses);
+  upload_array(queue, &self->points, pattern->points);
+  upload_array(queue, &self->checks, pattern->checks);
+  upload_array(queue, &self->symmetries, pattern->symmetries);
+  upload_array(queue, &self->marks, pattern->marks);
   gst_cl_buffer_reserve(queue, &self->pyramid, MAX(pyramid, 1) * sizeof(cl_ushort));
   gst_cl_buffer_reserve(queue, &self->field, field * sizeof(cl_int));
   gst_cl_buffer_reserve(queue, &self->best, field * sizeof(cl_int));
@@ -185,11 +193,11 @@ const GstClLocateMatch *gst_cl_search_enqueue(GstClSearch *self, GstClQueue *que
                 GST_CL_BUFFER(&self->points), GST_CL_STRUCT(&self->fit),
                 GST_CL_BUFFER(&self->chosen), GST_CL_BUFFER(&self->poses),
                 GST_CL_BUFFER(&self->candidates), GST_CL_LOCAL(table));
-  gst_cl_launch(self->fitting, "fit_finely",
-                gst_cl_groups(self->fit.candidates, self->fit.symmetries ? 2 : 1, FIT_ITEMS),
+  gst_cl_launch(self->fitting, "fit_finely", gst_cl_groups(self->fit.candidates, 1, FIT_ITEMS),
                 GST_CL_FRAME(in), GST_CL_BUFFER(&self->pyramid), GST_CL_BUFFER(&self->level_list),
                 GST_CL_BUFFER(&self->points), GST_CL_STRUCT(&self->fit),
-                GST_CL_BUFFER(&self->candidates), GST_CL_BUFFER(&self->symmetries),
+                GST_CL_BUFFER(&self->candidates), GST_CL_BUFFER(&self->checks),
+                GST_CL_BUFFER(&self->symmetries), GST_CL_BUFFER(&self->marks),
                 GST_CL_BUFFER(&self->matches), GST_CL_LOCAL(table));
   return gst_cl_queue_read(queue, &self->matches,
                            gst_cl_search_count(self) * sizeof(GstClLocateMatch));
@@ -197,9 +205,9 @@ const GstClLocateMatch *gst_cl_search_enqueue(GstClSearch *self, GstClQueue *que
 
 void gst_cl_search_clear(GstClSearch *self) {
   GstClBuffer *const buffers[] = {
-      &self->level_list, &self->points,     &self->poses,  &self->probes, &self->symmetries,
-      &self->pyramid,    &self->field,      &self->best,   &self->peaks,  &self->peak_count,
-      &self->chosen,     &self->candidates, &self->matches};
+      &self->level_list, &self->points,     &self->poses,   &self->probes, &self->symmetries,
+      &self->pyramid,    &self->field,      &self->best,    &self->peaks,  &self->peak_count,
+      &self->chosen,     &self->candidates, &self->matches, &self->checks, &self->marks};
   for (guint i = 0; i < G_N_ELEMENTS(buffers); i++)
     gst_cl_buffer_release(buffers[i]);
 }

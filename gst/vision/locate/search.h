@@ -11,7 +11,7 @@ typedef struct {
   GstClLocateScan scan;
   GstClLocateFit fit;
   GstClProgram *scanning, *fitting;
-  GstClBuffer level_list, points, poses, probes, symmetries;
+  GstClBuffer level_list, points, poses, probes, checks, symmetries, marks;
   GstClBuffer pyramid, field, best, peaks, peak_count, chosen, candidates, matches;
 } GstClSearch;
 
@@ -25,7 +25,7 @@ const GstClLocateMatch *gst_cl_search_enqueue(GstClSearch *self, GstClQueue *que
                                               const GstClFrame *in);
 
 static inline gint gst_cl_search_count(const GstClSearch *self) {
-  return self->fit.candidates * (self->fit.symmetries ? 2 : 1);
+  return self->fit.candidates;
 }
 
 void gst_cl_search_clear(GstClSearch *self);

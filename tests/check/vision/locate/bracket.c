@@ -3,17 +3,16 @@
 
 #include <math.h>
 
-/* 1 well inside, where the distance is negative, and 0 well outside. */
-static gdouble inside(gdouble distance, gdouble edge) {
+gdouble blurred(gdouble distance, gdouble edge) {
   return fabs(distance) > 4 * edge ? distance < 0 : erfc(distance / edge) / 2;
 }
 
 static gdouble box(gdouble x, gdouble y, gdouble half_width, gdouble half_height, gdouble edge) {
-  return inside(fabs(x) - half_width, edge) * inside(fabs(y) - half_height, edge);
+  return blurred(fabs(x) - half_width, edge) * blurred(fabs(y) - half_height, edge);
 }
 
 static gdouble disc(gdouble x, gdouble y, gdouble radius, gdouble edge) {
-  return inside(sqrt(x * x + y * y) - radius, edge);
+  return blurred(sqrt(x * x + y * y) - radius, edge);
 }
 
 gdouble bracket(gdouble x, gdouble y, gdouble edge) {

@@ -10,6 +10,9 @@ typedef gdouble (*Shape)(gdouble x, gdouble y, gdouble edge);
 
 enum { BELT = 60 };
 
+/* 1 well inside, where the distance is negative, and 0 well outside. */
+gdouble blurred(gdouble distance, gdouble edge);
+
 /* A plate with a slot, holes and a grain, which is like itself at no other angle. */
 gdouble bracket(gdouble x, gdouble y, gdouble edge);
 gdouble washer(gdouble x, gdouble y, gdouble edge);

@@ -154,6 +154,110 @@ GST_START_TEST(a_small_mark_settles_the_angle) {
 }
 GST_END_TEST
 
+static gdouble keyed_gear(gdouble x, gdouble y, gdouble edge) {
+  const gdouble radius = hypot(x, y), bore = MIN(radius - 9, MAX(fabs(y) - 1.5, fabs(x - 6) - 6));
+  return BELT +
+         130 * (blurred(radius - 29 - 2 * cos(24 * atan2(y, x)), edge) - blurred(bore, edge));
+}
+
+static gdouble disc_with_flat(gdouble x, gdouble y, gdouble edge) {
+  return BELT + 130 * blurred(MAX(hypot(x, y) - 30, x - 28.8), edge);
+}
+
+static gdouble disc_with_faint_dot(gdouble x, gdouble y, gdouble edge) {
+  return BELT + 130 * blurred(hypot(x, y) - 30, edge) - 16 * blurred(hypot(x - 22, y) - 2, edge);
+}
+
+static gdouble chip_with_faint_dot(gdouble x, gdouble y, gdouble edge) {
+  return bar(x, y, edge) - 12 * blurred(hypot(x + 32, y + 12) - 2, edge);
+}
+
+/* The bolt holes leave six angles, of which a notch picks one. */
+static gdouble flange(gdouble x, gdouble y, gdouble edge) {
+  const gdouble radius = hypot(x, y), angle = remainder(atan2(y, x), G_PI / 3);
+  const gdouble holes = MIN(hypot(radius * cos(angle) - 22, radius * sin(angle)) - 3.5, radius - 9);
+  return BELT + 130 * blurred(MAX(radius - 31, -MIN(holes, hypot(x - 29, y - 11) - 1.5)), edge);
+}
+
+GST_START_TEST(a_small_feature_decides_at_every_near_symmetry) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(10);
+  const Shape shapes[] = {keyed_gear, disc_with_flat, disc_with_faint_dot, chip_with_faint_dot,
+                          flange};
+  for (guint i = 0; i < G_N_ELEMENTS(shapes); i++) {
+    g_autoptr(Rig) rig = rig_new("cllocate model=%s max-detections=3", model_file(shapes[i], 2, 8));
+    for (gint j = 0; j < 8; j++) {
+      if (j == 4)
+        rig_set(rig, "scale=0.1");
+      g_autoptr(Picture) frame = belt_new(260, 260, 8);
+      const Pose truth = random_pose(random, frame, j < 4 ? 2 : 1.84 + 0.1 * (j - 4));
+      lay(frame, shapes[i], truth);
+      expose(frame, random, 0.8, 0.1, 2);
+      g_autoptr(GstStructure) result = locate(rig, frame, 1);
+      assert_pose(detection_of(result, 0), truth, 0.1, 1);
+    }
+  }
+}
+GST_END_TEST
+
+GST_START_TEST(a_part_turned_beyond_the_search_is_not_found_at_another_angle) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(11);
+  const struct {
+    Shape shape;
+    gdouble angle;
+    guint count;
+  } cases[] = {{chip_with_faint_dot, 4, 1},
+               {chip_with_faint_dot, 184, 0},
+               {bar, 184, 1},
+               {flange, -7, 1},
+               {flange, 62, 0},
+               {washer, 90, 1}};
+  for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
+    g_autoptr(Rig) rig = rig_new("cllocate model=%s angle=10", model_file(cases[i].shape, 2, 8));
+    g_autoptr(Picture) frame = belt_new(220, 170, 8);
+    lay(frame, cases[i].shape, (Pose){110.3, 84.6, cases[i].angle, 2});
+    expose(frame, random, 0.9, 0, 2);
+    gst_structure_free(locate(rig, frame, cases[i].count));
+  }
+}
+GST_END_TEST
+
+/* A tray of 4 x 4 discs, but for one, which touch in rows that are staggered or not. */
+GST_START_TEST(touching_parts_are_all_found_and_none_in_the_gaps) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(12);
+  static const gint radii[] = {10, 20, 24, 36, 20};
+  for (guint i = 0; i < G_N_ELEMENTS(radii); i++) {
+    const gint radius = radii[i], staggered = i < 4;
+    g_autoptr(Picture) model = belt_new(2 * radius + 9, 2 * radius + 9, 8);
+    g_autoptr(Picture) frame = belt_new(9 * radius + 24, 8 * radius + 24, 8);
+    FOR_EACH_PIXEL (model, x, y)
+      PIXEL(model, x, y) +=
+          lround(130 * blurred(hypot(x - radius - 4, y - radius - 4) - radius, 1.1));
+    Pose truth[16];
+    for (gint j = 0; j < 16; j++) {
+      const div_t slot = div(j, 4);
+      truth[j] = (Pose){12.4 + radius * (1 + 2 * slot.rem + slot.quot % 2 * staggered),
+                        11.7 + radius * (1 + slot.quot * (staggered ? sqrt(3) : 2))};
+      FOR_EACH_PIXEL (frame, x, y)
+        if (j != 9)
+          PIXEL(frame, x, y) +=
+              lround(130 * blurred(hypot(x - truth[j].cx, y - truth[j].cy) - radius, 1.1));
+    }
+    expose(frame, random, 0.9, 0.1, 2);
+    picture_save(model, scratch_path("disc.pgm"));
+    g_autoptr(Rig) rig = rig_new("cllocate model=%s max-detections=32", scratch_path("disc.pgm"));
+    g_autoptr(GstStructure) result = locate(rig, frame, 15);
+    for (gint j = 0; j < 16; j++) {
+      gint found = 0;
+      for (gint k = 0; k < 15; k++) {
+        const Pose pose = pose_of(detection_of(result, k));
+        found += hypot(pose.cx - truth[j].cx, pose.cy - truth[j].cy) < 0.25;
+      }
+      fail_unless(found == (j != 9), "disc %d of radius %d is found %d times", j, radius, found);
+    }
+  }
+}
+GST_END_TEST
+
 GST_START_TEST(the_best_of_many_small_parts_come_first) {
   g_autoptr(GRand) random = g_rand_new_with_seed(6);
   const gint across = 12, count = across * 9;
@@ -336,6 +440,9 @@ SUITE("locate", TEST(poses_are_exact_under_changed_light),
       TEST(a_detection_has_the_pose_and_the_box), TEST(a_part_is_found_with_a_fifth_covered),
       TEST(finding_nothing_fails), TEST(a_plain_pattern_scores_well_and_beats_one_with_more_in_it),
       TEST(a_symmetric_part_is_found_once), TEST(a_small_mark_settles_the_angle),
+      TEST(a_small_feature_decides_at_every_near_symmetry),
+      TEST(a_part_turned_beyond_the_search_is_not_found_at_another_angle),
+      TEST(touching_parts_are_all_found_and_none_in_the_gaps),
       TEST(the_best_of_many_small_parts_come_first),
       TEST(parts_that_lie_across_each_other_are_both_found), TEST(angle_and_roi_limit_the_search),
       TEST(masked_and_transparent_pixels_are_no_part_of_it), TEST(unusable_models_are_refused),

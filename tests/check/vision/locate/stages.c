@@ -36,7 +36,7 @@ static void run_init(Run *run, gint bits) {
   run->pattern = gst_cl_pattern_new(
       &(GstClModel){"Model", model->width, model->height, picture_white(model), grey, inside},
       NULL);
-  fail_unless(run->pattern && run->pattern->top >= 2 && run->pattern->symmetries->len > 0);
+  fail_unless(run->pattern && run->pattern->top >= 2 && run->pattern->checks->len > 0);
 
   run->queue = queue_new();
   const GstClFormat format = {width, height, bits, run->queue->storage, 1};
