@@ -10,7 +10,8 @@ from .pipeline import quote
 
 def cljob(scratch: Path) -> Panels:
     job = Path(__file__).parents[2] / "pipelines" / "jobs" / "surface"
-    return stages(scenes.strip_detail(), {"cljob ! cloverlay": f"cljob location={quote(job)} {BOXES}"})
+    return stages(scenes.strip_detail(),
+                  {"cljob ! cloverlay": f"cljob location={quote(job)} {BOXES}"})
 
 
 ILLUSTRATIONS = {"cljob": cljob}

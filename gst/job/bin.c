@@ -103,11 +103,15 @@ void gst_cl_job_bin_prepare(GstClJobBin *self, const gchar *location) {
     refuse(self, error);
     return;
   }
+  /* One that still waits is replaced, unless frames that were captured for it are on their way. */
   GST_OBJECT_LOCK(self);
-  GstClSequence *outdated = g_atomic_pointer_exchange(&self->next, sequence);
+  GstClSequence *outdated = self->is_behind ? NULL : g_queue_pop_tail(&self->coming);
+  sequence->ready_since = g_get_monotonic_time();
+  sequence->is_tried = recent != NULL;
+  g_queue_push_tail(&self->coming, sequence);
+  g_atomic_int_set(&self->is_changing, TRUE);
+  self->is_behind = FALSE;
   g_free(g_atomic_pointer_exchange(&self->location, g_steal_pointer(&path)));
-  self->next_since = g_get_monotonic_time();
-  self->next_is_tried = recent != NULL;
   GST_OBJECT_UNLOCK(self);
   g_clear_pointer(&outdated, close_sequence);
 }
@@ -144,22 +148,27 @@ static void activate(GstClJobBin *self, GstClSequence *sequence) {
     dispose_of(self, old);
 }
 
-void gst_cl_job_bin_take_over(GstClJobBin *self, gint64 captured) {
-  if (!g_atomic_pointer_get(&self->next))
-    return;
+static GstClSequence *pop_due(GstClJobBin *self, gint64 captured) {
   GST_OBJECT_LOCK(self);
-  GstClSequence *next =
-      self->next_since <= captured ? g_atomic_pointer_exchange(&self->next, NULL) : NULL;
-  const gboolean is_tried = self->next_is_tried;
+  const GstClSequence *first = g_queue_peek_head(&self->coming);
+  GstClSequence *due =
+      first && first->ready_since <= captured ? g_queue_pop_head(&self->coming) : NULL;
+  g_atomic_int_set(&self->is_changing, self->coming.length > 0);
+  self->is_behind = self->coming.length > 0 && !self->is_driven;
   GST_OBJECT_UNLOCK(self);
-  if (!next)
-    return;
-  if (is_tried)
-    g_clear_pointer(&self->fallback, gst_cl_document_unref);
-  else if (!self->fallback)
-    self->fallback = gst_cl_document_ref(self->active->document);
-  self->doubts_frame = FALSE;
-  activate(self, next);
+  return due;
+}
+
+void gst_cl_job_bin_take_over(GstClJobBin *self, gint64 captured) {
+  GstClSequence *next;
+  while (g_atomic_int_get(&self->is_changing) && (next = pop_due(self, captured))) {
+    if (next->is_tried)
+      g_clear_pointer(&self->fallback, gst_cl_document_unref);
+    else if (!self->fallback)
+      self->fallback = gst_cl_document_ref(self->active->document);
+    self->doubts_frame = FALSE;
+    activate(self, next);
+  }
 }
 
 /* A job that took over before the first frame is tried now, and gives way to the old if it fails.
@@ -234,7 +243,7 @@ static gint64 find_capture_time(GstClJobBin *self, GstBuffer *buffer) {
 
 static GstFlowReturn chain(GstPad *pad, GstObject *parent, GstBuffer *buffer) {
   GstClJobBin *self = GST_CL_JOB_BIN(parent);
-  if (!self->is_driven && g_atomic_pointer_get(&self->next))
+  if (!self->is_driven && g_atomic_int_get(&self->is_changing))
     gst_cl_job_bin_take_over(self, find_capture_time(self, buffer));
   g_autoptr(GstCaps) caps = self->fallback ? gst_pad_get_current_caps(pad) : NULL;
   if (caps)
@@ -291,11 +300,12 @@ static gboolean start(GstClJobBin *self) {
 static void stop(GstClJobBin *self) {
   g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&self->preparing);
   GST_OBJECT_LOCK(self);
-  GstClSequence *active = g_steal_pointer(&self->active), *next = g_steal_pointer(&self->next);
+  GstClSequence *active = g_steal_pointer(&self->active);
   GST_OBJECT_UNLOCK(self);
   link_sequence(self, NULL);
   g_clear_pointer(&active, close_sequence);
-  g_clear_pointer(&next, close_sequence);
+  for (GstClSequence *next; (next = pop_due(self, G_MAXINT64));)
+    close_sequence(next);
   g_clear_pointer(&self->disposer, g_thread_join);
   g_clear_pointer(&self->fallback, gst_cl_document_unref);
   gst_cl_job_bin_remember(self, NULL);

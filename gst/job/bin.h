@@ -19,10 +19,10 @@ struct _GstClJobBin {
   /* Under the object lock. */
   gchar *location;
   GstClSequence *active; /* the streaming thread reads it without the lock */
-  GstClSequence *next;
-  gint64 next_since; /* monotonic */
-  gboolean next_is_tried;
-  GstSample *recent; /* a frame to try jobs on */
+  GQueue coming;         /* the sequences that are ready to take over, in order */
+  gint is_changing;      /* there are such; atomic */
+  gboolean is_behind;    /* since the last of them, a frame has come that is older than it */
+  GstSample *recent;     /* a frame to try jobs on */
 
   /* The streaming thread's. */
   gint64 recent_since;

@@ -10,10 +10,15 @@ G_DECLARE_FINAL_TYPE(GstClSequence, gst_cl_sequence, GST, CL_SEQUENCE, GstBin)
 struct _GstClSequence {
   GstBin parent;
   GstClDocument *document;
-  gchar *name, *revision; /* the revision is for the owner to set */
-  GPtrArray *row;         /* as gst_cl_build() gives it */
-  GstElement *tracker;    /* if the job tracks parts and cuts them out */
+  gchar *name;
+  GPtrArray *row;      /* as gst_cl_build() gives it */
+  GstElement *tracker; /* if the job tracks parts and cuts them out */
   GstPad *sink, *src;
+
+  /* For the owner to set. */
+  gchar *revision;
+  gint64 ready_since; /* monotonic */
+  gboolean is_tried;  /* on a frame */
 
   GstCaps *accepted; /* by the elements, whatever is downstream */
   GstElement *converter, *demosaic;

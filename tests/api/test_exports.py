@@ -27,4 +27,5 @@ def test_the_library_exports_its_headers_and_nothing_else():
 
 def test_the_manual_names_every_function():
     manual = (ROOT / "docs/applications.md").read_text()
-    assert {name for name in declared("clinspect") if name not in manual} == {"gst_cl_part_get_type"}
+    assert {name for name in declared("clinspect") if name not in manual} == {
+        "gst_cl_part_get_type"}

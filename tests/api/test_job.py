@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -44,9 +45,9 @@ def boxes(part):
 class Pipeline:
     """cljob between appsrc and appsink."""
 
-    def __init__(self, location):
+    def __init__(self, location, source=""):
         self.bin = Gst.parse_launch(
-            "appsrc name=in format=time caps=video/x-raw,format=GRAY8,width=64,height=48"
+            f"appsrc name=in format=time {source} caps=video/x-raw,format=GRAY8,width=64,height=48"
             f" ! cljob name=job location={location} ! appsink name=out sync=false async=false")
         self.job = self.bin.get_by_name("job")
         self.sent = 0
@@ -79,7 +80,8 @@ class Pipeline:
 
 
 @pytest.mark.parametrize("name, shape, dtype", [
-    ("GRAY8", (48, 64), np.uint8), ("GRAY16_LE", (48, 64), np.uint16), ("RGB", (48, 64, 3), np.uint8)])
+    ("GRAY8", (48, 64), np.uint8), ("GRAY16_LE", (48, 64), np.uint16),
+    ("RGB", (48, 64, 3), np.uint8)])
 def test_the_command_cljob_and_python_agree(name, shape, dtype):
     ground = 9000 if dtype == np.uint16 else 0
     make_job("job", "[light]\nelement=clminmax\nexpect=mean=..50\n" +
@@ -108,8 +110,8 @@ def test_arrays_of_any_layout_size_and_depth_follow_one_another():
     job = clinspect.Job(Path(make_job("job")))
     grey, colour = spotted(), spotted((47, 61, 3))
     for frame in [grey, np.asfortranarray(grey), np.repeat(grey, 2, 1)[:, ::2], grey[..., None],
-                  grey[::-1].copy()[::-1], grey[:40, :33], colour, colour[..., ::-1], colour[..., 1],
-                  (grey.astype(np.uint16) - 50) * (grey == 200) * 200 + 100]:
+                  grey[::-1].copy()[::-1], grey[:40, :33], colour, colour[..., ::-1],
+                  colour[..., 1], (grey.astype(np.uint16) - 50) * (grey == 200) * 200 + 100]:
         before = frame.copy()
         [part] = job.inspect(frame)
         assert boxes(part) == [(20, 10, 7, 5)] and (frame == before).all()
@@ -154,7 +156,8 @@ def test_each_part_of_a_frame_has_its_verdict():
 
 
 def test_the_map_is_highest_at_the_defect():
-    make_job("job", "[novelty]\nelement=clnovelty\nnetwork=net.safetensors\nsize=64\nlearn-frames=4")
+    make_job("job", "[novelty]\nelement=clnovelty\nnetwork=net.safetensors\n"
+             "size=64\nlearn-frames=4")
     [script] = Path(os.environ["SOURCE_ROOT"], "tests/check").rglob("resnet.py")
     subprocess.run([sys.executable, script, "job/net.safetensors"], check=True)
     job = clinspect.Job("job")
@@ -225,6 +228,27 @@ def test_cljob_changes_its_job_between_two_frames_or_says_why_not():
             before + (i + 1) * Gst.MSECOND for i in range(40)]
 
 
+def test_a_live_frame_is_judged_by_the_job_of_its_capture():
+    for name in "abc":
+        make_job(name, "repeated-frames=good\n" + SPOTS.replace("spots", name))
+    with Pipeline("a", "is-live=true") as line:
+        line.bin.get_state(PATIENCE)
+
+        def judge_of(captured):
+            line.sent = captured - Gst.MSECOND
+            line.push(spotted((48, 64)))
+            return GstClInspect.buffer_get_result(line.pull().get_buffer(), 0).get_value("element")
+
+        assert judge_of(0) == "a"
+        line.job.props.location = "b"
+        under_b = line.job.get_current_running_time() + Gst.MSECOND
+        assert judge_of(1) == "a"
+        time.sleep(0.01)
+        line.job.props.location = "c"
+        under_c = line.job.get_current_running_time() + Gst.SECOND
+        assert [judge_of(each) for each in (2, under_b, under_c)] == ["a", "b", "c"]
+
+
 @pytest.mark.parametrize("setting", ["roi=0,0,900,900", "min-area=2"])
 def test_the_first_frame_of_a_job_that_proves_unusable_is_no_pass(setting):
     make_job("lax", SPOTS.replace("150", "220"))
@@ -246,9 +270,11 @@ def test_what_is_downstream_does_not_change_the_pixels_that_are_judged():
 def test_a_format_that_the_elements_do_not_take_is_converted():
     job = GstClInspect.Job.load(make_job("job"))
     grey = spotted((48, 64))
-    for name, frame in [("GRAY8", grey), ("v308", np.dstack([grey, *2 * [np.full_like(grey, 128)]]))] * 2:
+    packed = np.dstack([grey, *2 * [np.full_like(grey, 128)]])
+    for name, frame in [("GRAY8", grey), ("v308", packed)] * 2:
         caps = Gst.Caps.from_string(f"video/x-raw,format={name},width=64,height=48,framerate=0/1")
-        [part] = job.inspect(Gst.Sample.new(Gst.Buffer.new_wrapped(frame.tobytes()), caps, None, None))
+        buffer = Gst.Buffer.new_wrapped(frame.tobytes())
+        [part] = job.inspect(Gst.Sample.new(buffer, caps, None, None))
         assert boxes(clinspect.Part(part)) == [(20, 10, 7, 5)]
         assert part.get_original().get_caps().is_equal(caps)
 

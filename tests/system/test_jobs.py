@@ -182,7 +182,8 @@ def test_frames_that_wait_are_judged_by_the_job_of_their_time():
         line.process.stdin.buffer.write(line.bad.tobytes() * 10)
         line.process.stdin.flush()
         wait_for(lambda: count_lines(REPORT) >= 2)
-        Path("job/job.ini").write_text("[job]\nname=Lax\n[spots]\nelement=clthreshold\nhigh=250\n")
+        Path("job/job.ini").write_text(
+            "[job]\nname=Lax\n[spots]\nelement=clthreshold\nhigh=250\n")
         reload(line, "is now")
         line.sent = 10
         line.send("b")
@@ -192,8 +193,8 @@ def test_frames_that_wait_are_judged_by_the_job_of_their_time():
 
 def test_sighup_ends_neither_a_kernel_build_nor_a_run_without_a_job():
     with running([*INSPECT, "--detector", "clthreshold high=150", "--source",
-                  raw_source(spot_frames(2)), "-o", "run", "--keep", "none"], stderr=subprocess.PIPE,
-                 env=os.environ | {"POCL_KERNEL_CACHE": "0"}) as process:
+                  raw_source(spot_frames(2)), "-o", "run", "--keep", "none"],
+                 stderr=subprocess.PIPE, env=os.environ | {"POCL_KERNEL_CACHE": "0"}) as process:
         wait_for(Path(REPORT).exists)
         wait_for(lambda: process.send_signal(signal.SIGHUP) or process.poll() is not None)
         assert process.returncode == 0 and "It goes on" in process.stderr.read()
@@ -222,7 +223,8 @@ def test_reloads_on_a_belt_neither_lose_a_part_nor_judge_one_twice():
 
 @pytest.mark.parametrize("detector, cause", [
     ("clanomaly min-area=-1", "must be a whole number from"),
-    ("videorate ! clanomaly", "drops or repeats"), ("tee name=t t. ! clanomaly", "without branches")])
+    ("videorate ! clanomaly", "drops or repeats"),
+    ("tee name=t t. ! clanomaly", "without branches")])
 def test_a_detector_is_checked_as_a_job_is(detector, cause):
     assert cause in run([*INSPECT, "--detector", detector], status=1).stderr
 

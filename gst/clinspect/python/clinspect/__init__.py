@@ -83,7 +83,7 @@ class Job:
 
 def _to_sample(frame: NDArray[Any]) -> Gst.Sample:
     formats = {("u", 1, 1): "GRAY8", ("u", 2, 1): "GRAY16_LE", ("u", 1, 3): "RGB"}
-    channels = {2: 1, 3: frame.shape[-1] if frame.ndim else 0}.get(frame.ndim)
+    channels = frame.shape[2] if frame.ndim == 3 else int(frame.ndim == 2)
     name = formats.get((frame.dtype.kind, frame.dtype.itemsize, channels))
     if name is None or frame.size == 0:
         raise ValueError(
