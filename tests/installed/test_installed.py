@@ -145,7 +145,7 @@ def test_a_copied_example_builds_with_pkg_config_and_runs(example, package, prin
     assert printed in output_of("./a.out")
 
 
-@pytest.mark.parametrize("header", ["clinspect.h", "opencl.h"])
+@pytest.mark.parametrize("header", ["clinspect.h", "job.h", "opencl.h"])
 def test_each_header_stands_alone_in_cpp(header):
     Path("main.cc").write_text(f"#include <gst/clinspect/{header}>\n")
     output_of("c++", "-Wall", "-Werror", "-fsyntax-only", "main.cc",
@@ -166,6 +166,14 @@ if FULL:
                   "objects", "backgrounds", "square.yml")
         assert verdict_on("objects/0.png", "square.yml") == "fail"
         assert verdict_on("backgrounds/0.png", "square.yml") == "pass"
+
+    def test_the_python_package_runs_a_job():
+        import clinspect
+        assert Path(clinspect.__file__).resolve().is_relative_to(PREFIX)
+        photograph_parts()
+        job = clinspect.Job(PREFIX / "share/gst-clinspect/jobs/surface")
+        pictures = [np.array(Image.open(f"part-{number}.png")) for number in (0, 1)]
+        assert [job.inspect(picture)[0].verdict for picture in pictures] == ["pass", "fail"]
 
     def test_the_python_example_runs():
         lines = output_of(sys.executable, ROOT / "tests/examples/live_threshold.py").splitlines()

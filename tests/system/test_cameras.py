@@ -172,10 +172,10 @@ def test_a_reference_taken_as_described_differs_by_nothing(camera, layout, width
 
 @needs_isolation
 def test_a_gige_bayer_camera(simulator):
-    lines = run_for_a_while(adapted("Bayer and RGB").replace("high=150", "high=150 output=input"))
-    luma = np.fromfile("out.raw", np.uint8).reshape(len(lines), 3, -1)[:, 0]
+    lines = run_for_a_while(adapted("Bayer and RGB").replace("high=150", "high=150 output=mask"))
+    masks = np.fromfile("out.raw", np.uint8).reshape(len(lines), -1)
     flagged = [line["results"][0]["flagged_pixels"] for line in lines]
-    assert flagged == (luma > 150).sum(axis=1).tolist() and min(flagged) > 0
+    assert flagged == (masks == 255).sum(axis=1).tolist() and min(flagged) > 0
 
 
 @needs_isolation
