@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Puts finished pictures in their places, names them in the store, and deletes the oldest to make
+/* Moves finished pictures into the run, names them in the store, and deletes the oldest to make
  * room. The store learns a name after the file is there, and forgets it before the file goes, so
  * that a kill never leaves it naming one that is missing. It has a thread of its own. */
 #pragma once

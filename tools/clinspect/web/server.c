@@ -137,7 +137,7 @@ static void get(Page *page, SoupServerMessage *message, const gchar *path) {
   }
 }
 
-/* Comparing hashes tells a stopwatch nothing about the token. */
+/* Hashes are compared, so that the time it takes gives nothing of the token away. */
 static gchar *hash_token(const gchar *token) {
   return g_compute_checksum_for_string(G_CHECKSUM_SHA256, token, -1);
 }

@@ -17,15 +17,15 @@ typedef struct {
   gchar hash[65]; /* empty before the first line */
   goffset offset;
   gint64 modified;
-} Place;
+} Position;
 
 struct Follower {
   gchar *report;
   gchar *bookmark;
-  Place place;
+  Position position;
   gboolean moved;
   GPtrArray *lines;
-  GArray *ends; /* for each line, the Place after it */
+  GArray *ends; /* for each line, the Position after it */
   gchar *complaint;
 };
 
@@ -33,17 +33,17 @@ struct Follower {
 typedef struct {
   gchar *path;
   GDataInputStream *stream;
-  Place start;
+  Position start;
   goffset size;
   gboolean compressed;
-} Source;
+} ReportFile;
 
-static void source_free(Source *source) {
-  g_free(source->path);
-  g_clear_object(&source->stream);
-  g_free(source);
+static void report_file_free(ReportFile *report) {
+  g_free(report->path);
+  g_clear_object(&report->stream);
+  g_free(report);
 }
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReportFile, report_file_free)
 
 static gint64 modified_at(const GStatBuf *facts) {
   return facts->st_mtim.tv_sec * NANOSECONDS + facts->st_mtim.tv_nsec;
@@ -60,7 +60,7 @@ static void complain(Follower *follower, const GError *error) {
 static gboolean load_bookmark(Follower *follower, GError **error) {
   GStatBuf facts;
   if (g_stat(follower->bookmark, &facts) != 0) {
-    follower->place.modified = g_get_real_time() * 1000;
+    follower->position.modified = g_get_real_time() * 1000;
     return TRUE;
   }
   g_autofree gchar *text = NULL;
@@ -77,19 +77,19 @@ static gboolean load_bookmark(Follower *follower, GError **error) {
              follower->bookmark);
     return FALSE;
   }
-  g_strlcpy(follower->place.hash, json_array_get_string_element(pair, 0),
-            sizeof follower->place.hash);
-  follower->place.offset = json_array_get_int_element(pair, 1);
-  follower->place.modified = modified_at(&facts);
+  g_strlcpy(follower->position.hash, json_array_get_string_element(pair, 0),
+            sizeof follower->position.hash);
+  follower->position.offset = json_array_get_int_element(pair, 1);
+  follower->position.modified = modified_at(&facts);
   return TRUE;
 }
 
 gboolean follower_save(Follower *follower) {
   if (!follower->moved)
     return FALSE;
-  const Place *place = &follower->place;
+  const Position *position = &follower->position;
   g_autofree gchar *text =
-      g_strdup_printf("[\"%s\", %" G_GOFFSET_FORMAT "]\n", place->hash, place->offset);
+      g_strdup_printf("[\"%s\", %" G_GOFFSET_FORMAT "]\n", position->hash, position->offset);
   g_autoptr(GError) error = NULL;
   if (!g_file_set_contents_full(follower->bookmark, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0666,
                                 &error)) {
@@ -99,7 +99,7 @@ gboolean follower_save(Follower *follower) {
     complain(follower, steady);
     return TRUE;
   }
-  struct timespec date = {place->modified / NANOSECONDS, place->modified % NANOSECONDS};
+  struct timespec date = {position->modified / NANOSECONDS, position->modified % NANOSECONDS};
   utimensat(AT_FDCWD, follower->bookmark, (struct timespec[]){date, date}, 0);
   follower->moved = FALSE;
   return TRUE;
@@ -116,7 +116,7 @@ Follower *follower_new(const gchar *report, GError **error) {
   follower->report = g_strdup(report);
   follower->bookmark = g_strdup_printf("%s/.%s.sent", folder, name);
   follower->lines = g_ptr_array_new_with_free_func(g_free);
-  follower->ends = g_array_new(FALSE, FALSE, sizeof(Place));
+  follower->ends = g_array_new(FALSE, FALSE, sizeof(Position));
   return load_bookmark(follower, error) ? g_steal_pointer(&follower) : NULL;
 }
 
@@ -130,7 +130,7 @@ void follower_free(Follower *follower) {
 }
 
 /* NULL if there is no such file, or if it has no whole line yet. */
-static Source *source_open(Follower *follower, const gchar *path) {
+static ReportFile *report_file_open(Follower *follower, const gchar *path) {
   g_autoptr(GFile) file = g_file_new_for_path(path);
   g_autoptr(GError) error = NULL;
   if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
@@ -144,31 +144,31 @@ static Source *source_open(Follower *follower, const gchar *path) {
     return NULL;
   }
 
-  g_autoptr(Source) source = g_new0(Source, 1);
-  source->path = g_strdup(path);
-  source->size = g_file_info_get_size(facts);
-  source->start.modified =
+  g_autoptr(ReportFile) report = g_new0(ReportFile, 1);
+  report->path = g_strdup(path);
+  report->size = g_file_info_get_size(facts);
+  report->start.modified =
       g_file_info_get_attribute_uint64(facts, G_FILE_ATTRIBUTE_TIME_MODIFIED) * NANOSECONDS +
       g_file_info_get_attribute_uint32(facts, G_FILE_ATTRIBUTE_TIME_MODIFIED_NSEC);
-  source->compressed = g_str_has_suffix(path, ".gz");
+  report->compressed = g_str_has_suffix(path, ".gz");
   g_autoptr(GInputStream) plain = g_object_ref(G_INPUT_STREAM(raw));
-  if (source->compressed) {
+  if (report->compressed) {
     g_autoptr(GZlibDecompressor) gzip = g_zlib_decompressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP);
     g_object_unref(plain);
     plain = g_converter_input_stream_new(G_INPUT_STREAM(raw), G_CONVERTER(gzip));
   }
-  source->stream = g_data_input_stream_new(plain);
+  report->stream = g_data_input_stream_new(plain);
 
   gsize length;
-  g_autofree gchar *first = g_data_input_stream_read_line(source->stream, &length, NULL, NULL);
-  if (!first || (!source->compressed && (goffset)length >= source->size) ||
+  g_autofree gchar *first = g_data_input_stream_read_line(report->stream, &length, NULL, NULL);
+  if (!first || (!report->compressed && (goffset)length >= report->size) ||
       (first[0] != '{' && !g_str_equal(path, follower->report)))
     return NULL;
   first[length] = '\n';
   g_autofree gchar *hash =
       g_compute_checksum_for_data(G_CHECKSUM_SHA256, (guchar *)first, length + 1);
-  g_strlcpy(source->start.hash, hash, sizeof source->start.hash);
-  return g_steal_pointer(&source);
+  g_strlcpy(report->start.hash, hash, sizeof report->start.hash);
+  return g_steal_pointer(&report);
 }
 
 static gboolean is_whole(const gchar *line, gsize length) {
@@ -176,23 +176,23 @@ static gboolean is_whole(const gchar *line, gsize length) {
   return json_parser_load_from_data(parser, line, length, NULL) && json_parser_get_root(parser);
 }
 
-static void pass_to(Follower *follower, const Place *place) {
-  follower->place = *place;
+static void pass_to(Follower *follower, const Position *position) {
+  follower->position = *position;
   follower->moved = TRUE;
 }
 
 /* Takes lines from `offset` on. An unfinished last line is left for later, unless `is_closed`. */
-static void read_lines(Follower *follower, Source *source, goffset offset, gboolean is_closed) {
-  Place end = source->start;
+static void read_lines(Follower *follower, ReportFile *report, goffset offset, gboolean is_closed) {
+  Position end = report->start;
   end.offset = offset;
-  if (!g_seekable_seek(G_SEEKABLE(source->stream), offset, G_SEEK_SET, NULL, NULL))
+  if (!g_seekable_seek(G_SEEKABLE(report->stream), offset, G_SEEK_SET, NULL, NULL))
     return;
-  while (follower->lines->len < MAX_LINES && end.offset < source->size) {
+  while (follower->lines->len < MAX_LINES && end.offset < report->size) {
     gsize length;
-    g_autofree gchar *line = g_data_input_stream_read_line(source->stream, &length, NULL, NULL);
-    if (!line || (end.offset + (goffset)length >= source->size && !is_closed))
+    g_autofree gchar *line = g_data_input_stream_read_line(report->stream, &length, NULL, NULL);
+    if (!line || (end.offset + (goffset)length >= report->size && !is_closed))
       return;
-    end.offset = MIN(end.offset + (goffset)length + 1, source->size);
+    end.offset = MIN(end.offset + (goffset)length + 1, report->size);
 
     if (is_whole(line, length)) {
       g_ptr_array_add(follower->lines, g_strchomp(g_steal_pointer(&line)));
@@ -203,47 +203,47 @@ static void read_lines(Follower *follower, Source *source, goffset offset, gbool
     if (*g_strchomp(start) || length > 1)
       cli_say("left out a line that was cut short: %s", start);
     if (follower->lines->len > 0)
-      g_array_index(follower->ends, Place, follower->ends->len - 1) = end;
+      g_array_index(follower->ends, Position, follower->ends->len - 1) = end;
     else
       pass_to(follower, &end);
   }
 }
 
 static gint by_age(gconstpointer a, gconstpointer b) {
-  const Source *first = *(Source *const *)a, *second = *(Source *const *)b;
+  const ReportFile *first = *(ReportFile *const *)a, *second = *(ReportFile *const *)b;
   if (first->start.modified != second->start.modified)
     return first->start.modified < second->start.modified ? -1 : 1;
   return strverscmp(second->path, first->path); /* .2 is older than .1 */
 }
 
-static gboolean has_hash(gconstpointer source, gconstpointer hash) {
-  return g_str_equal(((const Source *)source)->start.hash, hash);
+static gboolean has_hash(gconstpointer report, gconstpointer hash) {
+  return g_str_equal(((const ReportFile *)report)->start.hash, hash);
 }
 
-static gboolean is_better(const Source *copy, const Source *twin) {
-  if (copy->compressed != twin->compressed)
-    return twin->compressed;
-  return copy->size != twin->size ? copy->size > twin->size : by_age(&copy, &twin) < 0;
+static gboolean is_better(const ReportFile *copy, const ReportFile *other) {
+  if (copy->compressed != other->compressed)
+    return other->compressed;
+  return copy->size != other->size ? copy->size > other->size : by_age(&copy, &other) < 0;
 }
 
 /* The rotated copies, oldest first. Of several that begin alike, such as a backup, one counts. */
-static GPtrArray *open_copies(Follower *follower, const Source *report) {
+static GPtrArray *open_copies(Follower *follower, const ReportFile *report) {
   g_autofree gchar *folder = g_path_get_dirname(follower->report);
   g_autofree gchar *stem = g_path_get_basename(follower->report);
   g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-  GPtrArray *copies = g_ptr_array_new_with_free_func((GDestroyNotify)source_free);
+  GPtrArray *copies = g_ptr_array_new_with_free_func((GDestroyNotify)report_file_free);
   for (const gchar *name; listing && (name = g_dir_read_name(listing));) {
     if (!g_str_has_prefix(name, stem) || strspn(name + strlen(stem), ".-") == 0)
       continue;
     g_autofree gchar *path = g_build_filename(folder, name, NULL);
-    g_autoptr(Source) copy = source_open(follower, path);
+    g_autoptr(ReportFile) copy = report_file_open(follower, path);
     if (!copy || (report && has_hash(report, copy->start.hash)))
       continue;
-    guint twin;
-    if (g_ptr_array_find_with_equal_func(copies, copy->start.hash, has_hash, &twin)) {
-      if (!is_better(copy, copies->pdata[twin]))
+    guint other;
+    if (g_ptr_array_find_with_equal_func(copies, copy->start.hash, has_hash, &other)) {
+      if (!is_better(copy, copies->pdata[other]))
         continue;
-      g_ptr_array_remove_index(copies, twin);
+      g_ptr_array_remove_index(copies, other);
     }
     g_ptr_array_add(copies, g_steal_pointer(&copy));
   }
@@ -254,16 +254,16 @@ static GPtrArray *open_copies(Follower *follower, const Source *report) {
 static gboolean are_same(const GPtrArray *copies, const GPtrArray *others) {
   gboolean same = copies->len == others->len;
   for (guint i = 0; same && i < copies->len; i++)
-    same = has_hash(copies->pdata[i], ((Source *)others->pdata[i])->start.hash);
+    same = has_hash(copies->pdata[i], ((ReportFile *)others->pdata[i])->start.hash);
   return same;
 }
 
 static void read_on(Follower *follower) {
-  const Place place = follower->place;
+  const Position position = follower->position;
   /* The report is opened first: once it has a line, the copies before it have all of theirs. */
-  g_autoptr(Source) report = source_open(follower, follower->report);
-  if (report && has_hash(report, place.hash)) {
-    read_lines(follower, report, place.offset <= report->size ? place.offset : 0, FALSE);
+  g_autoptr(ReportFile) report = report_file_open(follower, follower->report);
+  if (report && has_hash(report, position.hash)) {
+    read_lines(follower, report, position.offset <= report->size ? position.offset : 0, FALSE);
     return;
   }
 
@@ -275,18 +275,18 @@ static void read_on(Follower *follower) {
     settled = before && are_same(before, copies);
   }
   guint own = 0;
-  gboolean found = g_ptr_array_find_with_equal_func(copies, place.hash, has_hash, &own);
-  gboolean compressed = found && ((Source *)copies->pdata[own])->compressed;
+  gboolean found = g_ptr_array_find_with_equal_func(copies, position.hash, has_hash, &own);
+  gboolean compressed = found && ((ReportFile *)copies->pdata[own])->compressed;
   for (guint i = compressed ? 0 : own; i < copies->len && follower->lines->len == 0; i++) {
-    Source *copy = copies->pdata[i];
-    if (!copy->compressed && (found || copy->start.modified >= place.modified))
-      read_lines(follower, copy, found && i == own ? place.offset : 0,
+    ReportFile *copy = copies->pdata[i];
+    if (!copy->compressed && (found || copy->start.modified >= position.modified))
+      read_lines(follower, copy, found && i == own ? position.offset : 0,
                  report || i + 1 < copies->len);
   }
   if (report && follower->lines->len == 0)
     read_lines(follower, report, 0, FALSE);
 
-  if ((!found || compressed) && place.hash[0] && follower->lines->len > 0)
+  if ((!found || compressed) && position.hash[0] && follower->lines->len > 0)
     cli_say("The file at the bookmark was compressed, deleted or replaced. Any lines that it "
             "still had are not sent.");
 }
@@ -301,7 +301,7 @@ guint follower_peek(Follower *follower, const gchar *const **lines) {
 void follower_advance(Follower *follower, guint count) {
   if (count == 0)
     return;
-  pass_to(follower, &g_array_index(follower->ends, Place, count - 1));
+  pass_to(follower, &g_array_index(follower->ends, Position, count - 1));
   g_ptr_array_remove_range(follower->lines, 0, count);
   g_array_remove_range(follower->ends, 0, count);
 }
