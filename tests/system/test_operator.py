@@ -44,6 +44,11 @@ def wait_until_cut_off(client):
             pass
 
 
+def shows_a_box(jpeg):
+    blue, _, red = cv2.split(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR))
+    return (red.astype(int) - blue > 80).any()
+
+
 def test_the_page_follows_the_line_and_keeps_users_text_as_text(browser):
     make_job("job", MARKUP, f"[spots]\nelement=clthreshold\nhigh=150\nlabel={MARKUP}\n")
     with serving(job="job") as line:
@@ -144,6 +149,9 @@ def test_the_trend_and_the_pictures_are_the_reports():
         live = wait_for(lambda: (answer := ask(line, "/live"))[0] == 200 and answer[1])
         picture = cv2.imdecode(np.frombuffer(live, np.uint8), cv2.IMREAD_GRAYSCALE)
         assert picture.shape == (43, 1280) and abs(np.median(picture) - 100) <= 2
+
+        line.send("b")
+        wait_for(lambda: shows_a_box(ask(line, "/live")[1]))
 
 
 def test_prometheus_reads_counters_that_a_reset_leaves_alone():

@@ -239,11 +239,11 @@ GstSample *chain_fit(GstSample *frame, gint width, gint height, const gchar *ele
   if (!gst_video_info_from_caps(&info, gst_sample_get_caps(frame)))
     return NULL;
   const gdouble scale = MIN((gdouble)width / info.width, (gdouble)height / info.height);
-  g_autofree gchar *description =
-      g_strdup_printf("video/x-raw,format=RGB ! videoscale method=bilinear2 add-borders=false "
-                      "! video/x-raw,width=%d,height=%d ! %s ! " CHAIN_EXIT,
-                      MAX(16, (gint)(info.width * scale + 0.5)),
-                      MAX(16, (gint)(info.height * scale + 0.5)), elements);
+  g_autofree gchar *description = g_strdup_printf(
+      "videoscale method=bilinear2 add-borders=false ! video/x-raw,width=%d,height=%d "
+      "! videoconvert ! video/x-raw,format=RGB ! %s ! " CHAIN_EXIT,
+      MAX(16, (gint)(info.width * scale + 0.5)), MAX(16, (gint)(info.height * scale + 0.5)),
+      elements);
   g_autoptr(Chain) chain = chain_launch(description, NULL);
   return chain ? chain_process(chain, frame, NULL) : NULL;
 }

@@ -64,7 +64,7 @@ void plant_add_part(Plant *plant, Record *record);
 /* Whether there is a page to show pictures on. Known once the options are parsed. */
 gboolean plant_shows_pictures(Plant *plant);
 
-/* A frame with its overlay, in any raw video format. NULL takes the last one away. */
+/* A frame with its results, for the page to show. It is kept until the next. */
 void plant_add_picture(Plant *plant, GstSample *picture);
 
 /* Call it once the report is complete. A broker and a PLC that are connected get a few seconds to

@@ -11,6 +11,9 @@
 #include "store/recorder.h"
 #include "store/tally.h"
 
+/* Drawing a belt for people to watch takes at most one part in so many of the job's time. */
+#define MONTAGE_SHARE 10
+
 struct Output {
   Input *input;
   Plant *plant;
@@ -22,6 +25,7 @@ struct Output {
 
   GMutex lock; /* frames may come out on another thread than they go in */
   Montage montage;
+  gint64 montage_due;
   gboolean is_belt;
   gdouble gap;
   guint64 last_part;
@@ -39,7 +43,7 @@ Output *output_open(const OutputOptions *options, Input *input, Plant *plant, GE
   self->journal = journal_new(folder->parts, folder->report, self->evidence, plant);
   if (options->keep_annotated && !input->is_pictures)
     self->recorder = recorder_new(folder->path);
-  self->viewer = viewer_new(options->window, plant);
+  self->viewer = options->window ? viewer_new() : NULL;
   return self;
 }
 
@@ -68,7 +72,7 @@ const gchar *output_get_report(Output *self) {
 }
 
 gboolean output_is_watched(Output *self) {
-  return self->viewer && viewer_is_open(self->viewer);
+  return plant_shows_pictures(self->plant) || (self->viewer && viewer_is_open(self->viewer));
 }
 
 void output_begin_job(Output *self, gboolean is_belt) {
@@ -109,6 +113,7 @@ static void add_record(Output *self, Record *record, Frames frames) {
 }
 
 static void show(Output *self, GstSample *frame) {
+  plant_add_picture(self->plant, frame);
   if (self->viewer)
     viewer_show(self->viewer, frame);
   if (self->recorder)
@@ -154,11 +159,13 @@ void output_add_no_part(Output *self, const gchar *outage) {
 
 void output_add_belt_frame(Output *self, GstSample *frame) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-  if (self->failure || !(self->recorder || (self->viewer && viewer_wants_frame(self->viewer))))
+  const gint64 now = g_get_monotonic_time();
+  if (self->failure || !(self->recorder || (output_is_watched(self) && now >= self->montage_due)))
     return;
   g_autoptr(GstSample) composed = montage_compose(&self->montage, frame, &self->failure);
   if (composed)
     show(self, composed);
+  self->montage_due = now + MONTAGE_SHARE * (g_get_monotonic_time() - now);
 }
 
 static void print_folder(const Output *self, const gchar *title, const gchar *name) {

@@ -6,11 +6,13 @@
 #include "chain.h"
 
 #define LONGEST_SIDE 1280
+#define INTERVAL (100 * G_TIME_SPAN_MILLISECOND)
 
 struct Preview {
   GMutex lock;
-  GstSample *picture;
-  guint serial;
+  GstSample *newest, *shown; /* the second follows the first once in each INTERVAL */
+  gint64 due;
+  guint serial; /* of `shown` */
 
   GBytes *jpeg;
   guint jpeg_serial;
@@ -23,32 +25,44 @@ Preview *preview_new(void) {
 }
 
 void preview_free(Preview *preview) {
-  g_clear_pointer(&preview->picture, gst_sample_unref);
+  preview_forget(preview);
   g_clear_pointer(&preview->jpeg, g_bytes_unref);
   g_mutex_clear(&preview->lock);
   g_free(preview);
 }
 
-static void replace(Preview *preview, GstSample *picture) {
-  g_mutex_lock(&preview->lock);
-  GstSample *old = preview->picture;
-  preview->picture = picture;
-  preview->serial++;
-  g_mutex_unlock(&preview->lock);
-  g_clear_pointer(&old, gst_sample_unref);
+static void replace(GstSample **field, GstSample *frame) {
+  gst_mini_object_replace((GstMiniObject **)field, GST_MINI_OBJECT_CAST(frame));
 }
 
-void preview_offer(Preview *preview, GstSample *picture) {
-  replace(preview, gst_sample_ref(picture));
+void preview_offer(Preview *preview, GstSample *frame) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&preview->lock);
+  replace(&preview->newest, frame);
 }
 
 void preview_forget(Preview *preview) {
-  replace(preview, NULL);
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&preview->lock);
+  replace(&preview->newest, NULL);
+  replace(&preview->shown, NULL);
+}
+
+/* Returns the frame to show, or NULL. */
+static GstSample *choose(Preview *preview, guint *serial) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&preview->lock);
+  if (preview->shown != preview->newest &&
+      (!preview->shown || g_get_monotonic_time() >= preview->due)) {
+    replace(&preview->shown, preview->newest);
+    preview->due = g_get_monotonic_time() + INTERVAL;
+    preview->serial++;
+  }
+  *serial = preview->shown ? preview->serial : 0;
+  return preview->shown ? gst_sample_ref(preview->shown) : NULL;
 }
 
 guint preview_serial(Preview *preview) {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&preview->lock);
-  return preview->picture ? preview->serial : 0;
+  guint serial = 0;
+  g_autoptr(GstSample) frame = choose(preview, &serial);
+  return serial;
 }
 
 static GBytes *encode(GstSample *picture) {
@@ -56,7 +70,8 @@ static GBytes *encode(GstSample *picture) {
   if (!gst_video_info_from_caps(&info, gst_sample_get_caps(picture)))
     return NULL;
   g_autoptr(GstSample) jpeg =
-      chain_fit(picture, MIN(info.width, LONGEST_SIDE), MIN(info.height, LONGEST_SIDE), "jpegenc");
+      chain_fit(picture, MIN(info.width, LONGEST_SIDE), MIN(info.height, LONGEST_SIDE),
+                "cloverlay letterbox=false ! jpegenc");
   if (!jpeg)
     return NULL;
   gpointer bytes = NULL;
@@ -66,11 +81,8 @@ static GBytes *encode(GstSample *picture) {
 }
 
 GBytes *preview_encode(Preview *preview) {
-  g_mutex_lock(&preview->lock);
-  g_autoptr(GstSample) picture = preview->picture ? gst_sample_ref(preview->picture) : NULL;
-  guint serial = preview->serial;
-  g_mutex_unlock(&preview->lock);
-
+  guint serial = 0;
+  g_autoptr(GstSample) picture = choose(preview, &serial);
   if (serial != preview->jpeg_serial) {
     g_clear_pointer(&preview->jpeg, g_bytes_unref);
     preview->jpeg = picture ? encode(picture) : NULL;

@@ -218,10 +218,7 @@ static void add_part(Outlet *outlet, const Part *part, Record *record) {
 }
 
 static void add_picture(Outlet *outlet, GstSample *picture) {
-  if (picture)
-    preview_offer(((Page *)outlet)->preview, picture);
-  else
-    preview_forget(((Page *)outlet)->preview);
+  preview_offer(((Page *)outlet)->preview, picture);
 }
 
 static void page_close(Outlet *outlet) {
