@@ -15,7 +15,8 @@ import pytest
 from PIL import Image
 
 from line import REPORT, make_job, running_line
-from support import INSPECT, count_lines, raw_source, read_report, run, running, wait_for
+from support import (INSPECT, count_lines, needs_isolation, raw_source, read_report, run, running,
+                     wait_for)
 
 EARLIER_RUNS = Path(__file__).with_name("released-runs")
 
@@ -122,6 +123,17 @@ def test_only_the_oldest_of_our_own_pictures_make_room():
     assert saved_files() == named_files() | set(theirs)
     assert all(path.read_text() == "the user's own" for path in theirs)
     assert sum(path.stat().st_size for path in named_files()) <= limit
+
+
+@needs_isolation
+def test_a_disk_that_fills_costs_old_pictures_and_no_verdict():
+    os.mkdir("run")
+    run(["mount", "-t", "tmpfs", "-o", "size=100m", "tmpfs", "run"])
+    run(["fallocate", "-l", "80m", "run/ballast"])
+    assert "nearly full" in inspect("b" * 100, height=512, width=512).stderr
+    kept = [row["part"] for row in rows() if row["original"]]
+    assert len(read_report(REPORT)) == 100 and 1 not in kept and 100 in kept
+    assert named_files() == saved_files()
 
 
 def test_after_kills_the_store_is_whole_and_agrees_with_the_report():

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
+#include <signal.h>
 #include <sys/file.h>
 
 #include "cli.h"
@@ -37,6 +38,7 @@ static gboolean take(Folder *self, gboolean append, GError **error) {
 
 Folder *folder_open(const gchar *path, gboolean append, GError **error) {
   g_autoptr(Folder) self = g_new0(Folder, 1);
+  signal(SIGXFSZ, SIG_IGN); /* A limit on the size of files is then an error like any other. */
   self->lock = -1;
   self->is_new = !path || !g_file_test(path, G_FILE_TEST_EXISTS);
   self->path = path ? g_strdup(path) : make_dated_folder();

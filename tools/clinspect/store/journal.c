@@ -4,7 +4,7 @@
 #include "cli.h"
 
 #define MAX_WAITING 4096
-#define COMMIT_INTERVAL_US 500 /* On a fast line, parts wait so long to share a commit. */
+#define COMMIT_INTERVAL_US 1000 /* On a fast line, parts wait so long to share a commit. */
 
 typedef struct {
   GPtrArray *records;
