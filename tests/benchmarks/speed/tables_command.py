@@ -124,9 +124,10 @@ def command(bench: Bench) -> Iterator[tuple[object, ...]]:
     for number in range(30):
         Image.open(pictures / f"{number}.jpg").load()
     one_core = 30 / (time.perf_counter() - began)
-    video = folder / "video.mkv"
+    video = folder / "video.avi"
     launch(f"multifilesrc location={pictures}/%d.jpg caps=image/jpeg,width=1920,height=1080,"
-           f"framerate=25/1 ! matroskamux ! filesink location={video}")
+           f"framerate=25/1 do-timestamp=true ! identity single-segment=true ! avimux "
+           f"! filesink location={video}")
     decoded = PICTURES / launch(f"filesrc location={video} ! decodebin ! fakesink")
     for name, source, bare in (("JPEGs; bare is decoding on one core", pictures, one_core),
                                ("MJPEG video; bare is decoding", video, decoded)):
