@@ -122,10 +122,13 @@ gboolean gst_cl_reference_check_file(const gchar *path, GError **error) {
 
 /* A grey camera's frame that was saved in a colour format can be a few levels off grey. */
 static gboolean is_nearly_grey(const GstClPicture *picture) {
-  const guint8 *rgb = picture->samples;
-  for (gsize i = 0; i < (gsize)picture->width * picture->height; i++, rgb += picture->channels)
-    if (ABS(rgb[0] - rgb[1]) > GREY_TOLERANCE || ABS(rgb[2] - rgb[1]) > GREY_TOLERANCE)
-      return FALSE;
+  const gint tolerance = GREY_TOLERANCE * (gint)picture->white / 255;
+  const gsize count = (gsize)picture->width * picture->height * picture->channels;
+  for (gsize i = 0; i < count; i += picture->channels)
+    for (gsize other = i; other <= i + 2; other += 2)
+      if (abs((gint)gst_cl_picture_get(picture, picture->samples, other) -
+              (gint)gst_cl_picture_get(picture, picture->samples, i + 1)) > tolerance)
+        return FALSE;
   return TRUE;
 }
 
@@ -136,13 +139,32 @@ GstClFileColour gst_cl_reference_file_colour(const gchar *path, gint width, gint
     return (GstClFileColour){gst_cl_learned_selection(&learned)};
 
   g_autoptr(GError) unreadable = NULL;
-  const GstClPictureRequest request = {ROLE, path, width, height, ADVICE};
+  const GstClPictureRequest request = {
+      ROLE, path, width, height, ADVICE, .only_samples = TRUE, .skip_large = !width};
   g_autoptr(GstClPicture) picture =
       bytes ? gst_cl_picture_decode(bytes, &request, &unreadable) : NULL;
-  /* No colour format has 16 bits. */
-  if (!picture || !gst_cl_picture_has_colour(picture) || picture->bits != 8)
+  if (picture && !picture->samples)
+    return (GstClFileColour){{GST_CL_CHANNEL_ALL}};
+  if (!picture || !gst_cl_picture_has_colour(picture))
     return (GstClFileColour){{GST_CL_CHANNEL_LUMA}};
-  return (GstClFileColour){{GST_CL_CHANNEL_ALL}, is_nearly_grey(picture)};
+  /* Colour is compared in 8 bits, which would cost a deep grey picture its depth for nothing. */
+  const gboolean grey = is_nearly_grey(picture);
+  return (GstClFileColour){{grey && picture->bits > 8 ? GST_CL_CHANNEL_LUMA : GST_CL_CHANNEL_ALL},
+                           grey};
+}
+
+/* For a colour stream, since those have 8 bits. */
+static void reduce_to_8_bits(GstClPicture *picture) {
+  const gsize count = (gsize)picture->width * picture->height * picture->channels;
+  guint8 *samples = g_malloc(count);
+  for (gsize i = 0; i < count; i++)
+    samples[i] = (gst_cl_picture_get(picture, picture->samples, i) * 255 + picture->white / 2) /
+                 picture->white;
+  g_free(picture->samples);
+  g_clear_pointer(&picture->luma, g_free);
+  picture->samples = samples;
+  picture->bits = 8;
+  picture->white = 255;
 }
 
 /* Leaves in the first plane what a Bayer sensor would have seen. */
@@ -236,6 +258,9 @@ gboolean gst_cl_reference_load(GstClReference *self, const GstClStream *stream, 
 
   g_autoptr(GstClPicture) picture = gst_cl_picture_decode(
       bytes, &(GstClPictureRequest){ROLE, path, format->width, format->height, ADVICE}, error);
+  if (picture && picture->bits > 8 && gst_cl_picture_has_colour(picture) &&
+      gst_cl_has_colour(stream->info, stream->mosaic))
+    reduce_to_8_bits(picture);
   if (!picture ||
       !has_format(picture->width, picture->height, picture->bits, format, picture->name, ADVICE,
                   error) ||

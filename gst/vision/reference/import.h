@@ -45,7 +45,8 @@ typedef struct {
   gboolean nearly_grey; /* so that it can judge a grey stream too, by its luma */
 } GstClFileColour;
 
-/* For a stream of this size, or with 0 of any. A file that cannot be read gives luma. */
+/* For a stream of this size. With 0 it is for any size, and a large picture is taken to have colour
+ * without being decoded. A file that cannot be read gives luma. */
 GstClFileColour gst_cl_reference_file_colour(const gchar *path, gint width, gint height);
 
 /* Reads one, and waits for the queue. It may set `warning`. */

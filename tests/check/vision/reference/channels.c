@@ -215,6 +215,20 @@ GST_START_TEST(a_colour_picture_is_compared_in_colour_in_any_format) {
 }
 GST_END_TEST;
 
+GST_START_TEST(a_colour_picture_of_16_bits_is_reduced) {
+  g_auto(Colour) good = cap_of(RED_CAP);
+  g_auto(Colour) bad = cap_of(BLUE_CAP);
+  g_autoptr(GString) file = g_string_new("P3 24 16 65535\n");
+  FOR_EACH_PIXEL (good.planes[0], x, y)
+    for (gint i = 0; i < 3; i++)
+      g_string_append_printf(file, "%d\n", 257 * PIXEL(good.planes[i], x, y));
+  g_autoptr(Rig) rig =
+      rig_new("clabsdiff threshold=0 reference=%s", scratch_file("deep.ppm", file->str, -1));
+  assert_colour_result(rig, &good, "ok", 0);
+  assert_colour_result(rig, &bad, "ok", 1);
+}
+GST_END_TEST;
+
 GST_START_TEST(a_colour_reference_cannot_judge_grey_frames) {
   g_auto(Colour) good = cap_of(RED_CAP);
   g_autoptr(Picture) grey = picture_copy(good.planes[1]);
@@ -296,5 +310,6 @@ SUITE("absdiff-channels", TEST(the_map_is_the_largest_of_the_channels),
       TEST(a_second_stream_is_reduced_as_the_stream_is), TEST(all_planes_have_one_shift),
       TEST(another_colour_of_the_same_brightness_fails),
       TEST(a_colour_picture_is_compared_in_colour_in_any_format),
+      TEST(a_colour_picture_of_16_bits_is_reduced),
       TEST(a_colour_reference_cannot_judge_grey_frames),
       TEST(colour_is_learned_in_place_of_a_grey_file), TEST(what_is_learned_keeps_its_channel))
