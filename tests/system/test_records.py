@@ -15,8 +15,8 @@ import pytest
 from PIL import Image
 
 from line import REPORT, make_job, running_line
-from support import (INSPECT, count_lines, needs_isolation, raw_source, read_report, run, running,
-                     wait_for)
+from support import (INSPECT, boxes, count_lines, needs_isolation, raw_source, read_report, run,
+                     running, wait_for)
 
 EARLIER_RUNS = Path(__file__).with_name("released-runs")
 
@@ -184,6 +184,12 @@ def test_an_earlier_releases_folder_is_added_to(release):
     assert [line["part"] for line in lines[4:]] == [5, 6]
     assert [(row["part"], row["verdict"], row["picture"]) for row in rows()] == [
         (part, line["verdict"], line.get("picture")) for part, line in enumerate(lines, 1)]
+
+
+def test_an_earlier_releases_originals_are_read():
+    make_job("job")
+    run([*INSPECT, "--job", "job", "-o", "run", EARLIER_RUNS / "store-1/originals"])
+    assert [boxes(line) for line in read_report(REPORT)] == [[], [(8, 8, 16, 8)], [(8, 8, 16, 8)]]
 
 
 def test_the_store_keeps_the_newest_five_million_parts_and_those_with_labels():
