@@ -157,8 +157,9 @@ static void check_property(const Detector *detector, guint seed) {
 }
 
 GST_START_TEST(whenever_a_frame_passes_another_would_have_failed) {
-  static const Detector detectors[] = {
-      {"clthreshold", vary_range}, {"clabsdiff", vary_nothing}, {"clanomaly", vary_for_neighbours}};
+  static const Detector detectors[] = {{"clthreshold", vary_range},
+                                       {"clabsdiff bit-depth=16", vary_nothing},
+                                       {"clanomaly", vary_for_neighbours}};
   for (guint i = 0; i < G_N_ELEMENTS(detectors); i++)
     check_property(&detectors[i], i);
 }
