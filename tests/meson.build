@@ -7,10 +7,6 @@ test_env = {
   'XDG_DATA_HOME': meson.current_build_dir() / 'user-data',
 }
 
-typelib_env = test_env + {
-  'GI_TYPELIB_PATH': typelib_dir,
-  'LD_LIBRARY_PATH': meson.project_build_root() / 'gst',
-}
 # The distribution's Python is the one that sees its OpenCV.
 system_python = find_program('/usr/bin/python3', 'python3')
 

@@ -43,7 +43,7 @@ def biscuit(seed: int, broken: bool = False) -> Picture:
 def clnovelty(scratch: Path) -> Panels:
     network = os.environ.get("GST_CL_NETWORK") or scratch / "network"
     if isinstance(network, Path):
-        writer = Path(__file__).parents[2] / "tests" / "check" / "novelty" / "resnet.py"
+        writer = Path(__file__).parents[2] / "tests" / "check/vision/novelty" / "resnet.py"
         subprocess.run([sys.executable, writer, network], check=True)
     np.array([biscuit(seed) for seed in range(LESSONS)]).tofile(scratch / "good")
     model = quote(scratch / "model")

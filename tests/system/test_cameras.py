@@ -163,7 +163,7 @@ def test_a_reference_taken_as_described_differs_by_nothing(camera, layout, width
         "in.raw")
     camera(f"filesrc location=in.raw ! rawvideoparse format={layout} width={width} height={height}")
     run(gst_launch(recipe("pictures", "Taking a reference")))
-    run(gst_launch("v4l2src ! clabsdiff reference=good.png ! clminmax "
+    run(gst_launch("v4l2src ! clabsdiff reference=good.png output=map ! clminmax "
                    "! clreport location=results.jsonl ! fakesink"))
     [line] = read_report()
     assert [result["status"] for result in line["results"]] == ["ok", "ok"]
