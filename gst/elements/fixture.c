@@ -6,20 +6,24 @@
  * model's scale.
  *
  * |[
- * gst-launch-1.0 v4l2src ! cllocate model=part.png ! clfixture ! clabsdiff reference=part.png
- * threshold=30 min-area=12 ! clreport location=parts.jsonl ! fakesink
+ * gst-launch-1.0 v4l2src ! clhealth ! cllocate model=part.png ! clfixture ! clabsdiff
+ * reference=part.png threshold=30 min-area=12 ! clreport location=parts.jsonl ! fakesink
  * ]|
  */
 #include "base/filter.h"
 #include "files/pair.h"
 #include "results/fields.h"
+#include "results/outage.h"
 #include "vision/locate/cut.h"
+#include "vision/track/supply.h"
 
 G_DECLARE_FINAL_TYPE(GstClFixture, gst_cl_fixture, GST, CL_FIXTURE, GstClFilter)
 
 struct _GstClFixture {
   GstClFilter parent;
   gchar *size;
+  gboolean whole;
+  gchar *outage; /* of the frame that came last */
 
   /* Under the object lock; 0 while unknown. */
   GstClPair given;    /* by `size` */
@@ -28,17 +32,6 @@ struct _GstClFixture {
 
 G_DEFINE_TYPE(GstClFixture, gst_cl_fixture, GST_TYPE_CL_FILTER)
 GST_ELEMENT_REGISTER_DEFINE(clfixture, "clfixture", GST_RANK_NONE, gst_cl_fixture_get_type())
-
-/* The result that supplies the parts, or NULL. */
-static const GstStructure *supplier_of(GstBuffer *buffer) {
-  const guint count = gst_cl_buffer_get_n_results(buffer);
-  return count ? gst_cl_buffer_get_result(buffer, count - 1) : NULL;
-}
-
-static gdouble number_or(const GstStructure *fields, const gchar *name, gdouble otherwise) {
-  const gdouble value = gst_cl_number(gst_structure_get_value(fields, name));
-  return isfinite(value) ? value : otherwise;
-}
 
 /* The size of the frames that go out */
 
@@ -79,7 +72,9 @@ static gboolean output_size(GstClFilter *filter, gint *width, gint *height) {
 static GstFlowReturn submit_input_buffer(GstBaseTransform *base, gboolean discont,
                                          GstBuffer *buffer) {
   GstClFixture *self = GST_CL_FIXTURE(base);
-  const GstStructure *supplier = supplier_of(buffer);
+  const GstStructure *supplier = gst_cl_supplier_of(buffer);
+  g_free(self->outage);
+  self->outage = g_strdup(supplier ? gst_structure_get_string(supplier, GST_CL_OUTAGE) : NULL);
   GstClPair size;
   if (!self->size && supplier && gst_structure_get_int(supplier, "model-width", &size.x) &&
       gst_structure_get_int(supplier, "model-height", &size.y)) {
@@ -102,109 +97,26 @@ static gboolean configure(GstClFilter *filter, GError **error) {
 
 /* The parts */
 
-static gboolean has_line(const GstStructure *supplier) {
-  return gst_structure_has_field(supplier, "line-x") || gst_structure_has_field(supplier, "line-y");
-}
-
-/* Counts the parts that go on, and finds the one at `index` among them. */
-static guint find_part(const GstStructure *supplier, guint index, const GstStructure **part) {
-  guint count = 0;
-  *part = NULL;
-  for (guint i = 0; supplier && i < gst_cl_result_get_n_detections(supplier); i++) {
-    const GstStructure *detection = gst_cl_result_get_detection(supplier, i);
-    gboolean crossed = FALSE;
-    gst_structure_get_boolean(detection, "crossed", &crossed);
-    if ((crossed || !has_line(supplier)) && count++ == index)
-      *part = detection;
-  }
-  return count;
-}
-
 static guint count_outputs(GstClFilter *filter, GstBuffer *buffer) {
-  const GstStructure *supplier = supplier_of(buffer), *part;
-  const gboolean may_be_silent = supplier && has_line(supplier) && gst_cl_result_is_ok(supplier);
-  const guint count = find_part(supplier, 0, &part);
-  return may_be_silent ? count : MAX(count, 1);
-}
-
-static GstVideoRectangle box_of(const GstStructure *part) {
-  return (GstVideoRectangle){number_or(part, "x", 0), number_or(part, "y", 0),
-                             number_or(part, "width", 1), number_or(part, "height", 1)};
-}
-
-/* Puts the part's pose in the result, and returns it. */
-static GstClPose describe(const GstStructure *part, GstStructure *fields) {
-  const GstVideoRectangle box = box_of(part);
-  const gdouble cx = number_or(part, "cx", box.x + (box.w - 1) / 2.0);
-  const gdouble cy = number_or(part, "cy", box.y + (box.h - 1) / 2.0);
-  const gdouble angle = number_or(part, "angle", 0), scale = number_or(part, "scale", 1);
-  gst_structure_set(fields, "cx", G_TYPE_DOUBLE, cx, "cy", G_TYPE_DOUBLE, cy, "angle",
-                    G_TYPE_DOUBLE, angle, "scale", G_TYPE_DOUBLE, scale, NULL);
-  return (GstClPose){cx + I * cy, gst_cl_turn(angle * G_PI / 180, scale)};
-}
-
-/* A detector that cannot say has seen no more of a part than its box. */
-static gboolean is_cut(const GstStructure *part, const GstVideoInfo *frame) {
-  const GstVideoRectangle box = box_of(part);
-  gboolean cut =
-      box.x <= 0 || box.y <= 0 || box.x + box.w >= frame->width || box.y + box.h >= frame->height;
-  gst_structure_get_boolean(part, "cut", &cut);
-  return cut;
-}
-
-static void copy_field(GstStructure *to, const GstStructure *from, const gchar *name) {
-  if (from && gst_structure_has_field(from, name))
-    gst_structure_set_value(to, name, gst_structure_get_value(from, name));
-}
-
-/* The supplier's result goes, so all that it holds against the part must be in this one. */
-static void judge(GstClResult *result, const GstStructure *supplier, const GstStructure *part,
-                  const GstVideoInfo *frame) {
-  const gchar *name = gst_structure_get_string(supplier, "element");
-  const gchar *why = gst_structure_get_string(supplier, "why");
-  const gint width = number_or(supplier, "width", 0), height = number_or(supplier, "height", 0);
-  const gint count = number_or(supplier, "count", 0) + number_or(supplier, "unlisted", 0);
-  const gint listed = gst_cl_result_get_n_detections(supplier);
-  gst_cl_result_inherit_broken(result, supplier, part);
-  if (!gst_cl_result_is_ok(supplier))
-    gst_cl_result_blind(result, "%s could not look for parts. %s", name,
-                        why ? why : "It is learning.");
-  else if (!part)
-    gst_cl_result_break(result, "no part");
-  else if (width != frame->width || height != frame->height)
-    gst_cl_result_blind(
-        result,
-        "%s found the part in a frame of %dx%d, but this one is %dx%d. Scale or crop before it.",
-        name, width, height, frame->width, frame->height);
-  else if (count > listed)
-    gst_cl_result_blind(result, "%s found %d parts but listed %d. Raise its max-detections.", name,
-                        count, listed);
-  else if (is_cut(part, frame))
-    gst_cl_result_blind(result, "The frame's edge cuts the part.");
+  return gst_cl_supply_get(buffer, GST_CL_FIXTURE(filter)->whole, 0).frames;
 }
 
 static gboolean enqueue(GstClFilter *filter, GstClTask *task, GError **error) {
-  const GstStructure *supplier = supplier_of(task->buffer), *part;
-  GstStructure *fields = task->result->fields;
-  const guint parts = find_part(supplier, task->part, &part);
-  gst_structure_set(fields, "width", G_TYPE_INT, filter->out_info.width, "height", G_TYPE_INT,
-                    filter->out_info.height, "part", G_TYPE_INT, task->part, "parts", G_TYPE_INT,
-                    parts, NULL);
-  if (part)
-    gst_cl_cut_out(task->queue, task->in, describe(part, fields), task->out);
+  const GstClSupply supply =
+      gst_cl_supply_get(task->buffer, GST_CL_FIXTURE(filter)->whole, task->part);
+  gst_structure_set(task->result->fields, "width", G_TYPE_INT, filter->out_info.width, "height",
+                    G_TYPE_INT, filter->out_info.height, "part", G_TYPE_INT, task->part, "parts",
+                    G_TYPE_INT, supply.parts, NULL);
+  if (supply.detection)
+    gst_cl_cut_out(task->queue, task->in, gst_cl_pose_of(supply.detection), task->out);
   else
     gst_cl_cut_nothing(task->queue, GST_VIDEO_INFO_IS_YUV(&filter->out_info), task->out);
+  gst_cl_supply_describe(&supply, &filter->info, task->result);
 
-  if (!supplier) {
-    gst_cl_result_break(task->result, "no part, because no detector is upstream");
-    return TRUE;
-  }
-  copy_field(fields, part, "track");
-  copy_field(fields, supplier, "total");
-  copy_field(fields, supplier, "lost");
-  judge(task->result, supplier, part, &filter->info);
-  gst_cl_buffer_inherit_results(task->output, task->buffer,
-                                gst_cl_buffer_get_n_results(task->buffer) - 1);
+  /* What others found in the frame says nothing of a part that is not in it. */
+  if (supply.supplier && (supply.detection || !supply.crossing))
+    gst_cl_buffer_inherit_results(task->output, task->buffer,
+                                  gst_cl_buffer_get_n_results(task->buffer) - 1);
   return TRUE;
 }
 
@@ -218,12 +130,52 @@ static GstClOutput classify_output(gint value) {
   return GST_CL_OUTPUT_COLOUR;
 }
 
+/* The stream */
+
+/* No frame will come for these parts, so a blank one carries them. */
+static void send_last_crossings(GstClFilter *filter, const GstStructure *last) {
+  GstBuffer *blank = gst_buffer_new_wrapped(g_malloc0(filter->info.size), filter->info.size);
+  GstClResult *result = gst_cl_result_new("", "", filter->info.width, filter->info.height);
+  gst_structure_get(last, "pts", G_TYPE_UINT64, &blank->pts, "duration", G_TYPE_UINT64,
+                    &blank->duration, NULL);
+  gst_structure_set_value(result->fields, "crossings", gst_structure_get_value(last, "crossings"));
+  gst_structure_set_value(result->fields, "lost", gst_structure_get_value(last, "lost"));
+  gst_cl_result_attach(result, blank);
+  gst_pad_chain(GST_BASE_TRANSFORM_SINK_PAD(filter), blank);
+}
+
+static gboolean sink_event(GstBaseTransform *base, GstEvent *event) {
+  GstClFixture *self = GST_CL_FIXTURE(base);
+  if (!gst_event_has_name(event, GST_CL_LAST_CROSSINGS))
+    return GST_BASE_TRANSFORM_CLASS(gst_cl_fixture_parent_class)->sink_event(base, event);
+  send_last_crossings(&self->parent, gst_event_get_structure(event));
+  gst_event_unref(event);
+  return TRUE;
+}
+
+static GstPadProbeReturn mark_gap(GstPad *pad, GstPadProbeInfo *info, gpointer data) {
+  const GstClFixture *self = data;
+  if (GST_EVENT_TYPE(info->data) == GST_EVENT_GAP && self->outage) {
+    info->data = gst_event_make_writable(info->data);
+    gst_structure_set(gst_event_writable_structure(info->data), GST_CL_OUTAGE, G_TYPE_STRING,
+                      self->outage, NULL);
+  }
+  return GST_PAD_PROBE_OK;
+}
+
+static void finalize(GObject *object) {
+  g_free(GST_CL_FIXTURE(object)->outage);
+  G_OBJECT_CLASS(gst_cl_fixture_parent_class)->finalize(object);
+}
+
 static void gst_cl_fixture_init(GstClFixture *self) {
+  gst_pad_add_probe(GST_BASE_TRANSFORM_SRC_PAD(self), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, mark_gap,
+                    self, NULL);
 }
 
 static void gst_cl_fixture_class_init(GstClFixtureClass *klass) {
   GstClFilterClass *filter_class = &klass->parent_class;
-  filter_class->colour_use = GST_CL_COLOUR_AS_LUMA;
+
   filter_class->classify_output = classify_output;
   filter_class->output_size = output_size;
   filter_class->count_outputs = count_outputs;
@@ -232,6 +184,8 @@ static void gst_cl_fixture_class_init(GstClFixtureClass *klass) {
   filter_class->warm_up = warm_up;
   GST_CL_TRANSFORM_CLASS(klass)->check = check;
   GST_BASE_TRANSFORM_CLASS(klass)->submit_input_buffer = submit_input_buffer;
+  GST_BASE_TRANSFORM_CLASS(klass)->sink_event = sink_event;
+  G_OBJECT_CLASS(klass)->finalize = finalize;
   gst_cl_analyser_class_set_kind(klass, "fixture");
   gst_cl_analyser_class_add_fields(klass, "cx cy angle scale track total lost part parts", NULL);
   gst_cl_class_set_role(klass, GST_CL_ROLE_CUT_OUT);
@@ -243,4 +197,10 @@ static void gst_cl_fixture_class_init(GstClFixtureClass *klass) {
       g_param_spec_string("size", "Size",
                           "Of the frames that go out, WxH. By default, that of the model upstream",
                           NULL, GST_CL_AT_START));
+  gst_cl_install(
+      klass, GstClFixture, whole,
+      g_param_spec_boolean("whole", "Whole",
+                           "The frame that goes out must hold all of the region that was "
+                           "taken for a part, so that parts which touch fail",
+                           TRUE, GST_CL_LIVE));
 }

@@ -6,14 +6,19 @@
  * and counts those that pass a line. It reads no pixels and needs no device.
  *
  * |[
- * gst-launch-1.0 v4l2src ! clthreshold high=128 output=input ! cltrack line=x=320 ! clreport \
- *     ! fakesink
+ * gst-launch-1.0 v4l2src ! clhealth ! clthreshold high=128 output=input ! cltrack line=x=320 \
+ *     ! clfixture size=200x200 ! clreport ! fakesink
  * ]|
  */
 #include "base/analyser.h"
 #include "base/numbers.h"
 #include "results/fields.h"
+#include "results/outage.h"
 #include "vision/track/tracker.h"
+#include "vision/track/watch.h"
+
+/* An outage that comes back within so many frames, with no part in between, is still the same. */
+#define OUTAGE_PAUSE 30
 
 G_DECLARE_FINAL_TYPE(GstClTrack, gst_cl_track, GST, CL_TRACK, GstClAnalyser)
 
@@ -23,12 +28,14 @@ struct _GstClTrack {
   gdouble max_distance;
   gint patience;
 
-  GstClTracker tracker;
+  GstClTracker *tracker;
   GstClTrackerSettings settings;
   gboolean line_is_read;
   gint size[2]; /* that the last result refers to; written under the object lock */
-  GArray *sightings;
+  GArray *detections;
   GstClockTime last_time, last_duration;
+  gint outage_cover; /* frames for which the last crossing still stands for any outage */
+  gboolean warned_of_loss, warned_of_locator;
 };
 
 G_DEFINE_TYPE(GstClTrack, gst_cl_track, GST_TYPE_CL_ANALYSER)
@@ -38,24 +45,24 @@ GST_ELEMENT_REGISTER_DEFINE(cltrack, "cltrack", GST_RANK_NONE, gst_cl_track_get_
 
 /* A `size` of 0 is not known yet. */
 static gboolean read_line(GstClTrack *self, const gint size[2], GError **error) {
-  self->settings.axis = -1;
+  self->settings.normal = 0;
   if (!self->line)
     return TRUE;
 
   g_auto(GStrv) parts = g_strsplit(self->line, "=", 2);
   const gint axis = g_str_equal(g_strstrip(parts[0]), "y");
-  gdouble place;
+  gdouble position;
   if ((!axis && !g_str_equal(parts[0], "x")) || !parts[1] ||
-      !gst_cl_parse_numbers(parts[1], &place, 1))
+      !gst_cl_parse_numbers(parts[1], &position, 1))
     return gst_cl_bad_setting(
         error, "The line is \"%s\". Use x=N for an upright line, or y=N for a level one.",
         self->line);
-  if (size[axis] && (place <= 0 || place >= size[axis] - 1))
+  if (size[axis] && (position <= 0 || position >= size[axis] - 1))
     return gst_cl_bad_setting(
         error, "The line \"%s\" is not inside the %dx%d frame, so nothing could cross it.",
         self->line, size[0], size[1]);
-  self->settings.axis = axis;
-  self->settings.line = place;
+  self->settings.normal = axis ? I : 1;
+  self->settings.line = position;
   return TRUE;
 }
 
@@ -64,11 +71,11 @@ static gboolean check(GstClTransform *base, GError **error) {
          read_line(GST_CL_TRACK(base), (gint[]){0, 0}, error);
 }
 
-static gboolean try_out(GstClTransform *twin, GstClTransform *original, GError **error) {
+static gboolean try_out(GstClTransform *copy, GstClTransform *original, GError **error) {
   GST_OBJECT_LOCK(original);
   const gint size[2] = {GST_CL_TRACK(original)->size[0], GST_CL_TRACK(original)->size[1]};
   GST_OBJECT_UNLOCK(original);
-  return read_line(GST_CL_TRACK(twin), size, error);
+  return read_line(GST_CL_TRACK(copy), size, error);
 }
 
 static void setting_applied(GstClTransform *base, gconstpointer field, const GParamSpec *pspec) {
@@ -80,10 +87,10 @@ static void adopt_size(GstClTrack *self, gint width, gint height) {
   if (width == self->size[0] && height == self->size[1])
     return;
   GST_OBJECT_LOCK(self);
-  self->size[0] = self->settings.size[0] = width;
-  self->size[1] = self->settings.size[1] = height;
+  self->size[0] = width;
+  self->size[1] = height;
   GST_OBJECT_UNLOCK(self);
-  gst_cl_tracker_interrupt(&self->tracker);
+  self->settings.size = CMPLX(width, height);
   self->line_is_read = FALSE;
 }
 
@@ -100,54 +107,111 @@ static gdouble count_steps(GstClTrack *self, GstBuffer *buffer) {
   return MAX(steps, 1);
 }
 
-static GstClSighting sighting_of(const GstStructure *detection) {
-  const gdouble x = GST_CL_NUMBER_OF(detection, "x");
-  const gdouble y = GST_CL_NUMBER_OF(detection, "y");
-  GstClSighting sighting = {
-      .centre = {GST_CL_NUMBER_OF(detection, "cx"), GST_CL_NUMBER_OF(detection, "cy")},
-      .low = {x, y},
-      .high = {x + GST_CL_NUMBER_OF(detection, "width"),
-               y + GST_CL_NUMBER_OF(detection, "height")}};
-  for (gint axis = 0; axis < 2; axis++)
-    if (isnan(sighting.centre[axis]))
-      sighting.centre[axis] = (sighting.low[axis] + sighting.high[axis] - 1) / 2;
-  return sighting;
+static GstClBox box_of(const GstStructure *detection) {
+  const GstClVector low = CMPLX(GST_CL_NUMBER_OF(detection, "x"), GST_CL_NUMBER_OF(detection, "y"));
+  const GstClVector size =
+      CMPLX(GST_CL_NUMBER_OF(detection, "width"), GST_CL_NUMBER_OF(detection, "height"));
+  const gdouble cx = GST_CL_NUMBER_OF(detection, "cx"), cy = GST_CL_NUMBER_OF(detection, "cy");
+  return (GstClBox){isfinite(cx + cy) ? CMPLX(cx, cy) : low + (size - CMPLX(1, 1)) / 2, low,
+                    low + size};
 }
 
-static void follow_detections(GstClTrack *self, GstStructure *result, gdouble steps) {
-  const guint count = gst_cl_result_get_n_detections(result);
-  GstClSighting *sightings = (gpointer)g_array_set_size(self->sightings, count)->data;
+static void follow_detections(GstClTrack *self, GstBuffer *buffer, GstStructure *result) {
+  const guint count =
+      self->line && gst_cl_frame_is_misleading(buffer) ? 0 : gst_cl_result_get_n_detections(result);
+  GstClTrackedDetection *tracked = (gpointer)g_array_set_size(self->detections, count)->data;
   for (guint i = 0; i < count; i++)
-    sightings[i] = sighting_of(gst_cl_result_get_detection(result, i));
+    tracked[i].box = box_of(gst_cl_result_get_detection(result, i));
   self->settings.max_distance = self->max_distance;
   self->settings.patience = self->patience;
-  gst_cl_tracker_update(&self->tracker, &self->settings, sightings, count, steps);
+  gst_cl_tracker_update(self->tracker, &self->settings, tracked, count, count_steps(self, buffer));
 
   for (guint i = 0; i < count; i++) {
     GstStructure *detection = gst_cl_result_edit_detection(result, i);
-    gst_cl_fields_set(detection, GST_CL_FIELD("track"), G_TYPE_INT, sightings[i].track, NULL);
+    gst_cl_fields_set(detection, GST_CL_FIELD("track"), G_TYPE_INT, tracked[i].track, NULL);
     if (self->line)
-      gst_cl_fields_set(detection, GST_CL_FIELD("crossed"), G_TYPE_BOOLEAN, sightings[i].crossed,
+      gst_cl_fields_set(detection, GST_CL_FIELD("crossed"), G_TYPE_BOOLEAN, tracked[i].crossed,
                         NULL);
   }
+  const GstClTrackerCounts counts = gst_cl_tracker_get_counts(self->tracker);
   gst_cl_fields_set(result, GST_CL_FIELD("total"), G_TYPE_INT,
-                    self->line ? self->tracker.crossings : self->tracker.last_track, NULL);
+                    self->line ? counts.crossed : counts.tracks, NULL);
 }
 
-static void report_line(GstClTrack *self, GstStructure *result, gint lost_before) {
-  gst_cl_fields_set(result, self->settings.axis ? GST_CL_FIELD("line-y") : GST_CL_FIELD("line-x"),
-                    G_TYPE_DOUBLE, self->settings.line, GST_CL_FIELD("lost"), G_TYPE_INT,
-                    self->tracker.lost, NULL);
-  if (GST_CL_NUMBER_OF(result, "count") > self->sightings->len ||
+/* The line */
+
+static void add_crossing(GstStructure *result, const GstClCrossing *crossing) {
+  GstStructure *fields = gst_structure_new("crossing", "total", G_TYPE_INT, crossing->total, NULL);
+  if (crossing->track)
+    gst_structure_set(fields, "track", G_TYPE_INT, crossing->track, NULL);
+  if (crossing->why)
+    gst_structure_set(fields, "why", G_TYPE_STRING, crossing->why, NULL);
+  GValue value = G_VALUE_INIT;
+  g_value_take_boxed(g_value_init(&value, GST_TYPE_STRUCTURE), fields);
+  gst_cl_fields_append(result, GST_CL_FIELD("crossings"), &value);
+}
+
+static void report_crossings(GstClTrack *self, GstStructure *result) {
+  GArray *crossings = gst_cl_tracker_get_crossings(self->tracker);
+  const gint lost = gst_cl_tracker_get_counts(self->tracker).lost;
+  for (guint i = 0; i < crossings->len; i++) {
+    const GstClCrossing *crossing = &g_array_index(crossings, GstClCrossing, i);
+    add_crossing(result, crossing);
+    if (!crossing->why)
+      self->outage_cover = 0;
+  }
+  g_array_set_size(crossings, 0);
+  gst_cl_fields_set(result, GST_CL_FIELD("lost"), G_TYPE_INT, lost, NULL);
+  if (lost && !self->warned_of_loss)
+    GST_ELEMENT_WARNING(self, STREAM, FAILED,
+                        ("A part was not seen to cross the line, and is not in the total. The "
+                         "result's \"lost\" counts such parts."),
+                        (NULL));
+  self->warned_of_loss = lost > 0;
+}
+
+/* One crossing, when it begins, stands for all the parts that an outage may hide. */
+static void report_outage(GstClTrack *self, GstBuffer *buffer, GstStructure *result, gint total) {
+  g_autofree gchar *found = gst_cl_find_outage(buffer);
+  const gchar *cause = found ? found : gst_cl_tracker_get_ambiguity(self->tracker);
+  if (!cause) {
+    self->outage_cover = MAX(self->outage_cover - 1, 0);
+    return;
+  }
+  gst_structure_set(result, GST_CL_OUTAGE, G_TYPE_STRING, cause, NULL);
+  if (self->outage_cover == 0) {
+    g_autofree gchar *why = g_strconcat("Parts may cross the line unseen. ", cause, NULL);
+    add_crossing(result, &(GstClCrossing){.total = total, .why = why});
+  }
+}
+
+static void report_line(GstClTrack *self, GstBuffer *buffer, GstStructure *result,
+                        gint total_before) {
+  gst_cl_fields_set(result,
+                    self->settings.normal == I ? GST_CL_FIELD("line-y") : GST_CL_FIELD("line-x"),
+                    G_TYPE_DOUBLE, self->settings.line, NULL);
+  if (GST_CL_NUMBER_OF(result, "count") > gst_cl_result_get_n_detections(result) ||
       GST_CL_NUMBER_OF(result, "unlisted") > 0)
     gst_cl_mark_blind(result, "The detector lists only some of what it found, so a part could "
                               "cross the line unseen. Raise its max-detections.");
-  if (self->tracker.lost && !lost_before)
-    GST_ELEMENT_WARNING(self, STREAM, FAILED,
-                        ("A part was lost from sight before the line, and is not in the total. "
-                         "The result's \"lost\" counts such parts."),
+  if (GST_CL_VALUE_OF(result, "lost")) /* from an earlier line */
+    gst_structure_remove_fields(result, "crossings", GST_CL_OUTAGE, NULL);
+  report_outage(self, buffer, result, total_before);
+  report_crossings(self, result);
+  if (GST_CL_VALUE_OF(result, GST_CL_OUTAGE))
+    self->outage_cover = OUTAGE_PAUSE;
+
+  if (!self->warned_of_locator && GST_CL_VALUE_OF(result, "model-width")) {
+    self->warned_of_locator = TRUE;
+    GST_ELEMENT_WARNING(self, RESOURCE, SETTINGS,
+                        ("cllocate finds only what looks like its model, so a crushed part or a "
+                         "foreign object crosses this line without a verdict. Track the regions of "
+                         "clthreshold instead, and put cllocate behind clfixture."),
                         (NULL));
+  }
 }
+
+/* The stream */
 
 static GstFlowReturn transform_ip(GstBaseTransform *base, GstBuffer *buffer) {
   GstClTrack *self = GST_CL_TRACK(base);
@@ -166,34 +230,65 @@ static GstFlowReturn transform_ip(GstBaseTransform *base, GstBuffer *buffer) {
   if (!result)
     return GST_FLOW_OK;
 
-  const gint lost_before = self->tracker.lost;
-  follow_detections(self, result, count_steps(self, buffer));
+  const gint total_before = gst_cl_tracker_get_counts(self->tracker).crossed;
+  follow_detections(self, buffer, result);
   if (error)
     gst_cl_mark_blind(result, "%s", error->message);
   else if (self->line)
-    report_line(self, result, lost_before);
+    report_line(self, buffer, result, total_before);
   gst_cl_analyser_deliver_amended(self, buffer);
   return GST_FLOW_OK;
 }
 
+static void send_last_crossings(GstClTrack *self) {
+  gst_cl_tracker_finish(self->tracker);
+  if (gst_cl_tracker_get_crossings(self->tracker)->len == 0)
+    return;
+  GstStructure *fields =
+      gst_structure_new(GST_CL_LAST_CROSSINGS, "pts", G_TYPE_UINT64, self->last_time, "duration",
+                        G_TYPE_UINT64, self->last_duration, NULL);
+  report_crossings(self, fields);
+  gst_pad_push_event(GST_BASE_TRANSFORM_SRC_PAD(self),
+                     gst_event_new_custom(GST_EVENT_CUSTOM_DOWNSTREAM, fields));
+}
+
 static gboolean sink_event(GstBaseTransform *base, GstEvent *event) {
-  if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP)
-    gst_cl_tracker_interrupt(&GST_CL_TRACK(base)->tracker);
+  GstClTrack *self = GST_CL_TRACK(base);
+  if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP && self->tracker) {
+    gst_cl_tracker_interrupt(self->tracker);
+    self->last_time = GST_CLOCK_TIME_NONE;
+  } else if (GST_EVENT_TYPE(event) == GST_EVENT_EOS) {
+    send_last_crossings(self);
+  }
   return GST_BASE_TRANSFORM_CLASS(gst_cl_track_parent_class)->sink_event(base, event);
+}
+
+static void take_over(GstClTrack *self, GstClTrack *old) {
+  g_return_if_fail(self->tracker && old && old->tracker);
+  GstClTracker *unused = self->tracker;
+  self->tracker = old->tracker;
+  old->tracker = unused;
+  self->last_time = old->last_time;
+  self->last_duration = old->last_duration;
+  self->outage_cover = old->outage_cover;
+  self->warned_of_loss = old->warned_of_loss;
 }
 
 static gboolean start(GstBaseTransform *base) {
   GstClTrack *self = GST_CL_TRACK(base);
-  self->sightings = g_array_new(FALSE, FALSE, sizeof(GstClSighting));
+  self->tracker = gst_cl_tracker_new();
+  self->detections = g_array_new(FALSE, FALSE, sizeof(GstClTrackedDetection));
   self->last_time = GST_CLOCK_TIME_NONE;
+  self->outage_cover = 0;
+  self->warned_of_loss = self->warned_of_locator = FALSE;
   return TRUE;
 }
 
 static gboolean stop(GstBaseTransform *base) {
   GstClTrack *self = GST_CL_TRACK(base);
   adopt_size(self, 0, 0);
-  gst_cl_tracker_clear(&self->tracker);
-  g_clear_pointer(&self->sightings, g_array_unref);
+  g_clear_pointer(&self->tracker, gst_cl_tracker_free);
+  g_clear_pointer(&self->detections, g_array_unref);
   return TRUE;
 }
 
@@ -226,6 +321,12 @@ static void gst_cl_track_class_init(GstClTrackClass *klass) {
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "Part tracker", "Filter/Analyzer/Video",
       "Follows detections from frame to frame, and counts those that pass a line", GST_CL_AUTHOR);
+
+  /* Goes on with the tracks and counts of another cltrack, whose place this one takes in the
+   * stream. Both must be started, and no frame may be on its way through either. */
+  g_signal_new_class_handler("take-over", G_TYPE_FROM_CLASS(klass),
+                             G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION, G_CALLBACK(take_over), NULL, NULL,
+                             NULL, G_TYPE_NONE, 1, G_TYPE_FROM_CLASS(klass));
 
   gst_cl_install(klass, GstClTrack, line,
                  g_param_spec_string("line", "Line",

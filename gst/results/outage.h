@@ -25,3 +25,8 @@ static inline const gchar *gst_cl_buffer_get_outage(GstBuffer *buffer) {
   }
   return NULL;
 }
+
+/* The name of a custom event that cltrack sends before the end of the stream, for the parts that
+ * it was still waiting for. It has the "crossings", "lost", "pts" and "duration" of a last frame.
+ */
+#define GST_CL_LAST_CROSSINGS "GstClLastCrossings"

@@ -1,380 +1,403 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "vision/track/tracker.h"
+/* The life of a track. With a line, it outlasts its part's detections: a hidden part still owes a
+ * crossing, and one that has had its crossing must not get a second when it comes back. */
+#include "vision/track/tracks.h"
 
-#include <math.h>
+/* These bound memory and work. */
+#define MAX_HIDDEN 256
+#define MAX_GONE 16
 
-#include "vision/measure/median.h"
+#define OTHER_FRAMES 50 /* for which an independent part is remembered */
 
-/* These bound the work on frames of noise. */
-#define MAX_WITNESSES 16 /* tracks that judge a change of motion */
-#define MAX_PROPOSERS 3  /* tracks that propose one */
-#define MAX_NEAREST 8    /* sightings that a track considers */
-
-typedef struct {
-  GstClSighting seen; /* when it last was */
-  gdouble moved[2];   /* since then, as expected */
-  gdouble velocity[2];
-  gdouble top_speed;
-  gdouble age;       /* frames since it was seen */
-  gint missed;       /* calls since then */
-  gboolean measured; /* the velocity is its own: it has been seen twice */
-  gboolean counted;
-  const GstClSighting *match; /* in this frame */
-} Track;
-
-typedef struct {
-  gdouble distance; /* first, to sort by */
-  guint track, sighting;
-} Pair;
-
-/* One call's arguments. */
-typedef struct {
-  GstClTracker *tracker;
-  const GstClTrackerSettings *settings;
-  GstClSighting *sightings;
-  guint count;
-  gdouble steps;
-} Update;
-
-#define TRACK(tracker, index) (&g_array_index((tracker)->tracks, Track, index))
-
-static const gdouble no_change[2];
-
-static gdouble length_of(const gdouble vector[2]) {
-  return sqrt(vector[0] * vector[0] + vector[1] * vector[1]);
+static gboolean moves_with_belt(const GstClTracker *self, const GstClTrack *track) {
+  return gst_cl_length(track->velocity - self->belt.velocity) <
+         gst_cl_track_tolerance(self, track) + 0.05 * gst_cl_length(self->belt.velocity);
 }
 
-static gdouble extent_of(const GstClSighting *sighting, gint axis) {
-  return sighting->high[axis] - sighting->low[axis];
+/* It ends with this frame, and owes nothing. */
+static void forget(GstClTrack *track) {
+  track->is_gone = TRUE;
+  track->counted = FALSE;
 }
 
-static gdouble size_of(const GstClSighting *sighting) {
-  return MAX(extent_of(sighting, 0), extent_of(sighting, 1));
-}
+/* Tracks that are seen */
 
-/* The centre of a part that the frame's edge cuts lags behind, so its other side is used. */
-static gdouble displacement(const Update *u, const GstClSighting *from, const GstClSighting *to,
-                            gint axis) {
-  const gboolean low_cut = MIN(from->low[axis], to->low[axis]) <= 0;
-  const gboolean high_cut = MAX(from->high[axis], to->high[axis]) >= u->settings->size[axis];
-  if (low_cut == high_cut)
-    return to->centre[axis] - from->centre[axis];
-  return low_cut ? to->high[axis] - from->high[axis] : to->low[axis] - from->low[axis];
-}
-
-/* How far the sighting is from where the track is expected, along one axis. */
-static gdouble surprise(const Update *u, const Track *track, const GstClSighting *sighting,
-                        gint axis) {
-  return displacement(u, &track->seen, sighting, axis) - track->moved[axis];
-}
-
-static gdouble distance_after(const Update *u, const Track *track, const GstClSighting *sighting,
-                              const gdouble change[2]) {
-  return length_of((gdouble[]){surprise(u, track, sighting, 0) - change[0],
-                               surprise(u, track, sighting, 1) - change[1]});
-}
-
-/* Twice the speed lets a belt reverse from one frame to the next. */
-static gdouble reach_of(const Update *u, const Track *track) {
-  if (u->settings->max_distance > 0)
-    return u->settings->max_distance;
-  /* Before the belt's speed is known, the fastest part that is seen twice must not slip by. */
-  const gboolean any_speed =
-      u->settings->axis >= 0 && !track->measured && u->tracker->top_speed < 1;
-  if (track->top_speed < 1)
-    return MAX(u->settings->size[0], u->settings->size[1]) / (any_speed ? 2.0 : 4.0);
-  return size_of(&track->seen) + 2 * u->steps * MAX(track->top_speed, u->tracker->top_speed);
-}
-
-/* Fills `nearest` with the sightings in the track's reach, with or without the change, nearest
- * first. Returns how many. */
-static guint find_nearest(const Update *u, const Track *track, const gdouble change[2],
-                          Pair nearest[MAX_NEAREST]) {
-  const gdouble reach = reach_of(u, track);
-  const gdouble doubt = length_of(change) / 2;
-  guint found = 0;
-  for (guint i = 0; i < u->count; i++) {
-    gdouble distance = distance_after(u, track, &u->sightings[i], change);
-    if (doubt > 0)
-      distance = fmin(distance, distance_after(u, track, &u->sightings[i], no_change) + doubt);
-    if (distance > reach || (found == MAX_NEAREST && distance >= nearest[found - 1].distance))
-      continue;
-    found = MIN(found + 1, MAX_NEAREST);
-    guint place = found - 1;
-    for (; place > 0 && nearest[place - 1].distance > distance; place--)
-      nearest[place] = nearest[place - 1];
-    nearest[place] = (Pair){distance, (guint)(track - TRACK(u->tracker, 0)), i};
-  }
-  return found;
-}
-
-/* A change of motion */
-
-/* Parts at even spacings fit a wrong change as well as the right one. So a change has a price,
- * counted in tracks that it must explain, and one track alone cannot pay for a leap. */
-#define PRICE_OF_STOPPING 0.5
-#define PRICE_OF_REVERSING 0.8
-#define PRICE_OF_LEAPING 1.1
-
-typedef struct {
-  const Track *witnesses[MAX_WITNESSES]; /* tracks that were seen in the last two frames */
-  guint n_witnesses;
-  gboolean from_rest;
-  gdouble change[2], cost; /* the best so far */
-} Search;
-
-/* What an unexplained part costs: little if the frame's edge could be the reason. */
-static gdouble weight_of(const Update *u, const GstClSighting *part, gdouble dx, gdouble dy) {
-  for (gint axis = 0; axis < 2; axis++) {
-    const gdouble margin = extent_of(part, axis) / 2;
-    const gdouble centre = part->centre[axis] + (axis ? dy : dx);
-    if (centre < margin || centre > u->settings->size[axis] - margin)
-      return 0.25;
-  }
-  return 1;
-}
-
-/* From 0 for a perfect fit to 1 for none. Long parts can lie close side by side, so each axis has
- * its own measure. */
-static gdouble misfit(const Update *u, const Track *track, const GstClSighting *sighting,
-                      const gdouble change[2]) {
-  gdouble sum = 0;
-  for (gint axis = 0; axis < 2; axis++) {
-    const gdouble extent = MAX(extent_of(&track->seen, axis), extent_of(sighting, axis));
-    const gdouble share = (surprise(u, track, sighting, axis) - change[axis]) / MAX(extent / 2, 8);
-    sum += share * share;
-  }
-  return MIN(sum, 1);
-}
-
-/* The tracks that would have no sighting. From rest there is no motion to go by, so sightings that
- * would have come from nowhere count too. */
-static gdouble count_unexplained(const Update *u, const Search *search, const gdouble change[2]) {
-  gdouble unexplained = 0;
-  for (guint i = 0; i < search->n_witnesses; i++) {
-    const Track *track = search->witnesses[i];
-    gdouble least = 1;
-    for (guint j = 0; j < u->count; j++)
-      least = fmin(least, misfit(u, track, &u->sightings[j], change));
-    unexplained += least * weight_of(u, &track->seen, track->moved[0] + change[0],
-                                     track->moved[1] + change[1]);
-  }
-  for (guint j = 0; search->from_rest && u->count <= MAX_WITNESSES && j < u->count; j++) {
-    gdouble least = 1;
-    for (guint i = 0; i < search->n_witnesses; i++)
-      least = fmin(least, misfit(u, search->witnesses[i], &u->sightings[j], change));
-    unexplained += least * weight_of(u, &u->sightings[j], -change[0], -change[1]);
-  }
-  return unexplained;
-}
-
-/* Many tracks add up much noise, so the price rises with their number. */
-static void consider(const Update *u, Search *search, const gdouble change[2], gdouble price) {
-  gdouble cost = price * MAX(search->n_witnesses / 4.0, 1);
-  if (cost >= search->cost || (cost += count_unexplained(u, search, change)) >= search->cost)
+/* A part that has had its crossing is before the line again only if the belt was seen to take it
+ * there. Otherwise this may as well be the next part, which must not slip by. */
+static void reopen_if_back(const GstClTracker *self, GstClTrack *track, const GstClBox *box) {
+  if (!track->counted || gst_cl_side_of(self, box->centre) != track->origin)
     return;
-  search->cost = cost;
-  search->change[0] = change[0];
-  search->change[1] = change[1];
-}
-
-static void propose_changes(const Update *u, Search *search, const Track *track) {
-  Pair nearest[MAX_NEAREST];
-  const guint found = find_nearest(u, track, no_change, nearest);
-  for (guint i = 0; i < found; i++) {
-    const GstClSighting *sighting = &u->sightings[nearest[i].sighting];
-    const gdouble leap = search->from_rest ? 0 : misfit(u, track, sighting, no_change);
-    consider(u, search,
-             (gdouble[]){surprise(u, track, sighting, 0), surprise(u, track, sighting, 1)},
-             leap * PRICE_OF_LEAPING + nearest[i].distance / reach_of(u, track) / 2);
+  const gboolean leapt = (track->independent || self->was_unobserved) &&
+                         gst_cl_side_of(self, track->box.centre) != track->origin &&
+                         gst_cl_length(box->centre - track->box.centre) > gst_cl_box_size(box) / 2;
+  if (!track->seen_past) {
+    track->counted = FALSE;
+  } else if (track->drift > 0 || leapt || self->misread) {
+    track->counted = FALSE;
+    track->doubt = GST_CL_RETURNED;
   }
 }
 
-static void find_common_change(const Update *u, gdouble change[2]) {
-  const GstClTracker *self = u->tracker;
-  const gdouble stop[2] = {-u->steps * self->velocity[0], -u->steps * self->velocity[1]};
-  Search search = {.from_rest = length_of(self->velocity) < 1, .cost = INFINITY};
-  for (guint i = 0; i < self->tracks->len && search.n_witnesses < MAX_WITNESSES; i++)
-    if (TRACK(self, i)->missed <= 1)
-      search.witnesses[search.n_witnesses++] = TRACK(self, i);
-
-  consider(u, &search, no_change, 0);
-  consider(u, &search, stop, PRICE_OF_STOPPING);
-  consider(u, &search, (gdouble[]){2 * stop[0], 2 * stop[1]}, PRICE_OF_REVERSING);
-  for (guint i = 0; i < MIN(search.n_witnesses, MAX_PROPOSERS); i++)
-    propose_changes(
-        u, &search,
-        search.witnesses[i * search.n_witnesses / MIN(search.n_witnesses, MAX_PROPOSERS)]);
-  change[0] = search.change[0];
-  change[1] = search.change[1];
-}
-
-/* Matching */
-
-/* Once others have been found where they were expected, a part that moves with them does not leap:
- * it is hidden, and the sighting is a neighbour. */
-static gboolean is_leap(const Update *u, const Track *track, gdouble distance) {
-  const gdouble *common = u->tracker->velocity;
-  const gdouble size = size_of(&track->seen);
-  const gdouble apart[2] = {track->velocity[0] - common[0], track->velocity[1] - common[1]};
-  return u->settings->max_distance == 0 && track->measured && distance > 1.5 * size &&
-         length_of(apart) < length_of(common) / 4;
-}
-
-/* The nearest pairs go first. The sort is stable, so ties go to the older track. */
-static void match(const Update *u, const gdouble change[2]) {
-  GstClTracker *self = u->tracker;
-  g_array_set_size(self->pairs, 0);
-  for (guint i = 0; i < self->tracks->len; i++) {
-    Pair nearest[MAX_NEAREST];
-    const guint found = find_nearest(u, TRACK(self, i), change, nearest);
-    /* What was there a frame ago has a better claim than what has been gone for a while. */
-    const GstClSighting *seen = &TRACK(self, i)->seen;
-    for (guint j = 0; j < found && TRACK(self, i)->missed > 0; j++)
-      nearest[j].distance += MIN(extent_of(seen, 0), extent_of(seen, 1)) / 2;
-    g_array_append_vals(self->pairs, nearest, found);
+/* Whatever its track has been through, a part that passes the line in the belt's direction gets a
+ * crossing, unless it has had one and been taken back. */
+static void reopen_if_crossing(const GstClTracker *self, GstClTrack *track, const GstClBox *box) {
+  const gint side = gst_cl_side_of(self, track->box.centre);
+  if (!track->counted || side == gst_cl_side_of(self, box->centre))
+    return;
+  const gint by_heading = gst_cl_dot(self->belt.heading, self->settings.normal) > 0 ? -1 : 1;
+  const gint upstream = gst_cl_upstream_side(self) ? gst_cl_upstream_side(self) : by_heading;
+  const gboolean forwards = side == (track->independent ? track->origin : upstream);
+  if (forwards && (track->seen_past || track->missed == 0) && !track->taken_back) {
+    track->counted = track->seen_past = FALSE;
+    track->origin = side;
   }
-  g_array_sort(self->pairs, gst_cl_compare_doubles);
+  track->taken_back = !forwards;
+}
 
-  for (guint i = 0, matched = 0; i < self->pairs->len; i++) {
-    const Pair *pair = &g_array_index(self->pairs, Pair, i);
-    Track *track = TRACK(self, pair->track);
-    GstClSighting *sighting = &u->sightings[pair->sighting];
-    if (track->match || sighting->track || (matched > 1 && is_leap(u, track, pair->distance)))
-      continue;
-    matched += pair->distance < size_of(sighting) / 2;
-    track->match = sighting;
-    sighting->track = track->seen.track;
+static void follow(GstClTracker *self, GstClTrack *track) {
+  GstClTrackedDetection *detection = &self->detections[track->match];
+  const GstClVector move =
+      track->moved + gst_cl_track_residual(self, track, &detection->box, track->moved);
+  const GstClVector before = track->velocity;
+  if (track->missed == 0 || track->independent)
+    track->velocity = move / track->age;
+  if (track->measured)
+    track->acceleration = (track->velocity - before) / track->age;
+  if (gst_cl_length(self->belt.velocity) + gst_cl_length(track->velocity) > 2)
+    track->independent = track->missed == 0 ? !moves_with_belt(self, track) : track->independent;
+  if (!track->independent && self->belt.is_known && self->belt.unobserved == 0)
+    track->velocity = self->belt.velocity;
+  if (track->independent && gst_cl_length(track->velocity) > 2) {
+    self->belt.other = track->velocity;
+    self->belt.other_frame = self->frames;
   }
-}
 
-/* After the matching */
-
-/* Takes the common velocity from the tracks that are seen in this frame and the last, and sets
- * `change` to how much further they went than expected. */
-static void learn_common_motion(const Update *u, gdouble change[2]) {
-  GstClTracker *self = u->tracker;
-  for (gint axis = 0; axis < 2; axis++) {
-    gdouble moves[MAX_WITNESSES];
-    gdouble surprises[MAX_WITNESSES];
-    guint count = 0;
-    for (guint i = 0; i < self->tracks->len && count < MAX_WITNESSES; i++) {
-      const Track *track = TRACK(self, i);
-      if (!track->match || track->missed > 0)
-        continue;
-      moves[count] = displacement(u, &track->seen, track->match, axis);
-      surprises[count++] = surprise(u, track, track->match, axis);
-    }
-    change[axis] = count ? gst_cl_median(surprises, count) : 0;
-    if (count)
-      self->velocity[axis] = gst_cl_median(moves, count) / u->steps;
-  }
-  self->top_speed = MAX(self->top_speed, length_of(self->velocity));
-}
-
-/* Whether the line lies between a centre and the place `by` further on. */
-static gboolean passes_line(const Update *u, const gdouble centre[2], const gdouble by[2]) {
-  const gint axis = u->settings->axis;
-  return axis >= 0 &&
-         (centre[axis] >= u->settings->line) != (centre[axis] + by[axis] >= u->settings->line);
-}
-
-static gint next_number(gint *number) {
-  return *number = *number % G_MAXINT + 1;
-}
-
-static void count_crossing(const Update *u, Track *track, GstClSighting *sighting) {
-  track->counted = sighting->crossed = TRUE;
-  next_number(&u->tracker->crossings);
-}
-
-static void follow(const Update *u, Track *track, const gdouble change[2]) {
-  GstClSighting *sighting = &u->sightings[track->match - u->sightings];
-  const gint axis = u->settings->axis;
-  if (!track->counted && axis >= 0 &&
-      (track->seen.centre[axis] >= u->settings->line) !=
-          (sighting->centre[axis] >= u->settings->line))
-    count_crossing(u, track, sighting);
-
-  /* Half of what sets a known track apart from the others is taken for noise. */
-  for (gint i = 0; i < 2; i++) {
-    const gdouble own = (surprise(u, track, sighting, i) - change[i]) / track->age;
-    track->velocity[i] += change[i] / u->steps + (track->measured ? own / 2 : own);
-    track->moved[i] = 0;
-  }
-  track->top_speed = MAX(track->top_speed, length_of(track->velocity));
-  track->seen = *sighting;
+  track->travel += move;
+  const gdouble noise = MAX(gst_cl_box_size(&detection->box) / 8, 4);
+  track->has_moved |= gst_cl_length(track->travel) > noise;
+  const gdouble inwards = -track->origin * gst_cl_dot(track->travel, self->settings.normal);
+  track->approached |= inwards > (track->was_whole ? noise : -1);
+  track->was_lost = self->misread || track->missed > self->settings.patience ||
+                    (track->missed > 0 && self->belt.unobserved > 0 &&
+                     gst_cl_length(move - track->moved) > gst_cl_box_size(&detection->box));
+  if (track->missed > self->settings.patience)
+    track->number = gst_cl_count_up(&self->counts.tracks);
   track->measured = TRUE;
-  track->age = track->missed = 0;
 }
 
-/* Returns whether the track lasts. */
-static gboolean coast(const Update *u, Track *track, const gdouble change[2]) {
-  for (gint axis = 0; axis < 2; axis++) {
-    track->moved[axis] += change[axis];
-    track->velocity[axis] += change[axis] / u->steps;
-  }
-  if (track->missed++ < u->settings->patience)
-    return TRUE;
-  if (track->measured && !track->counted && passes_line(u, track->seen.centre, track->moved))
-    next_number(&u->tracker->lost);
+static void take_detection(GstClTracker *self, GstClTrack *track) {
+  GstClTrackedDetection *detection = &self->detections[track->match];
+  detection->track = track->number;
+  track->box = detection->box;
+  track->seen_past |= track->counted;
+  track->was_whole |= !gst_cl_box_is_cut(self, &track->box);
+  track->moved = track->age = track->drift = track->missed = 0;
+}
+
+/* Tracks that are hidden */
+
+/* The prongs of a fork enter the view as two detections, and then join. And a part that is
+ * long overdue is not where another one is. */
+static gboolean has_rejoined(const GstClTracker *self, const GstClTrack *track) {
+  const gboolean was_a_piece = track->missed == 1 ? !track->was_whole || track->is_fragment
+                                                  : !track->was_whole && self->belt.is_known;
+  if (!was_a_piece && !(track->counted && track->missed > self->settings.patience))
+    return FALSE;
+  for (guint i = 0; i < self->count; i++)
+    if (gst_cl_box_contains(&self->detections[i].box, track->box.centre + track->moved))
+      return TRUE;
   return FALSE;
 }
 
-/* A fast part can be past the line when it is first seen, and has crossed it all the same. */
-static void start_track(const Update *u, GstClSighting *sighting) {
-  GstClTracker *self = u->tracker;
-  const gdouble back[2] = {-u->steps * self->velocity[0], -u->steps * self->velocity[1]};
-  sighting->track = next_number(&self->last_track);
-  Track track = {.seen = *sighting, .velocity = {self->velocity[0], self->velocity[1]}};
-  if (passes_line(u, sighting->centre, back))
-    count_crossing(u, &track, sighting);
+static void coast(const GstClTracker *self, GstClTrack *track, GstClVector shift) {
+  const gboolean follows_belt = !track->independent && self->belt.unobserved == 0;
+  track->missed = MIN(track->missed + MAX(self->steps / self->usual_steps, 1), G_MAXINT / 2);
+  if (!track->independent)
+    track->moved += shift;
+  if (follows_belt) {
+    track->velocity = self->belt.velocity;
+  } else {
+    const gdouble most = gst_cl_box_size(&track->box) / 2;
+    track->drift =
+        MIN(track->drift + 0.05 * self->steps * (gst_cl_length(track->velocity) + 1), most);
+  }
+  if (!track->is_gone && has_rejoined(self, track))
+    forget(track);
+}
+
+/* A part that has crossed is followed beyond the frame for as long as others show the belt. */
+static void notice_exit(const GstClTracker *self, GstClTrack *track) {
+  if (track->missed <= self->settings.patience)
+    return;
+  if (gst_cl_share_in_view(self, &track->box, track->moved) == 0)
+    track->is_gone |= !track->counted || track->drift > 0 ||
+                      gst_cl_length(track->moved) > gst_cl_length(self->settings.size);
+  else if (gst_cl_track_stood_at_edge(self, track))
+    track->is_gone = TRUE;
+}
+
+/* Those that are gone and counted stay, to know them again if the belt brings them back. The oldest
+ * tracks go first. */
+static void end_tracks(GstClTracker *self) {
+  guint hidden = 0, gone = 0, kept = 0;
+  GST_CL_FOR_EACH_TRACK(self, track) {
+    notice_exit(self, track);
+    gone += track->is_gone && track->counted;
+    hidden += !track->is_gone && track->missed > self->settings.patience;
+  }
+  gboolean dropped = FALSE;
+  GST_CL_FOR_EACH_TRACK(self, track) {
+    gboolean ends = FALSE;
+    if (track->is_gone) {
+      ends = !track->counted || gone-- > MAX_GONE;
+    } else if (track->missed > self->settings.patience) {
+      ends = self->settings.normal == 0 || hidden-- > MAX_HIDDEN;
+      dropped |= ends && !track->counted;
+    }
+    if (!ends)
+      *gst_cl_track_at(self, kept++) = *track;
+  }
+  g_array_set_size(self->tracks, kept);
+  if (dropped)
+    gst_cl_list_unseen_parts(self, "More parts were lost from sight than can be followed.");
+}
+
+/* New tracks */
+
+/* The nearest part that has moved, and rather one in the same row than one beside it. */
+static const GstClTrack *find_neighbour(const GstClTracker *self, GstClVector point, guint old) {
+  const GstClTrack *nearest = NULL;
+  gdouble least = INFINITY;
+  for (guint i = 0; i < old; i++) {
+    const GstClTrack *track = gst_cl_track_at(self, i);
+    const GstClVector apart = track->box.centre - point;
+    const gdouble distance = gst_cl_length(apart) * (track->missed > 0 ? 2 : 1) +
+                             20 * fabs(gst_cl_cross(self->belt.heading, apart));
+    if (track->has_moved && !track->is_gone && distance < least) {
+      least = distance;
+      nearest = track;
+    }
+  }
+  return nearest;
+}
+
+/* The track in whose expected box the point lies. */
+static const GstClTrack *find_parent(const GstClTracker *self, GstClVector point, GstClVector shift,
+                                     guint old) {
+  for (guint i = 0; i < old; i++) {
+    const GstClTrack *track = gst_cl_track_at(self, i);
+    if (track->match >= 0 && track->missed == 0 &&
+        gst_cl_box_contains(&track->box, point - track->moved - (track->independent ? 0 : shift)))
+      return track;
+  }
+  return NULL;
+}
+
+/* Whether a part has left where this one comes in, on a belt that is not meant to bring any from
+ * there. That one's track is used up. */
+static gboolean may_have_returned(GstClTracker *self, const GstClTrack *new, guint old) {
+  const GstClVector normal = self->settings.normal;
+  for (guint i = old; i-- > 0;) {
+    GstClTrack *track = gst_cl_track_at(self, i);
+    const GstClVector centre = track->box.centre + track->moved;
+    if (track->counted && track->match < 0 &&
+        gst_cl_side_of(self, centre) ==
+            new->origin &&gst_cl_share_in_view(self, &track->box, track->moved) == 0 &&
+        fabs(gst_cl_cross(normal, track->box.centre - new->box.centre)) <
+            MAX(gst_cl_box_size(&track->box), gst_cl_box_size(&new->box)) / 2 &&
+        (track->origin == new->origin || new->origin == -gst_cl_upstream_side(self))) {
+      forget(track);
+      return TRUE;
+    }
+  }
+  return FALSE;
+}
+
+static void start_track(GstClTracker *self, guint detection, GstClVector shift, guint old) {
+  const GstClBox *box = &self->detections[detection].box;
+  const GstClTrack *neighbour = find_neighbour(self, box->centre, old);
+  const GstClTrack *parent = find_parent(self, box->centre, shift, old);
+  GstClTrack track = {gst_cl_count_up(&self->counts.tracks), *box, .match = (gint)detection,
+                      .velocity = self->belt.velocity, .origin = gst_cl_side_of(self, box->centre)};
+  const GstClVector outwards = track.origin * self->settings.normal;
+  track.entered = gst_cl_share_in_view(self, box, outwards * (self->belt.top_speed + 1)) < 1;
+  if (neighbour && neighbour->independent) {
+    track.independent = TRUE;
+    track.velocity = neighbour->velocity;
+    track.acceleration = neighbour->acceleration;
+  }
+
+  /* A fast part can cross the line between the frame's edge and its first detection. */
+  const GstClVector before = box->centre - self->steps * track.velocity;
+  if (parent) {
+    track.is_fragment = TRUE;
+    track.seen_past = track.counted = parent->counted && track.origin != parent->origin;
+    track.origin = parent->origin;
+  } else if (self->frames > 0 && !self->after_gap && gst_cl_side_of(self, before) != track.origin &&
+             gst_cl_share_in_view(self, box, -self->steps * track.velocity) < 1) {
+    track.origin *= -1;
+  } else if (may_have_returned(self, &track, old)) {
+    track.doubt = GST_CL_RETURNED;
+  }
   g_array_append_val(self->tracks, track);
 }
 
-void gst_cl_tracker_update(GstClTracker *self, const GstClTrackerSettings *settings,
-                           GstClSighting *sightings, guint count, gdouble steps) {
-  const Update u = {self, settings, sightings, count, steps};
-  if (!self->tracks) {
-    self->tracks = g_array_new(FALSE, FALSE, sizeof(Track));
-    self->pairs = g_array_new(FALSE, FALSE, sizeof(Pair));
+/* Frames */
+
+static void adopt_settings(GstClTracker *self, const GstClTrackerSettings *settings) {
+  if (settings->size != self->settings.size)
+    gst_cl_tracker_interrupt(self);
+  const gboolean new_line =
+      settings->normal != self->settings.normal || settings->line != self->settings.line;
+  self->settings = *settings;
+  GST_CL_FOR_EACH_TRACK(self, track) {
+    if (new_line && !track->counted) {
+      track->origin = gst_cl_side_of(self, track->box.centre + track->moved);
+      track->approached = FALSE;
+    }
   }
-  for (guint i = 0; i < count; i++)
-    sightings[i].track = sightings[i].crossed = 0;
-  for (guint i = 0; i < self->tracks->len; i++) {
-    Track *track = TRACK(self, i);
-    track->match = NULL;
+}
+
+static gdouble view_length(const GstClTracker *self) {
+  return gst_cl_dot(self->settings.size, self->settings.normal);
+}
+
+/* A live source drops frames after its first, while the kernels are built. */
+static gboolean could_miss_a_part(const GstClTracker *self, gdouble steps) {
+  if (steps < 1.5 || self->frames <= 1)
+    return FALSE;
+  if (self->belt.top_speed < 1)
+    return steps > self->settings.patience + 1;
+  return 1.5 * steps * self->belt.top_speed > view_length(self);
+}
+
+/* When all parts vanish at once, the view is blocked, and may stay so for a whole part's passage.
+ */
+static void watch_empty_view(GstClTracker *self) {
+  if (self->count == 0 && self->empty_steps == 0) {
+    guint vanished = 0;
+    GST_CL_FOR_EACH_TRACK(self, track) {
+      vanished += track->missed == 1 && gst_cl_share_in_view(self, &track->box, track->moved) == 1;
+    }
+    self->all_vanished = vanished > 1;
+  }
+  self->empty_steps = self->count ? 0 : self->empty_steps + self->steps;
+  if (self->all_vanished &&
+      self->empty_steps * gst_cl_length(self->belt.velocity) > view_length(self)) {
+    self->all_vanished = FALSE;
+    gst_cl_list_unseen_parts(self, "All parts vanished at once, so others may have passed unseen.");
+  }
+}
+
+static void take_frame(GstClTracker *self, GstClTrackedDetection *detections, guint count,
+                       gdouble steps) {
+  self->detections = detections;
+  self->count = count;
+  self->steps = steps;
+  GST_CL_FOR_EACH_TRACK(self, track) {
     track->age += steps;
-    for (gint axis = 0; axis < 2; axis++)
-      track->moved[axis] += steps * track->velocity[axis];
+    track->moved += steps * track->velocity;
   }
+  self->was_unobserved = self->belt.unobserved > 0;
+  self->misread = gst_cl_choose_motion(self);
+  if (self->misread)
+    gst_cl_list_unseen_parts(self, "Evenly spaced parts were mistaken for one another, so some may "
+                                   "have passed. Raise the frame rate.");
 
-  gdouble change[2] = {0, 0};
-  find_common_change(&u, change);
-  match(&u, change);
-  learn_common_motion(&u, change);
-
-  guint kept = 0;
-  for (guint i = 0; i < self->tracks->len; i++) {
-    Track *track = TRACK(self, i);
-    if (track->match)
-      follow(&u, track, change);
-    if (track->match || coast(&u, track, change))
-      *TRACK(self, kept++) = *track;
+  const guint old = self->tracks->len;
+  const gint *matches = (gpointer)self->best.tracks->data;
+  GST_CL_FOR_EACH_TRACK(self, track) {
+    track->match = -1;
   }
-  g_array_set_size(self->tracks, kept);
+  for (guint i = 0; i < count; i++) {
+    detections[i].crossed = FALSE;
+    if (matches[i] >= 0)
+      gst_cl_track_at(self, matches[i])->match = (gint)i;
+  }
+  const GstClVector shift = gst_cl_learn_motion(self);
+  GST_CL_FOR_EACH_TRACK(self, track) {
+    if (track->match >= 0) {
+      follow(self, track);
+      reopen_if_back(self, track, &detections[track->match].box);
+      reopen_if_crossing(self, track, &detections[track->match].box);
+    }
+  }
   for (guint i = 0; i < count; i++)
-    if (!sightings[i].track)
-      start_track(&u, &sightings[i]);
+    if (matches[i] < 0)
+      start_track(self, i, shift, old);
+  GST_CL_FOR_EACH_TRACK(self, track) {
+    if (track->match >= 0)
+      take_detection(self, track);
+    else
+      coast(self, track, shift);
+  }
+
+  gst_cl_list_crossings(self, FALSE);
+  end_tracks(self);
+  watch_empty_view(self);
+  if (self->frames > self->belt.other_frame + OTHER_FRAMES)
+    self->belt.other = 0;
+}
+
+/* Frames that are missing are like frames in which all is hidden, unless they always are. */
+void gst_cl_tracker_update(GstClTracker *self, const GstClTrackerSettings *settings,
+                           GstClTrackedDetection *detections, guint count, gdouble steps) {
+  adopt_settings(self, settings);
+  if (could_miss_a_part(self, steps))
+    gst_cl_list_unseen_parts(self, "So many frames are missing that a part could have passed.");
+  self->after_gap = steps > 2.5 * self->usual_steps;
+  if (self->after_gap)
+    take_frame(self, NULL, 0, steps - self->usual_steps);
+  take_frame(self, detections, count, self->after_gap ? self->usual_steps : steps);
+  self->usual_steps = MIN(steps, 1.5 * self->usual_steps);
+  self->frames++;
+}
+
+void gst_cl_tracker_finish(GstClTracker *self) {
+  gst_cl_list_crossings(self, TRUE);
 }
 
 void gst_cl_tracker_interrupt(GstClTracker *self) {
-  g_clear_pointer(&self->tracks, g_array_unref);
-  g_clear_pointer(&self->pairs, g_array_unref);
-  *self = (GstClTracker){self->last_track, self->crossings, self->lost};
+  gst_cl_tracker_finish(self);
+  g_array_set_size(self->tracks, 0);
+  self->belt = (GstClBelt){.noise = 0.5};
+  self->frames = self->one_way_count = 0;
+  self->usual_steps = 1;
 }
 
-void gst_cl_tracker_clear(GstClTracker *self) {
-  gst_cl_tracker_interrupt(self);
-  *self = (GstClTracker){0};
+GArray *gst_cl_tracker_get_crossings(GstClTracker *self) {
+  return self->crossings;
+}
+
+GstClTrackerCounts gst_cl_tracker_get_counts(const GstClTracker *self) {
+  return self->counts;
+}
+
+const gchar *gst_cl_tracker_get_ambiguity(const GstClTracker *self) {
+  return self->belt.ambiguous_for > 0
+             ? "The parts are so evenly spaced, and move so far in a frame, that "
+               "they cannot be told apart. Raise the frame rate."
+             : NULL;
+}
+
+/* With room from the start, so that their data is never NULL. */
+#define NEW_ARRAY(type) g_array_sized_new(FALSE, FALSE, sizeof(type), 16)
+
+GstClTracker *gst_cl_tracker_new(void) {
+  GstClTracker *self = g_new0(GstClTracker, 1);
+  self->tracks = NEW_ARRAY(GstClTrack);
+  self->crossings = NEW_ARRAY(GstClCrossing);
+  self->best.tracks = NEW_ARRAY(gint);
+  self->candidate.tracks = NEW_ARRAY(gint);
+  self->pairs = NEW_ARRAY(GstClMatch);
+  self->shifts = NEW_ARRAY(GstClShift);
+  return self;
+}
+
+void gst_cl_tracker_free(GstClTracker *self) {
+  GArray *arrays[] = {self->tracks,           self->crossings, self->best.tracks,
+                      self->candidate.tracks, self->pairs,     self->shifts};
+  for (gsize i = 0; i < G_N_ELEMENTS(arrays); i++)
+    g_array_unref(arrays[i]);
+  g_free(self);
 }

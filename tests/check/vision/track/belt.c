@@ -67,6 +67,7 @@ static void check_report(const gchar *path, const Part *parts, gint count) {
   static const gchar *const culprits[] = {NULL, "marks", "bore"};
   g_autofree gchar *text = read_file(path, NULL);
   g_auto(GStrv) lines = g_strsplit(g_strchomp(text), "\n", -1);
+
   fail_unless_equals_int(g_strv_length(lines), count);
   for (gint i = 0; i < count; i++) {
     g_autoptr(JsonNode) node = json_from_string(lines[i], NULL);
@@ -115,7 +116,7 @@ static void run_belt(const gchar *finders, gint count, Fault worst) {
 GST_START_TEST(each_of_200_parts_gets_one_right_verdict) {
   g_autofree gchar *finders =
       g_strdup_printf("clthreshold high=100 min-area=100 output=input ! cltrack line=x=%d "
-                      "! clfixture size=96x96 ! cllocate model=%s",
+                      "! clfixture size=96x96 ! cllocate model=%s max-detections=4",
                       LINE, save_model());
   run_belt(finders, 200, MANGLED);
 }
@@ -128,28 +129,97 @@ GST_START_TEST(located_parts_can_be_tracked_directly) {
 }
 GST_END_TEST;
 
-GST_START_TEST(a_mangled_part_cannot_borrow_a_neighbours_verdict) {
-  static const gchar *const rules[][2] = {{"expect=count=0..,area=1500..2100", ""},
-                                          {"", "expect=cx=90..110"}};
-  for (gint touching = 0; touching < 2; touching++) {
-    g_autoptr(Rig) rig = rig_new(
-        "clthreshold high=100 output=input %s ! cltrack line=x=%d "
-        "! clfixture size=200x96 ! cllocate model=%s %s ! clreport location=%s append=false",
-        rules[!touching][0], LINE, save_model(), rules[!touching][1], scratch_path("pair.jsonl"));
-    for (gint travel = 0; travel <= 60; travel += 30) {
-      g_autoptr(Picture) picture = picture_new(WIDTH, HEIGHT, 8, 0);
-      draw_part(picture, &(Part){LINE - 10, 70, 0, MANGLED}, travel);
-      draw_part(picture, &(Part){LINE - (touching ? 58 : 72), 70}, travel);
-      FOR_EACH_PIXEL (picture, x, y)
-        PIXEL(picture, x, y) = MIN(BELT + PIXEL(picture, x, y), METAL);
-      fail_unless_equals_int(rig_push(rig, picture), GST_FLOW_OK);
-    }
-    g_autofree gchar *text = read_file(scratch_path("pair.jsonl"), NULL);
-    fail_unless(strstr(text, touching ? "area is" : "cx is") && !strstr(text, "\"pass\""), "%s",
-                text);
+#define HEALTH "clhealth repeated-frames=good" /* these frames have no noise */
+
+/* The README's line, which has no rules. */
+static Rig *new_safe_line(const gchar *first, gint size) {
+  return rig_new("%s ! clthreshold high=100 min-area=100 output=input ! cltrack line=x=%d "
+                 "! clfixture size=%dx%d ! cllocate model=%s max-detections=4 ! clfixture "
+                 "! clabsdiff reference=%s threshold=30 min-area=12 output=input "
+                 "! clreport location=%s append=false",
+                 first, LINE, size, size, save_model(), save_model(), scratch_path("safe.jsonl"));
+}
+
+static void show(Rig *rig, const Part *parts, gint count, gdouble travel) {
+  g_autoptr(Picture) picture = picture_new(WIDTH, HEIGHT, 8, 0);
+  for (gint i = 0; i < count; i++)
+    draw_part(picture, &parts[i], travel);
+  FOR_EACH_PIXEL (picture, x, y)
+    PIXEL(picture, x, y) = MIN(BELT + PIXEL(picture, x, y), METAL);
+  fail_unless_equals_int(rig_push(rig, picture), GST_FLOW_OK);
+}
+
+/* `expected` has the first letter of each line's verdict. */
+static void assert_verdicts(const gchar *expected) {
+  g_autofree gchar *text = read_file(scratch_path("safe.jsonl"), NULL);
+  g_autoptr(GString) letters = g_string_new(NULL);
+  for (const gchar *at = text; (at = strstr(at, "\"verdict\":\"")); at++)
+    g_string_append_c(letters, at[strlen("\"verdict\":\"")]);
+  fail_unless(g_str_equal(letters->str, expected), "%s, expected %s: %.1500s", letters->str,
+              expected, text);
+}
+
+GST_START_TEST(no_part_borrows_a_neighbours_verdict) {
+  static const struct {
+    Part parts[2];
+    const gchar *verdicts;
+  } cases[] = {
+      {{{160, 70, 0, MANGLED}, {98, 70}}, "fp"}, /* close together */
+      {{{160, 70}, {98, 70, 0, MANGLED}}, "pf"},
+      {{{160, 70, 0, SPOTTED}, {90, 70}}, "fp"},
+      {{{160, 70}, {90, 70}}, "pp"},
+      {{{160, 70, 0, MANGLED}, {112, 70}}, "f"}, /* touching */
+      {{{160, 70}, {101, 70}}, "f"},
+      {{{160, 55, 45}, {185, 80, 45}}, "f"},
+  };
+  for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+    g_autoptr(Rig) rig = new_safe_line(HEALTH, 224);
+    for (gint travel = -30; travel <= 120; travel += 30)
+      show(rig, cases[i].parts, 2, travel);
+    assert_verdicts(cases[i].verdicts);
   }
 }
 GST_END_TEST;
 
-SUITE("belt", TEST(a_mangled_part_cannot_borrow_a_neighbours_verdict),
+static const gchar *outage_of_last_gap(Rig *rig) {
+  const gchar *cause = "no gap";
+  for (GstEvent *event; (event = gst_harness_try_pull_event(rig->harness)); gst_event_unref(event))
+    if (GST_EVENT_TYPE(event) == GST_EVENT_GAP)
+      cause = g_intern_string(gst_structure_get_string(gst_event_get_structure(event), "outage"));
+  return cause;
+}
+
+GST_START_TEST(an_outage_gives_one_unknown_line_and_marks_its_gaps) {
+  static const gchar *const checks[][2] = {
+      {HEALTH, "black"}, {"clminmax expect=mean=20..", "mean is 0"}, {"clminmax low=20", ""}};
+  g_autoptr(Picture) dark = picture_new(WIDTH, HEIGHT, 8, 0);
+  for (gsize i = 0; i < G_N_ELEMENTS(checks); i++) {
+    g_autoptr(Rig) rig = new_safe_line(checks[i][0], 96);
+    show(rig, NULL, 0, 0);
+    fail_unless(outage_of_last_gap(rig) == NULL);
+    for (gint frame = 0; frame < 8; frame++)
+      fail_unless_equals_int(rig_push(rig, dark), GST_FLOW_OK);
+    const gchar *cause = outage_of_last_gap(rig);
+    fail_unless(cause && strstr(cause, checks[i][1]), "%s", cause);
+    for (gint travel = 0; travel <= 90; travel += 30)
+      show(rig, &(Part){130, 70}, 1, travel);
+    fail_unless(outage_of_last_gap(rig) == NULL);
+    assert_verdicts("up");
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST(a_part_that_is_lost_as_the_stream_ends_gets_its_line) {
+  g_autoptr(Rig) rig = new_safe_line(HEALTH, 96);
+  for (gint travel = 0; travel <= 90; travel += 30)
+    show(rig, &(Part){110, 70}, travel < 60, travel);
+  assert_verdicts("");
+  fail_unless(gst_harness_push_event(rig->harness, gst_event_new_eos()));
+  assert_verdicts("u");
+}
+GST_END_TEST;
+
+SUITE("belt", TEST(no_part_borrows_a_neighbours_verdict),
+      TEST(an_outage_gives_one_unknown_line_and_marks_its_gaps),
+      TEST(a_part_that_is_lost_as_the_stream_ends_gets_its_line),
       TEST(each_of_200_parts_gets_one_right_verdict), TEST(located_parts_can_be_tracked_directly))

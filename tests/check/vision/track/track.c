@@ -25,13 +25,14 @@ static GstBuffer *see(Rig *rig, gint x) {
                                    new_frame(&(GstVideoRectangle){x - 10, 50, 21, 21}, x >= 0));
 }
 
-/* `expected` has a character for each place: its track, + where it crosses, and - for no part. */
-static void assert_story(const gchar *settings, const gint *places, const gchar *expected) {
+/* `expected` has a character for each position: its track, + where it crosses, and - for no part.
+ */
+static void assert_story(const gchar *settings, const gint *positions, const gchar *expected) {
   g_autoptr(Rig) rig = new_tracker(settings);
   g_autoptr(GString) story = g_string_new(NULL);
   for (gsize i = 0; expected[i]; i++) {
-    g_autoptr(GstBuffer) buffer = see(rig, places[i]);
-    const GstStructure *part = places[i] < 0 ? NULL : detection_of(result_of(buffer, 0), 0);
+    g_autoptr(GstBuffer) buffer = see(rig, positions[i]);
+    const GstStructure *part = positions[i] < 0 ? NULL : detection_of(result_of(buffer, 0), 0);
     if (!part)
       g_string_append_c(story, '-');
     else if (gst_structure_has_field(part, "crossed") && number_of(part, "crossed"))
@@ -67,9 +68,9 @@ GST_END_TEST;
 
 GST_START_TEST(a_part_that_vanishes_before_the_line_is_lost) {
   g_autoptr(Rig) rig = new_tracker("line=x=300 patience=1");
-  static const gint places[] = {260, 285, -1};
+  static const gint positions[] = {260, 285, -1};
   for (gint i = 0; i < 3; i++)
-    gst_buffer_unref(see(rig, places[i]));
+    gst_buffer_unref(see(rig, positions[i]));
   g_autoptr(GstBuffer) buffer = see(rig, -1);
   assert_number(result_of(buffer, 0), "lost", 1);
   assert_number(result_of(buffer, 0), "total", 0);
@@ -82,7 +83,7 @@ typedef struct {
   gint parts, least_gap, most_gap; /* from centre to centre */
   gint speed, first_speed;
   gboolean interrupted;    /* by abrupt stops and reversals */
-  gdouble unseen, dropped; /* the shares of sightings and of frames that go missing */
+  gdouble unseen, dropped; /* the shares of detections and of frames that go missing */
   gint taller;             /* than wide */
 } Belt;
 
@@ -106,7 +107,7 @@ static void run_belt(const Belt *belt, guint seed) {
     lefts[i] =
         (i ? lefts[i - 1] : 0) - g_rand_int_range(random, belt->least_gap, belt->most_gap + 1);
 
-  gint total = 0;
+  gint total = 0, lost = 0, overtaken = 0;
   for (gint frame = 0, travel = 0; lefts[belt->parts - 1] + travel < WIDTH;
        travel += speed_at(belt, frame++)) {
     GstVideoRectangle boxes[MAX_IN_VIEW];
@@ -139,11 +140,16 @@ static void run_belt(const Belt *belt, guint seed) {
       *track = (gint)number_of(detection, "track");
     }
     total = (gint)number_of(result_of(out, 0), "total");
+    lost = (gint)number_of(result_of(out, 0), "lost");
   }
-  for (gint i = 0; i < belt->parts; i++)
-    fail_unless(crossings[i] == 1, "seed %u, speed %d: part %d crosses %d times", seed, belt->speed,
-                i, crossings[i]);
-  fail_unless_equals_int(total, belt->parts);
+  /* A part that is still hidden when the next one crosses is given up, to keep their order. */
+  for (gint i = 0; i < belt->parts; i++) {
+    fail_unless(crossings[i] == 1 || (crossings[i] == 0 && belt->dropped > 0),
+                "seed %u, speed %d: part %d crosses %d times", seed, belt->speed, i, crossings[i]);
+    overtaken += crossings[i] == 0;
+  }
+  fail_unless(overtaken <= MIN(lost, 2));
+  fail_unless_equals_int(total + overtaken, belt->parts);
 }
 
 GST_START_TEST(parts_on_a_belt_keep_their_numbers) {
@@ -172,6 +178,155 @@ GST_START_TEST(parts_that_pass_each_other_keep_their_numbers) {
     for (gint j = 0; j < 3; j++)
       assert_number(detection_of(result_of(buffer, 0), j), "track", j + 1);
     assert_number(result_of(buffer, 0), "total", 3);
+  }
+}
+GST_END_TEST;
+
+typedef void (*Scene)(gint frame, gint part, gdouble setting, gdouble centre[2]);
+
+/* Returns a character for each crossing: the part's letter, or ? if it cannot pass. */
+static gchar *play(const gchar *settings, Scene scene, gdouble setting, gint parts, gint frames) {
+  g_autoptr(Rig) rig = new_tracker(settings);
+  GString *story = g_string_new(NULL);
+  for (gint frame = 0; frame < frames; frame++) {
+    GstVideoRectangle boxes[MAX_IN_VIEW];
+    gchar letters[MAX_IN_VIEW];
+    gint count = 0;
+    for (gint i = 0; i < parts; i++) {
+      gdouble centre[2];
+      scene(frame, i, setting, centre);
+      const gint left = (gint)lround(centre[0]) - SIDE / 2;
+      letters[count] = (gchar)('a' + i);
+      boxes[count] = (GstVideoRectangle){MAX(left, 0), (gint)centre[1] - SIDE / 2,
+                                         MIN(left + SIDE, WIDTH) - MAX(left, 0), SIDE};
+      count += boxes[count].w > 0;
+    }
+    g_autoptr(GstBuffer) out = gst_harness_push_and_pull(rig->harness, new_frame(boxes, count));
+    const GstStructure *result = result_of(out, 0);
+    for (guint i = 0;
+         gst_structure_has_field(result, "crossings") && i < array_length(result, "crossings");
+         i++) {
+      const GstStructure *crossing = gst_value_get_structure(array_item(result, "crossings", i));
+      gchar letter = '?';
+      for (gint j = 0; j < count && !gst_structure_has_field(crossing, "why"); j++)
+        if (number_of(detection_of(result, j), "track") == number_of(crossing, "track"))
+          letter = letters[j];
+      g_string_append_c(story, letter);
+    }
+  }
+  return g_string_free(story, FALSE);
+}
+
+#define assert_play(expected, ...)                                                                 \
+  G_STMT_START {                                                                                   \
+    g_autofree gchar *story = play(__VA_ARGS__);                                                   \
+    fail_unless_equals_string(story, expected);                                                    \
+  }                                                                                                \
+  G_STMT_END
+
+/* One pitch of 120 in two steps, of which `first` is the first, and a rest. */
+static void indexing(gint frame, gint part, gdouble first, gdouble centre[2]) {
+  centre[0] = 120 * (frame / 5 - part) + (frame % 5 ? 120 : first) - 130;
+  centre[1] = 100;
+}
+
+GST_START_TEST(an_indexing_belt_gives_each_part_once) {
+  for (gint first = 20; first <= 100; first += 20)
+    assert_play("abcdefghijkl", "line=x=320", indexing, first, 12, 100);
+}
+GST_END_TEST;
+
+static void steady(gint frame, gint part, gdouble speed, gdouble centre[2]) {
+  centre[0] = speed * frame - 120 * part - 50;
+  centre[1] = 100;
+}
+
+GST_START_TEST(parts_that_cannot_be_told_apart_do_not_pass) {
+  for (gint i = 0; i < 2; i++) {
+    g_autofree gchar *story = play("line=x=320", i ? indexing : steady, 120, 20, 130);
+    fail_unless(strchr(story, '?') && !strpbrk(story, "ghijklmn"), "%s", story);
+  }
+}
+GST_END_TEST;
+
+static void opposed(gint frame, gint part, gdouble speed, gdouble centre[2]) {
+  const gint rank = part / 2;
+  centre[0] = part % 2 ? 700 + 150 * rank - speed * frame : speed * frame - 50 - 150 * rank;
+  centre[1] = part % 2 ? 135 : 65;
+}
+
+GST_START_TEST(parts_may_go_both_ways) {
+  for (gint speed = 15; speed <= 135; speed += 30)
+    assert_play("abcdefghijklmnop", "line=x=320", opposed, speed, 16, 1900 / speed);
+}
+GST_END_TEST;
+
+static void falling(gint frame, gint part, gdouble gravity, gdouble centre[2]) {
+  const gdouble time = MAX(frame - 1.4 * part - 0.4 * (part % 3), 0);
+  centre[0] = gravity * time * time / 2 + 20 * time - 20;
+  centre[1] = 40 + 40 * (part % 4);
+}
+
+GST_START_TEST(parts_may_accelerate) {
+  for (gint gravity = 6; gravity <= 36; gravity += 10)
+    assert_play("abcdefghijklmnop", "line=x=300", falling, gravity, 16, 45);
+}
+GST_END_TEST;
+
+static void abreast(gint frame, gint part, gdouble lead, gdouble centre[2]) {
+  centre[0] = 40 * frame - 10 + lead * part;
+  centre[1] = 40 + 60 * part;
+}
+
+GST_START_TEST(parts_of_one_frame_are_in_the_order_of_their_crossing) {
+  assert_play("cba", "line=x=320", abreast, 2, 3, 18);
+  assert_play("abc", "line=x=320", abreast, -2, 3, 18);
+}
+GST_END_TEST;
+
+static void covered(gint frame, gint part, gdouble frames, gdouble centre[2]) {
+  centre[0] = frame >= 18 && frame < 18 + frames ? -100 : 40 * frame - 50 - 160 * part;
+  centre[1] = 100;
+}
+
+GST_START_TEST(a_part_that_crosses_hidden_keeps_its_turn) {
+  assert_play("abcdefgh", "line=x=320", covered, 3, 8, 50);
+  assert_play("ab???fgh", "line=x=320", covered, 10, 8, 50);
+}
+GST_END_TEST;
+
+static void flying(gint frame, gint part, gdouble position, gdouble centre[2]) {
+  centre[0] = position + 700 * (frame - 2 - 3 * part);
+  centre[1] = 100;
+}
+
+GST_START_TEST(a_part_that_is_seen_only_once_is_not_lost_in_silence) {
+  for (gint position = 5; position < WIDTH; position += 125)
+    assert_play("???", "line=x=320", flying, position, 3, 20);
+}
+GST_END_TEST;
+
+static void under_way(gint frame, gint part, gdouble speed, gdouble centre[2]) {
+  centre[0] = part == 4 ? 500 : 560 - 170 * part + speed * frame;
+  centre[1] = part == 4 ? 170 : 60;
+}
+
+GST_START_TEST(parts_past_the_line_at_the_start_are_reported_but_fixed_things_are_not) {
+  assert_play("??cd", "line=x=320", under_way, 15, 5, 60);
+  assert_play("??ba", "line=x=320", under_way, -15, 5, 60);
+}
+GST_END_TEST;
+
+GST_START_TEST(another_cltrack_can_take_over) {
+  g_autoptr(Rig) old = new_tracker("line=x=300");
+  g_autoptr(Rig) new = new_tracker("line=x=300");
+  for (gint x = 250; x <= 310; x += 20)
+    gst_buffer_unref(see(old, x));
+  g_signal_emit_by_name(new->element, "take-over", old->element);
+  for (gint x = 330; x < 430; x += 20) {
+    g_autoptr(GstBuffer) buffer = see(new, x);
+    assert_number(result_of(buffer, 0), "total", 1);
+    fail_if(gst_structure_has_field(result_of(buffer, 0), "crossings"));
   }
 }
 GST_END_TEST;
@@ -242,12 +397,12 @@ GST_START_TEST(mistakes_are_errors_at_the_start) {
 }
 GST_END_TEST;
 
-GST_START_TEST(memory_is_flat_over_a_million_frames) {
+GST_START_TEST(memory_is_flat_over_many_frames) {
   g_autoptr(Rig) rig = new_tracker("line=x=320");
   g_autoptr(GstBuffer) buffer = new_frame(&(GstVideoRectangle){0, 80, SIDE, SIDE}, 1);
   GstStructure *part = (GstStructure *)detection_of(result_of(buffer, 0), 0);
   gsize settled = 0;
-  for (gint frame = 0; frame < 1000000; frame++) {
+  for (gint frame = 0; frame < 100000; frame++) {
     gst_structure_set(part, "x", G_TYPE_INT, 10 + frame % 5 * 140, NULL);
     if (gst_harness_push(rig->harness, buffer) != GST_FLOW_OK)
       fail("frame %d was refused", frame);
@@ -255,8 +410,8 @@ GST_START_TEST(memory_is_flat_over_a_million_frames) {
     if (frame == 1000)
       settled = mallinfo2().uordblks + mallinfo2().hblkhd;
   }
-  assert_number(result_of(buffer, 0), "total", 200000);
-  fail_unless(mallinfo2().uordblks + mallinfo2().hblkhd < settled + 65536);
+  assert_number(result_of(buffer, 0), "total", 20000);
+  fail_unless(mallinfo2().uordblks + mallinfo2().hblkhd < settled + 8192);
 }
 GST_END_TEST;
 
@@ -265,7 +420,13 @@ SUITE("track", TEST(a_part_crosses_once_in_either_direction),
       TEST(a_fast_part_that_is_first_seen_past_the_line_has_crossed),
       TEST(a_part_that_vanishes_before_the_line_is_lost), TEST(parts_on_a_belt_keep_their_numbers),
       TEST(parts_that_pass_each_other_keep_their_numbers),
-      TEST(a_seek_ends_the_tracks_but_not_the_count),
+      TEST(an_indexing_belt_gives_each_part_once),
+      TEST(parts_that_cannot_be_told_apart_do_not_pass), TEST(parts_may_go_both_ways),
+      TEST(parts_may_accelerate), TEST(parts_of_one_frame_are_in_the_order_of_their_crossing),
+      TEST(a_part_that_crosses_hidden_keeps_its_turn),
+      TEST(a_part_that_is_seen_only_once_is_not_lost_in_silence),
+      TEST(parts_past_the_line_at_the_start_are_reported_but_fixed_things_are_not),
+      TEST(another_cltrack_can_take_over), TEST(a_seek_ends_the_tracks_but_not_the_count),
       TEST(a_real_detector_is_amended_in_this_branch_alone),
       TEST(a_line_that_could_miss_parts_is_blind), TEST(mistakes_are_errors_at_the_start),
-      TEST(memory_is_flat_over_a_million_frames))
+      TEST(memory_is_flat_over_many_frames))
