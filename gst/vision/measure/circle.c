@@ -154,15 +154,14 @@ gboolean gst_cl_fit_circle(const GstClRays *rays, gint sign, GstClCircle *circle
       return FALSE;
 
   const gdouble tolerance = MAX(measure_points(rays, circle, points, values), 1);
-  gdouble errors[2] = {INFINITY, -INFINITY};
+  GstClOutlineErrors errors = {INFINITY, -INFINITY};
   guint agreeing = 0, too_thin = 0;
-  gboolean has_gap = FALSE;
   for (GstClRayFit *point = points; point < points + rays->rays; point++) {
-    has_gap |= !point->edge;
+    errors.has_gap |= !point->edge;
     if (!point->edge)
       continue;
-    errors[0] = MIN(errors[0], point->error);
-    errors[1] = MAX(errors[1], point->error);
+    errors.least = MIN(errors.least, point->error);
+    errors.most = MAX(errors.most, point->error);
     too_thin += point->edge->too_thin;
     point->on_circle = fabs(point->error) <= tolerance;
     if (point->on_circle)
@@ -171,11 +170,11 @@ gboolean gst_cl_fit_circle(const GstClRays *rays, gint sign, GstClCircle *circle
   if (2 * agreeing < rays->rays || !is_an_outline(points, rays->rays))
     return FALSE;
 
-  has_gap |= !gst_cl_follow_outline(rays, points, circle, errors);
+  gst_cl_follow_outline(rays, points, circle, tolerance, &errors);
   circle->too_thin = 2 * too_thin > rays->rays;
   /* Where a ray has no edge, the outline may be anywhere beyond the reach. */
-  circle->roundness = MAX(errors[1] - errors[0], has_gap ? rays->reach : 0);
-  circle->coverage = (gdouble)agreeing / rays->rays;
+  circle->roundness = MAX(errors.most - errors.least, errors.has_gap ? rays->reach : 0);
+  circle->coverage = (gdouble)errors.on_circle / (rays->rays * rays->strands);
   /* Blur draws a curved edge towards its centre. */
   circle->radius += gst_cl_median(values, agreeing) / (2 * circle->radius);
   return TRUE;

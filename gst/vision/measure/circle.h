@@ -34,7 +34,7 @@ typedef struct {
 typedef struct {
   gdouble x, y, radius;
   gdouble roundness; /* the largest radius less the smallest, outliers included */
-  gdouble coverage;  /* the share of the rays with an edge on the circle */
+  gdouble coverage;  /* the share of the outline that lies on the circle */
   gboolean too_thin; /* it is a side of a ring whose width is lost in the blur */
 } GstClCircle;
 

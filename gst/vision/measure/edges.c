@@ -174,7 +174,7 @@ static void split_edges(GstClProfile profile, gdouble contrast, GstClSplitting s
     const gint start =
         limit_of(profile, all, edges->len - first, i - first, -1, 2 * edge->width + 1);
     const gint end = limit_of(profile, all, edges->len - first, i - first, 1, 2 * edge->width + 1);
-    if (MIN(edge->position - start, end - edge->position) < edge->width ||
+    if (MIN(edge->position - start, end - edge->position) < 0.7 * edge->width ||
         !gst_cl_split_edge(profile, edge, start, end, contrast, noise, steps))
       continue;
     *edge = steps[0];

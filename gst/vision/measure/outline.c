@@ -88,20 +88,19 @@ static gdouble find_crossing(const GstClRays *rays, gint index, gint count, gdou
   return NAN;
 }
 
-gboolean gst_cl_follow_outline(const GstClRays *rays, const GstClRayFit *fits,
-                               const GstClCircle *circle, gdouble errors[2]) {
+void gst_cl_follow_outline(const GstClRays *rays, const GstClRayFit *fits,
+                           const GstClCircle *circle, gdouble tolerance,
+                           GstClOutlineErrors *errors) {
   const guint total = rays->rays * rays->strands;
   g_autofree gdouble *found = g_new(gdouble, total), *usual = g_new(gdouble, rays->rays);
   g_autofree gdouble *values = g_new(gdouble, rays->rays);
   const gint count = strands_needed(rays, fits, values);
-  gboolean whole = TRUE;
   for (guint ray = 0; ray < rays->rays; ray++) {
     const Surroundings around = surroundings_of(rays, fits, ray);
     for (guint i = ray * rays->strands; i < (ray + 1) * rays->strands; i++) {
       const gdouble turn = (i - (rays->strands - 1) / 2.0 - (count % 2 ? 0 : 0.5)) / total;
       const gdouble expected = circle_at(rays, circle, 2 * G_PI * turn);
       found[i] = find_crossing(rays, (gint)i, count, expected + around.error, around) - expected;
-      whole &= !isnan(found[i]);
     }
     usual[ray] = around.error;
     values[ray] = fmin(fabs(found[(gsize)ray * rays->strands] - around.error), rays->reach);
@@ -109,10 +108,14 @@ gboolean gst_cl_follow_outline(const GstClRays *rays, const GstClRayFit *fits,
 
   /* A single strand is noisier than a ray, so only what stands out counts. */
   const gdouble least = MAX(ROUGHNESSES * gst_cl_median(values, rays->rays), LEAST_FLAW);
-  for (guint i = 0; i < total; i++)
-    if (fabs(found[i] - usual[i / rays->strands]) > least) {
-      errors[0] = MIN(errors[0], found[i]);
-      errors[1] = MAX(errors[1], found[i]);
+  for (guint i = 0; i < total; i++) {
+    const gboolean flawed = fabs(found[i] - usual[i / rays->strands]) > least;
+    if (flawed) {
+      errors->least = MIN(errors->least, found[i]);
+      errors->most = MAX(errors->most, found[i]);
     }
-  return whole;
+    errors->has_gap |= isnan(found[i]) != 0;
+    errors->on_circle += fits[i / rays->strands].on_circle && !isnan(found[i]) &&
+                         !(flawed && fabs(found[i]) > tolerance);
+  }
 }

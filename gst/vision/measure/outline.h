@@ -4,7 +4,14 @@
 
 #include "vision/measure/circle.h"
 
-/* Widens `errors`, the least and the most that the outline lies outside `circle`. `fits` has what
- * each ray found. FALSE if somewhere there is no outline within reach. */
-gboolean gst_cl_follow_outline(const GstClRays *rays, const GstClRayFit *fits,
-                               const GstClCircle *circle, gdouble errors[2]);
+typedef struct {
+  gdouble least, most; /* that the outline lies outside the circle */
+  gboolean has_gap;    /* somewhere there is none within reach */
+  guint on_circle;     /* strands */
+} GstClOutlineErrors;
+
+/* Adds to `errors`, given what each ray found. A strand is on the circle if it is within
+ * `tolerance`, and its ray is too. */
+void gst_cl_follow_outline(const GstClRays *rays, const GstClRayFit *fits,
+                           const GstClCircle *circle, gdouble tolerance,
+                           GstClOutlineErrors *errors);

@@ -197,6 +197,7 @@ GST_START_TEST(a_nick_or_a_tooth_is_seen_wherever_it_is) {
     const gdouble roundness = number_of(result_of(buffer, 0), "roundness");
     fail_unless(fabs(roundness - fabs(part.deep)) < 0.6, "%s: %g wide and %g deep reads %g", what,
                 part.wide, part.deep, roundness);
+    fail_unless(number_of(result_of(buffer, 0), "coverage") < 1);
     assert_near(result_of(buffer, 0), "diameter", 2 * part.disc.radius, 0.1);
   }
 }
