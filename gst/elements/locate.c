@@ -98,6 +98,20 @@ static void add_part(const GstClLocate *self, GstClResult *result, const GstClPa
                     "cut", G_TYPE_BOOLEAN, is_cut(self, part), NULL);
 }
 
+/* A rule must not hold only because of what is not listed, or not known. */
+static void guard_rules(const GstClLocate *self, GstClResult *result, const GArray *parts,
+                        gint unlisted) {
+  const GstClRules *rules = ((const GstClAnalyser *)self)->rules;
+  const gint listed = MIN((gint)parts->len, self->wanted.max_parts);
+  if (rules && gst_cl_rules_hold_throughout(rules, "count", listed, listed) &&
+      !gst_cl_rules_hold_throughout(rules, "count", listed, listed + unlisted))
+    gst_cl_result_break(result, "count is at least %d, which is too many", listed + unlisted);
+  for (gint i = 0; i < listed && gst_cl_analyser_expects(self, "angle"); i++)
+    if (g_array_index(parts, GstClPart, i).match->unoriented)
+      gst_cl_result_blind(result, "A part's angle is not known: what tells its sides apart in the "
+                                  "model is missing or covered.");
+}
+
 static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
   const GstClLocate *self = GST_CL_LOCATE(filter);
   const Notes *notes = task->notes;
@@ -113,6 +127,7 @@ static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
       unlisted += !is_cut(self, &g_array_index(parts, GstClPart, i));
   if (unlisted)
     gst_structure_set(task->result->fields, "unlisted", G_TYPE_INT, unlisted, NULL);
+  guard_rules(self, task->result, parts, unlisted);
   return TRUE;
 }
 

@@ -10,6 +10,7 @@
 #define UNKNOWN 100
 /* What a check's score, from -1 to 1, loses beyond the angles that are searched. */
 #define OUT_OF_RANGE 1.0f
+#define UNSEEN -0.4f                    /* a check's score if its marks are not there */
 #define NEAR 0.1f                       /* pixels of a level */
 #define TOTALS (GST_CL_LOCATE_SUMS - 1) /* the floats of Equations */
 
@@ -319,12 +320,12 @@ INLINE bool is_beaten(global const GstClLocateMatch *matches, int index, GstClLo
 INLINE float run_check(PYRAMID_INPUT, global const GstClLocateLevel *levels, GstClLocateFit fit,
                        GstClLocateCheck check, global const GstClLocateSymmetry *symmetries,
                        global const GstClLocateMark *marks, GstClLocateMatch *match,
-                       local float *table, local int *best) {
+                       local float *table, local int *best, local int *ties) {
   const int item = get_local_id(0), items = get_local_size(0);
   const int slices = max(items / max(check.symmetries, 1), 1);
   barrier(CLK_LOCAL_MEM_FENCE);
   if (item == 0)
-    *best = 0;
+    *best = *ties = 0;
   for (int task = item; task < check.symmetries * slices; task += items) {
     GstClLocateMatch turned = *match;
     move(&turned, symmetries[check.first_symmetry + task / slices]);
@@ -342,16 +343,23 @@ INLINE float run_check(PYRAMID_INPUT, global const GstClLocateLevel *levels, Gst
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   for (int symmetry = item; symmetry < check.symmetries; symmetry += items) {
-    float score = symmetry ? 0 : check.margin;
+    float score = 0;
     for (int i = 0; i < slices; i++)
       score += table[symmetry * slices + i];
-    atomic_max(best, (int)((score + 4) * 65536) << 11 | symmetry);
+    table[symmetry * slices] = score;
+    atomic_max(best, (int)((score + (symmetry ? 0 : check.margin) + 4) * 65536) << 11 | symmetry);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
-  const int chosen = *best;
-  if (chosen)
-    move(match, symmetries[check.first_symmetry + (chosen & 2047)]);
-  return chosen ? (chosen >> 11) / 65536.0f - 4 : 0;
+  const int chosen = *best & 2047;
+  const float score = check.symmetries ? table[chosen * slices] : 0;
+  for (int symmetry = item; symmetry < check.symmetries; symmetry += items)
+    if (table[symmetry * slices] > score - (score < UNSEEN ? 0.5f : 0.1f))
+      atomic_inc(ties);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  match->unoriented |= *ties > check.alike;
+  if (check.symmetries)
+    move(match, symmetries[check.first_symmetry + chosen]);
+  return score;
 }
 
 /* Over the points that lie in the frame. */
@@ -379,7 +387,7 @@ kernel void fit_finely(PYRAMID_INPUT, MODEL_INPUT, GstClLocateFit fit,
                        global const GstClLocateMark *marks, global GstClLocateMatch *matches,
                        local float *table) {
   local float totals[TOTALS];
-  local int best;
+  local int best, ties;
   GstClLocateMatch match = candidates[get_group_id(0)];
   const bool alive = match.score > 0 && !is_beaten(candidates, get_group_id(0), fit);
   float evidence = 0;
@@ -396,7 +404,8 @@ kernel void fit_finely(PYRAMID_INPUT, MODEL_INPUT, GstClLocateFit fit,
     if (i > 0)
       forget_light(&match);
     match = descend(PYRAMID, MODEL, rules, match, first, check.level, table, totals);
-    evidence += run_check(PYRAMID, levels, fit, check, symmetries, marks, &match, table, &best);
+    evidence +=
+        run_check(PYRAMID, levels, fit, check, symmetries, marks, &match, table, &best, &ties);
   }
   match.merit += evidence;
   match.correlation = correlate(PYRAMID, MODEL, fit, match, table, totals);

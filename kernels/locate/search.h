@@ -56,6 +56,7 @@ typedef struct {
   cl_float second;      /* on the next best */
   cl_float merit;       /* on all, and the checks' scores, added up */
   cl_float correlation; /* of the grey levels all over the model, plain areas too */
+  cl_int unoriented;    /* the marks of a check did not decide */
 } GstClLocateMatch;
 
 /* A turn about the pivot, and a shift in the model's pixels, that leave the model much alike. */
@@ -89,6 +90,7 @@ typedef struct {
   cl_int first_symmetry, symmetries;
   cl_int first_mark, marks;
   cl_float margin; /* by which another symmetry must beat the first */
+  cl_int alike;    /* how many of the symmetries these marks are not meant to tell apart */
 } GstClLocateCheck;
 
 typedef struct {

@@ -138,8 +138,9 @@ GArray *gst_cl_parts_choose(const GstClPattern *pattern, const GstClWanted *want
         wanted->scale == 0 ? 1 : cabs(turn),
         score,
         match->merit + match->correlation,
-        score >= wanted->min_score,
-        match};
+
+        match,
+        score >= wanted->min_score};
     if (fabs(gst_cl_turn_degrees(turn)) <= wanted->angle + SPARE_DEGREES &&
         fabs(part.scale - 1) <= wanted->scale + SPARE_SCALE)
       g_array_append_val(found, part);

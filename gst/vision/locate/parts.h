@@ -17,10 +17,10 @@ typedef struct {
   GstClPose pose; /* in the frame */
   gdouble scale;  /* exactly 1 if it was held */
   gdouble score, merit;
+  const GstClLocateMatch *match;
 
   /* private */
   gboolean alone; /* it scores enough without an allowance for parts that touch it */
-  const GstClLocateMatch *match;
 } GstClPart;
 
 /* A score is the edges' agreement to this power. A cover also spoils the edges along its rim, and

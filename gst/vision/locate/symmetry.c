@@ -316,10 +316,12 @@ static GArray *check_round_model(GstClPattern *self) {
   for (guint i = 0; i < count; i++) {
     all[i] = turn_about(centre, i * step);
     scores[i] = score_of(self, &check, all[i]);
+    check.alike += scores[i] > UNDECIDED;
   }
   for (gint i = 0; i <= 2 * FINE_STEPS; i++)
     fine[i] = turn_about(centre, (i - FINE_STEPS) * step / FINE_STEPS);
   add_check(self, check, all, count);
+  check.alike = G_N_ELEMENTS(fine);
   add_check(self, check, fine, G_N_ELEMENTS(fine));
 
   for (guint i = 1; i < count; i++)
@@ -344,6 +346,7 @@ static gboolean check_symmetries(GstClPattern *self, GArray *motions) {
   for (guint i = total - 1; i > 0; i--)
     if (score_of(self, &check, g_array_index(motions, Motion, i)) <= UNDECIDED)
       g_array_remove_index(motions, i);
+  g_array_index(self->checks, GstClLocateCheck, self->checks->len - 1).alike = motions->len;
   return motions->len < total;
 }
 

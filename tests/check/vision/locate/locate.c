@@ -184,7 +184,8 @@ GST_START_TEST(a_small_feature_decides_at_every_near_symmetry) {
   const Shape shapes[] = {keyed_gear, disc_with_flat, disc_with_faint_dot, chip_with_faint_dot,
                           flange};
   for (guint i = 0; i < G_N_ELEMENTS(shapes); i++) {
-    g_autoptr(Rig) rig = rig_new("cllocate model=%s max-detections=3", model_file(shapes[i], 2, 8));
+    g_autoptr(Rig) rig = rig_new("cllocate model=%s max-detections=3 expect=angle=-180..180",
+                                 model_file(shapes[i], 2, 8));
     for (gint j = 0; j < 8; j++) {
       if (j == 4)
         rig_set(rig, "scale=0.1");
@@ -194,6 +195,7 @@ GST_START_TEST(a_small_feature_decides_at_every_near_symmetry) {
       expose(frame, random, 0.8, 0.1, 2);
       g_autoptr(GstStructure) result = locate(rig, frame, 1);
       assert_pose(detection_of(result, 0), truth, 0.1, 1);
+      fail_unless_equals_string(gst_structure_get_string(result, "status"), "ok");
     }
   }
 }
@@ -217,6 +219,29 @@ GST_START_TEST(a_part_turned_beyond_the_search_is_not_found_at_another_angle) {
     lay(frame, cases[i].shape, (Pose){110.3, 84.6, cases[i].angle, 2});
     expose(frame, random, 0.9, 0, 2);
     gst_structure_free(locate(rig, frame, cases[i].count));
+  }
+}
+GST_END_TEST
+
+GST_START_TEST(a_rule_on_the_angle_needs_the_mark) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(13);
+  const struct {
+    Shape model, part;
+    gint angle;
+    const gchar *status;
+  } cases[] = {{dotted_bar, dotted_bar, 180, "ok"},
+               {dotted_bar, bar, 180, "blind"},
+               {dotted_bar, bar, 20, "ok"},
+               {bar, bar, 180, "ok"},
+               {keyed_washer, keyed_washer, 180, "ok"},
+               {keyed_washer, washer, 180, "blind"}};
+  for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
+    g_autoptr(Rig) rig = rig_new("cllocate model=%s angle=%d expect=angle=-180..180",
+                                 model_file(cases[i].model, 1, 8), cases[i].angle);
+    g_autoptr(Picture) frame = model_new(cases[i].part, 1, 8);
+    expose(frame, random, 0.9, 0, 2);
+    g_autoptr(GstStructure) result = locate(rig, frame, 1);
+    fail_unless_equals_string(gst_structure_get_string(result, "status"), cases[i].status);
   }
 }
 GST_END_TEST
@@ -287,6 +312,11 @@ GST_START_TEST(the_best_of_many_small_parts_come_first) {
   rig_set(rig, "max-detections=%d", count / 2);
   g_autoptr(GstStructure) best = locate(rig, frame, count / 2);
   assert_pose(detection_of(best, 0), pose_of(detection_of(all, 0)), 0, 0);
+  fail_if(gst_structure_has_field(best, "broken"));
+
+  rig_set(rig, "expect=count=%d", count / 2);
+  g_autoptr(GstStructure) too_many = locate(rig, frame, count / 2);
+  fail_unless_equals_int(array_length(too_many, "broken"), 1);
 }
 GST_END_TEST
 
@@ -443,7 +473,7 @@ SUITE("locate", TEST(poses_are_exact_under_changed_light),
       TEST(a_small_feature_decides_at_every_near_symmetry),
       TEST(a_part_turned_beyond_the_search_is_not_found_at_another_angle),
       TEST(touching_parts_are_all_found_and_none_in_the_gaps),
-      TEST(the_best_of_many_small_parts_come_first),
+      TEST(a_rule_on_the_angle_needs_the_mark), TEST(the_best_of_many_small_parts_come_first),
       TEST(parts_that_lie_across_each_other_are_both_found), TEST(angle_and_roi_limit_the_search),
       TEST(masked_and_transparent_pixels_are_no_part_of_it), TEST(unusable_models_are_refused),
       TEST(a_model_that_goes_wrong_while_playing_makes_it_blind))
