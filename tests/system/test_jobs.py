@@ -239,7 +239,8 @@ def test_a_camera_that_drops_out_is_reopened(camera, options):
         pipe = 0
         camera(f"{raw_source(spot_frames(9))} ! identity error-after=4")
     with running([*INSPECT, "/dev/null", "--detector", "clthreshold high=150", "-o", "run",
-                  "--keep", "annotated", *options], stderr=subprocess.PIPE, pass_fds=[pipe]) as process:
+                  "--keep", "annotated", *options], stderr=subprocess.PIPE,
+                 pass_fds=[pipe]) as process:
         if options:
             os.write(pipe, spot_frames(3).tobytes())
             assert "dropped out" in process.stderr.readline()
