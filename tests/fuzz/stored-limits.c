@@ -46,27 +46,26 @@ static void a_reference_that_claims_gigabytes(void) {
   }
 }
 
-static void assert_model_refused(GstClTaughtHeader header, goffset size, const gchar *cause) {
+/* The header of format 1, as words. Its limits are 1.0. */
+enum { MODEL_WORDS = 20, ACROSS = 9, DOWN = 10, BANK_ROWS = 14 };
+
+static void assert_model_refused(const guint32 *header, goffset size, const gchar *cause) {
   GError *error = NULL;
-  write_file(&header, sizeof header, size);
-  g_assert_null(gst_cl_taught_load(path, &(GstClTaught){0}, &error));
+  write_file(header, sizeof *header * MODEL_WORDS, size);
+  g_assert_false(gst_cl_taught_load(path, &(GstClTaught){0}, &error));
   assert_cause(&error, cause);
 }
 
 static void a_taught_model(void) {
-  GstClTaughtHeader header = {"CLINSNOV",
-                              1,
-                              {64, 64, 0, 0, 64, 64, 8, 8, 3},
-                              .bank_rows = GST_CL_MAX_BANK,
-                              .gists = GST_CL_MAX_GISTS,
-                              .limit = 1,
-                              .gist_limit = 1};
+  guint32 header[MODEL_WORDS] = {0, 0, 1, 64, 64,   0,   0, 64, 64,         8,
+                                 8, 3, 0, 0,  4096, 128, 0, 0,  0x3f800000, 0x3f800000};
+  memcpy(header, "CLINSNOV", sizeof(guint32[2]));
   assert_model_refused(header, MIB, "is cut short");
   assert_model_refused(header, 256 * MIB, "is corrupt");
   assert_model_refused(header, 256 * MIB + 1, "the limit is 256 MiB");
-  header.bank_rows = 1 << 30;
+  header[BANK_ROWS] = 1 << 30;
   assert_model_refused(header, MIB, "size of the bank is impossible");
-  header.sight.across = header.sight.down = 1 << 16;
+  header[ACROSS] = header[DOWN] = 1 << 16;
   assert_model_refused(header, MIB, "scaled size is impossible");
 }
 
