@@ -79,7 +79,8 @@ def test_the_page_explains_every_field():
     jsonschema.Draft202012Validator.check_schema(SCHEMA)
     fields = {name for part in [SCHEMA, *SCHEMA["$defs"].values()]
               for name in part.get("properties", [])}
-    assert fields - set(re.findall(r"`(\w+)`", PAGE)) == set()
+    records = (ROOT / "docs" / "records.md").read_text(encoding="utf-8")
+    assert fields - set(re.findall(r"`(\w+)`", PAGE + records)) == set()
 
 
 def test_the_example_fits_and_faulty_lines_do_not():
