@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "web/history.h"
 
+#include "base/description.h"
 #include "results/fields.h"
 
 #define TREND_LENGTH 120
@@ -10,8 +11,7 @@
 typedef struct {
   GQueue parts, rejects; /* of records */
   Part latest;
-  gchar *element; /* whose scores are plotted; without one, the numbers of detections are */
-  gdouble limit;
+  GHashTable *limits; /* of the detectors that have one, by their names */
 } Recent;
 
 struct History {
@@ -22,7 +22,7 @@ struct History {
 static void recent_clear(Recent *recent) {
   g_queue_clear_full(&recent->parts, (GDestroyNotify)record_unref);
   g_queue_clear_full(&recent->rejects, (GDestroyNotify)record_unref);
-  g_clear_pointer(&recent->element, g_free);
+  g_clear_pointer(&recent->limits, g_hash_table_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Recent, recent_clear)
 
@@ -48,27 +48,21 @@ static gboolean read_number(GObject *element, const gchar *name, gdouble *number
   return TRUE;
 }
 
-/* clnovelty scores clean frames too, so it is preferred to any other detector with a threshold. */
-static void consider_element(const GValue *item, gpointer data) {
-  Recent *recent = data;
+static void note_limit(const GValue *item, gpointer limits) {
   GstElement *element = g_value_get_object(item);
-  GstElementFactory *factory = gst_element_get_factory(element);
-  const gchar *type = factory ? GST_OBJECT_NAME(factory) : "";
-  gdouble threshold, min_score;
-  if (!g_str_has_prefix(type, "cl") || (recent->element && !g_str_equal(type, "clnovelty")) ||
-      !read_number(G_OBJECT(element), "threshold", &threshold))
+  gdouble limit, min_score;
+  if (gst_cl_element_get_role(element) != GST_CL_ROLE_DETECT ||
+      !read_number(G_OBJECT(element), "threshold", &limit))
     return;
-  g_free(recent->element);
-  recent->element = gst_element_get_name(element);
-  recent->limit = read_number(G_OBJECT(element), "min-score", &min_score)
-                      ? MAX(threshold, min_score)
-                      : threshold;
+  if (read_number(G_OBJECT(element), "min-score", &min_score))
+    limit = MAX(limit, min_score);
+  g_hash_table_insert(limits, gst_element_get_name(element), g_memdup2(&limit, sizeof limit));
 }
 
 void history_set_job(History *history, GstBin *elements) {
-  Recent fresh = {0};
+  Recent fresh = {.limits = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
   g_autoptr(GstIterator) all = gst_bin_iterate_recurse(elements);
-  gst_iterator_foreach(all, consider_element, &fresh);
+  gst_iterator_foreach(all, note_limit, fresh.limits);
   g_mutex_lock(&history->lock);
   Recent old = history->recent;
   history->recent = fresh;
@@ -97,8 +91,8 @@ static void copy_record(gpointer record, gpointer queue) {
 static Recent copy_recent(History *history) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&history->lock);
   Recent *recent = &history->recent;
-  Recent copy = {
-      .latest = recent->latest, .element = g_strdup(recent->element), .limit = recent->limit};
+  Recent copy = {.latest = recent->latest,
+                 .limits = recent->limits ? g_hash_table_ref(recent->limits) : NULL};
   g_queue_foreach(&recent->parts, copy_record, &copy.parts);
   g_queue_foreach(&recent->rejects, copy_record, &copy.rejects);
   return copy;
@@ -117,6 +111,23 @@ static gdouble best_score(const GstStructure *result) {
   for (guint i = 0; (detection = gst_cl_result_get_detection(result, i)); i++)
     best = fmax(best, GST_CL_NUMBER_OF(detection, "score"));
   return isfinite(best) ? best : 0;
+}
+
+/* The last detector with a limit, but rather one that scores clean frames too. Without any, NULL.
+ */
+static const gchar *choose_element(const Recent *recent) {
+  const gchar *chosen = NULL;
+  const GstStructure *result;
+  for (GList *link = recent->parts.tail; link; link = link->prev)
+    for (guint i = 0; (result = result_of(link->data, i)); i++) {
+      const gchar *element = gst_structure_get_string(result, "element");
+      if (!element || !g_hash_table_contains(recent->limits, element))
+        continue;
+      if (GST_CL_VALUE_OF(result, "score"))
+        return element;
+      chosen = element;
+    }
+  return chosen;
 }
 
 static gdouble score_of(const Record *record, const gchar *element) {
@@ -151,16 +162,18 @@ static JsonObject *describe_part(const Record *record) {
 }
 
 static JsonObject *describe_trend(const Recent *recent) {
+  const gchar *element = choose_element(recent);
   JsonObject *trend = json_object_new();
   JsonArray *scores = json_array_new(), *verdicts = json_array_new();
   for (GList *link = recent->parts.head; link; link = link->next) {
     const Record *record = link->data;
-    json_array_add_double_element(scores, score_of(record, recent->element));
+    json_array_add_double_element(scores, score_of(record, element));
     json_array_add_string_element(verdicts, gst_cl_verdict_get_name(record->verdict));
   }
-  if (recent->element) {
-    json_object_set_string_member(trend, "element", recent->element);
-    json_object_set_double_member(trend, "limit", recent->limit);
+  if (element) {
+    json_object_set_string_member(trend, "element", element);
+    json_object_set_double_member(trend, "limit",
+                                  *(gdouble *)g_hash_table_lookup(recent->limits, element));
   }
   json_object_set_int_member(trend, "length", TREND_LENGTH);
   json_object_set_array_member(trend, "scores", scores);
