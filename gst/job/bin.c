@@ -132,8 +132,7 @@ static void activate(GstClJobBin *self, GstClSequence *sequence) {
   else if (old)
     gst_cl_sequence_drain(old);
   link_sequence(self, sequence);
-  if (old && old->tracker && sequence->tracker &&
-      g_signal_lookup("take-over", G_OBJECT_TYPE(old->tracker)))
+  if (old && old->tracker && sequence->tracker)
     g_signal_emit_by_name(sequence->tracker, "take-over", old->tracker);
   g_atomic_int_set(&sequence->is_active, TRUE);
   GST_OBJECT_LOCK(self);
