@@ -11,9 +11,13 @@
 #define LEAST_FLAW 0.5
 #define ROUGHNESSES 8
 
+/* A strand still has the edge if it has this share of the step that its neighbours have. */
+#define FADED 0.4
+
 /* The edge as the rays around one see it. */
 typedef struct {
   gdouble level, height, error;
+  gint reach; /* how many samples to each side its blur goes */
 } Surroundings;
 
 static Surroundings surroundings_of(const GstClRays *rays, const GstClRayFit *fits, guint ray) {
@@ -27,8 +31,14 @@ static Surroundings surroundings_of(const GstClRays *rays, const GstClRayFit *fi
       heights[count++] = fit->edge->height;
     }
   }
-  return (Surroundings){gst_cl_median(levels, count), gst_cl_median(heights, count),
-                        fits[ray].on_circle ? fits[ray].error : 0};
+  Surroundings around = {gst_cl_median(levels, count), gst_cl_median(heights, count), 0, 3};
+  if (fits[ray].on_circle) {
+    const GstClEdge *edge = fits[ray].edge;
+    around.error = fits[ray].error;
+    around.height = fabs(edge->height) < fabs(around.height) ? edge->height : around.height;
+    around.reach = (gint)ceil(2 * sqrt(MAX(edge->blur, 0) + GST_CL_EDGE_SMOOTHING));
+  }
+  return around;
 }
 
 /* Strands go round: the one before the first is the last. */
@@ -60,16 +70,21 @@ static gint strands_needed(const GstClRays *rays, const GstClRayFit *fits, gdoub
   return (gint)CLAMP(ceil(pow(CLEAR * gst_cl_median(values, count), 2)), 1, rays->strands);
 }
 
-/* The mean of `count` strands around `index`, smoothed as a ray's profile is. It is positive
- * outside the edge, and negative inside. */
-static gdouble side_at(const GstClRays *rays, gint index, gint count, gint sample,
-                       Surroundings around) {
+/* The mean of `count` strands around `index`, smoothed as a ray's profile is. */
+static gdouble level_at(const GstClRays *rays, gint index, gint count, gint sample) {
   gdouble sum = 0;
   for (gint i = 0; i < count; i++) {
-    const gfloat *level = strand_at(rays, index + i - count / 2) + sample;
+    const gfloat *level =
+        strand_at(rays, index + i - count / 2) + CLAMP(sample, 1, rays->length - 2);
     sum += level[-1] + 2 * level[0] + level[1];
   }
-  return (sum / (4 * count) - around.level) * around.height;
+  return sum / (4 * count);
+}
+
+/* Positive outside the edge, and negative inside. */
+static gdouble side_at(const GstClRays *rays, gint index, gint count, gint sample,
+                       Surroundings around) {
+  return (level_at(rays, index, count, sample) - around.level) * around.height;
 }
 
 /* Goes from `from` to the outline, so dust that does not touch it is never met. NaN if there is
@@ -88,6 +103,30 @@ static gdouble find_crossing(const GstClRays *rays, gint index, gint count, gdou
   return NAN;
 }
 
+/* The same by the strand's own levels, which a stain or a shadow beside the edge does not mislead.
+ * NaN if it has no step at `from`. */
+static gdouble find_own_crossing(const GstClRays *rays, gint index, gint count, gdouble from,
+                                 Surroundings around) {
+  for (gint round = 0; round < 3 && !isnan(from); round++) {
+    const gdouble inside = level_at(rays, index, count, (gint)lround(from) - around.reach);
+    const gdouble outside = level_at(rays, index, count, (gint)lround(from) + around.reach);
+    if ((outside - inside) / around.height < FADED)
+      return NAN;
+    around.level = (inside + outside) / 2;
+    from = find_crossing(rays, index, count, from, around);
+  }
+  return from;
+}
+
+static gdouble find_outline(const GstClRays *rays, gint index, gint count, gdouble from,
+                            Surroundings around) {
+  const gdouble crossing = find_crossing(rays, index, count, from, around);
+  if (fabs(crossing - from) < LEAST_FLAW)
+    return crossing;
+  const gdouble own = find_own_crossing(rays, index, count, from, around);
+  return isnan(own) || fabs(crossing - from) < fabs(own - from) ? crossing : own;
+}
+
 void gst_cl_follow_outline(const GstClRays *rays, const GstClRayFit *fits,
                            const GstClCircle *circle, gdouble tolerance,
                            GstClOutlineErrors *errors) {
@@ -100,7 +139,7 @@ void gst_cl_follow_outline(const GstClRays *rays, const GstClRayFit *fits,
     for (guint i = ray * rays->strands; i < (ray + 1) * rays->strands; i++) {
       const gdouble turn = (i - (rays->strands - 1) / 2.0 - (count % 2 ? 0 : 0.5)) / total;
       const gdouble expected = circle_at(rays, circle, 2 * G_PI * turn);
-      found[i] = find_crossing(rays, (gint)i, count, expected + around.error, around) - expected;
+      found[i] = find_outline(rays, (gint)i, count, expected + around.error, around) - expected;
     }
     usual[ray] = around.error;
     values[ray] = fmin(fabs(found[(gsize)ray * rays->strands] - around.error), rays->reach);
