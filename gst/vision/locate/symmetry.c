@@ -251,7 +251,7 @@ static gboolean find_marks(GstClPattern *self, const Motion *copies, guint count
   *check = (GstClLocateCheck){.level = self->judged, .first_mark = self->marks->len};
   for (gint i = 0; i <= self->top; i++) {
     g_autoptr(GArray) level = marks[i];
-    if (worths[i] < LEAST_WORTH)
+    if (!level || worths[i] < LEAST_WORTH)
       continue;
     const gdouble share = MIN(worths[i], AMPLE_WORTH) / total;
     keep_marks(self, level, worths[i], share * wanted, share);

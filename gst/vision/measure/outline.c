@@ -131,7 +131,7 @@ void gst_cl_follow_outline(const GstClRays *rays, const GstClRayFit *fits,
                            const GstClCircle *circle, gdouble tolerance,
                            GstClOutlineErrors *errors) {
   const guint total = rays->rays * rays->strands;
-  g_autofree gdouble *found = g_new(gdouble, total), *usual = g_new(gdouble, rays->rays);
+  g_autofree gdouble *found = g_new0(gdouble, total), *usual = g_new0(gdouble, rays->rays);
   g_autofree gdouble *values = g_new(gdouble, rays->rays);
   const gint count = strands_needed(rays, fits, values);
   for (guint ray = 0; ray < rays->rays; ray++) {

@@ -51,7 +51,7 @@ static GstClEquations linearise(GstClProfile window, Stairs *stairs) {
 /* By Levenberg and Marquardt's method. */
 static Stairs fit(GstClProfile window, Stairs best) {
   GstClEquations equations = linearise(window, &best);
-  gdouble damping = 1e-3, change[GST_CL_MAX_UNKNOWNS];
+  gdouble damping = 1e-3, change[GST_CL_MAX_UNKNOWNS] = {0};
   for (gint round = 0; round < ROUNDS; round++) {
     GstClEquations damped = equations;
     for (guint i = 0; i < damped.unknowns; i++)
@@ -142,7 +142,7 @@ gboolean gst_cl_split_edge(GstClProfile profile, const GstClEdge *edge, gint sta
  * hidden some of that noise. */
 static gdouble error_of_gap(GstClProfile window, Stairs stairs) {
   GstClEquations equations = linearise(window, &stairs);
-  gdouble solution[GST_CL_MAX_UNKNOWNS];
+  gdouble solution[GST_CL_MAX_UNKNOWNS] = {0};
   for (guint i = 0; i < equations.unknowns; i++)
     equations.sums[i] = (i == 2) - (i == 1);
   return gst_cl_equations_solve(&equations, solution) ? 1.6 * sqrt(solution[2] - solution[1])

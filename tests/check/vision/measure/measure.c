@@ -28,10 +28,10 @@ static gboolean fails(const GstStructure *result) {
 GST_START_TEST(widths_at_any_angle) {
   g_autoptr(GRand) random = g_rand_new_with_seed(1);
   g_autoptr(Rig) rig = rig_new("clmeasure line=0,0,9,9");
-  const gint trials = scaled(48, 1);
+  const gint rounds = scaled(48, 1);
   for (const Optics *optics = cameras; optics < cameras + G_N_ELEMENTS(cameras); optics++) {
     gdouble squares[2] = {0, 0};
-    for (gint i = 0; i < trials; i++) {
+    for (gint i = 0; i < rounds; i++) {
       const Bar bar = {g_rand_double_range(random, 47, 49), g_rand_double_range(random, 47, 49),
                        g_rand_double_range(random, 3 + 3 * optics->blur, i % 2 ? 60 : 14), 50,
                        i % 4 ? g_rand_double_range(random, 0, 360) : 45.0 * i / 4};
@@ -47,9 +47,9 @@ GST_START_TEST(widths_at_any_angle) {
       squares[0] += pow(number_of(result, "distance") - bar.length, 2);
       squares[1] += pow(edge_at(result, 0) - (middle - bar.length / 2), 2);
     }
-    const gdouble errors[2] = {sqrt(squares[0] / trials), sqrt(squares[1] / trials)};
+    const gdouble errors[2] = {sqrt(squares[0] / rounds), sqrt(squares[1] / rounds)};
     g_print("Blur %g, noise %g: widths within %.3f RMS\n", optics->blur, optics->noise, errors[0]);
-    fail_unless(MAX(errors[0], errors[1]) < (trials > 1 ? 0.05 : 0.15));
+    fail_unless(MAX(errors[0], errors[1]) < (rounds > 1 ? 0.05 : 0.15));
   }
 }
 GST_END_TEST;
@@ -57,11 +57,11 @@ GST_END_TEST;
 GST_START_TEST(diameters_off_the_centre) {
   g_autoptr(GRand) random = g_rand_new_with_seed(2);
   g_autoptr(Rig) rig = rig_new("clmeasure circle=9,9,9");
-  const gint trials = scaled(24, 1);
+  const gint rounds = scaled(24, 1);
   for (const Optics *optics = cameras; optics < cameras + scaled(G_N_ELEMENTS(cameras), 2);
        optics++) {
     gdouble squares[2] = {0, 0};
-    for (gint i = 0; i < trials; i++) {
+    for (gint i = 0; i < rounds; i++) {
       const Disc disc = {g_rand_double_range(random, 60, 68), g_rand_double_range(random, 60, 68),
                          g_rand_double_range(random, 10, scaled(50, 14))};
       g_autoptr(Picture) in = photograph(random, 128, 128, disc_outline, &disc, *optics);
@@ -75,10 +75,10 @@ GST_START_TEST(diameters_off_the_centre) {
       assert_near(result, "roundness", 0, 0.4);
       assert_number(result, "coverage", 1);
     }
-    const gdouble errors[2] = {sqrt(squares[0] / trials), sqrt(squares[1] / trials)};
+    const gdouble errors[2] = {sqrt(squares[0] / rounds), sqrt(squares[1] / rounds)};
     g_print("Blur %g, noise %g: diameters within %.3f RMS, centres %.3f\n", optics->blur,
             optics->noise, errors[0], errors[1]);
-    fail_unless(MAX(errors[0], errors[1]) < (trials > 1 ? 0.05 : 0.15));
+    fail_unless(MAX(errors[0], errors[1]) < (rounds > 1 ? 0.05 : 0.15));
   }
 }
 GST_END_TEST;
