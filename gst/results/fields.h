@@ -81,3 +81,20 @@ static inline void gst_cl_fields_append(GstStructure *structure, GstClField fiel
   if (!array)
     gst_cl_fields_take(structure, field, &fresh);
 }
+
+/* Makes `array` a list of numbers, and returns it. */
+static inline GValue *gst_cl_numbers_init(GValue *array, const gdouble *numbers, guint count) {
+  gst_value_array_init(array, count);
+  for (guint i = 0; i < count; i++) {
+    GValue number = G_VALUE_INIT;
+    g_value_set_double(g_value_init(&number, G_TYPE_DOUBLE), numbers[i]);
+    gst_value_array_append_and_take_value(array, &number);
+  }
+  return array;
+}
+
+static inline void gst_cl_fields_set_numbers(GstStructure *structure, const gchar *field,
+                                             const gdouble *numbers, guint count) {
+  gst_structure_take_value(structure, field,
+                           gst_cl_numbers_init(&(GValue)G_VALUE_INIT, numbers, count));
+}

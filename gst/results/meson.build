@@ -3,6 +3,7 @@ sources += files(
   'carriers.c',
   'heat.c',
   'json.c',
+  'match.c',
   'missed.c',
   'reasons.c',
   'result.c',

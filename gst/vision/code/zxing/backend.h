@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What clinspect-zxing needs of each version of zxing-cpp. */
+#pragma once
+
+#include "vision/code/formats.h"
+#include "vision/code/protocol.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Calls send_code() for each code. A picture that the library fails on has none. */
+void read_codes(const GstClCodeRequest *request, const uint8_t *pixels);
+
+void send_code(const GstClCodeRequest *request, GstClCodeAnswer answer, const char *text);
+
+#ifdef __cplusplus
+}
+#endif
