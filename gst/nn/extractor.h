@@ -30,6 +30,8 @@ typedef struct {
 
   /* private */
   gint compute_units;
+  gint *alike;           /* atomic: how many extractors of the context have this architecture */
+  GstClOperation search; /* which follows the graph's in `operations` */
   GstClBuffer memory, operations, progress;
 } GstClExtractor;
 
@@ -54,3 +56,9 @@ void gst_cl_extractor_thumbnail(const GstClExtractor *self, gint index, const Gs
  * `patches` on. Their `nearest` becomes infinite. */
 void gst_cl_extractor_run(const GstClExtractor *self, const GstClBuffer *weights, gint count,
                           const GstClPatches *patches, gint first);
+
+/* gst_cl_extractor_run() and then gst_cl_patches_search() of those rows, but faster. It waits if
+ * the bank has another size than last time. */
+void gst_cl_extractor_search(GstClExtractor *self, const GstClBuffer *weights, gint count,
+                             const GstClPatches *patches, gint first, const GstClBuffer *packed,
+                             gint bank_rows);

@@ -5,15 +5,32 @@
 
 #define GST_CAT_DEFAULT gst_cl_debug
 
-/* With these, a search takes the way through local memory, and has rows left over. */
+/* The test's search has rows left over in its last tiles. */
 #define TEST_ROWS 650
 #define TEST_BANK 512
 
+/* NVIDIA's driver reports 48 KiB of local memory. Recent ones give a kernel more if it asks. */
+#define AMPLE_BYTES 98304
+#define PROMISED_BYTES 45056
+
+/* A context's data: the local bytes that passed the test, 0 if none did, and NULL before. */
+#define TESTED "gst-cl-nn-local-bytes"
+
+gint gst_cl_math_local_bytes(const GstClMath *math) {
+  const gint *bytes = g_object_get_data(G_OBJECT(math->queue->context), TESTED);
+  return bytes ? *bytes : 0;
+}
+
+/* With 128 registers an item, two groups fit a multiprocessor. */
+#define HALVES_OPTIONS(bytes) "-DHALVES=1 -cl-nv-maxrregcount=128 -DLOCAL_BYTES=" G_STRINGIFY(bytes)
+
 GstClProgram *gst_cl_math_program(const GstClMath *math, const gchar *file,
                                   const GstClFormat *format) {
-  /* With 128 registers an item, two groups fit a multiprocessor. */
-  return gst_cl_program(math->queue, file, format ? format : &(GstClFormat){.bits = 8},
-                        math->halves ? "-DHALVES=1 -cl-nv-maxrregcount=128" : "-DHALVES=0");
+  const gchar *options = !math->halves ? "-DHALVES=0"
+                         : gst_cl_math_local_bytes(math) == AMPLE_BYTES
+                             ? HALVES_OPTIONS(AMPLE_BYTES)
+                             : HALVES_OPTIONS(PROMISED_BYTES);
+  return gst_cl_program(math->queue, file, format ? format : &(GstClFormat){.bits = 8}, options);
 }
 
 /* Row i of the bank is 1 + i / GST_CL_FEATURES at feature i % GST_CL_FEATURES, and 0 elsewhere.
@@ -52,28 +69,28 @@ static gboolean search_is_right(const GstClMath *math, GError **error) {
 
 static gboolean test_halves(GstClContext *context) {
   g_autoptr(GError) error = NULL;
+  g_autoptr(GstClQueue) queue = NULL;
   GstClFormat format = {1, 1, 8, GST_CL_STORAGE_AUTO};
-  gst_cl_format_choose_storage(&format, context, NULL);
-  g_autoptr(GstClQueue) queue = gst_cl_queue_new(context, format.storage, 1, &error);
-  if (queue && search_is_right(&(GstClMath){queue, TRUE}, &error))
+  if (gst_cl_format_choose_storage(&format, context, &error) &&
+      (queue = gst_cl_queue_new(context, format.storage, 1, &error)) &&
+      search_is_right(&(GstClMath){queue, TRUE}, &error))
     return TRUE;
-  GST_WARNING_OBJECT(context, "networks run in floats, since the matrix units failed a test: %s",
+  GST_WARNING_OBJECT(context, "the matrix units failed a test: %s",
                      error ? error->message : "a distance is wrong");
   return FALSE;
 }
 
 gboolean gst_cl_math_can_halve(GstClContext *context) {
   static GMutex lock;
-  static const gchar key[] = "gst-cl-can-halve";
-  enum { UNKNOWN, NO, YES };
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
-  gint known = GPOINTER_TO_INT(g_object_get_data(G_OBJECT(context), key));
-  if (known == UNKNOWN) {
+  gint *bytes = g_object_get_data(G_OBJECT(context), TESTED);
+  if (!bytes) {
     const GstClDevice *device = &context->device;
-    const gboolean suits =
-        gst_cl_device_nvidia_generation(device) >= 8 && device->max_items[0] >= GST_CL_NN_GROUP;
-    known = suits && test_halves(context) ? YES : NO;
-    g_object_set_data(G_OBJECT(context), key, GINT_TO_POINTER(known));
+    g_object_set_data_full(G_OBJECT(context), TESTED, bytes = g_new0(gint, 1), g_free);
+    if (gst_cl_device_nvidia_generation(device) >= 8 && device->max_items[0] >= GST_CL_NN_GROUP)
+      *bytes = AMPLE_BYTES;
+    while (*bytes && !test_halves(context))
+      *bytes = *bytes == AMPLE_BYTES ? PROMISED_BYTES : 0;
   }
-  return known == YES;
+  return *bytes > 0;
 }

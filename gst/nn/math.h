@@ -14,6 +14,9 @@ typedef struct {
  * them. The first call for a context tests that, and waits. */
 gboolean gst_cl_math_can_halve(GstClContext *context);
 
+/* With halves, the local memory that a group may use. */
+gint gst_cl_math_local_bytes(const GstClMath *math);
+
 static inline gsize gst_cl_math_bytes(const GstClMath *math, gsize numbers) {
   return numbers * (math->halves ? 2 : 4);
 }

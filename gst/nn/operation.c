@@ -18,15 +18,18 @@ static gint parts(gint count, gint size) {
   return (gint)gst_cl_div_up(count, size);
 }
 
-/* Takes the largest tile that leaves enough tasks, if there is one. */
-static gboolean plan_staged(GstClOperation *op) {
-  for (op->blocks = op->columns % (2 * GST_CL_BLOCK) ? 2 : 4; op->blocks; op->blocks /= 2) {
-    const gint tall = MIN(op->blocks, 2), wide = op->blocks / tall;
-    op->tasks = parts(op->rows, tall * GST_CL_BLOCK) * (op->columns / (wide * GST_CL_BLOCK));
-    if (op->tasks >= ENOUGH_TASKS)
-      return TRUE;
+/* Takes the largest tile that leaves enough tasks, or else the smallest. */
+static void choose_tile(GstClOperation *op, gint local_bytes) {
+#define LISTED(index, rows, columns, teams) {rows, columns, teams},
+  static const struct { gint rows, columns, teams; } tiles[] = {GST_CL_TILES(LISTED)};
+  op->tasks = 0;
+  for (gint i = 0; i < (gint)G_N_ELEMENTS(tiles) && op->tasks < ENOUGH_TASKS; i++) {
+    if (op->columns % tiles[i].columns == 0 &&
+        GST_CL_TILE_FITS(tiles[i].rows, tiles[i].columns, tiles[i].teams, local_bytes)) {
+      op->tile = i;
+      op->tasks = parts(op->rows, tiles[i].rows) * (op->columns / tiles[i].columns);
+    }
   }
-  return FALSE;
 }
 
 static void plan_product(GstClOperation *op, const GstClMath *math) {
@@ -36,23 +39,36 @@ static void plan_product(GstClOperation *op, const GstClMath *math) {
                           ? op->rows / op->width * parts(op->width, GST_CL_STRIP)
                           : op->rows;
     op->tasks = parts(rows, GST_CL_SERIAL_ROWS) * (op->columns / GST_CL_BLOCK);
-  } else if (!math->halves || !plan_staged(op)) {
-    const gint tiles = parts(op->rows, TILE) * (op->columns / TILE);
-    while (op->teams < MAX_TEAMS && tiles * op->teams < ENOUGH_TEAMS / (math->halves ? 4 : 1))
+  } else if (math->halves) {
+    choose_tile(op, gst_cl_math_local_bytes(math));
+  } else {
+    op->tasks = parts(op->rows, TILE) * (op->columns / TILE);
+    while (op->teams < MAX_TEAMS && op->tasks * op->teams < ENOUGH_TEAMS)
       op->teams *= 2;
-    op->tasks = math->halves ? parts(tiles, MAX_TEAMS / op->teams) : tiles;
   }
 }
 
 void gst_cl_operation_plan(GstClOperation *op, const GstClMath *math) {
   const gint queries =
       math->halves || math->queue->tiling.serial ? GST_CL_QUERIES : GST_CL_FLOAT_QUERIES;
-  if (op->type == GST_CL_OP_PRODUCT || op->type == GST_CL_OP_STRIPS)
+  op->per_width = op->width ? 1.0F / (gfloat)op->width : 0;
+  if (op->type == GST_CL_OP_PRODUCT || op->type == GST_CL_OP_STRIPS || op->type == GST_CL_OP_SEARCH)
     plan_product(op, math);
   else if (op->type == GST_CL_OP_ATTEND)
     op->tasks = parts(op->rows, queries) * (op->columns / GST_CL_HEAD);
   else
     op->tasks = parts(op->rows, op->type == GST_CL_OP_POOL ? GST_CL_POOLED : GST_CL_DESCRIBED);
+}
+
+GstClOperation gst_cl_operation_for_search(const GstClMath *math, gint rows, gint bank_rows) {
+  GstClOperation op = {GST_CL_OP_SEARCH,
+                       .rows = rows,
+                       .columns = bank_rows,
+                       .in = {.step = GST_CL_FEATURES},
+                       .runs = 1,
+                       .run = GST_CL_FEATURES};
+  gst_cl_operation_plan(&op, math);
+  return op;
 }
 
 /* A single team uses no local memory, but that argument cannot be empty. */
@@ -81,8 +97,8 @@ void gst_cl_operation_launch(const GstClOperation *op, const GstClMath *math,
   (op->type == GST_CL_OP_PRODUCT ? launch_product : launch)(kernels[op->type], op, math, operands);
 }
 
-void gst_cl_operation_search(const GstClOperation *op, const GstClMath *math,
-                             const GstClOperands *operands) {
+void gst_cl_operation_launch_search(const GstClOperation *op, const GstClMath *math,
+                                    const GstClOperands *operands) {
   (math->halves ? launch : launch_product)("search", op, math, operands);
 }
 

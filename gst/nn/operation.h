@@ -22,13 +22,15 @@ GstClProgram *gst_cl_operations_program(const GstClMath *math);
 /* Sets `tasks`, and how a product is tiled. */
 void gst_cl_operation_plan(GstClOperation *op, const GstClMath *math);
 
+GstClOperation gst_cl_operation_for_search(const GstClMath *math, gint rows, gint bank_rows);
+
 /* Only for floats: with halves, a network is one launch. */
 void gst_cl_operation_launch(const GstClOperation *op, const GstClMath *math,
                              const GstClOperands *operands);
 
-/* Launches a product whose columns are a bank's rows. */
-void gst_cl_operation_search(const GstClOperation *op, const GstClMath *math,
-                             const GstClOperands *operands);
+/* The patches' features take the memory's part, and the bank that of the weights. */
+void gst_cl_operation_launch_search(const GstClOperation *op, const GstClMath *math,
+                                    const GstClOperands *operands);
 
 static inline gint gst_cl_operation_depth(const GstClOperation *op) {
   return op->runs * op->run + op->side_run;

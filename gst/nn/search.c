@@ -25,9 +25,8 @@ void gst_cl_pack_bank(const GstClMath *math, const GstClBuffer *bank, gint first
 
 void gst_cl_patches_search(const GstClMath *math, const GstClPatches *self, gint first, gint rows,
                            const GstClBuffer *packed, gint count) {
-  GstClOperation op = {GST_CL_OP_PRODUCT, .rows = rows, .columns = count,
-                       .in = {first * GST_CL_FEATURES, .step = GST_CL_FEATURES}};
-  gst_cl_operation_plan(&op, math);
-  gst_cl_operation_search(&op, math,
-                          &(GstClOperands){{1, .first = first}, &self->features, packed, self});
+  GstClOperation op = gst_cl_operation_for_search(math, rows, count);
+  op.in.start = first * GST_CL_FEATURES;
+  gst_cl_operation_launch_search(
+      &op, math, &(GstClOperands){{1, .first = first}, &self->features, packed, self});
 }

@@ -16,15 +16,29 @@ INLINE uint pack_halves(float2 values) {
   return bits;
 }
 
-INLINE float8 load_halves(global const half *from) {
-  const uint4 bits = *(global const uint4 *)from;
+INLINE float8 unpack_eight(uint4 bits) {
   return (float8)(unpack_halves(bits.x), unpack_halves(bits.y), unpack_halves(bits.z),
                   unpack_halves(bits.w));
+}
+
+INLINE float8 load_halves(global const half *from) {
+  return unpack_eight(*(global const uint4 *)from);
 }
 
 INLINE void store_halves(float8 values, global half *to) {
   *(global uint4 *)to = (uint4)(pack_halves(values.s01), pack_halves(values.s23),
                                 pack_halves(values.s45), pack_halves(values.s67));
+}
+
+INLINE void store_clamped(float8 values, float least, float most, global half *to) {
+  uint bits[] = {pack_halves(values.s01), pack_halves(values.s23), pack_halves(values.s45),
+                 pack_halves(values.s67)};
+#pragma unroll
+  for (int i = 0; i < 4; i++)
+    asm("{ .reg .b32 raised; max.f16x2 raised, %0, %1; min.f16x2 %0, raised, %2; }"
+        : "+r"(bits[i])
+        : "r"(pack_halves((float2)least)), "r"(pack_halves((float2)most)));
+  *(global uint4 *)to = (uint4)(bits[0], bits[1], bits[2], bits[3]);
 }
 
 /* As exact as a half. */

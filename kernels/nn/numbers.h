@@ -52,9 +52,11 @@ INLINE int block_numbers(int depth) {
   return GST_CL_BLOCK * (depth + 1 + HALVES);
 }
 
-/* Weights lie in the order in which the product reads them. */
+/* Weights lie in the order in which the product reads them. With halves, columns change places so
+ * that four matrix instructions leave a lane with 8 neighbours. */
 INLINE int weight_index(int column, int k) {
-  return HALVES ? (k / 32 * GST_CL_BLOCK + column) * 32 + k % 32 : k * GST_CL_BLOCK + column;
+  const int moved = (column & 33) + (column & 6) * 4 + (column & 24) / 4;
+  return HALVES ? (k / 32 * GST_CL_BLOCK + moved) * 32 + k % 32 : k * GST_CL_BLOCK + column;
 }
 
 /* The greatest of the items' values, for all of them. `shared` has a float for each. */

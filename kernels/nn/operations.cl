@@ -21,28 +21,19 @@ INLINE void max_pool(GstClOperation op, Task task) {
 
 #define OWN_TASK TASK(get_group_id(0), get_group_id(1))
 
-/* Says what is the same in every search, so that the compiler leaves the rest out. */
-INLINE GstClOperation as_search(GstClOperation op) {
-  op.width = op.rows;
-  op.runs = 1;
-  op.run = op.run_pitch = GST_CL_FEATURES;
-  op.side_run = op.adds_side = op.normed = 0;
-  return op;
-}
-
 #if HALVES
 #include "nn/attention-mma.h"
 #include "nn/schedule.h"
 
-kernel WHOLE_GROUP void search(GstClOperation op, BUFFERS) {
-  local floats shared[PANELS * PANEL / 2];
-  multiply(as_search(op), OWN_TASK, true, shared);
+kernel void search(GstClOperation op, BUFFERS) {
+  local uchar shared[LOCAL_BYTES] __attribute__((aligned(128)));
+  multiply(op, OWN_TASK, true, shared);
 }
 #else
 #include "nn/attention.h"
 
 kernel void search(GstClOperation op, BUFFERS, local floats *shared) {
-  multiply(as_search(op), OWN_TASK, true, shared);
+  multiply(op, OWN_TASK, true, shared);
 }
 
 kernel void product(GstClOperation op, BUFFERS, local floats *shared) {

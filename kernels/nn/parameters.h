@@ -15,16 +15,24 @@ enum {
 
 /* An operation is cut into tasks, each for one work-group. These are their sizes. */
 enum {
-  GST_CL_NN_GROUP = 256,     /* items in a GPU's group, at most */
-  GST_CL_SERIAL_ROWS = 6,    /* of a product, on a CPU */
-  GST_CL_TILE = 32,          /* rows and columns of a product on a GPU, and items in a team */
-  GST_CL_STRIP = 4,          /* outputs in a row, for which winograd.h takes */
-  GST_CL_MIXES = 6,          /* products */
-  GST_CL_POOLED = 32,        /* positions */
-  GST_CL_DESCRIBED = 8,      /* patches */
-  GST_CL_QUERIES = 64,       /* of one head, on a CPU or with halves */
-  GST_CL_FLOAT_QUERIES = 32, /* and with floats on a GPU */
+  GST_CL_NN_GROUP = 256,        /* items in a GPU's group, at most */
+  GST_CL_SERIAL_ROWS = 6,       /* of a product, on a CPU */
+  GST_CL_TILE = 32,             /* rows and columns of a product on a GPU, and items in a team */
+  GST_CL_STRIP = 4,             /* outputs in a row, for which winograd.h takes */
+  GST_CL_MIXES = 6,             /* products */
+  GST_CL_SCALED_AT_ONCE = 2432, /* columns of a frame: enough to scale the widest to one patch */
+  GST_CL_POOLED = 32,           /* positions */
+  GST_CL_DESCRIBED = 8,         /* patches */
+  GST_CL_QUERIES = 64,          /* of one head, on a CPU or with halves */
+  GST_CL_FLOAT_QUERIES = 32,    /* and with floats on a GPU */
 };
+
+/* The tiles of a product on matrix units, largest first: index, rows, columns and teams. */
+#define GST_CL_TILES(X)                                                                            \
+  X(0, 128, 128, 1) X(1, 128, 64, 1) X(2, 64, 64, 2) X(3, 64, 32, 4) X(4, 32, 32, 8)
+/* Whether local memory holds two stages of it. */
+#define GST_CL_TILE_FITS(rows, columns, teams, bytes)                                              \
+  (2 * 64 * ((rows) + (columns)) * (teams) <= (bytes))
 
 typedef enum {
   GST_CL_OP_PRODUCT,
@@ -33,6 +41,7 @@ typedef enum {
   GST_CL_OP_ATTEND,
   GST_CL_OP_JOIN,
   GST_CL_OP_AVERAGE,
+  GST_CL_OP_SEARCH, /* a product of the patches with a bank */
 } GstClOperationType;
 
 typedef enum { GST_CL_LINEAR, GST_CL_RELU, GST_CL_GELU } GstClActivation;
@@ -48,6 +57,7 @@ typedef struct {
   cl_int type;
   cl_int tasks, tasks_before; /* for one picture: its own, and the earlier operations' */
   cl_int rows, width, columns;
+  cl_float per_width; /* its inverse */
   GstClStrides in, side, out;
   cl_int runs, run, run_pitch, side_run;
   cl_float side_gain; /* for JOIN */
@@ -57,9 +67,8 @@ typedef struct {
   cl_int normed;    /* the input's rows are divided by their root mean square */
   cl_int activation;
   cl_int matrix; /* where it begins among the weights */
-  cl_int teams;  /* that share a tile's depth, in product-gpu.h */
-  cl_int
-      blocks; /* if not 0, product-staged.h does it, this many squares of a block's side a task */
+  cl_int teams;  /* that share a tile's depth, on a GPU */
+  cl_int tile;   /* with halves, one of GST_CL_TILES */
 } GstClOperation;
 
 /* The pictures of a batch. */
@@ -69,6 +78,12 @@ typedef struct {
   cl_int patches; /* of each */
   cl_int first;   /* the row of the first patch, in the output */
 } GstClPictures;
+
+/* Of a launch that runs a whole network. All are 0 between launches. */
+typedef struct {
+  cl_uint taken, done; /* tasks */
+  cl_uint left;        /* groups */
+} GstClProgress;
 
 /* From a rectangle of the frame to the scaled picture. */
 typedef struct {

@@ -19,20 +19,6 @@ INLINE floats biases(GstClOperation op, Task task, int column) {
   return *(global const floats *)((global const float *)end + column % GST_CL_BLOCK);
 }
 
-/* What a vector of sums begins with. A normed product's get their biases after the norm. */
-INLINE floats first_sums(GstClOperation op, Task task, int row, int column) {
-  floats sums = 0;
-  if (!op.normed)
-    sums = biases(op, task, column);
-  if (op.adds_side)
-    sums += LOAD(task.memory + row_start(op, op.side, row) + column);
-  return sums;
-}
-
-INLINE float row_factor(GstClOperation op, Task task, int row) {
-  return norm_factor_of(task.memory + row_start(op, op.in, row), op.run);
-}
-
 /* x times the normal distribution function, which is (1 + tanh(y)) / 2 for a y that is fitted here,
  * so that the result is within 4e-6. */
 INLINE floats gelu(floats x) {
@@ -47,23 +33,36 @@ INLINE floats gelu(floats x) {
 #endif
 }
 
-INLINE void store_activated(GstClOperation op, floats value, global NUMBER *to) {
-  if (op.activation == GST_CL_GELU)
-    value = gelu(value);
-  const floats least = op.activation == GST_CL_RELU ? 0 : -HIGHEST;
-#if SERIAL
-  value = GREATER(value, least);
-  STORE(LESSER(value, (floats)HIGHEST), to);
-#else
-  STORE(fmin(fmax(value, least), (floats)HIGHEST), to);
-#endif
-}
-
 /* A bank's bias is minus half its squared length, so the greatest sum is the nearest row's. Floats
  * of one sign are ordered as their bits are. */
 INLINE void lower_distance(Task task, int row, float norm, float greatest) {
   const float square = norm - 2 * greatest;
   atomic_min((global uint *)task.nearest + row, as_uint(square < 0 ? 0 : square));
+}
+
+#if HALVES
+#include "nn/product-mma.h"
+#else
+/* What a vector of sums begins with. A normed product's get their biases after the norm. */
+INLINE floats first_sums(GstClOperation op, Task task, int row, int column) {
+  floats sums = 0;
+  if (!op.normed)
+    sums = biases(op, task, column);
+  if (op.adds_side)
+    sums += LOAD(task.memory + row_start(op, op.side, row) + column);
+  return sums;
+}
+
+INLINE float row_factor(GstClOperation op, Task task, int row) {
+  return norm_factor_of(task.memory + row_start(op, op.in, row), op.run);
+}
+
+INLINE void store_activated(GstClOperation op, floats value, global NUMBER *to) {
+  if (op.activation == GST_CL_GELU)
+    value = gelu(value);
+  const floats least = op.activation == GST_CL_RELU ? 0 : -HIGHEST;
+  value = GREATER(value, least);
+  STORE(LESSER(value, (floats)HIGHEST), to);
 }
 
 /* Uses `count` vectors of one row's sums. */
@@ -92,4 +91,5 @@ INLINE void finish(GstClOperation op, Task task, const bool searching, int row, 
 #include "nn/product-cpu.h"
 #else
 #include "nn/product-gpu.h"
+#endif
 #endif

@@ -27,62 +27,72 @@ INLINE float weight_of(Taps taps, int at) {
   return 1 - GREATER(offset, -offset);
 }
 
-/* Between the passes, each plane's rows hold the spans that the rectangle touches. */
-INLINE int spans_across(GstClScaling s) {
-  return (s.left % SPAN + s.width + SPAN - 1) / SPAN;
-}
+#define SPANS (GST_CL_SCALED_AT_ONCE / SPAN)
 
-/* An item blends one span of each plane; on a CPU, a whole row of them. */
-kernel void blend_rows(INPUT(red), INPUT(green), INPUT(blue), global const span_bits *area,
-                       GstClScaling s, global floats *rows) {
-  const int y = get_global_id(1), across = spans_across(s);
-  if (get_global_id(0) >= across || y >= s.scaled_height)
-    return;
-  const Taps taps = taps_of(y, s.height, s.scaled_height);
-  for (int i = get_global_id(0); i < (SERIAL ? across : get_global_id(0) + 1); i++) {
-    const int x = (s.left / SPAN + i) * SPAN;
-    floats sums[3] = {(floats)0, (floats)0, (floats)0}, hidden = 0;
-    float weights = 0;
-    for (int tap = taps.first; tap < taps.end; tap++) {
-      const int row = s.top + tap;
-      const float weight = weight_of(taps, tap);
-      floats shown = weight;
-      if (s.masked) {
-        shown = lanes_of(area[span_index(red_size.x, x, row)]) ? shown : (floats)0;
-        hidden += weight - shown;
-      }
-      weights += weight;
-      sums[0] += shown * CONVERT(float)(load(FRAME(red), x, row));
-      if (s.planes == 3) {
-        sums[1] += shown * CONVERT(float)(load(FRAME(green), x, row));
-        sums[2] += shown * CONVERT(float)(load(FRAME(blue), x, row));
-      }
+/* Blends the rows under `taps` in one span of each plane. */
+INLINE void blend_rows(INPUT(red), INPUT(green), INPUT(blue), global const span_bits *area,
+                       GstClScaling s, Taps taps, int x, local floats *blended) {
+  floats sums[3] = {(floats)0, (floats)0, (floats)0}, hidden = 0;
+  float weights = 0;
+#if !SERIAL
+#pragma unroll 4
+#endif
+  for (int tap = taps.first; tap < taps.end; tap++) {
+    const int row = s.top + tap;
+    const float weight = weight_of(taps, tap);
+    floats shown = weight;
+    if (s.masked) {
+      shown = lanes_of(area[span_index(red_size.x, x, row)]) ? shown : (floats)0;
+      hidden += weight - shown;
     }
-#pragma unroll
-    for (int plane = 0; plane < 3; plane++)
-      if (plane < s.planes)
-        rows[(plane * s.scaled_height + y) * across + i] =
-            (sums[plane] * (1 / s.white) + hidden * NEUTRAL) * (1 / weights);
+    weights += weight;
+    sums[0] += shown * CONVERT(float)(load(FRAME(red), x, row));
+    if (s.planes == 3) {
+      sums[1] += shown * CONVERT(float)(load(FRAME(green), x, row));
+      sums[2] += shown * CONVERT(float)(load(FRAME(blue), x, row));
+    }
   }
+  UNROLLED (plane, 3)
+    if (plane < s.planes)
+      blended[plane * SPANS] = (sums[plane] * (1 / s.white) + hidden * NEUTRAL) * (1 / weights);
 }
 
-/* An item makes one pixel, of three colours and a zero; on a CPU, a row of them. */
-kernel void blend_columns(global const float *rows, GstClScaling s, global NUMBER *memory,
-                          GstClStrides out) {
-  const int y = get_global_id(1), pitch = spans_across(s) * SPAN;
-  if (get_global_id(0) >= s.scaled_width || y >= s.scaled_height)
-    return;
-  const int plane = s.planes == 3 ? s.scaled_height * pitch : 0;
-  rows += y * pitch + s.left % SPAN;
-  for (int x = get_global_id(0); x < (SERIAL ? s.scaled_width : get_global_id(0) + 1); x++) {
-    const Taps taps = taps_of(x, s.width, s.scaled_width);
-    float4 sum = 0;
-    for (int tap = taps.first; tap < taps.end; tap++)
-      sum +=
-          weight_of(taps, tap) * (float4)(rows[tap], rows[plane + tap], rows[2 * plane + tap], 1);
-    if (s.greyed)
-      sum.xyz = 0.299f * sum.x + 0.587f * sum.y + 0.114f * sum.z;
-    STORE_FOUR(((float4)(sum.xyz / sum.w, 0) - MEAN) / DEVIATION, memory + offset_in(out, x, y));
+/* A pixel of three colours and a zero. `blended` begins with column `first` of the rectangle. */
+INLINE float4 blend_columns(local const float *blended, int first, GstClScaling s, Taps taps) {
+  const int plane = s.planes == 3 ? SPANS * SPAN : 0;
+  float4 sum = 0;
+  for (int tap = taps.first; tap < taps.end; tap++) {
+    local const float *at = blended + (tap - first);
+    sum += weight_of(taps, tap) * (float4)(at[0], at[plane], at[2 * plane], 1);
+  }
+  if (s.greyed)
+    sum.xyz = 0.299f * sum.x + 0.587f * sum.y + 0.114f * sum.z;
+  return ((float4)(sum.xyz / sum.w, 0) - MEAN) / DEVIATION;
+}
+
+/* A group makes `length` pixels of one row. */
+kernel void scale(INPUT(red), INPUT(green), INPUT(blue), global const span_bits *area,
+                  GstClScaling s, int length, global NUMBER *memory, GstClStrides out) {
+  local floats blended[3 * SPANS];
+  const int y = get_group_id(1), left = get_group_id(0) * length;
+  const int count = LESSER(s.scaled_width - left, length);
+  const int first = (s.left + taps_of(left, s.width, s.scaled_width).first) / SPAN * SPAN;
+  const int end = s.left + taps_of(left + count - 1, s.width, s.scaled_width).end;
+  const Taps rows = taps_of(y, s.height, s.scaled_height);
+  FOR_GROUP (i, (end - first + SPAN - 1) / SPAN) {
+    if (s.planes == 1 && !s.masked) /* so that the compiler drops the tests from the loop */
+      blend_rows(FRAME(red), FRAME(red), FRAME(red), area,
+                 (GstClScaling){0, s.top, .planes = 1, .white = s.white}, rows, first + i * SPAN,
+                 blended + i);
+    else
+      blend_rows(FRAME(red), FRAME(green), FRAME(blue), area, s, rows, first + i * SPAN,
+                 blended + i);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  FOR_GROUP (i, count) {
+    const Taps columns = taps_of(left + i, s.width, s.scaled_width);
+    STORE_FOUR(blend_columns((local const float *)blended, first - s.left, s, columns),
+               memory + offset_in(out, left + i, y));
   }
 }
 

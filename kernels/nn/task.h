@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the operations have in common. Each is a function that a work-group calls for one task. */
 #include "nn/numbers.h"
+#if HALVES
+#include "nn/progress.h"
+#endif
 
 /* All for the task's own picture. */
 typedef struct {
@@ -9,7 +12,13 @@ typedef struct {
   global const NUMBER *weights;
   global NUMBER *features;
   global float *norms, *nearest;
+#if HALVES
+  Turn turn;
+#endif
 } Task;
+
+/* With halves, a task calls this once, before it touches what other tasks read or write. */
+#define await_inputs(task) await_turn((task).turn)
 
 #define BUFFERS                                                                                    \
   GstClPictures pictures, global NUMBER *memory, global const NUMBER *weights,                     \
@@ -27,7 +36,7 @@ INLINE Task task_of(int index, int picture, BUFFERS) {
 /* Rows past the end repeat the last. */
 INLINE int row_start(GstClOperation op, GstClStrides strides, int row) {
   row = LESSER(row, op.rows - 1);
-  const int y = op.width == op.rows ? 0 : (uint)row / (uint)op.width;
+  const int y = (row + 0.5f) * op.per_width;
   return offset_in(strides, row - y * op.width, y);
 }
 

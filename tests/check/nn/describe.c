@@ -56,7 +56,6 @@ int main(int argc, char **argv) {
   GstClPatches patches = {0};
   gst_cl_network_upload(&network, &math, &weights);
   gst_cl_queue_write(queue, &bank, rows, bank_size);
-  gst_cl_pack_bank(&math, &bank, 0, bank_rows, &packed);
   gst_cl_frame_reserve(queue, &frame, &(GstClFormat){width, height, 8, queue->storage});
   gst_cl_queue_transfer(queue, &frame, GST_CL_UPLOAD, pixels, width);
   gst_cl_extractor_prepare(&extractor, &math, &network, across, down, count);
@@ -68,8 +67,11 @@ int main(int argc, char **argv) {
     gst_cl_extractor_set_picture(
         &extractor, i,
         &(GstClCrop){queue, &frame, NULL, 0, 0, width, height, 255, .turn = number(argv[8 + i])});
-  gst_cl_extractor_run(&extractor, &weights, count, &patches, FIRST);
-  gst_cl_patches_search(&math, &patches, FIRST, total, &packed, bank_rows);
+  /* Half of the bank is searched with the network, and half on its own. */
+  gst_cl_pack_bank(&math, &bank, 0, bank_rows / 2, &packed);
+  gst_cl_extractor_search(&extractor, &weights, count, &patches, FIRST, &packed, bank_rows / 2);
+  gst_cl_pack_bank(&math, &bank, bank_rows / 2, bank_rows / 2, &packed);
+  gst_cl_patches_search(&math, &patches, FIRST, total, &packed, bank_rows / 2);
 
   const gsize row_bytes = gst_cl_math_bytes(&math, GST_CL_FEATURES);
   const guint8 *features = gst_cl_queue_read(queue, &patches.features, patches.features.size);

@@ -41,7 +41,7 @@ static const gfloat *fetch(Run *run, GstClBuffer *buffer) {
 
 /* Returns the memory afterwards. */
 static const gfloat *run_network(Run *run, void (*build)(GstClGraph *), gint across, gint down) {
-  *run = (Run){{queue_new()}, {.patch_side = 8, .grid_step = 2, .build = build}};
+  *run = (Run){{queue_new()}, {"test", .patch_side = 8, .grid_step = 2, .build = build}};
   run->weights = noise(FLOATS);
   g_auto(GstClNetwork) network = {&run->architecture,
                                   g_bytes_new_take((gpointer)run->weights, sizeof(gfloat[FLOATS]))};
