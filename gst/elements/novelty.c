@@ -3,7 +3,8 @@
  * SECTION:element-clnovelty
  *
  * Learns what good parts look like from a few frames, with no labels and no thresholds, and then
- * finds the places that are unlike them. It compares the features of a pretrained ResNet-18.
+ * finds the regions that are unlike them. It compares the features of a pretrained ResNet-18, of a
+ * DINOv2, or of both.
  *
  * |[
  * gst-launch-1.0 v4l2src ! clnovelty network=resnet18.safetensors save-model=part.model !
@@ -12,16 +13,16 @@
  */
 #include "base/detector.h"
 #include "results/verdict.h"
+#include "vision/novelty/geometry.h"
 #include "vision/novelty/scorer.h"
-#include "vision/novelty/sight.h"
-#include "vision/novelty/source.h"
+#include "vision/novelty/state.h"
 
 G_DECLARE_FINAL_TYPE(GstClNovelty, gst_cl_novelty, GST, CL_NOVELTY, GstClDetector)
 
 struct _GstClNovelty {
   GstClDetector parent;
-  GstClNoveltySource source;
-  gint size, bit_depth;
+  GstClNoveltyState state;
+  gint bit_depth;
   gboolean half_precision, can_halve;
 
   gint learn_requested; /* atomic */
@@ -32,7 +33,7 @@ struct _GstClNovelty {
 /* From enqueuing a frame to collecting it. */
 typedef struct {
   const GstClNoveltyHead *head; /* NULL while learning */
-  GstClSight sight;
+  GstClGeometry geometry;
 } Notes;
 
 G_DEFINE_TYPE(GstClNovelty, gst_cl_novelty, GST_TYPE_CL_DETECTOR)
@@ -45,20 +46,32 @@ static GstClNoveltyStream stream_of(GstClNovelty *self) {
   const GstClFilter *filter = FILTER(self);
   const GstClArea *area = &self->parent.regions.area;
   return (GstClNoveltyStream){{filter->queue, self->can_halve},
-                              gst_cl_sight_of(&filter->format, filter->selection, area, self->size),
+                              gst_cl_geometry_of(&filter->format, filter->selection, area),
                               area};
 }
 
-static GstClShot shot_of(GstClNovelty *self, const GstClTask *task, GstClSight sight) {
+static GstClCrop roi_of(GstClNovelty *self, const GstClTask *task, GstClGeometry geometry) {
   const gint bits = MIN(task->in->format.bits, self->bit_depth);
-  return (GstClShot){task->queue, task->in,
-                     self->parent.settings.mask ? &self->parent.regions.area.plane : NULL, sight,
-                     (1 << bits) - 1};
+  return (GstClCrop){task->queue,
+                     task->in,
+                     self->parent.settings.mask ? &self->parent.regions.area.plane : NULL,
+                     geometry.left,
+                     geometry.top,
+                     geometry.width,
+                     geometry.height,
+                     .white = (1 << bits) - 1,
+                     .grey = geometry.planes == 1};
 }
 
-/* Posts what the source has to say, and returns `done`. */
+static gboolean emit_progress(gdouble frames, gpointer self) {
+  gboolean stop = FALSE;
+  g_signal_emit_by_name(self, "learning-progress", frames, &stop);
+  return !stop;
+}
+
+/* Posts what the state has to say, and returns `done`. */
 static gboolean announce(GstClNovelty *self, gboolean done) {
-  GstStructure *report = g_steal_pointer(&self->source.report);
+  GstStructure *report = g_steal_pointer(&self->state.report);
   if (report) {
     GST_OBJECT_LOCK(self);
     gst_clear_structure(&self->report);
@@ -66,76 +79,76 @@ static gboolean announce(GstClNovelty *self, gboolean done) {
     GST_OBJECT_UNLOCK(self);
     gst_element_post_message(GST_ELEMENT(self), gst_message_new_element(GST_OBJECT(self), report));
   }
-  for (gchar *warning; (warning = g_queue_pop_head(&self->source.warnings)); g_free(warning))
+  for (gchar *warning; (warning = g_queue_pop_head(&self->state.warnings)); g_free(warning))
     GST_ELEMENT_WARNING(self, STREAM, FAILED, ("%s", warning), (NULL));
   return done;
 }
 
 static void heed_signal(GstClNovelty *self) {
   if (g_atomic_int_compare_and_exchange(&self->learn_requested, TRUE, FALSE))
-    gst_cl_novelty_source_relearn(&self->source);
+    gst_cl_novelty_state_relearn(&self->state);
 }
 
 /* Frames */
 
 static gboolean configure(GstClFilter *filter, GError **error) {
   GstClNovelty *self = GST_CL_NOVELTY(filter);
-  GstClNoveltySource *source = &self->source;
-  source->fitted = FALSE;
-  if (!gst_cl_novelty_source_can_save(source, error) ||
+  GstClNoveltyState *state = &self->state;
+  state->fitted = FALSE;
+  if (!gst_cl_novelty_state_check(state, error) ||
       !PARENT(GstClFilterClass)->configure(filter, error))
     return FALSE;
   self->can_halve = self->half_precision && gst_cl_math_can_halve(filter->context);
   const GstClNoveltyStream stream = stream_of(self);
   /* A model's own network is the one to learn anew with, so it is read even then. */
   g_autoptr(GError) failure = NULL;
-  if ((source->model_path || !source->learning) &&
-      !announce(self, gst_cl_novelty_source_open(source, &stream.math, &failure)))
+  if ((state->model_path || !state->learning) &&
+      !announce(self, gst_cl_novelty_state_open(state, &stream.math, &failure)))
     heed_signal(self);
-  if (failure && !source->learning) {
+  if (failure && !state->learning) {
     g_propagate_error(error, g_steal_pointer(&failure));
     return FALSE;
   }
-  if (source->learning || g_atomic_int_get(&self->learn_requested))
+  if (state->learning || g_atomic_int_get(&self->learn_requested))
     return TRUE;
   /* One odd picture must not end a run. map() tries again, and makes its frames blind. */
   const gboolean running = gst_cl_analyser_has_judged(self);
-  return announce(self, gst_cl_novelty_source_fit(source, &stream, running ? NULL : error)) ||
+  return announce(self, gst_cl_novelty_state_fit(state, &stream, running ? NULL : error)) ||
          running;
 }
 
 static gboolean warm_up_map(GstClDetector *detector, GstClTask *task, const GstClStage *stage,
                             GError **error) {
   GstClNovelty *self = GST_CL_NOVELTY(detector);
-  const GstClNoveltySource *source = &self->source;
-  const gboolean judging = source->fitted && !source->learning;
-  const GstClShot shot = shot_of(self, task, judging ? source->sight : stream_of(self).sight);
+  const GstClNoveltyState *state = &self->state;
+  const gboolean judging = state->fitted && !state->learning;
+  const GstClCrop roi = roi_of(self, task, judging ? state->geometry : stream_of(self).geometry);
   if (judging)
-    gst_cl_scorer_run(&self->scorer, source->model, &shot, stage);
+    gst_cl_scorer_run(&self->scorer, state->model, &roi, stage);
   else
-    gst_cl_scorer_skip(&self->scorer, &shot, stage);
+    gst_cl_scorer_skip(&self->scorer, &roi, stage);
   return TRUE;
 }
 
 static gboolean map(GstClDetector *detector, GstClTask *task, const GstClStage *stage,
                     GError **error) {
   GstClNovelty *self = GST_CL_NOVELTY(detector);
-  GstClNoveltySource *source = &self->source;
+  GstClNoveltyState *state = &self->state;
   const GstClNoveltyStream stream = stream_of(self);
   heed_signal(self);
-  if (source->learning) {
-    const GstClShot shot = shot_of(self, task, stream.sight);
-    gst_cl_scorer_skip(&self->scorer, &shot, stage);
+  if (state->learning) {
+    const GstClCrop roi = roi_of(self, task, stream.geometry);
+    gst_cl_scorer_skip(&self->scorer, &roi, stage);
     return gst_cl_buffer_is_doubted(task->buffer) ||
-           announce(self, gst_cl_novelty_source_learn(source, &stream, shot, error));
+           announce(self, gst_cl_novelty_state_learn(state, &stream, roi, error));
   }
 
-  if (!announce(self, (source->model || gst_cl_novelty_source_open(source, &stream.math, error)) &&
-                          gst_cl_novelty_source_fit(source, &stream, error)))
+  if (!announce(self, (state->model || gst_cl_novelty_state_open(state, &stream.math, error)) &&
+                          gst_cl_novelty_state_fit(state, &stream, error)))
     return FALSE;
-  const GstClShot shot = shot_of(self, task, source->sight);
+  const GstClCrop roi = roi_of(self, task, state->geometry);
   *(Notes *)task->notes =
-      (Notes){gst_cl_scorer_run(&self->scorer, source->model, &shot, stage), source->sight};
+      (Notes){gst_cl_scorer_run(&self->scorer, state->model, &roi, stage), state->geometry};
   return TRUE;
 }
 
@@ -145,7 +158,7 @@ static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
   if (task->result && notes->head) {
     gst_structure_set(task->result->fields, "score", G_TYPE_DOUBLE, (gdouble)notes->head->score,
                       NULL);
-    gst_cl_heat_attach(gst_cl_scorer_heat(notes->head, &notes->sight, threshold),
+    gst_cl_heat_attach(gst_cl_scorer_heat(notes->head, &notes->geometry, threshold),
                        task->result->fields, task->output);
   }
   gst_cl_task_status(task)->learning = !notes->head;
@@ -158,7 +171,7 @@ static gint highest(GstClDetector *detector) {
 
 static void release(GstClFilter *filter) {
   GstClNovelty *self = GST_CL_NOVELTY(filter);
-  g_clear_pointer(&self->source.model, gst_cl_novelty_model_close);
+  g_clear_pointer(&self->state.model, gst_cl_novelty_model_close);
   gst_cl_scorer_release(&self->scorer);
   PARENT(GstClFilterClass)->release(filter);
 }
@@ -169,30 +182,30 @@ static void release(GstClFilter *filter) {
 static gboolean check(GstClTransform *base, GError **error) {
   GstClNovelty *self = GST_CL_NOVELTY(base);
   return PARENT(GstClTransformClass)->check(base, error) &&
-         announce(self, gst_cl_novelty_source_start(&self->source, error));
+         announce(self, gst_cl_novelty_state_start(&self->state, error));
 }
 
 static void setting_applied(GstClTransform *base, gconstpointer field, const GParamSpec *pspec) {
   GstClNovelty *self = GST_CL_NOVELTY(base);
-  if (field == &self->source.model_path)
-    gst_cl_novelty_source_forget(&self->source);
-  else if (field == &self->source.network_path)
-    gst_cl_network_clear(&self->source.network);
+  if (field == &self->state.model_path)
+    gst_cl_novelty_state_forget(&self->state);
+  else if (field == &self->state.network_path)
+    gst_cl_taught_clear(&self->state.plan);
   PARENT(GstClTransformClass)->setting_applied(base, field, pspec);
 }
 
 static gboolean stop(GstBaseTransform *base) {
   const gboolean stopped = PARENT(GstBaseTransformClass)->stop(base);
-  gst_cl_novelty_source_forget(&GST_CL_NOVELTY(base)->source);
+  gst_cl_novelty_state_forget(&GST_CL_NOVELTY(base)->state);
   return stopped;
 }
 
 static gboolean sink_event(GstBaseTransform *base, GstEvent *event) {
   GstClNovelty *self = GST_CL_NOVELTY(base);
   GError *error = NULL;
-  if (GST_EVENT_TYPE(event) == GST_EVENT_EOS && self->source.learning) {
+  if (GST_EVENT_TYPE(event) == GST_EVENT_EOS && self->state.learning) {
     gst_cl_filter_drain(FILTER(self));
-    if (!announce(self, gst_cl_novelty_source_finish(&self->source, &error)))
+    if (!announce(self, gst_cl_novelty_state_finish(&self->state, &error)))
       gst_cl_transform_fail(self, error);
   }
   return PARENT(GstBaseTransformClass)->sink_event(base, event);
@@ -204,50 +217,62 @@ static void learn(GstClNovelty *self) {
 
 static void get_property(GObject *object, guint id, GValue *value, GParamSpec *pspec) {
   GstClNovelty *self = GST_CL_NOVELTY(object);
-  if (pspec->value_type != GST_TYPE_ARRAY) {
+  if (pspec->flags & G_PARAM_WRITABLE) {
     gst_cl_transform_get_setting(object, id, value, pspec);
     return;
   }
   GST_OBJECT_LOCK(self);
-  if (self->report)
+  if (pspec->value_type == GST_TYPE_STRUCTURE)
+    g_value_set_boxed(value, self->report);
+  else if (self->report)
     g_value_copy(gst_structure_get_value(self->report, "scores"), value);
   GST_OBJECT_UNLOCK(self);
 }
 
 static void finalize(GObject *object) {
-  gst_cl_novelty_source_forget(&GST_CL_NOVELTY(object)->source);
+  gst_cl_novelty_state_forget(&GST_CL_NOVELTY(object)->state);
   gst_clear_structure(&GST_CL_NOVELTY(object)->report);
   PARENT(GObjectClass)->finalize(object);
 }
 
 static void gst_cl_novelty_init(GstClNovelty *self) {
+  self->state.progress = emit_progress;
+  self->state.progress_data = self;
 }
 
 static void install_properties(GstClNoveltyClass *klass) {
-  gst_cl_install(klass, GstClNovelty, source.model_path,
+  gst_cl_install(klass, GstClNovelty, state.model_path,
                  gst_cl_param_spec(GST_CL_HOLDS_FILE, "model", "Model",
                                    "A file that save-model wrote. With none, it learns first",
                                    GST_CL_CONFIGURED));
-  gst_cl_install(klass, GstClNovelty, source.network_path,
-                 gst_cl_param_spec(GST_CL_HOLDS_FILES, "network", "Network",
-                                   "For learning: an ImageNet ResNet-18 as safetensors. If unset, "
-                                   "the model's own, or else " GST_CL_NETWORK_VARIABLE,
-                                   GST_CL_CONFIGURED));
   gst_cl_install(
-      klass, GstClNovelty, source.learn_frames,
+      klass, GstClNovelty, state.network_path,
+      gst_cl_param_spec(
+          GST_CL_HOLDS_FILES, "network", "Network",
+          "For learning: a ResNet-18, a DINOv2-small, or both with \":\" between "
+          "them, as safetensors. If unset, the model's own, or else " GST_CL_NETWORK_VARIABLE,
+          GST_CL_CONFIGURED));
+  gst_cl_install(
+      klass, GstClNovelty, state.learn_frames,
       g_param_spec_int("learn-frames", "Frames to learn",
                        "Learn from this many frames, or until the stream ends: the first "
                        "ones, unless there is a model, and those after each \"learn\" signal",
-                       GST_CL_LEAST_LESSONS, G_MAXINT, 32, GST_CL_LIVE));
-  gst_cl_install(klass, GstClNovelty, source.save_path,
+                       GST_CL_LEAST_PARTS, G_MAXINT, 32, GST_CL_LIVE));
+  gst_cl_install(klass, GstClNovelty, state.save_path,
                  gst_cl_param_spec(GST_CL_HOLDS_OUTPUT_FILE, "save-model", "Save model",
                                    "When learning ends, write this file for \"model\" to read",
                                    GST_CL_CONFIGURED));
-  gst_cl_install(klass, GstClNovelty, size,
-                 g_param_spec_int("size", "Size",
-                                  "For learning: the frame or its roi is scaled to about this many "
-                                  "pixels squared, keeping its shape",
-                                  16, 1024, 256, GST_CL_LIVE));
+  gst_cl_install(
+      klass, GstClNovelty, state.size,
+      g_param_spec_int("size", "Size",
+                       "For learning: the frame or its roi is scaled to about this many "
+                       "pixels squared for ResNet-18, and more for DINOv2, keeping its shape",
+                       16, 1024, 256, GST_CL_LIVE));
+  gst_cl_install(klass, GstClNovelty, state.tile,
+                 g_param_spec_int("tile", "Tile",
+                                  "For learning: inspect at full resolution, in overlapping tiles "
+                                  "of this many pixels, from 64 on. 0 scales the frame to \"size\"",
+                                  0, GST_CL_MAX_TILE_SIDE, 0, GST_CL_CONFIGURED));
   gst_cl_install(klass, GstClNovelty, bit_depth,
                  g_param_spec_int("bit-depth", "Bit depth",
                                   "Bits in use in 16-bit frames: with 12, white is 4095", 8, 16, 16,
@@ -263,6 +288,11 @@ static void install_properties(GstClNoveltyClass *klass) {
                            g_param_spec_double("score", "Score", "In per cent of the limit", 0,
                                                G_MAXDOUBLE, 0, G_PARAM_READABLE),
                            G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
+  g_object_class_install_property(
+      G_OBJECT_CLASS(klass), G_MAXUINT16 - 1,
+      g_param_spec_boxed("last-learning", "Last learning",
+                         "After learning, the fields of the message \"clnovelty-learned\"",
+                         GST_TYPE_STRUCTURE, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
 }
 
 static void gst_cl_novelty_class_init(GstClNoveltyClass *klass) {
@@ -296,4 +326,8 @@ static void gst_cl_novelty_class_init(GstClNoveltyClass *klass) {
   /* Forgets the model, and learns the next "learn-frames" frames. */
   g_signal_new_class_handler("learn", G_TYPE_FROM_CLASS(klass), G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION,
                              G_CALLBACK(learn), NULL, NULL, NULL, G_TYPE_NONE, 0);
+  /* On the streaming thread, with how many frames' worth of work is done. A handler that returns
+   * TRUE ends the learning with an error. */
+  g_signal_new("learning-progress", G_TYPE_FROM_CLASS(klass), G_SIGNAL_RUN_LAST, 0,
+               g_signal_accumulator_true_handled, NULL, NULL, G_TYPE_BOOLEAN, 1, G_TYPE_DOUBLE);
 }

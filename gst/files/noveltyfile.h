@@ -1,54 +1,73 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The file in which clnovelty keeps what it was taught: the header, the arrays of GstClTaught in
- * their order, and a SHA-256 of all that. Numbers are little-endian, and the same on any device. */
+/* The file in which clnovelty keeps what it was taught: a header, the arrays of each network, the
+ * coverage, and a SHA-256 of all that. Numbers are little-endian, and the same on any device. */
 #pragma once
 
 #include "kernels/novelty/parameters.h"
 #include "nn/network.h"
 
 #define GST_CL_MAX_BANK 4096
-#define GST_CL_MAX_GISTS 128
+#define GST_CL_MAX_DESCRIPTORS 128
+#define GST_CL_MIN_TILE_SIDE 64
+#define GST_CL_MAX_TILE_SIDE 1024
 
-/* How frames were shown to the network. */
+/* Which part of which frames is inspected. */
 typedef struct {
   gint32 frame_width, frame_height;
   gint32 left, top, width, height; /* the roi */
-  gint32 across, down;             /* places: even numbers */
+  gint32 across, down;             /* cells of the map */
   gint32 planes;                   /* 1 or 3 */
   gint32 channel, color;           /* the properties' values */
-} GstClSight;
+} GstClGeometry;
 
+typedef struct {
+  gchar architecture[32];
+  gint32 across, down; /* patches of a tile */
+  gint32 bank_rows;
+} GstClTaughtShape;
+
+/* Of format 2. That of format 1 is converted to it. */
 typedef struct {
   gchar magic[8];
   guint32 version;
-  GstClSight sight;
-  gint32 bank_rows, gists;
+  GstClGeometry geometry;
+  gint32 tile; /* its side in pixels, or 0 */
+  gint32 networks, descriptors;
   gint32 frames;
-  gint32 still; /* the frames were nearly identical */
-  gfloat limit, gist_limit;
+  gint32 still;      /* the frames were nearly identical */
+  gint32 colourless; /* they had three planes, which were equal */
+  GstClTaughtShape shapes[GST_CL_MAX_NETWORKS];
+  GstClLimits limits;
 } GstClTaughtHeader;
 
+/* Zeroed, it is empty. */
 typedef struct {
   GstClTaughtHeader header;
-  const gfloat *network;  /* its weights */
-  const gfloat *bank;     /* GST_CL_FEATURES for each row */
-  const gfloat *gists;    /* GST_CL_COARSE for each */
-  const gfloat *coverage; /* for each place, the share of it that the mask leaves */
+  gfloat limit, global_limit; /* format 1 has these in place of the header's */
+  GstClNetwork networks[GST_CL_MAX_NETWORKS];
+  const gfloat *banks[GST_CL_MAX_NETWORKS]; /* GST_CL_FEATURES for each row */
+  const gfloat *descriptors[GST_CL_MAX_NETWORKS];
+  const gfloat *coverage; /* for each cell, the share of it that the mask leaves */
+  GBytes *file;           /* that all these point into, once there is one */
 } GstClTaught;
 
-static inline const GstClArchitecture *gst_cl_taught_architecture(void) {
-  return gst_cl_architecture_find("resnet-18");
+static inline gint gst_cl_geometry_cells(const GstClGeometry *geometry) {
+  return geometry->across * geometry->down;
 }
 
-static inline gint gst_cl_sight_places(const GstClSight *sight) {
-  return sight->across * sight->down;
+/* The floats in one of a network's descriptors. Format 1 has only the max-pooled half. */
+static inline gint gst_cl_taught_descriptor_floats(const GstClTaught *taught, gint network) {
+  return taught->networks[network].architecture->deep_features *
+         (taught->header.version > 1 ? 2 : 1);
 }
 
-/* The file's contents. The magic and the version need not be set. */
-GBytes *gst_cl_taught_serialize(const GstClTaught *taught);
+/* Makes `taught`, with its file, from `draft`, whose magic and version need not be set. */
+gboolean gst_cl_taught_serialize(const GstClTaught *draft, GstClTaught *taught, GError **error);
 
-/* `taught` points into `bytes`. */
+/* These fill an empty `taught`, or leave it empty. */
 gboolean gst_cl_taught_parse(GBytes *bytes, const gchar *path, GstClTaught *taught, GError **error);
+gboolean gst_cl_taught_load(const gchar *path, GstClTaught *taught, GError **error);
 
-/* Reads and parses. Returns what `taught` points into. */
-GBytes *gst_cl_taught_load(const gchar *path, GstClTaught *taught, GError **error);
+GstClTaught gst_cl_taught_ref(const GstClTaught *taught);
+void gst_cl_taught_clear(GstClTaught *taught);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GstClTaught, gst_cl_taught_clear)

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Enlarges the places' values to the frame's pixels, for the region stage, and finds their peak. An
- * item has a patch. Most patches lie between two rows of places, which it then blends only once. */
+/* Enlarges the map's cells to the frame's pixels, for the region stage, and finds their peak. An
+ * item has SPAN x ROWS pixels. Most lie between two rows of cells, which it then blends only once.
+ */
 #include "nn/numbers.h"
 #include "novelty/parameters.h"
 #include "regions/stage.h"
 
-/* A row of places, at the span's pixels. */
+/* A row of cells, at the span's pixels. */
 INLINE floats blend_row(global const float *row, int across, floats at) {
   const span first = CONVERT(int)(at);
   int firsts[SPAN];
@@ -20,7 +21,7 @@ INLINE floats blend_row(global const float *row, int across, floats at) {
   return left + (VLOAD(0, rights) - left) * (at - CONVERT(float)(first));
 }
 
-/* No pixel of the patch has a higher value. `at` is where its columns lie among the places. */
+/* No pixel of the item has a higher value. `at` is where its columns lie among the cells. */
 INLINE float bound(global const float *values, int across, int down, floats at, float top,
                    float bottom) {
   float most = 0;
@@ -30,32 +31,41 @@ INLINE float bound(global const float *values, int across, int down, floats at, 
   return most;
 }
 
-INLINE float place_row(GstClScaling s, int down, int y) {
-  return GREATER((y - s.top + 0.5f) * down / s.height - 0.5f, 0.0f);
+INLINE float cell_row(int4 roi, int down, int y) {
+  return GREATER((y - roi.y + 0.5f) * down / roi.w - 0.5f, 0.0f);
 }
 
-/* `s` scales to places. The map is rounded up, so a pixel is flagged exactly if the score is above
- * the threshold. Without `rated`, there are no values, and it is 0. */
-kernel void enlarge(INPUT(in), STAGE_PARAMETERS(stage), GstClScaling s, int rated,
+/* The first pixel of a cell, and the one after its last. */
+INLINE int2 pixels_of(int cell, int cells, int start, int length) {
+  const int first = cell * length / cells;
+  return start + (int2)(first, max((cell + 1) * length / cells, first + 1));
+}
+
+/* `roi` is x, y, width and height. The map is rounded up, so a pixel is flagged exactly if the
+ * score is above the threshold. If `across` is 0, there are no values, and the map is 0. */
+kernel void enlarge(INPUT(in), STAGE_PARAMETERS(stage), int4 roi, int across, int down, int masked,
                     global GstClNoveltyHead *head) {
   const int2 origin = patch_origin();
   if (outside(origin, in_size))
     return;
   global const float *values = (global const float *)(head + 1);
-  const int across = s.scaled_width, down = s.scaled_height;
-  const span columns = origin.x - s.left + LANES;
-  floats at = (CONVERT(float)(columns) + 0.5f) * ((float)across / s.width) - 0.5f;
+  const span columns = origin.x + LANES;
+  floats at = (CONVERT(float)(columns - roi.x) + 0.5f) * ((float)across / roi.z) - 0.5f;
   at = GREATER(at, (floats)0);
   at = LESSER(at, (floats)(across - 1));
 
-  /* Where some pixel is within 1/16 of the highest place's centre, the peak is nearly that place's.
-   * Most patches can then neither have it nor be flagged. */
-  const bool dense = rated && !s.masked && s.width >= 8 * across && s.height >= 8 * down;
+  /* Where some pixel is within 1/16 of the highest cell's centre, the peak is nearly that cell's.
+   * Most items can then neither have it nor be flagged. */
+  const bool dense = across && !masked && roi.z >= 8 * across && roi.w >= 8 * down;
   const float least_peak = dense ? 0.85f * head->peak : 0;
-  const bool matters = rated && (stage.paint == GST_CL_PAINT_MAP ||
-                                 bound(values, across, down, at, place_row(s, down, origin.y),
-                                       place_row(s, down, origin.y + ROWS - 1)) >=
-                                     LESSER(least_peak, stage.threshold));
+  const bool matters = across && (stage.paint == GST_CL_PAINT_MAP ||
+                                  bound(values, across, down, at, cell_row(roi, down, origin.y),
+                                        cell_row(roi, down, origin.y + ROWS - 1)) >=
+                                      LESSER(least_peak, stage.threshold));
+  const bool has_peak = matters && head->peak_cell >= 0;
+  const float highest = has_peak ? head->peak : FLT_MAX;
+  const int2 peak_x = has_peak ? pixels_of(head->peak_cell % across, across, roi.x, roi.z) : 0;
+  const int2 peak_y = has_peak ? pixels_of(head->peak_cell / across, down, roi.y, roi.w) : 0;
 
   floats upper = 0, lower = 0, peak = 0;
   int blended = -1;
@@ -63,14 +73,16 @@ kernel void enlarge(INPUT(in), STAGE_PARAMETERS(stage), GstClScaling s, int rate
     const uint inspected = matters ? stage_area[span_index(in_size.x, origin.x, y)] : 0;
     floats value = 0;
     if (inspected) {
-      const float exact = place_row(s, down, y);
+      const float exact = cell_row(roi, down, y);
       if ((int)exact != blended) {
         blended = min((int)exact, down - 1);
         upper = blend_row(values + blended * across, across, at);
         lower = blend_row(values + min(blended + 1, down - 1) * across, across, at);
       }
       value = upper + (lower - upper) * (exact - blended);
-      value = lanes_of(inspected) ? LESSER(value, (floats)FLT_MAX) : (floats)0;
+      if (y >= peak_y.x && y < peak_y.y)
+        value = (columns >= peak_x.x) & (columns < peak_x.y) ? (floats)highest : value;
+      value = lanes_of(inspected) ? LESSER(value, (floats)highest) : (floats)0;
       peak = GREATER(value, peak);
     }
     value = LESSER(value, (floats)USHRT_MAX);
@@ -79,6 +91,6 @@ kernel void enlarge(INPUT(in), STAGE_PARAMETERS(stage), GstClScaling s, int rate
          CONVERT(float)(whole) < value ? whole + 1 : whole);
   }
 
-  if (greatest_of(peak) > least_peak)
+  if (!has_peak && greatest_of(peak) > least_peak)
     atomic_max((global uint *)&head->score, as_uint(greatest_of(peak)));
 }

@@ -9,6 +9,7 @@ import http.server
 import os
 import re
 import shutil
+import sys
 import threading
 from pathlib import Path
 
@@ -24,7 +25,7 @@ STAIN = 60, 20, 22, 22
 
 
 def part(seed, stain=None):
-    """A tinted washer, whose place and light vary a little. A `stain` is a colour."""
+    """A tinted washer, whose position and light vary a little. A `stain` is a colour."""
     random = np.random.default_rng(seed)
     picture = np.full((96, 96, 3), 70, np.uint8)
     centre = (48 + random.integers(-1, 2, 2)).tolist()
@@ -62,8 +63,8 @@ def threshold(job):
 
 def test_a_taught_job_fails_bad_parts_and_bad_frames_wherever_it_is_moved(network):
     cv2.imwrite("teach/lamp-off.png", part(0) * 0)
-    assert "lamp-off.png is unlike" in run([*TEACH, "teach", "-o", "caps", "--network",
-                                            shutil.copy(network, "net")]).stdout
+    assert "lamp-off.png is left out" in run([*TEACH, "teach", "-o", "caps", "--network",
+                                              shutil.copy(network, "net")]).stderr
     os.remove("net")
     os.rename("caps", "moved")
     good = part(100)
@@ -73,23 +74,156 @@ def test_a_taught_job_fails_bad_parts_and_bad_frames_wherever_it_is_moved(networ
     assert [name for name, line in lines.items() if line["verdict"] != "fail"] == ["good"]
     assert lines["good"]["verdict"] == "pass" and lines["good"]["job"] == "caps"
     for name in "black", "washed-out", "foggy", "defocused":
-        assert lines[name]["results"][0]["broken"]
-    found = lines["stained"]["results"][1]["detections"][0]
+        assert lines[name]["results"][-2]["broken"]
+    found = lines["stained"]["results"][-1]["detections"][0]
     assert found["x"] < 71 < found["x"] + found["width"] and found["y"] < 31
 
 
-def test_bad_parts_place_the_threshold_between_the_kinds(network):
+def test_bad_parts_tighten_the_job_and_never_loosen_it(network):
     bad = [part(200 + seed, (200, 30, 30)) for seed in range(4)]
     write("bad", bad)
     output = run([*TEACH, "teach", "--bad", "bad", "-o", "caps", "--network", network]).stdout
     assert "rejects 0 of the 12 good parts, and misses 0 of the 4 bad" in output
-    assert f"threshold is {threshold('caps')}." in output and threshold("caps") != 100
+    assert f"threshold is {threshold('caps')}." in output and threshold("caps") == 100
     assert {line["verdict"] for line in judge("caps", bad).values()} == {"fail"}
 
     # Bad parts that hardly differ pull it down.
     write("subtle", [part(300 + seed) for seed in range(8)])
     run([*TEACH, "teach", "--bad", "subtle", "-o", "strict", "--network", network])
     assert threshold("strict") < threshold("caps")
+
+
+def teach(folder, network, *options):
+    return run([*TEACH, folder, "-o", "caps", "--network", network, *options])
+
+
+def verdicts(pictures):
+    return [line["verdict"] for line in judge("caps", pictures).values()]
+
+
+def variant(seed, kind):
+    """Good parts come in three colours, and lie anywhere near the middle."""
+    random = np.random.default_rng(seed)
+    picture = np.roll(np.roll(part(seed), kind, 2), random.integers(-2, 3, 2), (0, 1))
+    return picture
+
+
+@pytest.mark.parametrize("kinds", [[0, 1] * 20, [0, 1, 2, 0] * 12, [0] * 114 + [1] * 6])
+def test_the_chosen_pictures_cover_every_variant(kinds, network):
+    write("many", {f"{i:03}": variant(i, kind) for i, kind in enumerate(kinds)})
+    count = 20 if len(kinds) == 40 else 24
+    assert f"from {count} good parts" in teach("many", network, "--frames", str(count)).stdout
+    for kind in set(kinds):
+        seeds = [i for i, each in enumerate(kinds) if each == kind][:6]
+        assert verdicts([variant(seed, kind) for seed in seeds]).count("pass") >= 4
+
+
+def test_odd_files_are_named_and_change_nothing(network):
+    teach("teach", network)
+    os.rename("caps", "clean")
+    odd = {"0-grey": part(20)[..., 1], "0-grey-rgb": part(21)[..., [1, 1, 1]],
+           "0-deep": part(22)[..., 1].astype("u2") * 257, "0-wide": part(23)[:60]}
+    for seed in range(12):
+        odd[f"{seed}-mask"] = np.uint8(part(seed)[..., 1] > 120) * 255
+        odd[f"{seed}-thumbnail"] = cv2.resize(part(seed), (32, 32), interpolation=cv2.INTER_AREA)
+    write("teach/0", odd)
+    assert sorted(re.findall(r"teach/0/(.*)\.png is left out", teach("teach", network).stderr)) \
+        == sorted(odd)
+    for name in "good-parts.model", "job.ini":
+        assert Path("caps", name).read_bytes().replace(b"=caps", b"") \
+            == Path("clean", name).read_bytes().replace(b"=caps", b"")
+    assert verdicts([part(100)[..., ::-1]]) == ["fail"]
+
+
+def test_grey_pictures_that_were_saved_in_colour_teach_a_job_for_both(network):
+    write("grey", [part(seed)[..., [1, 1, 1]] for seed in range(8)])
+    teach("grey", network)
+    good = part(100)[..., 1]
+    tinted = np.dstack([good, good - 20, good + 40])
+    assert verdicts([good, np.dstack([good] * 3), tinted]) == ["pass", "pass", "fail"]
+
+
+@pytest.mark.parametrize("shifts", [[0, 0], [0, 0, 0, 0, 0], [0, 1]])
+def test_a_bad_part_that_is_shown_again_is_still_left_out(shifts, network):
+    """Only among parts that vary more can one that has moved be known again."""
+    good = speckled if any(shifts) else part
+    bad, random = good(50), np.random.default_rng(1)
+    bad[20:42, 60:82] = 250
+    shots = [(np.roll(bad, shift, 1) + random.normal(0, 1, bad.shape)).clip(0, 255).astype("u1")
+             for shift in [*shifts, 0]]
+    write("many", [good(seed) for seed in range(16)])
+    write("many/bad", shots[:-1])
+    output = teach("many", network).stdout
+    assert len(re.findall(r"bad/\d.png is unlike the others.*left out", output)) == len(shifts)
+    assert verdicts([shots[-1], good(0)]) == ["fail", "pass"]
+
+
+def test_it_says_how_sure_it_is_and_counts_copies_as_one(network):
+    write("twice", [part(seed // 4) for seed in range(32)])
+    output = teach("twice", network).stdout
+    assert re.search("The 32 pictures show [4-8] different parts", output)
+    assert int(re.search(r"90% confidence.* (\d+)%", output)[1]) > 20
+    assert "needs more pictures" in output
+
+
+def speckled(seed):
+    random = np.random.default_rng(seed)
+    picture = random.normal(90, 3, (96, 96))
+    for x, y in random.integers(12, 78, (8, 2)):
+        picture[y - 3:y + 3, x - 3:x + 3] = 200
+    return picture.astype("u1")
+
+
+@pytest.mark.parametrize("handed", [False, True])
+def test_mirrored_copies_are_learned_only_if_they_are_like_the_parts(handed, network):
+    pictures = [part(seed, (250, 250, 250)) if handed else speckled(seed) for seed in range(30)]
+    write("many", pictures)
+    assert ("Mirrored pictures" in teach("many", network).stdout) != handed
+    if handed:
+        flipped = [cv2.flip(part(100, (250, 250, 250)), way) for way in (-1, 0, 1)]
+        assert verdicts(flipped) == ["fail"] * 3
+
+
+def test_it_teaches_the_parts_that_are_cut_out(network):
+    """The source's results come first, and a frame has no part."""
+    def scene(seed, stain=None):
+        picture = np.full((200, 200), 70, np.uint8)
+        x, y = np.random.default_rng(seed).integers(10, 90, 2)
+        picture[y:y + 96, x:x + 96] = part(seed, stain)[..., 1]
+        return picture
+
+    def source(frames):
+        return f"{raw_source(np.array(frames))} ! cllocate model=pattern.png angle=0 ! clfixture"
+
+    cv2.imwrite("pattern.png", part(0)[..., 1])
+    empty = np.random.default_rng(0).integers(68, 73, (200, 200), np.uint8)
+    done = run([*TEACH, "--source", source([scene(0), empty, *map(scene, range(1, 12))]),
+                "-o", "caps", "--network", network])
+    assert "from 12 good parts" in done.stdout and "Frame 1 is left out" in done.stderr
+    run([*INSPECT, "--job", "caps", "--output", "run", "--source",
+         source([scene(100), scene(101, (0, 0, 0))])])
+    assert [line["verdict"] for line in read_report(REPORT)] == ["pass", "fail"]
+
+
+@pytest.mark.parametrize("options, cause", [
+    ("--size 2048", "16 to 1024"), ("--size 0", "16 to 1024"), ("--tile 8", "64 to 1024"),
+    ("--bit-depth 20", "8 to 16"), ("--every -2", "0 or more"), ("--size 64 --tile 64", "not scaled")])
+def test_a_setting_out_of_range_is_refused(options, cause):
+    assert cause in run(["clinspect", "teach", "teach", "-o", "caps", *options.split()],
+                        status=2).stderr
+    assert not os.path.exists("caps")
+
+
+def test_it_uses_both_networks_unless_it_is_to_be_fast(network, monkeypatch):
+    run([sys.executable, Path(__file__).parents[1] / "check/nn/networks.py", "dinov2", "second"])
+    small = ["clinspect", "teach", "teach", "--size", "32", "--frames", "4"]
+    assert "with ResNet-18 and DINOv2-small:" in run(
+        [*small, "-o", "caps", "--network", "second", "--network", network]).stdout
+    assert verdicts([part(100, (0, 0, 250))]) == ["fail"]
+    monkeypatch.setenv("GST_CL_NETWORK", f"second:{network}")
+    assert "with ResNet-18:" in run([*small, "-o", "fast", "--fast"]).stdout
+    assert "needs a ResNet-18" in run([*small, "-o", "none", "--fast", "--network", "second"],
+                                      status=1).stderr
 
 
 @pytest.mark.parametrize("kind", ["camera", "video"])
@@ -155,6 +289,9 @@ def test_the_network_is_downloaded_once_and_checked(network, monkeypatch, tmp_pa
         run([*TEACH, "teach", "-o", "b", *checked])
     assert len(requests) == 4 and requests[0].startswith("/microsoft/resnet-18/resolve/")
 
+    errors = run([*TEACH, "teach", "-o", "c"], status=1).stderr
+    assert "huggingface.co/facebook/dinov2-with-registers-small/resolve/" in errors
+
     [cached] = Path().glob("cache/gst-clinspect/*")
     cached.write_bytes(b"cut")
     errors = run([*TEACH, "teach", "-o", "c", *checked], status=1).stderr
@@ -193,3 +330,18 @@ def test_the_check_page_draws_the_limit_that_decides():
     write("good", {"1": part(1)})
     run(["clinspect", "check", "job", "--good", "good", "--output", "page.html"])
     assert ">limit 44<" in Path("page.html").read_text()
+
+
+def test_check_replaces_only_its_own_pages():
+    make_job("job")
+    command = ["clinspect", "check", "job", "--good", "teach/0.png", "--output"]
+    for name in "notes.html", "notes.txt":
+        Path(name).write_text("<!DOCTYPE html>\n<title>Check of mine</title>")
+        assert "not a page" in run([*command, name], status=2).stderr
+        assert "mine" in Path(name).read_text()
+    os.mkfifo("pipe.html")
+    run([*command, "pipe.html"], status=2)
+    run([*command, "page.html"])
+    assert "1 good parts" in Path("page.html").read_text()
+    run([*command, "page.html", "--bad", "teach/1.png"])
+    assert "1 bad parts" in Path("page.html").read_text()

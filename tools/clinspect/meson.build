@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 # Each folder adds its sources, the libraries that they need, and what it has been built with.
-command_sources = files('chain.c', 'cli.c', 'jobbuild.c', 'jobfile.c', 'main.c', 'station.c')
+command_sources = files('chain.c', 'cli.c', 'main.c')
 command_libraries = [dependencies, dependency('gstreamer-app-1.0')]
 command_arguments = cc.get_supported_arguments('-ftree-vectorize')
 

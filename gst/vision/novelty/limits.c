@@ -2,24 +2,33 @@
 #include "vision/novelty/limits.h"
 
 #include <math.h>
-#include <string.h>
 
-/* A limit is this many standard deviations above the median. They are estimated from the median
- * deviation, which a few bad frames do not move. */
-#define DEVIATIONS 2.4F
+/* In standard deviations, for very many parts. They reject about 4% of real good parts. The mean of
+ * two networks varies less than either. */
+#define MARGIN_OF_ONE 1.85F
+#define MARGIN_OF_TWO 1.73F
+/* The global descriptors guard against missing and wrong parts, and should add few false rejects.
+ */
+#define GLOBAL_MARGIN 3.6F
+/* A few frames can agree by chance, so no standard deviation is smaller than these. */
+#define LEAST_SPREAD 0.04F
+#define LEAST_DINOV2_SPREAD 0.015F
+#define LEAST_GLOBAL_SPREAD 0.08F
+#define PASSING_DEVIATIONS 1.6
 #define DEVIATION_PER_MAD 1.4826F
-/* Few frames can agree by chance, so a deviation is at least this share of the median. */
-#define LEAST_DEVIATION 0.04F
-/* The gist is a guard against gross changes. It should add no false rejects to the places'. */
-#define GIST_MARGIN 1.25F
-/* Of a gist's length. Below this, distances are rounding errors that differ between devices. */
-#define LEAST_LIMIT 0.01F
-#define UNSCORED 1000.0
 
-gint gst_cl_lessons_count(const GArray *lessons) {
+static GstClExample *example_at(const GArray *examples, guint index) {
+  return &g_array_index(examples, GstClExample, index);
+}
+
+static gboolean begins_a_part(const GArray *examples, guint index) {
+  return example_at(examples, index)->scored && example_at(examples, index)->part == (gint)index;
+}
+
+gint gst_cl_examples_count_parts(const GArray *examples) {
   gint count = 0;
-  for (guint i = 0; i < lessons->len; i++)
-    count += !isnan(g_array_index(lessons, GstClLesson, i).peak);
+  for (guint i = 0; i < examples->len; i++)
+    count += begins_a_part(examples, i);
   return count;
 }
 
@@ -32,61 +41,86 @@ static gfloat sort_for_median(gfloat *values, gint count) {
   return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
-/* Where a minority of good parts varies more than the rest, the median knows nothing of them. So
- * the limit also lets all pass but the worst eighth. */
-static gfloat limit_of(gfloat *values, gint count) {
+/* The winsorised mean and standard deviation, which a few bad parts hardly move. */
+static void fit_normal(gfloat *values, gint count, gfloat *centre, gfloat *spread) {
   const gfloat median = sort_for_median(values, count);
-  const gfloat most = values[MAX(count - 1 - (count + 7) / 8, 0)] * (1 + LEAST_DEVIATION);
+  g_autofree gfloat *offsets = g_new(gfloat, count);
   for (gint i = 0; i < count; i++)
-    values[i] = fabsf(values[i] - median);
-  const gfloat deviation = DEVIATION_PER_MAD * sort_for_median(values, count);
-  return fmaxf(median + DEVIATIONS * fmaxf(deviation, LEAST_DEVIATION * median), most);
-}
+    offsets[i] = fabsf(values[i] - median);
+  /* Where a minority of good parts varies more than the rest, the median knows nothing of them. So
+   * only the worst eighth are ever cut short, and the limit lets all others pass. */
+  const gfloat most = values[count - 1 - (count + 7) / 8] - median;
+  const gfloat reach = fmaxf(3 * DEVIATION_PER_MAD * sort_for_median(offsets, count), most);
 
-GstClLimits gst_cl_lessons_limits(const GArray *lessons, const gfloat *gist) {
-  g_autofree gfloat *peaks = g_new0(gfloat, lessons->len);
-  g_autofree gfloat *distances = g_new0(gfloat, lessons->len);
-  gint count = 0;
-  for (guint i = 0; i < lessons->len; i++) {
-    const GstClLesson *lesson = &g_array_index(lessons, GstClLesson, i);
-    peaks[count] = lesson->peak;
-    distances[count] = lesson->gist_distance;
-    count += !isnan(lesson->peak);
+  gdouble sum = 0, squares = 0, offset = 0;
+  for (gint i = 0; i < count; i++) {
+    offset = CLAMP(values[i] - median, -reach, reach);
+    sum += offset;
+    squares += offset * offset;
   }
-  const gfloat least = LEAST_LIMIT * gst_cl_gist_distance(gist, (const gfloat[GST_CL_COARSE]){0});
-  return (GstClLimits){fmaxf(limit_of(peaks, count), least),
-                       GIST_MARGIN * fmaxf(limit_of(distances, count), least)};
+  const gdouble mean = sum / count;
+  /* Parts of two kinds, of which one scores much lower, give a large deviation and no tail. So it
+   * may not be much more than the highest of so many normal values would suggest. */
+  const gdouble by_highest = 1.3 * (offset - mean) / (sqrt(2 * log(count)) - 0.55);
+  *centre = median + (gfloat)mean;
+  *spread = (gfloat)fmax(fmin(sqrt(fmax(squares / count - mean * mean, 0)), by_highest),
+                         (most - mean) / PASSING_DEVIATIONS);
 }
 
-gdouble gst_cl_lesson_score(const GstClLesson *lesson, const GstClLimits *limits) {
-  if (isnan(lesson->peak))
-    return lesson->left_out ? UNSCORED : 0;
-  return 100.0 * fmaxf(lesson->peak / limits->limit, lesson->gist_distance / limits->gist_limit);
-}
-
-gfloat gst_cl_gist_distance(const gfloat *a, const gfloat *b) {
-  gfloat sum = 0;
-  for (gint i = 0; i < GST_CL_COARSE; i++)
-    sum += (a[i] - b[i]) * (a[i] - b[i]);
-  return sqrtf(sum);
-}
-
-gfloat gst_cl_gists_nearest(const GstClGists *self, const gfloat *gist, gint *index) {
-  gfloat least = INFINITY;
-  for (gint i = 0; i < self->count; i++) {
-    const gfloat distance = gst_cl_gist_distance(gist, self->rows[i]);
-    if (index && distance < least)
-      *index = i;
-    least = fminf(least, distance);
+static GstClNorm fit_norm(const GArray *examples, gint network, gfloat least, gfloat least_spread) {
+  GstClNorm norm = {0};
+  g_autofree gfloat *logs = g_new(gfloat, examples->len);
+  for (gint kind = 0; kind < GST_CL_DISTANCES; kind++) {
+    gint count = 0;
+    for (guint i = 0; i < examples->len; i++)
+      if (begins_a_part(examples, i))
+        logs[count++] = logf(fmaxf(example_at(examples, i)->distances[network][kind], least));
+    norm.centres[kind] = logf(least);
+    if (count >= GST_CL_LEAST_PARTS)
+      fit_normal(logs, count, &norm.centres[kind], &norm.spreads[kind]);
+    norm.spreads[kind] = fmaxf(norm.spreads[kind],
+                               kind == GST_CL_PATCH_DISTANCE ? least_spread : LEAST_GLOBAL_SPREAD);
   }
-  return least;
+  return norm;
 }
 
-void gst_cl_gists_add(GstClGists *self, const gfloat *gist) {
-  gint index = 0;
-  if (self->count < GST_CL_MAX_GISTS)
-    index = self->count++;
-  else
-    gst_cl_gists_nearest(self, gist, &index);
-  memcpy(self->rows[index], gist, sizeof self->rows[index]);
+GstClLimits gst_cl_examples_fit_limits(const GArray *examples, const GstClTaught *taught,
+                                       const gfloat *least) {
+  const gint networks = taught->header.networks;
+  /* About what Student's t asks for when the mean and the deviation are estimates. */
+  const gfloat widening =
+      1 + 2.0F / (gfloat)(MAX(gst_cl_examples_count_parts(examples), GST_CL_LEAST_PARTS) - 1);
+  GstClLimits limits = {.margin = widening * (networks > 1 ? MARGIN_OF_TWO : MARGIN_OF_ONE),
+                        .global_margin = widening * GLOBAL_MARGIN};
+  gint all_sizes = 0;
+  for (gint i = 0; i < networks; i++)
+    all_sizes += taught->networks[i].architecture->usual_size;
+  for (gint i = 0; i < networks; i++) {
+    const GstClArchitecture *architecture = taught->networks[i].architecture;
+    const gboolean is_dinov2 = g_str_has_prefix(architecture->family, "DINOv2");
+    limits.norms[i] = fit_norm(examples, i, fmaxf(least[i], GST_CL_LEAST_DISTANCE),
+                               is_dinov2 ? LEAST_DINOV2_SPREAD : LEAST_SPREAD);
+    /* The network that sees more detail counts for more. */
+    limits.norms[i].weight = (gfloat)architecture->usual_size / (gfloat)all_sizes;
+  }
+  return limits;
+}
+
+gfloat gst_cl_norm_deviations(const GstClNorm *norm, GstClDistance kind, gfloat distance) {
+  return (logf(fmaxf(distance, GST_CL_LEAST_DISTANCE)) - norm->centres[kind]) / norm->spreads[kind];
+}
+
+gdouble gst_cl_example_score(const GstClExample *example, const GstClLimits *limits,
+                             gint networks) {
+  gfloat joined = -limits->margin, whole = -INFINITY;
+  for (gint i = 0; i < networks; i++) {
+    const GstClNorm *norm = &limits->norms[i];
+    const gfloat *distances = example->distances[i];
+    joined += norm->weight *
+              gst_cl_norm_deviations(norm, GST_CL_PATCH_DISTANCE, distances[GST_CL_PATCH_DISTANCE]);
+    for (gint kind = GST_CL_MAX_DISTANCE; kind <= GST_CL_MEAN_DISTANCE; kind++)
+      whole = fmaxf(whole, gst_cl_norm_deviations(norm, kind, distances[kind]));
+  }
+  const gdouble excess = GST_CL_SCORE_SLOPE * fmaxf(joined, whole - limits->global_margin);
+  return 100 * (excess > 0 ? 1 + excess : exp(excess));
 }

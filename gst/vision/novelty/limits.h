@@ -1,41 +1,28 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The statistics of learning: what each taught frame scored against the others, the limits that
- * follow from that, and the gists that are remembered. */
+/* The statistics of learning: what each taught frame scored against the others, and the limits that
+ * follow from that. */
 #pragma once
 
 #include "files/noveltyfile.h"
 
-/* A frame is scored against those of the other folds. Frames are dealt to the folds in turn. */
-#define GST_CL_FOLDS 8
+/* With fewer different parts, nothing is known of how they vary. */
+#define GST_CL_LEAST_PARTS 4
 
 typedef struct {
-  gfloat peak, gist_distance; /* NAN where it was not scored */
-  gboolean left_out;
-} GstClLesson;
+  gfloat distances[GST_CL_MAX_NETWORKS][GST_CL_DISTANCES];
+  gint part; /* the first frame that shows the same part */
+  gboolean scored, left_out;
+} GstClExample;
 
-typedef struct {
-  gfloat limit, gist_limit;
-} GstClLimits;
+/* How many different parts among the examples were scored. */
+gint gst_cl_examples_count_parts(const GArray *examples);
 
-typedef struct {
-  gint count;
-  gfloat rows[GST_CL_MAX_GISTS][GST_CL_COARSE];
-} GstClGists;
+/* No limit of a network comes under its `least` distance. */
+GstClLimits gst_cl_examples_fit_limits(const GArray *examples, const GstClTaught *taught,
+                                       const gfloat *least);
 
-/* How many of the lessons were scored. */
-gint gst_cl_lessons_count(const GArray *lessons);
+/* In standard deviations above the centre. */
+gfloat gst_cl_norm_deviations(const GstClNorm *norm, GstClDistance kind, gfloat distance);
 
-/* At least one was scored. No limit is a negligible share of the length of `gist`, a typical one.
- */
-GstClLimits gst_cl_lessons_limits(const GArray *lessons, const gfloat *gist);
-
-/* In per cent of the limits. */
-gdouble gst_cl_lesson_score(const GstClLesson *lesson, const GstClLimits *limits);
-
-gfloat gst_cl_gist_distance(const gfloat *a, const gfloat *b);
-
-/* The distance to the nearest, and its index unless that is NULL; INFINITY if there is none. */
-gfloat gst_cl_gists_nearest(const GstClGists *self, const gfloat *gist, gint *index);
-
-/* Once they are full, it takes the nearest one's place. */
-void gst_cl_gists_add(GstClGists *self, const gfloat *gist);
+/* In per cent of the limits, as the kernel "rate" finds it. */
+gdouble gst_cl_example_score(const GstClExample *example, const GstClLimits *limits, gint networks);

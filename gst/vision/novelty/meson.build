@@ -1,12 +1,15 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 sources += files(
+  'bank.c',
+  'batch.c',
+  'branch.c',
+  'duplicates.c',
+  'geometry.c',
   'learner.c',
   'limits.c',
   'model.c',
-  'pool.c',
-  'rating.c',
   'scorer.c',
-  'sight.c',
-  'source.c',
+  'state.c',
+  'tiler.c',
 )
 elements += 'novelty'

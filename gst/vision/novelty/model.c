@@ -18,16 +18,17 @@ static void release(GstClBuffer *buffer) {
 }
 
 static void for_each_buffer(GstClNoveltyModel *self, void (*function)(GstClBuffer *)) {
-  function(&self->weights);
-  function(&self->bank);
-  function(&self->gists);
+  for (gint i = 0; i < GST_CL_MAX_NETWORKS; i++) {
+    function(&self->weights[i]);
+    function(&self->banks[i]);
+  }
+  function(&self->descriptors);
   function(&self->coverage);
 }
 
 static void free_model(GstClNoveltyModel *self) {
   for_each_buffer(self, release);
-  gst_cl_network_clear(&self->network);
-  g_bytes_unref(self->file);
+  gst_cl_taught_clear(&self->taught);
   gst_object_unref(self->context);
   g_free(self);
 }
@@ -36,31 +37,36 @@ static gboolean upload(GstClNoveltyModel *self, const GstClMath *math, GError **
   const GstClTaught *taught = &self->taught;
   const GstClTaughtHeader *header = &taught->header;
   GstClBuffer plain = {0};
-  self->network = gst_cl_taught_network(taught, self->file);
-  gst_cl_network_upload(&self->network, math, &self->weights);
-  gst_cl_queue_write(math->queue, &plain, taught->bank,
-                     sizeof(gfloat) * GST_CL_FEATURES * header->bank_rows);
-  gst_cl_pack_bank(math, &plain, 0, header->bank_rows, &self->bank);
-  gst_cl_queue_write(math->queue, &self->gists, taught->gists,
-                     sizeof(gfloat) * GST_CL_COARSE * header->gists);
+  g_autoptr(GArray) known = g_array_new(FALSE, FALSE, sizeof(gfloat));
+  for (gint i = 0; i < header->networks; i++) {
+    const gint rows = header->shapes[i].bank_rows;
+    gst_cl_network_upload(&taught->networks[i], math, &self->weights[i]);
+    gst_cl_queue_write(math->queue, &plain, taught->banks[i],
+                       sizeof(gfloat) * GST_CL_FEATURES * rows);
+    gst_cl_pack_bank(math, &plain, 0, rows, &self->banks[i]);
+    g_array_append_vals(known, taught->descriptors[i],
+                        header->descriptors * gst_cl_taught_descriptor_floats(taught, i));
+  }
+  gst_cl_queue_write(math->queue, &self->descriptors, known->data, sizeof(gfloat) * known->len);
   gst_cl_queue_write(math->queue, &self->coverage, taught->coverage,
-                     sizeof(gfloat) * gst_cl_sight_places(&header->sight));
+                     sizeof(gfloat) * gst_cl_geometry_cells(&header->geometry));
   gst_cl_buffer_release(&plain);
   for_each_buffer(self, detach);
   return gst_cl_queue_wait(math->queue, error);
 }
 
-static GstClNoveltyModel *find_or_upload(const GstClMath *math, GBytes *file,
-                                         const GstClTaught *taught, GError **error) {
+static GstClNoveltyModel *find_or_upload(const GstClMath *math, const GstClTaught *taught,
+                                         GError **error) {
   for (const GSList *link = models; link; link = link->next) {
     GstClNoveltyModel *model = link->data;
     if (model->context == math->queue->context && model->halves == math->halves &&
-        model->serial == math->queue->tiling.serial && g_bytes_equal(model->file, file))
+        model->serial == math->queue->tiling.serial &&
+        g_bytes_equal(model->taught.file, taught->file))
       return model;
   }
 
   GstClNoveltyModel *self = g_new(GstClNoveltyModel, 1);
-  *self = (GstClNoveltyModel){g_bytes_ref(file), *taught, math->halves, math->queue->tiling.serial,
+  *self = (GstClNoveltyModel){gst_cl_taught_ref(taught), math->halves, math->queue->tiling.serial,
                               .context = gst_object_ref(math->queue->context)};
   if (upload(self, math, error))
     models = g_slist_prepend(models, self);
@@ -69,10 +75,10 @@ static GstClNoveltyModel *find_or_upload(const GstClMath *math, GBytes *file,
   return self;
 }
 
-GstClNoveltyModel *gst_cl_novelty_model_open(const GstClMath *math, GBytes *file,
-                                             const GstClTaught *taught, GError **error) {
+GstClNoveltyModel *gst_cl_novelty_model_open(const GstClMath *math, const GstClTaught *taught,
+                                             GError **error) {
   G_LOCK(models);
-  GstClNoveltyModel *self = find_or_upload(math, file, taught, error);
+  GstClNoveltyModel *self = find_or_upload(math, taught, error);
   if (self)
     self->users++;
   G_UNLOCK(models);
@@ -86,11 +92,4 @@ void gst_cl_novelty_model_close(GstClNoveltyModel *self) {
     free_model(self);
   }
   G_UNLOCK(models);
-}
-
-GstClNetwork gst_cl_taught_network(const GstClTaught *taught, GBytes *file) {
-  const gsize offset = (const gchar *)taught->network - (const gchar *)g_bytes_get_data(file, NULL);
-  const GstClArchitecture *architecture = gst_cl_taught_architecture();
-  return (GstClNetwork){
-      architecture, g_bytes_new_from_bytes(file, offset, sizeof(gfloat) * architecture->floats)};
 }

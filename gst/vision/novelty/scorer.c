@@ -1,61 +1,97 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "vision/novelty/scorer.h"
 
-static void enlarge(GstClScorer *self, const GstClShot *shot, const GstClStage *stage,
-                    gboolean rated) {
-  const GstClFormat *format = &shot->frame->format;
-  const GstClSight *s = &shot->sight;
-  const GstClScaling scaling = {
-      s->left, s->top, s->width, s->height, s->across, s->down, .masked = shot->area != NULL};
-  gst_cl_launch(gst_cl_program(shot->queue, "novelty/map.cl", format,
+#define GROUP 256
+
+static void enlarge(GstClScorer *self, const GstClCrop *roi, const GstClStage *stage, gint across,
+                    gint down) {
+  const GstClFormat *format = &roi->frame->format;
+  gst_cl_launch(gst_cl_program(roi->queue, "novelty/map.cl", format,
                                "-DHALVES=0 -DMAP_BITS=" G_STRINGIFY(GST_CL_NOVELTY_BITS)),
-                "enlarge", gst_cl_patches_of(shot->queue, format), GST_CL_FRAME(shot->frame),
-                GST_CL_STAGE(stage), GST_CL_STRUCT(&scaling), GST_CL_INT(rated),
+                "enlarge", gst_cl_patches_of(roi->queue, format), GST_CL_FRAME(roi->frame),
+                GST_CL_STAGE(stage), GST_CL_INT4(roi->left, roi->top, roi->width, roi->height),
+                GST_CL_INT(across), GST_CL_INT(down), GST_CL_INT(roi->mask != NULL),
                 GST_CL_BUFFER(&self->rating));
 }
 
-const GstClNoveltyHead *gst_cl_scorer_run(GstClScorer *self, const GstClNoveltyModel *model,
-                                          const GstClShot *shot, const GstClStage *stage) {
-  const GstClMath math = {shot->queue, model->halves};
+static void search(GstClScorer *self, const GstClMath *math, const GstClNoveltyModel *model,
+                   gint network, const GstClCrop *roi) {
   const GstClTaughtHeader *header = &model->taught.header;
-  const gint places = gst_cl_sight_places(&header->sight);
-  const gsize rating_bytes = sizeof(gfloat) * gst_cl_rating_floats(places);
-  gst_cl_extractor_prepare(&self->extractor, &math, &model->network, header->sight.across,
-                           header->sight.down, 1);
-  gst_cl_patches_reserve(&self->places, &math, places);
-  gst_cl_buffer_reserve(shot->queue, &self->gist, sizeof(gfloat) * GST_CL_COARSE);
-  gst_cl_buffer_reserve(shot->queue, &self->rating, rating_bytes);
-
-  const GstClYardstick yardstick = {&model->coverage, &model->gists, header->gists,
-                                    100 / header->limit, 100 / header->gist_limit};
-  const GstClCrop crop = gst_cl_shot_crop(shot);
-  gst_cl_extractor_set_picture(&self->extractor, 0, &crop);
-  gst_cl_extractor_run(&self->extractor, &model->weights, 1, &self->places, 0);
-  gst_cl_summarize(&self->extractor.graph, &self->places, 0, &self->gist, 0);
-  gst_cl_patches_search(&math, &self->places, 0, places, &model->bank, header->bank_rows);
-  gst_cl_rate(&self->extractor.graph, &self->places, 0, &self->gist, &yardstick, &self->rating, 0);
-  enlarge(self, shot, stage, TRUE);
-  return gst_cl_queue_read(shot->queue, &self->rating, rating_bytes);
+  const GstClFrameResults results = {&self->distances, &self->descriptors,
+                                     network * gst_cl_geometry_cells(&header->geometry),
+                                     network * GST_CL_MAX_DESCRIPTOR};
+  GstClTiler *tiler = &self->tilers[network];
+  gst_cl_tiler_prepare(tiler, math, &model->taught, network);
+  gst_cl_patches_reserve(&self->patches, math, tiler->chunk * tiler->patches);
+  for (gint tile = 0; tile < tiler->tiles; tile += tiler->chunk) {
+    gst_cl_tiler_describe(tiler, &model->weights[network], roi, tile, &self->patches, 0);
+    gst_cl_patches_search(math, &self->patches, 0, gst_cl_tiler_count(tiler, tile) * tiler->patches,
+                          &model->banks[network], header->shapes[network].bank_rows);
+    gst_cl_tiler_gather(tiler, tile, &self->patches, 0, &results);
+  }
 }
 
-void gst_cl_scorer_skip(GstClScorer *self, const GstClShot *shot, const GstClStage *stage) {
-  gst_cl_buffer_reserve(shot->queue, &self->rating, sizeof(GstClNoveltyHead));
-  enlarge(self, shot, stage, FALSE);
+static void rate(GstClScorer *self, const GstClMath *math, const GstClNoveltyModel *model) {
+  const GstClTaught *taught = &model->taught;
+  const GstClTaughtHeader *header = &taught->header;
+  GstClRating rating = {header->limits, header->networks, header->geometry.across,
+                        header->geometry.down, header->descriptors};
+  for (gint i = 0; i < header->networks; i++) {
+    rating.deep[i] = self->tilers[i].gathering.deep;
+    rating.top[i] = self->tilers[i].top;
+  }
+  GstClProgram *program = gst_cl_math_program(math, "novelty/rating.cl", NULL);
+  if (header->version == 1)
+    gst_cl_launch(program, "rate_format_1", gst_cl_groups(1, 1, GROUP),
+                  GST_CL_BUFFER(&self->distances), GST_CL_BUFFER(&self->descriptors),
+                  GST_CL_BUFFER(&model->descriptors), GST_CL_BUFFER(&model->coverage),
+                  GST_CL_STRUCT(&rating), GST_CL_FLOAT(100 / taught->limit),
+                  GST_CL_FLOAT(100 / taught->global_limit), GST_CL_BUFFER(&self->rating),
+                  GST_CL_LOCAL(sizeof(gfloat) * GROUP));
+  else
+    gst_cl_launch(program, "rate", gst_cl_groups(1, 1, GROUP), GST_CL_BUFFER(&self->distances),
+                  GST_CL_BUFFER(&self->descriptors), GST_CL_BUFFER(&model->descriptors),
+                  GST_CL_BUFFER(&model->coverage), GST_CL_STRUCT(&rating),
+                  GST_CL_BUFFER(&self->rating), GST_CL_LOCAL((gsize)GST_CL_RATING_BYTES * GROUP));
+}
+
+const GstClNoveltyHead *gst_cl_scorer_run(GstClScorer *self, const GstClNoveltyModel *model,
+                                          const GstClCrop *roi, const GstClStage *stage) {
+  const GstClMath math = {roi->queue, model->halves};
+  const GstClTaughtHeader *header = &model->taught.header;
+  const gsize map_bytes = sizeof(gfloat) * gst_cl_geometry_cells(&header->geometry);
+  gst_cl_buffer_reserve(roi->queue, &self->distances, header->networks * map_bytes);
+  gst_cl_buffer_reserve(roi->queue, &self->descriptors,
+                        sizeof(gfloat[GST_CL_MAX_NETWORKS][GST_CL_MAX_DESCRIPTOR]));
+  gst_cl_buffer_reserve(roi->queue, &self->rating, sizeof(GstClNoveltyHead) + map_bytes);
+
+  for (gint i = 0; i < header->networks; i++)
+    search(self, &math, model, i, roi);
+  rate(self, &math, model);
+  enlarge(self, roi, stage, header->geometry.across, header->geometry.down);
+  return gst_cl_queue_read(roi->queue, &self->rating, sizeof(GstClNoveltyHead) + map_bytes);
+}
+
+void gst_cl_scorer_skip(GstClScorer *self, const GstClCrop *roi, const GstClStage *stage) {
+  gst_cl_buffer_reserve(roi->queue, &self->rating, sizeof(GstClNoveltyHead));
+  enlarge(self, roi, stage, 0, 0);
 }
 
 void gst_cl_scorer_release(GstClScorer *self) {
-  gst_cl_extractor_release(&self->extractor);
-  gst_cl_patches_release(&self->places);
-  gst_cl_buffer_release(&self->gist);
+  for (gint i = 0; i < GST_CL_MAX_NETWORKS; i++)
+    gst_cl_tiler_release(&self->tilers[i]);
+  gst_cl_patches_release(&self->patches);
+  gst_cl_buffer_release(&self->distances);
+  gst_cl_buffer_release(&self->descriptors);
   gst_cl_buffer_release(&self->rating);
 }
 
-GstClHeat *gst_cl_scorer_heat(const GstClNoveltyHead *head, const GstClSight *sight,
+GstClHeat *gst_cl_scorer_heat(const GstClNoveltyHead *head, const GstClGeometry *geometry,
                               gint threshold) {
-  const GstVideoRectangle roi = {sight->left, sight->top, sight->width, sight->height};
+  const GstVideoRectangle roi = {geometry->left, geometry->top, geometry->width, geometry->height};
   const gfloat *values = (const gfloat *)(head + 1);
-  GstClHeat *heat = gst_cl_heat_new(roi, sight->across, sight->down);
-  for (gint i = 0; i < gst_cl_sight_places(sight); i++)
+  GstClHeat *heat = gst_cl_heat_new(roi, geometry->across, geometry->down);
+  for (gint i = 0; i < gst_cl_geometry_cells(geometry); i++)
     heat->cells[i] = values[i] / (gfloat)MAX(threshold, 1);
   return heat;
 }

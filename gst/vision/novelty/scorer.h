@@ -4,6 +4,7 @@
 
 #include "results/heat.h"
 #include "vision/novelty/model.h"
+#include "vision/novelty/tiler.h"
 #include "vision/regions/regions.h"
 
 /* The depth of the map. */
@@ -11,19 +12,19 @@
 
 /* Zeroed, it is empty. */
 typedef struct {
-  GstClExtractor extractor;
-  GstClPatches places;
-  GstClBuffer gist, rating;
+  GstClTiler tilers[GST_CL_MAX_NETWORKS];
+  GstClPatches patches;
+  GstClBuffer distances, descriptors, rating;
 } GstClScorer;
 
-/* Returns where the frame's score will be, and behind that its places' values. */
+/* Returns where the frame's score will be, and behind that the values of its map's cells. */
 const GstClNoveltyHead *gst_cl_scorer_run(GstClScorer *self, const GstClNoveltyModel *model,
-                                          const GstClShot *shot, const GstClStage *stage);
+                                          const GstClCrop *roi, const GstClStage *stage);
 
 /* Gives the stage a map of zeros. */
-void gst_cl_scorer_skip(GstClScorer *self, const GstClShot *shot, const GstClStage *stage);
+void gst_cl_scorer_skip(GstClScorer *self, const GstClCrop *roi, const GstClStage *stage);
 
 void gst_cl_scorer_release(GstClScorer *self);
 
-GstClHeat *gst_cl_scorer_heat(const GstClNoveltyHead *head, const GstClSight *sight,
+GstClHeat *gst_cl_scorer_heat(const GstClNoveltyHead *head, const GstClGeometry *geometry,
                               gint threshold);

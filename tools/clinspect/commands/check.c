@@ -3,6 +3,9 @@
 #include <stdio.h>
 
 #include "cli.h"
+#include "files/wholefile.h"
+#include "teach/feeding.h"
+#include "teach/maps.h"
 #include "teach/page.h"
 
 static gchar *choose_path(const gchar *output) {
@@ -14,35 +17,33 @@ static gchar *choose_path(const gchar *output) {
   return cli_unused_path(stem, ".html");
 }
 
-static gboolean try_job(Trial *trial, const gchar *good_path, const gchar *bad_path,
-                        GError **error) {
-  g_autoptr(Input) good = NULL;
-  g_autoptr(Input) bad = NULL;
-  return (!good_path || (good = input_open_pictures(good_path, error))) &&
-         (!bad_path || (bad = input_open_pictures(bad_path, error))) &&
-         (!good || trial_add(trial, good, FALSE, error)) &&
-         (!bad || trial_add(trial, bad, TRUE, error));
+static gboolean check_path(const gchar *path, GError **error) {
+  return page_may_replace(path) ||
+         cli_fail(error,
+                  "\"%s\" exists, and is not a page of clinspect check. Choose another --output.",
+                  path);
 }
 
-static ExitStatus conclude(const Trial *trial, const gchar *output, GError **error) {
+static ExitStatus conclude(const GstClEvaluation *evaluation, guint unreadable, const gchar *output,
+                           GError **error) {
   guint mistakes = 0;
   guint unknown = 0;
-  for (guint i = 0; i < trial->outcomes->len; i++) {
-    mistakes += outcome_is_wrong(&g_array_index(trial->outcomes, Outcome, i));
-    unknown += g_array_index(trial->outcomes, Outcome, i).is_unknown;
+  for (guint i = 0; i < evaluation->outcomes->len; i++) {
+    mistakes += gst_cl_outcome_is_wrong(&g_array_index(evaluation->outcomes, GstClOutcome, i));
+    unknown += g_array_index(evaluation->outcomes, GstClOutcome, i).is_unknown;
   }
-  g_autoptr(GString) page = page_compose(trial);
-  g_autofree gchar *rejects = page_summarise(trial, FALSE);
-  g_autofree gchar *misses = page_summarise(trial, TRUE);
+  g_autoptr(GString) page = page_compose(evaluation, unreadable);
+  g_autofree gchar *rejects = page_summarise(evaluation, FALSE);
+  g_autofree gchar *misses = page_summarise(evaluation, TRUE);
   g_autofree gchar *path = choose_path(output);
   cli_end_progress();
   printf("%s\n%s\n", rejects, misses);
-  if (!g_file_set_contents(path, page->str, (gssize)page->len, error))
+  if (!check_path(path, error) || !gst_cl_write_file("Page", path, page->str, page->len, error))
     return STATUS_TROUBLE;
   printf("Page: %s\n", path);
 
-  if (trial->unreadable > 0)
-    cli_fail(error, "Pictures that could not be read: %u.", trial->unreadable);
+  if (unreadable > 0)
+    cli_fail(error, "Pictures that could not be read: %u.", unreadable);
   else if (unknown > 0)
     cli_fail(error, "Pictures that could not be judged, and count as rejected: %u.", unknown);
   else
@@ -72,13 +73,20 @@ ExitStatus check_main(gchar **argv, GError **error) {
     return STATUS_USAGE;
   if (!path || (!good && !bad))
     return cli_misuse(error, "Give a JOB, and --good, --bad or both.");
-  if (output && !g_str_has_suffix(output, ".html") && g_file_test(output, G_FILE_TEST_IS_REGULAR))
-    return cli_misuse(error, "\"%s\" exists, and is not a page to be replaced.", output);
+  if (output && !g_file_test(output, G_FILE_TEST_IS_DIR) && !check_path(output, error))
+    return STATUS_USAGE;
 
-  g_autoptr(Job) job = job_load(path, error);
-  g_autoptr(Trial) trial = job ? trial_new(job, TRUE, error) : NULL;
-  if (!trial || !try_job(trial, good, bad, error))
+  g_autoptr(GstClDocument) job = gst_cl_document_load(path, error);
+  g_autoptr(GstClEvaluation) evaluation =
+      job ? gst_cl_evaluation_new(job, maps_make_thumbnail, feed_say_warning, error) : NULL;
+  g_autoptr(Input) goods = NULL;
+  g_autoptr(Input) bads = NULL;
+  if (!evaluation || (good && !(goods = input_open_pictures(good, error))) ||
+      (bad && !(bads = input_open_pictures(bad, error))) ||
+      (goods && !feed_evaluation(evaluation, goods, FALSE, error)) ||
+      (bads && !feed_evaluation(evaluation, bads, TRUE, error)))
     return STATUS_TROUBLE;
-  const ExitStatus status = conclude(trial, output, error);
+  const guint unreadable = (goods ? goods->unreadable : 0) + (bads ? bads->unreadable : 0);
+  const ExitStatus status = conclude(evaluation, unreadable, output, error);
   return status == STATUS_REJECTED && !strict ? STATUS_DONE : status;
 }

@@ -1,51 +1,81 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* clinspect teach: learns from good parts, and writes a job. */
-#include <errno.h>
-#include <glib/gstdio.h>
-#include <stdio.h>
-
 #include "cli.h"
-#include "clinspect/clinspect.h"
-#include "results/fields.h"
-#include "teach/limits.h"
-#include "teach/network.h"
-#include "teach/trial.h"
+#include "nn/network.h"
+#include "teach/download.h"
+#include "teach/feeding.h"
+#include "teach/summary.h"
 
-#define MODEL_FILE "good-parts.model"
-#define MIN_PARTS 4
 #define MAX_PICTURES 200
-#define STREAM_FRAMES 32
-#define CAMERA_INTERVAL 0.5
+#define FAST_FAMILY "ResNet-18"
+#define UNSET G_MININT
 
 typedef struct {
-  gchar *source, *bad, *output, *name, *network, *sha256, *roi;
-  gint frames, size, bit_depth;
+  gchar *source, *bad, *output, *name, *roi;
+  gchar **networks, **sha256;
+  gint frames, size, tile, bit_depth;
   gdouble every;
+  gboolean fast;
   const gchar *good;
+} Arguments;
 
-  gchar *job_path, *model_path;
-  GArray *healths, *scores; /* of the frames that were taught */
-  GPtrArray *names;
-  gchar *rules;
-  gint threshold;
-} Lesson;
-
-static void clear_lesson(Lesson *self) {
-  gchar *texts[] = {self->source, self->bad, self->output,   self->name,       self->network,
-                    self->sha256, self->roi, self->job_path, self->model_path, self->rules};
+static void clear_arguments(Arguments *self) {
+  gchar *texts[] = {self->source, self->bad, self->output, self->name, self->roi};
   for (guint i = 0; i < G_N_ELEMENTS(texts); i++)
     g_free(texts[i]);
-  g_array_unref(self->healths);
-  g_array_unref(self->scores);
-  g_ptr_array_unref(self->names);
+  g_strfreev(self->networks);
+  g_strfreev(self->sha256);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lesson, clear_lesson)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, clear_arguments)
 
-static ExitStatus parse_arguments(Lesson *to, gchar **argv, GError **error) {
-  const GOptionArg text = G_OPTION_ARG_FILENAME;
+static guint count_of(gchar **texts) {
+  return texts ? g_strv_length(texts) : 0;
+}
+
+/* A number that was not given becomes 0. */
+static gboolean check_range(const gchar *option, gint *value, gint least, gint most,
+                            GError **error) {
+  if (*value == UNSET)
+    *value = 0;
+  else if (*value < least && most == G_MAXINT)
+    return !cli_misuse(error, "%s is %d, but takes %d or more.", option, *value, least);
+  else if (*value < least || *value > most)
+    return !cli_misuse(error, "%s is %d, but takes %d to %d.", option, *value, least, most);
+  return TRUE;
+}
+
+static ExitStatus check_arguments(Arguments *self, GError **error) {
+  if (!self->good == !self->source)
+    return cli_misuse(error, "Give the good parts, or a --source.");
+  if (!self->output || !*self->output)
+    return cli_misuse(error, "Name the new job's folder with --output.");
+  if (!check_range("--frames", &self->frames, GST_CL_TEACHING_LEAST_PARTS, G_MAXINT, error) ||
+      !check_range("--size", &self->size, 16, 1024, error) ||
+      !check_range("--tile", &self->tile, 64, 1024, error) ||
+      !check_range("--bit-depth", &self->bit_depth, 8, 16, error))
+    return STATUS_USAGE;
+  if (self->size && self->tile)
+    return cli_misuse(error, "Give --size or --tile: tiles are not scaled.");
+  if (self->every != UNSET && !(self->every >= 0))
+    return cli_misuse(error, "--every is %g, but takes 0 or more seconds.", self->every);
+  if (self->roi && !g_regex_match_simple("^\\d+(,\\d+){3}\\z", self->roi, G_REGEX_RAW, 0))
+    return cli_misuse(error, "--roi is \"%s\", but takes four numbers, such as 0,0,640,400.",
+                      self->roi);
+  if (count_of(self->networks) > 2 || count_of(self->sha256) > 2)
+    return cli_misuse(error, "Give --network and --sha256 at most twice.");
+  for (guint i = 0; i < count_of(self->sha256); i++)
+    if (!g_regex_match_simple("^[[:xdigit:]]{64}\\z", self->sha256[i], G_REGEX_RAW, 0))
+      return cli_misuse(error, "--sha256 takes 64 hexadecimal digits.");
+  if (self->name && (!g_utf8_validate(self->name, -1, NULL) || strpbrk(self->name, "\r\n")))
+    return cli_misuse(error, "--name takes one line of UTF-8 text.");
+  return STATUS_DONE;
+}
+
+static ExitStatus parse_arguments(Arguments *to, gchar **argv, GError **error) {
+  const GOptionArg text = G_OPTION_ARG_FILENAME, texts = G_OPTION_ARG_FILENAME_ARRAY;
   const GOptionEntry entries[] = {
       {"output", 'o', 0, text, &to->output, "The new job's folder", "JOB"},
-      {"bad", 0, 0, text, &to->bad, "Pictures of bad parts, to place the limit with", "FOLDER"},
+      {"bad", 0, 0, text, &to->bad, "Pictures of bad parts, to tighten the limit with", "FOLDER"},
       {"name", 0, 0, text, &to->name, "The job's name (default: its folder's)", "NAME"},
       {"source", 0, 0, text, &to->source, "In place of GOOD, such as \"aravissrc\"", "ELEMENTS"},
       {"frames", 0, 0, G_OPTION_ARG_INT, &to->frames,
@@ -53,14 +83,22 @@ static ExitStatus parse_arguments(Lesson *to, gchar **argv, GError **error) {
       {"every", 0, 0, G_OPTION_ARG_DOUBLE, &to->every,
        "Take a camera's frames at least so far apart (default: 0.5)", "SECONDS"},
       {"roi", 0, 0, text, &to->roi, "Look only at this rectangle", "X,Y,W,H"},
+      {"fast", 0, 0, G_OPTION_ARG_NONE, &to->fast,
+       "Use ResNet-18 without DINOv2: much faster, but it misses more"},
       {"size", 0, 0, G_OPTION_ARG_INT, &to->size,
        "Work at about SIZE x SIZE pixels: 256, or up to 1024 for small defects", "SIZE"},
+      {"tile", 0, 0, G_OPTION_ARG_INT, &to->tile,
+       "Work at full resolution, in tiles of so many pixels, such as 448", "PIXELS"},
       {"bit-depth", 0, 0, G_OPTION_ARG_INT, &to->bit_depth,
        "The bits in use in 16-bit frames, such as 12", "BITS"},
-      {"network", 0, 0, text, &to->network,
-       "A ResNet-18 as safetensors (default: GST_CL_NETWORK, or a download)", "FILE"},
-      {"sha256", 0, 0, text, &to->sha256,
-       "The download's checksum, if HF_ENDPOINT serves a network of your own", "HEX"},
+      {"network", 0, 0, texts, &to->networks,
+       "A ResNet-18 or a DINOv2-small as safetensors; twice for both (default: GST_CL_NETWORK, or "
+       "downloads)",
+       "FILE"},
+      {"sha256", 0, 0, texts, &to->sha256,
+       "A download's checksum, if HF_ENDPOINT serves networks of your own: ResNet-18's, and again "
+       "for DINOv2",
+       "HEX"},
       {NULL}};
   g_autoptr(GOptionContext) context = cli_options(
       "GOOD --output JOB",
@@ -68,248 +106,108 @@ static ExitStatus parse_arguments(Lesson *to, gchar **argv, GError **error) {
       "GOOD is a folder of pictures, a video, a camera such as /dev/video0, or a URI. About 32\n"
       "different good parts are enough.",
       "The exit status is 0 if the job was written and every picture could be read.\n", entries);
-  if (!cli_parse(context, argv, 1, &to->good, error))
-    return STATUS_USAGE;
-  if (!to->good == !to->source)
-    return cli_misuse(error, "Give the good parts, or a --source.");
-  if (!to->output || !*to->output)
-    return cli_misuse(error, "Name the new job's folder with --output.");
-  if (to->frames != 0 && to->frames < MIN_PARTS)
-    return cli_misuse(error, "--frames is %d, but takes %d or more.", to->frames, MIN_PARTS);
-  if (to->roi && !g_regex_match_simple("^\\d+(,\\d+){3}\\z", to->roi, G_REGEX_RAW, 0))
-    return cli_misuse(error, "--roi is \"%s\", but takes four numbers, such as 0,0,640,400.",
-                      to->roi);
-  if (to->sha256 && !g_regex_match_simple("^[[:xdigit:]]{64}\\z", to->sha256, G_REGEX_RAW, 0))
-    return cli_misuse(error, "--sha256 takes 64 hexadecimal digits.");
-  if (to->name && (!g_utf8_validate(to->name, -1, NULL) || strpbrk(to->name, "\r\n")))
-    return cli_misuse(error, "--name takes one line of UTF-8 text.");
-  return STATUS_DONE;
+  return cli_parse(context, argv, 1, &to->good, error) ? check_arguments(to, error) : STATUS_USAGE;
 }
 
-/* Learning */
+/* Networks */
 
-static void add_common_settings(const Lesson *self, GString *text, const gchar *separator) {
-  if (self->roi)
-    g_string_append_printf(text, "roi=%s%s", self->roi, separator);
-  if (self->bit_depth)
-    g_string_append_printf(text, "bit-depth=%d%s", self->bit_depth, separator);
+static gchar *find_fast_network(gchar **paths, GError **error) {
+  for (gchar **path = paths; *path; path++) {
+    g_auto(GstClNetwork) network = {0};
+    if (!gst_cl_network_load(&network, *path, error))
+      return NULL;
+    if (g_str_equal(network.architecture->family, FAST_FAMILY))
+      return g_canonicalize_filename(*path, NULL);
+  }
+  cli_fail(error, "--fast needs a " FAST_FAMILY ", but \"%s\" is none.", *paths);
+  return NULL;
 }
 
-static void note_health(GstSample *frame, const GstStructure *line, gpointer data) {
-  const GstStructure *result =
-      line ? gst_cl_buffer_get_result(gst_sample_get_buffer(frame), 0) : NULL;
-  if (!result)
-    return;
-  const Health health = {GST_CL_NUMBER_OF(result, "mean"), GST_CL_NUMBER_OF(result, "stddev"),
-                         GST_CL_NUMBER_OF(result, "sharpness"), GST_CL_NUMBER_OF(result, "clipped"),
-                         GST_CL_NUMBER_OF(result, "max")};
-  g_array_append_val(((Lesson *)data)->healths, health);
+/* Returns whole paths, as clnovelty takes them. */
+static gchar *find_networks(const Arguments *self, GError **error) {
+  const gchar *variable = g_getenv("GST_CL_NETWORK");
+  g_autofree gchar *named = self->networks ? g_strjoinv(":", self->networks) : g_strdup(variable);
+  if (!self->networks && (!named || !*named))
+    return download_networks(self->fast, self->sha256, error);
+  g_auto(GStrv) paths = g_strsplit(named, ":", g_file_test(named, G_FILE_TEST_EXISTS) ? 1 : -1);
+  if (self->fast && *paths)
+    return find_fast_network(paths, error);
+  for (gchar **path = paths; *path; path++) {
+    g_autofree gchar *given = *path;
+    *path = g_canonicalize_filename(given, NULL);
+  }
+  return g_strjoinv(":", paths);
 }
 
-static Station *start_learning(Lesson *self, GError **error) {
-  g_autofree gchar *network = cli_quote(self->network);
-  g_autofree gchar *model = cli_quote(self->model_path);
-  g_autoptr(GString) elements = g_string_new("clminmax name=light channel=luma health=true ");
-  add_common_settings(self, elements, " ");
-  g_string_append_printf(elements,
-                         "! clnovelty name=novelty network=%s save-model=%s learn-frames=%d ",
-                         network, model, self->frames);
-  add_common_settings(self, elements, " ");
-  if (self->size)
-    g_string_append_printf(elements, "size=%d", self->size);
-  g_autoptr(Job) job = job_from_detector(NULL, elements->str);
-  return station_new(job, note_health, self, error);
+/* Teaching */
+
+static Input *open_good(const Arguments *self, GError **error) {
+  return self->good ? input_open(self->good, error) : input_open_elements(self->source);
 }
 
-/* The frames are spread over a long video or a large folder, and over time for a camera. */
-static gboolean is_wanted(const Lesson *self, const Input *input, GstSample *frame,
-                          GstClockTime *last) {
-  if (input->total > (input->is_pictures ? (guint64)self->frames : 0))
-    return (gdouble)input->done / input->total >= (gdouble)self->names->len / self->frames;
-  const GstClockTime time = GST_BUFFER_PTS(gst_sample_get_buffer(frame));
-  const gdouble every = self->every >= 0 ? self->every : input->is_camera ? CAMERA_INTERVAL : 0;
-  if (self->names->len > 0 && GST_CLOCK_TIME_IS_VALID(time) && time >= *last &&
-      time - *last < every * GST_SECOND)
+/* A named pipe is a file too. */
+static gboolean can_read_twice(const Arguments *self, const Input *good) {
+  return good->is_pictures || (good->is_file && (strstr(self->good, "://") ||
+                                                 g_file_test(self->good, G_FILE_TEST_IS_REGULAR)));
+}
+
+static gboolean tighten(GstClTeaching *teaching, Input *bad, GError **error) {
+  g_autoptr(GstClEvaluation) evaluation =
+      gst_cl_evaluation_new(gst_cl_teaching_get_document(teaching), NULL, feed_say_warning, error);
+  return evaluation && feed_evaluation(evaluation, bad, TRUE, error) &&
+         gst_cl_teaching_tighten(teaching, evaluation, error);
+}
+
+static gboolean teach(const Arguments *self, const gchar *networks, const Choice *choice,
+                      Input *good, Input *bad, GError **error) {
+  Progress progress = {choice->most};
+  const GstClTeachingOptions options = {
+      self->output,
+      self->name,
+      networks,
+      self->roi,
+      self->size,
+      self->tile,
+      self->bit_depth,
+      .grey = choice->survey && gst_cl_survey_has_grey(choice->survey),
+      .progress = summary_show_progress,
+      .warning = feed_say_warning,
+      .data = &progress,
+  };
+  g_autoptr(GstClTeaching) teaching = gst_cl_teaching_new(&options, error);
+  if (!teaching || !feed_teaching(teaching, choice, good, error))
     return FALSE;
-  *last = time;
+  progress.frames = gst_cl_teaching_get_report(teaching)->frames->len;
+  if (!gst_cl_teaching_learn(teaching, error) || (bad && !tighten(teaching, bad, error)) ||
+      !gst_cl_teaching_save(teaching, error))
+    return FALSE;
+  summary_print(gst_cl_teaching_get_report(teaching), &options);
   return TRUE;
 }
 
-static gboolean show_good_parts(Lesson *self, Input *input, Station *station, GError **error) {
-  g_autoptr(GError) cause = NULL;
-  GstClockTime last = 0;
-  for (guint seen = 0; self->names->len < (guint)self->frames; seen++) {
-    g_autoptr(GstSample) frame = input_wait(input, &cause);
-    if (!frame)
-      break;
-    if (!is_wanted(self, input, frame, &last))
-      continue;
-    const GstStructure *origin = gst_sample_get_info(frame);
-    gchar *name = origin ? g_strdup(gst_structure_get_string(origin, "file"))
-                         : g_strdup_printf("Frame %u", seen);
-    g_ptr_array_add(self->names, name);
-    cli_progress("Learning", self->names->len,
-                 input->is_pictures ? MIN(input->total, (guint)self->frames) : (guint)self->frames);
-    /* Without their times, since the frames in between were left out on purpose. */
-    g_autoptr(GstBuffer) buffer = gst_buffer_copy(gst_sample_get_buffer(frame));
-    buffer->pts = buffer->offset = GST_CLOCK_TIME_NONE;
-    g_autoptr(GstSample) bare = gst_sample_new(buffer, gst_sample_get_caps(frame), NULL, NULL);
-    if (!station_push(station, bare, error)) {
-      g_prefix_error(error, "%s: ", name);
-      return FALSE;
-    }
-  }
-  if (cause)
-    return cli_fail(error, "%s", cause->message);
-  if (self->names->len < MIN_PARTS)
-    return cli_fail(error, "It takes at least %d good parts, and 32 are better. There were %u.",
-                    MIN_PARTS, self->names->len);
-  return station_finish(station, error);
-}
-
-static gboolean learn(Lesson *self, Input *input, GError **error) {
-  g_autoptr(Station) station = start_learning(self, error);
-  if (!station)
-    return FALSE;
-  input->wanted = station_get_native_caps(station);
-  if (!show_good_parts(self, input, station, error))
-    return FALSE;
-
-  g_autoptr(GstElement) novelty = gst_bin_get_by_name(station_get_elements(station), "novelty");
-  g_auto(GValue) scores = G_VALUE_INIT;
-  g_object_get_property(G_OBJECT(novelty), "taught-scores", &scores);
-  for (guint i = 0; i < gst_value_array_get_size(&scores); i++) {
-    const gdouble score = g_value_get_double(gst_value_array_get_value(&scores, i));
-    g_array_append_val(self->scores, score);
-  }
-  if (self->scores->len != self->names->len)
-    return cli_fail(error,
-                    "Only %u of the %u frames could be learned from. They need one shape, "
-                    "and all or none need colour.",
-                    self->scores->len, self->names->len);
-  self->rules = limits_on_health(self->healths);
-  return self->rules || cli_fail(error, "The pictures show nothing. Check the lamp and the lens.");
-}
-
-/* The job */
-
-static gboolean write_job(const Lesson *self, GError **error) {
-  g_autofree gchar *whole = g_canonicalize_filename(self->output, NULL);
-  g_autofree gchar *folder = g_strdelimit(g_filename_display_basename(whole), "\r\n", ' ');
-  g_autoptr(GString) text = g_string_new(NULL);
-  g_string_printf(text,
-                  "# Taught from %u good parts. \"man clinspect\" describes this file.\n"
-                  "[job]\nversion=%d\nname=%s\n\n"
-                  "# Fails a frame that is too dark, too bright, washed out or out of focus.\n"
-                  "[light]\nelement=clminmax\nchannel=luma\nexpect=%s\n",
-                  self->names->len, JOB_VERSION, self->name ? self->name : folder, self->rules);
-  add_common_settings(self, text, "\n");
-  g_string_append_printf(
-      text,
-      "\n# Lower the threshold to miss fewer faults, or raise it to reject fewer "
-      "good parts.\n[novelty]\nelement=clnovelty\nmodel=" MODEL_FILE "\nthreshold=%d\n",
-      self->threshold);
-  add_common_settings(self, text, "\n");
-  return g_file_set_contents(self->job_path, text->str, (gssize)text->len, error);
-}
-
-static guint count_above(const GArray *scores, gint limit) {
-  guint count = 0;
-  for (guint i = 0; i < scores->len; i++)
-    count += g_array_index(scores, gdouble, i) > limit;
-  return count;
-}
-
-static gboolean place_limit(Lesson *self, Input *bad, GError **error) {
-  g_autoptr(Job) job = job_load(self->output, error);
-  g_autoptr(Trial) trial = job ? trial_new(job, FALSE, error) : NULL;
-  if (!trial || !trial_add(trial, bad, TRUE, error))
-    return FALSE;
-  g_autoptr(GArray) scores = g_array_new(FALSE, FALSE, sizeof(gdouble));
-  for (guint i = 0; i < trial->outcomes->len; i++)
-    if (g_array_index(trial->outcomes, Outcome, i).has_score)
-      g_array_append_val(scores, g_array_index(trial->outcomes, Outcome, i).score);
-  if (scores->len == 0)
-    return cli_fail(error, "No picture in \"%s\" could be scored.", self->bad);
-
-  self->threshold = limit_between(self->scores, scores);
-  cli_end_progress();
-  printf("The threshold is %d. It rejects %u of the %u good parts, and misses %u of the %u bad.\n",
-         self->threshold, count_above(self->scores, self->threshold), self->scores->len,
-         scores->len - count_above(scores, self->threshold), scores->len);
-  if (count_above(scores, self->threshold) <= scores->len / 2)
-    cli_say(
-        "Warning: this job would let most such bad parts pass. Try a larger --size or a tighter "
-        "--roi, or light that shows the faults.");
-  return write_job(self, error);
-}
-
-static void print_summary(const Lesson *self) {
-  gdouble brightest = 0;
-  cli_end_progress();
-  for (guint i = 0; i < self->scores->len; i++) {
-    brightest = MAX(brightest, g_array_index(self->healths, Health, i).max);
-    if (g_array_index(self->scores, gdouble, i) > MAX(100, self->threshold))
-      printf("%s is unlike the others, with a score of %.0f. Is it a good part?\n",
-             (gchar *)self->names->pdata[i], g_array_index(self->scores, gdouble, i));
-  }
-  if (!self->bit_depth && brightest > 255 && brightest < 4096)
-    puts("No pixel is above 4095. If the camera has 10 or 12 bits, teach again with --bit-depth.");
-  g_autofree gchar *job = g_shell_quote(self->output);
-  printf("Taught from %u good parts: %s\nTry it on others: clinspect check %s --good FOLDER --bad "
-         "FOLDER\n",
-         self->names->len, self->job_path, job);
-}
-
-static gboolean find_network(Lesson *self, GError **error) {
-  const gchar *named = g_getenv("GST_CL_NETWORK");
-  if (!self->network)
-    self->network = named && *named ? g_strdup(named) : network_fetch(self->sha256, error);
-  return self->network != NULL;
-}
-
-static gboolean teach(Lesson *self, Input *good, Input *bad, GError **error) {
-  if (g_file_test(self->job_path, G_FILE_TEST_EXISTS) ||
-      g_file_test(self->model_path, G_FILE_TEST_EXISTS))
-    return cli_fail(error, "\"%s\" holds a job already. Choose another --output.", self->output);
-  if (!find_network(self, error))
-    return FALSE;
-  const gboolean is_new = !g_file_test(self->output, G_FILE_TEST_EXISTS);
-  if (g_mkdir_with_parents(self->output, 0777) != 0)
-    return cli_fail(error, "The folder \"%s\" cannot be made: %s.", self->output,
-                    g_strerror(errno));
+ExitStatus teach_main(gchar **argv, GError **error) {
+  g_auto(Arguments)
+      self = {.frames = UNSET, .size = UNSET, .tile = UNSET, .bit_depth = UNSET, .every = UNSET};
+  if (parse_arguments(&self, argv, error) != STATUS_DONE)
+    return STATUS_USAGE;
+  g_autoptr(Input) good = open_good(&self, error);
+  g_autoptr(Input) bad = good && self.bad ? input_open_pictures(self.bad, error) : NULL;
+  if (!good || (self.bad && !bad) || !gst_cl_teaching_check_folder(self.output, error))
+    return STATUS_TROUBLE;
+  g_autofree gchar *networks = find_networks(&self, error);
+  if (!networks)
+    return STATUS_TROUBLE;
 
   cli_catch_interrupts();
-  if (learn(self, good, error) && write_job(self, error) && (!bad || place_limit(self, bad, error)))
-    return TRUE;
-  g_unlink(self->job_path);
-  g_unlink(self->model_path);
-  if (is_new)
-    g_rmdir(self->output);
-  return FALSE;
-}
-
-ExitStatus teach_main(gchar **argv, GError **error) {
-  g_auto(Lesson) lesson = {.every = -1,
-                           .threshold = 100,
-                           .healths = g_array_new(FALSE, FALSE, sizeof(Health)),
-                           .scores = g_array_new(FALSE, FALSE, sizeof(gdouble)),
-                           .names = g_ptr_array_new_with_free_func(g_free)};
-  if (parse_arguments(&lesson, argv, error) != STATUS_DONE)
-    return STATUS_USAGE;
-  g_autoptr(Input) good =
-      lesson.good ? input_open(lesson.good, error) : input_open_elements(lesson.source);
-  g_autoptr(Input) bad = good && lesson.bad ? input_open_pictures(lesson.bad, error) : NULL;
-  if (!good || (lesson.bad && !bad))
-    return STATUS_TROUBLE;
-  if (lesson.frames == 0)
-    lesson.frames = good->is_pictures ? MAX_PICTURES : STREAM_FRAMES;
-  lesson.job_path = g_build_filename(lesson.output, JOB_FILE, NULL);
-  lesson.model_path = g_build_filename(lesson.output, MODEL_FILE, NULL);
-  if (!teach(&lesson, good, bad, error))
+  const guint usual = good->is_pictures ? MAX_PICTURES : GST_CL_TEACHING_USUAL_PARTS;
+  Choice choice = {self.frames ? (guint)self.frames : usual, self.every};
+  g_autoptr(GstClSurvey) survey = can_read_twice(&self, good) ? gst_cl_survey_new() : NULL;
+  choice.survey = survey;
+  g_autoptr(Input) again =
+      survey && feed_survey(&choice, good, error) ? open_good(&self, error) : NULL;
+  if ((survey && !again) || !teach(&self, networks, &choice, again ? again : good, bad, error))
     return STATUS_TROUBLE;
 
-  print_summary(&lesson);
   const guint unreadable = good->unreadable + (bad ? bad->unreadable : 0);
   return unreadable == 0 || cli_fail(error, "Pictures that could not be read: %u.", unreadable)
              ? STATUS_DONE

@@ -4,12 +4,29 @@
 #include <gst/video/video.h>
 #include <math.h>
 
+#include "chain.h"
+#include "inputs/input.h"
+
+#define THUMBNAIL_SIDE 420
+
 struct Maps {
-  Station *station;
+  GstClJob *job;
   gint limit;
   guint parts_to_skip;
   GstSample *map;
 };
+
+gchar *maps_make_thumbnail(GstSample *frame) {
+  g_autoptr(GstSample) jpeg = chain_fit(frame, THUMBNAIL_SIDE, THUMBNAIL_SIDE,
+                                        "cloverlay letterbox=false show-labels=false ! jpegenc");
+  if (!jpeg)
+    return NULL;
+  g_autofree gpointer bytes = NULL;
+  gsize size = 0;
+  gst_buffer_extract_dup(gst_sample_get_buffer(jpeg), 0, G_MAXSSIZE, &bytes, &size);
+  g_autofree gchar *text = g_base64_encode(bytes, size);
+  return g_strconcat("data:image/jpeg;base64,", text, NULL);
+}
 
 static void colour(gdouble share, guint8 rgb[3]) {
   rgb[0] = share > 1 ? 255 : 255 * pow(share, 8);
@@ -43,18 +60,23 @@ static GstPadProbeReturn take_map(GstPad *pad, GstPadProbeInfo *probe, gpointer 
     self->map = paint(&map, self->limit);
     gst_video_frame_unmap(&map);
   }
+  /* Later elements would inspect the map. The gap tells the job that no frame was lost. */
+  gst_pad_push_event(
+      pad, gst_event_new_gap(GST_BUFFER_PTS_IS_VALID(probe->data) ? GST_BUFFER_PTS(probe->data) : 0,
+                             GST_CLOCK_TIME_NONE));
   return GST_PAD_PROBE_DROP;
 }
 
-Maps *maps_new(const Trial *trial) {
-  Station *station =
-      trial->scorer ? station_new(station_get_job(trial->station), NULL, NULL, NULL) : NULL;
-  if (!station)
+Maps *maps_new(const GstClEvaluation *evaluation) {
+  g_autoptr(GstClDocument) document =
+      gst_cl_document_copy(gst_cl_job_get_document(evaluation->job));
+  GstClJob *job = evaluation->scorer ? gst_cl_job_new(document, NULL, NULL, NULL) : NULL;
+  if (!job)
     return NULL;
   Maps *self = g_new(Maps, 1);
-  *self = (Maps){station, trial->limit};
+  *self = (Maps){job, evaluation->limit};
   g_autoptr(GstElement) detector =
-      gst_bin_get_by_name(station_get_elements(station), GST_OBJECT_NAME(trial->scorer));
+      gst_bin_get_by_name(gst_cl_job_get_elements(job), GST_OBJECT_NAME(evaluation->scorer));
   gst_util_set_object_arg(G_OBJECT(detector), "output", "map");
   g_autoptr(GstPad) out = gst_element_get_static_pad(detector, "src");
   gst_pad_add_probe(out, GST_PAD_PROBE_TYPE_BUFFER, take_map, self, NULL);
@@ -62,23 +84,23 @@ Maps *maps_new(const Trial *trial) {
 }
 
 void maps_free(Maps *self) {
-  station_free(self->station);
+  g_object_unref(self->job);
   g_free(self);
 }
 
-gchar *maps_draw(Maps *self, const Outcome *outcome) {
+gchar *maps_draw(Maps *self, const GstClOutcome *outcome) {
   g_autoptr(Input) input = input_open_pictures(outcome->file, NULL);
   if (!input)
     return NULL;
-  input->wanted = station_get_native_caps(self->station);
+  input->wanted = gst_cl_job_query_native_caps(self->job);
   g_autoptr(GstSample) frame = input_wait(input, NULL);
   for (guint page = 1; frame && page < outcome->page; page++) {
     gst_sample_unref(frame);
     frame = input_wait(input, NULL);
   }
   self->parts_to_skip = outcome->part;
-  if (frame && station_push(self->station, frame, NULL))
-    station_drain(self->station, NULL);
+  if (frame && gst_cl_job_push(self->job, frame, NULL))
+    gst_cl_job_drain(self->job, NULL);
   g_autoptr(GstSample) map = g_steal_pointer(&self->map);
-  return map ? trial_make_thumbnail(map) : NULL;
+  return map ? maps_make_thumbnail(map) : NULL;
 }

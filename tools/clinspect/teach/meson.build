@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-command_sources += files('limits.c', 'maps.c', 'network.c', 'page.c', 'trial.c')
+command_sources += files('download.c', 'feeding.c', 'maps.c', 'page.c', 'summary.c')
 
 download_dep = dependency('libsoup-3.0', required: get_option('download'))
 if download_dep.found()

@@ -2,6 +2,7 @@
 #include "teach/page.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "cli.h"
 #include "teach/maps.h"
@@ -9,6 +10,9 @@
 #define BINS 48
 #define MAX_WRONG 24
 #define MAX_CLOSEST 6
+#define HEAD                                                                                       \
+  "<!DOCTYPE html>\n<html lang='en'><meta charset='utf-8'><meta name='viewport' "                  \
+  "content='width=device-width'>"
 
 /* The histogram's plot, in SVG units. Good parts stand on its axis, and bad ones hang from it. */
 enum { LEFT = 90, WIDTH = 768, AXIS = 130, TALLEST = 100, SCALE_Y = 255 };
@@ -31,9 +35,9 @@ G_GNUC_PRINTF(2, 3) static void add(GString *page, const gchar *format, ...) {
   g_string_append(page, text);
 }
 
-gchar *page_summarise(const Trial *trial, gboolean bad) {
+gchar *page_summarise(const GstClEvaluation *evaluation, gboolean bad) {
   guint wrong;
-  const guint count = trial_count(trial, bad, &wrong);
+  const guint count = gst_cl_evaluation_count(evaluation, bad, &wrong);
   const gchar *mistake = bad ? "Misses" : "False rejects";
   const gchar *kind = bad ? "bad" : "good";
   if (count == 0)
@@ -43,27 +47,27 @@ gchar *page_summarise(const Trial *trial, gboolean bad) {
 }
 
 /* The limit falls between two bars, and a few wild scores do not squeeze the rest. */
-static void choose_bins(const Trial *trial, gdouble *start, gdouble *step) {
-  gdouble least = trial->limit;
-  gdouble most = trial->limit;
-  for (guint i = 0; i < trial->outcomes->len; i++) {
-    const Outcome *outcome = &g_array_index(trial->outcomes, Outcome, i);
+static void choose_bins(const GstClEvaluation *evaluation, gdouble *start, gdouble *step) {
+  gdouble least = evaluation->limit;
+  gdouble most = evaluation->limit;
+  for (guint i = 0; i < evaluation->outcomes->len; i++) {
+    const GstClOutcome *outcome = &g_array_index(evaluation->outcomes, GstClOutcome, i);
     least = outcome->has_score ? MIN(least, outcome->score) : least;
     most = outcome->has_score ? MAX(most, outcome->score) : most;
   }
-  most = trial->limit > 0 ? MIN(most, 4.0 * trial->limit) : most;
+  most = evaluation->limit > 0 ? MIN(most, 4.0 * evaluation->limit) : most;
   *step = MAX(1, ceil((most - least) / (BINS - 2)));
-  *start = trial->limit - *step * (floor((trial->limit - least) / *step) + 1);
+  *start = evaluation->limit - *step * (floor((evaluation->limit - least) / *step) + 1);
 }
 
-static void add_histogram(GString *page, const Trial *trial) {
+static void add_histogram(GString *page, const GstClEvaluation *evaluation) {
   gdouble start;
   gdouble step;
-  choose_bins(trial, &start, &step);
+  choose_bins(evaluation, &start, &step);
   guint counts[2][BINS] = {{0}};
   guint fullest = 1;
-  for (guint i = 0; i < trial->outcomes->len; i++) {
-    const Outcome *outcome = &g_array_index(trial->outcomes, Outcome, i);
+  for (guint i = 0; i < evaluation->outcomes->len; i++) {
+    const GstClOutcome *outcome = &g_array_index(evaluation->outcomes, GstClOutcome, i);
     const gint bin = (gint)CLAMP(ceil((outcome->score - start) / step) - 1, 0, BINS - 1);
     counts[outcome->is_bad][bin] += outcome->has_score;
     fullest = MAX(fullest, counts[outcome->is_bad][bin]);
@@ -73,7 +77,7 @@ static void add_histogram(GString *page, const Trial *trial) {
       "<h2>Scores of [%s]</h2><svg viewBox='0 0 900 265' role='img' "
       "aria-label='Histogram of scores'><text class='good' y='%d'>Good parts</text>"
       "<text class='bad' y='%d'>Bad parts</text>",
-      GST_OBJECT_NAME(trial->scorer), AXIS - 10, AXIS + 20);
+      GST_OBJECT_NAME(evaluation->scorer), AXIS - 10, AXIS + 20);
   const gint bar = WIDTH / BINS;
   for (gint bin = 0; bin < BINS; bin++) {
     for (gint bad = 0; bad < 2; bad++) {
@@ -88,16 +92,16 @@ static void add_histogram(GString *page, const Trial *trial) {
       add(page, "<text x='%d' y='%d' text-anchor='middle'>%g</text>", LEFT + bin * bar, SCALE_Y,
           start + bin * step);
   }
-  const gdouble x = LEFT + (trial->limit - start) / step * bar;
+  const gdouble x = LEFT + (evaluation->limit - start) / step * bar;
   add(page,
       "<path d='M%d %dh%d' stroke='#888'/><path d='M%.1f 20V238' stroke='#000' "
       "stroke-dasharray='5 3'/><text x='%.1f' y='14' text-anchor='middle'>limit %d</text></svg>"
       "<small>The tallest bar is %u parts, and the last has all scores beyond it. A part can also "
       "fail in another element.</small>",
-      LEFT, AXIS, WIDTH, x, x, trial->limit, fullest);
+      LEFT, AXIS, WIDTH, x, x, evaluation->limit, fullest);
 }
 
-static void add_card(GString *page, const Outcome *outcome, Maps *maps) {
+static void add_card(GString *page, const GstClOutcome *outcome, Maps *maps) {
   g_autofree gchar *map = maps && outcome->has_score ? maps_draw(maps, outcome) : NULL;
   add(page, "<figure>");
   if (outcome->thumbnail)
@@ -118,18 +122,18 @@ static void add_card(GString *page, const Outcome *outcome, Maps *maps) {
 
 /* The good parts with the highest scores, and the bad ones with the lowest. */
 static gint most_doubtful_first(gconstpointer first, gconstpointer second) {
-  const Outcome *a = *(Outcome *const *)first;
-  const Outcome *b = *(Outcome *const *)second;
+  const GstClOutcome *a = *(GstClOutcome *const *)first;
+  const GstClOutcome *b = *(GstClOutcome *const *)second;
   const gint order = (a->score > b->score) - (a->score < b->score);
   return a->is_bad ? order : -order;
 }
 
-static void add_section(GString *page, const Trial *trial, Maps *maps, const gchar *title,
-                        gboolean bad, gboolean wrong) {
+static void add_section(GString *page, const GstClEvaluation *evaluation, Maps *maps,
+                        const gchar *title, gboolean bad, gboolean wrong) {
   g_autoptr(GPtrArray) chosen = g_ptr_array_new();
-  for (guint i = 0; i < trial->outcomes->len; i++) {
-    Outcome *outcome = &g_array_index(trial->outcomes, Outcome, i);
-    if (outcome->is_bad == bad && outcome_is_wrong(outcome) == wrong &&
+  for (guint i = 0; i < evaluation->outcomes->len; i++) {
+    GstClOutcome *outcome = &g_array_index(evaluation->outcomes, GstClOutcome, i);
+    if (outcome->is_bad == bad && gst_cl_outcome_is_wrong(outcome) == wrong &&
         (wrong || outcome->has_score))
       g_ptr_array_add(chosen, outcome);
   }
@@ -144,32 +148,43 @@ static void add_section(GString *page, const Trial *trial, Maps *maps, const gch
   }
   add(page, "</div>");
   for (guint i = shown; wrong && i < chosen->len; i++)
-    add(page, "<small>Also %s</small>", ((Outcome *)chosen->pdata[i])->file);
+    add(page, "<small>Also %s</small>", ((GstClOutcome *)chosen->pdata[i])->file);
 }
 
-GString *page_compose(const Trial *trial) {
-  const gchar *name = station_get_job(trial->station)->name;
-  GString *page = g_string_new("<!DOCTYPE html>\n<html lang='en'><meta charset='utf-8'><meta "
-                               "name='viewport' content='width=device-width'>");
+GString *page_compose(const GstClEvaluation *evaluation, guint unreadable) {
+  const gchar *name = gst_cl_job_get_name(evaluation->job);
+  GString *page = g_string_new(HEAD);
   g_string_append_printf(page, "<style>%s</style>", style);
   add(page, "<title>Check of %s</title><h1>Check of %s</h1>\n", name, name);
   for (gint bad = 0; bad < 2; bad++) {
-    g_autofree gchar *summary = page_summarise(trial, bad);
+    g_autofree gchar *summary = page_summarise(evaluation, bad);
     add(page, "<p class='figure'>%s</p>\n", summary);
   }
-  if (trial->unreadable > 0)
-    add(page, "<p class='figure'>Pictures that could not be read: %u</p>", trial->unreadable);
+  if (unreadable > 0)
+    add(page, "<p class='figure'>Pictures that could not be read: %u</p>", unreadable);
 
-  g_autoptr(Maps) maps = maps_new(trial);
-  if (trial->scorer) {
-    add_histogram(page, trial);
+  g_autoptr(Maps) maps = maps_new(evaluation);
+  if (evaluation->scorer) {
+    add_histogram(page, evaluation);
     add(page,
         "<p>Beside each part is its map: black through blue to white up to the threshold, and "
         "yellow to red above it.</p>");
   }
-  add_section(page, trial, maps, "Bad parts that passed", TRUE, TRUE);
-  add_section(page, trial, maps, "Good parts that were rejected", FALSE, TRUE);
-  add_section(page, trial, maps, "Bad parts closest to passing", TRUE, FALSE);
-  add_section(page, trial, maps, "Good parts closest to failing", FALSE, FALSE);
+  add_section(page, evaluation, maps, "Bad parts that passed", TRUE, TRUE);
+  add_section(page, evaluation, maps, "Good parts that were rejected", FALSE, TRUE);
+  add_section(page, evaluation, maps, "Bad parts closest to passing", TRUE, FALSE);
+  add_section(page, evaluation, maps, "Good parts closest to failing", FALSE, FALSE);
   return g_string_append(page, "</html>\n");
+}
+
+gboolean page_may_replace(const gchar *path) {
+  if (!g_file_test(path, G_FILE_TEST_EXISTS))
+    return TRUE;
+  FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rb") : NULL;
+  if (!file)
+    return FALSE;
+  gchar start[4096] = "";
+  const gboolean is_empty = fread(start, 1, sizeof start - 1, file) == 0 && feof(file);
+  fclose(file);
+  return is_empty || (g_str_has_prefix(start, HEAD "<style>") && strstr(start, "<title>Check of "));
 }

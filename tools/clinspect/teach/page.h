@@ -2,9 +2,12 @@
 /* The page of clinspect check: one HTML file that needs no other, and runs no script. */
 #pragma once
 
-#include "teach/trial.h"
+#include "job/evaluation.h"
 
-GString *page_compose(const Trial *trial);
+GString *page_compose(const GstClEvaluation *evaluation, guint unreadable);
+
+/* Whether nothing of the user's would be lost: there is no file, an empty one, or such a page. */
+gboolean page_may_replace(const gchar *path);
 
 /* Such as "False rejects: 1 of 12 good parts (8.3%)". */
-gchar *page_summarise(const Trial *trial, gboolean bad);
+gchar *page_summarise(const GstClEvaluation *evaluation, gboolean bad);

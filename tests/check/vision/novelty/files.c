@@ -48,6 +48,10 @@ GST_START_TEST(bad_networks_are_refused) {
   g_autofree gchar *options = g_strdup_printf("network=%s save-model", path);
   assert_start_fails(options, path, "overwrite the network");
   assert_start_fails(options, scratch_path("no/folder"), "cannot be saved");
+  g_autofree gchar *second = g_strdup_printf("%s:%s", path, path);
+  g_autoptr(GstElement) pipeline = pipeline_new(SOURCE "! clnovelty network=%s ! fakesink", second);
+  g_autoptr(GstBus) bus = pipeline_run_to_error(pipeline);
+  assert_error(bus, path, "a second ResNet-18", NULL);
   fail_unless(truncate(path, 1 << 30) == 0);
   assert_start_fails("network", path, "too large");
 
@@ -85,10 +89,15 @@ GST_START_TEST(bad_models_are_refused) {
   assert_bad("model", model, 0, "cut short");
   assert_bad("model", model, size - 1, "cut short");
   assert_bad("model", model, size + 1, "corrupt");
-  assert_bad_word(model, size, 2, 2, FALSE, "format version 2");
+  assert_bad_word(model, size, 2, 3, FALSE, "format version 3");
   assert_bad_word(model, size, 9, 1 << 30, FALSE, "scaled size");
-  assert_bad_word(model, size, 14, 65, FALSE, "size of the bank");
-  assert_bad_word(model, size, 18, 0x7f800000, FALSE, "limit");
+  assert_bad_word(model, size, 14, 7, FALSE, "size of a tile");
+  assert_bad_word(model, size, 15, 3, FALSE, "number of networks");
+  assert_bad_word(model, size, 20, 0x41414141, FALSE, "kind of network");
+  assert_bad_word(model, size, 28, 3, FALSE, "scaled size");
+  assert_bad_word(model, size, 30, 65, FALSE, "size of the bank");
+  assert_bad_word(model, size, 42, 0x7f800000, FALSE, "limit");
+  assert_bad_word(model, size, 45, 0, FALSE, "limit");
   assert_bad_word(model, size, 1000, 1, FALSE, "checksum");
   assert_bad_word(model, size, 1000, 0x7fc00000, TRUE, "of its network is nan");
 }

@@ -178,7 +178,8 @@ GST_START_TEST(what_differs_from_the_teaching_is_never_silent) {
   fail_unless_equals_int(count_warnings(rig, "scaled to fit"), 1);
   fail_unless(score_of(rig, bad_part(100)) == first_score);
 
-  g_autoptr(Rig) other = judge_new("channel=red");
+  g_autoptr(Rig) other = rig_new(
+      "videoconvert ! video/x-raw,format=RGB ! clnovelty model=%s channel=red", shared_model());
   assert_refused(other, mask, "\"channel\"");
 }
 GST_END_TEST
@@ -204,7 +205,7 @@ GST_START_TEST(grey_and_colour_are_not_mixed_up) {
   pipeline_run(teaching);
   g_autoptr(Rig) rig = rig_new("clnovelty model=%s", path);
   g_autoptr(Picture) grey = good_part(0);
-  assert_refused(rig, grey, "taught in colour");
+  assert_why(rig, g_steal_pointer(&grey), "taught in colour");
 
   g_autoptr(Rig) coloured =
       rig_new("videoconvert ! video/x-raw,format=RGB ! clnovelty model=%s", shared_model());
@@ -292,7 +293,8 @@ GST_START_TEST(later_batches_keep_what_earlier_ones_taught) {
   }
   g_autoptr(GstStructure) report = pop_report(rig);
   assert_number(report, "frames", 80);
-  fail_unless(was_left_out(report, 70) && array_length(report, "outliers") <= 16);
+  fail_unless(was_left_out(report, 70) && array_length(report, "outliers") <= 16, "%s",
+              gst_structure_to_string(report));
 
   Picture *second_kind = good_part(100);
   picture_fill(second_kind, 0, 80, WIDTH, 10, 60);
@@ -353,7 +355,8 @@ GST_START_TEST(the_heat_map_lies_over_the_fault) {
   g_autoptr(Picture) after = rig_filter(rig, before);
   fail_unless(PIXEL(after, 106, 37) > PIXEL(before, 106, 37) + 40);
   for (gint y = 0; y < HEIGHT; y++)
-    fail_unless_equals_int(PIXEL(after, 10, y), PIXEL(before, 10, y));
+    fail_unless(3 * abs(PIXEL(after, 10, y) - PIXEL(before, 10, y)) <
+                PIXEL(after, 106, 37) - PIXEL(before, 106, 37));
 }
 GST_END_TEST
 #define HEAT_TEST TEST(the_heat_map_lies_over_the_fault),

@@ -4,7 +4,7 @@
 #include "support.h"
 #include "weights.h"
 
-/* The weights, the bank, the gists and the mask. */
+/* The weights, the bank, the descriptors and the mask. */
 #define MODEL_BUFFERS 4
 
 static gdouble score_of(Rig *rig) {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "teach/network.h"
+#include "teach/download.h"
 
 #include <errno.h>
 #ifdef HAVE_DOWNLOAD
@@ -9,11 +9,20 @@
 #include "cli.h"
 
 #define HUB "https://huggingface.co"
-#define FILE_ON_HUB                                                                                \
-  "/microsoft/resnet-18/resolve/65a5785d9156231087c481e0c7dd33a5ff6f7e3e/model.safetensors"
-#define SHA256 "1cf00ee468998c23d084361b02cffadabacb5074105564c596b8079f77ecb126"
 #define MAX_BYTES (100 << 20)
 #define PATIENCE_SECONDS 120
+
+typedef struct {
+  const gchar *owner, *name, *commit, *sha256;
+  gint megabytes;
+} Published;
+
+static const Published published[] = {
+    {"microsoft", "resnet-18", "65a5785d9156231087c481e0c7dd33a5ff6f7e3e",
+     "1cf00ee468998c23d084361b02cffadabacb5074105564c596b8079f77ecb126", 47},
+    {"facebook", "dinov2-with-registers-small", "0d9846e56b43a21fa46d7f3f5070f0506a5795a9",
+     "78e7f952c5af83cf6da38f08ff52b062bbe00c1adf39c4c7e0361969f27abae7", 88},
+};
 
 static gboolean has_checksum(GBytes *bytes, const gchar *sha256) {
   g_autofree gchar *actual = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes);
@@ -65,10 +74,14 @@ static gboolean store(const gchar *path, GBytes *bytes, GError **error) {
                              error);
 }
 
-gchar *network_fetch(const gchar *sha256, GError **error) {
-  sha256 = sha256 ? sha256 : SHA256;
-  g_autofree gchar *path =
-      g_strdup_printf("%s/" PACKAGE "/resnet-18-%.12s.safetensors", g_get_user_cache_dir(), sha256);
+static gchar *address_of(const gchar *hub, const Published *network) {
+  return g_build_path("/", hub, network->owner, network->name, "resolve", network->commit,
+                      "model.safetensors", NULL);
+}
+
+static gchar *fetch(const Published *network, const gchar *sha256, GError **error) {
+  g_autofree gchar *path = g_strdup_printf("%s/" PACKAGE "/%s-%.12s.safetensors",
+                                           g_get_user_cache_dir(), network->name, sha256);
   g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
   g_autoptr(GBytes) cached = file ? g_mapped_file_get_bytes(file) : NULL;
   if (cached && has_checksum(cached, sha256))
@@ -76,16 +89,36 @@ gchar *network_fetch(const gchar *sha256, GError **error) {
 
   const gchar *hub = g_getenv("HF_ENDPOINT");
   hub = hub && *hub ? hub : HUB;
-  g_autofree gchar *url = g_build_path("/", hub, FILE_ON_HUB, NULL);
-  cli_say("Downloading the network microsoft/resnet-18 (47 MB), once, from %s.", hub);
+  g_autofree gchar *url = address_of(hub, network);
+  cli_say("Downloading the network %s/%s (%d MB), once, from %s.", network->owner, network->name,
+          network->megabytes, hub);
+  g_autoptr(GBytes) bytes = download(url, error);
+  return bytes &&
+                 (has_checksum(bytes, sha256) ||
+                  cli_fail(error, "Its SHA-256 is not %s", sha256)) &&
+                 store(path, bytes, error)
+             ? g_steal_pointer(&path)
+             : NULL;
+}
+
+gchar *download_networks(gboolean fast, gchar **sha256, GError **error) {
+  const guint count = fast ? 1 : sha256 ? g_strv_length(sha256) : G_N_ELEMENTS(published);
+  g_autoptr(GString) paths = g_string_new(NULL);
+  g_autoptr(GString) addresses = g_string_new(NULL);
   g_autoptr(GError) cause = NULL;
-  g_autoptr(GBytes) bytes = download(url, &cause);
-  if (bytes && (has_checksum(bytes, sha256) || cli_fail(&cause, "Its SHA-256 is not %s", sha256)) &&
-      store(path, bytes, &cause))
-    return g_steal_pointer(&path);
+  for (guint i = 0; i < MIN(count, G_N_ELEMENTS(published)); i++) {
+    g_autofree gchar *address = address_of(HUB, &published[i]);
+    g_autofree gchar *path =
+        cause ? NULL : fetch(&published[i], sha256 ? sha256[i] : published[i].sha256, &cause);
+    g_string_append_printf(addresses, "\n  %s", address);
+    g_string_append_printf(paths, "%s%s", i > 0 ? ":" : "", path ? path : "");
+  }
+  if (!cause)
+    return g_strdup(paths->str);
   cli_fail(error,
-           "The network could not be downloaded: %s.\nFetch this file on any machine, and give it "
-           "with --network FILE:\n  " HUB FILE_ON_HUB,
-           cause->message);
+           "A network could not be downloaded: %s.\nFetch %s on any machine, and give %s with "
+           "--network FILE:%s",
+           cause->message, count > 1 ? "these files" : "this file", count > 1 ? "each" : "it",
+           addresses->str);
   return NULL;
 }

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The limits that a taught job gets, beside those of its model. */
+#pragma once
+
+#include <glib.h>
+
+/* clminmax's figures for one picture. */
+typedef struct {
+  gdouble mean, stddev, sharpness, clipped, max;
+} GstClLight;
+
+/* Returns rules for clminmax's `expect` that the good pictures meet with room to spare, and that a
+ * dead lamp, glare or a lens out of focus do not. Returns NULL if the pictures show nothing. */
+gchar *gst_cl_light_rules(const GArray *lights);
+
+/* Returns the threshold, up to `most`, with the fewest false rejects and misses, as shares of their
+ * kinds. The arrays hold doubles. */
+gint gst_cl_threshold_between(const GArray *good_scores, const GArray *bad_scores, gint most);
+
+/* If `rejected` of `count` parts were, the share of further ones that are is under this, with 90%
+ * confidence. */
+gdouble gst_cl_share_bound(guint rejected, guint count);

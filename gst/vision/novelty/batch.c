@@ -1,0 +1,271 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "vision/novelty/batch.h"
+
+#include <math.h>
+
+/* Leaving a bad part out can uncover another with the same fault. After the first round, that is
+ * worth a further one only from this score on. */
+#define CLEARLY_BAD 112
+#define MAX_ROUNDS 5
+/* Some more than the first round is likely to be needed. */
+#define LIKELY_WORK 1.15
+/* A way of mirroring is used if it raises no network's mean patch distance by more than this many
+ * standard deviations. It is given up early if the first frames are far above that. */
+#define MIRROR_SHIFT 0.7F
+#define HOPELESS_SHIFT 2.0F
+#define FIRST_FRAMES 5
+/* Fewer parts do not show whether mirrored ones are like them. */
+#define PARTS_TO_MIRROR 12
+#define LEAST_CHROMA 1e-3F
+
+typedef struct {
+  GstClLearning *learning;
+  gint networks, count;
+  GstClExample *examples; /* its own */
+  GstClDuplicates duplicates;
+  guint64 left_out;
+  guint64 mirrored[GST_CL_MIRRORS]; /* as gst_cl_branch_pick() takes them */
+} Batch;
+
+static gboolean has_frame(guint64 frames, gint frame) {
+  return (frames & GST_CL_FRAME_BIT(frame)) != 0;
+}
+
+static gboolean has_colour(const GstClThumbnails *thumbnails) {
+  for (gint i = 0; i < thumbnails->frames * thumbnails->cells; i++) {
+    const gfloat *rgb = thumbnails->colours[i].s;
+    if (fmaxf(fabsf(rgb[0] - rgb[1]), fabsf(rgb[2] - rgb[1])) > LEAST_CHROMA)
+      return TRUE;
+  }
+  return FALSE;
+}
+
+/* They lie in `buffer`'s copy on the host. */
+static gboolean make_thumbnails(GstClLearning *learning, const GstClCrop *frames, gint count,
+                                GstClBuffer *buffer, GstClThumbnails *thumbnails, GError **error) {
+  GstClQueue *queue = learning->math.queue;
+  const GstClTiler *tiler = &learning->branches[0].tiler;
+  const gsize size = sizeof(cl_float4) * tiler->patches * count;
+  gst_cl_buffer_reserve(queue, buffer, size);
+  for (gint i = 0; i < count; i++) {
+    gst_cl_extractor_set_picture(&tiler->extractor, 0, &frames[i]);
+    gst_cl_extractor_thumbnail(&tiler->extractor, 0, buffer, i * tiler->patches);
+  }
+  *thumbnails = (GstClThumbnails){gst_cl_queue_read(queue, buffer, size), count, tiler->patches};
+  return gst_cl_queue_wait(queue, error);
+}
+
+/* For each cell of a thumbnail, the coverage of the map's cell at its centre. */
+static gfloat *thumbnail_coverage(const GstClTaught *taught) {
+  const GstClGeometry *map = &taught->header.geometry;
+  const GstClTaughtShape *shape = &taught->header.shapes[0];
+  gfloat *coverage = g_new(gfloat, (gsize)shape->across * shape->down);
+  for (gint y = 0; y < shape->down; y++)
+    for (gint x = 0; x < shape->across; x++)
+      coverage[y * shape->across + x] =
+          taught->coverage[(2 * y + 1) * map->down / (2 * shape->down) * map->across +
+                           (2 * x + 1) * map->across / (2 * shape->across)];
+  return coverage;
+}
+
+static void plan_round(const Batch *self) {
+  for (gint n = 0; n < self->networks; n++)
+    self->learning->work.planned += gst_cl_branch_round_cost(&self->learning->branches[n],
+                                                             self->learning->mirrors * self->count);
+}
+
+static gboolean pick(Batch *self, GError **error) {
+  for (gint n = 0; n < self->networks; n++)
+    if (!gst_cl_branch_pick(&self->learning->branches[n], self->left_out, self->mirrored, error))
+      return FALSE;
+  return TRUE;
+}
+
+/* Where nothing is left to score it against, it keeps what it had. */
+static gboolean score_frame(Batch *self, gint frame, GError **error) {
+  const guint64 held = self->duplicates.groups[frame] | self->left_out;
+  GstClExample example = self->examples[frame];
+  for (gint n = 0; n < self->networks; n++) {
+    GstClBranch *branch = &self->learning->branches[n];
+    gfloat *distances = example.distances[n];
+    if (!gst_cl_branch_score(branch, frame, 0, 0, held, &distances[GST_CL_PATCH_DISTANCE], error))
+      return FALSE;
+    for (gint kind = GST_CL_MAX_DISTANCE; kind <= GST_CL_MEAN_DISTANCE; kind++)
+      distances[kind] = gst_cl_branch_global_distance(branch, kind, frame, held);
+    if (!isfinite(distances[GST_CL_PATCH_DISTANCE] + distances[GST_CL_MAX_DISTANCE]))
+      return TRUE;
+  }
+  example.scored = TRUE;
+  self->examples[frame] = example;
+  return TRUE;
+}
+
+static gboolean score(Batch *self, GError **error) {
+  GstClLearning *learning = self->learning;
+  const gint first = (gint)learning->examples->len - self->count;
+  for (gint frame = 0; frame < self->count; frame++) {
+    self->examples[frame].part = first + __builtin_ctzll(self->duplicates.groups[frame]);
+    if (!has_frame(self->duplicates.blank, frame) && !score_frame(self, frame, error))
+      return FALSE;
+  }
+  gfloat least[GST_CL_MAX_NETWORKS] = {0};
+  for (gint n = 0; n < self->networks; n++)
+    least[n] = learning->branches[n].least_distance;
+  learning->taught.header.limits =
+      gst_cl_examples_fit_limits(learning->examples, &learning->taught, least);
+  return TRUE;
+}
+
+/* Leaves out the parts with a frame above `limit`. Returns whether there were new ones. */
+static gboolean leave_out(Batch *self, gdouble limit) {
+  const GstClLearning *learning = self->learning;
+  const guint64 before = self->left_out;
+  if (gst_cl_examples_count_parts(learning->examples) < GST_CL_LEAST_PARTS)
+    return FALSE;
+  guint64 after = before;
+  for (gint i = 0; i < self->count; i++)
+    if (self->examples[i].scored &&
+        gst_cl_example_score(&self->examples[i], &learning->taught.header.limits, self->networks) >
+            limit)
+      after |= self->duplicates.groups[i];
+  if (__builtin_popcountll(after) < self->count || learning->branches[0].known > 0)
+    self->left_out = after;
+  return self->left_out != before;
+}
+
+/* Clears the bits in `accepted` of those frames whose mirrored copy one network would not pass, or
+ * all of them if it tells the copies from the frames. */
+static gboolean try_mirror(Batch *self, gint network, GstClTurn turn, guint64 *accepted,
+                           GError **error) {
+  GstClLearning *learning = self->learning;
+  GstClBranch *branch = &learning->branches[network];
+  const GstClLimits *limits = &learning->taught.header.limits;
+  const GstClNorm *norm = &limits->norms[network];
+  const gdouble cost = gst_cl_branch_mirror_cost(branch);
+  gfloat shifts = 0;
+  gint tried = 0;
+  learning->work.planned += FIRST_FRAMES * cost;
+  for (gint i = 0; i < self->count; i++) {
+    if (has_frame(self->left_out, i) || !self->examples[i].scored) {
+      *accepted &= ~GST_CL_FRAME_BIT(i);
+      continue;
+    }
+    gfloat distance = 0;
+    if (!gst_cl_branch_score(branch, i, turn, learning->mirrors + 1,
+                             self->duplicates.groups[i] | self->left_out, &distance, error))
+      return FALSE;
+    const gfloat own = self->examples[i].distances[network][GST_CL_PATCH_DISTANCE];
+    const gfloat deviations = gst_cl_norm_deviations(norm, GST_CL_PATCH_DISTANCE, distance);
+    shifts += deviations - gst_cl_norm_deviations(norm, GST_CL_PATCH_DISTANCE, own);
+    if (isnan(distance) || deviations > limits->margin)
+      *accepted &= ~GST_CL_FRAME_BIT(i);
+    if (++tried >= FIRST_FRAMES && shifts > HOPELESS_SHIFT * (gfloat)tried)
+      break;
+    learning->work.planned += tried == FIRST_FRAMES ? (self->count - 1 - i) * cost : 0;
+  }
+  *accepted = shifts <= MIRROR_SHIFT * (gfloat)tried ? *accepted : 0;
+  return TRUE;
+}
+
+/* A copy is learned only if it would pass without any, so none lets a wrong-handed part pass. */
+static gboolean add_mirrors(Batch *self, GError **error) {
+  for (gint turn = 1; turn <= GST_CL_MIRRORS; turn++) {
+    guint64 accepted = G_MAXUINT64 >> (GST_CL_MAX_BATCH - self->count);
+    for (gint n = 0; n < self->networks && accepted; n++)
+      if (!try_mirror(self, n, turn, &accepted, error))
+        return FALSE;
+    if (accepted)
+      self->mirrored[self->learning->mirrors++] = accepted;
+  }
+  return TRUE;
+}
+
+/* Returns whether that changed anything. */
+static gboolean regroup(Batch *self) {
+  GstClDuplicates *duplicates = &self->duplicates;
+  gboolean changed = FALSE;
+  for (gint i = 0; i < self->count; i++) {
+    if (has_frame(self->left_out, i))
+      continue;
+    changed |= duplicates->groups[i] != duplicates->later_groups[i];
+    duplicates->groups[i] = duplicates->later_groups[i];
+  }
+  return changed;
+}
+
+static gboolean fit(Batch *self, const GstClThumbnails *thumbnails, gboolean may_mirror,
+                    GError **error) {
+  GstClLearning *learning = self->learning;
+  plan_round(self);
+  learning->work.planned *= LIKELY_WORK;
+  if (!pick(self, error))
+    return FALSE;
+  gst_cl_find_duplicates(&self->duplicates, thumbnails, &learning->branches[self->networks - 1]);
+  if (!score(self, error))
+    return FALSE;
+
+  gboolean again = leave_out(self, 100);
+  again |= regroup(self);
+  if (may_mirror && self->duplicates.parts >= PARTS_TO_MIRROR && !add_mirrors(self, error))
+    return FALSE;
+  again |= learning->mirrors > 0;
+  for (gint round = 2; again; round++) {
+    plan_round(self);
+    if (!pick(self, error) || !score(self, error))
+      return FALSE;
+    again = round < MAX_ROUNDS && leave_out(self, CLEARLY_BAD);
+  }
+  return TRUE;
+}
+
+static gboolean has_room_for_mirrors(const GstClLearning *learning, const GstClCrop *frames,
+                                     gint count) {
+  gboolean has_room = !frames->mask;
+  for (gint n = 0; n < learning->taught.header.networks; n++) {
+    const GstClTiler *tiler = &learning->branches[n].tiler;
+    has_room &=
+        tiler->tiles == 1 && (1 + GST_CL_MIRRORS) * count * tiler->patches <= GST_CL_MAX_KEPT_ROWS;
+  }
+  return has_room;
+}
+
+static gboolean learn(Batch *self, const GstClCrop *frames, const GstClThumbnails *thumbnails,
+                      gboolean may_mirror, GError **error) {
+  GstClLearning *learning = self->learning;
+  g_autofree gfloat *coverage = thumbnail_coverage(&learning->taught);
+  /* Black frames, as from a camera that is starting, would vouch for one another. */
+  self->left_out = self->duplicates.blank = gst_cl_find_blank_frames(thumbnails, coverage);
+  learning->blank += __builtin_popcountll(self->left_out);
+  learning->has_colour |= has_colour(thumbnails);
+  if (__builtin_popcountll(self->left_out) == self->count)
+    return TRUE;
+
+  may_mirror &= has_room_for_mirrors(learning, frames, self->count);
+  for (gint n = 0; n < self->networks; n++)
+    gst_cl_branch_begin_batch(&learning->branches[n], frames, self->count, may_mirror);
+  if (!fit(self, thumbnails, may_mirror, error))
+    return FALSE;
+  for (gint n = 0; n < self->networks; n++)
+    gst_cl_branch_end_batch(&learning->branches[n], self->left_out);
+  learning->parts += self->duplicates.parts;
+  learning->still += self->duplicates.still;
+  return TRUE;
+}
+
+gboolean gst_cl_learn_batch(GstClLearning *learning, const GstClCrop *frames, gint count,
+                            gboolean may_mirror, GError **error) {
+  const guint first = learning->examples->len;
+  g_array_set_size(learning->examples, first + count);
+  Batch self = {learning, learning->taught.header.networks, count,
+                &g_array_index(learning->examples, GstClExample, first)};
+  learning->work.done = learning->work.planned = 0;
+
+  GstClBuffer buffer = {0};
+  GstClThumbnails thumbnails;
+  const gboolean learned = make_thumbnails(learning, frames, count, &buffer, &thumbnails, error) &&
+                           learn(&self, frames, &thumbnails, may_mirror, error);
+  gst_cl_buffer_release(&buffer);
+  for (gint i = 0; i < count; i++)
+    self.examples[i].left_out = has_frame(self.left_out, i);
+  return learned;
+}

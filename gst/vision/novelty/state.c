@@ -1,0 +1,233 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "vision/novelty/state.h"
+
+#include <glib/gstdio.h>
+
+#include "files/wholefile.h"
+#include "vision/novelty/geometry.h"
+
+#define MOST_NAMED 20
+
+/* Files */
+
+void gst_cl_novelty_state_forget(GstClNoveltyState *self) {
+  g_clear_pointer(&self->model, gst_cl_novelty_model_close);
+  g_clear_pointer(&self->learner, gst_cl_learner_free);
+  gst_cl_taught_clear(&self->plan);
+  gst_cl_taught_clear(&self->taught);
+  self->learning = self->fitted = self->remarked = FALSE;
+}
+
+static void warn_if_still(GstClNoveltyState *self) {
+  if (self->taught.header.still)
+    g_queue_push_tail(
+        &self->warnings,
+        g_strdup("The model was taught on nearly identical frames, so it does not know how "
+                 "good parts vary, and will reject most. Show it a different part in each."));
+}
+
+static gboolean load_model(GstClNoveltyState *self, GError **error) {
+  if (!self->model_path)
+    return gst_cl_bad_setting(error, "There is no model. Set \"model\", or emit \"learn\".");
+  if (!gst_cl_taught_load(self->model_path, &self->taught, error))
+    return FALSE;
+  warn_if_still(self);
+  return TRUE;
+}
+
+static gchar **network_paths(const GstClNoveltyState *self) {
+  const gchar *text = self->network_path ? self->network_path : g_getenv(GST_CL_NETWORK_VARIABLE);
+  if (text && g_file_test(text, G_FILE_TEST_IS_REGULAR))
+    return g_strdupv((gchar *[]){(gchar *)text, NULL});
+  return g_strsplit(text ? text : "", ":", -1);
+}
+
+/* The smaller one comes first, however they were named. */
+static gboolean add_network(GstClTaught *plan, const gchar *path, GError **error) {
+  g_auto(GstClNetwork) network = {0};
+  if (!gst_cl_network_load(&network, path, error))
+    return FALSE;
+  gint index = plan->header.networks++;
+  if (index > 0) {
+    const GstClArchitecture *first = plan->networks[0].architecture;
+    if (g_str_equal(first->family, network.architecture->family))
+      return gst_cl_bad_setting(error, "Network \"%s\" is a second %s. Give one of each kind.",
+                                path, first->family);
+    if (first->floats > network.architecture->floats)
+      plan->networks[index--] = plan->networks[0];
+  }
+  plan->networks[index] = gst_cl_network_ref(&network);
+  return TRUE;
+}
+
+static gboolean load_networks(GstClNoveltyState *self, GError **error) {
+  GstClTaught *plan = &self->plan;
+  if (!self->network_path && self->taught.file) {
+    plan->header.networks = self->taught.header.networks;
+    for (gint i = 0; i < plan->header.networks; i++)
+      plan->networks[i] = gst_cl_network_ref(&self->taught.networks[i]);
+    return TRUE;
+  }
+  g_auto(GStrv) paths = network_paths(self);
+  if (!*paths)
+    return gst_cl_bad_setting(
+        error,
+        "Set \"model\" to a taught file or, to learn, set \"network\" or " GST_CL_NETWORK_VARIABLE
+        " to model.safetensors of microsoft/resnet-18, of facebook/dinov2-with-registers-small, "
+        "or to both with \":\" between them.");
+  if (g_strv_length(paths) > GST_CL_MAX_NETWORKS)
+    return gst_cl_bad_setting(error, "%u networks are named, but it takes one or two.",
+                              g_strv_length(paths));
+  for (gchar **path = paths; *path; path++) {
+    if (!add_network(plan, *path, error)) {
+      gst_cl_taught_clear(plan);
+      return FALSE;
+    }
+  }
+  return TRUE;
+}
+
+static gboolean is_same_file(const gchar *a, const gchar *b) {
+  GStatBuf first, second;
+  return g_stat(a, &first) == 0 && g_stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+         first.st_ino == second.st_ino;
+}
+
+gboolean gst_cl_novelty_state_check(const GstClNoveltyState *self, GError **error) {
+  if (self->tile && self->tile < GST_CL_MIN_TILE_SIDE)
+    return gst_cl_bad_setting(error, "\"tile\" is %d, but takes %d to %d, or 0 for none.",
+                              self->tile, GST_CL_MIN_TILE_SIDE, GST_CL_MAX_TILE_SIDE);
+  if (!self->save_path)
+    return TRUE;
+  g_auto(GStrv) paths = network_paths(self);
+  for (gchar **path = paths; *path; path++)
+    if (is_same_file(*path, self->save_path))
+      return gst_cl_bad_setting(error, "Model \"%s\" would overwrite the network.",
+                                self->save_path);
+  return gst_cl_check_writable("Model", self->save_path, error);
+}
+
+gboolean gst_cl_novelty_state_start(GstClNoveltyState *self, GError **error) {
+  gst_cl_novelty_state_forget(self);
+  self->learning = !self->model_path;
+  return gst_cl_novelty_state_check(self, error) &&
+         (self->learning ? load_networks(self, error) : load_model(self, error));
+}
+
+/* Judging */
+
+gboolean gst_cl_novelty_state_open(GstClNoveltyState *self, const GstClMath *math, GError **error) {
+  if (!self->taught.file && !load_model(self, error))
+    return FALSE;
+  if (!self->model && !(self->model = gst_cl_novelty_model_open(math, &self->taught, error)))
+    return FALSE;
+  /* Streams with one model keep one copy of its file. */
+  gst_cl_taught_clear(&self->taught);
+  self->taught = gst_cl_taught_ref(&self->model->taught);
+  return TRUE;
+}
+
+static gboolean fit(GstClNoveltyState *self, const GstClNoveltyStream *stream,
+                    const GstClTaught *taught, GError **error) {
+  if (self->fitted)
+    return TRUE;
+  g_autofree gchar *remark = NULL;
+  self->geometry = stream->geometry;
+  self->fitted = gst_cl_geometry_fit(&self->geometry, stream->area, taught, &remark, error);
+  if (remark && !self->remarked)
+    g_queue_push_tail(&self->warnings, g_strdup(remark));
+  self->remarked |= remark != NULL;
+  return self->fitted;
+}
+
+gboolean gst_cl_novelty_state_fit(GstClNoveltyState *self, const GstClNoveltyStream *stream,
+                                  GError **error) {
+  const gint tile = self->taught.header.tile;
+  if (self->tile && self->tile != tile)
+    return gst_cl_bad_setting(error,
+                              "\"tile\" is %d, but the model was taught with %d. Leave it out, or "
+                              "teach it again.",
+                              self->tile, tile);
+  return fit(self, stream, &self->taught, error);
+}
+
+/* Learning */
+
+void gst_cl_novelty_state_relearn(GstClNoveltyState *self) {
+  g_clear_pointer(&self->learner, gst_cl_learner_free);
+  self->learning = TRUE;
+}
+
+static gboolean begin_learning(GstClNoveltyState *self, const GstClNoveltyStream *stream,
+                               GError **error) {
+  if (!self->plan.header.networks && !load_networks(self, error))
+    return FALSE;
+  self->plan.header.geometry = stream->geometry;
+  self->plan.header.tile = self->tile;
+  self->fitted = self->remarked = FALSE;
+  self->learner = gst_cl_learner_new(&stream->math, &self->plan, self->size, stream->area,
+                                     self->progress, self->progress_data, error);
+  gst_cl_taught_clear(&self->plan);
+  return self->learner != NULL;
+}
+
+static void warn_of_outliers(GstClNoveltyState *self) {
+  const GValue *outliers = gst_structure_get_value(self->report, "outliers");
+  const guint count = gst_value_array_get_size(outliers);
+  g_autoptr(GString) list = g_string_new(NULL);
+  for (guint i = 0; i < MIN(count, MOST_NAMED); i++)
+    g_string_append_printf(list, "%s%d", i ? ", " : "",
+                           g_value_get_int(gst_value_array_get_value(outliers, i)));
+  if (count)
+    g_queue_push_tail(
+        &self->warnings,
+        g_strdup_printf("Of the %d frames to learn from, counted from 0, these stand out and were "
+                        "left out: %s%s. If they show good parts, teach more that are like them.",
+                        self->taught.header.frames, list->str,
+                        count > MOST_NAMED ? " and more" : ""));
+}
+
+/* No frame in flight uses the old model by now, since learning has waited for each. */
+static gboolean end_learning(GstClNoveltyState *self, GError **error) {
+  g_autoptr(GstClLearner) learner = g_steal_pointer(&self->learner);
+  g_autoptr(GstStructure) report = gst_structure_new_empty("clnovelty-learned");
+  GstClTaught taught = {0};
+  if (!gst_cl_learner_finish(learner, &taught, report, error))
+    return FALSE;
+
+  const gboolean remarked = self->remarked;
+  gst_cl_novelty_state_forget(self);
+  self->remarked = remarked;
+  self->taught = taught;
+  self->report = g_steal_pointer(&report);
+  warn_of_outliers(self);
+  warn_if_still(self);
+  return !self->save_path ||
+         gst_cl_write_file("Model", self->save_path, g_bytes_get_data(taught.file, NULL),
+                           g_bytes_get_size(taught.file), error);
+}
+
+gboolean gst_cl_novelty_state_learn(GstClNoveltyState *self, const GstClNoveltyStream *stream,
+                                    GstClCrop roi, GError **error) {
+  if ((!self->learner && !begin_learning(self, stream, error)) ||
+      !fit(self, stream, gst_cl_learner_get_draft(self->learner), error))
+    return FALSE;
+  roi.grey = self->geometry.planes == 1;
+  if (!gst_cl_learner_add(self->learner, &roi, stream->area, error)) {
+    g_clear_pointer(&self->learner, gst_cl_learner_free);
+    return FALSE;
+  }
+  return gst_cl_learner_get_frames(self->learner) < self->learn_frames || end_learning(self, error);
+}
+
+gboolean gst_cl_novelty_state_finish(GstClNoveltyState *self, GError **error) {
+  const gint frames = self->learner ? gst_cl_learner_get_frames(self->learner) : 0;
+  if (frames >= GST_CL_LEAST_PARTS)
+    return end_learning(self, error);
+  return !self->save_path ||
+         gst_cl_bad_setting(
+             error,
+             "Model \"%s\" was not written: the stream ended after %d frames to learn "
+             "from. It takes at least %d, and 32 are better.",
+             self->save_path, frames, GST_CL_LEAST_PARTS);
+}

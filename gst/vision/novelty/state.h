@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Where clnovelty's model comes from, a file or learning, and whether it fits the stream. */
+#pragma once
+
+#include "vision/novelty/learner.h"
+#include "vision/novelty/model.h"
+#include "vision/regions/area.h"
+
+#define GST_CL_NETWORK_VARIABLE "GST_CL_NETWORK"
+
+/* A zeroed one is ready. */
+typedef struct {
+  /* The properties. */
+  gchar *model_path, *network_path, *save_path;
+  gint learn_frames, size, tile;
+
+  /* For the owner to set. */
+  GstClProgressFunc progress;
+  gpointer progress_data;
+
+  /* For the owner to take and post, after any call. */
+  GQueue warnings;
+  GstStructure *report; /* of a learning that has just ended */
+
+  /* From the start. It learns if `learning`, and else judges by `taught`. */
+  gboolean learning, remarked;
+  GstClTaught plan; /* the networks, until the learner has them */
+  GstClLearner *learner;
+  GstClTaught taught;
+
+  /* With the queue. */
+  GstClNoveltyModel *model;
+  gboolean fitted; /* `geometry` is up to date */
+  GstClGeometry geometry;
+} GstClNoveltyState;
+
+/* The stream, as it would be shown to networks that are yet to learn it. */
+typedef struct {
+  GstClMath math;
+  GstClGeometry geometry;
+  const GstClArea *area;
+} GstClNoveltyStream;
+
+/* Forgets everything, and reads the model, or else the networks to learn with. */
+gboolean gst_cl_novelty_state_start(GstClNoveltyState *self, GError **error);
+void gst_cl_novelty_state_forget(GstClNoveltyState *self);
+void gst_cl_novelty_state_relearn(GstClNoveltyState *self);
+
+/* The settings for learning. Found out only after it, a wrong `save_path` would waste it. */
+gboolean gst_cl_novelty_state_check(const GstClNoveltyState *self, GError **error);
+
+/* Puts the model on the device, reading it if need be. */
+gboolean gst_cl_novelty_state_open(GstClNoveltyState *self, const GstClMath *math, GError **error);
+
+/* Sets `geometry` for the model that is open, unless it is `fitted`. */
+gboolean gst_cl_novelty_state_fit(GstClNoveltyState *self, const GstClNoveltyStream *stream,
+                                  GError **error);
+
+/* Learns from a frame, and with the last one makes the model. It waits. */
+gboolean gst_cl_novelty_state_learn(GstClNoveltyState *self, const GstClNoveltyStream *stream,
+                                    GstClCrop roi, GError **error);
+
+/* At the stream's end: a folder of pictures need not be counted first. */
+gboolean gst_cl_novelty_state_finish(GstClNoveltyState *self, GError **error);
