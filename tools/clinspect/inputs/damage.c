@@ -3,8 +3,8 @@
 
 #include <stdatomic.h>
 
-#include "chain.h"
 #include "cli.h"
+#include "job/message.h"
 #include "sources/damage.h"
 
 /* By which a whole video may end before the duration that its container states. */
@@ -133,7 +133,7 @@ void damage_note_frame(Damage *self, GstBuffer *frame) {
 
 void damage_note_warning(Damage *self, GstMessage *warning) {
   g_autoptr(GError) error = NULL;
-  g_autofree gchar *text = chain_describe_message(warning);
+  g_autofree gchar *text = gst_cl_message_describe(warning);
   gst_message_parse_warning(warning, &error, NULL);
   if (g_error_matches(error, GST_STREAM_ERROR, GST_STREAM_ERROR_DECODE) ||
       g_error_matches(error, GST_STREAM_ERROR, GST_STREAM_ERROR_DEMUX))

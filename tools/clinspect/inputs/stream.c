@@ -8,6 +8,7 @@
 #include "inputs/capture.h"
 #include "inputs/damage.h"
 #include "inputs/input.h"
+#include "job/message.h"
 
 #define MOMENT (50 * GST_MSECOND)
 #define REOPEN_INTERVAL G_TIME_SPAN_SECOND
@@ -164,7 +165,7 @@ static void read_bus(Stream *self) {
   for (GstMessage *message;
        (message = gst_bus_pop_filtered(bus, GST_MESSAGE_ERROR | GST_MESSAGE_WARNING));
        gst_message_unref(message)) {
-    g_autofree gchar *text = chain_describe_message(message);
+    g_autofree gchar *text = gst_cl_message_describe(message);
     const gboolean no_video = is_without_video(self, message, text);
     if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_WARNING && !no_video) {
       damage_note_warning(self->damage, message);
