@@ -166,8 +166,8 @@ def test_every_page_is_inspected():
 
 def test_an_animation_that_is_not_read_whole_is_no_success():
     first, second = (Image.fromarray(frame) for frame in spot_frames(2))
-    first.save("moving.gif", save_all=True, append_images=[second])
-    assert "only the first frame" in run([*INSPECT, "moving.gif", *BRIGHT], status=1).stderr
+    first.save("moving.png", save_all=True, append_images=[second])
+    assert "only the first frame" in run([*INSPECT, "moving.png", *BRIGHT], status=1).stderr
 
 
 @pytest.mark.parametrize("command", ["default", "recipe"])
