@@ -62,9 +62,18 @@ static gboolean is_whole_jpeg(const Watch *self, GstBuffer *buffer) {
                              gst_buffer_memcmp(buffer, size - 2, "\377\331", 2) == 0));
 }
 
+/* Theora's, for one. A keyframe that brings its headers along has the first flag too. */
+static gboolean is_stream_header(GstBuffer *buffer) {
+  return GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_HEADER) &&
+         GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_DELTA_UNIT) &&
+         !GST_BUFFER_PTS_IS_VALID(buffer) && !GST_BUFFER_DTS_IS_VALID(buffer);
+}
+
 static GstPadProbeReturn watch_input(GstPad *pad, GstPadProbeInfo *probe, gpointer data) {
   Watch *self = data;
   GstBuffer *buffer = probe->data;
+  if (is_stream_header(buffer))
+    return GST_PAD_PROBE_OK;
   const gboolean is_bad = GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_CORRUPTED) ||
                           (is_whole_jpeg(self, buffer) && is_damaged_jpeg(buffer));
   const gboolean is_key = !GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_DELTA_UNIT);

@@ -7,6 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 from support import INSPECT, gst_launch, raw_source, read_report, run
 
@@ -92,6 +93,23 @@ def test_a_transport_stream_that_ends_within_a_frame(less):
     lines, said = inspect("video.ts", status=int(less > 0))
     assert sum(passes(lines)) == 12 if less == 0 else 4 < sum(passes(lines)) < 12
     assert ("cut short" in said) == (less > 0)
+
+
+@pytest.mark.parametrize("encoding", [
+    "theoraenc ! oggmux", "x264enc bframes=3 key-int-max=6 option-string=open-gop=1 ! mp4mux"])
+def test_a_sound_video_passes(encoding):
+    run(gst_launch(f"{raw_source(noisy_frames(14))} ! videoconvert ! video/x-raw,format=I420 "
+                   f"! {encoding} ! filesink location=video"))
+    assert passes(inspect("video", status=0)[0]) == [True] * 14
+
+
+@pytest.mark.parametrize("as_uri", [False, True])
+def test_every_frame_of_an_animated_gif_is_inspected_once(as_uri):
+    frames = noisy_frames(7)
+    first, *others = map(Image.fromarray, frames)
+    first.save("moving.gif", save_all=True, append_images=others, loop=0, duration=40)
+    lines, _ = inspect(Path("moving.gif").resolve().as_uri() if as_uri else "moving.gif", status=0)
+    assert [line["results"][0]["mean"] for line in lines] == pytest.approx(frames.mean(axis=(1, 2)))
 
 
 def test_frames_that_videorate_drops_are_missed():

@@ -8,6 +8,10 @@
 #include "files/picture.h"
 
 Input *input_open(const gchar *name, GError **error) {
+  g_autofree gchar *local = g_filename_from_uri(name, NULL, NULL);
+  Input *animation = input_open_animation(local ? local : name);
+  if (animation)
+    return animation;
   if (strstr(name, "://"))
     return input_open_uri(name);
 
@@ -32,7 +36,7 @@ Input *input_open(const gchar *name, GError **error) {
 
 Input *input_open_source(const gchar *source, const gchar *folder, GError **error) {
   if (gst_uri_is_valid(source))
-    return input_open_uri(source);
+    return strstr(source, "://") ? input_open(source, error) : input_open_uri(source);
   g_autofree gchar *word = g_strndup(source, strcspn(source, " \t!"));
   g_autoptr(GstElementFactory) factory = gst_element_factory_find(word);
   if (factory || strchr(source, '!'))

@@ -46,6 +46,8 @@ Input *input_open(const gchar *name, GError **error);
 Input *input_open_source(const gchar *source, const gchar *folder, GError **error);
 
 Input *input_open_pictures(const gchar *path, GError **error);
+/* NULL unless the file is a readable GIF of several frames. */
+Input *input_open_animation(const gchar *path);
 Input *input_open_elements(const gchar *elements);
 Input *input_open_uri(const gchar *uri);
 Input *input_open_camera(const gchar *device);

@@ -35,9 +35,9 @@ static const struct {
 
 /* It is pipelines/jobs/belt, with the model's path left open. */
 #define DETECTOR                                                                                   \
-  "clthreshold name=parts high=100 min-area=300 label=part expect=count=0.. "    \
+  "clthreshold name=parts high=100 min-area=300 label=part expect=count=0.. "                      \
   "! cltrack name=count line=x=480 ! clfixture name=cut size=224x224 "                             \
-  "! cllocate name=find model=%s max-detections=4 ! clfixture name=upright "           \
+  "! cllocate name=find model=%s max-detections=4 ! clfixture name=upright "                       \
   "! clabsdiff name=compare reference=%s threshold=30 edge-tolerance=1 min-area=12 "               \
   "merge-distance=4 label=flaw "                                                                   \
   "! clmeasure name=bore circle=100,60,22 mm-per-pixel=0.1 expect=diameter=4.35..4.45"
