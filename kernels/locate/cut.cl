@@ -2,7 +2,7 @@
 /* Cuts a turned rectangle out of a frame. An item makes one span. */
 #include "common/arithmetic.h"
 
-/* The weights of the pixels from -2 to 3, for a place `t` past pixel 0: the natural cubic spline
+/* The weights of the pixels from -2 to 3, for a point `t` past pixel 0: the natural cubic spline
  * through those six. It keeps edges sharper than four taps do, and copies whole pixels exactly. */
 INLINE float8 weights(float t) {
   const float8 cubic = (float8)(19, -114, 247, -247, 114, -19, 0, 0) / 209;
