@@ -180,6 +180,14 @@ static gdouble straying(const GstClTracker *self, const Forecast *f, GstClVector
          (length * width * (1 + along * along / (length * length)) * sideways * sideways);
 }
 
+/* A quick test that spares most pairs of a crowded frame their rating. */
+static gboolean is_far(const Forecast *f, const GstClBox *box) {
+  const GstClVector own = box->centre - f->track->box.centre - f->track->moved;
+  const gdouble reach = f->reach + f->size + gst_cl_box_size(box);
+  return gst_cl_dot(own, own) > reach * reach &&
+         gst_cl_dot(own - f->shift, own - f->shift) > reach * reach;
+}
+
 /* Returns FALSE if the two cannot be a pair. */
 static gboolean rate(const GstClTracker *self, const Forecast *f, const GstClBox *box,
                      GstClMatch *pair) {
@@ -241,6 +249,8 @@ static gdouble list_pairs(GstClTracker *self, guint index, GstClVector shift) {
   gdouble least = missing;
   for (guint i = 0; i < self->count; i++) {
     const GstClBox *box = &self->detections[i].box;
+    if (is_far(&forecast, box))
+      continue;
     GstClMatch pair = {.track = index, .detection = i};
     if (!rate(self, &forecast, box, &pair) || pair.cost >= missing + APPEARING)
       continue;

@@ -171,7 +171,7 @@ static Rival search(GstClTracker *self) {
 
   list_shifts(self, self->best.cost + PLAUSIBLE);
   const GstClShift *shifts = (gpointer)self->shifts->data;
-  gint tries = 3 + MAX_PAIRS_RATED / MAX(self->count * self->tracks->len, 1);
+  gint tries = 1 + MAX_PAIRS_RATED / MAX(self->count * self->tracks->len, 1);
   for (guint i = 0; i < self->shifts->len && tries > 0; i++) {
     gboolean tried = FALSE;
     for (guint j = 0; j < i && !tried; j++)
