@@ -49,7 +49,10 @@ void gst_cl_reader_judge(GstClReader *self, GstClResult *result, GstStructure *d
     g_autofree gchar *start = g_strdup_printf("read \"%s\", expected ", shown);
     break_both(result, detection, g_string_prepend(rule, start)->str);
   }
-  if (self->unique && !gst_cl_seen_add(&self->seen, text)) {
+  /* A label may carry its number in two formats. */
+  g_autofree gchar *key =
+      g_strjoin(":", text, detection ? gst_structure_get_string(detection, "format") : NULL, NULL);
+  if (self->unique && !gst_cl_seen_add(&self->seen, key)) {
     g_autofree gchar *rule = g_strdup_printf("\"%s\" has been read before", shown);
     break_both(result, detection, rule);
   }
@@ -63,10 +66,11 @@ static void finalize(GObject *object) {
 
 /* The old element must not be judging a frame. */
 static void take_over(GstClReader *self, GstClReader *old) {
-  g_return_if_fail(old);
-  const GstClSeen unused = self->seen;
-  self->seen = old->seen;
-  old->seen = unused;
+  gst_cl_seen_clear(&self->seen);
+  if (old) {
+    self->seen = old->seen;
+    old->seen = (GstClSeen){0};
+  }
 }
 
 static void gst_cl_reader_init(GstClReader *self) {
@@ -77,7 +81,8 @@ static void gst_cl_reader_class_init(GstClReaderClass *klass) {
   GST_CL_TRANSFORM_CLASS(klass)->check = check;
   klass->parent.configure = configure;
 
-  /* Goes on with the texts that another reader has seen, whose place this one takes. */
+  /* Goes on with the texts that another reader has seen, whose place this one takes, or with
+   * none if that is NULL. */
   g_signal_new_class_handler("take-over", G_TYPE_FROM_CLASS(klass),
                              G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION, G_CALLBACK(take_over), NULL, NULL,
                              NULL, G_TYPE_NONE, 1, G_TYPE_FROM_CLASS(klass));

@@ -4,10 +4,12 @@
 #include "draw/captions.h"
 #include "draw/glow.h"
 #include "results/fields.h"
+#include "results/match.h"
 #include "results/result.h"
 #include "results/verdict.h"
 
 #define CIRCLE_POINTS 120
+#define MOST_CHARACTERS 48 /* of a text that was read */
 
 typedef struct {
   const GstClStyle *style;
@@ -150,11 +152,25 @@ static gchar *describe(const Painter *self, const GstStructure *fields) {
   GString *text = g_string_new("");
   if (self->style->show_labels && gst_structure_get_int(fields, "track", &track))
     g_string_append_printf(text, "#%d ", track);
+  const gchar *read = gst_structure_get_string(fields, "text");
+  if (read) {
+    g_autofree gchar *shown = gst_cl_text_for_display(read, MOST_CHARACTERS);
+    return g_string_free(g_string_append(text, self->style->show_labels ? shown : ""), FALSE);
+  }
   if (self->style->show_labels && label)
     g_string_append_printf(text, "%s ", label);
   if (self->style->show_scores && !isnan(score))
     append_number(text, score == round(score) ? "%.0f" : "%.2f", score);
   return g_string_free(text, FALSE);
+}
+
+static GstVideoRectangle draw_corners(const Painter *self, const GValue *corners, guint32 rgb) {
+  GstClPoint points[5];
+  for (guint i = 0; i < G_N_ELEMENTS(points); i++) {
+    const GValue *corner = gst_value_array_get_value(corners, i % 4);
+    points[i] = on_canvas(self, item(corner, 0), item(corner, 1));
+  }
+  return draw_path(self, points, G_N_ELEMENTS(points), rgb);
 }
 
 static void draw_detection(const Painter *self, const GstStructure *detection) {
@@ -163,11 +179,42 @@ static void draw_detection(const Painter *self, const GstStructure *detection) {
   const guint32 rgb = faulty ? self->style->color : self->style->wanted_color;
   GstVideoRectangle box = surround(self, detection);
   GstClOutline outline;
-  if (gst_cl_detection_get_outline(self->result, detection, &outline))
+  const GValue *corners = gst_structure_get_value(detection, "corners");
+  if (gst_cl_array_length(corners) == 4)
+    box = draw_corners(self, corners, rgb);
+  else if (gst_cl_detection_get_outline(self->result, detection, &outline))
     box = draw_outline(self, &outline, rgb);
   else
     draw_box(self, box, rgb);
   gst_cl_captions_add(self->captions, box, describe(self, detection));
+}
+
+/* Texts and classes */
+
+static void draw_reading(const Painter *self) {
+  const GValue *roi = gst_structure_get_value(self->result, "roi");
+  if (!is_kind(self->result, "text") || !roi)
+    return;
+  const gboolean good =
+      gst_cl_result_is_ok(self->result) && !gst_structure_has_field(self->result, "broken");
+  g_autoptr(GstStructure) area = gst_structure_new(
+      "area", "x", G_TYPE_DOUBLE, item(roi, 0), "y", G_TYPE_DOUBLE, item(roi, 1), "width",
+      G_TYPE_DOUBLE, item(roi, 2), "height", G_TYPE_DOUBLE, item(roi, 3), NULL);
+  const GstVideoRectangle box = surround(self, area);
+  draw_box(self, box, good ? self->style->wanted_color : self->style->color);
+  gst_cl_captions_add(self->captions, box, describe(self, self->result));
+}
+
+/* In the top right corner, which the verdict leaves free. */
+static void draw_class(const Painter *self) {
+  const gchar *name = gst_structure_get_string(self->result, "class");
+  if (!name)
+    return;
+  GString *text = g_string_new(self->style->show_labels ? name : "");
+  if (self->style->show_scores)
+    append_number(g_string_append_c(text, ' '), "%.2f", number(self->result, "confidence"));
+  gst_cl_captions_add(self->captions, (GstVideoRectangle){self->frame->info.width},
+                      g_string_free(text, FALSE));
 }
 
 /* Counting and measuring */
@@ -268,7 +315,8 @@ static guint first_own_result(GstBuffer *buffer) {
 }
 
 gboolean gst_cl_painter_has_work(const GstClStyle *style, GstBuffer *buffer) {
-  static const gchar *const drawn[] = {"line-x", "line-y", "line", "circle", "track"};
+  static const gchar *const drawn[] = {"line-x", "line-y", "line", "circle",
+                                       "track",  "text",   "class"};
   gboolean work = style->show_verdict;
   const GstStructure *result;
   for (guint i = first_own_result(buffer); (result = gst_cl_buffer_get_result(buffer, i)); i++) {
@@ -295,6 +343,8 @@ void gst_cl_painter_draw(const GstClStyle *style, GstBuffer *buffer, GstVideoFra
       draw_heat(&self, heat);
     draw_counting_line(&self);
     draw_measurement(&self);
+    draw_reading(&self);
+    draw_class(&self);
     for (guint j = 0; j < gst_cl_result_get_n_detections(result); j++)
       draw_detection(&self, gst_cl_result_get_detection(result, j));
     if (gst_structure_has_field(result, "track"))

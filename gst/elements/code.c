@@ -85,8 +85,9 @@ static void add_code(GstClReader *reader, GstClResult *result, const GstClCode *
                     "cx", G_TYPE_DOUBLE, creal(centre), "cy", G_TYPE_DOUBLE, cimag(centre), "angle",
                     G_TYPE_DOUBLE, angle <= -180 ? 180 : angle, NULL);
   for (gint i = 0; i < 4; i++)
-    gst_cl_fields_append(detection, GST_CL_FIELD("corners"),
-                         gst_cl_numbers_init(&(GValue)G_VALUE_INIT, (gdouble[]){creal(at[i]), cimag(at[i])}, 2));
+    gst_cl_fields_append(
+        detection, GST_CL_FIELD("corners"),
+        gst_cl_numbers_init(&(GValue)G_VALUE_INIT, (gdouble[]){creal(at[i]), cimag(at[i])}, 2));
   g_autoptr(GstStructure) gs1 = code->is_gs1 ? gst_cl_gs1_parse(code->text) : NULL;
   if (gs1)
     gst_structure_set(detection, "gs1", GST_TYPE_STRUCTURE, gs1, NULL);

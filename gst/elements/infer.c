@@ -155,7 +155,8 @@ static void report_boxes(const GstClInfer *self, const gfloat *output, gsize cou
   for (guint i = 0; i < MIN(boxes->len, (guint)self->max_detections); i++)
     add_box(self, &g_array_index(boxes, GstClYoloBox, i), result);
   result->count = boxes->len;
-  const gdouble least = boxes->len ? g_array_index(boxes, GstClYoloBox, boxes->len - 1).confidence : 1;
+  const gdouble least =
+      boxes->len ? g_array_index(boxes, GstClYoloBox, boxes->len - 1).confidence : 1;
   gst_structure_set(result->fields, "confidence", G_TYPE_DOUBLE, fmin(least, 1), NULL);
   if (self->threshold >= 1)
     gst_cl_result_blind(result, "No detection can exceed a threshold of 1. Lower it.");
@@ -211,24 +212,27 @@ static void gst_cl_infer_class_init(GstClInferClass *klass) {
 
   gst_cl_install(klass, GstClInfer, model,
                  gst_cl_param_spec(GST_CL_HOLDS_FILE, "model", "Model",
-                                   "An ONNX file that Ultralytics has exported", GST_CL_CONFIGURED));
+                                   "An ONNX file that Ultralytics has exported",
+                                   GST_CL_CONFIGURED));
   gst_cl_install(klass, GstClInfer, roi,
                  gst_cl_param_spec(GST_CL_HOLDS_RECTANGLE, "roi", "Region of interest",
                                    "x,y,w,h: the model sees only this rectangle",
                                    GST_CL_CONFIGURED));
-  gst_cl_install(klass, GstClInfer, classes,
-                 gst_cl_param_spec(GST_CL_HOLDS_TEXT, "classes", "Classes",
-                                   "The classes that a detector reports, with commas; by default all",
-                                   GST_CL_CONFIGURED));
+  gst_cl_install(
+      klass, GstClInfer, classes,
+      gst_cl_param_spec(GST_CL_HOLDS_TEXT, "classes", "Classes",
+                        "The classes that a detector reports, with commas; by default all",
+                        GST_CL_CONFIGURED));
   gst_cl_install(klass, GstClInfer, accept,
                  gst_cl_param_spec(GST_CL_HOLDS_TEXT, "accept", "Accept",
                                    "The classes of a classifier that pass, with commas",
                                    GST_CL_CONFIGURED));
-  gst_cl_install(klass, GstClInfer, threshold,
-                 g_param_spec_double("threshold", "Threshold",
-                                     "A detection, or an accepted class, needs more confidence than "
-                                     "this",
-                                     0, 1, 0.25, GST_CL_LIVE));
+  gst_cl_install(
+      klass, GstClInfer, threshold,
+      g_param_spec_double("threshold", "Threshold",
+                          "A detection, or an accepted class, needs more confidence than "
+                          "this",
+                          0, 1, 0.25, GST_CL_LIVE));
   gst_cl_install(klass, GstClInfer, overlap,
                  g_param_spec_double("overlap", "Overlap",
                                      "Of two boxes of a class whose IoU is above this, the weaker "

@@ -97,9 +97,11 @@ static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
 
   g_autofree gchar *text = line.text, *doubt = line.doubt;
   gst_structure_set(task->result->fields, "text", G_TYPE_STRING, text, "confidence", G_TYPE_DOUBLE,
-                    *text ? line.confidence : 0, "provider", G_TYPE_STRING, session->provider, NULL);
+                    *text ? line.confidence : 0, "provider", G_TYPE_STRING, session->provider,
+                    NULL);
   const GstVideoRectangle area = self->parent.area;
-  gst_cl_fields_set_numbers(task->result->fields, "roi", (gdouble[]){area.x, area.y, area.w, area.h}, 4);
+  gst_cl_fields_set_numbers(task->result->fields, "roi",
+                            (gdouble[]){area.x, area.y, area.w, area.h}, 4);
   if (!*text)
     gst_cl_result_break(task->result, "no text could be read");
   else if (line.confidence < self->min_confidence)
@@ -150,6 +152,6 @@ static void gst_cl_text_class_init(GstClTextClass *klass) {
                                    GST_CL_CONFIGURED));
   gst_cl_install(klass, GstClText, min_confidence,
                  g_param_spec_double("min-confidence", "Minimum confidence",
-                                     "A character that is less certain than this fails the frame", 0,
-                                     1, 0.8, GST_CL_LIVE));
+                                     "A character that is less certain than this fails the frame",
+                                     0, 1, 0.8, GST_CL_LIVE));
 }

@@ -4,7 +4,7 @@
 #include <gst/analytics/analytics.h>
 #include <math.h>
 
-#include "results/result.h"
+#include "results/fields.h"
 
 /* The meta keeps a matrix of relations, so its size is the square of its highest id. */
 #define ID_LIMIT 1024
@@ -97,4 +97,65 @@ void gst_cl_analytics_add_tracks(GstBuffer *buffer, const GstStructure *result) 
     gst_analytics_tracking_mtd_update_last_seen(&entry, GST_BUFFER_PTS(buffer));
     gst_analytics_relation_meta_set_relation(meta, GST_ANALYTICS_REL_TYPE_RELATE_TO, id, entry.id);
   }
+}
+
+/* Other plugins' detections */
+
+/* Ids from before a clfixture are those of another frame. */
+static gboolean is_known(GstBuffer *buffer, guint id) {
+  for (guint i = gst_cl_buffer_get_n_results(buffer); i-- > 0;) {
+    const GstStructure *result = gst_cl_buffer_get_result(buffer, i), *detection;
+    if (!g_strcmp0(gst_structure_get_string(result, "kind"), "fixture"))
+      break;
+    for (guint j = 0; (detection = gst_cl_result_get_detection(result, j)); j++)
+      if (GST_CL_NUMBER_OF(detection, "id") == id)
+        return TRUE;
+  }
+  return FALSE;
+}
+
+static void read_object(GstAnalyticsODMtd *object, GstVideoRectangle frame, GstClResult *result) {
+  gint x = 0, y = 0, w = 0, h = 0;
+  gfloat confidence = 0;
+  if (!gst_analytics_od_mtd_get_location(object, &x, &y, &w, &h, &confidence))
+    return;
+  GstVideoRectangle box = {CLAMP(x, 0, frame.w - 1), CLAMP(y, 0, frame.h - 1)};
+  box.w = (gint)CLAMP((gint64)x + w, box.x + 1, frame.w) - box.x;
+  box.h = (gint)CLAMP((gint64)y + h, box.y + 1, frame.h) - box.y;
+  /* Some decoders give -1 where they do not know. */
+  const gdouble certainty = confidence >= 0 ? fmin(confidence, 1) : 1;
+  const gchar *label = g_quark_to_string(gst_analytics_od_mtd_get_obj_type(object));
+  GstStructure *detection = gst_cl_result_add_detection(result, label, box, certainty, certainty);
+  gst_structure_set(detection, "id", G_TYPE_INT, (gint)object->id, NULL);
+#if GST_CHECK_VERSION(1, 26, 0)
+  gfloat turn = 0;
+  if (gst_analytics_od_mtd_get_oriented_location(object, &x, &y, &w, &h, &turn, &confidence) &&
+      turn != 0 && isfinite(turn)) {
+    const gdouble angle = remainder(-turn * 180 / G_PI, 360);
+    gst_structure_set(detection, "cx", G_TYPE_DOUBLE, x + (w - 1) / 2.0, "cy", G_TYPE_DOUBLE,
+                      y + (h - 1) / 2.0, "angle", G_TYPE_DOUBLE, angle <= -180 ? 180 : angle,
+                      "length", G_TYPE_DOUBLE, (gdouble)w, "breadth", G_TYPE_DOUBLE, (gdouble)h,
+                      NULL);
+  }
+#endif
+}
+
+GstClResult *gst_cl_analytics_read(GstBuffer *buffer, GstPad *sink) {
+  GstAnalyticsRelationMeta *meta = gst_buffer_get_analytics_relation_meta(buffer);
+  g_autoptr(GstCaps) caps = meta ? gst_pad_get_current_caps(sink) : NULL;
+  GstVideoRectangle frame = {0};
+  if (!caps || !gst_structure_get(gst_caps_get_structure(caps, 0), "width", G_TYPE_INT, &frame.w,
+                                  "height", G_TYPE_INT, &frame.h, NULL))
+    return NULL;
+
+  g_autofree gchar *name = gst_object_get_name(GST_OBJECT_PARENT(sink));
+  g_autoptr(GstClResult) result = gst_cl_result_new(name, "external", frame.w, frame.h);
+  GstAnalyticsODMtd object;
+  for (gpointer state = NULL; gst_analytics_relation_meta_iterate(
+           meta, &state, gst_analytics_od_mtd_get_mtd_type(), &object);)
+    if (!is_known(buffer, object.id))
+      read_object(&object, frame, result);
+  return result->detections->len > 0 || gst_cl_buffer_get_n_results(buffer) == 0
+             ? g_steal_pointer(&result)
+             : NULL;
 }

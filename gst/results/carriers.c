@@ -106,7 +106,8 @@ static void append_result(GstBuffer *buffer, GstStructure *result, guint64 numbe
   gst_cl_fields_append(meta, GST_CL_FIELD("numbers"), &value);
 }
 
-GstStructure *gst_cl_result_attach(GstClResult *result, GstBuffer *buffer) {
+/* Adopted detections are in the analytics meta already, and have their ids from it. */
+static GstStructure *attach(GstClResult *result, GstBuffer *buffer, gboolean adopted) {
   gsize kept = 0;
   g_autofree GstStructure **detections =
       (GstStructure **)g_ptr_array_steal(result->detections, &kept);
@@ -114,7 +115,8 @@ GstStructure *gst_cl_result_attach(GstClResult *result, GstBuffer *buffer) {
   GValue array = G_VALUE_INIT;
   gst_value_array_init(&array, kept);
   for (gsize i = 0; i < kept; i++) {
-    add_roi_meta(buffer, detections[i], first_id + (gint)i);
+    add_roi_meta(buffer, detections[i],
+                 adopted ? (gint)GST_CL_NUMBER_OF(detections[i], "id") : first_id + (gint)i);
     gst_value_array_append_and_take_value(&array, hold(&(GValue)G_VALUE_INIT, detections[i]));
   }
 
@@ -125,11 +127,27 @@ GstStructure *gst_cl_result_attach(GstClResult *result, GstBuffer *buffer) {
                     G_TYPE_BOOLEAN, result->count > kept, NULL);
   gst_structure_take_value(fields, "detections", &array);
 #ifdef HAVE_ANALYTICS
-  gst_cl_analytics_add(buffer, fields, first_id);
+  if (!adopted)
+    gst_cl_analytics_add(buffer, fields, first_id);
 #endif
   append_result(buffer, fields, result->number);
   gst_cl_result_free(result);
   return fields;
+}
+
+GstStructure *gst_cl_result_attach(GstClResult *result, GstBuffer *buffer) {
+  return attach(result, buffer, FALSE);
+}
+
+GstBuffer *gst_cl_buffer_adopt_detections(GstBuffer *buffer, GstPad *sink) {
+#ifdef HAVE_ANALYTICS
+  GstClResult *result = gst_cl_analytics_read(buffer, sink);
+  if (result) {
+    buffer = gst_buffer_make_writable(buffer);
+    attach(result, buffer, TRUE);
+  }
+#endif
+  return buffer;
 }
 
 GstStructure *gst_cl_buffer_edit_last_result(GstBuffer *buffer) {

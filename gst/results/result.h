@@ -78,6 +78,12 @@ gboolean gst_cl_detection_get_outline(const GstStructure *result, const GstStruc
  * buffer holds it. */
 GstStructure *gst_cl_result_attach(GstClResult *result, GstBuffer *buffer);
 
+/* Takes the objects that another plugin's detector has put into the analytics meta as a result of
+ * the element that owns `sink`, of kind "external", unless that was done before. An empty meta
+ * gives an empty result if the buffer has none. Takes the buffer, and returns it or a copy. Without
+ * the "analytics" feature it does nothing. */
+GstBuffer *gst_cl_buffer_adopt_detections(GstBuffer *buffer, GstPad *sink);
+
 /* The structure of the results' meta, or NULL. Beside "results" it has their "numbers", which are
  * kept apart so that equal frames have equal results. */
 GstStructure *gst_cl_buffer_get_meta_fields(GstBuffer *buffer);

@@ -21,8 +21,9 @@ INLINE float sample(INPUT(in), float2 at, float2 reach, int2 low, int2 high) {
 }
 
 /* `steps` has the input's steps for one to the right and one down, and `start` the input's position
- * for the output's 0, 0, then the filter's reach. `roi` and `inner` are left, top, right and bottom,
- * inclusive. `size` is the output's width, height and offset. `levels` is gain, bias and fill. */
+ * for the output's 0, 0, then the filter's reach. `roi` and `inner` are left, top, right and
+ * bottom, inclusive. `size` is the output's width, height and offset. `levels` is gain, bias and
+ * fill. */
 kernel void resize(INPUT(in), global float *out, float4 steps, float4 start, int4 roi, int4 inner,
                    int4 size, float4 levels) {
   const int left = get_global_id(0) * SPAN, y = get_global_id(1);

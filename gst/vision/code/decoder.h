@@ -13,7 +13,7 @@ typedef struct {
   GstClCodeFormat format;
   gboolean is_gs1;
   double complex corners[4];
-  gint reads; /* how many preparations gave this text here */
+  gint reads;    /* how many preparations gave this text here */
   guint attempt; /* the last of them */
 } GstClCode;
 

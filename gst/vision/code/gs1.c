@@ -3,18 +3,18 @@
 
 #define SEPARATOR "\x1d"
 
-/* By an identifier's first two digits: how many digits it has, and the length of its data if the GS1
- * General Specifications fix that. Other data ends at a separator. */
+/* By an identifier's first two digits: how many digits it has, and the length of its data if the
+ * GS1 General Specifications fix that. Other data ends at a separator. */
 typedef struct {
   gint first, last;
   gsize digits, length;
 } Prefixes;
 
 static const Prefixes table[] = {
-    {0, 0, 2, 18}, {1, 3, 2, 14},  {10, 10, 2}, {11, 19, 2, 6}, {20, 20, 2, 2}, {21, 22, 2},
-    {23, 25, 3},   {30, 30, 2},    {31, 36, 4, 6}, {37, 37, 2}, {39, 39, 4},    {40, 40, 3},
-    {41, 41, 3, 13}, {42, 42, 3},  {43, 43, 4}, {70, 70, 4},    {71, 71, 3},    {72, 72, 4},
-    {80, 82, 4},   {90, 99, 2},
+    {0, 0, 2, 18}, {1, 3, 2, 14}, {10, 10, 2},     {11, 19, 2, 6}, {20, 20, 2, 2},
+    {21, 22, 2},   {23, 25, 3},   {30, 30, 2},     {31, 36, 4, 6}, {37, 37, 2},
+    {39, 39, 4},   {40, 40, 3},   {41, 41, 3, 13}, {42, 42, 3},    {43, 43, 4},
+    {70, 70, 4},   {71, 71, 3},   {72, 72, 4},     {80, 82, 4},    {90, 99, 2},
 };
 
 static const Prefixes *look_up(const gchar *field) {

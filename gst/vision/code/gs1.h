@@ -4,6 +4,6 @@
 
 #include <gst/gst.h>
 
-/* Returns each field's text under its application identifier, such as "01", or NULL if `text` is not
- * a sequence of fields. */
+/* Returns each field's text under its application identifier, such as "01", or NULL if `text` is
+ * not a sequence of fields. */
 GstStructure *gst_cl_gs1_parse(const gchar *text);

@@ -22,7 +22,8 @@ static void add(const Plan *plan, GstClPreparation preparation, guint32 formats)
   const gdouble scale = preparation.scale;
   preparation.formats = plan->formats & formats;
   preparation.rank = plan->list->len;
-  if (preparation.formats && (scale >= 1 || scale * MAX(plan->area.w, plan->area.h) >= LEAST_SIDE) &&
+  if (preparation.formats &&
+      (scale >= 1 || scale * MAX(plan->area.w, plan->area.h) >= LEAST_SIDE) &&
       (scale <= 1 || scale * scale * plan->area.w * plan->area.h <= MOST_ENLARGED))
     g_array_append_val(plan->list, preparation);
 }
@@ -50,7 +51,8 @@ GArray *gst_cl_preparations_new(GstVideoRectangle area, guint32 formats) {
   const gdouble plain = fmin(sqrt(MOST_PLAIN / pixels), 1);
   add(&plan, (GstClPreparation){plain}, G_MAXUINT32);
 
-  /* Each round takes pictures of up to so many pixels, so that cheap ones come before costly ones. */
+  /* Each round takes pictures of up to so many pixels, so that cheap ones come before costly ones.
+   */
   static const gdouble rounds[] = {0, 0.4e6, 1.5e6, 6e6};
   for (gsize round = 1; round < G_N_ELEMENTS(rounds); round++) {
     const gboolean has_plain = pixels > rounds[round - 1] && pixels <= rounds[round];
@@ -64,8 +66,8 @@ GArray *gst_cl_preparations_new(GstVideoRectangle area, guint32 formats) {
       }
     }
     /* zxing-cpp scans barcodes along rows and columns. */
-    for (gint angle = 18; has_plain && angle < 90; angle += 18)
-      add(&plan, (GstClPreparation){1, angle}, G_MAXUINT32);
+    for (gint angle = 9; has_plain && angle < 90; angle += 9)
+      add(&plan, (GstClPreparation){1, angle}, angle % 18 ? ~GST_CL_MATRIX_CODES : G_MAXUINT32);
   }
   return plan.list;
 }
@@ -77,7 +79,8 @@ static GstClResize resize_for(GstVideoRectangle area, const GstClPreparation *pr
   const gdouble sine = fabs(sin(preparation->angle * G_PI / 180));
   const gint w = MAX((gint)lround(area.w * preparation->scale), 1);
   const gint h = MAX((gint)lround(area.h * preparation->scale), 1);
-  const gint width = (gint)lround(w * cosine + h * sine), height = (gint)lround(w * sine + h * cosine);
+  const gint width = (gint)lround(w * cosine + h * sine),
+             height = (gint)lround(w * sine + h * cosine);
   return (GstClResize){
       area, {(width - w) / 2, (height - h) / 2, w, h}, width, height, preparation->angle, TRUE, 1};
 }

@@ -12,7 +12,7 @@ typedef struct {
   gboolean invert;
   gboolean margin; /* adds a quiet zone. It would make a barcode that is cut off look whole */
   guint32 formats; /* that it is for */
-  guint rank; /* its index in the list below */
+  guint rank;      /* its index in the list below */
 } GstClPreparation;
 
 /* Those that suit `formats` in an area of this size, the plain picture first, then the likeliest

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the library and clinspect-zxing say to each other, over that program's standard input and
- * output. A request is followed by its 8-bit pixels. The answer is any number of codes, each followed
- * by its text, and then one whose `length` is 0. */
+ * output. A request is followed by its 8-bit pixels. The answer is any number of codes, each
+ * followed by its text, and then one whose `length` is 0. */
 #pragma once
 
 #include <stdint.h>

@@ -14,6 +14,7 @@
 /* With enough codes, so many more attempts are spent on a barcode that is not yet certain. */
 #define MOST_TO_SETTLE 12
 #define MOST_REMEMBERED 6
+#define LONG_SEARCH 16 /* attempts */
 
 void gst_cl_code_search_configure(GstClCodeSearch *self, GstVideoRectangle area, guint32 formats) {
   if (self->preparations && formats == self->formats && !memcmp(&area, &self->area, sizeof area))
@@ -60,16 +61,17 @@ static gboolean is_same_spot(const GstClCode *a, const GstClCode *b, gdouble gap
          fabs(cimag(apart)) <= (is_barcode(a) && is_barcode(b) ? heights + gap : heights / 2);
 }
 
-/* A barcode has only a check digit, which one misreading in ten gets past. So it must be read twice,
- * more often if many preparations failed on it, and far more often than any other text there. */
-static gboolean is_certain(const GArray *tallied, const GstClCode *code, guint attempts) {
+/* A barcode has only a check digit, which one misreading in ten gets past. So it must be read
+ * twice, more often if many preparations failed on it, and far more often than any other text
+ * there. */
+static gboolean is_certain(const GArray *tallied, const GstClCode *code) {
   gint rivals = 0;
   for (guint i = 0; i < tallied->len; i++) {
     const GstClCode *other = code_at(tallied, i);
     if (other != code && is_barcode(other) && is_same_spot(code, other, 0.02))
       rivals += other->reads;
   }
-  return !is_barcode(code) || code->reads >= (attempts > 16 ? 3 : 2) + 3 * rivals;
+  return !is_barcode(code) || code->reads >= (code->attempt >= LONG_SEARCH ? 3 : 2) + 3 * rivals;
 }
 
 static GstClCode *find_same(const GArray *tallied, const GstClCode *read) {
@@ -87,7 +89,7 @@ static gboolean tally(GArray *tallied, GArray *reads, guint attempt) {
   gboolean useful = FALSE;
   for (guint i = 0; i < reads->len; i++) {
     GstClCode *read = code_at(reads, i), *known = find_same(tallied, read);
-    useful |= !known || !is_certain(tallied, known, attempt + 1);
+    useful |= !known || !is_certain(tallied, known);
     if (known) {
       known->reads += known->attempt != attempt;
       known->attempt = attempt;
@@ -100,10 +102,10 @@ static gboolean tally(GArray *tallied, GArray *reads, guint attempt) {
   return useful;
 }
 
-static guint count_certain(const GArray *tallied, guint attempts) {
+static guint count_certain(const GArray *tallied) {
   guint count = 0;
   for (guint i = 0; i < tallied->len; i++)
-    count += is_certain(tallied, code_at(tallied, i), attempts);
+    count += is_certain(tallied, code_at(tallied, i));
   return count;
 }
 
@@ -162,7 +164,7 @@ gboolean gst_cl_code_search_run(GstClCodeSearch *self, GstClQueue *queue, const 
   *found = (GstClCodesFound){0};
   for (; done < self->preparations->len; done++) {
     const gint64 now = g_get_monotonic_time();
-    const guint certain = count_certain(tallied, done);
+    const guint certain = count_certain(tallied);
     if (done == self->remembered)
       deadline = now + timeout;
     if (done >= self->remembered && certain >= wanted &&
@@ -185,7 +187,7 @@ gboolean gst_cl_code_search_run(GstClCodeSearch *self, GstClQueue *queue, const 
   found->codes = gst_cl_codes_new();
   for (guint i = 0; i < tallied->len; i++) {
     GstClCode code = *code_at(tallied, i);
-    if (!is_certain(tallied, code_at(tallied, i), done))
+    if (!is_certain(tallied, code_at(tallied, i)))
       continue;
     code.text = g_strdup(code.text);
     g_array_append_val(found->codes, code);

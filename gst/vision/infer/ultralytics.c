@@ -45,8 +45,8 @@ static gboolean read_metadata(GstClUltralytics *self, GError **error) {
     if (sides[i] < 0 && size && g_strv_length(size) == 2)
       sides[i] = g_ascii_strtoll(size[i], NULL, 10);
     if (sides[i] < 1 || sides[i] > MOST_SIDE)
-      return gst_cl_session_refuse(self->session, error,
-                                   "Export it with an imgsz of at most %d.", MOST_SIDE);
+      return gst_cl_session_refuse(self->session, error, "Export it with an imgsz of at most %d.",
+                                   MOST_SIDE);
   }
   self->height = (gint)sides[0];
   self->width = (gint)sides[1];

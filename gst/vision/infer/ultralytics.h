@@ -31,7 +31,8 @@ gboolean *gst_cl_ultralytics_pick(const GstClUltralytics *self, const gchar *pro
                                   const gchar *text, GError **error);
 
 /* How `area` becomes the model's input. */
-GstClResize gst_cl_ultralytics_fit(const GstClUltralytics *self, GstVideoRectangle area, gint white);
+GstClResize gst_cl_ultralytics_fit(const GstClUltralytics *self, GstVideoRectangle area,
+                                   gint white);
 
 /* Returns the output, and the number of its classes, candidates or detections. */
 const gfloat *gst_cl_ultralytics_run(GstClUltralytics *self, gfloat *input, gsize *count,

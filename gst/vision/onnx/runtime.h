@@ -2,8 +2,8 @@
 /* Loads ONNX Runtime when it is first needed.
  *
  * Its C API is a table of functions that only ever grows at its end, and the library gives a caller
- * the table of whichever version it asks for. So the few functions that we call are declared here by
- * their positions, as bindings for other languages do, and building needs nothing of it. */
+ * the table of whichever version it asks for. So the few functions that we call are declared here
+ * by their positions, as bindings for other languages do, and building needs nothing of it. */
 #pragma once
 
 #include <glib.h>

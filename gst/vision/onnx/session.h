@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
   gchar *path;
-  GstClTensorShape input; /* 1 or -1, channels, height, width */
+  GstClTensorShape input;  /* 1 or -1, channels, height, width */
   GstClTensorShape output; /* of the first output */
   gsize outputs;
   const gchar *provider; /* "cuda" or "cpu" */

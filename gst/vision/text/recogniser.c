@@ -21,17 +21,20 @@ static const gchar *symbol(const GstClRecogniser *self, guint index) {
 
 static const gfloat *run(GstClRecogniser *self, gfloat *input, gint width, GstClTensorShape *shape,
                          GError **error) {
-  const gfloat *output = gst_cl_session_run(self->session, input, width, self->height, shape, error);
+  const gfloat *output =
+      gst_cl_session_run(self->session, input, width, self->height, shape, error);
   if (!output)
     return NULL;
   gdouble sum = 0;
-  for (gint64 i = 0; shape->rank == 3 && shape->sides[0] * shape->sides[1] > 0 && i < shape->sides[2]; i++)
+  for (gint64 i = 0;
+       shape->rank == 3 && shape->sides[0] * shape->sides[1] > 0 && i < shape->sides[2]; i++)
     sum += fabsf(output[i]);
   if (fabs(sum - 1) < 0.01 && (!self->symbols || shape->sides[2] == self->symbols->len))
     return output;
-  gst_cl_session_refuse(self->session, error,
-                        "cltext takes a PP-OCR recognition model (\"rec\" in its name), which gives "
-                        "probabilities as 1 x steps x characters.");
+  gst_cl_session_refuse(
+      self->session, error,
+      "cltext takes a PP-OCR recognition model (\"rec\" in its name), which gives "
+      "probabilities as 1 x steps x characters.");
   return NULL;
 }
 
@@ -43,12 +46,13 @@ static gboolean adopt_dictionary(GstClRecogniser *self, const gchar *file, gint6
     return FALSE;
   const guint count = g_strv_length(characters);
   if (outputs != count + 1 && outputs != count + 2)
-    return gst_cl_session_refuse(self->session, error,
-                                 "Its dictionary has %u characters, so it is another model's.",
-                                 count);
+    return gst_cl_session_refuse(
+        self->session, error, "Its dictionary has %u characters, so it is another model's.", count);
   self->symbols = g_ptr_array_new_with_free_func(g_free);
   for (guint i = 0; i < outputs; i++)
-    g_ptr_array_add(self->symbols, g_strdup(i == BLANK ? "" : i <= count ? characters[i - 1] : " "));
+    g_ptr_array_add(self->symbols, g_strdup(i == BLANK   ? ""
+                                            : i <= count ? characters[i - 1]
+                                                         : " "));
   self->counts_as = g_new0(guint, outputs);
   return TRUE;
 }
@@ -84,8 +88,15 @@ gboolean gst_cl_recogniser_fit(const GstClRecogniser *self, GstVideoRectangle ar
   const gint fixed = (gint)self->session->input.sides[3], height = self->height;
   const gint natural = MAX((gint)lround((gdouble)height * area.w / area.h), LEAST_WIDTH);
   const gint width = fixed > 0 ? fixed : natural;
-  *resize = (GstClResize){area,  {0, 0, MIN(natural, width), height}, width, height, 0, TRUE,
-                          2.0F / (gfloat)white, -1, (gfloat)white / 2};
+  *resize = (GstClResize){area,
+                          {0, 0, MIN(natural, width), height},
+                          width,
+                          height,
+                          0,
+                          TRUE,
+                          2.0F / (gfloat)white,
+                          -1,
+                          (gfloat)white / 2};
   return natural <= MOST_WIDTH ||
          gst_cl_bad_setting(error,
                             "The roi of %dx%d pixels is more than %d times as wide as it is high. "
@@ -163,9 +174,9 @@ gboolean gst_cl_recogniser_set_alphabet(GstClRecogniser *self, const gchar *char
 /* Reading */
 
 typedef struct {
-  guint best;      /* among the alphabet and the blank */
-  gdouble chance;  /* of that, or for a blank or a space, of either */
-  guint other;     /* the likeliest of the rest that is neither */
+  guint best;     /* among the alphabet and the blank */
+  gdouble chance; /* of that, or for a blank or a space, of either */
+  guint other;    /* the likeliest of the rest that is neither */
   gdouble other_chance;
 } Step;
 
@@ -201,8 +212,8 @@ static Step read_step(const GstClRecogniser *self, const gfloat *row, gfloat *su
  * is on both sides, where it decides between one and two of them. */
 static gdouble chance_of_gap(const Step *steps, gsize count, gsize at) {
   const guint other = steps[at].other;
-  const gint beside = (at > 0 && steps[at - 1].best == other) +
-                      (at + 1 < count && steps[at + 1].best == other);
+  const gint beside =
+      (at > 0 && steps[at - 1].best == other) + (at + 1 < count && steps[at + 1].best == other);
   return steps[at].chance + (beside == 1 ? steps[at].other_chance : 0);
 }
 
@@ -217,7 +228,8 @@ static void note_doubt(const GstClRecogniser *self, GstClTextLine *line, const G
     line->doubt = g_strdup_printf("there may be a \"%s\" after character %ld",
                                   symbol(self, step->other), position);
   else if (step->other_chance > (1 - chance) / 4)
-    line->doubt = g_strdup_printf("character %ld may be \"%s\"", position, symbol(self, step->other));
+    line->doubt =
+        g_strdup_printf("character %ld may be \"%s\"", position, symbol(self, step->other));
   else
     line->doubt = g_strdup_printf("character %ld is unclear", position);
 }

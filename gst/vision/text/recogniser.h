@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Reads a line of text with a PP-OCR recognition model. That gives a probability for each character,
- * and for none, at each step along the line (CTC). */
+/* Reads a line of text with a PP-OCR recognition model. That gives a probability for each
+ * character, and for none, at each step along the line (CTC). */
 #pragma once
 
 #include "vision/onnx/session.h"

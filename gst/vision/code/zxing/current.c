@@ -39,8 +39,8 @@ static uint32_t length_of(const ZXing_Barcode *code, const char *text) {
   int count = 0;
   uint8_t *bytes = ZXing_Barcode_bytes(code, &count);
   size_t length = strlen(text);
-  const int is_one_byte_text =
-      !ZXing_Barcode_hasECI(code) || (count > 4 && length > 1 && !strncmp(text, (char *)bytes, count));
+  const int is_one_byte_text = !ZXing_Barcode_hasECI(code) ||
+                               (count > 4 && length > 1 && !strncmp(text, (char *)bytes, count));
   for (int i = 0; is_one_byte_text && i < count; i++)
     if (bytes[i] == 0)
       length += 1 + strlen(text + length + 1);
