@@ -347,7 +347,7 @@ void gst_cl_tracker_update(GstClTracker *self, const GstClTrackerSettings *setti
     gst_cl_list_unseen_parts(self, "So many frames are missing that a part could have passed.");
   self->after_gap = steps > 2.5 * self->usual_steps;
   if (self->after_gap)
-    take_frame(self, NULL, 0, steps - self->usual_steps);
+    take_frame(self, detections, 0, steps - self->usual_steps);
   take_frame(self, detections, count, self->after_gap ? self->usual_steps : steps);
   self->usual_steps = MIN(steps, 1.5 * self->usual_steps);
   self->frames++;

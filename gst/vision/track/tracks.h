@@ -113,8 +113,8 @@ static inline GstClTrack *gst_cl_track_at(const GstClTracker *self, guint index)
 }
 
 #define GST_CL_FOR_EACH_TRACK(self, track)                                                         \
-  for (GstClTrack *track = gst_cl_track_at(self, 0);                                               \
-       track < gst_cl_track_at(self, (self)->tracks->len); track++)
+  for (GstClTrack * (track) = gst_cl_track_at(self, 0);                                            \
+       (track) < gst_cl_track_at(self, (self)->tracks->len); (track)++)
 
 /* Much faster than cabs(). */
 static inline gdouble gst_cl_length(GstClVector vector) {

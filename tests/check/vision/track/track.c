@@ -226,7 +226,8 @@ static gchar *play(const gchar *settings, Scene scene, gdouble setting, gint par
 
 /* One pitch of 120 in two steps, of which `first` is the first, and a rest. */
 static void indexing(gint frame, gint part, gdouble first, gdouble centre[2]) {
-  centre[0] = 120 * (frame / 5 - part) + (frame % 5 ? 120 : first) - 130;
+  const gint turn = frame / 5;
+  centre[0] = 120 * (turn - part) + (frame % 5 ? 120 : first) - 130;
   centre[1] = 100;
 }
 
