@@ -7,6 +7,7 @@
 #include "cl/error.h"
 #include "cli.h"
 #include "clinspect/clinspect.h"
+#include "commands/calibrate.h"
 #include "outlets/plant.h"
 
 static const struct {
@@ -16,6 +17,7 @@ static const struct {
     {"teach", "Learn from good parts, and write a job", teach_main},
     {"check", "Count a job's mistakes on known good and bad parts", check_main},
     {"run", "Inspect a camera, a video or pictures", run_main},
+    {"calibrate", "Measure a camera with a chessboard, for millimetres", calibrate_main},
     {"devices", "List the OpenCL devices", devices_main},
     {"forward", "Send a report's lines to an MQTT broker"},
 };
@@ -23,7 +25,7 @@ static const struct {
 static void print_usage(FILE *out) {
   fputs("Usage: clinspect COMMAND [OPTION...]\n\n", out);
   for (guint i = 0; i < G_N_ELEMENTS(commands); i++)
-    fprintf(out, "  %-9s%s\n", commands[i].name, commands[i].purpose);
+    fprintf(out, "  %-11s%s\n", commands[i].name, commands[i].purpose);
   fputs("\n\"clinspect COMMAND --help\" lists a command's options.\n", out);
 }
 

@@ -1,0 +1,178 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "vision/web/seams.h"
+
+#include "results/fields.h"
+
+#define META "GstClWebMeta"
+#define QUERY "GstClWebWaiting"
+
+/* A detection's box on the web. The right and the bottom are just outside it. */
+typedef struct {
+  gint64 left, top, right, bottom;
+  GstStructure *waiting; /* the detection, if it has not been reported yet */
+  gboolean shown;        /* a detection of the next frame stands for it */
+} Sighting;
+
+/* The meta. It has no tags, so that it survives a conversion. */
+
+static gpointer register_meta(gpointer unused) {
+  return (gpointer)gst_meta_register_custom(META, (const gchar *[]){NULL}, NULL, NULL, NULL);
+}
+
+static GstCustomMeta *find_meta(GstBuffer *buffer) {
+  static GOnce once = G_ONCE_INIT;
+  const GstMetaInfo *info = g_once(&once, register_meta, NULL);
+  return (GstCustomMeta *)gst_buffer_get_meta(buffer, info->api);
+}
+
+void gst_cl_web_frame_attach(const GstClWebFrame *frame, GstBuffer *writable) {
+  GstCustomMeta *meta = find_meta(writable);
+  gst_structure_set(
+      gst_custom_meta_get_structure(meta ? meta : gst_buffer_add_custom_meta(writable, META)),
+      "row", G_TYPE_INT64, frame->row, "height", G_TYPE_INT, frame->height, "rows", G_TYPE_INT,
+      frame->rows, "overlap", G_TYPE_INT, frame->overlap, "last", G_TYPE_BOOLEAN, frame->last, NULL);
+}
+
+static gboolean read_meta(GstBuffer *buffer, GstClWebFrame *frame) {
+  GstCustomMeta *meta = find_meta(buffer);
+  return meta && gst_structure_get(gst_custom_meta_get_structure(meta), "row", G_TYPE_INT64,
+                                   &frame->row, "height", G_TYPE_INT, &frame->height, "rows",
+                                   G_TYPE_INT, &frame->rows, "overlap", G_TYPE_INT, &frame->overlap,
+                                   "last", G_TYPE_BOOLEAN, &frame->last, NULL);
+}
+
+/* Sightings */
+
+static void clear_sighting(gpointer sighting) {
+  gst_clear_structure(&((Sighting *)sighting)->waiting);
+}
+
+void gst_cl_seams_clear(GstClSeams *self) {
+  g_clear_pointer(&self->sightings, g_array_unref);
+}
+
+static guint count_sightings(const GstClSeams *self) {
+  return self->sightings ? self->sightings->len : 0;
+}
+
+static Sighting locate(const GstStructure *detection, const GstClWebFrame *frame) {
+  const gint64 x = (gint64)GST_CL_NUMBER_OF(detection, "x");
+  const gint64 y = (gint64)GST_CL_NUMBER_OF(detection, "y");
+  return (Sighting){x, frame->row + y, x + (gint64)GST_CL_NUMBER_OF(detection, "width"),
+                    frame->row + MIN(y + (gint64)GST_CL_NUMBER_OF(detection, "height"), frame->rows)};
+}
+
+/* Intersection over union, within the rows from `top` to `bottom`. */
+static gdouble likeness(const Sighting *a, const Sighting *b, gint64 top, gint64 bottom) {
+  const gint64 width = MIN(a->right, b->right) - MAX(a->left, b->left);
+  const gint64 height = MIN(a->bottom, b->bottom) - MAX(a->top, b->top);
+  if (width <= 0 || height <= 0)
+    return 0;
+  const gint64 both = (a->right - a->left) * (MIN(a->bottom, bottom) - MAX(a->top, top)) +
+                      (b->right - b->left) * (MIN(b->bottom, bottom) - MAX(b->top, top));
+  return (gdouble)(width * height) / (gdouble)(both - width * height);
+}
+
+/* What the frame before saw at the same spot, or NULL. */
+static Sighting *find_earlier(const GstClSeams *self, const Sighting *now, gint64 row) {
+  Sighting *best = NULL;
+  gdouble most = 0;
+  for (guint i = 0; i < count_sightings(self); i++) {
+    Sighting *earlier = &g_array_index(self->sightings, Sighting, i);
+    const gdouble alike = likeness(now, earlier, row, self->end);
+    if (alike > most)
+      most = alike, best = earlier;
+  }
+  return best;
+}
+
+/* The seam may have cut it into several, as it does the arms of a V. */
+static void note_pieces(const GstClSeams *self, const Sighting *now, gint64 row) {
+  for (guint i = 0; i < count_sightings(self); i++) {
+    Sighting *earlier = &g_array_index(self->sightings, Sighting, i);
+    earlier->shown |= earlier->bottom == self->end && likeness(now, earlier, row, self->end) > 0;
+  }
+}
+
+/* It goes where it lies in this frame, or to the top if its rows have gone by. */
+static GstStructure *recall(Sighting *sighting, const GstClWebFrame *frame) {
+  GstStructure *detection = g_steal_pointer(&sighting->waiting);
+  const gint y = (gint)MAX(sighting->top - frame->row, 0);
+  const gdouble cy = GST_CL_NUMBER_OF(detection, "cy") + y - GST_CL_NUMBER_OF(detection, "y");
+  gst_structure_set(detection, "y", G_TYPE_INT, y, NULL);
+  if (!isnan(cy))
+    gst_structure_set(detection, "cy", G_TYPE_DOUBLE, cy, NULL);
+  return detection;
+}
+
+/* Takes the detection, and returns it if this frame is to report it. */
+static GstStructure *sort_one(GstClSeams *self, GstStructure *taken, const GstClWebFrame *frame,
+                              GArray *sightings) {
+  g_autoptr(GstStructure) detection = taken;
+  const gint64 end = frame->row + frame->rows, next = end - frame->overlap;
+  Sighting now = locate(detection, frame);
+  if (now.top >= end || frame->last)
+    return NULL;
+
+  Sighting *earlier = find_earlier(self, &now, frame->row);
+  gst_structure_set(detection, "height", G_TYPE_INT, (gint)(now.bottom - now.top), "web-y",
+                    G_TYPE_INT64, now.top, NULL);
+  if (now.bottom == end || (earlier && earlier->top < frame->row))
+    gst_structure_set(detection, "cut", G_TYPE_BOOLEAN, TRUE, NULL);
+  if (earlier && !earlier->waiting && now.bottom <= self->end) {
+    gst_clear_structure(&detection);
+  } else if (earlier) {
+    earlier->shown = TRUE;
+    note_pieces(self, &now, frame->row);
+  } else if (end - now.bottom <= now.top - next) {
+    now.waiting = g_steal_pointer(&detection);
+  }
+  if (now.bottom > next)
+    g_array_append_val(sightings, now);
+  return g_steal_pointer(&detection);
+}
+
+void gst_cl_seams_sort_out(GstClSeams *self, GstClResult *result, GstBuffer *buffer) {
+  GstClWebFrame frame;
+  if (!read_meta(buffer, &frame))
+    return;
+  if (GST_CL_NUMBER_OF(result->fields, "height") != frame.height) {
+    gst_cl_result_blind(result, "The frame's height has changed since clweb, so its rows are not "
+                                "known. Scale or crop before clweb.");
+    return;
+  }
+
+  gsize count = 0;
+  g_autofree GstStructure **found = (GstStructure **)g_ptr_array_steal(result->detections, &count);
+  const guint unlisted = result->count > count && !frame.last ? result->count - count : 0;
+  GArray *sightings = g_array_new(FALSE, FALSE, sizeof(Sighting));
+  g_array_set_clear_func(sightings, clear_sighting);
+  for (gsize i = 0; i < count; i++)
+    if ((found[i] = sort_one(self, found[i], &frame, sightings)))
+      g_ptr_array_add(result->detections, found[i]);
+  for (guint i = 0; i < count_sightings(self); i++) {
+    Sighting *earlier = &g_array_index(self->sightings, Sighting, i);
+    if (earlier->waiting && !earlier->shown)
+      g_ptr_array_add(result->detections, recall(earlier, &frame));
+  }
+  result->count = result->detections->len + unlisted;
+  gst_cl_seams_clear(self);
+  *self = (GstClSeams){sightings, frame.row + frame.rows};
+}
+
+GstQuery *gst_cl_seams_query_new(void) {
+  return gst_query_new_custom(
+      GST_QUERY_MAKE_TYPE(GST_QUERY_CUSTOM >> GST_QUERY_NUM_SHIFT,
+                          GST_QUERY_TYPE_DOWNSTREAM | GST_QUERY_TYPE_SERIALIZED),
+      gst_structure_new_empty(QUERY));
+}
+
+gboolean gst_cl_seams_answer(const GstClSeams *self, GstQuery *query) {
+  const GstStructure *fields = gst_query_get_structure(query);
+  if (!fields || !gst_structure_has_name(fields, QUERY))
+    return FALSE;
+  for (guint i = 0; i < count_sightings(self); i++)
+    if (g_array_index(self->sightings, Sighting, i).waiting)
+      return TRUE;
+  return FALSE;
+}
