@@ -1,96 +1,120 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Scores clnovelty on labelled sets, with the network that GST_CL_NETWORK names.
+"""Scores clinspect teach and run on labelled sets.
 
-Each folder in FOLDER is a set: it learns from teach/, and is judged on good/ and bad/. A second
-table judges each set at the threshold that is best for all the others."""
+Each folder in FOLDER is a set: it is taught from teach/, and judged on good/ and bad/. With
+--resamples, it is also taught from other draws of all its good pictures, and judged on the rest.
+The last table judges each set at the threshold that is best for all the others."""
 
 import argparse
 import json
+import re
+import shlex
 import subprocess
 import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
-from PIL import Image
 
 # A threshold is as good as the worse of its false rejects and its misses, each over this share.
-TOLERATED = np.array([0.04, 0.20])
-THRESHOLDS = sorted(range(70, 151), key=lambda threshold: abs(threshold - 100))
+TOLERATED = np.array([0.05, 0.22])
+THRESHOLDS = sorted(range(80, 131), key=lambda threshold: abs(threshold - 100))
 
 
-def inspect(pictures, settings):
-    """The results, with every picture in the size of the first."""
-    with Image.open(pictures[0]) as first, tempfile.NamedTemporaryFile() as raw:
-        width, height = first.size
-        for picture in pictures:
-            raw.write(Image.open(picture).convert("RGB").resize(first.size).tobytes("raw", "RGBX"))
-        raw.flush()
-        lines = subprocess.run(
-            ["gst-launch-1.0", "-q", "filesrc", f"location={raw.name}", "!", "rawvideoparse",
-             "format=rgbx", f"width={width}", f"height={height}", "!", "clnovelty", *settings, "!",
-             "clreport", "!", "fakesink"], check=True, stdout=subprocess.PIPE).stdout
-    return [json.loads(line) for line in lines.splitlines() if line.startswith(b"{")]
+def link(pictures, folder):
+    folder.mkdir(parents=True)
+    for index, picture in enumerate(pictures):
+        (folder / f"{index:04}{picture.suffix}").symlink_to(picture.resolve())
 
 
-def judge(folder, options):
-    """The scores of the good and the bad pictures, and which of each passed."""
+def judge(folder, draw, options):
+    """Draw 0 is the set's own. Each field of the result has the good pictures, then the bad."""
     teach, good, bad = (sorted((folder / name).iterdir()) for name in ("teach", "good", "bad"))
-    teach = teach[:options.teach]
+    count = len(teach)
+    goods = np.random.default_rng(draw).permutation(teach + good) if draw else teach + good
+    teach, good = list(goods[:min(count, options.teach)]), list(goods[count:])
     if options.spoil:
         teach[-1] = bad[len(bad) // 2]
-    lines = inspect(teach + good + bad, [f"learn-frames={len(teach)}", *options.settings.split()])
-    scores = np.array([line["results"][0]["score"] for line in lines[len(teach):]])
-    passed = np.array([line["verdict"] == "pass" for line in lines[len(teach):]])
+    with tempfile.TemporaryDirectory() as scratch:
+        link(teach, Path(scratch, "teach"))
+        link(good + bad, Path(scratch, "parts"))
+        start = time.monotonic()
+        summary = subprocess.run(["clinspect", "teach", "teach", "--output", "job",
+                                  *shlex.split(options.options)],
+                                 cwd=scratch, check=True, stdout=subprocess.PIPE, text=True).stdout
+        seconds = time.monotonic() - start
+        subprocess.run(["clinspect", "run", "--job", "job", "parts", "--output", "run", "--keep",
+                        "none", "--no-window"], cwd=scratch, check=True, stdout=subprocess.DEVNULL)
+        with Path(scratch, "run/results.jsonl").open(encoding="utf-8") as report:
+            lines = [json.loads(line) for line in report]
+    scores = np.array([line["results"][-1]["score"] for line in lines])
+    passed = np.array([line["verdict"] == "pass" for line in lines])
     if options.scores:
-        np.savetxt(options.scores / f"{folder.name}.txt", scores)
-    return np.split(scores, [len(good)]), np.split(passed, [len(good)])
+        np.savetxt(options.scores / f"{folder.name}-{draw}.txt", scores, header=summary)
+    return SimpleNamespace(
+        scores=np.split(scores, [len(good)]), seconds=seconds,
+        badly_lit=np.split(~passed & (scores <= 100), [len(good)]),
+        promised=int(re.search(r"fewer than (\d+)%", summary)[1]) / 100)
 
 
-def figures(scores, passed):
-    """AUROC, and the shares of good pictures that did not pass and of bad ones that did."""
-    good, bad = scores
-    return (np.sign(bad[:, None] - good).mean() + 1) / 2, 1 - passed[0].mean(), passed[1].mean()
+def figures(teaching, threshold=100):
+    good, bad = teaching.scores
+    rejected, caught = ((scores > threshold) | lit
+                        for scores, lit in zip(teaching.scores, teaching.badly_lit))
+    return np.array([(np.sign(bad[:, None] - good).mean() + 1) / 2,
+                     (bad <= np.quantile(good, 0.95)).mean(), rejected.mean(), 1 - caught.mean()])
 
 
-def figures_at(scores, threshold):
-    return figures(scores, [each <= threshold for each in scores])
-
-
-def best_threshold(sets):
-    """Of equals, the nearest to the default."""
-    def cost(threshold):
-        errors = np.mean([figures_at(scores, threshold) for scores in sets], 0)[1:]
-        return max(errors / TOLERATED)
-    return min(THRESHOLDS, key=cost)
+def mean_figures(teachings, threshold=100):
+    return np.mean([figures(teaching, threshold) for teaching in teachings], 0)
 
 
 def print_table(title, rows):
-    print(f"| {title} | AUROC | good rejected | bad passed |\n|---|--:|--:|--:|")
+    print(f"| {title} | AUROC | passed, at 5% rejected | good rejected | bad passed |")
+    print("|---|--:|--:|--:|--:|")
     for name, row in [*rows.items(), ("mean", np.mean(list(rows.values()), 0))]:
-        print("| {} | {:.3f} | {:.1%} | {:.1%} |".format(name, *row))
+        print("| {} | {:.3f} | {:.1%} | {:.1%} | {:.1%} |".format(name, *row))
     print()
+
+
+def print_left_out(judged):
+    rows = {}
+    for name, teachings in judged.items():
+        others = [each for other in judged if other != name for each in judged[other]]
+        threshold = min(THRESHOLDS, key=lambda at: max(mean_figures(others, at)[2:] / TOLERATED))
+        rows[f"{name}, threshold={threshold}"] = mean_figures(teachings, threshold)
+    print_table("set left out", rows)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--settings", default="", help="clnovelty's")
+    parser.add_argument("--options", default="", help="clinspect teach's, as in --options=--fast")
     parser.add_argument("--teach", type=int, default=32, help="the most pictures to learn from")
     parser.add_argument("--spoil", action="store_true", help="make one of them a bad one")
+    parser.add_argument("--resamples", type=int, default=0, help="further draws of each set")
+    parser.add_argument("--jobs", type=int, default=1, help="teachings at once")
     parser.add_argument("--scores", type=Path, help="a folder for the scores, good ones first")
     options = parser.parse_args()
     sets = sorted(path.parent for path in options.folder.glob("*/teach"))
     if not sets:
         parser.error(f"no folder in {options.folder} has a teach/")
 
-    judged = {folder.name: judge(folder, options) for folder in sets}
-    print_table("set", {name: figures(*each) for name, each in judged.items()})
+    with ThreadPoolExecutor(options.jobs) as workers:
+        futures = {folder.name: [workers.submit(judge, folder, draw, options)
+                                 for draw in range(1 + options.resamples)] for folder in sets}
+    judged = {name: [each.result() for each in draws] for name, draws in futures.items()}
+    print_table("set", {name: figures(draws[0]) for name, draws in judged.items()})
+    if options.resamples:
+        print_table("all draws", {name: mean_figures(draws) for name, draws in judged.items()})
     if len(judged) > 1:
-        rows = {}
-        for name, (scores, _) in judged.items():
-            threshold = best_threshold([judged[other][0] for other in judged if other != name])
-            rows[f"{name}, threshold={threshold}"] = figures_at(scores, threshold)
-        print_table("set left out", rows)
+        print_left_out(judged)
+    teachings = [each for draws in judged.values() for each in draws]
+    kept = sum(figures(each)[2] < each.promised for each in teachings)
+    print(f"{kept} of {len(teachings)} teachings rejected fewer good parts than their bound. "
+          f"The median took {np.median([each.seconds for each in teachings]):.1f} s.")
 
 
 if __name__ == "__main__":

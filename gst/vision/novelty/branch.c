@@ -137,9 +137,10 @@ static gboolean describe(GstClBranch *self, gint frame, GstClTurn turn, gint til
                          GError **error) {
   GstClCrop crop = self->frames[frame];
   crop.turn = turn;
-  gst_cl_tiler_describe(&self->tiler, &self->weights, &crop, tile, &self->bank.slots,
-                        slot * self->tiler.patches);
-  return advance(self, gst_cl_tiler_count(&self->tiler, tile) * self->network_cost, error);
+  const gint count = gst_cl_tiler_show(&self->tiler, &crop, tile);
+  gst_cl_extractor_run(&self->tiler.extractor, &self->weights, count, &self->bank.slots,
+                       slot * self->tiler.patches);
+  return advance(self, count * self->network_cost, error);
 }
 
 static void gather(GstClBranch *self, gint frame, gint tile, gint slot) {

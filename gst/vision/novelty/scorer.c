@@ -24,9 +24,9 @@ static void search(GstClScorer *self, const GstClMath *math, const GstClNoveltyM
   gst_cl_tiler_prepare(tiler, math, &model->taught, network);
   gst_cl_patches_reserve(&self->patches, math, tiler->chunk * tiler->patches);
   for (gint tile = 0; tile < tiler->tiles; tile += tiler->chunk) {
-    gst_cl_tiler_describe(tiler, &model->weights[network], roi, tile, &self->patches, 0);
-    gst_cl_patches_search(math, &self->patches, 0, gst_cl_tiler_count(tiler, tile) * tiler->patches,
-                          &model->banks[network], header->shapes[network].bank_rows);
+    const gint count = gst_cl_tiler_show(tiler, roi, tile);
+    gst_cl_extractor_search(&tiler->extractor, &model->weights[network], count, &self->patches, 0,
+                            &model->banks[network], header->shapes[network].bank_rows);
     gst_cl_tiler_gather(tiler, tile, &self->patches, 0, &results);
   }
 }

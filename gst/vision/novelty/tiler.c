@@ -38,8 +38,7 @@ static void cut(GstClTileAxis axis, gint index, gint *start, gint *length) {
   *length = MAX((taught + axis.side) * *length / axis.length - first, 1);
 }
 
-void gst_cl_tiler_describe(const GstClTiler *self, const GstClBuffer *weights, const GstClCrop *roi,
-                           gint first, const GstClPatches *patches, gint row) {
+gint gst_cl_tiler_show(const GstClTiler *self, const GstClCrop *roi, gint first) {
   const GstClGathering *g = &self->gathering;
   const gint count = gst_cl_tiler_count(self, first);
   for (gint i = 0; i < count; i++) {
@@ -48,7 +47,7 @@ void gst_cl_tiler_describe(const GstClTiler *self, const GstClBuffer *weights, c
     cut(g->y, (first + i) / g->x.count, &tile.top, &tile.height);
     gst_cl_extractor_set_picture(&self->extractor, i, &tile);
   }
-  gst_cl_extractor_run(&self->extractor, weights, count, patches, row);
+  return count;
 }
 
 void gst_cl_tiler_gather(const GstClTiler *self, gint first, const GstClPatches *patches, gint row,

@@ -11,7 +11,7 @@ typedef struct {
   GstClGathering gathering;
   gint tiles;   /* of a frame */
   gint patches; /* of a tile */
-  gint chunk;   /* the most tiles that are described at once */
+  gint chunk;   /* the most tiles that go through the network at once */
   gint top;     /* how many of the largest distances make the frame's patch distance */
 } GstClTiler;
 
@@ -31,9 +31,9 @@ static inline gint gst_cl_tiler_count(const GstClTiler *self, gint first) {
   return MIN(self->chunk, self->tiles - first);
 }
 
-/* Writes that chunk's patches, from `row` on. `roi` may have another size than the taught one. */
-void gst_cl_tiler_describe(const GstClTiler *self, const GstClBuffer *weights, const GstClCrop *roi,
-                           gint first, const GstClPatches *patches, gint row);
+/* Gives the extractor that chunk's pictures, and returns how many. `roi` may have another size than
+ * the taught one. */
+gint gst_cl_tiler_show(const GstClTiler *self, const GstClCrop *roi, gint first);
 
 /* Adds the chunk's distances to the frame's map, and its features to the frame's descriptor. */
 void gst_cl_tiler_gather(const GstClTiler *self, gint first, const GstClPatches *patches, gint row,
