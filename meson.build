@@ -31,6 +31,7 @@ cairo_dep = dependency('cairo', required: get_option('cairo'))
 m_dep = cc.find_library('m', required: false)
 
 subdir('gst')
+subdir('tools/calibrator')
 subdir('tools/clinspect')
 subdir('tools/trainer')
 install_data('tools/clinspect-export-people', install_dir: get_option('bindir'))

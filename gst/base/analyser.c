@@ -137,6 +137,7 @@ void gst_cl_analyser_deliver(gpointer element, GstClResult *result, GstBuffer *b
   result->number = ++self->delivered;
   if (GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_CORRUPTED))
     gst_cl_result_blind(result, "The camera or the decoder has marked the frame as corrupt.");
+  gst_cl_seams_sort_out(&self->seams, result, buffer);
   conclude(self, gst_cl_result_attach(result, buffer), buffer, FALSE);
 }
 
@@ -148,10 +149,16 @@ void gst_cl_analyser_deliver_amended(gpointer self, GstBuffer *buffer) {
 
 /* The class */
 
+static gboolean query(GstBaseTransform *base, GstPadDirection direction, GstQuery *query) {
+  return gst_cl_seams_answer(&((GstClAnalyser *)base)->seams, query) ||
+         GST_BASE_TRANSFORM_CLASS(gst_cl_analyser_parent_class)->query(base, direction, query);
+}
+
 static GstStateChangeReturn change_state(GstElement *element, GstStateChange transition) {
   GstClAnalyser *self = (GstClAnalyser *)element;
   if (transition == GST_STATE_CHANGE_READY_TO_PAUSED) {
     self->delivered = 0;
+    gst_cl_seams_clear(&self->seams);
     self->blind = FALSE;
     g_atomic_int_set(&self->has_judged, FALSE);
   }
@@ -160,6 +167,7 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
 
 static void finalize(GObject *object) {
   clear_rules((GstClAnalyser *)object);
+  gst_cl_seams_clear(&((GstClAnalyser *)object)->seams);
   G_OBJECT_CLASS(gst_cl_analyser_parent_class)->finalize(object);
 }
 
@@ -204,6 +212,7 @@ static void gst_cl_analyser_init(GstClAnalyser *self) {
 static void gst_cl_analyser_class_init(GstClAnalyserClass *klass) {
   G_OBJECT_CLASS(klass)->finalize = finalize;
   GST_ELEMENT_CLASS(klass)->change_state = change_state;
+  GST_BASE_TRANSFORM_CLASS(klass)->query = query;
   klass->parent.setting_applied = setting_applied;
   klass->parent.check = check;
   klass->subject = (GstClSubject){"count width height", "x y width height score confidence id"};

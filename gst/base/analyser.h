@@ -8,6 +8,7 @@
 #include "base/transform.h"
 #include "results/result.h"
 #include "results/rules.h"
+#include "vision/web/seams.h"
 
 typedef struct {
   GstClTransform parent;
@@ -19,6 +20,7 @@ typedef struct {
   guint64 delivered; /* results since the start */
   gboolean blind;    /* the last one was */
   gint has_judged;   /* atomic */
+  GstClSeams seams;
 } GstClAnalyser;
 
 typedef struct {

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 sources += files(
+  'camerafile.c',
   'hogfile.c',
   'hoggeometry.c',
   'hogmodel.c',
