@@ -83,7 +83,7 @@ static void gst_cl_reader_class_init(GstClReaderClass *klass) {
 
   /* Goes on with the texts that another reader has seen, whose place this one takes, or with
    * none if that is NULL. */
-  g_signal_new_class_handler("take-over", G_TYPE_FROM_CLASS(klass),
+  g_signal_new_class_handler("take-over-texts", G_TYPE_FROM_CLASS(klass),
                              G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION, G_CALLBACK(take_over), NULL, NULL,
                              NULL, G_TYPE_NONE, 1, G_TYPE_FROM_CLASS(klass));
 
