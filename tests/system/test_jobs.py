@@ -304,8 +304,12 @@ def test_an_example_passes_a_good_part_and_fails_a_bad_one(example, network):
         belt[140:146, 1030:1050] = 90
         frames = np.array([belt[:, x:x + 960] for x in range(200, 640, 20)])
     elif example == "novelty":
-        os.symlink(network, "job/resnet-18.safetensors")
-        run(["sed", "-i", "s/^size=256/size=64/", "job/job.ini"])
+        assert "good-parts.model" in run([*INSPECT, "--job", "job", "--source",
+                                          "videotestsrc"], status=1).stderr
+        run(["clinspect", "teach", "--source", raw_source(frames[:32]), "--size", "64",
+             "--network", network, "--output", "taught"])
+        shutil.copy("taught/good-parts.model", "job")
+        frames = frames[32:]
     source = raw_source(frames).replace("gray8", "rgb" if frames.ndim == 4 else "gray8")
     run([*INSPECT, "--job", "job", "--source", source, "--output", "run"])
     assert [line["verdict"] for line in read_report(REPORT)][-2:] == ["pass", "fail"]
