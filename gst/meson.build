@@ -10,15 +10,20 @@ subdir('results')
 subdir('files')
 subdir('nn')
 subdir('sources')
+subdir('vision/code')
 subdir('vision/colour')
 subdir('vision/health')
 subdir('vision/hog')
+subdir('vision/infer')
 subdir('vision/locate')
 subdir('vision/measure')
 subdir('vision/novelty')
 subdir('vision/rectify')
+subdir('vision/onnx')
 subdir('vision/reference')
 subdir('vision/regions')
+subdir('vision/resize')
+subdir('vision/text')
 subdir('vision/track')
 subdir('vision/web')
 subdir('draw')
@@ -54,8 +59,25 @@ internal = static_library('gstclinspect-internal', sources,
 internal_dep = declare_dependency(link_whole: internal, include_directories: includes,
   dependencies: dependencies)
 
+# The library looks for it beside itself.
+zxing_reader = []
+if zxing_sources.length() > 0
+  zxing_reader = executable('clinspect-zxing', zxing_sources,
+    include_directories: includes,
+    cpp_args: zxing_arguments,
+    dependencies: zxing_dep,
+    install: true,
+    install_dir: get_option('libdir') / meson.project_name(),
+  )
+endif
+
+# Whatever builds the library builds that too.
+zxing_stamp = custom_target(output: 'zxing.stamp', depends: zxing_reader,
+  command: ['touch', '@OUTPUT@'])
+
 library = shared_library('gstclinspect-1.0',
   dependencies: internal_dep,
+  link_depends: zxing_stamp,
   version: meson.project_version(),
   install: true,
 )

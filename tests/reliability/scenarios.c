@@ -89,6 +89,7 @@ const gchar *const *scenarios(void) {
       ("clthreshold name=b high=250 max-detections=1 output=input ! clfixture name=a size=16x12 ! "
        "clminmax name=c"),
       "clnovelty name=a model=@part.model half-precision=false max-detections=4",
+      "clcode name=a formats=datamatrix timeout=0",
       "clminmax name=a ! queue ! clsobel name=b ! clthreshold name=c high=250 max-detections=4",
   };
   static gchar *complete[G_N_ELEMENTS(lines) + 1];

@@ -18,6 +18,7 @@ system_suites = {
   'outages': {'isolated': true},
   'pages': {},
   'people': {},
+  'reading': {},
   'recipes': {},
   'records': {'isolated': true},
   'reports': {'isolated': true},

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import pytest
 
+import reading
 import rtsp_server
 from line import TOKEN, make_job
 from manual import BLOCKS, PAGES, shell_blocks
@@ -75,6 +76,8 @@ def make_inputs(script, provide):
         elif suffix == "cl":
             page = (ROOT / "docs/clkernel.md").read_text(encoding="utf-8")
             Path(name).write_text(page.split("```c\n")[1].split("```")[0])
+        elif suffix == "onnx":
+            reading.provide_model(name)
         elif suffix == "safetensors":
             provide("network", name)
         elif f"reference={name}" in script and f"save-reference={name}" not in script:
