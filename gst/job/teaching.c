@@ -7,10 +7,12 @@
 
 #include "cl/error.h"
 #include "job/taughtlimits.h"
+#include "nn/network.h"
 #include "results/fields.h"
 #include "results/verdict.h"
 
 #define MODEL_FILE "good-parts.model"
+#define FAST_FAMILY "ResNet-18"
 #define USUAL_THRESHOLD 100
 /* The groups of the job. */
 #define LIGHT "light"
@@ -101,6 +103,18 @@ static gboolean start_learner(GstClTeaching *self, const GstClTeachingOptions *o
 
 static void clear_frame(gpointer frame) {
   g_free(((GstClTaughtFrame *)frame)->name);
+}
+
+gchar *gst_cl_teaching_find_fast_network(gchar **paths, GError **error) {
+  for (gchar **path = paths; *path; path++) {
+    g_auto(GstClNetwork) network = {0};
+    if (!gst_cl_network_load(&network, *path, error))
+      return NULL;
+    if (g_str_equal(network.architecture->family, FAST_FAMILY))
+      return g_canonicalize_filename(*path, NULL);
+  }
+  gst_cl_bad_setting(error, "A fast job needs a " FAST_FAMILY ", but \"%s\" is none.", *paths);
+  return NULL;
 }
 
 gboolean gst_cl_teaching_check_folder(const gchar *folder, GError **error) {

@@ -42,6 +42,9 @@ typedef struct {
 
 typedef struct GstClTeaching GstClTeaching;
 
+/* Returns the whole path of the one among the network files that is a ResNet-18. */
+GST_CL_API gchar *gst_cl_teaching_find_fast_network(gchar **paths, GError **error);
+
 /* Fails if the folder holds a job. */
 GST_CL_API gboolean gst_cl_teaching_check_folder(const gchar *folder, GError **error);
 

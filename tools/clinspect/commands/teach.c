@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* clinspect teach: learns from good parts, and writes a job. */
 #include "cli.h"
-#include "nn/network.h"
 #include "teach/download.h"
 #include "teach/feeding.h"
 #include "teach/summary.h"
 
 #define MAX_PICTURES 200
-#define FAST_FAMILY "ResNet-18"
 #define UNSET G_MININT
 
 typedef struct {
@@ -111,18 +109,6 @@ static ExitStatus parse_arguments(Arguments *to, gchar **argv, GError **error) {
 
 /* Networks */
 
-static gchar *find_fast_network(gchar **paths, GError **error) {
-  for (gchar **path = paths; *path; path++) {
-    g_auto(GstClNetwork) network = {0};
-    if (!gst_cl_network_load(&network, *path, error))
-      return NULL;
-    if (g_str_equal(network.architecture->family, FAST_FAMILY))
-      return g_canonicalize_filename(*path, NULL);
-  }
-  cli_fail(error, "--fast needs a " FAST_FAMILY ", but \"%s\" is none.", *paths);
-  return NULL;
-}
-
 /* Returns whole paths, as clnovelty takes them. */
 static gchar *find_networks(const Arguments *self, GError **error) {
   const gchar *variable = g_getenv("GST_CL_NETWORK");
@@ -131,7 +117,7 @@ static gchar *find_networks(const Arguments *self, GError **error) {
     return download_networks(self->fast, self->sha256, error);
   g_auto(GStrv) paths = g_strsplit(named, ":", g_file_test(named, G_FILE_TEST_EXISTS) ? 1 : -1);
   if (self->fast && *paths)
-    return find_fast_network(paths, error);
+    return gst_cl_teaching_find_fast_network(paths, error);
   for (gchar **path = paths; *path; path++) {
     g_autofree gchar *given = *path;
     *path = g_canonicalize_filename(given, NULL);
