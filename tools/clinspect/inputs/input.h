@@ -36,6 +36,7 @@ struct Input {
   gboolean is_camera;     /* some sources tell only when they have started */
   gboolean is_compressed; /* its frames come from a decoder. Known with the first frame */
   guint64 done, total;    /* for a progress bar; the total may be 0 */
+  _Atomic guint waiting;  /* a camera's frames that next() has yet to give. Any thread */
   guint unreadable;       /* files or pages, each named on standard error */
 };
 

@@ -36,10 +36,12 @@ static GstPadProbeReturn take_frame(GstPad *pad, GstPadProbeInfo *probe, gpointe
   if (g_atomic_int_get(&self->is_closed))
     return GST_PAD_PROBE_DROP;
   const gsize size = MAX(1, gst_buffer_get_size(probe->data));
-  gst_app_sink_set_max_buffers(
-      self->sink, self->input.is_file  ? 4
-                  : self->is_triggered ? MAX(4, MAX_TRIGGERED_BYTES / size)
-                                       : CLAMP(MAX_WAITING_BYTES / size, 4, MAX_WAITING_FRAMES));
+  const guint most = self->input.is_file  ? 4
+                     : self->is_triggered ? MAX(4, MAX_TRIGGERED_BYTES / size)
+                                          : CLAMP(MAX_WAITING_BYTES / size, 4, MAX_WAITING_FRAMES);
+  gst_app_sink_set_max_buffers(self->sink, most);
+  if (self->input.is_camera && (self->input.waiting < most || !gst_app_sink_get_drop(self->sink)))
+    self->input.waiting++;
   if (!self->input.is_file)
     probe->data =
         capture_take(&self->capture, probe->data, GST_BASE_SINK(self->sink), self->is_live);
@@ -147,6 +149,7 @@ static void close_stream(Stream *self) {
   gst_clear_object(&self->pipeline);
   g_clear_pointer(&self->damage, damage_free);
   capture_clear(&self->capture);
+  self->input.waiting = 0;
   g_clear_pointer(&self->trouble, g_free);
   self->last_activity = g_get_monotonic_time();
 }
@@ -233,6 +236,7 @@ static InputEvent next(Input *input, GstSample **frame, GError **error) {
   const gboolean ended = !*frame && gst_app_sink_is_eos(self->sink);
   read_bus(self);
   if (*frame) {
+    input->waiting -= input->waiting > 0;
     damage_note_frame(self->damage, gst_sample_get_buffer(*frame));
     note_progress(self, *frame);
     return INPUT_FRAME;

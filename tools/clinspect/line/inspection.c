@@ -13,6 +13,7 @@ typedef struct {
   gint64 first_frame_time, last_frame_time;
   gboolean has_camera;
   gboolean is_job_new; /* it has had no frame */
+  gchar *lot;
 } Inspection;
 
 /* What the job tells */
@@ -34,10 +35,36 @@ static void show_belt(GstSample *frame, gpointer data) {
     output_add_belt_frame(self->options.output, frame);
 }
 
+static void give_lot(const GValue *item, gpointer lot) {
+  GObject *element = g_value_get_object(item);
+  if (g_object_class_find_property(G_OBJECT_GET_CLASS(element), "lot"))
+    g_object_set(element, "lot", lot, NULL);
+}
+
+static void announce_lot(Inspection *self) {
+  g_autoptr(GstIterator) elements = gst_bin_iterate_recurse(gst_cl_job_get_elements(self->job));
+  gst_iterator_foreach(elements, give_lot, self->lot);
+  output_set_lot(self->options.output, self->lot);
+}
+
+static gboolean follow_lot(Inspection *self, gint64 captured, GError **error) {
+  g_autofree gchar *lot = plant_dup_lot(self->options.plant, captured);
+  if (g_strcmp0(lot, self->lot) == 0)
+    return TRUE;
+  if (self->frames > 0 && !gst_cl_job_drain(self->job, error))
+    return FALSE;
+  g_free(self->lot);
+  self->lot = g_steal_pointer(&lot);
+  announce_lot(self);
+  return TRUE;
+}
+
 static void announce_job(Inspection *self) {
   const GstClDocument *document = gst_cl_job_get_document(self->job);
   const gchar *name = gst_cl_job_get_name(self->job);
   self->is_job_new = TRUE;
+  if (self->lot)
+    announce_lot(self);
   output_begin_job(self->options.output,
                    !self->options.input->is_pictures && gst_cl_job_is_belt(self->job));
   /* A job has its number from the name that it was asked for by, or else from where that leads. */
@@ -71,6 +98,10 @@ static void request_change(const gchar *folder, gpointer data) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->job_lock);
   if (self->job)
     gst_cl_job_request_change(self->job, folder);
+}
+
+static guint count_backlog(gpointer data) {
+  return ((Inspection *)data)->options.input->waiting;
 }
 
 static void follow_hangup(Inspection *self) {
@@ -114,9 +145,10 @@ static gboolean inspect(Inspection *self, GstSample *frame, GError **error) {
   Input *input = self->options.input;
   if (!self->has_camera)
     end_gap(self);
-  gst_cl_job_follow_change(self->job, g_get_monotonic_time() - record_get_age(frame));
+  const gint64 captured = g_get_monotonic_time() - record_get_age(frame);
+  gst_cl_job_follow_change(self->job, captured);
   gst_cl_job_set_raw_camera(self->job, input->is_camera && !input->is_compressed);
-  if (!output_begin_frame(self->options.output, error))
+  if (!follow_lot(self, captured, error) || !output_begin_frame(self->options.output, error))
     return FALSE;
   if (!gst_cl_job_push(self->job, frame, error)) {
     if (gst_sample_get_info(frame))
@@ -165,7 +197,7 @@ static gboolean inspect_all(Inspection *self, GError **error) {
       gst_cl_job_follow_change(self->job, asked);
       break;
     case INPUT_UNREADABLE:
-      if (!gst_cl_job_drain(self->job, error))
+      if (!gst_cl_job_drain(self->job, error) || !follow_lot(self, asked, error))
         return FALSE;
       output_add_unjudged(self->options.output, self->job, frame, cause->message);
       break;
@@ -194,7 +226,9 @@ static gboolean start(Inspection *self, GError **error) {
   const GstClJobCallbacks callbacks = {take_part,   take_no_part, show_belt,
                                        note_change, note_refusal, show_warning};
   if (!(self->job = gst_cl_job_new(options->job, &callbacks, self, error)) ||
-      !plant_start(options->plant, output_get_report(options->output), request_change, self, error))
+      !plant_start(options->plant, output_get_report(options->output),
+                   output_get_parts(options->output),
+                   &(PlantRequests){request_change, NULL, count_backlog, self}, error))
     return FALSE;
   options->input->wanted = gst_cl_job_query_native_caps(self->job);
   announce_job(self);
@@ -218,6 +252,7 @@ ExitStatus inspection_run(const InspectionOptions *options, GError **error) {
   g_clear_object(&job);
   const ExitStatus status = output_close(options->output, done ? error : NULL);
   plant_free(options->plant);
+  g_free(self.lot);
   if (done)
     return status;
   g_propagate_error(error, g_steal_pointer(&cause));

@@ -16,7 +16,9 @@ typedef struct {
   gchar *mqtt;
   gchar *jobs;
   gdouble stale;
+  gchar *lot;
   gchar *report;
+  Parts *parts; /* the run's store */
 } PlantSettings;
 
 /* The first member of each outlet's own struct. All but `close` are optional, run on the
@@ -25,7 +27,7 @@ typedef struct Outlet Outlet;
 struct Outlet {
   void (*set_job)(Outlet *outlet, GstBin *elements);
   void (*add_part)(Outlet *outlet, const Part *part, Record *record);
-  void (*add_picture)(Outlet *outlet, GstSample *picture);
+  void (*add_picture)(Outlet *outlet, guint view, GstSample *picture);
   void (*close)(Outlet *outlet);
 };
 

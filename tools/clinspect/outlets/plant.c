@@ -38,6 +38,8 @@ GOptionGroup *plant_options(Plant *plant) {
        "URL"},
       {"jobs", 0, 0, G_OPTION_ARG_FILENAME, &settings->jobs,
        "The folder of jobs that the operator and the PLC may change to", "FOLDER"},
+      {"lot", 0, 0, G_OPTION_ARG_FILENAME, &settings->lot,
+       "The lot that parts are recorded under, until the page sets another", "TEXT"},
       {"stale", 0, 0, G_OPTION_ARG_DOUBLE, &settings->stale,
        "A result this old no longer reads as good, and the page warns (default: " G_STRINGIFY(
            DEFAULT_STALE_SECONDS) ")",
@@ -60,7 +62,7 @@ gboolean plant_check_options(Plant *plant, GError **error) {
   else if (settings->jobs && !g_file_test(settings->jobs, G_FILE_TEST_IS_DIR))
     cli_fail(error, "--jobs \"%s\" is not a folder.", settings->jobs);
   else
-    return TRUE;
+    return !settings->lot || status_check_lot(settings->lot, error);
   return FALSE;
 }
 
@@ -68,17 +70,29 @@ gboolean plant_is_told(Plant *plant) {
   return plant->settings.serve || plant->settings.modbus || plant->settings.mqtt;
 }
 
-gboolean plant_start(Plant *plant, const gchar *report, PlantJobRequest request, gpointer data,
+gboolean plant_start(Plant *plant, const gchar *report, Parts *parts, const PlantRequests *requests,
                      GError **error) {
   PlantSettings *settings = &plant->settings;
   settings->report = g_canonicalize_filename(report, NULL);
-  plant->status = status_new(settings->jobs, settings->stale, request, data);
+  settings->parts = parts;
+
+  /* A service that is started again with the same --lot keeps the one that was set meanwhile. */
+  g_autofree gchar *given = parts_get_state(parts, "given-lot");
+  g_autofree gchar *lot = g_strdup(settings->lot);
+  if (lot && g_strcmp0(settings->lot, given) != 0)
+    parts_set_state(parts, "lot", *g_strstrip(lot) ? lot : NULL);
+  parts_set_state(parts, "given-lot", settings->lot);
+  plant->status = status_new(settings->jobs, settings->stale, parts, requests);
 
   /* The PLC comes first, since it is the one that waits for a result. */
   Outlet **next = plant->outlets;
   return (!settings->modbus || (*next++ = plc_open(settings, plant->status, error))) &&
          (!settings->serve || (*next++ = page_open(settings, plant->status, error))) &&
          (!settings->mqtt || (*next = mqtt_open(settings, plant->status, error)));
+}
+
+gchar *plant_dup_lot(Plant *plant, gint64 captured) {
+  return status_dup_lot(plant->status, captured);
 }
 
 void plant_set_job(Plant *plant, const gchar *name, const gchar *folder, GstBin *elements) {
@@ -115,10 +129,10 @@ gboolean plant_shows_pictures(Plant *plant) {
   return plant->settings.serve != NULL;
 }
 
-void plant_add_picture(Plant *plant, GstSample *picture) {
+void plant_add_picture(Plant *plant, guint view, GstSample *picture) {
   for (Outlet **outlet = plant->outlets; *outlet; outlet++)
     if ((*outlet)->add_picture)
-      (*outlet)->add_picture(*outlet, picture);
+      (*outlet)->add_picture(*outlet, view, picture);
 }
 
 void plant_free(Plant *plant) {
@@ -132,6 +146,7 @@ void plant_free(Plant *plant) {
   g_strfreev(plant->settings.plc);
   g_free(plant->settings.mqtt);
   g_free(plant->settings.jobs);
+  g_free(plant->settings.lot);
   g_free(plant->settings.report);
   g_free(plant);
 }

@@ -4,7 +4,7 @@
  * call any function here, and none waits for the network. */
 #pragma once
 
-#include "store/record.h"
+#include "store/parts.h"
 
 typedef struct Plant Plant;
 
@@ -19,9 +19,17 @@ typedef enum {
   PLANT_HUNG,  /* The job has had one frame for longer than --stale. */
 } PlantState;
 
-/* The operator or the PLC asks for the job in `folder`. This runs on one of the plant's threads and
- * must return at once. Answer later, with plant_set_job() or plant_refuse_job(). */
-typedef void (*PlantJobRequest)(const gchar *folder, gpointer data);
+/* What the plant asks of the inspection. These run on the plant's threads, and return at once. */
+typedef struct {
+  /* The job in `folder` is wanted. Answer later, with plant_set_job() or plant_refuse_job(). */
+  void (*request_job)(const gchar *folder, gpointer data);
+  /* A part is to be inspected. Returns the `ticket` that its record will have. A `number` of 0 is
+   * the next of the run's own. NULL without --trigger. */
+  guint64 (*trigger)(guint16 number, gboolean is_from_plc, gpointer data);
+  /* How many frames wait for inspection. */
+  guint (*count_backlog)(gpointer data);
+  gpointer data;
+} PlantRequests;
 
 Plant *plant_new(void);
 
@@ -37,8 +45,11 @@ gboolean plant_is_told(Plant *plant);
 
 /* Opens the ports and starts the threads that the options ask for, if any. `report` is the run's
  * results.jsonl, which need not exist yet; its folder must. */
-gboolean plant_start(Plant *plant, const gchar *report, PlantJobRequest request, gpointer data,
+gboolean plant_start(Plant *plant, const gchar *report, Parts *parts, const PlantRequests *requests,
                      GError **error);
+
+/* The lot of a frame that was captured at this monotonic time, or NULL. */
+gchar *plant_dup_lot(Plant *plant, gint64 captured);
 
 /* The frames that follow are this job's. Call it for the first job too. `folder` is NULL for a
  * detector without one. `elements` is a bin that holds the job's elements, to read limits from. */
@@ -64,8 +75,9 @@ void plant_add_part(Plant *plant, Record *record);
 /* Whether there is a page to show pictures on. Known once the options are parsed. */
 gboolean plant_shows_pictures(Plant *plant);
 
-/* A frame with its results, for the page to show. It is kept until the next. */
-void plant_add_picture(Plant *plant, GstSample *picture);
+/* A frame with its results, for the page to show. It is kept until the next of that view,
+ * which is 0 in a job without views. */
+void plant_add_picture(Plant *plant, guint view, GstSample *picture);
 
 /* Call it once the report is complete. A broker and a PLC that are connected get a few seconds to
  * take the last results. */

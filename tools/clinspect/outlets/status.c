@@ -4,25 +4,44 @@
 #include "cli.h"
 #include "job/document.h"
 
+#define MAX_LOT_BYTES 200
+#define MAX_EARLIER_LOTS 64
+
+const gdouble status_latency_bounds[] = {0.001, 0.002, 0.005, 0.01, 0.02, 0.05,
+                                         0.1,   0.2,   0.5,   1,    2,    5};
+
+/* Frames that were captured under it may still be waiting. */
+typedef struct {
+  gint64 until;
+  gchar *text;
+} EarlierLot;
+
 struct Status {
   gchar *jobs;
   gint64 stale_after;
   guint16 run_number;
-  PlantJobRequest request;
-  gpointer data;
+  Parts *parts;
+  PlantRequests requests;
 
   GMutex lock; /* The inspection takes it for every frame: hold it for copies only. */
   Snapshot now;
   gchar *job_folder;
   gchar *outage;
-  gint64 busy_since;  /* when the job was given the frame that it still has, or 0 */
-  gint64 interrupted; /* when the line last stopped running or was blind */
+  GArray *earlier_lots; /* oldest first */
+  gint64 busy_since;    /* when the job was given the frame that it still has, or 0 */
+  gint64 interrupted;   /* when the line last stopped running or was blind */
 };
 
 void snapshot_clear(Snapshot *snapshot) {
   g_free(snapshot->why);
   g_free(snapshot->job);
   g_free(snapshot->refusal);
+  g_free(snapshot->lot);
+  g_strfreev(snapshot->views);
+}
+
+static void clear_earlier_lot(gpointer lot) {
+  g_free(((EarlierLot *)lot)->text);
 }
 
 static void set_text(gchar **field, const gchar *text) {
@@ -30,14 +49,18 @@ static void set_text(gchar **field, const gchar *text) {
   *field = text ? g_utf8_make_valid(text, -1) : NULL;
 }
 
-Status *status_new(const gchar *jobs, gdouble stale_seconds, PlantJobRequest request,
-                   gpointer data) {
+Status *status_new(const gchar *jobs, gdouble stale_seconds, Parts *parts,
+                   const PlantRequests *requests) {
   Status *status = g_new0(Status, 1);
   status->jobs = g_strdup(jobs);
   status->stale_after = stale_seconds * G_USEC_PER_SEC;
   status->run_number = g_random_int_range(1, G_MAXUINT16 + 1);
-  status->request = request;
-  status->data = data;
+  status->parts = parts;
+  status->requests = *requests;
+  status->earlier_lots = g_array_new(FALSE, FALSE, sizeof(EarlierLot));
+  g_array_set_clear_func(status->earlier_lots, clear_earlier_lot);
+  status->now.lot = parts_get_state(parts, "lot");
+  status->now.is_triggered = requests->trigger != NULL;
   status->now.job = g_strdup("");
   status->now.heard = g_get_monotonic_time();
   g_mutex_init(&status->lock);
@@ -47,6 +70,7 @@ Status *status_new(const gchar *jobs, gdouble stale_seconds, PlantJobRequest req
 void status_free(Status *status) {
   g_mutex_clear(&status->lock);
   snapshot_clear(&status->now);
+  g_array_unref(status->earlier_lots);
   g_free(status->outage);
   g_free(status->job_folder);
   g_free(status->jobs);
@@ -54,6 +78,7 @@ void status_free(Status *status) {
 }
 
 Snapshot status_read(Status *status) {
+  const guint backlog = status->requests.count_backlog(status->requests.data);
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->lock);
   Snapshot copy = status->now;
   const gboolean is_running = copy.state == PLANT_RUNNING;
@@ -65,6 +90,9 @@ Snapshot status_read(Status *status) {
   copy.why = g_strdup(copy.state == PLANT_BLIND ? status->outage : copy.why);
   copy.job = g_strdup(copy.job);
   copy.refusal = g_strdup(copy.refusal);
+  copy.lot = g_strdup(copy.lot);
+  copy.views = g_strdupv(copy.views);
+  copy.backlog = backlog;
   copy.stale = is_running && g_get_monotonic_time() - copy.heard > status->stale_after;
   return copy;
 }
@@ -127,12 +155,52 @@ Part status_add_part(Status *status, const Record *record) {
   now->counts[verdict]++;
   now->totals[verdict]++;
   now->missed += record->missed;
+  const gdouble latency = (gdouble)(g_get_monotonic_time() - part.time) / G_USEC_PER_SEC;
+  for (guint i = 0; i < N_LATENCY_BOUNDS; i++)
+    now->latencies[i] += latency <= status_latency_bounds[i];
+  now->latency_sum += latency;
   return part;
 }
 
 void status_reset_counts(Status *status) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->lock);
   memset(status->now.counts, 0, sizeof status->now.counts);
+}
+
+gboolean status_check_lot(const gchar *text, GError **error) {
+  g_autofree gchar *lot = g_strstrip(g_strdup(text));
+  return (strlen(lot) <= MAX_LOT_BYTES && g_utf8_validate(lot, -1, NULL) &&
+          !g_regex_match_simple("\\p{Cc}", lot, 0, 0)) ||
+         cli_fail(error, "A lot must be one line of UTF-8 text, of at most %d bytes.",
+                  MAX_LOT_BYTES);
+}
+
+gboolean status_set_lot(Status *status, const gchar *text, GError **error) {
+  if (!status_check_lot(text, error))
+    return FALSE;
+  g_autofree gchar *lot = g_strstrip(g_strdup(text));
+  parts_set_state(status->parts, "lot", *lot ? lot : NULL);
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->lock);
+  const EarlierLot earlier = {g_get_monotonic_time(), status->now.lot};
+  if (g_array_append_val(status->earlier_lots, earlier)->len > MAX_EARLIER_LOTS)
+    g_array_remove_index(status->earlier_lots, 0);
+  status->now.lot = *lot ? g_steal_pointer(&lot) : NULL;
+  return TRUE;
+}
+
+gchar *status_dup_lot(Status *status, gint64 captured) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->lock);
+  for (guint i = 0; i < status->earlier_lots->len; i++) {
+    const EarlierLot *earlier = &g_array_index(status->earlier_lots, EarlierLot, i);
+    if (captured < earlier->until)
+      return g_strdup(earlier->text);
+  }
+  return g_strdup(status->now.lot);
+}
+
+guint64 status_trigger(Status *status, guint16 number, gboolean is_from_plc) {
+  const PlantRequests *requests = &status->requests;
+  return requests->trigger ? requests->trigger(number, is_from_plc, requests->data) : 0;
 }
 
 /* A job's number is the one that its folder's name begins with. 0 is none. */
@@ -175,7 +243,7 @@ gboolean status_ask_for_job(Status *status, const gchar *name) {
   set_text(&status->now.refusal, NULL);
   g_mutex_unlock(&status->lock);
   g_autofree gchar *folder = g_build_filename(status->jobs, name, NULL);
-  status->request(folder, status->data);
+  status->requests.request_job(folder, status->requests.data);
   return TRUE;
 }
 

@@ -5,6 +5,10 @@
 #include "outlets/plant.h"
 
 #define N_VERDICTS 3
+#define N_LATENCY_BOUNDS 12
+
+/* In seconds, rising. */
+extern const gdouble status_latency_bounds[N_LATENCY_BOUNDS];
 
 /* One line of the report. */
 typedef struct {
@@ -28,6 +32,17 @@ typedef struct {
   guint64 counts[N_VERDICTS]; /* since the job began, or the counts were reset */
   guint64 totals[N_VERDICTS];
   guint64 missed;
+  gchar *lot;    /* or NULL */
+  GStrv views;   /* their names, or NULL for a job without views */
+  guint backlog; /* frames that wait for inspection */
+
+  /* From a part's capture until the plant hears of it: how many of `totals` took no longer than
+   * each bound, and the seconds of all together. */
+  guint64 latencies[N_LATENCY_BOUNDS];
+  gdouble latency_sum;
+
+  gboolean is_triggered;     /* --trigger: frames are inspected only when they are asked for */
+  gboolean is_trigger_ready; /* a trigger would be taken now */
 } Snapshot;
 
 void snapshot_clear(Snapshot *snapshot);
@@ -36,8 +51,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Snapshot, snapshot_clear)
 typedef struct Status Status;
 
 /* `jobs` is the folder of the jobs that may be asked for, or NULL. */
-Status *status_new(const gchar *jobs, gdouble stale_seconds, PlantJobRequest request,
-                   gpointer data);
+Status *status_new(const gchar *jobs, gdouble stale_seconds, Parts *parts,
+                   const PlantRequests *requests);
 void status_free(Status *status);
 
 Snapshot status_read(Status *status);
@@ -53,6 +68,16 @@ void status_begin_frame(Status *status);
 void status_set_outage(Status *status, const gchar *why);
 Part status_add_part(Status *status, const Record *record);
 void status_reset_counts(Status *status);
+
+/* A lot is one line of UTF-8 of at most 200 bytes. Spaces around it are dropped, and "" is no lot.
+ * It is stored at once, and holds for the frames that are captured from now on: their records have
+ * it, and so has the `lot` property of each element that has one. */
+gboolean status_check_lot(const gchar *text, GError **error);
+gboolean status_set_lot(Status *status, const gchar *text, GError **error);
+gchar *status_dup_lot(Status *status, gint64 captured);
+
+/* As in PlantRequests. Returns 0 without --trigger. */
+guint64 status_trigger(Status *status, guint16 number, gboolean is_from_plc);
 
 /* The names of the folders that hold a job, in the order in which people count. */
 GStrv status_list_jobs(const Status *status);

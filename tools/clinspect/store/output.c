@@ -28,6 +28,7 @@ struct Output {
   gint64 montage_due;
   gboolean is_belt;
   gdouble gap;
+  gchar *lot;
   guint64 last_part;
   Tally tally;
   GError *failure; /* of the belt's picture */
@@ -64,11 +65,16 @@ void output_free(Output *self) {
   montage_clear(&self->montage);
   folder_close(self->folder);
   g_clear_error(&self->failure);
+  g_free(self->lot);
   g_free(self);
 }
 
 const gchar *output_get_report(Output *self) {
   return self->folder->report_path;
+}
+
+Parts *output_get_parts(Output *self) {
+  return self->folder->parts;
 }
 
 gboolean output_is_watched(Output *self) {
@@ -80,6 +86,12 @@ void output_begin_job(Output *self, gboolean is_belt) {
   journal_flush(self->journal);
   montage_clear(&self->montage);
   self->is_belt = is_belt;
+}
+
+void output_set_lot(Output *self, const gchar *lot) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+  g_free(self->lot);
+  self->lot = g_strdup(lot);
 }
 
 void output_note_gap(Output *self, gdouble seconds) {
@@ -108,12 +120,14 @@ static void add_record(Output *self, Record *record, Frames frames) {
   record->gap = self->gap;
   self->gap = 0;
   gst_cl_fields_set(record->line, GST_CL_FIELD("frame"), G_TYPE_UINT64, self->tally.lines, NULL);
+  if (self->lot)
+    gst_structure_set(record->line, "lot", G_TYPE_STRING, self->lot, NULL);
   tally_add(&self->tally, record);
   journal_add(self->journal, record, evidence_hold(self->evidence, record, frames, may_wait(self)));
 }
 
 static void show(Output *self, GstSample *frame) {
-  plant_add_picture(self->plant, frame);
+  plant_add_picture(self->plant, 0, frame);
   if (self->viewer)
     viewer_show(self->viewer, frame);
   if (self->recorder)

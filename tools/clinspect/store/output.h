@@ -16,11 +16,15 @@ void output_free(Output *output);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Output, output_free)
 
 const gchar *output_get_report(Output *output);
+Parts *output_get_parts(Output *output);
 gboolean output_is_watched(Output *output);
 
 /* The parts that follow are another job's, and the plant has heard of all before. On a belt,
  * output_add_belt_frame() gets the frames to show. */
 void output_begin_job(Output *output, gboolean is_belt);
+
+/* The parts that follow are of this lot, or of none if it is NULL. */
+void output_set_lot(Output *output, const gchar *lot);
 
 /* The next part is the first after the camera was away for so long. */
 void output_note_gap(Output *output, gdouble seconds);

@@ -16,11 +16,14 @@ static const gchar schema[] =
     "CREATE TABLE parts ("
     "part INTEGER PRIMARY KEY, captured TEXT NOT NULL, "
     "verdict TEXT NOT NULL CHECK (verdict IN ('pass', 'fail', 'unknown')), "
-    "job TEXT, revision TEXT, label TEXT CHECK (label IN ('good', 'bad')), "
-    "picture TEXT, original TEXT, bytes INTEGER NOT NULL DEFAULT 0, line TEXT NOT NULL);"
+    "job TEXT, revision TEXT, lot TEXT, label TEXT CHECK (label IN ('good', 'bad')), "
+    "picture TEXT, original TEXT, bytes INTEGER NOT NULL DEFAULT 0, "
+    "plc_job INTEGER, plc_trigger INTEGER, plc_values BLOB, line TEXT NOT NULL);"
     "CREATE INDEX parts_with_files ON parts (part, label, bytes) WHERE bytes > 0;"
     "CREATE TABLE delivered (outlet TEXT PRIMARY KEY, part INTEGER NOT NULL) WITHOUT ROWID;"
     "INSERT INTO delivered VALUES ('report', 0);"
+    "CREATE TABLE state (name TEXT PRIMARY KEY, value) WITHOUT ROWID;"
+    "CREATE TABLE triggers (ticket INTEGER PRIMARY KEY, number INTEGER NOT NULL);"
     "PRAGMA application_id = " G_STRINGIFY(APPLICATION_ID) ";"
                                                            "PRAGMA user_version = " G_STRINGIFY(
                                                                STORE_VERSION) ";";
@@ -37,19 +40,22 @@ typedef enum {
   NAME_ORIGINAL,
   OLDEST_FILES,
   FORGET_FILES,
+  GET_STATE,
+  SET_STATE,
   N_STATEMENTS
 } Statement;
 
 static const gchar *const sql[N_STATEMENTS] = {
     [BEGIN] = "BEGIN IMMEDIATE",
     [COMMIT] = "COMMIT",
-    [ADD] = "INSERT INTO parts (part, captured, verdict, job, revision, original, line) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?)",
+    [ADD] = "INSERT INTO parts (part, captured, verdict, job, revision, lot, original, line) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
     [IMPORT] =
         "INSERT OR IGNORE INTO parts "
-        "(part, captured, verdict, job, revision, picture, original, bytes, line) "
+        "(part, captured, verdict, job, revision, lot, picture, original, bytes, line) "
         "SELECT ?1 ->> 'part', coalesce(?1 ->> 'captured', ?1 ->> 'time'), ?1 ->> 'verdict', "
-        "?1 ->> 'job', ?1 ->> 'revision', iif(own_size(picture), picture, NULL), "
+        "?1 ->> 'job', ?1 ->> 'revision', ?1 ->> 'lot', "
+        "iif(own_size(picture), picture, NULL), "
         "iif(own_size(original) OR original LIKE '/%', original, NULL), "
         "own_size(picture) + own_size(original), json_remove(?1, '$.picture', '$.original') "
         "FROM (SELECT ?1 ->> 'picture' AS picture, ?1 ->> 'original' AS original "
@@ -65,6 +71,8 @@ static const gchar *const sql[N_STATEMENTS] = {
                      "WHERE bytes > 0 AND label IS NULL ORDER BY part LIMIT 1",
     [FORGET_FILES] = "UPDATE parts SET picture = NULL, bytes = 0, "
                      "original = iif(original LIKE '/%', original, NULL) WHERE part = ?",
+    [GET_STATE] = "SELECT value FROM state WHERE name = ?",
+    [SET_STATE] = "REPLACE INTO state VALUES (?, ?)",
 };
 
 struct Parts {
@@ -215,10 +223,11 @@ gboolean parts_add(Parts *self, const GPtrArray *records, const GPtrArray *lines
     const Record *record = records->pdata[i];
     g_autofree gchar *captured = record_format_time(record->captured);
     self->last = (gint64)record->part;
-    added = run(bind(self, ADD, "itttttt", self->last, captured,
+    added = run(bind(self, ADD, "ittttttt", self->last, captured,
                      gst_cl_verdict_get_name(record->verdict),
                      gst_structure_get_string(record->line, "job"),
                      gst_structure_get_string(record->line, "revision"),
+                     gst_structure_get_string(record->line, "lot"),
                      record->origin ? record->original : NULL, lines->pdata[i]));
   }
   return (added && run(bind(self, PRUNE, "ii", first - MAX_PARTS, self->last - MAX_PARTS)) &&
@@ -256,6 +265,22 @@ GString *parts_list_unreported(Parts *self, guint64 part) {
 gboolean parts_note_reported(Parts *self, GError **error) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
   return run(self->statements[REPORTED]) || fail(self, error);
+}
+
+/* The line's state */
+
+gchar *parts_get_state(Parts *self, const gchar *name) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+  sqlite3_stmt *row = bind(self, GET_STATE, "t", name);
+  gchar *value =
+      sqlite3_step(row) == SQLITE_ROW ? g_strdup((const gchar *)sqlite3_column_text(row, 0)) : NULL;
+  sqlite3_reset(row);
+  return value;
+}
+
+void parts_set_state(Parts *self, const gchar *name, const gchar *value) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+  run(bind(self, SET_STATE, "tt", name, value));
 }
 
 /* Their files */

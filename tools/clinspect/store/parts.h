@@ -35,6 +35,10 @@ gboolean parts_note_reported(Parts *parts, GError **error);
 /* Moves the write-ahead log into the file if it has grown long. That waits for the disk. */
 void parts_checkpoint(Parts *parts);
 
+/* What the next run in this folder goes on with, such as the "lot". NULL is no value. */
+gchar *parts_get_state(Parts *parts, const gchar *name);
+void parts_set_state(Parts *parts, const gchar *name, const gchar *value);
+
 /* Call it once the file is whole. `path` is from the run's folder. */
 gboolean parts_name_file(Parts *parts, guint64 part, PartsFile column, const gchar *path,
                          guint64 bytes, GError **error);

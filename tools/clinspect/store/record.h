@@ -12,7 +12,8 @@ typedef struct {
   gint64 captured_monotonic; /* the same moment by g_get_monotonic_time() */
   guint64 missed;            /* frames that were lost before it */
   gdouble gap;               /* seconds for which the camera was away before it */
-  GstStructure *line;        /* clreport's, with "job" and "revision" */
+  guint64 ticket;            /* of the trigger that it answers, or 0 */
+  GstStructure *line;        /* clreport's, with "job", "revision" and perhaps "lot" */
   GstStructure *origin;      /* of a picture file: "file", "source" and perhaps "page". Or NULL */
   gchar *picture, *original; /* the paths that they are about to have, or NULL */
 } Record;

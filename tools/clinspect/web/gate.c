@@ -9,6 +9,7 @@
 #define MAX_CONNECTIONS 128
 #define MAX_BODY_BYTES 1024
 #define REQUEST_SECONDS 10
+#define HELD "clinspect-held"
 
 typedef struct {
   GSocket *socket;
@@ -36,7 +37,8 @@ static gboolean sweep(gpointer data) {
   gint64 oldest = g_get_monotonic_time() - REQUEST_SECONDS * G_TIME_SPAN_SECOND;
   for (guint i = connections->len; i-- > 0;) {
     const Connection *connection = connections->pdata[i];
-    if (g_socket_is_closed(connection->socket) || connection->came < oldest)
+    if (g_socket_is_closed(connection->socket) ||
+        (connection->came < oldest && !g_object_get_data(G_OBJECT(connection->socket), HELD)))
       g_ptr_array_remove_index(connections, i);
   }
   return G_SOURCE_CONTINUE;
@@ -62,6 +64,15 @@ void gate_refuse(SoupServerMessage *message, guint status, const gchar *text) {
   soup_server_message_set_status(message, status, NULL);
   soup_server_message_set_response(message, "text/plain; charset=utf-8", SOUP_MEMORY_COPY, text,
                                    strlen(text));
+}
+
+void gate_hold(SoupServerMessage *message) {
+  g_object_set_data(G_OBJECT(soup_server_message_get_socket(message)), HELD, message);
+  soup_server_message_pause(message);
+}
+
+void gate_release(SoupServerMessage *message) {
+  soup_server_message_unpause(message);
 }
 
 /* A web site can point its own name at 127.0.0.1, and so read a page that is meant to be local. */
@@ -117,6 +128,8 @@ void gate_free(Gate *gate) {
   g_main_context_push_thread_default(context);
   g_source_destroy(gate->sweeper);
   g_source_unref(gate->sweeper);
+  while (g_main_context_iteration(context, FALSE)) /* the last answers go out */
+    continue;
   g_ptr_array_set_size(gate->connections, 0);
   while (g_main_context_iteration(context, FALSE))
     continue;

@@ -15,3 +15,7 @@ void gate_free(Gate *gate);
 
 /* Answers with one plain sentence. */
 void gate_refuse(SoupServerMessage *message, guint status, const gchar *text);
+
+/* The answer comes later, however long that takes: set it, and then release the message. */
+void gate_hold(SoupServerMessage *message);
+void gate_release(SoupServerMessage *message);

@@ -6,6 +6,7 @@
 #include "web/history.h"
 #include "web/metrics.h"
 #include "web/preview.h"
+#include "web/trigger.h"
 
 #define WEB "/gst/clinspect/web"
 #define REJECTS "/rejects/"
@@ -19,6 +20,7 @@ typedef struct {
   gchar *token;  /* its SHA-256, or NULL if nothing may be changed */
   History *history;
   Preview *preview;
+  TriggerRoute *triggers;
   Gate *gate;
 
   /* The rest is the listener's thread's. */
@@ -62,6 +64,7 @@ static GBytes *describe_state(Page *page) {
   json_object_set_string_member(state, "verdict",
                                 is_current ? gst_cl_verdict_get_name(shown.verdict) : NULL);
   json_object_set_string_member(state, "job", now.job);
+  json_object_set_string_member(state, "lot", now.lot);
   json_object_set_boolean_member(state, "changing_job", now.changing_job);
   json_object_set_string_member(state, "refusal", now.refusal);
   json_object_set_boolean_member(state, "has_token", page->token != NULL);
@@ -168,9 +171,15 @@ static gboolean has_token(Page *page, SoupServerMessage *message) {
   return FALSE;
 }
 
-static void change_job(Page *page, SoupServerMessage *message) {
-  SoupMessageBody *body = soup_server_message_get_request_body(message);
-  g_autofree gchar *name = g_strndup(body->data ? body->data : "", body->length);
+static void change_lot(Page *page, SoupServerMessage *message, const gchar *lot) {
+  g_autoptr(GError) error = NULL;
+  if (status_set_lot(page->status, lot, &error))
+    soup_server_message_set_status(message, SOUP_STATUS_NO_CONTENT, NULL);
+  else
+    gate_refuse(message, SOUP_STATUS_BAD_REQUEST, error->message);
+}
+
+static void change_job(Page *page, SoupServerMessage *message, const gchar *name) {
   if (status_ask_for_job(page->status, name))
     soup_server_message_set_status(message, SOUP_STATUS_ACCEPTED, NULL);
   else
@@ -181,8 +190,14 @@ static void post(Page *page, SoupServerMessage *message, const gchar *path) {
   if (!has_token(page, message))
     return;
   page->state_expires = 0;
+  SoupMessageBody *body = soup_server_message_get_request_body(message);
+  g_autofree gchar *text = g_strndup(body->data ? body->data : "", body->length);
   if (g_str_equal(path, "/job")) {
-    change_job(page, message);
+    change_job(page, message, text);
+  } else if (g_str_equal(path, "/lot")) {
+    change_lot(page, message, text);
+  } else if (g_str_equal(path, "/trigger")) {
+    trigger_route_post(page->triggers, message, text);
   } else if (g_str_equal(path, "/reset")) {
     status_reset_counts(page->status);
     soup_server_message_set_status(message, SOUP_STATUS_NO_CONTENT, NULL);
@@ -215,15 +230,17 @@ static void set_job(Outlet *outlet, GstBin *elements) {
 
 static void add_part(Outlet *outlet, const Part *part, Record *record) {
   history_add(((Page *)outlet)->history, part, record);
+  trigger_route_add_part(((Page *)outlet)->triggers, record);
 }
 
-static void add_picture(Outlet *outlet, GstSample *picture) {
+static void add_picture(Outlet *outlet, guint view, GstSample *picture) {
   preview_offer(((Page *)outlet)->preview, picture);
 }
 
 static void page_close(Outlet *outlet) {
   g_autofree Page *page = (Page *)outlet;
   gate_free(page->gate);
+  trigger_route_free(page->triggers);
   history_free(page->history);
   preview_free(page->preview);
   g_clear_pointer(&page->state, g_bytes_unref);
@@ -253,7 +270,8 @@ Outlet *page_open(const PlantSettings *settings, Status *status, GError **error)
                  .folder = g_build_filename(folder, "/", NULL),
                  .token = token && *token ? hash_token(token) : NULL,
                  .history = history_new(),
-                 .preview = preview_new()};
+                 .preview = preview_new(),
+                 .triggers = trigger_route_new(status, listener_context(listener))};
   page->gate = gate_new(listener, on_request, page);
   cli_say("The operator's page is at http://%s/", listener_address(listener));
   return &page->outlet;
