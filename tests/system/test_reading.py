@@ -92,6 +92,13 @@ def test_several_codes_are_read_and_equal_ones_stay_apart():
     assert (line["verdict"], texts(line)) == ("pass", ["AB", "Q", "D", "Q", "AB"])
 
 
+def test_data_matrix_codes_are_found_anywhere_in_the_plain_picture():
+    placed = [(symbol("DATAMATRIX", text, module=module), x, y) for text, module, x, y in [
+        ("A", 3, 0, 0), ("B", 4, 60, 2), ("B", 4, 110, 3), ("C", 8, 220, 10), ("D", 5, 20, 178)]]
+    [line] = inspect("clcode timeout=0", label(*placed))
+    assert texts(line) == list("ABBCD")
+
+
 def test_corners_and_angle_are_in_the_frame_through_a_roi():
     frame = label((np.rot90(symbol("DATAMATRIX", "12", module=6)), 150, 100))
     [line] = inspect(f"{CODE} roi=131,77,120,130", frame)

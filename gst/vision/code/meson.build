@@ -13,7 +13,7 @@ if zxing_dep.found() and zxing_dep.version().version_compare('>= 3')
     zxing_sources = files('zxing/current.c', 'zxing/main.c')
   endif
 elif zxing_dep.found() and add_languages('cpp', native: false, required: get_option('zxing'))
-  zxing_sources = files('zxing/main.c', 'zxing/older.cpp')
+  zxing_sources = files('zxing/main.c', 'zxing/older.cpp', 'zxing/windows.c')
   numbers = zxing_dep.version().split('.')
   zxing_arguments = ['-std=c++17', '-Wno-missing-field-initializers',
     '-DZXING_MINOR_VERSION=@0@'.format(100 * numbers[0].to_int() + numbers[1].to_int())]

@@ -9,8 +9,9 @@
 extern "C" {
 #endif
 
-/* Calls send_code() for each code. A picture that the library fails on has none. */
-void read_codes(const GstClCodeRequest *request, const uint8_t *pixels);
+/* Calls send_code() for each code. It may change the pixels. A picture that the library fails on
+ * has no code. */
+void read_codes(const GstClCodeRequest *request, uint8_t *pixels);
 
 void send_code(const GstClCodeRequest *request, GstClCodeAnswer answer, const char *text);
 

@@ -64,7 +64,7 @@ static void send(const GstClCodeRequest *request, const ZXing_Barcode *code) {
   ZXing_free(text);
 }
 
-void read_codes(const GstClCodeRequest *request, const uint8_t *pixels) {
+void read_codes(const GstClCodeRequest *request, uint8_t *pixels) {
   ZXing_BarcodeFormat formats[GST_CL_CODE_FORMATS];
   int count = 0;
   for (int i = 0; i < GST_CL_CODE_FORMATS; i++)
