@@ -15,6 +15,7 @@
 #include "results/fields.h"
 #include "results/outage.h"
 #include "vision/locate/cut.h"
+#include "vision/rectify/scale.h"
 #include "vision/track/supply.h"
 
 G_DECLARE_FINAL_TYPE(GstClFixture, gst_cl_fixture, GST, CL_FIXTURE, GstClFilter)
@@ -101,9 +102,24 @@ static guint count_outputs(GstClFilter *filter, GstBuffer *buffer) {
   return gst_cl_supply_get(buffer, GST_CL_FIXTURE(filter)->whole, 0).frames;
 }
 
+/* A part that is larger than the model is shrunk to fit it, and so each pixel gets longer. */
+static void pass_scale_on(const GstClFilter *filter, GstClTask *task, const GstClSupply *supply) {
+  const GstClScale scale = gst_cl_scale_of(task->buffer);
+  if (!scale.width)
+    return;
+  if (supply->supplier && gst_cl_buffer_get_n_results(task->buffer) == scale.first_result)
+    gst_cl_mark_unusable(task->result->fields, "The parts were looked for before the picture was "
+                                               "rectified. Put clrectify first.");
+  const gdouble size = supply->detection ? cabs(gst_cl_pose_of(supply->detection).turn) : 1;
+  gst_cl_scale_attach(&(GstClScale){size * gst_cl_scale_for(task->buffer, task->result),
+                                    filter->out_info.width, filter->out_info.height},
+                      task->output);
+}
+
 static gboolean enqueue(GstClFilter *filter, GstClTask *task, GError **error) {
   const GstClSupply supply =
       gst_cl_supply_get(task->buffer, GST_CL_FIXTURE(filter)->whole, task->part);
+  pass_scale_on(filter, task, &supply);
   gst_structure_set(task->result->fields, "width", G_TYPE_INT, filter->out_info.width, "height",
                     G_TYPE_INT, filter->out_info.height, "part", G_TYPE_INT, task->part, "parts",
                     G_TYPE_INT, supply.parts, NULL);

@@ -2,8 +2,8 @@
 /**
  * SECTION:element-clmeasure
  *
- * Measures a width along a line, or the diameter of a circle, to a fraction of a pixel. A frame
- * fails if the edge is not there.
+ * Measures a width along a line, the diameter of a circle, or the position of a straight edge, to a
+ * fraction of a pixel. A frame fails if the edge is not there.
  *
  * |[
  * gst-launch-1.0 v4l2src ! clmeasure circle=320,240,50 expect=diameter=99..101 ! clreport \
@@ -15,7 +15,9 @@
 #include "base/filter.h"
 #include "base/numbers.h"
 #include "vision/measure/gauge.h"
+#include "vision/rectify/scale.h"
 
+#define SHORTEST_EDGE 12
 #define TOO_THIN "too thin to measure at this magnification and focus"
 
 enum { POLARITY_BOTH, POLARITY_DARK, POLARITY_BRIGHT };
@@ -24,7 +26,7 @@ G_DECLARE_FINAL_TYPE(GstClMeasure, gst_cl_measure, GST, CL_MEASURE, GstClFilter)
 
 struct _GstClMeasure {
   GstClFilter parent;
-  gchar *line, *circle;
+  gchar *line, *circle, *edge;
   gint band, polarity, chamfer;
   gdouble reach, contrast, mm_per_pixel;
 
@@ -47,10 +49,10 @@ G_DEFINE_ENUM_TYPE(GstClMeasureChamfer, gst_cl_measure_chamfer,
                    {GST_CL_CHAMFER_INNER, "The inner, as for a bore or a slot", "inner"})
 
 static gboolean read_shape(const GstClMeasure *self, GstClShape *shape, GError **error) {
-  *shape = (GstClShape){self->circle != NULL, .band = self->band, .reach = self->reach};
+  *shape = (GstClShape){self->circle ? GST_CL_SHAPE_CIRCLE : self->edge ? GST_CL_SHAPE_EDGE : GST_CL_SHAPE_LINE, .band = self->band, .reach = self->reach};
   gdouble *n = shape->numbers;
-  if (!self->line == !self->circle)
-    return gst_cl_bad_setting(error, "Set either line=x1,y1,x2,y2 or circle=cx,cy,r. For several "
+  if (!self->line + !self->circle + !self->edge != 2)
+    return gst_cl_bad_setting(error, "Set either line=x1,y1,x2,y2, circle=cx,cy,r or edge=x1,y1,x2,y2. For several "
                                      "measurements, use a clmeasure for each.");
   if (self->line &&
       (!gst_cl_parse_numbers(self->line, n, 4) || hypot(n[2] - n[0], n[3] - n[1]) < 1))
@@ -61,6 +63,10 @@ static gboolean read_shape(const GstClMeasure *self, GstClShape *shape, GError *
     return gst_cl_bad_setting(
         error, "The circle is \"%s\". Use \"cx,cy,r\": a centre, and a radius of at least 2.",
         self->circle);
+  if (self->edge && (!gst_cl_parse_numbers(self->edge, n, 4) || hypot(n[2] - n[0], n[3] - n[1]) < SHORTEST_EDGE))
+    return gst_cl_bad_setting(
+        error, "The edge is \"%s\". Use \"x1,y1,x2,y2\": two points, at least %d pixels apart.",
+        self->edge, SHORTEST_EDGE);
   return TRUE;
 }
 
@@ -86,26 +92,14 @@ static gboolean enqueue(GstClFilter *filter, GstClTask *task, GError **error) {
   return TRUE;
 }
 
-static void set_numbers(GstClResult *result, const gchar *field, const gdouble *numbers,
-                        guint count) {
-  GValue list = G_VALUE_INIT;
-  gst_value_array_init(&list, count);
-  for (guint i = 0; i < count; i++) {
-    GValue number = G_VALUE_INIT;
-    g_value_set_double(g_value_init(&number, G_TYPE_DOUBLE), numbers[i]);
-    gst_value_array_append_and_take_value(&list, &number);
-  }
-  gst_structure_take_value(result->fields, field, &list);
-}
-
 static void report_line(const GstClMeasure *self, const gfloat *levels, GstClEdgeKind kind,
                         gdouble unit, GstClResult *result) {
   g_autoptr(GArray) edges = gst_cl_gauge_find_edges(&self->gauge, levels, kind);
   g_autofree gdouble *positions = g_new(gdouble, edges->len);
   for (guint i = 0; i < edges->len; i++)
     positions[i] = unit * g_array_index(edges, GstClEdge, i).position;
-  set_numbers(result, "line", self->gauge.shape.numbers, 4);
-  set_numbers(result, "edges", positions, edges->len);
+  gst_cl_result_set_numbers(result, "line", self->gauge.shape.numbers, 4);
+  gst_cl_result_set_numbers(result, "edges", positions, edges->len);
   gst_structure_set(result->fields, "edge-count", G_TYPE_INT, edges->len, NULL);
   if (edges->len == 0)
     gst_cl_result_break(result, "no edge on the line");
@@ -128,7 +122,7 @@ static void report_line(const GstClMeasure *self, const gfloat *levels, GstClEdg
 static void report_circle(const GstClMeasure *self, const gfloat *levels, GstClEdgeKind kind,
                           gdouble unit, GstClResult *result) {
   GstClCircle circle;
-  set_numbers(result, "circle", self->gauge.shape.numbers, 3);
+  gst_cl_result_set_numbers(result, "circle", self->gauge.shape.numbers, 3);
   if (!gst_cl_gauge_find_circle(&self->gauge, levels, kind, &circle))
     gst_cl_result_break(result, "no round edge within reach of the circle");
   else if (circle.too_thin)
@@ -140,17 +134,35 @@ static void report_circle(const GstClMeasure *self, const gfloat *levels, GstClE
                       circle.coverage, NULL);
 }
 
+static void report_edge(const GstClMeasure *self, const gfloat *levels, GstClEdgeKind kind,
+                        gdouble unit, GstClResult *result) {
+  GstClStraightEdge edge;
+  GstClPose pose;
+  gst_cl_result_set_numbers(result, "edge", self->gauge.shape.numbers, 4);
+  if (!gst_cl_gauge_find_straight_edge(&self->gauge, levels, kind, &edge, &pose))
+    gst_cl_result_break(result, "no straight edge within reach of the line");
+  else if (edge.too_thin)
+    gst_cl_result_break(result, "what lies along the line is " TOO_THIN);
+  else
+    gst_structure_set(result->fields, "cx", G_TYPE_DOUBLE, creal(pose.centre), "cy", G_TYPE_DOUBLE,
+                      cimag(pose.centre), "angle", G_TYPE_DOUBLE, gst_cl_turn_degrees(pose.turn),
+                      "straightness", G_TYPE_DOUBLE, unit * edge.straightness, "coverage",
+                      G_TYPE_DOUBLE, edge.coverage, NULL);
+}
+
 static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
   const GstClMeasure *self = GST_CL_MEASURE(filter);
   const GstClEdgeKind kind = {self->contrast, (gint[]){0, -1, 1}[self->polarity], self->chamfer};
-  const gboolean metric = self->mm_per_pixel > 0;
-  gst_structure_set(task->result->fields, "unit", G_TYPE_STRING, metric ? "mm" : "px", "band",
-                    G_TYPE_INT, self->band, NULL);
-  if (metric)
-    gst_structure_set(task->result->fields, "mm-per-pixel", G_TYPE_DOUBLE, self->mm_per_pixel,
-                      NULL);
-  (self->gauge.shape.round ? report_circle : report_line)(
-      self, *(const gfloat **)task->notes, kind, metric ? self->mm_per_pixel : 1, task->result);
+  GstClResult *result = task->result;
+  const gdouble unit = gst_cl_result_set_unit(
+      result, self->mm_per_pixel > 0 ? self->mm_per_pixel
+                                     : gst_cl_scale_for(task->buffer, result));
+  gst_structure_set(result->fields, "band", G_TYPE_INT, self->band, NULL);
+  const GstClShapeKind shape = self->gauge.shape.kind;
+  (shape == GST_CL_SHAPE_LINE     ? report_line
+   : shape == GST_CL_SHAPE_CIRCLE ? report_circle
+                                  : report_edge)(self, *(const gfloat **)task->notes, kind, unit,
+                                                 result);
   return TRUE;
 }
 
@@ -166,12 +178,12 @@ static void gst_cl_measure_class_init(GstClMeasureClass *klass) {
   GST_CL_TRANSFORM_CLASS(klass)->check = check;
   gst_cl_filter_class_add_channel(klass, FALSE);
   gst_cl_analyser_class_set_kind(klass, "measurement");
-  gst_cl_analyser_class_add_fields(klass, "edge-count distance cx cy diameter roundness coverage",
+  gst_cl_analyser_class_add_fields(klass, "edge-count distance cx cy diameter roundness coverage angle straightness",
                                    NULL);
   gst_cl_class_set_role(klass, GST_CL_ROLE_MEASURE);
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "OpenCL gauge", "Filter/Analyzer/Video",
-      "Measures widths and diameters to a fraction of a pixel", GST_CL_AUTHOR);
+      "Measures widths, diameters and edges to a fraction of a pixel", GST_CL_AUTHOR);
 
   gst_cl_install(klass, GstClMeasure, line,
                  gst_cl_param_spec(GST_CL_HOLDS_LINE, "line", "Line",
@@ -181,9 +193,13 @@ static void gst_cl_measure_class_init(GstClMeasureClass *klass) {
                  gst_cl_param_spec(GST_CL_HOLDS_CIRCLE, "circle", "Circle",
                                    "cx,cy,r: find a round edge near this circle",
                                    GST_CL_CONFIGURED));
+  gst_cl_install(klass, GstClMeasure, edge,
+                 gst_cl_param_spec(GST_CL_HOLDS_LINE, "edge", "Edge",
+                                   "x1,y1,x2,y2: find a straight edge near this line",
+                                   GST_CL_CONFIGURED));
   gst_cl_install(klass, GstClMeasure, reach,
                  g_param_spec_double("reach", "Reach",
-                                     "Search this many pixels inside and outside the circle", 1,
+                                     "Search this many pixels to either side of the circle or the edge", 1,
                                      1000, 10, GST_CL_CONFIGURED));
   gst_cl_install(klass, GstClMeasure, band,
                  g_param_spec_int("band", "Band", "Average this many pixels along an edge", 1, 255,
@@ -201,6 +217,6 @@ static void gst_cl_measure_class_init(GstClMeasureClass *klass) {
                                    GST_CL_LIVE));
   gst_cl_install(klass, GstClMeasure, mm_per_pixel,
                  g_param_spec_double("mm-per-pixel", "Millimetres a pixel",
-                                     "Give lengths in millimetres; with 0 they are in pixels", 0,
+                                     "Give lengths in millimetres; with 0 they are clrectify's, or else pixels", 0,
                                      1e6, 0, GST_CL_LIVE));
 }

@@ -13,7 +13,7 @@ endif
 calibrate = get_option('calibrate').require(opencv_dep.found(),
   error_message: 'OpenCV\'s calib3d module was not found')
 if calibrate.allowed() and add_languages('cpp', native: false, required: calibrate)
-  calibrator = executable('clinspect-calibrate', 'boards.c', 'chessboard.cpp', 'fit.c', 'main.c',
+  calibrator += executable('clinspect-calibrate', 'boards.c', 'chessboard.cpp', 'fit.c', 'main.c',
     '../clinspect/cli.c', '../clinspect/inputs/folder.c',
     include_directories: [includes, '../clinspect'],
     link_with: internal,

@@ -138,6 +138,15 @@ static gboolean is_an_outline(const GstClRayFit *points, guint count) {
   return in_line >= 0.6 * count;
 }
 
+static gdouble circle_at(const GstClRays *rays, gconstpointer shape, gdouble strand) {
+  const GstClCircle *circle = shape;
+  const gdouble turn = (strand - (rays->strands - 1) / 2.0) / (rays->rays * rays->strands);
+  const gdouble cosine = cos(2 * G_PI * turn), sine = sin(2 * G_PI * turn);
+  const gdouble aside = circle->y * cosine - circle->x * sine;
+  return circle->x * cosine + circle->y * sine +
+         sqrt(MAX(circle->radius * circle->radius - aside * aside, 0));
+}
+
 gboolean gst_cl_fit_circle(const GstClRays *rays, gint sign, GstClCircle *circle) {
   g_autofree GstClRayFit *points = g_new0(GstClRayFit, rays->rays);
   g_autofree gdouble *values = g_new(gdouble, rays->rays);
@@ -154,28 +163,19 @@ gboolean gst_cl_fit_circle(const GstClRays *rays, gint sign, GstClCircle *circle
       return FALSE;
 
   const gdouble tolerance = MAX(measure_points(rays, circle, points, values), 1);
-  GstClOutlineErrors errors = {INFINITY, -INFINITY};
-  guint agreeing = 0, too_thin = 0;
-  for (GstClRayFit *point = points; point < points + rays->rays; point++) {
-    errors.has_gap |= !point->edge;
-    if (!point->edge)
-      continue;
-    errors.least = MIN(errors.least, point->error);
-    errors.most = MAX(errors.most, point->error);
-    too_thin += point->edge->too_thin;
-    point->on_circle = fabs(point->error) <= tolerance;
-    if (point->on_circle)
-      values[agreeing++] = point->blur;
-  }
-  if (2 * agreeing < rays->rays || !is_an_outline(points, rays->rays))
+  GstClOutlineSummary summary;
+  if (!is_an_outline(points, rays->rays) ||
+      !gst_cl_follow_outline(rays, points, circle_at, circle, tolerance, &summary))
     return FALSE;
+  circle->too_thin = summary.too_thin;
+  circle->roundness = summary.spread;
+  circle->coverage = summary.coverage;
 
-  gst_cl_follow_outline(rays, points, circle, tolerance, &errors);
-  circle->too_thin = 2 * too_thin > rays->rays;
-  /* Where a ray has no edge, the outline may be anywhere beyond the reach. */
-  circle->roundness = MAX(errors.most - errors.least, errors.has_gap ? rays->reach : 0);
-  circle->coverage = (gdouble)errors.on_circle / (rays->rays * rays->strands);
   /* Blur draws a curved edge towards its centre. */
+  guint agreeing = 0;
+  for (const GstClRayFit *point = points; point < points + rays->rays; point++)
+    if (point->on_shape)
+      values[agreeing++] = point->blur;
   circle->radius += gst_cl_median(values, agreeing) / (2 * circle->radius);
   return TRUE;
 }

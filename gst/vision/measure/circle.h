@@ -7,6 +7,7 @@
 /* Ray i of n leaves the origin at 360 * i / n degrees, from x towards y. */
 typedef struct {
   guint rays;
+  gboolean parallel; /* instead, they lie side by side across a straight edge */
   gdouble spread; /* the standard deviation of the angles that a ray averages, in radians */
   gdouble reach;  /* how far to either side of the expected radius the rays were searched */
 
@@ -22,13 +23,13 @@ typedef struct {
   gdouble start;
 } GstClRays;
 
-/* What a ray has to do with a circle. */
+/* What a ray has to do with a fitted shape. */
 typedef struct {
   gdouble cosine, sine;
   const GstClEdge *edge; /* NULL if the ray has none */
-  gdouble error;         /* how far outside the circle that is */
+  gdouble error;         /* how far beyond the shape that is */
   gdouble blur;          /* the picture's share of the edge's */
-  gboolean on_circle;
+  gboolean on_shape;
 } GstClRayFit;
 
 typedef struct {

@@ -10,52 +10,76 @@
 #define WIDEST_CHAMFER 8.5
 #define SAMPLED_RAYS 12
 
+static gboolean is_round(const GstClShape *shape) {
+  return shape->kind == GST_CL_SHAPE_CIRCLE;
+}
+
+static GstClVector span_of(const GstClShape *line) {
+  return CMPLX(line->numbers[2] - line->numbers[0], line->numbers[3] - line->numbers[1]);
+}
+
 static gdouble length_of(const GstClShape *line) {
-  return hypot(line->numbers[2] - line->numbers[0], line->numbers[3] - line->numbers[1]);
+  return cabs(span_of(line));
 }
 
 static gboolean check_fit(const GstClShape *shape, const GstClFormat *format, GError **error) {
   const gdouble *n = shape->numbers;
   const gdouble ends[2][2] = {
-      {shape->round ? n[0] - n[2] : MIN(n[0], n[2]), shape->round ? n[0] + n[2] : MAX(n[0], n[2])},
-      {shape->round ? n[1] - n[2] : MIN(n[1], n[3]), shape->round ? n[1] + n[2] : MAX(n[1], n[3])}};
+      {is_round(shape) ? n[0] - n[2] : MIN(n[0], n[2]), is_round(shape) ? n[0] + n[2] : MAX(n[0], n[2])},
+      {is_round(shape) ? n[1] - n[2] : MIN(n[1], n[3]), is_round(shape) ? n[1] + n[2] : MAX(n[1], n[3])}};
   if (MIN(ends[0][0], ends[1][0]) >= 0 && ends[0][1] <= format->width - 1 &&
       ends[1][1] <= format->height - 1)
     return TRUE;
   return gst_cl_bad_setting(error,
                             "The %s reaches from %g to %g in x and from %g to %g in y, but the "
                             "frame is %dx%d. Keep it within 0 to %d and 0 to %d.",
-                            shape->round ? "circle" : "line", ends[0][0], ends[0][1], ends[1][0],
+                            (const gchar *[]){"line", "circle", "edge"}[shape->kind], ends[0][0], ends[0][1], ends[1][0],
                             ends[1][1], format->width, format->height, format->width - 1,
                             format->height - 1);
+}
+
+/* Where along its profiles a circle or a straight edge is expected. */
+static gdouble expected_at(const GstClShape *shape) {
+  return is_round(shape) ? shape->numbers[2] : 0;
 }
 
 /* Profiles go on beyond what was asked for, so that an edge at the very end is seen whole. */
 static void lay_out(GstClGauge *self) {
   const GstClShape *shape = &self->shape;
-  const gdouble radius = shape->numbers[2];
+  const gboolean is_line = shape->kind == GST_CL_SHAPE_LINE;
   self->profiles = 1;
   self->strands = shape->band;
   self->start = -GST_CL_EDGE_MARGIN;
   self->length =
-      (gint)ceil(shape->round ? 2 * shape->reach : length_of(shape)) + 1 + 2 * GST_CL_EDGE_MARGIN;
-  if (!shape->round)
+      (gint)ceil(is_line ? length_of(shape) : 2 * shape->reach) + 1 + 2 * GST_CL_EDGE_MARGIN;
+  if (is_line)
     return;
-  self->strands = (guint)CLAMP(radius / 2, 1, shape->band);
-  self->profiles = (guint)MAX(ceil(2 * G_PI * radius / self->strands), LEAST_RAYS);
+  const gdouble radius = expected_at(shape);
+  const gdouble outline = is_round(shape) ? 2 * G_PI * radius : length_of(shape) + 1;
+  self->strands = (guint)CLAMP(is_round(shape) ? radius / 2 : outline / SAMPLED_RAYS, 1, shape->band);
+  self->profiles = (guint)MAX(ceil(outline / self->strands), is_round(shape) ? LEAST_RAYS : 1);
   self->start += radius - shape->reach;
+}
+
+/* From one strand to the next of a straight edge. */
+static GstClVector pitch_of(const GstClGauge *self) {
+  return span_of(&self->shape) / (self->profiles * self->strands - 1);
 }
 
 /* A circle's strands fan out, so that they all meet it squarely. */
 static Strand strand_of(const GstClGauge *self, guint index) {
   const gdouble aside = index - (self->strands - 1) / 2.0;
-  const gdouble *n = self->shape.numbers;
-  const gdouble angle = self->shape.round ? 2 * G_PI * aside / (self->profiles * self->strands)
-                                          : atan2(n[3] - n[1], n[2] - n[0]);
-  const gdouble shift = self->shape.round ? 0 : aside;
-  return (Strand){(gfloat)(n[0] + self->start * cos(angle) - shift * sin(angle)),
-                  (gfloat)(n[1] + self->start * sin(angle) + shift * cos(angle)),
-                  (gfloat)cos(angle), (gfloat)sin(angle)};
+  GstClVector origin = CMPLX(self->shape.numbers[0], self->shape.numbers[1]);
+  GstClVector step = span_of(&self->shape) / length_of(&self->shape);
+  if (is_round(&self->shape))
+    step = cexp(2 * I * G_PI * aside / (self->profiles * self->strands));
+  else if (self->shape.kind == GST_CL_SHAPE_LINE)
+    origin += aside * I * step;
+  else
+    origin += index * pitch_of(self), step *= I;
+  origin += self->start * step;
+  return (Strand){(gfloat)creal(origin), (gfloat)cimag(origin), (gfloat)creal(step),
+                  (gfloat)cimag(step)};
 }
 
 gboolean gst_cl_gauge_configure(GstClGauge *self, GstClQueue *queue, const GstClFormat *format,
@@ -162,7 +186,7 @@ GArray *gst_cl_gauge_find_edges(const GstClGauge *self, const gfloat *levels, Gs
   return g_array_set_size(edges, kept);
 }
 
-/* Circles */
+/* Circles and straight edges */
 
 typedef struct {
   gdouble width; /* 0 if the edge is single */
@@ -174,7 +198,7 @@ typedef struct {
 static Chamfer find_chamfer(const GstClGauge *self, const gfloat *levels, GstClEdgeKind kind,
                             gfloat *profile) {
   g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(GstClEdge));
-  const gdouble radius = self->shape.numbers[2];
+  const gdouble radius = expected_at(&self->shape);
   const gdouble reach = self->shape.reach + WIDEST_CHAMFER;
   struct {
     gdouble width, middle, height;
@@ -208,7 +232,7 @@ static Chamfer find_chamfer(const GstClGauge *self, const gfloat *levels, GstClE
     /* What is dark inside may be a bore, whose size is its inner edge, or a dark disc. */
     if (alike > SAMPLED_RAYS / 3)
       return (Chamfer){seen[i].width, kind.chamfer == GST_CL_CHAMFER_AUTO
-                                          ? seen[i].height < 0 || outside < 0
+                                          ? (is_round(&self->shape) && seen[i].height < 0) || outside < 0
                                           : kind.chamfer == GST_CL_CHAMFER_OUTER};
   }
   return (Chamfer){0};
@@ -217,7 +241,7 @@ static Chamfer find_chamfer(const GstClGauge *self, const gfloat *levels, GstClE
 /* Appends a ray's edges. Of a chamfer's two, only the one that is measured is kept. */
 static void add_edges(const GstClGauge *self, gfloat *profile, GstClEdgeKind kind, Chamfer chamfer,
                       GArray *edges) {
-  const gdouble radius = self->shape.numbers[2], reach = self->shape.reach;
+  const gdouble radius = expected_at(&self->shape), reach = self->shape.reach;
   const guint first = edges->len;
   if (chamfer.width == 0) {
     gst_cl_find_edges(profile, self->length, kind.contrast, GST_CL_SPLIT_NONE, edges);
@@ -229,14 +253,12 @@ static void add_edges(const GstClGauge *self, gfloat *profile, GstClEdgeKind kin
       else
         i++;
   }
-  keep_edges(self, edges, first, kind.sign, MAX(radius - reach, 1), radius + reach);
+  keep_edges(self, edges, first, kind.sign, is_round(&self->shape) ? MAX(radius - reach, 1) : -reach, radius + reach);
 }
 
-gboolean gst_cl_gauge_find_circle(const GstClGauge *self, const gfloat *levels, GstClEdgeKind kind,
-                                  GstClCircle *circle) {
-  const gdouble radius = self->shape.numbers[2];
-  g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(GstClEdge));
-  g_autofree guint *starts = g_new0(guint, self->profiles + 1);
+/* Fills `edges`, and `starts`, which has an item more than there are profiles. */
+static GstClRays cast_rays(const GstClGauge *self, const gfloat *levels, GstClEdgeKind kind,
+                           GArray *edges, guint *starts) {
   g_autofree gfloat *profile = g_new(gfloat, self->length);
   const Chamfer chamfer = find_chamfer(self, levels, kind, profile);
   for (guint i = 0; i < self->profiles; i++) {
@@ -246,7 +268,7 @@ gboolean gst_cl_gauge_find_circle(const GstClGauge *self, const gfloat *levels, 
   }
 
   const gdouble pitch = 2 * G_PI / (self->profiles * self->strands);
-  const GstClRays rays = {.rays = self->profiles,
+  return (GstClRays){.rays = self->profiles, .parallel = !is_round(&self->shape),
                           .spread = pitch * sqrt((self->strands * self->strands - 1) / 12.0),
                           .reach = self->shape.reach,
                           .edges = (const GstClEdge *)(gpointer)edges->data,
@@ -255,6 +277,14 @@ gboolean gst_cl_gauge_find_circle(const GstClGauge *self, const gfloat *levels, 
                           .strands = self->strands,
                           .length = self->length,
                           .start = self->start};
+}
+
+gboolean gst_cl_gauge_find_circle(const GstClGauge *self, const gfloat *levels, GstClEdgeKind kind,
+                                  GstClCircle *circle) {
+  const gdouble radius = expected_at(&self->shape);
+  g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(GstClEdge));
+  g_autofree guint *starts = g_new0(guint, self->profiles + 1);
+  const GstClRays rays = cast_rays(self, levels, kind, edges, starts);
   gboolean found = FALSE;
   for (gint sign = -1; sign <= 1; sign += 2) {
     GstClCircle other;
@@ -267,4 +297,27 @@ gboolean gst_cl_gauge_find_circle(const GstClGauge *self, const gfloat *levels, 
     found = TRUE;
   }
   return found;
+}
+
+gboolean gst_cl_gauge_find_straight_edge(const GstClGauge *self, const gfloat *levels,
+                                         GstClEdgeKind kind, GstClStraightEdge *edge,
+                                         GstClPose *pose) {
+  g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(GstClEdge));
+  g_autofree guint *starts = g_new0(guint, self->profiles + 1);
+  const GstClRays rays = cast_rays(self, levels, kind, edges, starts);
+  *edge = (GstClStraightEdge){INFINITY};
+  for (gint sign = -1; sign <= 1; sign += 2) {
+    GstClStraightEdge other;
+    if (gst_cl_fit_straight_edge(&rays, sign, &other) && fabs(other.offset) < fabs(edge->offset))
+      *edge = other;
+  }
+  if (isinf(edge->offset))
+    return FALSE;
+
+  const GstClVector span = span_of(&self->shape), across = I * span / cabs(span);
+  const GstClVector along = pitch_of(self) + edge->slope * across;
+  *pose = (GstClPose){CMPLX(self->shape.numbers[0], self->shape.numbers[1]) + span / 2 +
+                          edge->offset * across,
+                      along / cabs(along)};
+  return TRUE;
 }

@@ -23,16 +23,17 @@ typedef struct {
 static Surroundings surroundings_of(const GstClRays *rays, const GstClRayFit *fits, guint ray) {
   gdouble levels[2 * NEIGHBOURS + 1], heights[2 * NEIGHBOURS + 1];
   guint count = 0;
-  for (guint i = 0; i < rays->rays && count < G_N_ELEMENTS(levels); i++) {
-    const guint step = i % 2 ? (i + 1) / 2 : rays->rays - i / 2;
-    const GstClRayFit *fit = &fits[(ray + step) % rays->rays];
-    if (fit->on_circle) {
+  const gint all = (gint)rays->rays;
+  for (gint i = 0; i < (rays->parallel ? 2 * all : all) && count < G_N_ELEMENTS(levels); i++) {
+    const gint other = (gint)ray + (i % 2 ? (i + 1) / 2 : -i / 2);
+    const GstClRayFit *fit = &fits[(other + all) % all];
+    if (fit->on_shape && (!rays->parallel || (other >= 0 && other < all))) {
       levels[count] = fit->edge->level;
       heights[count++] = fit->edge->height;
     }
   }
   Surroundings around = {gst_cl_median(levels, count), gst_cl_median(heights, count), 0, 3};
-  if (fits[ray].on_circle) {
+  if (fits[ray].on_shape) {
     const GstClEdge *edge = fits[ray].edge;
     around.error = fits[ray].error;
     around.height = fabs(edge->height) < fabs(around.height) ? edge->height : around.height;
@@ -41,25 +42,18 @@ static Surroundings surroundings_of(const GstClRays *rays, const GstClRayFit *fi
   return around;
 }
 
-/* Strands go round: the one before the first is the last. */
+/* A circle's strands go round: the one before the first is the last. */
 static const gfloat *strand_at(const GstClRays *rays, gint index) {
   const gint count = (gint)(rays->rays * rays->strands);
-  return rays->levels + (gsize)((index + count) % count) * rays->length;
-}
-
-/* Where the circle crosses the direction `angle`, in samples. */
-static gdouble circle_at(const GstClRays *rays, const GstClCircle *circle, gdouble angle) {
-  const gdouble cosine = cos(angle), sine = sin(angle);
-  const gdouble aside = circle->y * cosine - circle->x * sine;
-  return circle->x * cosine + circle->y * sine - rays->start +
-         sqrt(MAX(circle->radius * circle->radius - aside * aside, 0));
+  index = rays->parallel ? CLAMP(index, 0, count - 1) : (index + count) % count;
+  return rays->levels + (gsize)index * rays->length;
 }
 
 /* How many strands must be averaged, judged by how neighbours differ beside the edge. */
 static gint strands_needed(const GstClRays *rays, const GstClRayFit *fits, gdouble *values) {
   guint count = 0;
   for (guint i = 0; i < rays->rays; i++) {
-    if (!fits[i].on_circle)
+    if (!fits[i].on_shape)
       continue;
     const gint edge = (gint)(fits[i].edge->position - rays->start);
     const gint sample = CLAMP(edge + (i % 2 ? 5 : -4), 0, rays->length - 1);
@@ -127,9 +121,14 @@ static gdouble find_outline(const GstClRays *rays, gint index, gint count, gdoub
   return isnan(own) || fabs(crossing - from) < fabs(own - from) ? crossing : own;
 }
 
-void gst_cl_follow_outline(const GstClRays *rays, const GstClRayFit *fits,
-                           const GstClCircle *circle, gdouble tolerance,
-                           GstClOutlineErrors *errors) {
+typedef struct {
+  gdouble least, most;
+  gboolean has_gap;
+  guint on_shape; /* strands */
+} Deviations;
+
+static void add_strands(const GstClRays *rays, const GstClRayFit *fits, GstClShapeAt shape_at,
+                        gconstpointer shape, gdouble tolerance, Deviations *errors) {
   const guint total = rays->rays * rays->strands;
   g_autofree gdouble *found = g_new0(gdouble, total), *usual = g_new0(gdouble, rays->rays);
   g_autofree gdouble *values = g_new(gdouble, rays->rays);
@@ -137,8 +136,7 @@ void gst_cl_follow_outline(const GstClRays *rays, const GstClRayFit *fits,
   for (guint ray = 0; ray < rays->rays; ray++) {
     const Surroundings around = surroundings_of(rays, fits, ray);
     for (guint i = ray * rays->strands; i < (ray + 1) * rays->strands; i++) {
-      const gdouble turn = (i - (rays->strands - 1) / 2.0 - (count % 2 ? 0 : 0.5)) / total;
-      const gdouble expected = circle_at(rays, circle, 2 * G_PI * turn);
+      const gdouble expected = shape_at(rays, shape, i - (count % 2 ? 0 : 0.5)) - rays->start;
       found[i] = find_outline(rays, (gint)i, count, expected + around.error, around) - expected;
     }
     usual[ray] = around.error;
@@ -154,7 +152,33 @@ void gst_cl_follow_outline(const GstClRays *rays, const GstClRayFit *fits,
       errors->most = MAX(errors->most, found[i]);
     }
     errors->has_gap |= isnan(found[i]) != 0;
-    errors->on_circle += fits[i / rays->strands].on_circle && !isnan(found[i]) &&
+    errors->on_shape += fits[i / rays->strands].on_shape && !isnan(found[i]) &&
                          !(flawed && fabs(found[i]) > tolerance);
   }
+}
+
+gboolean gst_cl_follow_outline(const GstClRays *rays, GstClRayFit *fits, GstClShapeAt shape_at,
+                               gconstpointer shape, gdouble tolerance,
+                               GstClOutlineSummary *summary) {
+  Deviations errors = {INFINITY, -INFINITY};
+  guint agreeing = 0, too_thin = 0;
+  for (GstClRayFit *fit = fits; fit < fits + rays->rays; fit++) {
+    errors.has_gap |= !fit->edge;
+    if (!fit->edge)
+      continue;
+    errors.least = MIN(errors.least, fit->error);
+    errors.most = MAX(errors.most, fit->error);
+    too_thin += fit->edge->too_thin;
+    fit->on_shape = fabs(fit->error) <= tolerance;
+    agreeing += fit->on_shape;
+  }
+  if (2 * agreeing < rays->rays)
+    return FALSE;
+
+  add_strands(rays, fits, shape_at, shape, tolerance, &errors);
+  /* Where a ray has no edge, the outline may be anywhere beyond the reach. */
+  *summary = (GstClOutlineSummary){MAX(errors.most - errors.least, errors.has_gap ? rays->reach : 0),
+                                   (gdouble)errors.on_shape / (rays->rays * rays->strands),
+                                   2 * too_thin > rays->rays};
+  return TRUE;
 }

@@ -349,6 +349,55 @@ GST_START_TEST(a_rough_surface_is_no_circle) {
 }
 GST_END_TEST;
 
+GST_START_TEST(straight_edges_at_any_angle) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(11);
+  g_autoptr(Rig) rig = rig_new("clmeasure edge=0,0,20,20");
+  for (gint i = 0; i < scaled(40, 1); i++) {
+    const Optics *optics = &cameras[i % G_N_ELEMENTS(cameras)];
+    const gdouble drawn = g_rand_double_range(random, -170, 170), beside = 30 + i % 9 - 4;
+    const gdouble dx = cos(drawn * G_PI / 180), dy = -sin(drawn * G_PI / 180);
+    const Bar bar = {48 - beside * dy, 48 + beside * dx, 200, 60,
+                     drawn + g_rand_double_range(random, -5, 5)};
+    g_autoptr(Picture) in = photograph(random, 96, 96, bar_outline, &bar, *optics);
+    rig_set(rig, "contrast=%d edge=%f,%f,%f,%f", contrast_for(optics), 48 - 35 * dx, 48 - 35 * dy,
+            48 + 35 * dx, 48 + 35 * dy);
+    g_autoptr(GstBuffer) buffer = rig_process(rig, in);
+    const GstStructure *result = result_of(buffer, 0);
+    fail_unless(fabs(bar_outline(number_of(result, "cx"), number_of(result, "cy"), &bar)) < 0.06);
+    assert_near(result, "angle", bar.angle, 0.2);
+    assert_near(result, "straightness", 0, 0.5);
+    assert_number(result, "coverage", 1);
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST(a_nick_shows_in_the_straightness_alone) {
+  g_autoptr(Rig) rig = rig_new("clmeasure edge=5,18,90,18");
+  for (gint x = 5; x < scaled(89, 7); x += 3) {
+    g_autoptr(Picture) in = picture_new(96, 40, 8, 40);
+    picture_fill(in, 0, 20, 96, 20, 200);
+    picture_fill(in, x, x % 2 ? 20 : 16, 3, 4, x % 2 ? 40 : 200);
+    g_autoptr(GstBuffer) buffer = rig_process(rig, in);
+    assert_near(result_of(buffer, 0), "straightness", 4, 0.5);
+    assert_near(result_of(buffer, 0), "cy", 19.5, 0.02);
+    assert_near(result_of(buffer, 0), "angle", 0, 0.05);
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST(a_plain_or_rough_surface_or_a_stub_is_no_straight_edge) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(12);
+  g_autoptr(Rig) rig = rig_new("clmeasure edge=5,18,90,18");
+  for (gint i = 0; i < scaled(40, 3); i++) {
+    g_autoptr(Picture) in = picture_noise(random, 96, 40, 8, 0, i < 2 ? 0 : 255);
+    picture_fill(in, 0, 20, i == 1 ? 35 : 0, 20, 200);
+    rig_set(rig, "edge=5,18,%d,18", i < 2 ? 90 : 15 + 2 * i - 2);
+    g_autoptr(GstBuffer) buffer = rig_process(rig, in);
+    fail_unless(fails(result_of(buffer, 0)), "picture %d", i);
+  }
+}
+GST_END_TEST;
+
 GST_START_TEST(a_wrong_shape_is_an_error_at_the_start_and_blind_later) {
   static const gchar *const cases[][3] = {
       {"line=10,10,320,10", "from 10 to 320 in x", "320x240"},
@@ -358,6 +407,7 @@ GST_START_TEST(a_wrong_shape_is_an_error_at_the_start_and_blind_later) {
       {"circle=50,50,inf", "cx,cy,r", ""},
       {"line=1,2,3,4 circle=50,50,9", "either", ""},
       {"", "either", ""},
+      {"edge=1,2,3,4", "1,2,3,4", "12 pixels"},
   };
   for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
     g_autoptr(GstElement) pipeline =
@@ -385,4 +435,6 @@ SUITE("measure", TEST(widths_at_any_angle), TEST(diameters_off_the_centre),
       TEST(an_edge_that_motion_has_blurred_is_no_chamfer),
       TEST(a_thin_wire_is_measured_rightly_or_fails), TEST(a_speck_is_not_measured_with_the_part),
       TEST(a_missing_edge_fails), TEST(a_rough_surface_is_no_circle),
+      TEST(straight_edges_at_any_angle), TEST(a_nick_shows_in_the_straightness_alone),
+      TEST(a_plain_or_rough_surface_or_a_stub_is_no_straight_edge),
       TEST(a_wrong_shape_is_an_error_at_the_start_and_blind_later))
