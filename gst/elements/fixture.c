@@ -73,6 +73,7 @@ static gboolean output_size(GstClFilter *filter, gint *width, gint *height) {
 static GstFlowReturn submit_input_buffer(GstBaseTransform *base, gboolean discont,
                                          GstBuffer *buffer) {
   GstClFixture *self = GST_CL_FIXTURE(base);
+  buffer = gst_cl_buffer_adopt_detections(buffer, base->sinkpad);
   const GstStructure *supplier = gst_cl_supplier_of(buffer);
   g_free(self->outage);
   self->outage = g_strdup(supplier ? gst_structure_get_string(supplier, GST_CL_OUTAGE) : NULL);
