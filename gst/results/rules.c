@@ -162,6 +162,14 @@ gboolean gst_cl_rules_name(const GstClRules *rules, const gchar *field) {
   return FALSE;
 }
 
+gboolean gst_cl_rules_get_limits(const GstClRules *rules, guint index, GstClRuleLimits *limits) {
+  if (index >= rules->list->len)
+    return FALSE;
+  const Rule *rule = &g_array_index(rules->list, Rule, index);
+  *limits = (GstClRuleLimits){rule->field, rule->of_detections, rule->low, rule->high};
+  return TRUE;
+}
+
 /* Applying */
 
 static gboolean holds(const Rule *rule, gdouble value) {

@@ -28,6 +28,15 @@ gboolean gst_cl_rules_hold_throughout(const GstClRules *rules, const gchar *fiel
 gdouble gst_cl_rules_get_ceiling(const GstClRules *rules, const gchar *field);
 
 typedef struct {
+  const gchar *field; /* spelled with "-" */
+  gboolean of_detections;
+  gdouble low, high; /* infinite where there is none */
+} GstClRuleLimits;
+
+/* The limits of rule number `index`, from 0. Returns FALSE if there is no such rule. */
+gboolean gst_cl_rules_get_limits(const GstClRules *rules, guint index, GstClRuleLimits *limits);
+
+typedef struct {
   gboolean can_break; /* some result could break a rule */
   gboolean wanted;    /* detections are no faults */
 } GstClRuleEffects;
