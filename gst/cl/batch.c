@@ -34,21 +34,22 @@ static cl_int set_arguments(const GstClLaunch *launch) {
   return status;
 }
 
-static cl_int enqueue(cl_command_queue queue, GstClCommand *c, const cl_event *after) {
+static cl_int enqueue(cl_command_queue queue, const GstClCommand *c, const cl_event *after,
+                      cl_event *event) {
   const cl_uint waits = after != NULL;
   switch (c->type) {
   case GST_CL_ZERO:
     return clEnqueueFillBuffer(queue, c->range.mem, &(cl_uint){0}, sizeof(cl_uint), 0,
-                               c->range.size, waits, after, &c->event);
+                               c->range.size, waits, after, event);
   case GST_CL_READ:
     return clEnqueueReadBuffer(queue, c->range.mem, CL_FALSE, 0, c->range.size, c->range.host,
-                               waits, after, &c->event);
+                               waits, after, event);
   case GST_CL_WRITE:
     return clEnqueueWriteBuffer(queue, c->range.mem, CL_FALSE, 0, c->range.size, c->range.host,
-                                waits, after, &c->event);
+                                waits, after, event);
   case GST_CL_TRANSFER:
     return gst_cl_frame_enqueue_transfer(&c->transfer.frame, queue, c->transfer.direction,
-                                         c->transfer.pixels, c->transfer.stride, after, &c->event);
+                                         c->transfer.pixels, c->transfer.stride, after, event);
   default:
     break;
   }
@@ -56,7 +57,7 @@ static cl_int enqueue(cl_command_queue queue, GstClCommand *c, const cl_event *a
   return status != CL_SUCCESS
              ? status
              : clEnqueueNDRangeKernel(queue, c->launch.kernel, 2, NULL, c->launch.items,
-                                      c->launch.group, waits, after, &c->event);
+                                      c->launch.group, waits, after, event);
 }
 
 void gst_cl_chain_clear(GstClChain *chain) {
@@ -65,17 +66,32 @@ void gst_cl_chain_clear(GstClChain *chain) {
   *chain = (GstClChain){0};
 }
 
-void gst_cl_batch_issue(GstClBatch *self) {
+static gboolean is_profiling(void) {
+  return gst_debug_category_get_threshold(gst_cl_profile_debug) >= GST_LEVEL_LOG;
+}
+
+/* Whether the next command gets an event, which costs NVIDIA's driver and device some microseconds.
+ * The host waits for the last, and another frame may wait for the last of a chain. */
+static gboolean needs_event(const GstClBatch *self) {
+  const guint next = self->issued + 1;
+  return !self->context->device.failures_persist || is_profiling() || next == self->commands->len ||
+         (self->chain && command_at(self, next)->independent);
+}
+
+static void issue(GstClBatch *self, guint end) {
   GstClChain *chain = self->chain;
   cl_event last = NULL;
-  while (!self->error && self->issued < self->commands->len) {
+  gboolean begun = FALSE;
+  while (!self->error && self->issued < end) {
     GstClCommand *command = command_at(self, self->issued);
     const gboolean chained = chain && !command->independent;
-    const gboolean waits = chained && !last && chain->last && chain->queue != self->queue;
-    if (!gst_cl_check(enqueue(self->queue, command, waits ? &chain->last : NULL), &self->error,
-                      "starting \"%s\"", command->name))
+    cl_event *event = needs_event(self) ? &command->event : NULL;
+    const gboolean waits = chained && !begun && chain->last && chain->queue != self->queue;
+    if (!gst_cl_check(enqueue(self->queue, command, waits ? &chain->last : NULL, event),
+                      &self->error, "starting \"%s\"", command->name))
       break;
     self->issued++;
+    begun |= chained;
     last = chained ? command->event : last;
   }
 
@@ -83,14 +99,23 @@ void gst_cl_batch_issue(GstClBatch *self) {
       gst_cl_check(clRetainEvent(last), &self->error, "ordering frames in flight")) {
     gst_cl_chain_clear(chain);
     *chain = (GstClChain){last, self->queue};
-  } else if (last) {
+  } else if (begun) {
     /* The next frame uses the same buffers, and has no event to tell it that these are free. */
     clFinish(self->queue);
   }
 }
 
+/* Where that saves an event, the newest command is held back until it is known not to be the last.
+ * An upload is not, since it takes long. */
+void gst_cl_batch_issue(GstClBatch *self) {
+  const guint count = self->commands->len;
+  const gboolean holds = self->context->device.failures_persist && count &&
+                         command_at(self, count - 1)->type != GST_CL_TRANSFER;
+  issue(self, holds ? count - 1 : count);
+}
+
 void gst_cl_batch_flush(GstClBatch *self) {
-  gst_cl_batch_issue(self);
+  issue(self, self->commands->len);
   /* After a failure too: another queue may wait for a command that was issued. */
   if (self->issued)
     gst_cl_check(clFlush(self->queue), self->error ? NULL : &self->error,
@@ -120,20 +145,23 @@ static void log_device_time(const GstClCommand *command) {
 }
 
 /* Only a wait makes the results visible to other queues. OpenCL does not promise that a command
- * fails when an earlier one did, so each is asked. */
+ * fails when an earlier one did, so each that has an event is asked. */
 void gst_cl_batch_finish(GstClBatch *self) {
   const cl_int status = self->error || !self->issued
                             ? CL_SUCCESS
                             : clWaitForEvents(1, &command_at(self, self->issued - 1)->event);
   for (guint i = 0; i < self->issued && !self->error; i++)
-    is_pending(self, command_at(self, i));
+    if (command_at(self, i)->event)
+      is_pending(self, command_at(self, i));
   if (!self->error)
     gst_cl_check(status, &self->error, "waiting for the device");
   if (self->error && self->commands->len)
     clFinish(self->queue);
 
   for (guint i = 0; i < self->issued; i++) {
-    if (gst_debug_category_get_threshold(gst_cl_profile_debug) >= GST_LEVEL_LOG)
+    if (!command_at(self, i)->event)
+      continue;
+    if (is_profiling())
       log_device_time(command_at(self, i));
     clReleaseEvent(command_at(self, i)->event);
   }

@@ -31,7 +31,7 @@ typedef struct {
   GstClCommandType type;
   const gchar *name;
   gboolean independent; /* it touches nothing that the chain's other batches do */
-  cl_event event;
+  cl_event event;       /* once it is issued, unless it needs none */
   union {
     struct {
       cl_mem mem;
@@ -76,7 +76,7 @@ void gst_cl_batch_clear(GstClBatch *self);
 
 void gst_cl_batch_note(GstClBatch *self, const GstClCommand *command);
 
-/* Hands the commands so far to the driver, which need not start them before a flush. */
+/* Hands commands to the driver, which need not start them. A flush hands over and starts all. */
 void gst_cl_batch_issue(GstClBatch *self);
 void gst_cl_batch_flush(GstClBatch *self);
 

@@ -28,7 +28,7 @@ gboolean gst_cl_device_describe(GstClDevice *device, cl_device_id id, GError **e
   cl_bool little_endian = CL_FALSE;
   cl_bool images = CL_FALSE;
   cl_bool unified = CL_FALSE;
-  cl_uint alignment_bits = 0;
+  cl_uint alignment_bits = 0, units = 0;
   cl_device_fp_config floats = 0;
   gchar version[1024] = "";
   gchar profile[64] = "";
@@ -49,6 +49,7 @@ gboolean gst_cl_device_describe(GstClDevice *device, cl_device_id id, GError **e
       {CL_DEVICE_COMPILER_AVAILABLE, sizeof compiler, &compiler},
       {CL_DEVICE_ENDIAN_LITTLE, sizeof little_endian, &little_endian},
       {CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof max_items, max_items},
+      {CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units},
       {CL_DEVICE_LOCAL_MEM_SIZE, sizeof device->local_memory, &device->local_memory},
       {CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof device->max_allocation, &device->max_allocation},
       {CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified, &unified},
@@ -68,6 +69,8 @@ gboolean gst_cl_device_describe(GstClDevice *device, cl_device_id id, GError **e
   device->max_items[1] = max_items[1];
   device->shares_memory = unified || gst_cl_device_is_cpu(device);
   device->alignment = MAX(alignment_bits / 8, 1);
+  device->compute_units = (gint)MAX(units, 1);
+  device->failures_persist = gst_cl_device_nvidia_generation(device) > 0;
   if (!images)
     device->max_image[0] = device->max_image[1] = 0;
   /* PoCL 7 declares the image functions of OpenCL C 1.2 only under this macro of 3.0. */

@@ -15,6 +15,8 @@ typedef struct {
   gsize max_image[2];     /* 0 without image support */
   gboolean shares_memory; /* with the host, as a CPU and integrated graphics do */
   gsize alignment;        /* in bytes, of the start of a buffer */
+  gint compute_units;
+  gboolean failures_persist; /* once a command has failed, so does every later one */
   const gchar *build_options;
 } GstClDevice;
 
