@@ -1,13 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "nn/extractor.h"
 
-#include <math.h>
-
 #include "cl/dispatcher.h"
 #include "nn/operation.h"
-
-/* NVIDIA's driver runs no more queues than this side by side. */
-#define MOST_SHARING 8
 
 static gint *counter_of(GstClContext *context, const GstClArchitecture *architecture) {
   static GMutex lock;
@@ -56,10 +51,6 @@ void gst_cl_extractor_prepare(GstClExtractor *self, const GstClMath *math,
   self->capacity = capacity;
   self->alike = counter_of(queue->context, network->architecture);
   g_atomic_int_inc(self->alike);
-  cl_uint units = 1;
-  clGetDeviceInfo(queue->context->device.id, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units,
-                  NULL);
-  self->compute_units = (gint)units;
 
   const gsize size = gst_cl_math_bytes(math, (gsize)graph->numbers * capacity);
   gst_cl_queue_clear(queue, gst_cl_buffer_reserve(queue, &self->memory, size), size);
@@ -81,67 +72,13 @@ void gst_cl_extractor_release(GstClExtractor *self) {
   *self = (GstClExtractor){0};
 }
 
-static GstClStrides picture_strides(const GstClExtractor *self, gint index, GstClTurn turn) {
-  const GstClTensor *picture = &self->graph.picture;
-  GstClStrides strides = gst_cl_tensor_strides(picture, 1, 0);
-  strides.start += index * self->graph.numbers;
-  if (turn & GST_CL_MIRROR_X)
-    strides = (GstClStrides){strides.start + (picture->width - 1) * strides.step, strides.pitch,
-                             -strides.step};
-  if (turn & GST_CL_MIRROR_Y)
-    strides = (GstClStrides){strides.start + (picture->height - 1) * strides.pitch, -strides.pitch,
-                             strides.step};
-  return turn & GST_CL_TRANSPOSE ? (GstClStrides){strides.start, strides.step, strides.pitch}
-                                 : strides;
-}
-
-void gst_cl_extractor_set_picture(const GstClExtractor *self, gint index, const GstClCrop *crop) {
-  const GstClTensor *picture = &self->graph.picture;
-  const gboolean transposed = (crop->turn & GST_CL_TRANSPOSE) != 0;
-  const gint planes = gst_cl_format_planes(&crop->frame->format), colour = planes == 3;
-  const GstClScaling scaling = {crop->left,
-                                crop->top,
-                                crop->width,
-                                crop->height,
-                                .scaled_width = transposed ? picture->height : picture->width,
-                                .scaled_height = transposed ? picture->width : picture->height,
-                                .planes = planes,
-                                .greyed = colour && crop->grey,
-                                .masked = crop->mask != NULL,
-                                .white = (gfloat)crop->white};
-  /* A group's pixels reach one step beyond themselves, and are read in whole spans. */
-  const gdouble step = fmax((gdouble)scaling.width / scaling.scaled_width, 1);
-  const gint most = (gint)((GST_CL_SCALED_AT_ONCE - 2 * crop->queue->tiling.span - 4) / step) - 1;
-  const gsize parts = gst_cl_div_up(scaling.scaled_width, most);
-  const GstClStrides out = picture_strides(self, index, crop->turn);
-
-  GstClProgram *program = gst_cl_math_program(&(GstClMath){crop->queue, self->graph.math.halves},
-                                              "nn/scale.cl", &crop->frame->format);
-  gst_cl_launch(program, "scale", gst_cl_groups(parts, scaling.scaled_height, GST_CL_NN_GROUP),
-                GST_CL_FRAME(crop->frame), GST_CL_PLANE(crop->frame, colour),
-                GST_CL_PLANE(crop->frame, 2 * colour),
-                GST_CL_BUFFER(crop->mask ? crop->mask : &self->progress), GST_CL_STRUCT(&scaling),
-                GST_CL_INT(gst_cl_div_up(scaling.scaled_width, parts)),
-                GST_CL_BUFFER(&self->memory), GST_CL_STRUCT(&out));
-}
-
-void gst_cl_extractor_thumbnail(const GstClExtractor *self, gint index, const GstClBuffer *out,
-                                gint first) {
-  const GstClGraph *graph = &self->graph;
-  const GstClStrides in = picture_strides(self, index, 0);
-  gst_cl_launch(gst_cl_math_program(&graph->math, "nn/scale.cl", NULL), "thumbnail",
-                gst_cl_items(graph->across, graph->down), GST_CL_BUFFER(&self->memory),
-                GST_CL_STRUCT(&in), GST_CL_INT(graph->across), GST_CL_INT(graph->down),
-                GST_CL_INT(graph->network.architecture->patch_side), GST_CL_BUFFER(out),
-                GST_CL_INT(first));
-}
-
 /* A lone picture is done soonest with a group on each compute unit, though they often wait for each
  * other. While other streams have work, each takes a share of the device, and keeps that busy. */
-static gint groups_for(const GstClExtractor *self, gint count) {
-  const gint busy = 1 + gst_cl_dispatcher_load(self->graph.math.queue->context->dispatcher);
-  const gint sharing = CLAMP(MIN(busy, g_atomic_int_get(self->alike)), 1, MOST_SHARING);
-  return MAX(self->compute_units * MIN(count * sharing, 2) / sharing, 1);
+static gint groups_for(const GstClExtractor *self) {
+  const GstClContext *context = self->graph.math.queue->context;
+  const gint busy = 1 + gst_cl_dispatcher_load(context->dispatcher);
+  const gint sharing = MIN(busy, g_atomic_int_get(self->alike));
+  return MAX(context->device.compute_units / MAX(sharing, 1), 1);
 }
 
 /* `bank` is NULL, unless it has halves and `search` is up to date. */
@@ -151,12 +88,11 @@ static void run(const GstClExtractor *self, const GstClBuffer *weights, gint cou
   const GstClOperands operands = {
       {count, graph->numbers, graph->across * graph->down, first}, &self->memory, weights, patches};
   if (graph->math.halves) {
-    gst_cl_launch(gst_cl_operations_program(&graph->math), "network",
-                  gst_cl_groups(groups_for(self, count), 1, GST_CL_NN_GROUP),
-                  GST_CL_BUFFER(&self->operations), GST_CL_OPERANDS(&operands),
-                  GST_CL_BUFFER(bank ? bank : weights),
-                  GST_CL_INT(graph->tasks + (bank ? self->search.tasks : 0)),
-                  GST_CL_BUFFER(&self->progress));
+    gst_cl_launch(
+        gst_cl_operations_program(&graph->math), "network",
+        gst_cl_groups(groups_for(self), 1, GST_CL_NN_GROUP), GST_CL_BUFFER(&self->operations),
+        GST_CL_OPERANDS(&operands), GST_CL_BUFFER(bank ? bank : weights),
+        GST_CL_INT(graph->tasks + (bank ? self->search.tasks : 0)), GST_CL_BUFFER(&self->progress));
     return;
   }
   for (guint i = 0; i < graph->operations->len; i++)

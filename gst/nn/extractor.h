@@ -29,7 +29,6 @@ typedef struct {
   gint capacity;    /* pictures in a batch */
 
   /* private */
-  gint compute_units;
   gint *alike;           /* atomic: how many extractors of the context have this architecture */
   GstClOperation search; /* which follows the graph's in `operations` */
   GstClBuffer memory, operations, progress;

@@ -21,8 +21,8 @@ gint gst_cl_math_local_bytes(const GstClMath *math) {
   return bytes ? *bytes : 0;
 }
 
-/* With 128 registers an item, two groups fit a multiprocessor. */
-#define HALVES_OPTIONS(bytes) "-DHALVES=1 -cl-nv-maxrregcount=128 -DLOCAL_BYTES=" G_STRINGIFY(bytes)
+/* A group takes a whole multiprocessor, so it may as well have all its registers. */
+#define HALVES_OPTIONS(bytes) "-DHALVES=1 -cl-nv-maxrregcount=255 -DLOCAL_BYTES=" G_STRINGIFY(bytes)
 
 GstClProgram *gst_cl_math_program(const GstClMath *math, const gchar *file,
                                   const GstClFormat *format) {

@@ -7,6 +7,7 @@ sources += files(
   'models/resnet18.c',
   'network.c',
   'operation.c',
+  'picture.c',
   'safetensors.c',
   'search.c',
   'weights.c',

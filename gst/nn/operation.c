@@ -6,9 +6,7 @@
 /* About as many as a large GPU needs to hide its memory's latency. */
 #define ENOUGH_TEAMS 2048
 #define BYTES_PER_TEAM (sizeof(gfloat) * TILE * TILE)
-/* With fewer tasks than this, smaller tiles keep more of a large GPU busy. */
-#define ENOUGH_TASKS 80
-#define ATTENTION_GROUP 64
+#define FLOAT_GROUP 64 /* items, for what is no product */
 
 GstClProgram *gst_cl_operations_program(const GstClMath *math) {
   return gst_cl_math_program(math, "nn/operations.cl", NULL);
@@ -18,16 +16,22 @@ static gint parts(gint count, gint size) {
   return (gint)gst_cl_div_up(count, size);
 }
 
-/* Takes the largest tile that leaves enough tasks, or else the smallest. */
-static void choose_tile(GstClOperation *op, gint local_bytes) {
+/* Takes the tile that is done soonest, by clock cycles that were measured on an H200. */
+static void choose_tile(GstClOperation *op, const GstClMath *math) {
 #define LISTED(index, rows, columns, teams) {rows, columns, teams},
   static const struct { gint rows, columns, teams; } tiles[] = {GST_CL_TILES(LISTED)};
-  op->tasks = 0;
-  for (gint i = 0; i < (gint)G_N_ELEMENTS(tiles) && op->tasks < ENOUGH_TASKS; i++) {
-    if (op->columns % tiles[i].columns == 0 &&
-        GST_CL_TILE_FITS(tiles[i].rows, tiles[i].columns, tiles[i].teams, local_bytes)) {
+  const gint local_bytes = gst_cl_math_local_bytes(math), turns = gst_cl_operation_depth(op) / 32;
+  gint64 least = G_MAXINT64;
+  for (gint i = 0; i < (gint)G_N_ELEMENTS(tiles); i++) {
+    const gint rows = tiles[i].rows, columns = tiles[i].columns, area = rows * columns;
+    const gint tasks = parts(op->rows, rows) * (op->columns / columns);
+    const gint64 task_cycles = 2500 + area / 8 + turns * (area / 48 + (rows + columns) * 4 / 5);
+    const gint64 cycles = parts(tasks, math->queue->context->device.compute_units) * task_cycles;
+    if (cycles < least && op->columns % columns == 0 &&
+        GST_CL_TILE_FITS(rows, columns, tiles[i].teams, local_bytes)) {
+      least = cycles;
       op->tile = i;
-      op->tasks = parts(op->rows, tiles[i].rows) * (op->columns / tiles[i].columns);
+      op->tasks = tasks;
     }
   }
 }
@@ -40,7 +44,7 @@ static void plan_product(GstClOperation *op, const GstClMath *math) {
                           : op->rows;
     op->tasks = parts(rows, GST_CL_SERIAL_ROWS) * (op->columns / GST_CL_BLOCK);
   } else if (math->halves) {
-    choose_tile(op, gst_cl_math_local_bytes(math));
+    choose_tile(op, math);
   } else {
     op->tasks = parts(op->rows, TILE) * (op->columns / TILE);
     while (op->teams < MAX_TEAMS && op->tasks * op->teams < ENOUGH_TEAMS)
@@ -56,8 +60,10 @@ void gst_cl_operation_plan(GstClOperation *op, const GstClMath *math) {
     plan_product(op, math);
   else if (op->type == GST_CL_OP_ATTEND)
     op->tasks = parts(op->rows, queries) * (op->columns / GST_CL_HEAD);
+  else if (op->type == GST_CL_OP_POOL)
+    op->tasks = parts(op->rows, GST_CL_POOLED);
   else
-    op->tasks = parts(op->rows, op->type == GST_CL_OP_POOL ? GST_CL_POOLED : GST_CL_DESCRIBED);
+    op->tasks = parts(op->rows, math->halves ? GST_CL_DESCRIBED : 1);
 }
 
 GstClOperation gst_cl_operation_for_search(const GstClMath *math, gint rows, gint bank_rows) {
@@ -84,7 +90,7 @@ static void launch(const gchar *kernel, const GstClOperation *op, const GstClMat
                    const GstClOperands *operands) {
   gst_cl_launch(gst_cl_operations_program(math), kernel,
                 gst_cl_groups(op->tasks, operands->pictures.count,
-                              op->type == GST_CL_OP_ATTEND ? ATTENTION_GROUP : GST_CL_NN_GROUP),
+                              math->halves ? GST_CL_NN_GROUP : FLOAT_GROUP),
                 GST_CL_STRUCT(op), GST_CL_OPERANDS(operands));
 }
 

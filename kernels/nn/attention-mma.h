@@ -4,7 +4,7 @@
 #include "nn/mma.h"
 
 #ifndef SIXTEENS
-#define SIXTEENS 1 /* of queries, in a warp */
+#define SIXTEENS (LOCAL_BYTES >= 81920 ? 2 : 1) /* of queries, in a warp */
 #endif
 #define TEAMS (2 * SIXTEENS)
 #define TEAM_SIZE (GST_CL_NN_GROUP / TEAMS)
@@ -87,8 +87,8 @@ INLINE void add_keys(Sixteen *q, uint keys, uint values, int count) {
     weigh(q + s, scores[s], weights[s]);
   UNROLLED (k, KEYS / 16) {
     UNROLLED (j, 4) {
-      load_transposed(by[0],
-                      (values ^ j % 2 * 32) + (2 + j / 2) * PANEL_BYTES + 16 * k * ROW_BYTES);
+      load_transposed(by[0], (values ^ j % 2 * TWO_CHUNKS) + (2 + j / 2) * PANEL_BYTES +
+                                 16 * k * ROW_BYTES);
       UNROLLED (i, 2)
         UNROLLED (s, SIXTEENS)
           mma(q[s].sums[2 * j + i], weights[s] + 4 * k, by[0] + 2 * i);

@@ -2,13 +2,14 @@
 /* The operations that end a network, by giving each patch its features. */
 #include "nn/task.h"
 
-#define DESCRIBED GST_CL_DESCRIBED
+#define DESCRIBED (HALVES ? GST_CL_DESCRIBED : 1)
+#define RUNS GST_CL_MAX_AVERAGED
 #define PARTS (GST_CL_FEATURES / SPAN)
 
 typedef struct {
   floats parts[DESCRIBED * PARTS];
-  float squares[DESCRIBED * PARTS];
-  float factors[DESCRIBED][GST_CL_MAX_AVERAGED];
+  float squares[RUNS][DESCRIBED * PARTS + 1]; /* an odd length keeps runs in different banks */
+  float factors[DESCRIBED][RUNS];
 } Description;
 
 /* Along one side, a mean of 3 and a linear enlargement by 2 come to four weights. Returns where the
@@ -41,10 +42,10 @@ INLINE floats joined(GstClOperation op, Task task, int row, int channel) {
   return sum * op.side_gain;
 }
 
-INLINE float squared_length(local const Description *d, int patch) {
+INLINE float squared_length(local const float *squares, int patch) {
   float sum = 0;
   UNROLLED (i, PARTS)
-    sum += d->squares[patch * PARTS + i];
+    sum += squares[patch * PARTS + i];
   return sum;
 }
 
@@ -55,21 +56,26 @@ INLINE void store_part(Task task, int first, int part, floats value, local Descr
   value = (floats)(unpack_halves(pack_halves(value.s01)), unpack_halves(pack_halves(value.s23)),
                    unpack_halves(pack_halves(value.s45)), unpack_halves(pack_halves(value.s67)));
 #endif
-  d->squares[part] = float_sum_of(value * value);
+  d->squares[0][part] = float_sum_of(value * value);
 }
 
 INLINE void store_lengths(Task task, int first, int count, local const Description *d) {
   barrier(CLK_LOCAL_MEM_FENCE);
   FOR_GROUP (i, count) {
-    task.norms[first + i] = squared_length(d, i);
+    task.norms[first + i] = squared_length(d->squares[0], i);
     task.nearest[first + i] = INFINITY;
   }
 }
 
 INLINE void join(GstClOperation op, Task task, local Description *d) {
   const int first = task.index * DESCRIBED, count = LESSER(op.rows - first, DESCRIBED);
-  FOR_GROUP (i, count * PARTS)
-    store_part(task, first, i, joined(op, task, first + i / PARTS, i % PARTS * SPAN), d);
+  /* Neighbouring items have the same channels, so they take the same branch. */
+  FOR_GROUP (i, DESCRIBED * PARTS) {
+    const int patch = i % DESCRIBED, part = i / DESCRIBED;
+    if (patch < count)
+      store_part(task, first, patch * PARTS + part, joined(op, task, first + patch, part * SPAN),
+                 d);
+  }
   store_lengths(task, first, count, d);
 }
 
@@ -77,21 +83,31 @@ INLINE void join(GstClOperation op, Task task, local Description *d) {
 INLINE void average(GstClOperation op, Task task, local Description *d) {
   const int first = task.index * DESCRIBED, count = LESSER(op.rows - first, DESCRIBED);
   global const NUMBER *in = task.memory + offset_in(op.in, first, 0);
-  FOR_GROUP (i, count * op.runs)
-    d->factors[i / op.runs][i % op.runs] = norm_factor_of(
-        in + i / op.runs * GST_CL_FEATURES + i % op.runs * op.run_pitch, GST_CL_FEATURES);
+  /* The last run is read again in the place of missing ones, so that no load waits for a branch. */
+  FOR_GROUP (i, count * PARTS) {
+    floats values[RUNS];
+    UNROLLED (run, RUNS)
+      values[run] = LOAD(in + LESSER(run, op.runs - 1) * op.run_pitch + i * SPAN);
+    UNROLLED (run, RUNS)
+      d->squares[run][i] = float_sum_of(values[run] * values[run]);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  FOR_GROUP (i, count * RUNS) {
+    const float squares = squared_length(d->squares[i % RUNS], i / RUNS);
+    d->factors[i / RUNS][i % RUNS] = i % RUNS < op.runs ? norm_factor(squares, GST_CL_FEATURES) : 0;
+  }
   barrier(CLK_LOCAL_MEM_FENCE);
   FOR_GROUP (i, count * PARTS) {
     floats sum = 0;
-    UNROLLED (run, GST_CL_MAX_AVERAGED)
-      if (run < op.runs)
-        sum += LOAD(in + run * op.run_pitch + i * SPAN) * d->factors[i / PARTS][run];
+    UNROLLED (run, RUNS)
+      sum += LOAD(in + LESSER(run, op.runs - 1) * op.run_pitch + i * SPAN) *
+             d->factors[i / PARTS][run];
     d->parts[i] = sum;
-    d->squares[i] = float_sum_of(sum * sum);
+    d->squares[0][i] = float_sum_of(sum * sum);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   FOR_GROUP (i, count)
-    d->factors[i][0] = rsqrt(squared_length(d, i) + 1e-12f);
+    d->factors[i][0] = rsqrt(squared_length(d->squares[0], i) + 1e-12f);
   barrier(CLK_LOCAL_MEM_FENCE);
   FOR_GROUP (i, count * PARTS)
     store_part(task, first, i, d->parts[i] * d->factors[i / PARTS][0], d);

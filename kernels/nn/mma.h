@@ -47,6 +47,7 @@ INLINE uint kept(uint value) {
 /* Operands lie in local memory in rows of 32 halves, which are four chunks of 16 bytes. Chunks
  * change places so that 8 rows never meet in a bank. Returns a byte's offset. */
 #define ROW_BYTES 64
+#define TWO_CHUNKS 32 /* an exclusive or with this leads two chunks on */
 INLINE uint chunk_at(uint row, uint chunk) {
   return row * ROW_BYTES + (chunk ^ (row >> 1 & 3)) * 16;
 }

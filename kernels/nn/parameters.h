@@ -15,21 +15,21 @@ enum {
 
 /* An operation is cut into tasks, each for one work-group. These are their sizes. */
 enum {
-  GST_CL_NN_GROUP = 256,        /* items in a GPU's group, at most */
-  GST_CL_SERIAL_ROWS = 6,       /* of a product, on a CPU */
-  GST_CL_TILE = 32,             /* rows and columns of a product on a GPU, and items in a team */
-  GST_CL_STRIP = 4,             /* outputs in a row, for which winograd.h takes */
-  GST_CL_MIXES = 6,             /* products */
-  GST_CL_SCALED_AT_ONCE = 2432, /* columns of a frame: enough to scale the widest to one patch */
-  GST_CL_POOLED = 32,           /* positions */
-  GST_CL_DESCRIBED = 8,         /* patches */
-  GST_CL_QUERIES = 64,          /* of one head, on a CPU or with halves */
-  GST_CL_FLOAT_QUERIES = 32,    /* and with floats on a GPU */
+  GST_CL_NN_GROUP = 256,     /* items in a GPU's group, at most */
+  GST_CL_SERIAL_ROWS = 6,    /* of a product, on a CPU */
+  GST_CL_TILE = 32,          /* rows and columns of a product on a GPU, and items in a team */
+  GST_CL_STRIP = 4,          /* outputs in a row, for which winograd.h takes */
+  GST_CL_MIXES = 6,          /* products */
+  GST_CL_POOLED = 32,        /* positions */
+  GST_CL_DESCRIBED = 8,      /* patches, with halves; with floats, one */
+  GST_CL_QUERIES = 64,       /* of one head, on a CPU or with halves */
+  GST_CL_FLOAT_QUERIES = 32, /* and with floats on a GPU */
 };
 
 /* The tiles of a product on matrix units, largest first: index, rows, columns and teams. */
 #define GST_CL_TILES(X)                                                                            \
-  X(0, 128, 128, 1) X(1, 128, 64, 1) X(2, 64, 64, 2) X(3, 64, 32, 4) X(4, 32, 32, 8)
+  X(0, 128, 128, 1)                                                                                \
+  X(1, 96, 128, 1) X(2, 128, 64, 1) X(3, 64, 64, 2) X(4, 64, 32, 4) X(5, 32, 32, 8)
 /* Whether local memory holds two stages of it. */
 #define GST_CL_TILE_FITS(rows, columns, teams, bytes)                                              \
   (2 * 64 * ((rows) + (columns)) * (teams) <= (bytes))

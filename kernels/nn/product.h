@@ -54,7 +54,12 @@ INLINE floats first_sums(GstClOperation op, Task task, int row, int column) {
 }
 
 INLINE float row_factor(GstClOperation op, Task task, int row) {
-  return norm_factor_of(task.memory + row_start(op, op.in, row), op.run);
+  global const float *in = task.memory + row_start(op, op.in, row);
+  floats squares = 0;
+#pragma unroll 4
+  for (int at = 0; at < op.run; at += SPAN)
+    squares += LOAD(in + at) * LOAD(in + at);
+  return norm_factor(float_sum_of(squares), op.run);
 }
 
 INLINE void store_activated(GstClOperation op, floats value, global NUMBER *to) {

@@ -27,11 +27,9 @@ INLINE float weight_of(Taps taps, int at) {
   return 1 - GREATER(offset, -offset);
 }
 
-#define SPANS (GST_CL_SCALED_AT_ONCE / SPAN)
-
 /* Blends the rows under `taps` in one span of each plane. */
 INLINE void blend_rows(INPUT(red), INPUT(green), INPUT(blue), global const span_bits *area,
-                       GstClScaling s, Taps taps, int x, local floats *blended) {
+                       GstClScaling s, Taps taps, int x, local floats *blended, int spans) {
   floats sums[3] = {(floats)0, (floats)0, (floats)0}, hidden = 0;
   float weights = 0;
 #if !SERIAL
@@ -54,12 +52,13 @@ INLINE void blend_rows(INPUT(red), INPUT(green), INPUT(blue), global const span_
   }
   UNROLLED (plane, 3)
     if (plane < s.planes)
-      blended[plane * SPANS] = (sums[plane] * (1 / s.white) + hidden * NEUTRAL) * (1 / weights);
+      blended[plane * spans] = (sums[plane] * (1 / s.white) + hidden * NEUTRAL) * (1 / weights);
 }
 
 /* A pixel of three colours and a zero. `blended` begins with column `first` of the rectangle. */
-INLINE float4 blend_columns(local const float *blended, int first, GstClScaling s, Taps taps) {
-  const int plane = s.planes == 3 ? SPANS * SPAN : 0;
+INLINE float4 blend_columns(local const float *blended, int spans, int first, GstClScaling s,
+                            Taps taps) {
+  const int plane = s.planes == 3 ? spans * SPAN : 0;
   float4 sum = 0;
   for (int tap = taps.first; tap < taps.end; tap++) {
     local const float *at = blended + (tap - first);
@@ -70,10 +69,10 @@ INLINE float4 blend_columns(local const float *blended, int first, GstClScaling 
   return ((float4)(sum.xyz / sum.w, 0) - MEAN) / DEVIATION;
 }
 
-/* A group makes `length` pixels of one row. */
+/* A group makes `length` pixels of one row. `blended` has `spans` for each plane. */
 kernel void scale(INPUT(red), INPUT(green), INPUT(blue), global const span_bits *area,
-                  GstClScaling s, int length, global NUMBER *memory, GstClStrides out) {
-  local floats blended[3 * SPANS];
+                  GstClScaling s, int length, global NUMBER *memory, GstClStrides out,
+                  local floats *blended, int spans) {
   const int y = get_group_id(1), left = get_group_id(0) * length;
   const int count = LESSER(s.scaled_width - left, length);
   const int first = (s.left + taps_of(left, s.width, s.scaled_width).first) / SPAN * SPAN;
@@ -83,15 +82,15 @@ kernel void scale(INPUT(red), INPUT(green), INPUT(blue), global const span_bits 
     if (s.planes == 1 && !s.masked) /* so that the compiler drops the tests from the loop */
       blend_rows(FRAME(red), FRAME(red), FRAME(red), area,
                  (GstClScaling){0, s.top, .planes = 1, .white = s.white}, rows, first + i * SPAN,
-                 blended + i);
+                 blended + i, spans);
     else
       blend_rows(FRAME(red), FRAME(green), FRAME(blue), area, s, rows, first + i * SPAN,
-                 blended + i);
+                 blended + i, spans);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   FOR_GROUP (i, count) {
     const Taps columns = taps_of(left + i, s.width, s.scaled_width);
-    STORE_FOUR(blend_columns((local const float *)blended, first - s.left, s, columns),
+    STORE_FOUR(blend_columns((local const float *)blended, spans, first - s.left, s, columns),
                memory + offset_in(out, left + i, y));
   }
 }

@@ -45,16 +45,6 @@ INLINE float norm_factor(float squares, int count) {
   return rsqrt(squares / count + 1e-6f);
 }
 
-INLINE float norm_factor_of(global const NUMBER *row, int count) {
-  floats squares = 0;
-#pragma unroll 12
-  for (int at = 0; at < count; at += SPAN) {
-    const floats values = LOAD(row + at);
-    squares += values * values;
-  }
-  return norm_factor(float_sum_of(squares), count);
-}
-
 /* 2 to the power of x, within 3e-7 of it from -100 to 100, and level beyond. A CPU's driver would
  * call a function for exp2(), and save every register. */
 INLINE floats two_to_the(floats x) {

@@ -14,8 +14,15 @@ import dinov2
 import networks
 
 MIRROR_X, MIRROR_Y, TRANSPOSE = 1, 2, 4
-PICTURE = (255 * networks.resize(np.random.default_rng(1).random((9, 14, 1)), 83, 120)
-           + np.random.default_rng(2).normal(0, 12, (83, 120, 1))).clip(0, 255).astype(np.uint8)
+
+
+def grey_picture(height, width):
+    random = np.random.default_rng(1)
+    blotches = 255 * networks.resize(random.random((9, 14, 1)), height, width)
+    return (blotches + random.normal(0, 12, blotches.shape)).clip(0, 255).astype(np.uint8)
+
+
+PICTURE = grey_picture(83, 120)
 
 
 @pytest.fixture(autouse=True)
@@ -23,30 +30,30 @@ def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def describe(down, across, bank, math, *turns):
-    PICTURE.tofile("picture")
+def describe(down, across, bank, math, *turns, picture=PICTURE):
+    picture.tofile("picture")
     bank.astype("<f4").tofile("bank")
-    words = "network", "picture", PICTURE.shape[1], across, down, "bank", math, *turns
+    words = "network", "picture", picture.shape[1], across, down, "bank", math, *turns
     return subprocess.run([os.environ["NN_DESCRIBE"], *map(str, words)], capture_output=True,
                           timeout=500)
 
 
-def turned(turn):
-    picture = PICTURE.swapaxes(0, 1) if turn & TRANSPOSE else PICTURE
+def turned(picture, turn):
+    picture = picture.swapaxes(0, 1) if turn & TRANSPOSE else picture
     return picture[::-1 if turn & MIRROR_Y else 1, ::-1 if turn & MIRROR_X else 1] / 255
 
 
-def assert_agrees(tensors, down, across, *turns):
+def assert_agrees(tensors, down, across, *turns, picture=PICTURE):
     networks.write("network", tensors)
-    expected = np.concatenate([networks.features(tensors, turned(turn), down, across).reshape(-1, 384)
-                               for turn in turns])
+    expected = np.concatenate([networks.features(tensors, turned(picture, turn), down, across)
+                               for turn in turns]).reshape(-1, 384)
     length = np.linalg.norm(expected, axis=1)
     random = np.random.default_rng(3)
     bank = random.choice(expected, 1152) + random.normal(0, length.mean() / 60, (1152, 384))
     nearest = np.sqrt(length**2 + ((bank**2).sum(1) - 2 * expected @ bank.T).min(1))
 
     for math in "fastest", "floats":
-        done = describe(down, across, bank, math, *turns)
+        done = describe(down, across, bank, math, *turns, picture=picture)
         assert done.returncode == 0 and not done.stderr, done.stderr
         halves = len(done.stdout) < 4 * expected.size
         features = np.frombuffer(done.stdout, "<f2" if halves else "<f4", expected.size)
@@ -61,6 +68,10 @@ def assert_agrees(tensors, down, across, *turns):
 
 def test_resnet_in_a_batch_of_turned_pictures():
     assert_agrees(networks.RANDOM["resnet"](), 4, 6, 0, MIRROR_X, MIRROR_Y, TRANSPOSE | MIRROR_X)
+
+
+def test_resnet_on_rows_that_are_scaled_in_several_parts():
+    assert_agrees(networks.RANDOM["resnet"](), 2, 10, 0, picture=grey_picture(5, 8000))
 
 
 def test_dinov2_with_registers_and_more_than_one_chunk_of_keys():
@@ -81,7 +92,7 @@ def test_foreign_and_damaged_networks_are_refused():
         networks.write("network", tensors)
         if keep:
             Path("network").write_bytes(Path("network").read_bytes()[:keep])
-        done = describe(1, 1, np.zeros((64, 384)), "floats", 0)
+        done = describe(1, 1, np.zeros((128, 384)), "floats", 0)
         message = done.stderr.decode()
         assert done.returncode == 1 and cause in message, message
         assert message.startswith('Network "network" ') and "dinov2-with-registers-small" in message
