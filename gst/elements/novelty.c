@@ -22,7 +22,7 @@ G_DECLARE_FINAL_TYPE(GstClNovelty, gst_cl_novelty, GST, CL_NOVELTY, GstClDetecto
 struct _GstClNovelty {
   GstClDetector parent;
   GstClNoveltyState state;
-  gint bit_depth;
+  gint bit_depth, example;
   gboolean half_precision, can_halve;
 
   gint learn_requested; /* atomic */
@@ -35,6 +35,11 @@ typedef struct {
   const GstClNoveltyHead *head; /* NULL while learning */
   GstClGeometry geometry;
 } Notes;
+
+G_DEFINE_ENUM_TYPE(GstClExampleKind, gst_cl_example_kind,
+                   {GST_CL_EXAMPLE_NONE, "Frames are inspected", "none"},
+                   {GST_CL_EXAMPLE_GOOD, "Frames show good parts", "good"},
+                   {GST_CL_EXAMPLE_BAD, "Frames show bad parts", "bad"})
 
 G_DEFINE_TYPE(GstClNovelty, gst_cl_novelty, GST_TYPE_CL_DETECTOR)
 GST_ELEMENT_REGISTER_DEFINE(clnovelty, "clnovelty", GST_RANK_NONE, gst_cl_novelty_get_type())
@@ -136,6 +141,8 @@ static gboolean map(GstClDetector *detector, GstClTask *task, const GstClStage *
   GstClNoveltyState *state = &self->state;
   const GstClNoveltyStream stream = stream_of(self);
   heed_signal(self);
+  if (state->learning && self->example == GST_CL_EXAMPLE_BAD)
+    return gst_cl_bad_setting(error, "A bad example needs a \"model\" to be added to.");
   if (state->learning) {
     const GstClCrop roi = roi_of(self, task, stream.geometry);
     gst_cl_scorer_skip(&self->scorer, &roi, stage);
@@ -143,10 +150,18 @@ static gboolean map(GstClDetector *detector, GstClTask *task, const GstClStage *
            announce(self, gst_cl_novelty_state_learn(state, &stream, roi, error));
   }
 
-  if (!announce(self, (state->model || gst_cl_novelty_state_open(state, &stream.math, error)) &&
+  if ((self->example == GST_CL_EXAMPLE_NONE && !gst_cl_novelty_state_apply(state, error)) ||
+      !announce(self, (state->model || gst_cl_novelty_state_open(state, &stream.math, error)) &&
                           gst_cl_novelty_state_fit(state, &stream, error)))
     return FALSE;
   const GstClCrop roi = roi_of(self, task, state->geometry);
+  if (self->example != GST_CL_EXAMPLE_NONE) {
+    gst_cl_scorer_skip(&self->scorer, &roi, stage);
+    return gst_cl_buffer_is_doubted(task->buffer) ||
+           announce(self,
+                    gst_cl_novelty_state_add(state, &stream, &self->scorer, &roi, self->example,
+                                             detector->settings.threshold, error));
+  }
   *(Notes *)task->notes =
       (Notes){gst_cl_scorer_run(&self->scorer, state->model, &roi, stage), state->geometry};
   return TRUE;
@@ -203,7 +218,8 @@ static gboolean stop(GstBaseTransform *base) {
 static gboolean sink_event(GstBaseTransform *base, GstEvent *event) {
   GstClNovelty *self = GST_CL_NOVELTY(base);
   GError *error = NULL;
-  if (GST_EVENT_TYPE(event) == GST_EVENT_EOS && self->state.learning) {
+  if (GST_EVENT_TYPE(event) == GST_EVENT_EOS &&
+      (self->state.learning || self->state.update || self->example != GST_CL_EXAMPLE_NONE)) {
     gst_cl_filter_drain(FILTER(self));
     if (!announce(self, gst_cl_novelty_state_finish(&self->state, &error)))
       gst_cl_transform_fail(self, error);
@@ -241,6 +257,12 @@ static void gst_cl_novelty_init(GstClNovelty *self) {
 }
 
 static void install_properties(GstClNoveltyClass *klass) {
+  gst_cl_install(klass, GstClNovelty, example,
+                 g_param_spec_enum("example", "Example",
+                                   "Adds each frame to the model as such an example, in place of "
+                                   "inspecting it",
+                                   gst_cl_example_kind_get_type(), GST_CL_EXAMPLE_NONE,
+                                   GST_CL_LIVE));
   gst_cl_install(klass, GstClNovelty, state.model_path,
                  gst_cl_param_spec(GST_CL_HOLDS_FILE, "model", "Model",
                                    "A file that save-model wrote. With none, it learns first",
@@ -259,9 +281,10 @@ static void install_properties(GstClNoveltyClass *klass) {
                        "ones, unless there is a model, and those after each \"learn\" signal",
                        GST_CL_LEAST_PARTS, G_MAXINT, 32, GST_CL_LIVE));
   gst_cl_install(klass, GstClNovelty, state.save_path,
-                 gst_cl_param_spec(GST_CL_HOLDS_OUTPUT_FILE, "save-model", "Save model",
-                                   "When learning ends, write this file for \"model\" to read",
-                                   GST_CL_CONFIGURED));
+                 gst_cl_param_spec(
+                     GST_CL_HOLDS_OUTPUT_FILE, "save-model", "Save model",
+                     "When learning or adding examples ends, write this file for \"model\" to read",
+                     GST_CL_CONFIGURED));
   gst_cl_install(
       klass, GstClNovelty, state.size,
       g_param_spec_int("size", "Size",

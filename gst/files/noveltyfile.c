@@ -45,8 +45,9 @@ static const gchar *find_network_fault(const GstClTaught *taught, gint index) {
   if (shape->across < 1 || shape->down < 1 || shape->down > MAX_PATCHES / shape->across ||
       shape->across % architecture->grid_step || shape->down % architecture->grid_step)
     return "scaled size";
-  if (!within(shape->bank_rows, 1, GST_CL_MAX_BANK) || shape->bank_rows % GST_CL_BLOCK ||
-      !within(header->descriptors, 1, GST_CL_MAX_DESCRIPTORS))
+  if (!within(shape->bank_rows, 1, GST_CL_MAX_UPDATED_BANK) || shape->bank_rows % GST_CL_BLOCK ||
+      !within(shape->defect_rows, 0, GST_CL_MAX_DEFECTS) || shape->defect_rows % GST_CL_BLOCK ||
+      !within(header->descriptors, 1, GST_CL_MAX_UPDATED_DESCRIPTORS))
     return "size of the bank";
   const gboolean has_limits =
       header->version == 1
@@ -121,6 +122,10 @@ static gsize bank_floats(const GstClTaught *taught, gint index) {
   return (gsize)taught->header.shapes[index].bank_rows * GST_CL_FEATURES;
 }
 
+static gsize defect_floats(const GstClTaught *taught, gint index) {
+  return (gsize)taught->header.shapes[index].defect_rows * GST_CL_FEATURES;
+}
+
 static gsize known_floats(const GstClTaught *taught, gint index) {
   return (gsize)taught->header.descriptors * gst_cl_taught_descriptor_floats(taught, index);
 }
@@ -129,8 +134,8 @@ static gsize known_floats(const GstClTaught *taught, gint index) {
 static gsize body_bytes(const GstClTaught *taught) {
   gsize floats = gst_cl_geometry_cells(&taught->header.geometry);
   for (gint i = 0; i < taught->header.networks; i++)
-    floats +=
-        taught->networks[i].architecture->floats + bank_floats(taught, i) + known_floats(taught, i);
+    floats += taught->networks[i].architecture->floats + bank_floats(taught, i) +
+              defect_floats(taught, i) + known_floats(taught, i);
   return sizeof(gfloat) * floats + GST_CL_DIGEST_BYTES;
 }
 
@@ -155,6 +160,8 @@ static gboolean read_arrays(GBytes *bytes, gsize start, GstClTaught *taught, GEr
     next += architecture->floats;
     if (!gst_cl_network_restore(&taught->networks[i], architecture->name, weights, error) ||
         !take(&next, bank_floats(taught, i), "bank", -most, most, &taught->banks[i], error) ||
+        !take(&next, defect_floats(taught, i), "defects", -most, most, &taught->defects[i],
+              error) ||
         !take(&next, known_floats(taught, i), "global descriptors", -most, most,
               &taught->descriptors[i], error))
       return FALSE;
@@ -209,6 +216,7 @@ gboolean gst_cl_taught_serialize(const GstClTaught *draft, GstClTaught *taught, 
     append(file, g_bytes_get_data(own.networks[i].weights, NULL),
            own.networks[i].architecture->floats);
     append(file, own.banks[i], bank_floats(&own, i));
+    append(file, own.defects[i], defect_floats(&own, i));
     append(file, own.descriptors[i], known_floats(&own, i));
   }
   append(file, own.coverage, gst_cl_geometry_cells(&own.header.geometry));

@@ -6,8 +6,12 @@
 #include "kernels/novelty/parameters.h"
 #include "nn/network.h"
 
+/* As it is taught, and with later examples. */
 #define GST_CL_MAX_BANK 4096
 #define GST_CL_MAX_DESCRIPTORS 128
+#define GST_CL_MAX_UPDATED_BANK 16384
+#define GST_CL_MAX_UPDATED_DESCRIPTORS 1024
+#define GST_CL_MAX_DEFECTS 8192
 #define GST_CL_MIN_TILE_SIDE 64
 #define GST_CL_MAX_TILE_SIDE 1024
 
@@ -23,7 +27,7 @@ typedef struct {
 typedef struct {
   gchar architecture[32];
   gint32 across, down; /* patches of a tile */
-  gint32 bank_rows;
+  gint32 bank_rows, defect_rows;
 } GstClTaughtShape;
 
 /* Of format 2. That of format 1 is converted to it. */
@@ -45,7 +49,8 @@ typedef struct {
   GstClTaughtHeader header;
   gfloat limit, global_limit; /* format 1 has these in place of the header's */
   GstClNetwork networks[GST_CL_MAX_NETWORKS];
-  const gfloat *banks[GST_CL_MAX_NETWORKS]; /* GST_CL_FEATURES for each row */
+  const gfloat *banks[GST_CL_MAX_NETWORKS];   /* GST_CL_FEATURES for each row */
+  const gfloat *defects[GST_CL_MAX_NETWORKS]; /* likewise: patches of bad examples */
   const gfloat *descriptors[GST_CL_MAX_NETWORKS];
   const gfloat *coverage; /* for each cell, the share of it that the mask leaves */
   GBytes *file;           /* that all these point into, once there is one */

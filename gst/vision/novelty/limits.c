@@ -110,6 +110,11 @@ gfloat gst_cl_norm_deviations(const GstClNorm *norm, GstClDistance kind, gfloat 
   return (logf(fmaxf(distance, GST_CL_LEAST_DISTANCE)) - norm->centres[kind]) / norm->spreads[kind];
 }
 
+gfloat gst_cl_norm_distance(const GstClNorm *norm, gfloat deviations) {
+  return expf(norm->centres[GST_CL_PATCH_DISTANCE] +
+              deviations * norm->spreads[GST_CL_PATCH_DISTANCE]);
+}
+
 gdouble gst_cl_example_score(const GstClExample *example, const GstClLimits *limits,
                              gint networks) {
   gfloat joined = -limits->margin, whole = -INFINITY;

@@ -24,5 +24,8 @@ GstClLimits gst_cl_examples_fit_limits(const GArray *examples, const GstClTaught
 /* In standard deviations above the centre. */
 gfloat gst_cl_norm_deviations(const GstClNorm *norm, GstClDistance kind, gfloat distance);
 
+/* The patch distance that lies so many above it. */
+gfloat gst_cl_norm_distance(const GstClNorm *norm, gfloat deviations);
+
 /* In per cent of the limits, as the kernel "rate" finds it. */
 gdouble gst_cl_example_score(const GstClExample *example, const GstClLimits *limits, gint networks);

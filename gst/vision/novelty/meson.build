@@ -11,5 +11,6 @@ sources += files(
   'scorer.c',
   'state.c',
   'tiler.c',
+  'update.c',
 )
 elements += 'novelty'

@@ -21,6 +21,7 @@ static void for_each_buffer(GstClNoveltyModel *self, void (*function)(GstClBuffe
   for (gint i = 0; i < GST_CL_MAX_NETWORKS; i++) {
     function(&self->weights[i]);
     function(&self->banks[i]);
+    function(&self->defects[i]);
   }
   function(&self->descriptors);
   function(&self->coverage);
@@ -33,24 +34,29 @@ static void free_model(GstClNoveltyModel *self) {
   g_free(self);
 }
 
+static void upload_bank(const GstClMath *math, const gfloat *floats, gint rows, GstClBuffer *bank) {
+  if (rows == 0)
+    return;
+  GstClBuffer plain = {0};
+  gst_cl_queue_write(math->queue, &plain, floats, sizeof(gfloat) * GST_CL_FEATURES * rows);
+  gst_cl_pack_bank(math, &plain, 0, rows, bank);
+  gst_cl_buffer_release(&plain);
+}
+
 static gboolean upload(GstClNoveltyModel *self, const GstClMath *math, GError **error) {
   const GstClTaught *taught = &self->taught;
   const GstClTaughtHeader *header = &taught->header;
-  GstClBuffer plain = {0};
   g_autoptr(GArray) known = g_array_new(FALSE, FALSE, sizeof(gfloat));
   for (gint i = 0; i < header->networks; i++) {
-    const gint rows = header->shapes[i].bank_rows;
     gst_cl_network_upload(&taught->networks[i], math, &self->weights[i]);
-    gst_cl_queue_write(math->queue, &plain, taught->banks[i],
-                       sizeof(gfloat) * GST_CL_FEATURES * rows);
-    gst_cl_pack_bank(math, &plain, 0, rows, &self->banks[i]);
+    upload_bank(math, taught->banks[i], header->shapes[i].bank_rows, &self->banks[i]);
+    upload_bank(math, taught->defects[i], header->shapes[i].defect_rows, &self->defects[i]);
     g_array_append_vals(known, taught->descriptors[i],
                         header->descriptors * gst_cl_taught_descriptor_floats(taught, i));
   }
   gst_cl_queue_write(math->queue, &self->descriptors, known->data, sizeof(gfloat) * known->len);
   gst_cl_queue_write(math->queue, &self->coverage, taught->coverage,
                      sizeof(gfloat) * gst_cl_geometry_cells(&header->geometry));
-  gst_cl_buffer_release(&plain);
   for_each_buffer(self, detach);
   return gst_cl_queue_wait(math->queue, error);
 }

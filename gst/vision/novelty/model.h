@@ -10,7 +10,8 @@ typedef struct {
   GstClTaught taught;
   gboolean halves, serial; /* which decide how the weights are packed */
   GstClBuffer weights[GST_CL_MAX_NETWORKS], banks[GST_CL_MAX_NETWORKS];
-  GstClBuffer descriptors; /* of one network after the other */
+  GstClBuffer defects[GST_CL_MAX_NETWORKS]; /* empty without bad examples */
+  GstClBuffer descriptors;                  /* of one network after the other */
   GstClBuffer coverage;
 
   /* private */

@@ -1,7 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "vision/novelty/scorer.h"
 
+#include <math.h>
+
+#include "vision/novelty/limits.h"
+
 #define GROUP 256
+/* The patch distance of a known defect is at least this far above that of the usual good part. */
+#define FAILING_DEVIATIONS 12
+#define FAILING_FACTOR 2
 
 static void enlarge(GstClScorer *self, const GstClCrop *roi, const GstClStage *stage, gint across,
                     gint down) {
@@ -14,21 +21,56 @@ static void enlarge(GstClScorer *self, const GstClCrop *roi, const GstClStage *s
                 GST_CL_BUFFER(&self->rating));
 }
 
-static void search(GstClScorer *self, const GstClMath *math, const GstClNoveltyModel *model,
-                   gint network, const GstClCrop *roi) {
+static void prepare(GstClScorer *self, const GstClMath *math, const GstClNoveltyModel *model) {
   const GstClTaughtHeader *header = &model->taught.header;
-  const GstClFrameResults results = {&self->distances, &self->descriptors,
-                                     network * gst_cl_geometry_cells(&header->geometry),
-                                     network * GST_CL_MAX_DESCRIPTOR};
-  GstClTiler *tiler = &self->tilers[network];
-  gst_cl_tiler_prepare(tiler, math, &model->taught, network);
-  gst_cl_patches_reserve(&self->patches, math, tiler->chunk * tiler->patches);
-  for (gint tile = 0; tile < tiler->tiles; tile += tiler->chunk) {
-    const gint count = gst_cl_tiler_show(tiler, roi, tile);
-    gst_cl_extractor_search(&tiler->extractor, &model->weights[network], count, &self->patches, 0,
-                            &model->banks[network], header->shapes[network].bank_rows);
-    gst_cl_tiler_gather(tiler, tile, &self->patches, 0, &results);
+  const gsize map_bytes = sizeof(gfloat) * gst_cl_geometry_cells(&header->geometry);
+  gst_cl_buffer_reserve(math->queue, &self->distances, header->networks * map_bytes);
+  gst_cl_buffer_reserve(math->queue, &self->descriptors,
+                        sizeof(gfloat[GST_CL_MAX_NETWORKS][GST_CL_MAX_DESCRIPTOR]));
+  gst_cl_buffer_reserve(math->queue, &self->rating, sizeof(GstClNoveltyHead) + map_bytes);
+  for (gint i = 0; i < header->networks; i++) {
+    GstClTiler *tiler = &self->tilers[i];
+    gst_cl_tiler_prepare(tiler, math, &model->taught, i);
+    gst_cl_patches_reserve(&self->patches, math, tiler->chunk * tiler->patches);
   }
+}
+
+static GstClProgram *defects_program(const GstClMath *math) {
+  return gst_cl_math_program(math, "novelty/defects.cl", NULL);
+}
+
+static void weigh(GstClScorer *self, const GstClMath *math, const GstClNoveltyModel *model,
+                  gint network, gint rows) {
+  const GstClTaughtHeader *header = &model->taught.header;
+  const gfloat failing =
+      fmaxf(gst_cl_norm_distance(&header->limits.norms[network], FAILING_DEVIATIONS),
+            FAILING_FACTOR * gst_cl_norm_distance(&header->limits.norms[network], 0));
+  const GstClBuffer *nearest = &self->patches.nearest;
+  gst_cl_buffer_reserve(math->queue, &self->plain, sizeof(gfloat) * rows);
+  gst_cl_launch(defects_program(math), "set_aside", gst_cl_items(rows, 1), GST_CL_BUFFER(nearest),
+                GST_CL_INT(rows), GST_CL_BUFFER(&self->plain));
+  gst_cl_patches_search(math, &self->patches, 0, rows, &model->defects[network],
+                        header->shapes[network].defect_rows);
+  gst_cl_launch(defects_program(math), "weigh", gst_cl_items(rows, 1), GST_CL_BUFFER(nearest),
+                GST_CL_INT(rows), GST_CL_BUFFER(&self->plain), GST_CL_FLOAT(failing));
+}
+
+/* Of the chunk that begins with `tile`. Returns how many patches it has. */
+static gint search(GstClScorer *self, const GstClMath *math, const GstClNoveltyModel *model,
+                   gint network, const GstClCrop *roi, gint tile) {
+  const GstClTaughtHeader *header = &model->taught.header;
+  const GstClTaughtShape *shape = &header->shapes[network];
+  GstClTiler *tiler = &self->tilers[network];
+  const gint count = gst_cl_tiler_show(tiler, roi, tile), rows = count * tiler->patches;
+  gst_cl_extractor_search(&tiler->extractor, &model->weights[network], count, &self->patches, 0,
+                          &model->banks[network], shape->bank_rows);
+  if (shape->defect_rows > 0)
+    weigh(self, math, model, network, rows);
+  gst_cl_tiler_gather(tiler, tile, &self->patches, 0,
+                      &(GstClFrameResults){&self->distances, &self->descriptors,
+                                           network * gst_cl_geometry_cells(&header->geometry),
+                                           network * GST_CL_MAX_DESCRIPTOR});
+  return rows;
 }
 
 static void rate(GstClScorer *self, const GstClMath *math, const GstClNoveltyModel *model) {
@@ -60,16 +102,34 @@ const GstClNoveltyHead *gst_cl_scorer_run(GstClScorer *self, const GstClNoveltyM
   const GstClMath math = {roi->queue, model->halves};
   const GstClTaughtHeader *header = &model->taught.header;
   const gsize map_bytes = sizeof(gfloat) * gst_cl_geometry_cells(&header->geometry);
-  gst_cl_buffer_reserve(roi->queue, &self->distances, header->networks * map_bytes);
-  gst_cl_buffer_reserve(roi->queue, &self->descriptors,
-                        sizeof(gfloat[GST_CL_MAX_NETWORKS][GST_CL_MAX_DESCRIPTOR]));
-  gst_cl_buffer_reserve(roi->queue, &self->rating, sizeof(GstClNoveltyHead) + map_bytes);
-
+  prepare(self, &math, model);
   for (gint i = 0; i < header->networks; i++)
-    search(self, &math, model, i, roi);
+    for (gint tile = 0; tile < self->tilers[i].tiles; tile += self->tilers[i].chunk)
+      search(self, &math, model, i, roi, tile);
   rate(self, &math, model);
   enlarge(self, roi, stage, header->geometry.across, header->geometry.down);
   return gst_cl_queue_read(roi->queue, &self->rating, sizeof(GstClNoveltyHead) + map_bytes);
+}
+
+gboolean gst_cl_scorer_fetch(GstClScorer *self, const GstClNoveltyModel *model, gint network,
+                             const GstClCrop *roi, GstClPatchesOnHost *patches, GError **error) {
+  GstClQueue *queue = roi->queue;
+  const GstClMath math = {queue, model->halves};
+  prepare(self, &math, model);
+  const gint rows = search(self, &math, model, network, roi, patches->next_tile);
+  const gsize size = sizeof(gfloat) * rows;
+  const gint vectors = rows * GST_CL_FEATURES / queue->tiling.span;
+  gst_cl_buffer_reserve(queue, &self->floats, size * GST_CL_FEATURES);
+  gst_cl_launch(defects_program(&math), "to_floats", gst_cl_items(vectors, 1),
+                GST_CL_BUFFER(&self->patches.features), GST_CL_INT(vectors),
+                GST_CL_BUFFER(&self->floats));
+  const gint next = patches->next_tile + self->tilers[network].chunk;
+  const gfloat *weighed = gst_cl_queue_read(queue, &self->patches.nearest, size);
+  *patches = (GstClPatchesOnHost){
+      rows, gst_cl_queue_read(queue, &self->floats, size * GST_CL_FEATURES),
+      model->defects[network].mem ? gst_cl_queue_read(queue, &self->plain, size) : weighed, weighed,
+      next < self->tilers[network].tiles ? next : 0};
+  return gst_cl_queue_wait(queue, error);
 }
 
 void gst_cl_scorer_skip(GstClScorer *self, const GstClCrop *roi, const GstClStage *stage) {
@@ -81,6 +141,8 @@ void gst_cl_scorer_release(GstClScorer *self) {
   for (gint i = 0; i < GST_CL_MAX_NETWORKS; i++)
     gst_cl_tiler_release(&self->tilers[i]);
   gst_cl_patches_release(&self->patches);
+  gst_cl_buffer_release(&self->plain);
+  gst_cl_buffer_release(&self->floats);
   gst_cl_buffer_release(&self->distances);
   gst_cl_buffer_release(&self->descriptors);
   gst_cl_buffer_release(&self->rating);

@@ -14,12 +14,25 @@
 typedef struct {
   GstClTiler tilers[GST_CL_MAX_NETWORKS];
   GstClPatches patches;
-  GstClBuffer distances, descriptors, rating;
+  GstClBuffer plain, floats, distances, descriptors, rating;
 } GstClScorer;
+
+/* The patches of some of a frame's tiles. Zeroed, it asks for the first. */
+typedef struct {
+  gint count;
+  const gfloat *features;
+  const gfloat *plain, *weighed; /* squared distances, without and with regard to known defects */
+  gint next_tile;                /* 0 after the last */
+} GstClPatchesOnHost;
 
 /* Returns where the frame's score will be, and behind that the values of its map's cells. */
 const GstClNoveltyHead *gst_cl_scorer_run(GstClScorer *self, const GstClNoveltyModel *model,
                                           const GstClCrop *roi, const GstClStage *stage);
+
+/* Takes the next tiles through one network, and waits. They last until the next call. After the
+ * last ones, `descriptors` has the frame's. */
+gboolean gst_cl_scorer_fetch(GstClScorer *self, const GstClNoveltyModel *model, gint network,
+                             const GstClCrop *roi, GstClPatchesOnHost *patches, GError **error);
 
 /* Gives the stage a map of zeros. */
 void gst_cl_scorer_skip(GstClScorer *self, const GstClCrop *roi, const GstClStage *stage);

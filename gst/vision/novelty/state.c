@@ -13,6 +13,7 @@
 void gst_cl_novelty_state_forget(GstClNoveltyState *self) {
   g_clear_pointer(&self->model, gst_cl_novelty_model_close);
   g_clear_pointer(&self->learner, gst_cl_learner_free);
+  g_clear_pointer(&self->update, gst_cl_update_free);
   gst_cl_taught_clear(&self->plan);
   gst_cl_taught_clear(&self->taught);
   self->learning = self->fitted = self->remarked = FALSE;
@@ -114,6 +115,13 @@ gboolean gst_cl_novelty_state_start(GstClNoveltyState *self, GError **error) {
          (self->learning ? load_networks(self, error) : load_model(self, error));
 }
 
+static gboolean save(const GstClNoveltyState *self, GError **error) {
+  GBytes *file = self->taught.file;
+  return !self->save_path ||
+         gst_cl_write_file("Model", self->save_path, g_bytes_get_data(file, NULL),
+                           g_bytes_get_size(file), error);
+}
+
 /* Judging */
 
 gboolean gst_cl_novelty_state_open(GstClNoveltyState *self, const GstClMath *math, GError **error) {
@@ -202,9 +210,7 @@ static gboolean end_learning(GstClNoveltyState *self, GError **error) {
   self->report = g_steal_pointer(&report);
   warn_of_outliers(self);
   warn_if_still(self);
-  return !self->save_path ||
-         gst_cl_write_file("Model", self->save_path, g_bytes_get_data(taught.file, NULL),
-                           g_bytes_get_size(taught.file), error);
+  return save(self, error);
 }
 
 gboolean gst_cl_novelty_state_learn(GstClNoveltyState *self, const GstClNoveltyStream *stream,
@@ -220,7 +226,37 @@ gboolean gst_cl_novelty_state_learn(GstClNoveltyState *self, const GstClNoveltyS
   return gst_cl_learner_get_frames(self->learner) < self->learn_frames || end_learning(self, error);
 }
 
+/* Examples */
+
+static gboolean adopt_update(GstClNoveltyState *self, GError **error) {
+  g_autoptr(GstClUpdate) update = g_steal_pointer(&self->update);
+  GstClTaught taught = {0};
+  if (!gst_cl_update_finish(update, &taught, error))
+    return FALSE;
+  g_clear_pointer(&self->model, gst_cl_novelty_model_close);
+  gst_cl_taught_clear(&self->taught);
+  self->taught = taught;
+  return TRUE;
+}
+
+gboolean gst_cl_novelty_state_add(GstClNoveltyState *self, const GstClNoveltyStream *stream,
+                                  GstClScorer *scorer, const GstClCrop *roi, GstClExampleKind kind,
+                                  gint threshold, GError **error) {
+  if (self->update && gst_cl_update_get_kind(self->update) != kind &&
+      !(adopt_update(self, error) && gst_cl_novelty_state_open(self, &stream->math, error)))
+    return FALSE;
+  return (self->update || (self->update = gst_cl_update_new(&self->taught, kind, error))) &&
+         gst_cl_update_add(self->update, scorer, self->model, roi, threshold, error);
+}
+
+gboolean gst_cl_novelty_state_apply(GstClNoveltyState *self, GError **error) {
+  return !self->update || (adopt_update(self, error) && save(self, error));
+}
+
 gboolean gst_cl_novelty_state_finish(GstClNoveltyState *self, GError **error) {
+  if (!self->learning)
+    return self->update || !self->taught.file ? gst_cl_novelty_state_apply(self, error)
+                                              : save(self, error);
   const gint frames = self->learner ? gst_cl_learner_get_frames(self->learner) : 0;
   if (frames >= GST_CL_LEAST_PARTS)
     return end_learning(self, error);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "vision/novelty/learner.h"
-#include "vision/novelty/model.h"
+#include "vision/novelty/update.h"
 #include "vision/regions/area.h"
 
 #define GST_CL_NETWORK_VARIABLE "GST_CL_NETWORK"
@@ -27,6 +27,7 @@ typedef struct {
   GstClTaught plan; /* the networks, until the learner has them */
   GstClLearner *learner;
   GstClTaught taught;
+  GstClUpdate *update; /* what examples have added to that */
 
   /* With the queue. */
   GstClNoveltyModel *model;
@@ -59,6 +60,15 @@ gboolean gst_cl_novelty_state_fit(GstClNoveltyState *self, const GstClNoveltyStr
 /* Learns from a frame, and with the last one makes the model. It waits. */
 gboolean gst_cl_novelty_state_learn(GstClNoveltyState *self, const GstClNoveltyStream *stream,
                                     GstClCrop roi, GError **error);
+
+/* Adds a frame as an example to the model that is open and fits. It waits. */
+gboolean gst_cl_novelty_state_add(GstClNoveltyState *self, const GstClNoveltyStream *stream,
+                                  GstClScorer *scorer, const GstClCrop *roi, GstClExampleKind kind,
+                                  gint threshold, GError **error);
+
+/* Makes the examples so far, if any, part of the model, and saves that. It must be opened again. No
+ * frame in flight may use it. */
+gboolean gst_cl_novelty_state_apply(GstClNoveltyState *self, GError **error);
 
 /* At the stream's end: a folder of pictures need not be counted first. */
 gboolean gst_cl_novelty_state_finish(GstClNoveltyState *self, GError **error);

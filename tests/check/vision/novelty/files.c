@@ -96,8 +96,9 @@ GST_START_TEST(bad_models_are_refused) {
   assert_bad_word(model, size, 20, 0x41414141, FALSE, "kind of network");
   assert_bad_word(model, size, 28, 3, FALSE, "scaled size");
   assert_bad_word(model, size, 30, 65, FALSE, "size of the bank");
-  assert_bad_word(model, size, 42, 0x7f800000, FALSE, "limit");
-  assert_bad_word(model, size, 45, 0, FALSE, "limit");
+  assert_bad_word(model, size, 31, 1 << 20, FALSE, "size of the bank");
+  assert_bad_word(model, size, 44, 0x7f800000, FALSE, "limit");
+  assert_bad_word(model, size, 47, 0, FALSE, "limit");
   assert_bad_word(model, size, 1000, 1, FALSE, "checksum");
   assert_bad_word(model, size, 1000, 0x7fc00000, TRUE, "of its network is nan");
 }

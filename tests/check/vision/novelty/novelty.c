@@ -320,6 +320,66 @@ GST_START_TEST(frames_that_broke_a_rule_are_not_learned) {
 }
 GST_END_TEST
 
+static Picture *variant_part(guint seed) {
+  Picture *picture = good_part(seed);
+  picture_fill(picture, 0, 70, WIDTH, 20, 160);
+  return picture;
+}
+
+static Picture *faintly_bad_part(guint seed) {
+  Picture *picture = good_part(seed);
+  picture_fill(picture, 100, 10, 4, 4, GROUND + 20);
+  return picture;
+}
+
+GST_START_TEST(examples_stick_and_a_good_one_undoes_no_bad_one) {
+  const gchar *path = scratch_path("updated");
+  g_autoptr(Rig) rig = judge_new("");
+  assert_verdict(rig, variant_part(200), "fail");
+  assert_verdict(rig, faintly_bad_part(1), "pass");
+  rig_set(rig, "save-model=%s example=bad", path);
+  teach(rig, faintly_bad_part(1));
+  teach(rig, bad_part(200));
+  rig_set(rig, "example=good");
+  for (guint i = 200; i < 206; i++)
+    teach(rig, variant_part(i));
+  teach(rig, bad_part(201));
+  rig_set(rig, "example=none");
+  assert_verdict(rig, variant_part(200), "pass");
+
+  g_autoptr(Rig) later = rig_new("clnovelty model=%s", path);
+  for (guint i = 200; i < 206; i++)
+    assert_verdict(later, variant_part(i), "pass");
+  assert_verdict(later, faintly_bad_part(1), "fail");
+  assert_verdict(later, bad_part(200), "fail");
+  assert_verdict(later, bad_part(201), "pass");
+  guint passed = 0;
+  for (guint i = 100; i < 110; i++)
+    passed += score_of(later, good_part(i)) <= 100;
+  fail_unless(passed >= 8, "%u", passed);
+}
+GST_END_TEST
+
+GST_START_TEST(examples_that_are_known_take_no_room_and_heed_the_threshold) {
+  const gchar *path = scratch_path("same");
+  gsize sizes[2] = {0};
+  for (gint round = 0; round < 2; round++) {
+    g_autoptr(Rig) rig = rig_new("clnovelty model=%s save-model=%s threshold=70 example=bad",
+                                 round ? path : shared_model(), path);
+    for (gint i = 0; i < 1 + 9 * round; i++)
+      teach(rig, bad_part(100));
+    rig_set(rig, "example=good");
+    teach(rig, variant_part(200));
+    teach(rig, good_part(100));
+    gst_harness_push_event(rig->harness, gst_event_new_eos());
+    g_free(read_file(path, &sizes[round]));
+  }
+  fail_unless_equals_uint64(sizes[0], sizes[1]);
+  g_autoptr(Rig) rig = rig_new("clnovelty model=%s threshold=70", path);
+  assert_verdict(rig, good_part(100), "pass");
+}
+GST_END_TEST
+
 GST_START_TEST(settings_are_tried_before_they_apply) {
   g_autoptr(Rig) rig = judge_new("");
   g_autoptr(Rig) learner = learner_new("");
@@ -372,4 +432,6 @@ SUITE("novelty", TEST(a_saved_model_passes_good_parts_and_finds_the_fault),
       TEST(flicker_and_loops_do_not_hide_that_frames_repeat),
       TEST(later_batches_keep_what_earlier_ones_taught),
       TEST(frames_that_broke_a_rule_are_not_learned), TEST(settings_are_tried_before_they_apply),
+      TEST(examples_stick_and_a_good_one_undoes_no_bad_one),
+      TEST(examples_that_are_known_take_no_room_and_heed_the_threshold),
       HEAT_TEST TEST(frames_in_flight_score_the_same))

@@ -21,7 +21,7 @@ import resnet
 
 sys.path.append(str(Path(__file__).parents[2] / "nn"))
 networks = import_module("networks")
-HEADER = struct.Struct("<8s18i" + 2 * "32s3i" + "16f")
+HEADER = struct.Struct("<8s18i" + 2 * "32s4i" + "16f")
 FLOAT = "half-precision=false"
 
 
@@ -37,8 +37,8 @@ class Model:
         floats = np.frombuffer(data[HEADER.size:-32], "<f4")[:-fields[8] * fields[9]]
         self.networks = []
         for i in reversed(range(count)):
-            name, across, down, rows = fields[19 + 4 * i:23 + 4 * i]
-            deep, norm = 256 if name.startswith(b"resnet") else 384, fields[27 + 7 * i:34 + 7 * i]
+            name, across, down, rows = fields[19 + 5 * i:23 + 5 * i]
+            deep, norm = 256 if name.startswith(b"resnet") else 384, fields[29 + 7 * i:36 + 7 * i]
             floats, bank, descriptors = np.split(floats, np.cumsum([0, 384 * rows])
                                                  - 384 * rows - 2 * deep * known)
             self.networks.insert(0, SimpleNamespace(
