@@ -19,8 +19,8 @@ def clcode(_: Path) -> Panels:
                        (made.symbol("DATAMATRIX", "SN00471123", module=5), 190, 30),
                        (made.symbol("EANX", "4006381333931", "--height=30", module=2), 45, 155))
     dots = made.peened("SN00471124", 12)
-    metal = np.pad(dots, [((whole - side) // 2,) * 2 for whole, side in zip((240, 320), dots.shape)],
-                   constant_values=150)
+    margins = [((whole - side) // 2,) * 2 for whole, side in zip((240, 320), dots.shape)]
+    metal = np.pad(dots, margins, constant_values=150)
     return {"three codes on a label": run(f"clcode timeout=60000 expect=count=3 {BOXES}", label),
             "a dot-peened Data Matrix": run(f"clcode timeout=60000 {BOXES}", metal)}
 
@@ -29,7 +29,8 @@ def cltext(scratch: Path) -> Panels:
     element = (f"cltext name=expiry model={quote(made.recogniser(scratch / 'text.onnx'))} "
                f'roi=28,96,264,48 match="EXP 08/2031" {BOXES} show-verdict=true')
     return {caption: run(element, made.label((made.printed(date), 28, 96), height=176))
-            for caption, date in [("the right date", "EXP 08/2031"), ("a wrong one", "EXP 03/2031")]}
+            for caption, date in [("the right date", "EXP 08/2031"),
+                                  ("a wrong one", "EXP 03/2031")]}
 
 
 def clinfer(scratch: Path) -> Panels:

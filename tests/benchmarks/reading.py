@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Counts how many pictures clcode or cltext reads exactly, wrongly, or not at all.
 
-NAME.png has its text in NAME.txt or NAME-gt.txt. Without one, what was read is printed. Each picture
-gets a new element, so nothing is remembered. Source tools/env first.
+NAME.png has its text in NAME.txt or NAME-gt.txt. Without one, what was read is printed. Each
+picture gets a new element, so nothing is remembered. Source tools/env first.
 
 Example: reading.py "clcode formats=datamatrix" samples/
 """
@@ -59,7 +59,8 @@ def main():
     for path in sorted(arguments.folder.rglob("*.[pj][np]g")):
         line, seconds = inspect(arguments.element, path)
         [result] = line["results"]
-        texts = [found["text"].strip() for found in [result, *result["detections"]] if "text" in found]
+        texts = [found["text"].strip() for found in [result, *result["detections"]]
+                 if "text" in found]
         truth = truth_of(path)
         outcome = ("not read" if line["verdict"] != "pass" else "read" if truth is None else
                    "right" if set(texts) == {truth} else "WRONG")

@@ -38,8 +38,8 @@ def onnx_runtime():
 def symbol(kind, data, *options, module=4):
     """A code as zint draws it, with so many pixels a module."""
     escaped = "".join(f"\\x{byte:02X}" for byte in data) if isinstance(data, bytes) else data
-    png = subprocess.run(["zint", "--barcode", kind, "--direct", "--notext", "--quietzones", "--esc",
-                          f"--scale={module / 2}", *options, "--data", escaped],
+    png = subprocess.run(["zint", "--barcode", kind, "--direct", "--notext", "--quietzones",
+                          "--esc", f"--scale={module / 2}", *options, "--data", escaped],
                          check=True, capture_output=True).stdout
     return np.asarray(Image.open(io.BytesIO(png)).convert("L"))
 
@@ -57,7 +57,8 @@ def peened(data, pitch=10):
     modules = symbol("DATAMATRIX", data, "--square", module=1)
     metal = Image.new("L", (pitch * (modules.shape[1] + 4), pitch * (modules.shape[0] + 4)), 150)
     for y, x in np.argwhere(modules == 0) * pitch + 2.5 * pitch:
-        ImageDraw.Draw(metal).ellipse([x - pitch / 4, y - pitch / 4, x + pitch / 4, y + pitch / 4], 70)
+        radius = pitch / 4
+        ImageDraw.Draw(metal).ellipse([x - radius, y - radius, x + radius, y + radius], 70)
     grain = np.random.default_rng(1).normal(0, 6, (metal.height, metal.width))
     return (np.asarray(metal) + grain).astype(np.uint8)
 
@@ -127,8 +128,8 @@ def detector(path, size=(96, 128), dynamic=False, finished=False, **metadata):
              ("Slice", "flat four_i six_i one_i", "logits", {}),
              ("Add", "shifts grid", "boxes", {}),
              ("Sigmoid", "logits", "scores", {})]
-    weights = {"kernels": kernels, "bias": [0, 0, 0, 0, 3, -4], "shape_i": [1, 6, -1], "zero_i": [0],
-               "one_i": [1], "four_i": [4], "six_i": [6],
+    weights = {"kernels": kernels, "bias": [0, 0, 0, 0, 3, -4], "shape_i": [1, 6, -1],
+               "zero_i": [0], "one_i": [1], "four_i": [4], "six_i": [6],
                "grid": [x, y, 0 * x + 14, 0 * x + 14]}
     if finished:
         weights |= {"grid": [x - 7, y - 7, x + 7, y + 7]}
@@ -147,7 +148,8 @@ def detector(path, size=(96, 128), dynamic=False, finished=False, **metadata):
 def classifier(path, size=(32, 32)):
     """Seeded weights, so that every pixel counts."""
     weights = np.random.default_rng(3).normal(0, 0.04, (3 * size[0] * size[1], 3))
-    return save_model(path, [("Flatten", "images", "flat", {}), ("MatMul", "flat weights", "logits", {}),
+    return save_model(path, [("Flatten", "images", "flat", {}),
+                             ("MatMul", "flat weights", "logits", {}),
                              ("Softmax", "logits", "output0", {"axis": 1})],
                       {"weights": weights}, [1, 3, *size], [1, 3],
                       ultralytics("classify", ["good", "driver's side", "bent"], size))

@@ -25,8 +25,8 @@ def inspect(elements, *frames, then="fakesink"):
     layout = "RGB" if frames[0].ndim == 3 else "GRAY8" if frames[0].itemsize == 1 else "GRAY16_LE"
     Path("results.jsonl").unlink(missing_ok=True)
     pipeline = gst.parse_launchv(shlex.split(
-        f"appsrc name=in format=time caps=video/x-raw,format={layout},width={width},height={height},"
-        f"framerate=25/1 ! {elements} ! clreport location=results.jsonl ! {then}"))
+        f"appsrc name=in format=time caps=video/x-raw,format={layout},width={width},"
+        f"height={height},framerate=25/1 ! {elements} ! clreport location=results.jsonl ! {then}"))
     try:
         pipeline.set_state(gst.State.PLAYING)
         for frame in frames:
@@ -69,7 +69,7 @@ CODE = "clcode timeout=60000"
 
 
 @pytest.mark.parametrize("name, kind, text, usual", [
-    ("datamatrix", "DATAMATRIX", "Größe 5", True), ("qrcode", "QRCODE", "https://example.com", True),
+    ("datamatrix", "DATAMATRIX", "Größe 5", True), ("qrcode", "QRCODE", "https://a.example", True),
     ("aztec", "AZTEC", "Aztec 123456", True), ("pdf417", "PDF417", "PDF", True),
     ("code128", "CODE128", "Ab-12", True), ("code39", "CODE39", "AB-12", True),
     ("code93", "CODE93", "AB-12", True), ("ean13", "EANX", "4006381333931", True),
@@ -104,8 +104,8 @@ def test_corners_and_angle_are_in_the_frame_through_a_roi():
     [line] = inspect(f"{CODE} roi=131,77,120,130", frame)
     [code] = found(line)
     left, top, right, bottom = 155.5, 105.5, 215.5, 165.5
-    assert np.allclose(code["corners"], [[left, bottom], [left, top], [right, top], [right, bottom]],
-                       atol=1.5)
+    corners = [[left, bottom], [left, top], [right, top], [right, bottom]]
+    assert np.allclose(code["corners"], corners, atol=1.5)
     assert code["angle"] == pytest.approx(90, abs=1)
     assert verdicts(inspect(f"{CODE} roi=0,0,120,130", frame)) == "fail"
 
@@ -119,7 +119,8 @@ def test_a_slanted_barcode_is_read():
 @pytest.mark.parametrize("change", [lambda dots: dots, lambda dots: 255 - dots,
                                     lambda dots: dots.astype(np.uint16) * 4])
 def test_dots_are_joined_and_the_way_is_remembered(change):
-    lines = inspect(f"{CODE} formats=DataMatrix", *(change(reading.peened(f"P{i}")) for i in (1, 2)))
+    frames = [change(reading.peened(text)) for text in ("P1", "P2")]
+    lines = inspect(f"{CODE} formats=DataMatrix", *frames)
     assert [texts(line) for line in lines] == [["P1"], ["P2"]]
     assert lines[0]["results"][0]["attempts"] > 1 == lines[1]["results"][0]["attempts"]
 
@@ -132,7 +133,8 @@ def test_a_frame_without_a_code_fails_and_the_timeout_ends_the_search():
     assert (line["results"][0]["attempts"], line["results"][0]["timed_out"]) == (1, True)
 
 
-@pytest.mark.parametrize("reads, expected", [("AA", ["A"]), ("A", []), ("ABAB", []), ("BAAAAA", ["A"])])
+@pytest.mark.parametrize("reads, expected",
+                         [("AA", ["A"]), ("A", []), ("ABAB", []), ("BAAAAA", ["A"])])
 def test_a_barcode_needs_reads_that_agree(reads, expected, monkeypatch):
     """A stand-in for the decoder gives one of `reads` for each picture, as a Code 128 across it."""
     Path("reader").write_text(f"""#!{sys.executable} -S
@@ -176,8 +178,28 @@ def test_the_whole_text_must_match_and_the_lot_is_literal():
 
 
 def test_a_repeated_serial_number_fails():
-    frames = [matrix(text) for text in "ABAC"]
-    assert verdicts(inspect(f"{CODE} unique=true frames-in-flight=2", *frames)) == "pass pass fail pass"
+    lines = inspect(f"{CODE} unique=true frames-in-flight=2", *map(matrix, "ABAC"))
+    assert verdicts(lines) == "pass pass fail pass"
+
+
+def test_serial_numbers_outlast_a_change_of_job():
+    gst = gstreamer()
+    for name in "one", "other":
+        Path(name).mkdir()
+        Path(name, "job.ini").write_text(
+            f"[job]\nversion=1\nname={name}\n[serial]\nelement=clcode\nunique=true\n")
+    pipeline = gst.parse_launch(
+        "appsrc name=in caps=video/x-raw,format=GRAY8,width=160,height=120,framerate=0/1 "
+        "! cljob name=job location=one ! clreport location=results.jsonl ! appsink name=out")
+    pipeline.set_state(gst.State.PLAYING)
+    for text in "ABA":
+        frame = gst.Buffer.new_wrapped(matrix(text).tobytes())
+        pipeline.get_by_name("in").emit("push-buffer", frame)
+        assert pipeline.get_by_name("out").emit("try-pull-sample", 120 * gst.SECOND)
+        if text == "B":
+            pipeline.get_by_name("job").props.location = "other"
+    pipeline.set_state(gst.State.NULL)
+    assert verdicts(read_report()) == "pass pass fail"
 
 
 def test_a_crash_of_the_decoder_costs_one_attempt(monkeypatch):
@@ -208,8 +230,9 @@ def test_a_missing_library_is_named(monkeypatch):
 def test_behind_a_fixture_each_part_is_read():
     scene = np.zeros((140, 360), np.uint8)
     scene[10:130, 10:170], scene[10:130, 190:350] = matrix("A1"), matrix("B2")
-    lines = inspect(f"clthreshold high=20 output=input ! clfixture size=164x124 ! {CODE} match=A1", scene)
-    assert sorted((texts(line), line["verdict"]) for line in lines) == [(["A1"], "pass"), (["B2"], "fail")]
+    lines = inspect(f"clthreshold high=20 output=input ! clfixture size=164x124 "
+                    f"! {CODE} match=A1", scene)
+    assert {texts(line)[0]: line["verdict"] for line in lines} == {"A1": "pass", "B2": "fail"}
 
 
 # cltext
@@ -259,7 +282,8 @@ def test_the_characters_can_come_from_a_file():
     Path("inference.yml").write_text("Global: {}\nPostProcess:\n  character_dict:\n" +
                                      "".join(f"  - '{c}'\n" for c in reading.ALPHABET))
     Path("list.txt").write_bytes("\r\n".join(reading.ALPHABET + "\n").encode("utf-8-sig"))
-    assert verdicts(inspect(element, frame) + inspect(f"{element} dictionary=list.txt", frame)) == "pass pass"
+    for option in "", "dictionary=list.txt":
+        assert verdicts(inspect(f"{element} {option}", frame)) == "pass"
     Path("list.txt").write_text("a\nb\n")
     with pytest.raises(ValueError, match="another model's"):
         inspect(f"{element} dictionary=list.txt", frame)
@@ -278,7 +302,8 @@ def patches(width, height):
     """Soft dark and red patches, so that no two candidates have the same score."""
     y, x = np.mgrid[:height, :width] / max(width, height)
     picture = np.full((height, width, 3), 170.0)
-    for cx, cy, colour in (0.21, 0.2, 0), (0.53, 0.41, 10), (0.3, 0.47, (255, 0, 0)), (0.04, 0.5, 0):
+    red = 255, 0, 0
+    for cx, cy, colour in (0.21, 0.2, 0), (0.53, 0.41, 10), (0.3, 0.47, red), (0.04, 0.5, 0):
         cover = np.exp(-(np.hypot(x - cx, y - cy) / 0.075) ** 4)[..., None]
         picture += cover * (np.array(colour) - picture)
     return picture.round().astype(np.uint8)
@@ -324,7 +349,8 @@ def test_boxes_agree_with_python(width, height, size, kind):
                                                  (201, 133, (24, 40))])
 def test_classes_agree_with_python(width, height, size):
     reading.classifier("model.onnx", size)
-    rgb = np.random.default_rng(4).integers(0, 256, (height, width, 3), np.uint8) // 2 + patches(width, height) // 2
+    rgb = np.random.default_rng(4).integers(0, 128, (height, width, 3), np.uint8)
+    rgb += patches(width, height) // 2
     short = min(width, height)
     scaled = (32 * width // short, 32 * height // short) if size == (32, 32) else size[::-1]
     left, top = round((scaled[0] - size[1]) / 2), round((scaled[1] - size[0]) / 2)

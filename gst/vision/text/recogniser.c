@@ -125,7 +125,7 @@ static gchar *expand_ranges(const gchar *characters) {
 /* Print does not tell these apart. So each counts as the one that the alphabet has, if it has just
  * one of the group. No digit ever counts as another. */
 static const gchar *look_alike(const gchar *text, const gchar *alphabet) {
-  static const gchar *const groups[][3] = {{"0", "O", "o"}, {"1", "I", "l"}};
+  static const gchar *const groups[][3] = {{"0", "O", "o"}, {"1", "I", "l"}, {".", "·", "。"}};
   for (gsize i = 0; i < G_N_ELEMENTS(groups); i++) {
     const gchar *allowed = NULL;
     gint count = 0, is_member = FALSE;
