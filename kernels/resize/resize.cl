@@ -29,9 +29,14 @@ kernel void resize(INPUT(in), global float *out, float4 steps, float4 start, int
   const int left = get_global_id(0) * SPAN, y = get_global_id(1);
   if (y >= size.y)
     return;
+  const bool is_copy = all(steps == (float4)(1, 0, 0, 1)) && all(start.xy == floor(start.xy));
+  const int2 shift = convert_int2(start.xy);
   for (int x = left; x < min(left + SPAN, size.x); x++) {
+    const bool is_inner = x >= inner.x && y >= inner.y && x <= inner.z && y <= inner.w;
     float level = levels.z;
-    if (x >= inner.x && y >= inner.y && x <= inner.z && y <= inner.w) {
+    if (is_inner && is_copy) {
+      level = load_pixel(FRAME(in), x + shift.x, y + shift.y);
+    } else if (is_inner) {
       const float2 at = clamp(start.xy + steps.xy * (float)x + steps.zw * (float)y,
                               convert_float2(roi.xy), convert_float2(roi.zw));
       level = sample(FRAME(in), at, start.zw, roi.xy, roi.zw);

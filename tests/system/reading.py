@@ -157,7 +157,7 @@ def classifier(path, size=(32, 32)):
 
 def provide_model(path):
     """The kind of model that the manual's file name stands for."""
-    name = Path(path).stem
+    name = Path(path).stem.split("_")[-1]
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     {"detector": detector, "classifier": classifier}.get(name, recogniser)(path)
 

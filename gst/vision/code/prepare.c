@@ -43,32 +43,30 @@ static void add_filters(const Plan *plan, gdouble scale, gboolean invert) {
   add(plan, (GstClPreparation){scale, 0, thin, 1, FALSE, TRUE}, GST_CL_MATRIX_CODES);
 }
 
-GArray *gst_cl_preparations_new(GstVideoRectangle area, guint32 formats) {
-  static const gdouble small[] = {1 / 16.0, 1 / 11.0, 1 / 8.0, 1 / 6.0, 1 / 4.0, 1 / 3.0, 1 / 2.0};
-  static const gdouble large[] = {1, 1.5, 2, 3};
-  const Plan plan = {g_array_new(FALSE, FALSE, sizeof(GstClPreparation)), area, formats};
-  const gdouble pixels = (gdouble)area.w * area.h;
-  const gdouble plain = fmin(sqrt(MOST_PLAIN / pixels), 1);
-  add(&plan, (GstClPreparation){plain}, G_MAXUINT32);
+/* Adds the preparations whose pictures have more than `least` pixels, and at most `most`. */
+static void add_round(const Plan *plan, gdouble least, gdouble most) {
+  static const gdouble scales[] = {1,       2,       1.5,     1 / 16.0, 1 / 11.0, 1 / 8.0,
+                                   1 / 6.0, 1 / 4.0, 1 / 3.0, 1 / 2.0,  3};
+  const gdouble pixels = (gdouble)plan->area.w * plan->area.h;
+  const gboolean has_plain = pixels > least && pixels <= most;
+  if (has_plain)
+    add(plan, (GstClPreparation){1, .invert = TRUE}, G_MAXUINT32);
+  for (gboolean invert = FALSE; invert <= TRUE; invert++)
+    for (const gdouble *scale = scales; scale < scales + G_N_ELEMENTS(scales); scale++)
+      if (pow(*scale, 2) * pixels > least && pow(*scale, 2) * pixels <= most)
+        add_filters(plan, *scale, invert);
 
-  /* Each round takes pictures of up to so many pixels, so that cheap ones come before costly ones.
-   */
-  static const gdouble rounds[] = {0, 0.4e6, 1.5e6, 6e6};
-  for (gsize round = 1; round < G_N_ELEMENTS(rounds); round++) {
-    const gboolean has_plain = pixels > rounds[round - 1] && pixels <= rounds[round];
-    for (gboolean invert = FALSE; invert <= TRUE; invert++) {
-      if (has_plain && invert)
-        add(&plan, (GstClPreparation){1, .invert = TRUE}, G_MAXUINT32);
-      for (gsize i = 0; i < G_N_ELEMENTS(small) + G_N_ELEMENTS(large); i++) {
-        const gdouble scale = i < G_N_ELEMENTS(small) ? small[i] : large[i - G_N_ELEMENTS(small)];
-        if (scale * scale * pixels > rounds[round - 1] && scale * scale * pixels <= rounds[round])
-          add_filters(&plan, scale, invert);
-      }
-    }
-    /* zxing-cpp scans barcodes along rows and columns. */
-    for (gint angle = 9; has_plain && angle < 90; angle += 9)
-      add(&plan, (GstClPreparation){1, angle}, angle % 18 ? ~GST_CL_MATRIX_CODES : G_MAXUINT32);
-  }
+  /* zxing-cpp scans barcodes along rows and columns. */
+  for (gint angle = 9; has_plain && angle < 90; angle += 9)
+    add(plan, (GstClPreparation){1, angle}, angle % 18 ? ~GST_CL_MATRIX_CODES : G_MAXUINT32);
+}
+
+GArray *gst_cl_preparations_new(GstVideoRectangle area, guint32 formats) {
+  const Plan plan = {g_array_new(FALSE, FALSE, sizeof(GstClPreparation)), area, formats};
+  add(&plan, (GstClPreparation){fmin(sqrt(MOST_PLAIN / area.w / area.h), 1)}, G_MAXUINT32);
+  add_round(&plan, 0, 0.4e6);
+  add_round(&plan, 0.4e6, 1.5e6);
+  add_round(&plan, 1.5e6, 6e6);
   return plan.list;
 }
 
