@@ -68,10 +68,11 @@ static GstClCrop roi_of(GstClNovelty *self, const GstClTask *task, GstClGeometry
                      .grey = geometry.planes == 1};
 }
 
+/* Learning can take minutes, so it ends when the element is to stop. */
 static gboolean emit_progress(gdouble frames, gpointer self) {
   gboolean stop = FALSE;
   g_signal_emit_by_name(self, "learning-progress", frames, &stop);
-  return !stop;
+  return !stop && GST_STATE_TARGET(self) >= GST_STATE_PAUSED;
 }
 
 /* Posts what the state has to say, and returns `done`. */

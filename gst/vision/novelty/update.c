@@ -2,7 +2,6 @@
 #include "vision/novelty/update.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "cl/error.h"
 #include "vision/novelty/limits.h"
@@ -38,12 +37,23 @@ static Row *row_at(const GArray *rows, guint index) {
   return &g_array_index(rows, Row, index);
 }
 
+/* In sums of their own, which the compiler keeps in a vector. 8 divides `count`. */
+static gfloat distance_between(const gfloat *a, const gfloat *b, gint count) {
+  gfloat sums[8] = {0}, sum = 0;
+  for (gint i = 0; i < count; i += 8)
+    for (gint k = 0; k < 8; k++)
+      sums[k] += (a[i + k] - b[i + k]) * (a[i + k] - b[i + k]);
+  for (gint k = 0; k < 8; k++)
+    sum += sums[k];
+  return sqrtf(sum);
+}
+
 /* Without the repeats that fill its last block. */
 static GArray *copy_rows(const gfloat *floats, gint count) {
   GArray *rows = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(Row)), floats, count);
-  /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison) */
   while (rows->len > 1 &&
-         !memcmp(row_at(rows, rows->len - 1), row_at(rows, rows->len - 2), sizeof(Row)))
+         distance_between(row_at(rows, rows->len - 1)->features,
+                          row_at(rows, rows->len - 2)->features, GST_CL_FEATURES) == 0)
     g_array_set_size(rows, rows->len - 1);
   return rows;
 }
@@ -80,17 +90,6 @@ void gst_cl_update_free(GstClUpdate *self) {
 
 GstClExampleKind gst_cl_update_get_kind(const GstClUpdate *self) {
   return self->kind;
-}
-
-/* In sums of their own, which the compiler keeps in a vector. 8 divides `count`. */
-static gfloat distance_between(const gfloat *a, const gfloat *b, gint count) {
-  gfloat sums[8] = {0}, sum = 0;
-  for (gint i = 0; i < count; i += 8)
-    for (gint k = 0; k < 8; k++)
-      sums[k] += (a[i + k] - b[i + k]) * (a[i + k] - b[i + k]);
-  for (gint k = 0; k < 8; k++)
-    sum += sums[k];
-  return sqrtf(sum);
 }
 
 static gfloat effect_of(const Candidate *candidate) {

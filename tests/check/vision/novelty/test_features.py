@@ -53,8 +53,8 @@ class Model:
 def resnet_floats():
     """Filters with their biases. A row of the first has 32 weights, and not 21."""
     stages = [(64, 64), (64, 128), (128, 256)]
-    return 64 * (7 * 32 + 1) + sum(
-        out * (9 * inputs + 27 * out + (inputs if inputs < out else 0) + 4) for inputs, out in stages)
+    return 64 * (7 * 32 + 1) + sum(out * (9 * inputs + 27 * out + inputs * (inputs < out) + 4)
+                                   for inputs, out in stages)
 
 
 def distances(a, b):
