@@ -3,14 +3,14 @@
  * teams take turns at the keys. They join their sums at the end. */
 #include "nn/mma.h"
 
-#ifndef SIXTEENS
-#define SIXTEENS (LOCAL_BYTES >= 81920 ? 2 : 1) /* of queries, in a warp */
-#endif
+/* How many times 16 queries a warp has. More need fewer loads, but more teams and so more memory.
+ */
+#define SIXTEENS (LOCAL_BYTES >= 81920 ? 2 : 1)
 #define TEAMS (2 * SIXTEENS)
 #define TEAM_SIZE (GST_CL_NN_GROUP / TEAMS)
 #define TEAM_BYTES (LOCAL_BYTES / TEAMS)
 /* A stage has four panels of this many rows: both halves of the keys, and of the values. */
-#define KEYS (TEAM_BYTES >= 32768 ? 64 : 32)
+#define KEYS 32
 #define PANEL_BYTES (KEYS * ROW_BYTES)
 #define STAGE_BYTES (4 * PANEL_BYTES)
 #define STAGES LESSER(TEAM_BYTES / STAGE_BYTES, MAX_STAGES)

@@ -26,10 +26,12 @@ enum {
   GST_CL_FLOAT_QUERIES = 32, /* and with floats on a GPU */
 };
 
-/* The tiles of a product on matrix units, largest first: index, rows, columns and teams. */
+/* The tiles of a product on matrix units: index, rows, columns and teams. */
+/* clang-format off */
 #define GST_CL_TILES(X)                                                                            \
-  X(0, 128, 128, 1)                                                                                \
-  X(1, 96, 128, 1) X(2, 128, 64, 1) X(3, 64, 64, 2) X(4, 64, 32, 4) X(5, 32, 32, 8)
+  X(0, 128, 128, 1) X(1, 96, 128, 1) X(2, 128, 64, 1) \
+  X(3, 64, 64, 2) X(4, 64, 32, 4) X(5, 32, 32, 8)
+/* clang-format on */
 /* Whether local memory holds two stages of it. */
 #define GST_CL_TILE_FITS(rows, columns, teams, bytes)                                              \
   (2 * 64 * ((rows) + (columns)) * (teams) <= (bytes))

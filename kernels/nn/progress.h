@@ -5,7 +5,7 @@ typedef struct {
   global GstClProgress *progress; /* NULL in a launch of one operation */
   uint earlier;                   /* the tasks that must be done */
   uint *next;                     /* for the number of the group's next task */
-} Turn;
+} Ticket;
 
 /* The compiler would pool a warp's atomic_inc(), and wait for the result at once. */
 INLINE uint take_number(global GstClProgress *progress) {
@@ -17,17 +17,17 @@ INLINE uint take_number(global GstClProgress *progress) {
 }
 
 /* The next number is taken now, so that it has arrived by the end of the task. */
-INLINE void await_turn(Turn turn) {
-  if (!turn.progress)
+INLINE void await_ticket(Ticket ticket) {
+  if (!ticket.progress)
     return;
-  for (uint done = 0; get_local_id(0) == 0 && done < turn.earlier;)
+  for (uint done = 0; get_local_id(0) == 0 && done < ticket.earlier;)
     asm volatile("ld.acquire.gpu.global.u32 %0, [%1];"
                  : "=r"(done)
-                 : "l"((ulong)&turn.progress->done)
+                 : "l"((ulong)&ticket.progress->done)
                  : "memory");
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
   if (get_local_id(0) == 0)
-    *turn.next = take_number(turn.progress);
+    *ticket.next = take_number(ticket.progress);
 }
 
 /* After a barrier, it publishes the whole group's writes. */

@@ -49,7 +49,7 @@ kernel void network(constant GstClOperation *op, BUFFERS, global const half *ban
       op++;
     const uint earlier = op->tasks_before * pictures.count, own = number - earlier;
     Task task = TASK(own % op->tasks, own / op->tasks);
-    task.turn = (Turn){progress, earlier, &next};
+    task.ticket = (Ticket){progress, earlier, &next};
     run_task(op, task, bank, shared);
   }
   if (announces)

@@ -13,12 +13,12 @@ typedef struct {
   global NUMBER *features;
   global float *norms, *nearest;
 #if HALVES
-  Turn turn;
+  Ticket ticket;
 #endif
 } Task;
 
 /* With halves, a task calls this once, before it touches what other tasks read or write. */
-#define await_inputs(task) await_turn((task).turn)
+#define await_inputs(task) await_ticket((task).ticket)
 
 #define BUFFERS                                                                                    \
   GstClPictures pictures, global NUMBER *memory, global const NUMBER *weights,                     \

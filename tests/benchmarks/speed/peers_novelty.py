@@ -24,7 +24,8 @@ def resnet(ops, picture):
     values, channels, outputs = ops.max_pool(ops.relu(ops.convolve(picture, 3, 64, 7, 2))), 64, []
     for wide in 64, 64, 128, 128, 256, 256:
         stride = wide // channels
-        change = ops.convolve(ops.relu(ops.convolve(values, channels, wide, 3, stride)), wide, wide, 3, 1)
+        halfway = ops.relu(ops.convolve(values, channels, wide, 3, stride))
+        change = ops.convolve(halfway, wide, wide, 3, 1)
         shortcut = ops.convolve(values, channels, wide, 1, 2) if stride > 1 else values
         values, channels = ops.relu(ops.add(change, shortcut)), wide
         outputs.append(values)
@@ -33,11 +34,13 @@ def resnet(ops, picture):
 
 def dinov2(ops, picture):
     """With the layer scales folded into the weights, as a careful user would have them."""
-    patches = ops.add(ops.rows(ops.convolve(picture, 3, WIDTH, 14, 14)), ops.constant(PATCHES, WIDTH))
+    patches = ops.rows(ops.convolve(picture, 3, WIDTH, 14, 14))
+    patches = ops.add(patches, ops.constant(PATCHES, WIDTH))
     tokens, total = ops.append(patches, ops.constant(EXTRA_TOKENS, WIDTH)), None
     values = ops.norm(tokens)
     for block in range(1, 10):
-        tokens = ops.add(tokens, ops.linear(ops.attend(ops.linear(values, WIDTH, 3 * WIDTH)), WIDTH, WIDTH))
+        attended = ops.attend(ops.linear(values, WIDTH, 3 * WIDTH))
+        tokens = ops.add(tokens, ops.linear(attended, WIDTH, WIDTH))
         hidden = ops.gelu(ops.linear(ops.norm(tokens), WIDTH, 4 * WIDTH))
         tokens = ops.add(tokens, ops.linear(hidden, 4 * WIDTH, WIDTH))
         values = ops.norm(tokens)
@@ -171,7 +174,8 @@ class Torch:
         return self.nn.avg_pool2d(x, 3, 1, 1)
 
     def join(self, fine, coarse):
-        return self.torch.cat([fine, self.nn.interpolate(coarse, scale_factor=2, mode="bilinear")], 1)
+        larger = self.nn.interpolate(coarse, scale_factor=2, mode="bilinear")
+        return self.torch.cat([fine, larger], 1)
 
     def rows(self, x):
         return x.permute(0, 2, 3, 1).reshape(-1, WIDTH)

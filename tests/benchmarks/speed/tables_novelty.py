@@ -14,6 +14,7 @@ import numpy as np
 from . import peers_novelty, scenes
 from .runners import median_time, output_of
 
+WRITER = Path(__file__).parents[2] / "check/nn/networks.py"
 # The networks of each model, with the rows that their banks get from 32 frames.
 MODELS = {"both networks": {"resnet": 2048, "dinov2": 4096}, "ResNet-18 alone": {"resnet": 2048}}
 
@@ -24,10 +25,11 @@ def teach(bench, networks, frames):
     files = [bench.folder / f"{name}.safetensors" for name in networks]
     for name, path in zip(networks, files):
         if not path.exists():
-            output_of(sys.executable, Path(__file__).parents[2] / "check/nn/networks.py", name, path)
+            output_of(sys.executable, WRITER, name, path)
     if not good.exists():
         random = np.random.default_rng(2)
-        np.array([np.roll(scenes.clean(random, 1920, 1080), 9 * i, 2) for i in range(8)]).tofile(good)
+        shifted = [np.roll(scenes.clean(random, 1920, 1080), 9 * i, 2) for i in range(8)]
+        np.array(shifted).tofile(good)
     began = time.perf_counter()
     output_of("gst-launch-1.0", "-q", *shlex.split(
         f"filesrc location={good} blocksize={1920 * 1080} num-buffers={frames} ! rawvideoparse "
@@ -49,10 +51,12 @@ def novelty(bench):
             ("half-precision=false", "half-precision=false", []),
             ("16 streams", "", ["--streams=16"]),
         ][:4 if bench.gpu else 1]:
-            figures = bench.ours(f"clnovelty model={model} {settings}", bench.frames("clean"), *options)
+            figures = bench.ours(f"clnovelty model={model} {settings}", bench.frames("clean"),
+                                 *options)
             yield f"{title}: {name}", figures["median"], figures["fps"]
         if all(map(find_spec, ["torch"] if bench.gpu else ["onnx", "onnxruntime"])):
-            name, function = (peers_novelty.pytorch if bench.gpu else peers_novelty.onnx_runtime)(banks)
+            peer = peers_novelty.pytorch if bench.gpu else peers_novelty.onnx_runtime
+            name, function = peer(banks)
             microseconds = median_time(function, bench.seconds, warm_ups=5)
             yield f"{title}: {name}", microseconds, 1e6 / microseconds
 

@@ -105,5 +105,6 @@ def test_foreign_and_damaged_networks_are_refused():
                    "no network that is known")
     assert_refused(first | {f"{dinov2.EMBEDDING}.weight": np.zeros((768, 3, 14, 14), "<f4")},
                    "[768x3x14x14], not [384x3x14x14]")
-    assert_refused(first | {"encoder.layer.0.mlp.fc2.bias": np.full(384, np.nan, "<f4")}, "not finite")
+    assert_refused(first | {"encoder.layer.0.mlp.fc2.bias": np.full(384, np.nan, "<f4")},
+                   "not finite")
     assert_refused(good | {"encoder.layer.8.norm2.weight": np.full(384, 1e9, "<f4")}, "a weight of")
