@@ -178,9 +178,8 @@ static void gst_cl_geometry_class_init(GstClGeometryClass *klass) {
       "Measures between the points, circles or edges that two elements have found", GST_CL_AUTHOR);
 
   gst_cl_install(klass, GstClGeometry, between,
-                 g_param_spec_string("between", "Between",
-                                     "A,B: the names of two earlier elements", NULL,
-                                     GST_CL_CONFIGURED));
+                 g_param_spec_string("between", "Between", "A,B: the names of two earlier elements",
+                                     NULL, GST_CL_CONFIGURED));
   gst_cl_install(klass, GstClGeometry, mm_per_pixel,
                  g_param_spec_double("mm-per-pixel", "Millimetres a pixel",
                                      "With 0, that of the two elements or of clrectify, if any", 0,

@@ -49,11 +49,15 @@ G_DEFINE_ENUM_TYPE(GstClMeasureChamfer, gst_cl_measure_chamfer,
                    {GST_CL_CHAMFER_INNER, "The inner, as for a bore or a slot", "inner"})
 
 static gboolean read_shape(const GstClMeasure *self, GstClShape *shape, GError **error) {
-  *shape = (GstClShape){self->circle ? GST_CL_SHAPE_CIRCLE : self->edge ? GST_CL_SHAPE_EDGE : GST_CL_SHAPE_LINE, .band = self->band, .reach = self->reach};
+  *shape = (GstClShape){self->circle ? GST_CL_SHAPE_CIRCLE
+                        : self->edge ? GST_CL_SHAPE_EDGE
+                                     : GST_CL_SHAPE_LINE,
+                        .band = self->band, .reach = self->reach};
   gdouble *n = shape->numbers;
   if (!self->line + !self->circle + !self->edge != 2)
-    return gst_cl_bad_setting(error, "Set either line=x1,y1,x2,y2, circle=cx,cy,r or edge=x1,y1,x2,y2. For several "
-                                     "measurements, use a clmeasure for each.");
+    return gst_cl_bad_setting(
+        error, "Set either line=x1,y1,x2,y2, circle=cx,cy,r or edge=x1,y1,x2,y2. For several "
+               "measurements, use a clmeasure for each.");
   if (self->line &&
       (!gst_cl_parse_numbers(self->line, n, 4) || hypot(n[2] - n[0], n[3] - n[1]) < 1))
     return gst_cl_bad_setting(
@@ -63,7 +67,8 @@ static gboolean read_shape(const GstClMeasure *self, GstClShape *shape, GError *
     return gst_cl_bad_setting(
         error, "The circle is \"%s\". Use \"cx,cy,r\": a centre, and a radius of at least 2.",
         self->circle);
-  if (self->edge && (!gst_cl_parse_numbers(self->edge, n, 4) || hypot(n[2] - n[0], n[3] - n[1]) < SHORTEST_EDGE))
+  if (self->edge &&
+      (!gst_cl_parse_numbers(self->edge, n, 4) || hypot(n[2] - n[0], n[3] - n[1]) < SHORTEST_EDGE))
     return gst_cl_bad_setting(
         error, "The edge is \"%s\". Use \"x1,y1,x2,y2\": two points, at least %d pixels apart.",
         self->edge, SHORTEST_EDGE);
@@ -155,14 +160,13 @@ static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
   const GstClEdgeKind kind = {self->contrast, (gint[]){0, -1, 1}[self->polarity], self->chamfer};
   GstClResult *result = task->result;
   const gdouble unit = gst_cl_result_set_unit(
-      result, self->mm_per_pixel > 0 ? self->mm_per_pixel
-                                     : gst_cl_scale_for(task->buffer, result));
+      result, self->mm_per_pixel > 0 ? self->mm_per_pixel : gst_cl_scale_for(task->buffer, result));
   gst_structure_set(result->fields, "band", G_TYPE_INT, self->band, NULL);
   const GstClShapeKind shape = self->gauge.shape.kind;
-  (shape == GST_CL_SHAPE_LINE     ? report_line
-   : shape == GST_CL_SHAPE_CIRCLE ? report_circle
-                                  : report_edge)(self, *(const gfloat **)task->notes, kind, unit,
-                                                 result);
+  (shape == GST_CL_SHAPE_LINE ? report_line
+   : shape == GST_CL_SHAPE_CIRCLE
+       ? report_circle
+       : report_edge)(self, *(const gfloat **)task->notes, kind, unit, result);
   return TRUE;
 }
 
@@ -178,8 +182,8 @@ static void gst_cl_measure_class_init(GstClMeasureClass *klass) {
   GST_CL_TRANSFORM_CLASS(klass)->check = check;
   gst_cl_filter_class_add_channel(klass, FALSE);
   gst_cl_analyser_class_set_kind(klass, "measurement");
-  gst_cl_analyser_class_add_fields(klass, "edge-count distance cx cy diameter roundness coverage angle straightness",
-                                   NULL);
+  gst_cl_analyser_class_add_fields(
+      klass, "edge-count distance cx cy diameter roundness coverage angle straightness", NULL);
   gst_cl_class_set_role(klass, GST_CL_ROLE_MEASURE);
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "OpenCL gauge", "Filter/Analyzer/Video",
@@ -197,10 +201,11 @@ static void gst_cl_measure_class_init(GstClMeasureClass *klass) {
                  gst_cl_param_spec(GST_CL_HOLDS_LINE, "edge", "Edge",
                                    "x1,y1,x2,y2: find a straight edge near this line",
                                    GST_CL_CONFIGURED));
-  gst_cl_install(klass, GstClMeasure, reach,
-                 g_param_spec_double("reach", "Reach",
-                                     "Search this many pixels to either side of the circle or the edge", 1,
-                                     1000, 10, GST_CL_CONFIGURED));
+  gst_cl_install(
+      klass, GstClMeasure, reach,
+      g_param_spec_double("reach", "Reach",
+                          "Search this many pixels to either side of the circle or the edge", 1,
+                          1000, 10, GST_CL_CONFIGURED));
   gst_cl_install(klass, GstClMeasure, band,
                  g_param_spec_int("band", "Band", "Average this many pixels along an edge", 1, 255,
                                   9, GST_CL_CONFIGURED));
@@ -216,7 +221,8 @@ static void gst_cl_measure_class_init(GstClMeasureClass *klass) {
                                    gst_cl_measure_chamfer_get_type(), GST_CL_CHAMFER_AUTO,
                                    GST_CL_LIVE));
   gst_cl_install(klass, GstClMeasure, mm_per_pixel,
-                 g_param_spec_double("mm-per-pixel", "Millimetres a pixel",
-                                     "Give lengths in millimetres; with 0 they are clrectify's, or else pixels", 0,
-                                     1e6, 0, GST_CL_LIVE));
+                 g_param_spec_double(
+                     "mm-per-pixel", "Millimetres a pixel",
+                     "Give lengths in millimetres; with 0 they are clrectify's, or else pixels", 0,
+                     1e6, 0, GST_CL_LIVE));
 }

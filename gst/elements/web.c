@@ -43,10 +43,10 @@ static void copy_rows(GstVideoFrame *to, gint to_row, const GstVideoFrame *from,
   const GstVideoFormatInfo *format = to->info.finfo;
   for (guint plane = 0; plane < format->n_planes; plane++) {
     const gsize to_stride = to->info.stride[plane], from_stride = from->info.stride[plane];
-    const gsize bytes = (gsize)GST_VIDEO_FRAME_COMP_PSTRIDE(to, plane) *
-                        (format->n_planes == 1 && format->w_sub[1]
-                             ? GST_ROUND_UP_2(to->info.width)
-                             : GST_VIDEO_FRAME_COMP_WIDTH(to, plane));
+    const gsize bytes =
+        (gsize)GST_VIDEO_FRAME_COMP_PSTRIDE(to, plane) *
+        (format->n_planes == 1 && format->w_sub[1] ? GST_ROUND_UP_2(to->info.width)
+                                                   : GST_VIDEO_FRAME_COMP_WIDTH(to, plane));
     const guint shift = format->h_sub[plane];
     for (gint i = 0; i < count; i += 1 << shift)
       memcpy((guint8 *)to->data[plane] + ((to_row + i) >> shift) * to_stride,
@@ -263,8 +263,9 @@ static void gst_cl_web_class_init(GstClWebClass *klass) {
       "Overlaps line-scan frames, so that a defect on a seam is found once and whole",
       GST_CL_AUTHOR);
 
-  gst_cl_install(klass, GstClWeb, wanted_overlap,
-                 g_param_spec_int("overlap", "Overlap",
-                                  "Rows that two frames share: at least those of the longest defect",
-                                  1, GST_CL_MAX_SIDE / 2, 64, GST_CL_AT_START));
+  gst_cl_install(
+      klass, GstClWeb, wanted_overlap,
+      g_param_spec_int("overlap", "Overlap",
+                       "Rows that two frames share: at least those of the longest defect", 1,
+                       GST_CL_MAX_SIDE / 2, 64, GST_CL_AT_START));
 }

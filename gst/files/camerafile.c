@@ -9,24 +9,39 @@
 
 #define ROLE "Calibration"
 #define FORMAT_VERSION 1
+#define XML_ROOT "/opencv_storage"
 #define MAX_SIDE 16384
 #define MAX_VALUE 1e9
 #define MAX_NUMBERS 14
 
-/* The names that OpenCV's samples and tutorials, ROS and its messages use, as regular expressions. */
-#define MATRIX "camera_?matrix|intrinsic_?matrix|mtx|k"
-#define LENS "dist(ortion)?(_?coeff(icient)?s?)?|d"
+/* The names that OpenCV's samples and tutorials, ROS and its messages use. */
+#define MATRIX "cameramatrix intrinsicmatrix mtx k"
+#define LENS                                                                                       \
+  "distortioncoefficients distortioncoeffs distortioncoefs distortion distcoefficients "           \
+  "distcoeffs distcoeff distcoefs distcoef dist d"
 
 typedef struct {
   gdouble values[MAX_NUMBERS];
   guint count; /* 0 if the file has no such key */
 } Numbers;
 
+/* Whether `text` is one of the `words`, whatever its case, underscores and quotes. */
+static gboolean is_among(const gchar *text, gsize length, const gchar *words) {
+  g_autoptr(GString) word = g_string_new(" ");
+  g_autofree gchar *all = g_strconcat(" ", words, " ", NULL);
+  for (gsize i = 0; i < length; i++)
+    if (!strchr("_\" \t\r\n", text[i]))
+      g_string_append_c(word, g_ascii_tolower(text[i]));
+  return strstr(all, g_string_append_c(word, ' ')->str) != NULL;
+}
+
 static const GstClHogField *find(const GPtrArray *fields, const gchar *names) {
-  g_autofree gchar *pattern = g_strdup_printf("^(/opencv_storage)?/(%s)(/data)?$", names);
   for (guint i = 0; i < fields->len; i++) {
     const GstClHogField *field = fields->pdata[i];
-    if (g_regex_match_simple(pattern, field->path, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+    const gchar *key =
+        field->path + (g_str_has_prefix(field->path, XML_ROOT) ? strlen(XML_ROOT) : 0);
+    const gsize length = strlen(key) - (g_str_has_suffix(key, "/data") ? strlen("/data") : 0);
+    if (length > 1 && is_among(key + 1, length - 1, names))
       return field;
   }
   return NULL;
@@ -57,7 +72,7 @@ static gboolean read_numbers(const GPtrArray *fields, const gchar *names, guint 
 
 static gboolean check_version(const GPtrArray *fields, GError **error) {
   Numbers version;
-  return read_exactly(fields, "clinspect_version", 1, &version, error) &&
+  return read_exactly(fields, "clinspectversion", 1, &version, error) &&
          (!version.count || version.values[0] == FORMAT_VERSION ||
           gst_cl_refuse_file(error, "has version %g, but this release reads version %d.",
                              version.values[0], FORMAT_VERSION));
@@ -82,9 +97,9 @@ static gboolean read_matrix(GstClCamera *camera, const GPtrArray *fields, GError
 
 static gboolean read_size(GstClCamera *camera, const GPtrArray *fields, GError **error) {
   Numbers size, width, height;
-  if (!read_exactly(fields, "ima?ge?_?size|(camera_?)?resolution|dim", 2, &size, error) ||
-      !read_exactly(fields, "(image_?)?width", 1, &width, error) ||
-      !read_exactly(fields, "(image_?)?height", 1, &height, error))
+  if (!read_exactly(fields, "imagesize imgsize cameraresolution resolution dim", 2, &size, error) ||
+      !read_exactly(fields, "imagewidth width", 1, &width, error) ||
+      !read_exactly(fields, "imageheight height", 1, &height, error))
     return FALSE;
   if (width.count && height.count)
     size = (Numbers){{width.values[0], height.values[0]}, 2};
@@ -100,16 +115,14 @@ static gboolean read_size(GstClCamera *camera, const GPtrArray *fields, GError *
 }
 
 static gboolean says(const GstClHogField *field, const gchar *words) {
-  g_autofree gchar *pattern = g_strdup_printf("^[\\s\"]*(%s)[\\s\"]*$", words);
-  return field &&
-         g_regex_match_simple(pattern, field->text->str, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+  return field && is_among(field->text->str, field->text->len, words);
 }
 
 static gboolean read_lens(GstClCamera *camera, const GPtrArray *fields, GError **error) {
-  const GstClHogField *model = find(fields, "distortion_?model");
+  const GstClHogField *model = find(fields, "distortionmodel");
   camera->fisheye =
-      says(model, "equidistant|fisheye") || says(find(fields, "fisheye(_model)?"), "1|true");
-  if (model && !camera->fisheye && !says(model, "plumb_bob|rational_polynomial|radtan"))
+      says(model, "equidistant fisheye") || says(find(fields, "fisheye fisheyemodel"), "1 true");
+  if (model && !camera->fisheye && !says(model, "plumbbob rationalpolynomial radtan"))
     return gst_cl_refuse_file(error,
                               "has the distortion_model %.40s, and not plumb_bob, "
                               "rational_polynomial or equidistant.",
@@ -129,12 +142,12 @@ static gboolean read_lens(GstClCamera *camera, const GPtrArray *fields, GError *
 
 static gboolean read_plane(GstClCamera *camera, const GPtrArray *fields, GError **error) {
   Numbers rvec, tvec;
-  if (!read_exactly(fields, "plane_rvec", 3, &rvec, error) ||
-      !read_exactly(fields, "plane_tvec_mm", 3, &tvec, error))
+  if (!read_exactly(fields, "planervec", 3, &rvec, error) ||
+      !read_exactly(fields, "planetvecmm", 3, &tvec, error))
     return FALSE;
   memcpy(camera->rvec, rvec.values, sizeof camera->rvec);
   memcpy(camera->tvec, tvec.values, sizeof camera->tvec);
-  camera->has_plane = rvec.count || tvec.count || find(fields, "clinspect_version");
+  camera->has_plane = rvec.count || tvec.count || find(fields, "clinspectversion");
   return !camera->has_plane || (rvec.count && tvec.count) ||
          gst_cl_refuse_file(error, "lacks plane_rvec or plane_tvec_mm. Is it cut short?");
 }
@@ -151,17 +164,18 @@ static gboolean is_rotation(const gdouble *m) {
 static gboolean read_rectification(GstClCamera *camera, const GPtrArray *fields, GError **error) {
   static const gdouble identity[9] = {1, 0, 0, 0, 1, 0, 0, 0, 1};
   Numbers rotation = {0}, projection = {0};
-  if (find(fields, "distortion_?model|projection_matrix") &&
-      (!read_exactly(fields, "rectification_matrix|r", 9, &rotation, error) ||
-       !read_exactly(fields, "projection_matrix|p", 12, &projection, error)))
+  if (find(fields, "distortionmodel projectionmatrix") &&
+      (!read_exactly(fields, "rectificationmatrix r", 9, &rotation, error) ||
+       !read_exactly(fields, "projectionmatrix p", 12, &projection, error)))
     return FALSE;
   memcpy(camera->rotation, rotation.values[8] != 0 ? rotation.values : identity, sizeof identity);
   for (gint i = 0; i < 9; i++)
     camera->projection[i] =
         projection.values[0] != 0 ? projection.values[i / 3 * 4 + i % 3] : camera->matrix[i];
   return (is_rotation(camera->rotation) && is_projection(camera->projection)) ||
-         gst_cl_refuse_file(error, "has a rectification_matrix that is no rotation, or a "
-                                   "projection_matrix that is not fx 0 cx tx, 0 fy cy ty, 0 0 1 0.");
+         gst_cl_refuse_file(error,
+                            "has a rectification_matrix that is no rotation, or a "
+                            "projection_matrix that is not fx 0 cx tx, 0 fy cy ty, 0 0 1 0.");
 }
 
 gboolean gst_cl_camera_parse(GstClCamera *camera, const gchar *text, gsize size, GError **error) {
@@ -196,7 +210,7 @@ static void append_matrix(GString *text, const gchar *name, gint rows, gint colu
   g_string_append_printf(text, "\n%s: !!opencv-matrix\n   rows: %d\n   cols: %d\n   dt: d\n", name,
                          rows, columns);
   for (gint i = 0; i < rows * columns; i++)
-    append_number(g_string_append(text, i == 0 ? "   data: [ "
+    append_number(g_string_append(text, i == 0  ? "   data: [ "
                                         : i % 3 ? ", "
                                                 : ",\n       "),
                   values[i]);

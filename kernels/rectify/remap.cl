@@ -38,7 +38,8 @@ INLINE uint load_pair(INPUT(in), int x, int y) {
 /* The same for pixels that have such a neighbour, as one load each. */
 INLINE uint8 gather_pairs(global const PIXEL *row, int8 at) {
 #if BITS == 8
-#define PAIR(i) ((global const struct __attribute__((packed)) { ushort two; } *)(row + at.s##i))->two
+#define PAIR(i)                                                                                    \
+  ((global const struct __attribute__((packed)) { ushort two; } *)(row + at.s##i))->two
 #else
 #define PAIR(i) ((global const struct __attribute__((packed)) { uint two; } *)(row + at.s##i))->two
 #endif

@@ -72,7 +72,8 @@ static gdouble edge_width(const Board *board) {
         const GstClVector middle = (from + to) / 2, across = I * (to - from) / cabs(to - from);
         widths[count++] =
             2 *
-            fabs(level_at(board, middle + reach * across) - level_at(board, middle - reach * across)) /
+            fabs(level_at(board, middle + reach * across) -
+                 level_at(board, middle - reach * across)) /
             fmax(fabs(level_at(board, middle + across) - level_at(board, middle - across)), 1e-6);
       }
     widest = fmax(widest, gst_cl_median(widths, count));
@@ -80,13 +81,23 @@ static gdouble edge_width(const Board *board) {
   return widest;
 }
 
+static gboolean is_whole_board(const Grey *grey, BoardSize size) {
+  if (MIN(size.columns, size.rows) < 3)
+    return FALSE;
+  g_autofree Corner *corners = g_new0(Corner, (gsize)size.columns * size.rows);
+  return chessboard_find(grey, size, corners) && !goes_on(&(Board){*grey, size, corners});
+}
+
+/* The usual slip is to count the squares. */
 static gboolean refuse_count(const Board *board, gboolean is_larger, GError **error) {
-  const BoardSize size = board->size, found = chessboard_count(&board->grey);
-  if (found.columns * found.rows >= 12 && found.columns * found.rows != size.columns * size.rows)
-    return cli_fail(error,
-                    "shows a chessboard of %dx%d inner corners, not %dx%d. If that is all of it, "
-                    "give --board %dx%d.",
-                    found.columns, found.rows, size.columns, size.rows, found.columns, found.rows);
+  const BoardSize size = board->size;
+  const BoardSize others[] = {{size.columns - 1, size.rows - 1}, chessboard_count(&board->grey)};
+  for (gsize i = is_larger ? 1 : 0; i < G_N_ELEMENTS(others); i++)
+    if (is_whole_board(&board->grey, others[i]))
+      return cli_fail(error,
+                      "shows a chessboard of %dx%d inner corners, not %dx%d. Give --board %dx%d.",
+                      others[i].columns, others[i].rows, size.columns, size.rows, others[i].columns,
+                      others[i].rows);
   return cli_fail(error,
                   is_larger ? "shows a chessboard of more than %dx%d inner corners. Count the "
                               "points where four squares meet."
@@ -115,10 +126,11 @@ static gboolean find_board(const Board *board, gboolean is_plane, GError **error
   const gdouble limit =
       fmin(fmax(WIDEST_EDGE, WIDEST_EDGE_SHARE * MAX(grey->width, grey->height)), 0.45 * pitch);
   return width <= limit ||
-         cli_fail(error,
-                  "is blurred: the board's edges are %.1f pixels wide, and %.1f is the most. Focus, "
-                  "and keep the board still.",
-                  width, limit);
+         cli_fail(
+             error,
+             "is blurred: the board's edges are %.1f pixels wide, and %.1f is the most. Focus, "
+             "and keep the board still.",
+             width, limit);
 }
 
 static gfloat *levels_of(GstClPicture *picture) {
@@ -131,7 +143,8 @@ static gfloat *levels_of(GstClPicture *picture) {
 }
 
 gboolean boards_add(Boards *self, const gchar *path, GError **error) {
-  g_autoptr(GstClPicture) picture = gst_cl_picture_load(&(GstClPictureRequest){"Picture", path}, error);
+  g_autoptr(GstClPicture) picture =
+      gst_cl_picture_load(&(GstClPictureRequest){"Picture", path}, error);
   const gboolean is_plane = self->paths->len == 0;
   if (!picture)
     return FALSE;

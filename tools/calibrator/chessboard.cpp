@@ -10,6 +10,7 @@ using Points = std::vector<cv::Point2f>;
 
 /* The search is slow on large pictures, and is misled by their blur. */
 const int search_sides[] = {1280, 640, 2560};
+const double agreement = 0.15; /* pixels */
 
 cv::Mat levels_of(const Grey *picture) {
   return {picture->height, picture->width, CV_32F, picture->levels};
@@ -50,6 +51,16 @@ bool search(const Grey *picture, cv::Size size, Corner *corners) {
   return false;
 }
 
+/* Smoothing leaves a corner where it is, and keeps the pixels' own grid from pulling at it. */
+Points refined(const Grey *picture, Points points, double reach, double sigmas) {
+  const int window = std::min(std::max(int(reach), 3), 25);
+  cv::Mat smooth;
+  cv::GaussianBlur(levels_of(picture), smooth, {}, std::max(window / sigmas, 0.8));
+  cv::cornerSubPix(smooth, points, {window, window}, {-1, -1},
+                   {cv::TermCriteria::COUNT | cv::TermCriteria::EPS, 100, 1e-4});
+  return points;
+}
+
 int flags_of(guint freedom) {
   return cv::CALIB_USE_INTRINSIC_GUESS | (freedom & FIT_FOCAL ? 0 : cv::CALIB_FIX_FOCAL_LENGTH) |
          (freedom & FIT_K2 ? 0 : cv::CALIB_FIX_K2) | (freedom & FIT_K3 ? 0 : cv::CALIB_FIX_K3) |
@@ -63,15 +74,15 @@ int flags_of(guint freedom) {
 gboolean chessboard_find(const Grey *picture, BoardSize size, Corner *corners) try {
   if (!search(picture, {size.columns, size.rows}, corners))
     return FALSE;
-  /* Smoothing leaves a corner where it is, and keeps the pixels' own grid from pulling at it. */
-  const int window = std::min(std::max(int(chessboard_pitch(size, corners) / 3.5), 3), 25);
-  Points points = points_of(corners, size_t(size.columns) * size.rows);
-  cv::Mat smooth;
-  cv::GaussianBlur(levels_of(picture), smooth, {}, std::max(window / 6.0, 0.8));
-  cv::cornerSubPix(smooth, points, {window, window}, {-1, -1},
-                   {cv::TermCriteria::COUNT | cv::TermCriteria::EPS, 100, 1e-4});
-  for (size_t i = 0; i < points.size(); i++)
-    corners[i] = {points[i].x, points[i].y};
+  /* A wide window is less noisy, but is misled where the outer squares have been trimmed. */
+  const double pitch = chessboard_pitch(size, corners);
+  const Points narrow =
+      refined(picture, points_of(corners, size_t(size.columns) * size.rows), pitch / 3.5, 6);
+  const Points wide = refined(picture, narrow, pitch / 2.3, 3);
+  for (size_t i = 0; i < narrow.size(); i++) {
+    const cv::Point2f best = cv::norm(wide[i] - narrow[i]) < agreement ? wide[i] : narrow[i];
+    corners[i] = {best.x, best.y};
+  }
   return TRUE;
 } catch (const cv::Exception &) {
   return FALSE;
@@ -123,8 +134,8 @@ gboolean chessboard_fit(const Corner *corners, guint boards, BoardSize size, gdo
   cv::Mat lens = cv::Mat::zeros(5, 1, CV_64F), doubts, errors;
   std::vector<cv::Mat> rvecs, tvecs;
   fit->rms = cv::calibrateCamera(std::vector<std::vector<cv::Point3f>>(boards, grid), seen,
-                                 {camera->width, camera->height}, matrix, lens, rvecs, tvecs, doubts,
-                                 cv::noArray(), errors, flags_of(freedom),
+                                 {camera->width, camera->height}, matrix, lens, rvecs, tvecs,
+                                 doubts, cv::noArray(), errors, flags_of(freedom),
                                  {cv::TermCriteria::COUNT | cv::TermCriteria::EPS, 100, 1e-9});
 
   std::copy_n(matrix.ptr<double>(), 9, camera->matrix);

@@ -23,7 +23,7 @@ typedef struct {
 /* Fills `corners` row by row, to a fraction of a pixel. It may find a part of a larger board. */
 gboolean chessboard_find(const Grey *picture, BoardSize size, Corner *corners);
 
-/* The size of whatever board is there, or zeros. */
+/* A guess at the size of whatever board is there, or zeros. */
 BoardSize chessboard_count(const Grey *picture);
 
 /* The least distance between neighbouring corners. */
@@ -33,7 +33,14 @@ gdouble chessboard_pitch(BoardSize size, const Corner *corners);
 gdouble chessboard_area(const Corner *corners, guint count);
 
 /* What a fit may change, besides the poses and k1. */
-enum { FIT_FOCAL = 1, FIT_K2 = 2, FIT_CENTRE = 4, FIT_K3 = 8, FIT_ASPECT = 16, FIT_TANGENTIAL = 32 };
+enum {
+  FIT_FOCAL = 1,
+  FIT_K2 = 2,
+  FIT_CENTRE = 4,
+  FIT_K3 = 8,
+  FIT_ASPECT = 16,
+  FIT_TANGENTIAL = 32
+};
 
 typedef struct {
   GstClCamera camera; /* the first board is its plane */

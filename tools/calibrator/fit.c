@@ -28,7 +28,8 @@ static const guint models[] = {
 #define MANY_BOARDS 5
 
 static gdouble cost_of(gdouble rms, guint model, guint corners) {
-  const gint terms = __builtin_popcount(model) + __builtin_popcount(model & (FIT_CENTRE | FIT_TANGENTIAL));
+  const gint terms =
+      __builtin_popcount(model) + __builtin_popcount(model & (FIT_CENTRE | FIT_TANGENTIAL));
   return 4 * corners * log(fmax(rms, LEAST_RMS)) + terms * log(2 * corners);
 }
 
@@ -44,7 +45,8 @@ static gboolean choose_model(const Boards *boards, Fit *best, GstClRectifiedView
                         boards->size, boards->square, models[i], &fit) ||
         !gst_cl_view_init(&view, &fit.camera, 1, NULL))
       continue;
-    const gdouble cost = cost_of(fit.rms * (view.folds ? FOLDING_PENALTY : 1), models[i], boards->corners->len);
+    const gdouble cost =
+        cost_of(fit.rms * (view.folds ? FOLDING_PENALTY : 1), models[i], boards->corners->len);
     if (cost < least)
       least = cost, *best = fit, *best_view = view;
   }

@@ -8,8 +8,8 @@
 typedef struct {
   guint rays;
   gboolean parallel; /* instead, they lie side by side across a straight edge */
-  gdouble spread; /* the standard deviation of the angles that a ray averages, in radians */
-  gdouble reach;  /* how far to either side of the expected radius the rays were searched */
+  gdouble spread;    /* the standard deviation of the angles that a ray averages, in radians */
+  gdouble reach;     /* how far to either side of the expected radius the rays were searched */
 
   /* Ray i has the edges from starts[i] up to starts[i + 1]. Their positions are radii. */
   const GstClEdge *edges;

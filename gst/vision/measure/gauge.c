@@ -24,18 +24,19 @@ static gdouble length_of(const GstClShape *line) {
 
 static gboolean check_fit(const GstClShape *shape, const GstClFormat *format, GError **error) {
   const gdouble *n = shape->numbers;
-  const gdouble ends[2][2] = {
-      {is_round(shape) ? n[0] - n[2] : MIN(n[0], n[2]), is_round(shape) ? n[0] + n[2] : MAX(n[0], n[2])},
-      {is_round(shape) ? n[1] - n[2] : MIN(n[1], n[3]), is_round(shape) ? n[1] + n[2] : MAX(n[1], n[3])}};
+  const gdouble ends[2][2] = {{is_round(shape) ? n[0] - n[2] : MIN(n[0], n[2]),
+                               is_round(shape) ? n[0] + n[2] : MAX(n[0], n[2])},
+                              {is_round(shape) ? n[1] - n[2] : MIN(n[1], n[3]),
+                               is_round(shape) ? n[1] + n[2] : MAX(n[1], n[3])}};
   if (MIN(ends[0][0], ends[1][0]) >= 0 && ends[0][1] <= format->width - 1 &&
       ends[1][1] <= format->height - 1)
     return TRUE;
   return gst_cl_bad_setting(error,
                             "The %s reaches from %g to %g in x and from %g to %g in y, but the "
                             "frame is %dx%d. Keep it within 0 to %d and 0 to %d.",
-                            (const gchar *[]){"line", "circle", "edge"}[shape->kind], ends[0][0], ends[0][1], ends[1][0],
-                            ends[1][1], format->width, format->height, format->width - 1,
-                            format->height - 1);
+                            (const gchar *[]){"line", "circle", "edge"}[shape->kind], ends[0][0],
+                            ends[0][1], ends[1][0], ends[1][1], format->width, format->height,
+                            format->width - 1, format->height - 1);
 }
 
 /* Where along its profiles a circle or a straight edge is expected. */
@@ -56,7 +57,8 @@ static void lay_out(GstClGauge *self) {
     return;
   const gdouble radius = expected_at(shape);
   const gdouble outline = is_round(shape) ? 2 * G_PI * radius : length_of(shape) + 1;
-  self->strands = (guint)CLAMP(is_round(shape) ? radius / 2 : outline / SAMPLED_RAYS, 1, shape->band);
+  self->strands =
+      (guint)CLAMP(is_round(shape) ? radius / 2 : outline / SAMPLED_RAYS, 1, shape->band);
   self->profiles = (guint)MAX(ceil(outline / self->strands), is_round(shape) ? LEAST_RAYS : 1);
   self->start += radius - shape->reach;
 }
@@ -231,9 +233,10 @@ static Chamfer find_chamfer(const GstClGauge *self, const gfloat *levels, GstClE
       }
     /* What is dark inside may be a bore, whose size is its inner edge, or a dark disc. */
     if (alike > SAMPLED_RAYS / 3)
-      return (Chamfer){seen[i].width, kind.chamfer == GST_CL_CHAMFER_AUTO
-                                          ? (is_round(&self->shape) && seen[i].height < 0) || outside < 0
-                                          : kind.chamfer == GST_CL_CHAMFER_OUTER};
+      return (Chamfer){seen[i].width,
+                       kind.chamfer == GST_CL_CHAMFER_AUTO
+                           ? (is_round(&self->shape) && seen[i].height < 0) || outside < 0
+                           : kind.chamfer == GST_CL_CHAMFER_OUTER};
   }
   return (Chamfer){0};
 }
@@ -253,7 +256,8 @@ static void add_edges(const GstClGauge *self, gfloat *profile, GstClEdgeKind kin
       else
         i++;
   }
-  keep_edges(self, edges, first, kind.sign, is_round(&self->shape) ? MAX(radius - reach, 1) : -reach, radius + reach);
+  keep_edges(self, edges, first, kind.sign,
+             is_round(&self->shape) ? MAX(radius - reach, 1) : -reach, radius + reach);
 }
 
 /* Fills `edges`, and `starts`, which has an item more than there are profiles. */
@@ -268,15 +272,16 @@ static GstClRays cast_rays(const GstClGauge *self, const gfloat *levels, GstClEd
   }
 
   const gdouble pitch = 2 * G_PI / (self->profiles * self->strands);
-  return (GstClRays){.rays = self->profiles, .parallel = !is_round(&self->shape),
-                          .spread = pitch * sqrt((self->strands * self->strands - 1) / 12.0),
-                          .reach = self->shape.reach,
-                          .edges = (const GstClEdge *)(gpointer)edges->data,
-                          .starts = starts,
-                          .levels = levels,
-                          .strands = self->strands,
-                          .length = self->length,
-                          .start = self->start};
+  return (GstClRays){.rays = self->profiles,
+                     .parallel = !is_round(&self->shape),
+                     .spread = pitch * sqrt((self->strands * self->strands - 1) / 12.0),
+                     .reach = self->shape.reach,
+                     .edges = (const GstClEdge *)(gpointer)edges->data,
+                     .starts = starts,
+                     .levels = levels,
+                     .strands = self->strands,
+                     .length = self->length,
+                     .start = self->start};
 }
 
 gboolean gst_cl_gauge_find_circle(const GstClGauge *self, const gfloat *levels, GstClEdgeKind kind,

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Measures along a line, around a circle or across a straight edge. The device reads strands of grey levels, a pixel apart.
- * Only those come back. The host averages a band of them into a profile, and finds its edges. */
+/* Measures along a line, around a circle or across a straight edge. The device reads strands of
+ * grey levels, a pixel apart. Only those come back. The host averages a band of them into a
+ * profile, and finds its edges. */
 #pragma once
 
 #include "cl/launch.h"
@@ -52,8 +53,8 @@ GArray *gst_cl_gauge_find_edges(const GstClGauge *self, const gfloat *levels, Gs
 gboolean gst_cl_gauge_find_circle(const GstClGauge *self, const gfloat *levels, GstClEdgeKind kind,
                                   GstClCircle *circle);
 
-/* `pose` gets its middle and its direction, in the frame. Of a bar's two sides, it is the one nearer
- * to the shape. */
+/* `pose` gets its middle and its direction, in the frame. Of a bar's two sides, it is the one
+ * nearer to the shape. */
 gboolean gst_cl_gauge_find_straight_edge(const GstClGauge *self, const gfloat *levels,
                                          GstClEdgeKind kind, GstClStraightEdge *edge,
                                          GstClPose *pose);

@@ -153,7 +153,7 @@ static void add_strands(const GstClRays *rays, const GstClRayFit *fits, GstClSha
     }
     errors->has_gap |= isnan(found[i]) != 0;
     errors->on_shape += fits[i / rays->strands].on_shape && !isnan(found[i]) &&
-                         !(flawed && fabs(found[i]) > tolerance);
+                        !(flawed && fabs(found[i]) > tolerance);
   }
 }
 
@@ -177,8 +177,8 @@ gboolean gst_cl_follow_outline(const GstClRays *rays, GstClRayFit *fits, GstClSh
 
   add_strands(rays, fits, shape_at, shape, tolerance, &errors);
   /* Where a ray has no edge, the outline may be anywhere beyond the reach. */
-  *summary = (GstClOutlineSummary){MAX(errors.most - errors.least, errors.has_gap ? rays->reach : 0),
-                                   (gdouble)errors.on_shape / (rays->rays * rays->strands),
-                                   2 * too_thin > rays->rays};
+  *summary = (GstClOutlineSummary){
+      MAX(errors.most - errors.least, errors.has_gap ? rays->reach : 0),
+      (gdouble)errors.on_shape / (rays->rays * rays->strands), 2 * too_thin > rays->rays};
   return TRUE;
 }

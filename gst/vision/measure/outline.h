@@ -13,6 +13,8 @@ typedef struct {
 /* The position at which the fitted `shape` crosses a strand, whose number may be a fraction. */
 typedef gdouble (*GstClShapeAt)(const GstClRays *rays, gconstpointer shape, gdouble strand);
 
-/* Sets `on_shape` of the `fits` whose error is within `tolerance`. FALSE if those are under half. */
+/* Sets `on_shape` of the `fits` whose error is within `tolerance`. FALSE if those are under half.
+ */
 gboolean gst_cl_follow_outline(const GstClRays *rays, GstClRayFit *fits, GstClShapeAt shape_at,
-                               gconstpointer shape, gdouble tolerance, GstClOutlineSummary *summary);
+                               gconstpointer shape, gdouble tolerance,
+                               GstClOutlineSummary *summary);

@@ -52,7 +52,8 @@ static gboolean guess(const GstClRays *rays, gint sign, GstClRayFit *points,
   for (guint i = 0; i < 2 * GUESSES; i++) {
     const guint step = rays->rays / (i % 2 ? 2 : 4);
     const guint first = i * (rays->rays - step) / (2 * GUESSES);
-    const GstClEdge *a = highest_edge(rays, first, sign), *b = highest_edge(rays, first + step, sign);
+    const GstClEdge *a = highest_edge(rays, first, sign),
+                    *b = highest_edge(rays, first + step, sign);
     if (!a || !b)
       continue;
     const gdouble slope = (b->position - a->position) / (step * rays->strands);
@@ -113,8 +114,8 @@ gboolean gst_cl_fit_straight_edge(const GstClRays *rays, gint sign, GstClStraigh
 
   GstClOutlineSummary summary;
   if (!lines_up(points, rays->rays) ||
-      !gst_cl_follow_outline(rays, points, line_at, line, MAX(tolerance_of(rays, points, values), 1),
-                             &summary))
+      !gst_cl_follow_outline(rays, points, line_at, line,
+                             MAX(tolerance_of(rays, points, values), 1), &summary))
     return FALSE;
   *line = (GstClStraightEdge){line->offset, line->slope, summary.spread, summary.coverage,
                               summary.too_thin};

@@ -55,7 +55,7 @@ gdouble gst_cl_result_set_unit(GstClResult *result, gdouble mm_per_pixel) {
 }
 
 void gst_cl_result_set_numbers(GstClResult *result, const gchar *field, const gdouble *numbers,
-                        guint count) {
+                               guint count) {
   GValue list = G_VALUE_INIT;
   gst_value_array_init(&list, count);
   for (guint i = 0; i < count; i++) {

@@ -24,7 +24,8 @@ static gdouble radial_factor(const GstClCamera *camera, gdouble square) {
 static gdouble find_valid_radius(const GstClCamera *camera) {
   gdouble radius = 0, reached = 0;
   while (radius < WIDEST_RADIUS) {
-    const gdouble next = radius + RADIUS_STEP, distorted = next * radial_factor(camera, next * next);
+    const gdouble next = radius + RADIUS_STEP,
+                  distorted = next * radial_factor(camera, next * next);
     if (!(distorted > reached))
       break;
     radius = next, reached = distorted;
@@ -42,9 +43,9 @@ static GstClVector ray_to_frame(const GstClRectifiedView *view, GstClVector ray)
   const gdouble x = creal(ray), y = cimag(ray), square = gst_cl_square(ray);
   GstClVector bent = ray * radial_factor(&view->camera, square);
   if (!view->camera.fisheye)
-    bent += CMPLX(2 * k[2] * x * y + k[3] * (square + 2 * x * x) + square * (k[8] + square * k[9]),
-                  k[2] * (square + 2 * y * y) + 2 * k[3] * x * y +
-                      square * (k[10] + square * k[11]));
+    bent +=
+        CMPLX(2 * k[2] * x * y + k[3] * (square + 2 * x * x) + square * (k[8] + square * k[9]),
+              k[2] * (square + 2 * y * y) + 2 * k[3] * x * y + square * (k[10] + square * k[11]));
   return CMPLX(m[0] * creal(bent) + m[1] * cimag(bent) + m[2], m[4] * cimag(bent) + m[5]);
 }
 
@@ -53,6 +54,8 @@ static GstClVector frame_to_ray(const GstClRectifiedView *view, GstClVector poin
   GstClVector ray = 0;
   for (gint i = 0; i < 200; i++) {
     const GstClVector miss = point - ray_to_frame(view, ray);
+    if (gst_cl_square(miss) < 1e-10)
+      break;
     ray = limit(ray + CMPLX(creal(miss) / m[0], cimag(miss) / m[4]) / 2, view->valid_radius);
   }
   return ray;
@@ -75,7 +78,8 @@ static gdouble face_plane(GstClCamera *camera) {
   const gdouble angle = fmax(sqrt(r[0] * r[0] + r[1] * r[1] + r[2] * r[2]), 1e-12);
   const gdouble along = (1 - cos(angle)) * r[2] / (angle * angle), across = sin(angle) / angle;
   const gdouble sign = copysign(1, along * r[2] + cos(angle));
-  const gdouble x = sign * (along * r[0] + across * r[1]), y = sign * (along * r[1] - across * r[0]);
+  const gdouble x = sign * (along * r[0] + across * r[1]),
+                y = sign * (along * r[1] - across * r[0]);
   const gdouble z = sign * (along * r[2] + cos(angle));
   const gdouble rotation[3][3] = {{1 - x * x / (1 + z), -x * y / (1 + z), -x},
                                   {-x * y / (1 + z), 1 - y * y / (1 + z), -y},
@@ -121,7 +125,8 @@ static void frame_plane(GstClRectifiedView *view) {
          sizeof camera->projection);
 }
 
-gboolean gst_cl_view_init(GstClRectifiedView *view, const GstClCamera *camera, gdouble zoom, GError **error) {
+gboolean gst_cl_view_init(GstClRectifiedView *view, const GstClCamera *camera, gdouble zoom,
+                          GError **error) {
   *view = (GstClRectifiedView){*camera, .valid_radius = find_valid_radius(camera)};
   const gdouble *m = camera->matrix;
   if (view->valid_radius < fmin(camera->width / m[0], camera->height / m[4]) / 4)
@@ -129,8 +134,9 @@ gboolean gst_cl_view_init(GstClRectifiedView *view, const GstClCamera *camera, g
                                      "Calibrate again, with a board that fills the view.");
   const gdouble distance = camera->has_plane ? face_plane(&view->camera) : 0;
   if (camera->has_plane && !(distance > 0 && view->camera.rotation[8] >= LEAST_FACING))
-    return gst_cl_refuse_file(error, "has a plane that is behind the camera, or tilted by more than "
-                                     "75 degrees. Let the camera face the parts.");
+    return gst_cl_refuse_file(error,
+                              "has a plane that is behind the camera, or tilted by more than "
+                              "75 degrees. Let the camera face the parts.");
   if (camera->has_plane)
     frame_plane(view);
 

@@ -17,7 +17,8 @@ typedef struct {
 
 /* With a plane and a `zoom` of 1, the picture holds all that the camera sees. An error's text
  * continues a sentence that begins with the file's name. */
-gboolean gst_cl_view_init(GstClRectifiedView *view, const GstClCamera *camera, gdouble zoom, GError **error);
+gboolean gst_cl_view_init(GstClRectifiedView *view, const GstClCamera *camera, gdouble zoom,
+                          GError **error);
 
 /* Where a point of the rectified picture lies in the camera's frame, or beyond it. */
 GstClVector gst_cl_view_to_frame(const GstClRectifiedView *view, GstClVector point);

@@ -30,7 +30,8 @@ void gst_cl_web_frame_attach(const GstClWebFrame *frame, GstBuffer *writable) {
   gst_structure_set(
       gst_custom_meta_get_structure(meta ? meta : gst_buffer_add_custom_meta(writable, META)),
       "row", G_TYPE_INT64, frame->row, "height", G_TYPE_INT, frame->height, "rows", G_TYPE_INT,
-      frame->rows, "overlap", G_TYPE_INT, frame->overlap, "last", G_TYPE_BOOLEAN, frame->last, NULL);
+      frame->rows, "overlap", G_TYPE_INT, frame->overlap, "last", G_TYPE_BOOLEAN, frame->last,
+      NULL);
 }
 
 static gboolean read_meta(GstBuffer *buffer, GstClWebFrame *frame) {
@@ -59,7 +60,8 @@ static Sighting locate(const GstStructure *detection, const GstClWebFrame *frame
   const gint64 x = (gint64)GST_CL_NUMBER_OF(detection, "x");
   const gint64 y = (gint64)GST_CL_NUMBER_OF(detection, "y");
   return (Sighting){x, frame->row + y, x + (gint64)GST_CL_NUMBER_OF(detection, "width"),
-                    frame->row + MIN(y + (gint64)GST_CL_NUMBER_OF(detection, "height"), frame->rows)};
+                    frame->row +
+                        MIN(y + (gint64)GST_CL_NUMBER_OF(detection, "height"), frame->rows)};
 }
 
 /* Intersection over union, within the rows from `top` to `bottom`. */
@@ -132,6 +134,34 @@ static GstStructure *sort_one(GstClSeams *self, GstStructure *taken, const GstCl
   return g_steal_pointer(&detection);
 }
 
+static gchar *name_shared(guint index) {
+  return g_strdup_printf("shared-%u", index);
+}
+
+const GValue *gst_cl_seams_get_shared(GstBuffer *buffer, guint index) {
+  GstCustomMeta *meta = find_meta(buffer);
+  g_autofree gchar *name = meta ? name_shared(index) : NULL;
+  return meta ? gst_structure_get_value(gst_custom_meta_get_structure(meta), name) : NULL;
+}
+
+static void add_shared(const GstClSeams *self, const GstClWebFrame *frame, GstBuffer *buffer) {
+  g_autofree gchar *name = name_shared(gst_cl_buffer_get_n_results(buffer));
+  for (guint i = 0; i < count_sightings(self); i++) {
+    const Sighting *seen = &g_array_index(self->sightings, Sighting, i);
+    GValue box = G_VALUE_INIT;
+    g_value_take_boxed(
+        g_value_init(&box, GST_TYPE_STRUCTURE),
+        gst_structure_new(
+            "box", "x", G_TYPE_INT64, seen->left, "y", G_TYPE_INT64, seen->top - frame->row,
+            "width", G_TYPE_INT64, seen->right - seen->left, "height", G_TYPE_INT64,
+            (seen->bottom == frame->row + frame->rows ? frame->row + frame->height : seen->bottom) -
+                seen->top,
+            NULL));
+    gst_cl_fields_append(gst_custom_meta_get_structure(find_meta(buffer)),
+                         gst_cl_field_of_interned(g_intern_string(name)), &box);
+  }
+}
+
 void gst_cl_seams_sort_out(GstClSeams *self, GstClResult *result, GstBuffer *buffer) {
   GstClWebFrame frame;
   if (!read_meta(buffer, &frame))
@@ -150,14 +180,19 @@ void gst_cl_seams_sort_out(GstClSeams *self, GstClResult *result, GstBuffer *buf
   for (gsize i = 0; i < count; i++)
     if ((found[i] = sort_one(self, found[i], &frame, sightings)))
       g_ptr_array_add(result->detections, found[i]);
+  /* A piece that the border cut off can look like a defect when the whole is none. */
+  const gboolean sees_more = frame.row < self->end && !frame.last && !result->learning &&
+                             gst_cl_result_is_ok(result->fields);
   for (guint i = 0; i < count_sightings(self); i++) {
     Sighting *earlier = &g_array_index(self->sightings, Sighting, i);
-    if (earlier->waiting && !earlier->shown)
+    if (earlier->waiting && !earlier->shown && !(sees_more && earlier->bottom == self->end))
       g_ptr_array_add(result->detections, recall(earlier, &frame));
   }
   result->count = result->detections->len + unlisted;
+  add_shared(self, &frame, buffer);
   gst_cl_seams_clear(self);
   *self = (GstClSeams){sightings, frame.row + frame.rows};
+  add_shared(self, &frame, buffer);
 }
 
 GstQuery *gst_cl_seams_query_new(void) {

@@ -14,8 +14,9 @@ ExitStatus calibrate_main(gchar **argv, GError **error) {
   execv(installed, argv);
   execv(built, argv);
   execvp(PROGRAM, argv);
-  cli_fail(error, "Calibrating needs the program " PROGRAM ", which is built only where OpenCV is. "
-                  "In a clone, run \"tools/setup calibrate\". With Debian packages, install " PROGRAM
-                  ". clrectify does without it, so the camera file can come from another machine.");
+  cli_fail(error,
+           "Calibrating needs the program " PROGRAM ", which is built only where OpenCV is. "
+           "In a clone, run \"tools/setup calibrate\". With Debian packages, install " PROGRAM
+           ". clrectify does without it, so the camera file can come from another machine.");
   return STATUS_TROUBLE;
 }

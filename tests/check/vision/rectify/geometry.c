@@ -52,7 +52,8 @@ GST_START_TEST(holes_and_edges) {
                               number_of(result, "distance") - hypot(cases[i].dx, cases[i].dy),
                               number_of(result, "angle") - cases[i].angle};
     for (gsize j = 0; j < G_N_ELEMENTS(errors); j++)
-      fail_unless(fabs(errors[j]) < 0.1, "%s: figure %zu is off by %g", cases[i].between, j, errors[j]);
+      fail_unless(fabs(errors[j]) < 0.1, "%s: figure %zu is off by %g", cases[i].between, j,
+                  errors[j]);
     fail_unless_equals_string(gst_structure_get_string(result, "unit"), i == 1 ? "mm" : "px");
   }
 }
@@ -66,7 +67,8 @@ GST_START_TEST(without_both_sides_nothing_passes) {
        "fail | g: right found 2 things, expected 1"},
       {LEFT, "unknown | g: No element named \"right\"*"},
       {LEFT "! clmeasure name=right line=5,90,150,90", "unknown | g: right measures along a line*"},
-      {LEFT "! clthreshold name=right high=300 output=input", "unknown | *g: right could not judge*"},
+      {LEFT "! clthreshold name=right high=300 output=input",
+       "unknown | *g: right could not judge*"},
       {LEFT "! clthreshold high=100 output=input ! clfixture size=160x120 ! clmeasure name=right "
             "circle=50,60,10",
        "unknown | g: The picture has been cut*left*"},

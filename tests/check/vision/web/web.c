@@ -60,6 +60,7 @@ GST_START_TEST(a_defect_at_any_offset_is_reported_once_and_whole) {
     g_autoptr(Picture) web = picture_new(WIDTH, 3 * ROWS, top % 5 ? 8 : 16, 50);
     picture_fill(web, 2, top, 5, 1, 200);
     picture_fill(web, 10, top, 1, 5, 200);
+    picture_fill(web, 50, top, 4, 1, 200); /* too small, unless its mirror image counted */
     picture_fill(web, 14, top, 3, OVERLAP, 200);
     /* A U, and within it a speck of its own. */
     picture_fill(web, 30, top, 13, 10, 200);
@@ -67,9 +68,21 @@ GST_START_TEST(a_defect_at_any_offset_is_reported_once_and_whole) {
     picture_fill(web, 35, top + 4, 3, 3, 200);
     g_autoptr(GstBuffer) buffer = rig_process(whole, web);
     g_autofree gchar *expected = list_detections(&buffer, 1, "y");
-    g_autoptr(GPtrArray) out =
-        send_web(top % 4 ? FIND " min-area=5" : "queue ! " FIND " min-area=5 frames-in-flight=2", web, -1);
+    g_autoptr(GPtrArray) out = send_web(
+        top % 4 ? FIND " min-area=5" : "queue ! " FIND " min-area=5 frames-in-flight=2", web, -1);
     assert_found(out, expected);
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST(what_one_detector_reports_is_known_to_the_next_in_both_frames) {
+  for (gint top = ROWS - OVERLAP - 3; top < 2 * ROWS; top += 2) {
+    g_autoptr(Picture) web = picture_new(WIDTH, 3 * ROWS, 8, 50);
+    picture_fill(web, 20, top, 4, 5, 130);
+    g_autoptr(GPtrArray) out = send_web(
+        FIND " min-area=20 ! clanomaly radius=10 threshold=40 skip-known=true output=input", web,
+        -1);
+    assert_found(out, "");
   }
 }
 GST_END_TEST;
@@ -119,7 +132,8 @@ GST_START_TEST(every_layout_of_pixels_is_kept) {
     for (gint plain = 0; plain < 2; plain++) {
       g_autoptr(GstElement) pipeline = pipeline_new(
           "videotestsrc pattern=smpte100 num-buffers=2 ! video/x-raw,format=%s,width=56,height=%d "
-          "! %s ! appsink name=end", formats[i], plain ? 12 : 8, plain ? "identity" : "clweb overlap=4");
+          "! %s ! appsink name=end",
+          formats[i], plain ? 12 : 8, plain ? "identity" : "clweb overlap=4");
       g_autoptr(GPtrArray) out = pipeline_collect(pipeline);
       for (guint j = 0; plain && j < 2; j++) {
         g_autofree gpointer bytes = NULL;
@@ -144,6 +158,7 @@ GST_START_TEST(frames_must_hold_the_overlap_and_keep_their_height) {
 GST_END_TEST;
 
 SUITE("web", TEST(a_defect_at_any_offset_is_reported_once_and_whole),
+      TEST(what_one_detector_reports_is_known_to_the_next_in_both_frames),
       TEST(only_a_defect_in_the_last_rows_adds_a_frame),
       TEST(a_lost_frame_is_no_pass_and_hides_no_defect),
       TEST(a_streak_fails_every_frame_that_it_runs_through), TEST(every_layout_of_pixels_is_kept),
