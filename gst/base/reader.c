@@ -52,7 +52,7 @@ void gst_cl_reader_judge(GstClReader *self, GstClResult *result, GstStructure *d
   /* A label may carry its number in two formats. */
   g_autofree gchar *key =
       g_strjoin(":", text, detection ? gst_structure_get_string(detection, "format") : NULL, NULL);
-  if (self->unique && !gst_cl_seen_add(&self->seen, key)) {
+  if (self->unique && !self->regex_error && !gst_cl_seen_add(&self->seen, key)) {
     g_autofree gchar *rule = g_strdup_printf("\"%s\" has been read before", shown);
     break_both(result, detection, rule);
   }

@@ -15,9 +15,9 @@
 
 #define MOST_CODES 255 /* in one picture, for zxing-cpp */
 
-G_DECLARE_FINAL_TYPE(GstClCodeReader, gst_cl_code_reader, GST, CL_CODE_READER, GstClReader)
+G_DECLARE_FINAL_TYPE(GstClCode, gst_cl_code, GST, CL_CODE, GstClReader)
 
-struct _GstClCodeReader {
+struct _GstClCode {
   GstClReader parent;
   gchar *formats;
   gint timeout;
@@ -25,34 +25,33 @@ struct _GstClCodeReader {
   GstClCodeSearch search;
 };
 
-G_DEFINE_TYPE(GstClCodeReader, gst_cl_code_reader, GST_TYPE_CL_READER)
-GST_ELEMENT_REGISTER_DEFINE(clcode, "clcode", GST_RANK_NONE, gst_cl_code_reader_get_type())
+G_DEFINE_TYPE(GstClCode, gst_cl_code, GST_TYPE_CL_READER)
+GST_ELEMENT_REGISTER_DEFINE(clcode, "clcode", GST_RANK_NONE, gst_cl_code_get_type())
 
 static gboolean check(GstClTransform *base, GError **error) {
   GstClDecoder decoder = {0};
-  const gboolean works =
-      GST_CL_TRANSFORM_CLASS(gst_cl_code_reader_parent_class)->check(base, error) &&
-      gst_cl_code_formats_parse(GST_CL_CODE_READER(base)->formats, error) &&
-      gst_cl_decoder_start(&decoder, error);
+  const gboolean works = GST_CL_TRANSFORM_CLASS(gst_cl_code_parent_class)->check(base, error) &&
+                         gst_cl_code_formats_parse(GST_CL_CODE(base)->formats, error) &&
+                         gst_cl_decoder_start(&decoder, error);
   gst_cl_decoder_stop(&decoder);
   return works;
 }
 
 static gboolean configure(GstClFilter *filter, GError **error) {
-  GstClCodeReader *self = GST_CL_CODE_READER(filter);
+  GstClCode *self = GST_CL_CODE(filter);
   const guint32 formats = gst_cl_code_formats_parse(self->formats, error);
-  if (!formats || !((GstClFilterClass *)gst_cl_code_reader_parent_class)->configure(filter, error))
+  if (!formats || !((GstClFilterClass *)gst_cl_code_parent_class)->configure(filter, error))
     return FALSE;
   gst_cl_code_search_configure(&self->search, self->parent.area, formats);
   return gst_cl_decoder_start(&self->search.decoder, error);
 }
 
 static void release(GstClFilter *filter) {
-  gst_cl_code_search_clear(&GST_CL_CODE_READER(filter)->search);
+  gst_cl_code_search_clear(&GST_CL_CODE(filter)->search);
 }
 
 static gboolean warm_up(GstClFilter *filter, GstClTask *task, GError **error) {
-  gst_cl_code_search_warm_up(&GST_CL_CODE_READER(filter)->search, task->queue, task->in);
+  gst_cl_code_search_warm_up(&GST_CL_CODE(filter)->search, task->queue, task->in);
   return TRUE;
 }
 
@@ -64,7 +63,7 @@ static guint count_wanted(const GstClRules *rules) {
   return 1;
 }
 
-static GstVideoRectangle box_around(const GstClCode *code, GstVideoRectangle area) {
+static GstVideoRectangle box_around(const GstClDecoded *code, GstVideoRectangle area) {
   gint left = G_MAXINT, top = G_MAXINT, right = 0, bottom = 0;
   for (gint i = 0; i < 4; i++) {
     const gint x = CLAMP((gint)lround(creal(code->corners[i])), area.x, area.x + area.w - 1);
@@ -75,7 +74,7 @@ static GstVideoRectangle box_around(const GstClCode *code, GstVideoRectangle are
   return (GstVideoRectangle){left, top, right - left + 1, bottom - top + 1};
 }
 
-static void add_code(GstClReader *reader, GstClResult *result, const GstClCode *code) {
+static void add_code(GstClReader *reader, GstClResult *result, const GstClDecoded *code) {
   const gchar *format = gst_cl_code_format_name(code->format);
   const double complex *at = code->corners, centre = (at[0] + at[1] + at[2] + at[3]) / 4;
   const gdouble angle = -carg(at[1] - at[0] + at[2] - at[3]) * 180 / G_PI;
@@ -96,7 +95,7 @@ static void add_code(GstClReader *reader, GstClResult *result, const GstClCode *
 
 /* All the work is done here, since the device and the decoder take turns. */
 static gboolean enqueue(GstClFilter *filter, GstClTask *task, GError **error) {
-  GstClCodeReader *self = GST_CL_CODE_READER(filter);
+  GstClCode *self = GST_CL_CODE(filter);
   GstClCodesFound found;
   if (!gst_cl_code_search_run(&self->search, task->queue, task->in,
                               count_wanted(filter->parent.rules),
@@ -109,7 +108,7 @@ static gboolean enqueue(GstClFilter *filter, GstClTask *task, GError **error) {
   if (found.timed_out)
     gst_structure_set(task->result->fields, "timed-out", G_TYPE_BOOLEAN, TRUE, NULL);
   for (guint i = 0; i < codes->len; i++)
-    add_code(&self->parent, task->result, &g_array_index(codes, GstClCode, i));
+    add_code(&self->parent, task->result, &g_array_index(codes, GstClDecoded, i));
 
   const GstClRules *rules = filter->parent.rules;
   if (codes->len == 0 && !(rules && gst_cl_rules_hold_throughout(rules, "count", 0, 0)))
@@ -118,10 +117,10 @@ static gboolean enqueue(GstClFilter *filter, GstClTask *task, GError **error) {
   return TRUE;
 }
 
-static void gst_cl_code_reader_init(GstClCodeReader *self) {
+static void gst_cl_code_init(GstClCode *self) {
 }
 
-static void gst_cl_code_reader_class_init(GstClCodeReaderClass *klass) {
+static void gst_cl_code_class_init(GstClCodeClass *klass) {
   GstClFilterClass *filter_class = &klass->parent_class.parent;
   filter_class->configure = configure;
   filter_class->enqueue = enqueue;
@@ -137,12 +136,12 @@ static void gst_cl_code_reader_class_init(GstClCodeReaderClass *klass) {
       GST_ELEMENT_CLASS(klass), "Code reader", "Filter/Analyzer/Video",
       "Reads and checks barcodes, Data Matrix and QR codes", GST_CL_AUTHOR);
 
-  gst_cl_install(klass, GstClCodeReader, formats,
+  gst_cl_install(klass, GstClCode, formats,
                  gst_cl_param_spec(GST_CL_HOLDS_TEXT, "formats", "Formats",
                                    "The kinds of code to read, such as \"datamatrix,ean13\"; by "
                                    "default the common ones",
                                    GST_CL_CONFIGURED));
-  gst_cl_install(klass, GstClCodeReader, timeout,
+  gst_cl_install(klass, GstClCode, timeout,
                  g_param_spec_int("timeout", "Timeout",
                                   "Milliseconds to go on trying, after the preparation that worked "
                                   "last has failed",

@@ -13,11 +13,11 @@
 #define START_PATIENCE (30 * G_TIME_SPAN_SECOND)
 
 static void clear_code(gpointer code) {
-  g_free(((GstClCode *)code)->text);
+  g_free(((GstClDecoded *)code)->text);
 }
 
 GArray *gst_cl_codes_new(void) {
-  GArray *codes = g_array_new(FALSE, FALSE, sizeof(GstClCode));
+  GArray *codes = g_array_new(FALSE, FALSE, sizeof(GstClDecoded));
   g_array_set_clear_func(codes, clear_code);
   return codes;
 }
@@ -38,7 +38,7 @@ static gboolean receive_code(const GstClDecoder *self, const GstClCodeAnswer *an
                              GArray *codes) {
   if (answer->length > GST_CL_MAX_CODE_BYTES || answer->format >= GST_CL_CODE_FORMATS)
     return FALSE;
-  g_autofree gchar *bytes = g_malloc(answer->length);
+  g_autofree gchar *bytes = g_malloc0(answer->length);
   if (!transfer(self, FALSE, bytes, answer->length))
     return FALSE;
   g_autoptr(GString) text = g_string_new(NULL);
@@ -48,7 +48,8 @@ static gboolean receive_code(const GstClDecoder *self, const GstClCodeAnswer *an
     else
       g_string_append_unichar(text, 0x2400);
 
-  GstClCode code = {g_utf8_make_valid(text->str, -1), answer->format, answer->is_gs1, .reads = 1};
+  GstClDecoded code = {g_utf8_make_valid(text->str, -1), answer->format, answer->is_gs1,
+                       .reads = 1};
   for (gint i = 0; i < 4; i++)
     code.corners[i] = CMPLX(answer->corners[i][0], answer->corners[i][1]);
   g_array_append_val(codes, code);
@@ -60,7 +61,7 @@ void gst_cl_decoder_read(GstClDecoder *self, const GstClCodeRequest *request, co
   const struct timeval wait = {patience / G_USEC_PER_SEC, patience % G_USEC_PER_SEC};
   setsockopt(self->socket, SOL_SOCKET, SO_RCVTIMEO, &wait, sizeof wait);
   setsockopt(self->socket, SOL_SOCKET, SO_SNDTIMEO, &wait, sizeof wait);
-  GstClCodeAnswer answer;
+  GstClCodeAnswer answer = {0};
   gboolean alive = transfer(self, TRUE, request, sizeof *request) &&
                    transfer(self, TRUE, pixels, (gsize)request->width * request->height);
   while (alive && (alive = transfer(self, FALSE, &answer, sizeof answer)) && answer.length)

@@ -15,9 +15,9 @@ typedef struct {
   double complex corners[4];
   gint reads;    /* how many preparations gave this text here */
   guint attempt; /* the last of them */
-} GstClCode;
+} GstClDecoded;
 
-/* An array of GstClCode that owns their texts. */
+/* An array of GstClDecoded that owns their texts. */
 GArray *gst_cl_codes_new(void);
 
 /* A zeroed one has no process. */

@@ -35,25 +35,25 @@ void gst_cl_code_search_warm_up(GstClCodeSearch *self, GstClQueue *queue, const 
 
 /* Weighing the reads */
 
-static GstClCode *code_at(const GArray *codes, guint index) {
-  return &g_array_index(codes, GstClCode, index);
+static GstClDecoded *code_at(const GArray *codes, guint index) {
+  return &g_array_index(codes, GstClDecoded, index);
 }
 
-static gboolean is_barcode(const GstClCode *code) {
+static gboolean is_barcode(const GstClDecoded *code) {
   return !(GST_CL_MATRIX_CODES >> code->format & 1);
 }
 
-static double complex centre_of(const GstClCode *code) {
+static double complex centre_of(const GstClDecoded *code) {
   return (code->corners[0] + code->corners[1] + code->corners[2] + code->corners[3]) / 4;
 }
 
-static gdouble height_of(const GstClCode *code) {
+static gdouble height_of(const GstClDecoded *code) {
   return cabs(code->corners[3] - code->corners[0]);
 }
 
 /* A barcode's corners enclose only the rows that were read, which may be any of them. So two reads
  * are taken for one code if there are at most `gap` of its lengths between their rows. */
-static gboolean is_same_spot(const GstClCode *a, const GstClCode *b, gdouble gap) {
+static gboolean is_same_spot(const GstClDecoded *a, const GstClDecoded *b, gdouble gap) {
   const double complex along = a->corners[1] - a->corners[0];
   const double complex apart = (centre_of(b) - centre_of(a)) / along;
   const gdouble heights = (height_of(a) + height_of(b)) / 2 / cabs(along);
@@ -64,19 +64,19 @@ static gboolean is_same_spot(const GstClCode *a, const GstClCode *b, gdouble gap
 /* A barcode has only a check digit, which one misreading in ten gets past. So it must be read
  * twice, more often if many preparations failed on it, and far more often than any other text
  * there. */
-static gboolean is_certain(const GArray *tallied, const GstClCode *code) {
+static gboolean is_certain(const GArray *tallied, const GstClDecoded *code) {
   gint rivals = 0;
   for (guint i = 0; i < tallied->len; i++) {
-    const GstClCode *other = code_at(tallied, i);
+    const GstClDecoded *other = code_at(tallied, i);
     if (other != code && is_barcode(other) && is_same_spot(code, other, 0.02))
       rivals += other->reads;
   }
   return !is_barcode(code) || code->reads >= (code->attempt >= LONG_SEARCH ? 3 : 2) + 3 * rivals;
 }
 
-static GstClCode *find_same(const GArray *tallied, const GstClCode *read) {
+static GstClDecoded *find_same(const GArray *tallied, const GstClDecoded *read) {
   for (guint i = 0; i < tallied->len; i++) {
-    GstClCode *known = code_at(tallied, i);
+    GstClDecoded *known = code_at(tallied, i);
     if (known->format == read->format && g_str_equal(known->text, read->text) &&
         is_same_spot(known, read, 0.5))
       return known;
@@ -88,7 +88,7 @@ static GstClCode *find_same(const GArray *tallied, const GstClCode *read) {
 static gboolean tally(GArray *tallied, GArray *reads, guint attempt) {
   gboolean useful = FALSE;
   for (guint i = 0; i < reads->len; i++) {
-    GstClCode *read = code_at(reads, i), *known = find_same(tallied, read);
+    GstClDecoded *read = code_at(reads, i), *known = find_same(tallied, read);
     useful |= !known || !is_certain(tallied, known);
     if (known) {
       known->reads += known->attempt != attempt;
@@ -186,7 +186,7 @@ gboolean gst_cl_code_search_run(GstClCodeSearch *self, GstClQueue *queue, const 
   found->attempts = done;
   found->codes = gst_cl_codes_new();
   for (guint i = 0; i < tallied->len; i++) {
-    GstClCode code = *code_at(tallied, i);
+    GstClDecoded code = *code_at(tallied, i);
     if (!is_certain(tallied, code_at(tallied, i)))
       continue;
     code.text = g_strdup(code.text);
