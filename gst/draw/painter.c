@@ -270,18 +270,34 @@ static GstVideoRectangle draw_circle(const Painter *self, const GValue *asked, g
   return draw_path(self, points, G_N_ELEMENTS(points), rgb);
 }
 
+/* The edge that was found, or else the line that it was looked for along. */
+static GstVideoRectangle draw_edge(const Painter *self, const GValue *asked, guint32 rgb) {
+  const gdouble half = hypot(item(asked, 2) - item(asked, 0), item(asked, 3) - item(asked, 1)) / 2;
+  const gdouble x = number(self->result, "cx"), y = number(self->result, "cy");
+  const gdouble turn = number(self->result, "angle") * G_PI / 180;
+  GstClPoint ends[2];
+  for (guint i = 0; i < 2; i++)
+    ends[i] = isnan(turn) ? on_canvas(self, item(asked, 2 * i), item(asked, 2 * i + 1))
+                          : on_canvas(self, x + (i ? half : -half) * cos(turn),
+                                      y - (i ? half : -half) * sin(turn));
+  return draw_path(self, ends, 2, rgb);
+}
+
 static void draw_measurement(const Painter *self) {
   const GstStructure *result = self->result;
-  const GValue *line = gst_structure_get_value(result, "line");
+  const GValue *line =
+      gst_structure_get_value(result, is_kind(result, "geometry") ? "ends" : "line");
+  const GValue *edge = gst_structure_get_value(result, "edge");
   const GValue *circle = gst_structure_get_value(result, "circle");
-  if (!line && !circle)
+  if (!line && !circle && !edge)
     return;
   const gdouble millimetres = number(result, "mm-per-pixel");
   const gdouble unit = millimetres > 0 ? 1 / millimetres : 1;
   const gboolean good = gst_cl_result_is_ok(result) && !gst_structure_has_field(result, "broken");
   const guint32 rgb = good ? self->style->wanted_color : self->style->color;
-  const GstVideoRectangle area =
-      line ? draw_ruler(self, line, unit, rgb) : draw_circle(self, circle, unit, rgb);
+  const GstVideoRectangle area = line   ? draw_ruler(self, line, unit, rgb)
+                                 : edge ? draw_edge(self, edge, rgb)
+                                        : draw_circle(self, circle, unit, rgb);
 
   const gdouble value = number(result, line ? "distance" : "diameter");
   GString *text =
@@ -315,8 +331,8 @@ static guint first_own_result(GstBuffer *buffer) {
 }
 
 gboolean gst_cl_painter_has_work(const GstClStyle *style, GstBuffer *buffer) {
-  static const gchar *const drawn[] = {"line-x", "line-y", "line", "circle",
-                                       "track",  "text",   "class"};
+  static const gchar *const drawn[] = {"line-x", "line-y", "line", "circle", "edge",
+                                       "ends",   "track",  "text", "class"};
   gboolean work = style->show_verdict;
   const GstStructure *result;
   for (guint i = first_own_result(buffer); (result = gst_cl_buffer_get_result(buffer, i)); i++) {
