@@ -12,6 +12,7 @@
 #define OUT_OF_RANGE 1.0f
 #define UNSEEN -0.4f                    /* a check's score if its marks are not there */
 #define NEAR 0.1f                       /* pixels of a level */
+#define ROUGH_POINTS 64                 /* are enough for a step that is not yet near */
 #define TOTALS (GST_CL_LOCATE_SUMS - 1) /* the floats of Equations */
 
 INLINE float4 four_pixels(PYRAMID_INPUT, GstClLocateLevel on, int x, int y) {
@@ -77,10 +78,10 @@ INLINE Sample sample(PYRAMID_INPUT, GstClLocateLevel on, float4 pose, GstClLocat
   const float gx = dot4(row, spline_slope(fx) * unit);
   const float gy = dot4(rows[0] * dy.x + rows[1] * dy.y + rows[2] * dy.z + rows[3] * dy.w, wx);
   const float u = pose.z * gx - pose.w * gy, v = pose.w * gx + pose.z * gy;
-  const float length = ROOT(u * u + v * v);
+  const float length = ROOT(u * u + v * v), faintest = GST_CL_LOCATE_FAINTEST * point.steepness;
   return (Sample){true, dot4(row, wx), length, (float2)(u, v),
                   (u * point.gx + v * point.gy) /
-                      (point.steepness * (length > point.faintest ? length : point.faintest))};
+                      (point.steepness * (length > faintest ? length : faintest))};
 }
 
 INLINE float4 pose_on(GstClLocateMatch match, int level) {
@@ -90,10 +91,14 @@ INLINE float4 pose_on(GstClLocateMatch match, int level) {
 /* The normal equations of x, y, angle, scale, gain, offset and the light's two slopes. */
 typedef struct {
   float8 upper[4]; /* the first four rows */
-  float4 lower[4]; /* the right half of the others */
+  float4 lower[4]; /* the right half of the others, but see POINTS_WEIGHT */
   float8 right;
   float4 totals; /* of weights, squared residuals, agreement and gain */
 } Equations;
+
+/* Two more totals lie below the diagonal, which nothing reads, since local memory is full. */
+#define POINTS_WEIGHT(sums) (sums).lower[3].x
+#define HIDDEN(sums) (sums).lower[3].y
 
 /* Adds up the items' equations, for all of them. */
 INLINE void share(Equations *sums, local float *table, local float *totals) {
@@ -125,15 +130,19 @@ INLINE void share(Equations *sums, local float *table, local float *totals) {
 }
 
 /* A point counts as far as its edge is there and its grey level is explained, so what covers the
- * part does not pull at it. */
+ * part does not pull at it. An outer edge is hidden if the grey level there is much nearer to that
+ * of the part's body than it should be, as where another part touches. One point in each `stride`
+ * is used. */
 INLINE Equations gather(PYRAMID_INPUT, GstClLocateLevel on, global const GstClLocatePoint *points,
-                        GstClLocateFit fit, GstClLocateMatch match, float shaded) {
+                        GstClLocateFit fit, GstClLocateMatch match, float shaded, int stride) {
   Equations sums = {0};
   const float4 pose = pose_on(match, on.level);
   const float reach = (1 << on.level) / fit.radius;
   const float turns = fit.max_angle > 0, grows = fit.max_scale > 0;
-  for (int i = get_local_id(0); i < on.points; i += get_local_size(0)) {
-    const GstClLocatePoint point = points[on.first_point + i];
+  const int count = on.points / stride;
+  for (int i = get_local_id(0); i < count; i += get_local_size(0)) {
+    const GstClLocatePoint point =
+        points[on.first_point + i * stride + ((i * 40503 & 0xFFFF) * stride >> 16)];
     const Sample seen = sample(PYRAMID, on, pose, point);
     const float x = point.x * reach, y = point.y * reach;
     const float residual = seen.value - (match.gain * point.value + match.offset +
@@ -144,7 +153,12 @@ INLINE Equations gather(PYRAMID_INPUT, GstClLocateLevel on, global const GstClLo
                 ratio = steepest / (seen.steepness > steepest ? seen.steepness : steepest);
     const float trust = (seen.agreement > 0 ? seen.agreement : 0) * ratio * ratio * usual /
                         (usual + residual * residual);
-    const float weight = point.weight * trust * trust;
+    const float room = match.gain * (point.body - point.value);
+    const float hidden =
+        (fit.least_shown < 1) & (fabs(room - residual) < 0.7f * fabs(room) + 0.3f * play);
+    /* What touches a part would make it grow. */
+    const float misleads = hidden * grows * (fabs(room) > play);
+    const float weight = point.weight * trust * trust * (1 - 0.9f * misleads);
     const float8 row =
         (float8)(-point.gx, -point.gy, (point.gy * x - point.gx * y) * turns,
                  -(point.gx * x + point.gy * y) * grows, point.value, 1, x * shaded, y * shaded);
@@ -152,7 +166,9 @@ INLINE Equations gather(PYRAMID_INPUT, GstClLocateLevel on, global const GstClLo
     sums.upper[0] += weighted * row.s0, sums.upper[1] += weighted * row.s1;
     sums.upper[2] += weighted * row.s2, sums.upper[3] += weighted * row.s3;
     sums.lower[0] += weighted.hi * row.s4, sums.lower[1] += weighted.hi * row.s5;
-    sums.lower[2] += weighted.hi * row.s6, sums.lower[3] += weighted.hi * row.s7;
+    sums.lower[2] += weighted.hi * row.s6;
+    sums.lower[3] += (float4)(point.weight, point.weight * hidden * (1 - seen.agreement), 0,
+                              weighted.s7 * row.s7);
     sums.right += weighted * residual;
     sums.totals += (float4)(weight, weight * residual * residual, point.weight * seen.agreement,
                             weight * seen.steepness / point.steepness);
@@ -242,30 +258,39 @@ INLINE float take_step(GstClLocateMatch *match, const Equations *sums, GstClLoca
 }
 
 /* The agreement below which a match is given up. A cover's rim costs less on each finer level, so
- * a match that falls short goes on for as long as it gains. */
+ * a match that falls short goes on for as long as it gains. What seems hidden is not asked for. */
 INLINE float needed(GstClLocateFit fit, GstClLocateMatch match, int level, int steps,
                     bool settled) {
+  const float least = fit.min_score * clamp(1 - match.hidden, fit.least_shown, 1.0f);
   if (level < fit.judged)
-    return settled && match.score < fit.min_score ? match.score : -1;
-  return fit.min_score * (settled ? 0.75f : steps > 3 ? 0.55f : 0.3f);
+    return settled && match.score < least ? match.score : -1;
+  return least * (settled ? 0.75f : steps > 3 ? 0.55f : 0.3f);
 }
 
 /* Fits on the levels from `first` down to `last`. The light is held even until the pose is near: a
- * slope could explain a shift away, above all where neighbours hide half of the outline. */
+ * slope could explain a shift away, above all where neighbours hide half of the outline. The first
+ * steps are rough ones on a few points, and most candidates in clutter get no further. */
 INLINE GstClLocateMatch descend(PYRAMID_INPUT, MODEL_INPUT, GstClLocateFit fit,
                                 GstClLocateMatch match, int first, int last, local float *table,
                                 local float *totals) {
-  bool near = first < fit.judged;
+  bool near = first < fit.judged, rough = !near;
   for (int level = first, steps = 1; level >= last; steps++) {
-    Equations sums = gather(PYRAMID, levels[level], points, fit, match, near);
+    const bool lit = match.variance != UNKNOWN;
+    const int stride = rough || !lit ? max(levels[level].points / ROUGH_POINTS, 1) : 1;
+    Equations sums = gather(PYRAMID, levels[level], points, fit, match, near, stride);
     share(&sums, table, totals);
-    const float moved = take_step(&match, &sums, fit, level), score = sums.totals.z;
+    const float moved = take_step(&match, &sums, fit, level);
+    const float score = sums.totals.z / POINTS_WEIGHT(sums);
+    const float hidden = lit ? HIDDEN(sums) / POINTS_WEIGHT(sums) : 1;
     /* The less a part is like the model, the less precise a pose it has. */
     const float enough = (level ? 0.06f : 0.005f) + 0.2f * (1 - score) * (1 - score);
-    const bool settled =
-        steps == (level < fit.judged ? 5 : 8) || ((near || level > 0) && !(moved > enough));
+    const bool settled = steps == (level < fit.judged ? 5 : 8) ||
+                         (!rough && (near || level > 0) && !(moved > enough));
     near |= moved < NEAR || settled;
-    if (!(score > needed(fit, match, level, steps, settled))) {
+    if (level == fit.judged || (settled && score > match.score))
+      match.hidden = hidden;
+    const bool nearly_settled = !rough && level == fit.judged && steps > 3 && moved < 3 * NEAR;
+    if (!(score > needed(fit, match, level, steps, settled || nearly_settled))) {
       match.score = 0;
       level = -1;
     } else if (settled) {
@@ -275,6 +300,7 @@ INLINE GstClLocateMatch descend(PYRAMID_INPUT, MODEL_INPUT, GstClLocateFit fit,
       level--;
       steps = 0;
     }
+    rough &= moved > 3 * NEAR && steps < 5;
   }
   return match;
 }
@@ -312,6 +338,10 @@ INLINE bool is_beaten(global const GstClLocateMatch *matches, int index, GstClLo
               apart.x * apart.x + apart.y * apart.y < 4 * pixel * pixel);
   }
   return beaten;
+}
+
+INLINE bool is_no_turn(GstClLocateSymmetry symmetry) {
+  return symmetry.a == 1 && symmetry.b == 0;
 }
 
 /* Moves a match by the symmetry that shows the check's marks best, and returns their score. It
@@ -357,8 +387,10 @@ INLINE float run_check(PYRAMID_INPUT, global const GstClLocateLevel *levels, Gst
       atomic_inc(ties);
   barrier(CLK_LOCAL_MEM_FENCE);
   match->unoriented |= *ties > check.alike;
-  if (check.symmetries)
+  if (check.symmetries && !is_no_turn(symmetries[check.first_symmetry + chosen])) {
     move(match, symmetries[check.first_symmetry + chosen]);
+    forget_light(match);
+  }
   return score;
 }
 
@@ -379,7 +411,8 @@ INLINE float correlate(PYRAMID_INPUT, MODEL_INPUT, GstClLocateFit fit, GstClLoca
 }
 
 /* A work-group takes a candidate on to the frame itself. The scan cannot tell the angles of a
- * nearly symmetric part apart, so such a part is first fitted and turned for each check. */
+ * nearly symmetric part apart, so such a part is first fitted and turned for each check. If none
+ * turns it, no level is fitted twice. */
 kernel void fit_finely(PYRAMID_INPUT, MODEL_INPUT, GstClLocateFit fit,
                        global const GstClLocateMatch *candidates,
                        global const GstClLocateCheck *checks,
@@ -392,20 +425,24 @@ kernel void fit_finely(PYRAMID_INPUT, MODEL_INPUT, GstClLocateFit fit,
   const bool alive = match.score > 0 && !is_beaten(candidates, get_group_id(0), fit);
   float evidence = 0;
   match.score = alive ? match.score : 0;
+  int fitted = fit.judged; /* the finest level so far */
+  bool turned = false;
   for (int i = 0; i <= (alive ? fit.checks : -1); i++) {
     GstClLocateCheck check = {0};
     GstClLocateFit rules = fit;
-    int first = fit.judged - (fit.checks == 0);
+    int first = turned ? fit.judged : fitted - 1;
     if (i < fit.checks) {
       check = checks[i];
       rules.min_score = 0;
-      first = i ? check.level : max(fit.judged - 1, check.level);
-    }
-    if (i > 0)
+      first = match.variance == UNKNOWN ? check.level : fitted - 1;
+    } else if (turned) {
       forget_light(&match);
+    }
     match = descend(PYRAMID, MODEL, rules, match, first, check.level, table, totals);
     evidence +=
         run_check(PYRAMID, levels, fit, check, symmetries, marks, &match, table, &best, &ties);
+    fitted = min(fitted, check.level);
+    turned |= match.variance == UNKNOWN;
   }
   match.merit += evidence;
   match.correlation = correlate(PYRAMID, MODEL, fit, match, table, totals);

@@ -31,14 +31,17 @@ typedef struct {
   cl_int first_point, points; /* the model's, for this level */
 } GstClLocateLevel;
 
+/* The `body` of an edge that no neighbour can touch. It is far from every grey level. */
+#define GST_CL_LOCATE_SHELTERED 1000.0f
+
 /* A position on an edge of the model, in its level's pixels from the pivot. */
 typedef struct {
   cl_float x, y;
   cl_float gx, gy;
   cl_float value;  /* less the model's mean */
   cl_float weight; /* a level's add up to 1 */
-  cl_float faintest;
   cl_float steepness;
+  cl_float body; /* the `value` that the part has behind this edge, or GST_CL_LOCATE_SHELTERED */
 } GstClLocatePoint;
 
 /* A point of the top level, turned and rounded to a pixel. */
@@ -55,6 +58,7 @@ typedef struct {
   cl_float score;       /* the agreement on its best level. 0: there is nothing here */
   cl_float second;      /* on the next best */
   cl_float merit;       /* on all, and the checks' scores, added up */
+  cl_float hidden;      /* the agreement that is lost where the part's body seems to go on */
   cl_float correlation; /* of the grey levels all over the model, plain areas too */
   cl_int unoriented;    /* the marks of a check did not decide */
 } GstClLocateMatch;
@@ -111,5 +115,6 @@ typedef struct {
   cl_float radius;         /* of the model's edges, RMS, in the frame's pixels */
   cl_float max_angle;      /* radians; 0 holds the angle */
   cl_float max_scale;      /* 0 holds the scale */
-  cl_float min_score;      /* the least agreement of a match */
+  cl_float min_score;      /* the least agreement of a match that nothing touches */
+  cl_float least_shown;    /* the share of that which is needed, whatever touches it */
 } GstClLocateFit;

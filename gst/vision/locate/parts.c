@@ -63,6 +63,7 @@ static gboolean is_new(const GstClPattern *pattern, const GstClWanted *wanted, c
     const GstClPose better = g_array_index(parts, GstClPart, i).pose;
     const gdouble overlap = overlap_of(pattern, part->pose, better);
     if (overlap > wanted->overlap ||
+        (overlap > 0 && !part->alone && gst_cl_pattern_collide(pattern, part->pose, better)) ||
         (overlap > 0.1 &&
          gst_cl_pattern_resemblance(pattern, part->pose, better) > 0.6 * part->score))
       return FALSE;
@@ -113,8 +114,9 @@ static gboolean allow_for_touching(const GstClPattern *pattern, gdouble least, G
     GstClPart part = g_array_index(parts, GstClPart, i);
     part.score = score_of(pattern, part.match, (GstClAttainable){1, 1});
     if (part.score < UNTOUCHED_SCORE)
-      part.score = MAX(part.score, score_of(pattern, part.match,
-                                            gst_cl_pattern_attainable(pattern, poses, count, i)));
+      part.score = MAX(part.score,
+                       score_of(pattern, part.match,
+                                gst_cl_pattern_attainable(pattern, poses, count, i, part.match)));
     if (part.alone || part.score >= least)
       g_array_index(parts, GstClPart, kept++) = part;
   }
@@ -133,14 +135,16 @@ GArray *gst_cl_parts_choose(const GstClPattern *pattern, const GstClWanted *want
     if (wanted->scale == 0)
       turn /= cabs(turn);
     const GstClVector pivot = wanted->area.x + match->x0 + I * (wanted->area.y + match->y0);
+    /* Among packed parts a gap may have as many edges as a part, but it lacks others. */
+    const gboolean alone = score >= wanted->min_score;
+    const gdouble completeness = match->score / MAX(1 - match->hidden, pattern->least_shown);
     const GstClPart part = {
         {pivot + turn * (gst_cl_pattern_centre(pattern) - pattern->pivot), turn},
         wanted->scale == 0 ? 1 : cabs(turn),
         score,
-        match->merit + match->correlation,
-
+        alone ? match->merit + match->correlation : match->score + completeness,
         match,
-        score >= wanted->min_score};
+        alone};
     if (fabs(gst_cl_turn_degrees(turn)) <= wanted->angle + SPARE_DEGREES &&
         fabs(part.scale - 1) <= wanted->scale + SPARE_SCALE)
       g_array_append_val(found, part);

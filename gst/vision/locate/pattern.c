@@ -14,6 +14,10 @@ enum { LEAST_WORTH = 6, BARE_WORTH = 40, AMPLE_WORTH = 150 };
 #define CHEAP_LEVEL 3
 /* How far the edges move, RMS in the top level's pixels, from one pose of the scan to the next. */
 #define STEP 0.7
+/* The agreement that a model's top level has with itself: at every angle if it is round, and at
+ * each of a few if the scan can leave the choice among those to the checks. */
+#define ROUND 0.93
+#define REPEATING 0.95
 
 enum { PROBES = 80, EVEN = 768 };
 enum { COARSE_POINTS = 384, JUDGED_POINTS = 768, FINE_POINTS = 4096 };
@@ -84,8 +88,8 @@ static gint pick_points(GstClPattern *self, const GstClGradients *gradients, gin
                                       .gy = pixel->gy,
                                       .value = pixel->value - gradients->mean,
                                       .weight = MAX(pixel->worth, 1 / density),
-                                      .faintest = GST_CL_LOCATE_FAINTEST * steepness,
-                                      .steepness = steepness};
+                                      .steepness = steepness,
+                                      .body = GST_CL_LOCATE_SHELTERED};
       g_array_append_val(self->points, point);
       total += point.weight;
     }
@@ -155,6 +159,41 @@ gdouble gst_cl_pattern_resemblance(const GstClPattern *self, GstClPose pose, Gst
                                        apart / other.turn / (1 << self->top));
 }
 
+static gboolean repeats_every(const GstClPattern *self, gint parts, gdouble least) {
+  for (gint i = 1; i < parts; i++)
+    if (gst_cl_pattern_self_agreement(self, gst_cl_turn(2 * G_PI * i / parts, 1), 0) < least)
+      return FALSE;
+  return TRUE;
+}
+
+static void pick_probes(GstClPattern *self) {
+  self->probes.first = self->points->len;
+  self->probes.count = pick_points(self, &self->gradients, self->top, PROBES);
+  self->probes.count = MIN(self->probes.count, GST_CL_LOCATE_MAX_PROBES);
+  self->period = 2 * G_PI;
+  for (gint parts = 4; parts <= 12; parts++)
+    if (repeats_every(self, parts, REPEATING))
+      self->period = 2 * G_PI / parts;
+  if (repeats_every(self, 53, ROUND))
+    self->period = 0;
+}
+
+/* A round, square or hexagonal model needs few angles, so it can be scanned on the level that is
+ * judged. Halving would blur away the gaps and bores that are all that shows of packed parts. */
+static void plan_scan(GstClPattern *self) {
+  const gdouble short_period = 1.01 * G_PI / 2;
+  pick_probes(self);
+  if (self->period < short_period && self->top > self->judged) {
+    self->top--;
+    pick_probes(self);
+    if (self->period > short_period) {
+      self->top++;
+      pick_probes(self);
+    }
+  }
+  choose_steps(self);
+}
+
 static void trace_outline(GstClPattern *self, const guint8 *inside) {
   for (gint i = 0; i < GST_CL_PATTERN_CORNERS; i++)
     self->outline[i] = NAN;
@@ -206,10 +245,7 @@ GstClPattern *gst_cl_pattern_new(const GstClModel *model, GError **error) {
                                         : i == self->judged ? JUDGED_POINTS
                                                             : COARSE_POINTS);
   }
-  self->probes.first = self->points->len;
-  self->probes.count = pick_points(self, &gradients, self->top, PROBES);
-  self->probes.count = MIN(self->probes.count, GST_CL_LOCATE_MAX_PROBES);
-  choose_steps(self);
+  plan_scan(self);
   pick_even_points(self, &gradients, model->inside);
 
   gst_cl_pattern_plan_checks(self);

@@ -21,6 +21,7 @@ typedef struct {
   gdouble radius;                 /* of the edges about the pivot, RMS */
   gdouble reach;                  /* of the farthest probe, in its own pixels */
   gdouble angle_step, scale_step; /* that the scan needs */
+  gdouble period;                 /* the angles that it must try, in radians; 0 if round */
   GstClGradients gradients;
 
   GArray *points; /* of GstClLocatePoint; these say which are which: */
@@ -30,6 +31,9 @@ typedef struct {
   GArray *checks, *symmetries, *marks; /* of GstClLocateCheck, and what those refer to */
 
   gdouble extent;      /* of the outline, from the centre */
+  gdouble edge_extent; /* of the edges, from the pivot */
+  gdouble clearance;   /* from the pivot to the nearest tangent of an outermost edge */
+  gdouble sheltered;   /* the share of the edges that nothing can touch */
   gdouble ground;      /* the grey level on the outline */
   gdouble least_shown; /* the share of its agreement that a part keeps, whatever touches it */
 } GstClPattern;

@@ -3,8 +3,8 @@
 
 /* The scan's poses are rough, so it keeps positions that have this share of the least score. */
 #define LENIENCE 0.5
-/* The fit keeps matches with this share of it, if touching parts could hide that much. */
-#define TOUCHING_LENIENCE 0.6
+/* And this share of that, if touching parts could hide so much. */
+#define TOUCHING_LENIENCE 0.45
 #define WIDEST_SPAN 16
 #define FIT_ITEMS 128
 /* Items that keep a GPU busy. */
@@ -23,7 +23,7 @@ static gboolean fits(const GstClPattern *pattern, const GstClWanted *wanted) {
 
 /* The turns that the scan tries: each stands for an equal share of the range. */
 static GArray *list_poses(const GstClPattern *pattern, const GstClWanted *wanted) {
-  const gdouble angles = 2 * wanted->angle * G_PI / 180;
+  const gdouble angles = MIN(2 * wanted->angle * G_PI / 180, pattern->period);
   const gdouble scales = log((1 + wanted->scale) / (1 - wanted->scale));
   const gint angle_count = CLAMP((gint)ceil(angles / pattern->angle_step), 1, 1024) | 1;
   const gint scale_count = CLAMP((gint)ceil(scales / pattern->scale_step), 1, 32);
@@ -115,24 +115,24 @@ gboolean gst_cl_search_configure(GstClSearch *self, GstClQueue *queue, const Gst
   const gsize field = plan_scan(self, queue, pattern, wanted, poses->len);
   const GstClLocateScan *scan = &self->scan;
   const gdouble min_score = pow(wanted->min_score, 1 / GST_CL_SCORE_POWER);
-  self->fit = (GstClLocateFit){
-      .top = pattern->top,
-      .judged = pattern->judged,
-      .candidates = scan->candidates,
-      .checks = wanted->angle > 0 ? pattern->checks->len : 0,
-      .first_even = pattern->even.first,
-      .even = pattern->even.count,
-      .pitch = scan->pitch,
-      .start = scan->start,
-      .radius = pattern->radius,
-      .max_angle = wanted->angle * G_PI / 180,
-      .max_scale = wanted->scale,
-      .min_score =
-          min_score * (wanted->max_parts > 1 ? MAX(pattern->least_shown, TOUCHING_LENIENCE) : 1)};
+  self->fit = (GstClLocateFit){.top = pattern->top,
+                               .judged = pattern->judged,
+                               .candidates = scan->candidates,
+                               .checks = wanted->angle > 0 ? pattern->checks->len : 0,
+                               .first_even = pattern->even.first,
+                               .even = pattern->even.count,
+                               .pitch = scan->pitch,
+                               .start = scan->start,
+                               .radius = pattern->radius,
+                               .max_angle = wanted->angle * G_PI / 180,
+                               .max_scale = wanted->scale,
+                               .min_score = min_score,
+                               .least_shown = wanted->max_parts > 1 ? pattern->least_shown : 1};
 
   self->scanning = gst_cl_program(queue, "locate/scan.cl", format, NULL);
   self->fitting = gst_cl_program(queue, "locate/fit.cl", format, NULL);
-  upload_probes(self, queue, pattern, poses, LENIENCE * self->fit.min_score);
+  upload_probes(self, queue, pattern, poses,
+                LENIENCE * min_score * MAX(self->fit.least_shown, TOUCHING_LENIENCE));
   gst_cl_queue_write(queue, &self->level_list, self->levels, sizeof self->levels);
   upload_array(queue, &self->poses, poses);
   upload_array(queue, &self->points, pattern->points);

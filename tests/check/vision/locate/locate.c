@@ -246,17 +246,38 @@ GST_START_TEST(a_rule_on_the_angle_needs_the_mark) {
 }
 GST_END_TEST
 
-/* A tray of 4 x 4 discs, but for one, which touch in rows that are staggered or not. */
+/* How much of a pixel these cover. */
+static gdouble plain_disc(gdouble x, gdouble y, gint radius) {
+  return blurred(hypot(x, y) - radius, 1.1);
+}
+
+static gdouble nut(gdouble x, gdouble y, gint radius) {
+  const gdouble across = MAX(fabs(x), fabs(x) / 2 + fabs(y) * sqrt(0.75));
+  return blurred(across - radius, 1.1) - plain_disc(x, y, radius / 2 + 1);
+}
+
+static gdouble square_with_hole(gdouble x, gdouble y, gint radius) {
+  return blurred(fabs(x) - radius, 1.1) * blurred(fabs(y) - radius, 1.1) -
+         plain_disc(x, y, radius / 2);
+}
+
+/* A tray of 4 x 4 parts, but for one, which touch in rows that are staggered or not. */
 GST_START_TEST(touching_parts_are_all_found_and_none_in_the_gaps) {
   g_autoptr(GRand) random = g_rand_new_with_seed(12);
-  static const gint radii[] = {10, 20, 24, 36, 20};
-  for (guint i = 0; i < G_N_ELEMENTS(radii); i++) {
-    const gint radius = radii[i], staggered = i < 4;
-    g_autoptr(Picture) model = belt_new(2 * radius + 9, 2 * radius + 9, 8);
+  static const struct {
+    gdouble (*cover)(gdouble x, gdouble y, gint radius);
+    gint radius, staggered;
+    gint scale; /* per cent */
+  } trays[] = {{plain_disc, 7, 1},      {plain_disc, 10, 1}, {plain_disc, 20, 1},
+               {plain_disc, 24, 1},     {plain_disc, 36, 1}, {plain_disc, 20, 0},
+               {plain_disc, 20, 1, 10}, {nut, 20, 1},        {square_with_hole, 16, 0}};
+  for (guint i = 0; i < G_N_ELEMENTS(trays); i++) {
+    const gint radius = trays[i].radius, staggered = trays[i].staggered;
+    const gint half = radius + (trays[i].cover == nut ? 8 : 4);
+    g_autoptr(Picture) model = belt_new(2 * half + 1, 2 * half + 1, 8);
     g_autoptr(Picture) frame = belt_new(9 * radius + 24, 8 * radius + 24, 8);
     FOR_EACH_PIXEL (model, x, y)
-      PIXEL(model, x, y) +=
-          lround(130 * blurred(hypot(x - radius - 4, y - radius - 4) - radius, 1.1));
+      PIXEL(model, x, y) += lround(130 * trays[i].cover(x - half, y - half, radius));
     Pose truth[16];
     for (gint j = 0; j < 16; j++) {
       const div_t slot = div(j, 4);
@@ -265,11 +286,12 @@ GST_START_TEST(touching_parts_are_all_found_and_none_in_the_gaps) {
       FOR_EACH_PIXEL (frame, x, y)
         if (j != 9)
           PIXEL(frame, x, y) +=
-              lround(130 * blurred(hypot(x - truth[j].cx, y - truth[j].cy) - radius, 1.1));
+              lround(130 * trays[i].cover(x - truth[j].cx, y - truth[j].cy, radius));
     }
     expose(frame, random, 0.9, 0.1, 2);
     picture_save(model, scratch_path("disc.pgm"));
-    g_autoptr(Rig) rig = rig_new("cllocate model=%s max-detections=32", scratch_path("disc.pgm"));
+    g_autoptr(Rig) rig = rig_new("cllocate model=%s max-detections=32 scale=%de-2",
+                                 scratch_path("disc.pgm"), trays[i].scale);
     g_autoptr(GstStructure) result = locate(rig, frame, 15);
     for (gint j = 0; j < 16; j++) {
       gint found = 0;
@@ -277,7 +299,7 @@ GST_START_TEST(touching_parts_are_all_found_and_none_in_the_gaps) {
         const Pose pose = pose_of(detection_of(result, k));
         found += hypot(pose.cx - truth[j].cx, pose.cy - truth[j].cy) < 0.25;
       }
-      fail_unless(found == (j != 9), "disc %d of radius %d is found %d times", j, radius, found);
+      fail_unless(found == (j != 9), "part %d of tray %u is found %d times", j, i, found);
     }
   }
 }
