@@ -46,6 +46,7 @@ static void compare_with_window(GstClAnomaly *self, GstClProgram *program, const
   const gint margin = GST_ROUND_UP_16(reach + 1);
   const GstClWindow window = {.radius = self->radius,
                               .smooth = self->smooth,
+                              .grain = MIN(2 * self->smooth + 1, self->radius / 2),
                               .relative = self->relative,
                               .hundredths = hundredths_of(self),
                               .texture = (cl_int)lround(100 * self->texture),

@@ -111,7 +111,8 @@ INLINE uint fine_mean(global const uint *column, GstClWindow layout, int height,
 #define NOT_INSPECTED UINT_MAX
 
 /* One work-group finds what "texture" takes off the map, from the median deviation at the grid's
- * inspected points. A defect, however strong, hardly moves that. */
+ * inspected points. A defect, however strong, hardly moves that. The deviation is that of a
+ * wider box than the map's, so that structure weighs more than noise does. */
 kernel void measure_texture(global const uint *totals, GstClWindow layout, int width, int height,
                             int4 roi, global const uint *area, global int *forgiven) {
   local uint deviations[POINTS];
@@ -120,7 +121,7 @@ kernel void measure_texture(global const uint *totals, GstClWindow layout, int w
     const int y = roi.y + roi.w * (2 * (i / GST_CL_TEXTURE_GRID) + 1) / (2 * GST_CL_TEXTURE_GRID);
     global const uint *column = totals + layout.margin + x;
     const uint mean = fine_mean(column, layout, height, y, layout.radius);
-    const uint off = abs_diff(fine_mean(column, layout, height, y, layout.smooth), mean);
+    const uint off = abs_diff(fine_mean(column, layout, height, y, layout.grain), mean);
     const bool inspected = area[y * ((width + 31) / 32) + x / 32] >> x % 32 & 1;
     deviations[i] = !inspected        ? NOT_INSPECTED
                     : layout.relative ? 25600 * (ulong)off / max(mean, 256u)
@@ -179,6 +180,7 @@ INLINE void slide(const bool with_sigma, INPUT(in), STAGE_PARAMETERS(stage),
   global const uint *sums = totals + layout.margin + at.x;
   global const SQUARE *squares = SQUARES(totals, layout, height) + layout.margin + at.x;
 
+  const span at_side = at.x + LANES < radius | at.x + LANES >= in_size.x - radius;
   uint_span window = 0, centre = 0;
   square_span square_window = 0;
   for (int y = at.y - radius; y < at.y + radius; y++) {
@@ -214,7 +216,9 @@ INLINE void slide(const bool with_sigma, INPUT(in), STAGE_PARAMETERS(stage),
       const span mean = max(divide_by(sum + n / 2, n), (span)1);
       map = divide(min(100 * map, 255 * mean), mean, 1 / CONVERT(float)(mean));
     }
-    map = max(map - forgiven, (span)0);
+    /* A part's own outline is most likely at the border, where the window is one-sided too. */
+    const span at_border = at_side | -(y < radius || y >= height - radius);
+    map = max(map - forgiven - (forgiven & at_border), (span)0);
     emit(STAGE(stage), at.x, y, pixels, excess < 0 ? -map : map);
   }
 }

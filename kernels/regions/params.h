@@ -72,6 +72,7 @@ typedef struct {
   cl_int radius, smooth, relative;
   cl_int hundredths; /* of sigma. Unless it is 0, totals of squares follow those of pixels */
   cl_int texture;    /* in hundredths too */
+  cl_int grain;      /* the radius of the box whose deviations give the texture */
   cl_int pitch;      /* entries in a row, a multiple of SPAN */
   cl_int margin;     /* the entry of x = 0 */
   cl_int strip;      /* rows that an item does */

@@ -99,6 +99,17 @@ def test_the_surface_job_fails_bright_wide_and_faint_faults(recipes, level, nois
     assert [line["verdict"] for line in read_report("out/results.jsonl")] == ["pass"] + ["fail"] * 8
 
 
+def test_the_surface_job_fails_a_faint_pit_and_passes_a_ground_parts_bright_rim(recipes):
+    random = np.random.default_rng(1)
+    pitted = random.normal(140, 3, (200, 240))
+    pitted[np.hypot(*np.ogrid[-90:110, -120:120]) <= 3] *= 0.85
+    ground = random.normal(90, 2, (200, 240)) + 5 * np.sin(np.arange(240) / 5)
+    ground[:, 10:16] *= 2.3
+    frames = np.array([pitted, ground]).clip(0, 255).round().astype(np.uint8)
+    run([recipes / "surface-defects", "--source", raw_source(frames), "--output", "out"])
+    assert [line["verdict"] for line in read_report("out/results.jsonl")] == ["fail", "pass"]
+
+
 def test_surface_settings_reach_the_pits_and_their_area_every_element(recipes):
     frames = np.random.default_rng(1).normal(150, 2, (2, 120, 320)).astype(np.uint8)
     frames[:, :, 200:] = 0

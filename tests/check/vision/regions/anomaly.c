@@ -42,8 +42,8 @@ static gint forgiven_for_texture(const Picture *in, const Settings *s) {
     const gint x = (i % 16 * 2 + 1) * in->width / 32, y = (i / 16 * 2 + 1) * in->height / 32;
     const gint64 mean =
         256 * box_sum(in, x, y, s->radius, FALSE) / (gint64)pow(2 * s->radius + 1, 2);
-    const gint64 own =
-        256 * box_sum(in, x, y, s->smooth, FALSE) / (gint64)pow(2 * s->smooth + 1, 2);
+    const gint grain = MIN(2 * s->smooth + 1, s->radius / 2);
+    const gint64 own = 256 * box_sum(in, x, y, grain, FALSE) / (gint64)pow(2 * grain + 1, 2);
     deviations[i] = s->relative ? 25600 * ABS(own - mean) / MAX(mean, 256) : ABS(own - mean);
   }
   qsort(deviations, 256, sizeof *deviations, compare_sizes);
@@ -55,7 +55,9 @@ static void check(Rig *rig, const Picture *in, Settings s, const Rules *rules) {
   const gint forgiven = s.texture ? forgiven_for_texture(in, &s) : 0;
   FOR_EACH_PIXEL (in, x, y) {
     const gint whole = deviation_at(in, &s, x, y);
-    PIXEL(deviation, x, y) = whole - CLAMP(whole, -forgiven, forgiven);
+    const gint inset = MIN(MIN(x, in->width - 1 - x), MIN(y, in->height - 1 - y));
+    const gint most = inset < s.radius ? 2 * forgiven : forgiven;
+    PIXEL(deviation, x, y) = whole - CLAMP(whole, -most, most);
   }
   set_rules(rig, rules);
   rig_set(rig, "bit-depth=16 texture=%d", s.texture);
