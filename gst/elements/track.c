@@ -213,6 +213,12 @@ static void report_line(GstClTrack *self, GstBuffer *buffer, GstStructure *resul
 
 /* The stream */
 
+static GstFlowReturn submit_input_buffer(GstBaseTransform *base, gboolean discont,
+                                         GstBuffer *buffer) {
+  return GST_BASE_TRANSFORM_CLASS(gst_cl_track_parent_class)
+      ->submit_input_buffer(base, discont, gst_cl_buffer_adopt_detections(buffer, base->sinkpad));
+}
+
 static GstFlowReturn transform_ip(GstBaseTransform *base, GstBuffer *buffer) {
   GstClTrack *self = GST_CL_TRACK(base);
   GstStructure *result = gst_cl_buffer_edit_last_result(buffer);
@@ -309,6 +315,7 @@ static void gst_cl_track_class_init(GstClTrackClass *klass) {
   base_class->stop = stop;
   base_class->sink_event = sink_event;
   base_class->prepare_output_buffer = prepare_output_buffer;
+  base_class->submit_input_buffer = submit_input_buffer;
   base_class->transform_ip = transform_ip;
   GST_CL_TRANSFORM_CLASS(klass)->check = check;
   GST_CL_TRANSFORM_CLASS(klass)->try_out = try_out;
