@@ -128,13 +128,17 @@ static gboolean lies_in(const GstStructure *detection, const GstStructure *other
 
 static gboolean is_known(const GstStructure *detection, const GstClTask *task, gint margin) {
   const GstStructure *result, *fault;
-  for (guint i = 0; (result = gst_cl_buffer_get_result(task->buffer, i)); i++)
-    for (guint j = 0;
-         gst_cl_result_lists_faults(result) && (fault = gst_cl_result_get_detection(result, j));
-         j++)
-      if (GST_CL_NUMBER_OF(result, "width") == GST_CL_NUMBER_OF(task->result->fields, "width") &&
-          lies_in(detection, fault, margin))
-        return TRUE;
+  for (guint i = 0; (result = gst_cl_buffer_get_result(task->buffer, i)); i++) {
+    if (!gst_cl_result_lists_faults(result) ||
+        GST_CL_NUMBER_OF(result, "width") != GST_CL_NUMBER_OF(task->result->fields, "width"))
+      continue;
+    const GValue *lists[] = {GST_CL_VALUE_OF(result, "detections"),
+                             gst_cl_seams_get_shared(task->buffer, i)};
+    for (gsize list = 0; list < G_N_ELEMENTS(lists); list++)
+      for (guint j = 0; (fault = gst_cl_array_item(lists[list], j)); j++)
+        if (lies_in(detection, fault, margin))
+          return TRUE;
+  }
   return FALSE;
 }
 
