@@ -164,12 +164,12 @@ gboolean gst_cl_follow_outline(const GstClRays *rays, GstClRayFit *fits, GstClSh
   guint agreeing = 0, too_thin = 0;
   for (GstClRayFit *fit = fits; fit < fits + rays->rays; fit++) {
     errors.has_gap |= !fit->edge;
+    fit->on_shape = fit->edge && fabs(fit->error) <= tolerance;
     if (!fit->edge)
       continue;
     errors.least = MIN(errors.least, fit->error);
     errors.most = MAX(errors.most, fit->error);
     too_thin += fit->edge->too_thin;
-    fit->on_shape = fabs(fit->error) <= tolerance;
     agreeing += fit->on_shape;
   }
   if (2 * agreeing < rays->rays)

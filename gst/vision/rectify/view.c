@@ -56,7 +56,7 @@ static GstClVector frame_to_ray(const GstClRectifiedView *view, GstClVector poin
     const GstClVector miss = point - ray_to_frame(view, ray);
     if (gst_cl_square(miss) < 1e-10)
       break;
-    ray = limit(ray + CMPLX(creal(miss) / m[0], cimag(miss) / m[4]) / 2, view->valid_radius);
+    ray = limit(ray + 0.5 * CMPLX(creal(miss) / m[0], cimag(miss) / m[4]), view->valid_radius);
   }
   return ray;
 }
@@ -99,7 +99,7 @@ static GstClVector border_point(const GstClCamera *camera, gint index) {
 static void frame_plane(GstClRectifiedView *view) {
   GstClCamera *camera = &view->camera;
   const gdouble sides[2] = {MAX(camera->width - 1, 1), MAX(camera->height - 1, 1)};
-  const GstClVector middle = CMPLX(sides[0], sides[1]) / 2;
+  const GstClVector middle = CMPLX(sides[0] / 2, sides[1] / 2);
   const GstClVector centre = rotate(camera->rotation, FALSE, frame_to_ray(view, middle));
   gdouble low[2] = {INFINITY, INFINITY}, high[2] = {-INFINITY, -INFINITY};
   for (gint i = 0; i < 4 * (BORDER_POINTS + 1); i++) {

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "judged.h"
+#include "madeup.h"
 
 #define K1 (-0.2)
 #define LENS "distortion_coefficients: [-0.2, 0, 0, 0]\n"
@@ -78,6 +79,25 @@ GST_START_TEST(lengths_are_millimetres_or_the_frame_does_not_pass) {
 }
 GST_END_TEST;
 
+static GstPadProbeReturn locate_larger_part(GstPad *pad, GstPadProbeInfo *info, gpointer unused) {
+  GstStructure *result =
+      add_result(info->data, 64, 48, "part", &(GstVideoRectangle){10, 6, 20, 14}, 1);
+  add_fields((GstStructure *)detection_of(result, 0), "scale=1.25");
+  return GST_PAD_PROBE_OK;
+}
+
+GST_START_TEST(a_part_that_is_shrunk_to_its_model_keeps_its_size) {
+  g_autoptr(Picture) in = picture_new(64, 48, 8, 30);
+  picture_fill(in, 10, 6, 20, 14, 200);
+  g_autoptr(Rig) rig = rig_with_plane("", "! clfixture size=40x24 ! " WIDTH_OF_10_MM);
+  gst_pad_add_probe(rig->element->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER, locate_larger_part,
+                    NULL, NULL);
+  g_autoptr(GstBuffer) buffer = rig_process(rig, in);
+  fail_unless(fabs(number_of(result_of(buffer, 1), "distance") - 10) < 0.05);
+  fail_unless(fabs(number_of(result_of(buffer, 1), "mm-per-pixel") - 0.625) < 1e-6);
+}
+GST_END_TEST;
+
 GST_START_TEST(a_frame_of_another_size_is_refused) {
   g_autoptr(Rig) rig = rig_with_plane("", "");
   g_autoptr(Picture) in = picture_new(128, 96, 8, 30);
@@ -113,4 +133,5 @@ GST_END_TEST;
 
 SUITE("rectify", TEST(each_pixel_comes_from_where_the_lens_put_it),
       TEST(lengths_are_millimetres_or_the_frame_does_not_pass),
+      TEST(a_part_that_is_shrunk_to_its_model_keeps_its_size),
       TEST(a_frame_of_another_size_is_refused), TEST(a_wrong_file_is_refused_with_its_fault))
