@@ -62,13 +62,13 @@ def test_the_page_follows_the_line_and_keeps_users_text_as_text(browser):
         assert (page.text("#passed"), page.text("#failed"), page.text("#job")) == ("3", "1", MARKUP)
         assert page.text("#reasons") == read_report(REPORT)[3]["reasons"][0]
         assert MARKUP in page.text("#reasons")
-        wait_for(lambda: page.find("#live").get_property("width") == 64)
+        wait_for(lambda: page.find("#pictures canvas").get_property("width") == 64)
 
         page.find("#rejects button").click()
         wait_for(lambda: page.find("#reject-view img").get_property("naturalWidth") == 64)
         assert page.text("#reject-title").startswith("Part 4,")
         assert MARKUP in page.text("#reject-reasons")
-        assert not browser.find_elements("css selector", "b, [onerror]")
+        assert not browser.find_elements("css selector", "b:not(#lot), [onerror]")
         page.find("#reject button").click()
 
         line.send("g")
@@ -77,7 +77,7 @@ def test_the_page_follows_the_line_and_keeps_users_text_as_text(browser):
         for width, height in (1280, 800), (800, 480), (480, 800):
             browser.resize(width, height)
             assert browser.execute_script("""return [...document.querySelectorAll(
-                "header *, section, dd, #verdict")].filter(part => {
+                "header :not([hidden]), section, dd, #verdict")].filter(part => {
                   const box = part.getBoundingClientRect();
                   return box.right > innerWidth || box.bottom > innerHeight || !box.height;
                 }).length""") == 0
@@ -130,6 +130,23 @@ def test_the_operator_changes_the_job_and_resets_the_counts(browser):
         assert not page.find("#notice").is_displayed()
 
 
+def test_the_operator_changes_the_lot(browser):
+    with serving("--lot", "L1") as line:
+        page = Page(browser, line)
+        page.until("#lot", "L1")
+        line.send("g")
+        page.find("#change-lot").click()
+        browser.switch_to.active_element.send_keys(MARKUP)
+        page.confirm("guess")
+        page.until("#ask-problem", "wrong")
+        assert page.text("#lot") == "L1"
+        page.confirm(TOKEN)
+        page.until("#lot", MARKUP)
+        line.send("g")
+        assert not page.find("#trigger").is_displayed()
+    assert [line["lot"] for line in read_report(REPORT)] == ["L1", MARKUP]
+
+
 def test_the_trend_and_the_pictures_are_the_reports():
     make_job("job", elements="[pits]\nelement=clanomaly\npolarity=bright\nthreshold=30\n")
     with serving(job="job", width=1920, height=64) as line:
@@ -164,7 +181,17 @@ def test_prometheus_reads_counters_that_a_reset_leaves_alone():
                    for family in text_string_to_metric_families(ask(line, "/metrics")[1].decode())
                    for sample in family.samples}
     assert samples.pop(("clinspect_silence_seconds",)) >= 0
+    buckets = [(float(key[1]), samples.pop(key)) for key in list(samples) if "bucket" in key[0]]
+    for column in zip(*buckets):
+        assert list(column) == sorted(column)
+    assert buckets[-1] == (np.inf, 3)
+    # The sum lies where the buckets say that it does.
+    bounds, counts = np.array([(0, 0), *buckets]).T
+    held = np.diff(counts) > 0
+    least, most = (np.diff(counts)[held] @ ends[held] for ends in (bounds[:-1], bounds[1:]))
+    assert least < samples.pop(("clinspect_latency_seconds_sum",)) <= most
     assert samples == {
+        ("clinspect_latency_seconds_count",): 3, ("clinspect_backlog_frames",): 0,
         ("clinspect_parts_total", "pass"): 2, ("clinspect_parts_total", "fail"): 1,
         ("clinspect_parts_total", "unknown"): 0, ("clinspect_missed_frames_total",): 0,
         ("clinspect_ready",): 1, ("clinspect_stale",): 0,
@@ -239,7 +266,7 @@ def test_twenty_browsers_one_of_them_stalled_and_a_dead_broker_hold_up_nothing()
             contextlib.ExitStack() as stack:
         line.good[:] = np.random.default_rng(1).integers(0, 150, line.good.shape)
         line.send("g")
-        wait_for(lambda: state(line)["picture"])
+        wait_for(lambda: state(line)["views"][0]["picture"])
         stalled = stack.enter_context(socket.socket())
         stalled.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
         stalled.connect(("127.0.0.1", line.port("page")))

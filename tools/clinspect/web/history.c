@@ -98,8 +98,14 @@ static Recent copy_recent(History *history) {
   return copy;
 }
 
+static const GstStructure *view_of(const Record *record, guint index) {
+  return gst_cl_array_item(GST_CL_VALUE_OF(record->line, "views"), index);
+}
+
+/* Of the first view, if there are views. */
 static const GstStructure *result_of(const Record *record, guint index) {
-  return gst_cl_array_item(GST_CL_VALUE_OF(record->line, "results"), index);
+  const GstStructure *view = view_of(record, 0);
+  return gst_cl_array_item(GST_CL_VALUE_OF(view ? view : record->line, "results"), index);
 }
 
 /* The result's own score, or else its best detection's. */
@@ -156,6 +162,11 @@ static JsonObject *describe_part(const Record *record) {
   json_object_set_string_member(part, "time", time);
   json_object_set_array_member(part, "reasons", reasons);
   json_object_set_string_member(part, "picture", record->picture);
+  JsonArray *verdicts = json_array_new();
+  const GstStructure *view;
+  for (guint i = 0; (view = view_of(record, i)); i++)
+    json_array_add_string_element(verdicts, gst_structure_get_string(view, "verdict"));
+  json_object_set_array_member(part, "views", verdicts);
   if (record->origin)
     json_object_set_string_member(part, "file", gst_structure_get_string(record->origin, "file"));
   return part;

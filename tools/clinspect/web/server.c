@@ -11,6 +11,7 @@
 #define WEB "/gst/clinspect/web"
 #define REJECTS "/rejects/"
 #define STATE_LIFE (100 * G_TIME_SPAN_MILLISECOND)
+#define MAX_PREVIEWS 64
 #define WRONG_TOKENS_A_MINUTE 10
 
 typedef struct {
@@ -19,7 +20,7 @@ typedef struct {
   gchar *folder; /* the run's, without links */
   gchar *token;  /* its SHA-256, or NULL if nothing may be changed */
   History *history;
-  Preview *preview;
+  Preview *previews[MAX_PREVIEWS]; /* one for each view */
   TriggerRoute *triggers;
   Gate *gate;
 
@@ -47,6 +48,18 @@ static GBytes *take_text(gchar *text) {
   return g_bytes_new_take(text, strlen(text));
 }
 
+/* A job without views has one, which has no name. */
+static JsonArray *describe_views(Page *page, GStrv names) {
+  JsonArray *views = json_array_new();
+  for (guint i = 0; i < MIN(names ? g_strv_length(names) : 1, MAX_PREVIEWS); i++) {
+    JsonObject *view = json_object_new();
+    json_object_set_string_member(view, "name", names ? names[i] : NULL);
+    json_object_set_int_member(view, "picture", preview_serial(page->previews[i]));
+    json_array_add_object_element(views, view);
+  }
+  return views;
+}
+
 static GBytes *describe_state(Page *page) {
   static const gchar *const states[] = {
       [PLANT_STARTING] = "starting", [PLANT_RUNNING] = "running", [PLANT_NO_CAMERA] = "no-camera",
@@ -68,7 +81,9 @@ static GBytes *describe_state(Page *page) {
   json_object_set_boolean_member(state, "changing_job", now.changing_job);
   json_object_set_string_member(state, "refusal", now.refusal);
   json_object_set_boolean_member(state, "has_token", page->token != NULL);
-  json_object_set_int_member(state, "picture", preview_serial(page->preview));
+  json_object_set_boolean_member(state, "triggered", now.is_triggered);
+  json_object_set_boolean_member(state, "trigger_ready", now.is_trigger_ready);
+  json_object_set_array_member(state, "views", describe_views(page, now.views));
   json_object_set_int_member(state, "run", status_run_number(page->status));
   json_object_set_int_member(state, "missed", now.missed);
 
@@ -112,12 +127,21 @@ static void send_reject(Page *page, SoupServerMessage *message, const gchar *num
         file ? g_mapped_file_get_bytes(file) : NULL);
 }
 
+/* Without a name, the first view's. */
+static GBytes *get_live(Page *page, const gchar *name) {
+  g_auto(Snapshot) now = status_read(page->status);
+  for (guint i = 0; name && now.views && now.views[i] && i < MAX_PREVIEWS; i++)
+    if (g_str_equal(name, now.views[i]))
+      return preview_encode(page->previews[i]);
+  return name ? NULL : preview_encode(page->previews[0]);
+}
+
 static GBytes *get_web_file(const gchar *name) {
   g_autofree gchar *path = g_strconcat(WEB, name, NULL);
   return g_resources_lookup_data(path, G_RESOURCE_LOOKUP_FLAGS_NONE, NULL);
 }
 
-static void get(Page *page, SoupServerMessage *message, const gchar *path) {
+static void get(Page *page, SoupServerMessage *message, const gchar *path, GHashTable *query) {
   if (g_str_equal(path, "/")) {
     reply(message, "text/html; charset=utf-8", get_web_file("/index.html"));
   } else if (g_str_equal(path, "/page.css")) {
@@ -129,7 +153,7 @@ static void get(Page *page, SoupServerMessage *message, const gchar *path) {
   } else if (g_str_equal(path, "/jobs")) {
     reply(message, "application/json", get_jobs(page));
   } else if (g_str_equal(path, "/live")) {
-    reply(message, "image/jpeg", preview_encode(page->preview));
+    reply(message, "image/jpeg", get_live(page, query ? g_hash_table_lookup(query, "view") : NULL));
   } else if (g_str_has_prefix(path, REJECTS)) {
     send_reject(page, message, path + strlen(REJECTS));
   } else if (g_str_equal(path, "/metrics")) {
@@ -216,7 +240,7 @@ static void on_request(SoupServer *server, SoupServerMessage *message, const cha
 
   const gchar *method = soup_server_message_get_method(message);
   if (method == SOUP_METHOD_GET || method == SOUP_METHOD_HEAD)
-    get(page, message, path);
+    get(page, message, path, query);
   else if (method == SOUP_METHOD_POST)
     post(page, message, path);
   else
@@ -225,7 +249,8 @@ static void on_request(SoupServer *server, SoupServerMessage *message, const cha
 
 static void set_job(Outlet *outlet, GstBin *elements) {
   history_set_job(((Page *)outlet)->history, elements);
-  preview_forget(((Page *)outlet)->preview);
+  for (guint i = 0; i < MAX_PREVIEWS; i++)
+    preview_forget(((Page *)outlet)->previews[i]);
 }
 
 static void add_part(Outlet *outlet, const Part *part, Record *record) {
@@ -234,7 +259,8 @@ static void add_part(Outlet *outlet, const Part *part, Record *record) {
 }
 
 static void add_picture(Outlet *outlet, guint view, GstSample *picture) {
-  preview_offer(((Page *)outlet)->preview, picture);
+  if (view < MAX_PREVIEWS)
+    preview_offer(((Page *)outlet)->previews[view], picture);
 }
 
 static void page_close(Outlet *outlet) {
@@ -242,7 +268,8 @@ static void page_close(Outlet *outlet) {
   gate_free(page->gate);
   trigger_route_free(page->triggers);
   history_free(page->history);
-  preview_free(page->preview);
+  for (guint i = 0; i < MAX_PREVIEWS; i++)
+    preview_free(page->previews[i]);
   g_clear_pointer(&page->state, g_bytes_unref);
   g_free(page->folder);
   g_free(page->token);
@@ -270,8 +297,9 @@ Outlet *page_open(const PlantSettings *settings, Status *status, GError **error)
                  .folder = g_build_filename(folder, "/", NULL),
                  .token = token && *token ? hash_token(token) : NULL,
                  .history = history_new(),
-                 .preview = preview_new(),
                  .triggers = trigger_route_new(status, listener_context(listener))};
+  for (guint i = 0; i < MAX_PREVIEWS; i++)
+    page->previews[i] = preview_new();
   page->gate = gate_new(listener, on_request, page);
   cli_say("The operator's page is at http://%s/", listener_address(listener));
   return &page->outlet;

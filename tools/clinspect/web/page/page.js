@@ -4,7 +4,7 @@
 
 const POLL_MS = 200;
 const PATIENCE_MS = 2000;
-const PICTURE_PATIENCE_MS = 8000;
+const LONG_PATIENCE_MS = 8000; // for a picture, or a trigger's result
 const REJECTS_MS = 1000; // The row stands still for this long, so that a finger can hit it.
 const PICTURE_TRIES = 4; // A reject's picture is written a moment after its line.
 
@@ -33,7 +33,7 @@ function setNotice(id, text) {
 async function request(path, as, options = {}) {
   const controller = new AbortController();
   const timer = setTimeout(() => controller.abort(),
-    as === "blob" ? PICTURE_PATIENCE_MS : PATIENCE_MS);
+    as === "json" ? PATIENCE_MS : LONG_PATIENCE_MS);
   try {
     const response = await fetch(path, { ...options, signal: controller.signal });
     if (!response.ok) throw new Error(await response.text());
@@ -57,6 +57,7 @@ function showResult(word, kind, lines, warning) {
   $("reasons").replaceChildren(...lines);
   setNotice("warning", warning);
   document.body.classList.toggle("halted", Boolean(warning));
+  showViewVerdicts(kind ? state.latest.views : []);
 }
 
 function duration(seconds) {
@@ -77,7 +78,9 @@ function showVerdict() {
     "hung": ["NOT READY", "The job is stuck on one frame. Nothing is being inspected."],
     "stopped": ["STOPPED", "The inspection has stopped."],
   }[state.state];
-  showResult(word, "", state.why ? [make("li", state.why)] : [], warning);
+  const why = state.triggered && state.state === "running"
+    ? `${state.trigger_ready ? "Ready" : "Not ready"} for a trigger` : state.why;
+  showResult(word, "", why ? [make("li", why)] : [], warning);
 }
 
 function showCounts() {
@@ -92,6 +95,8 @@ function showCounts() {
 
 function showJob() {
   setText("job", state.job);
+  setText("lot", state.lot || "–");
+  $("trigger").hidden = !state.triggered;
   document.title = `${state.job} – clinspect`;
   setNotice("notice", [
     state.changing_job && "Changing the job…",
@@ -104,7 +109,9 @@ function showJob() {
 
 function showTrend() {
   const { element, limit, length, scores, verdicts } = state.trend;
-  setText("trend-title", element ? `Scores of ${element}` : "Detections in each part");
+  const view = state.views[0].name;
+  setText("trend-title",
+    (view ? `${view}: ` : "") + (element ? `Scores of ${element}` : "Detections in each part"));
   setText("limit", element ? `limit ${Number(limit.toPrecision(4))}` : "");
 
   const canvas = $("trend");
@@ -184,7 +191,7 @@ function showRejects() {
 
 // Changes, which need the token
 
-function ask(title, verb, path, jobs) {
+function ask(title, verb, path, { jobs, lot } = {}) {
   let problem = "";
   if (!state?.has_token) problem = "Changes are off. Start clinspect with CLINSPECT_TOKEN set.";
   else if (jobs?.length === 0) problem = "There are no jobs. Start clinspect with --jobs FOLDER.";
@@ -193,60 +200,99 @@ function ask(title, verb, path, jobs) {
   setText("ask-problem", problem);
   $("jobs").replaceChildren(...(jobs ?? []).map((name) => new Option(name, name)));
   $("jobs").hidden = !jobs?.length;
+  $("new-lot").value = lot ?? "";
+  $("new-lot").hidden = lot === undefined || Boolean(problem);
   $("token").hidden = $("confirm").disabled = Boolean(problem);
   $("ask-form").onsubmit = async (event) => {
     event.preventDefault();
     const headers = { Authorization: `Bearer ${$("token").value.trim()}` };
+    const body = jobs ? $("jobs").value : $("new-lot").value;
+    $("confirm").disabled = true; // A second touch must not trigger a second inspection.
     try {
-      await request(path, "text", { method: "POST", headers, body: $("jobs").value });
+      await request(path, "text", { method: "POST", headers, body });
       $("ask").close();
     } catch (error) {
       setText("ask-problem", error.message);
     }
+    $("confirm").disabled = false;
   };
   $("ask").showModal();
+  $("new-lot").select(); // so that a scanner's text replaces it
 }
 
 $("reset").onclick = () => ask("Reset the counts", "Reset", "reset");
 $("change-job").onclick = async () =>
-  ask("Change the job", "Change", "job", await request("jobs", "json"));
+  ask("Change the job", "Change", "job", { jobs: await request("jobs", "json") });
+$("change-lot").onclick = () => ask("Change the lot", "Change", "lot", { lot: state?.lot ?? "" });
+$("trigger").onclick = () => ask("Inspect one part", "Inspect", "trigger");
 $("cancel").onclick = () => $("ask").close();
 $("ask").onclose = () => { $("token").value = ""; };
 
-// Polling. The picture has its own turn, so that a slow network delays it and not the verdict.
+// The live pictures. Each has its own request, so that a slow network delays it and not the verdict.
 
-let shownPicture = "";
-let isLoadingPicture = false;
+let views = [];
 
-async function showPicture() {
-  const wanted = `${state.run}/${state.picture}`;
-  if (isLoadingPicture || wanted === shownPicture) return;
-  isLoadingPicture = true;
-  try {
-    const bitmap = state.picture ? await createImageBitmap(await request("live", "blob")) : null;
-    $("live").width = bitmap?.width ?? 0;
-    $("live").height = bitmap?.height ?? 0;
-    if (bitmap) $("live").getContext("2d").drawImage(bitmap, 0, 0);
-    bitmap?.close();
-    shownPicture = wanted;
-  } catch {
-    $("live").width = 0; // An old picture must not pass for the live one.
-  }
-  isLoadingPicture = false;
+function makeView({ name }) {
+  const view = { name, figure: make("figure", ""), canvas: make("canvas", ""), shown: "" };
+  view.canvas.setAttribute("role", "img");
+  view.canvas.setAttribute("aria-label", `The latest frame${name ? ` of ${name}` : ""}`);
+  view.caption = make("figcaption", "");
+  view.figure.append(view.canvas, ...(name ? [view.caption] : []));
+  return view;
 }
+
+function layOutViews() {
+  const names = (list) => JSON.stringify(list.map((view) => view.name));
+  if (names(views) === names(state.views)) return;
+  views = state.views.map(makeView);
+  $("pictures").replaceChildren(...views.map((view) => view.figure));
+  $("pictures").style.gridTemplateColumns = `repeat(${Math.ceil(Math.sqrt(views.length))}, 1fr)`;
+}
+
+function showViewVerdicts(verdicts) {
+  views.forEach(({ name, caption }, index) => {
+    caption.textContent = verdicts[index] ? `${name}: ${verdicts[index].toUpperCase()}` : name;
+    caption.className = verdicts[index] ?? "";
+  });
+}
+
+async function showPicture(view, index) {
+  const { canvas, name } = view;
+  const { picture } = state.views[index];
+  const wanted = `${state.run}/${picture}`;
+  if (view.isLoading || wanted === view.shown) return;
+  view.isLoading = true;
+  try {
+    const path = name ? `live?view=${encodeURIComponent(name)}` : "live";
+    const bitmap = picture ? await createImageBitmap(await request(path, "blob")) : null;
+    canvas.width = bitmap?.width ?? 0;
+    canvas.height = bitmap?.height ?? 0;
+    if (bitmap) canvas.getContext("2d").drawImage(bitmap, 0, 0);
+    bitmap?.close();
+    view.shown = wanted;
+  } catch {
+    canvas.width = 0; // An old picture must not pass for the live one.
+  }
+  view.isLoading = false;
+}
+
+// Polling
 
 async function poll() {
   try {
     state = await request("state", "json");
+    layOutViews();
     showVerdict();
     showCounts();
     showJob();
     showTrend();
-    showPicture();
+    views.forEach(showPicture);
   } catch {
     showResult("OFFLINE", "", [], "The inspection does not answer. What is shown here is old.");
   }
-  $("reset").disabled = $("change-job").disabled = $("verdict").textContent === "OFFLINE";
+  for (const button of document.querySelectorAll("header button")) {
+    button.disabled = $("verdict").textContent === "OFFLINE";
+  }
   setTimeout(poll, POLL_MS);
 }
 
