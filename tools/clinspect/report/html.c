@@ -126,7 +126,7 @@ static void put_measurement(FILE *file, const Measurement *measurement, gboolean
   fputs("</figcaption>", file);
 
   const gdouble deviation = distribution_get_deviation(of);
-  const gdouble step = deviation > 0 ? deviation / 10 : of->has_fractions ? 0.001 : 1;
+  const gdouble step = deviation > 0 ? deviation / 20 : of->has_fractions ? 0.001 : 1;
   const gdouble value_step = of->has_fractions ? step : 1;
   const struct {
     const gchar *name;

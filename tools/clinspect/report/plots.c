@@ -33,14 +33,21 @@ static void draw_grid(FILE *file, Panel *panel, gdouble least_step, const gchar 
   }
 }
 
-/* A bar is never too thin to see, so that a single reject shows among a million passes. */
-static void draw_bar(FILE *file, const Panel *panel, const gchar *class, gdouble x, gdouble width,
-                     guint64 from, guint64 count) {
-  const gdouble base = y_of(panel, (gdouble)from);
-  const gdouble height = MAX(1.5, base - y_of(panel, (gdouble)(from + count)));
-  if (count > 0)
-    markup_put(file, "<rect class='%s' x='%.1f' y='%.1f' width='%.1f' height='%.1f'/>", class,
-               x + 0.08 * width, base - height, 0.84 * width, height);
+/* A stack of the counts, by verdict. None is too thin to see, so that one reject shows among a
+ * million passes. */
+static void draw_bar(FILE *file, const Panel *panel, gdouble x, gdouble width, guint64 pass,
+                     guint64 fail, guint64 unknown) {
+  static const gchar *const classes[] = {"pass", "fail", "unknown"};
+  const guint64 counts[] = {pass, fail, unknown};
+  gdouble top = panel->bottom;
+  for (guint i = 0; i < G_N_ELEMENTS(counts); i++) {
+    if (counts[i] == 0)
+      continue;
+    const gdouble height = MAX(1.5, panel->bottom - y_of(panel, (gdouble)counts[i]));
+    top -= height;
+    markup_put(file, "<rect class='%s' x='%.1f' y='%.1f' width='%.1f' height='%.1f'/>", classes[i],
+               x + 0.08 * width, top, 0.84 * width, height);
+  }
 }
 
 /* Hours */
@@ -114,9 +121,7 @@ void plot_hours(FILE *file, const GPtrArray *hours) {
     markup_put(file, "<g><title>%s: %s pass, %s fail, %s unknown</title>", bar->name,
                numeral_count(bar->pass).text, numeral_count(bar->fail).text,
                numeral_count(bar->unknown).text);
-    draw_bar(file, &parts, "pass", x, width, 0, bar->pass);
-    draw_bar(file, &parts, "fail", x, width, bar->pass, bar->fail);
-    draw_bar(file, &parts, "unknown", x, width, bar->pass + bar->fail, bar->unknown);
+    draw_bar(file, &parts, x, width, bar->pass, bar->fail, bar->unknown);
     if (i > 0 && bars[i - 1].parts > 0)
       markup_put(file, "<path class='trend' d='M%.1f %.1fL%.1f %.1f'/>", x - width / 2,
                  y_of(&yield, group_get_yield(&bars[i - 1])), x + width / 2, y);
@@ -162,8 +167,7 @@ void plot_distribution(FILE *file, const Distribution *of) {
     if (of->bins[i] == 0)
       continue;
     markup_put(file, "<g><title>%s</title>", numeral_count(of->bins[i]).text);
-    draw_bar(file, &panel, "pass", panel.left + i * width, width, 0, inside);
-    draw_bar(file, &panel, "fail", panel.left + i * width, width, inside, of->bins_outside[i]);
+    draw_bar(file, &panel, panel.left + i * width, width, inside, of->bins_outside[i], 0);
     fputs("</g>", file);
   }
 

@@ -39,13 +39,20 @@ static const gchar *name_side(const gchar *value, const gchar *limits) {
 }
 
 gchar *reason_get_kind(const gchar *reason) {
-  static GRegex *particulars;
-  if (!particulars)
-    particulars = g_regex_new("( of \\d+x\\d+ pixels)?, at -?\\d+,-?\\d+(, and \\d+ more)?$",
-                              G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
-  const gchar *rest = skip_names(reason);
-  GString *kind = g_string_new_len(reason, rest - reason);
-  g_autofree gchar *text = g_regex_replace_literal(particulars, rest, -1, 0, "", 0, NULL);
+  static GRegex *ending;
+  if (!ending)
+    ending = g_regex_new("( of \\d+x\\d+ pixels)?, at -?\\d+,-?\\d+(?:, and \\d+ more)?$",
+                         G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
+  g_autoptr(GMatchInfo) match = NULL;
+  gint length = (gint)strlen(reason);
+  if (g_regex_match(ending, reason, 0, &match))
+    g_match_info_fetch_pos(match, 0, &length, NULL);
+  g_autofree gchar *whole = g_strndup(reason, length);
+  /* Before a size there is only the label, whose digits tell one class from another. */
+  if (g_match_info_get_match_count(match) > 1)
+    return g_steal_pointer(&whole);
+  gchar *text = whole + (skip_names(whole) - whole);
+  GString *kind = g_string_new_len(whole, text - whole);
 
   gchar *expected = g_strrstr(text, EXPECTED);
   const gchar *limits = expected ? expected + strlen(EXPECTED) : NULL;
@@ -60,6 +67,7 @@ gchar *reason_get_kind(const gchar *reason) {
   if (limits)
     g_string_append_printf(kind, EXPECTED "%s", limits);
 
+  g_string_replace(kind, ": …% of the limit", ": score is over the limit", 1);
   /* One and several are the same kind. */
   if (g_str_has_suffix(kind->str, "… detection") || g_str_has_suffix(kind->str, "unlisted fault"))
     g_string_append_c(kind, 's');
