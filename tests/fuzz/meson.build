@@ -2,6 +2,7 @@
 # Each target is NAME.c, with its first inputs in seeds/NAME/. The tests drive it with seeded edits
 # of those; the script beside this file drives it with libFuzzer.
 fuzz_targets = [
+  'camera',
   'job',
   'model',
   'network',

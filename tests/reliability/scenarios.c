@@ -23,6 +23,10 @@ static void save_files(void) {
   picture_save(mask, scratch_path("mask.pgm"));
 
   network_file();
+  scratch_file("camera.yml",
+               "image_width: 53\nimage_height: 37\nK: [60, 0, 26, 0, 60, 18, 0, 0, 1]\n"
+               "D: [0, 0, 0, 0]\nplane_rvec: [0, 0, 0]\nplane_tvec_mm: [0, 0, 90]\n",
+               -1);
   scratch_file("map.cl",
                "float map(Frame frame, int x, int y, float4 parameters) {\n"
                "  return pixel(frame, x, y) - parameters.x * pixel(frame, x + 1, y);\n}\n",
@@ -85,6 +89,7 @@ const gchar *const *scenarios(void) {
       "clminmax name=a health=true expect=sharpness=1.5..",
       "clkernel name=a source=@map.cl parameters=0.5 threshold=200 max-detections=4 shape=true",
       "clmeasure name=a line=3.5,5,48,30 mm-per-pixel=0.1 ! clmeasure name=b circle=26,18,7",
+      "clrectify name=a calibration=@camera.yml ! clmeasure name=b edge=5,18,45,20",
       "cllocate name=a model=@pattern.pgm angle=20 ! cltrack",
       ("clthreshold name=b high=250 max-detections=1 output=input ! clfixture name=a size=16x12 ! "
        "clminmax name=c"),

@@ -6,6 +6,7 @@ subdir('stand-ins')
 
 # Each suite is test_NAME.py. An isolated one has a network of its own, with nothing but loopback.
 system_suites = {
+  'calibrate': {},
   'cameras': {'isolated': true},
   'commands': {'isolated': true},
   'damage': {},
@@ -26,11 +27,12 @@ system_suites = {
   'teach': {},
   'zones': {},
 }
-system_env = environment(test_env + {'STAND_INS': stand_ins_dir})
+system_env = environment(test_env + {'STAND_INS': stand_ins_dir,
+  'CALIBRATOR': calibrator.length() > 0 ? 'built' : ''})
 system_env.prepend('PATH', command_dir)
 foreach name, suite : cairo_dep.found() ? system_suites : {}
   test(name, suite.get('isolated', false) ? find_program('isolated') : find_program('env'),
     args: [system_python.full_path(), '-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider',
       files('test_@0@.py'.format(name))],
-    env: system_env, depends: [command, plugin, stand_ins], suite: 'system', timeout: 900)
+    env: system_env, depends: [calibrator, command, plugin, stand_ins], suite: 'system', timeout: 900)
 endforeach
