@@ -16,6 +16,7 @@ typedef struct {
   GMutex lock;
   gboolean is_jpeg, is_timed, has_begun;
   guint64 frames_in;
+  GThread *jpeg_check; /* reads the last frame's codes while the decoder does */
 
   /* Later frames are predicted from a damaged one, so damage lasts until a sound keyframe. */
   gboolean is_damaged;
@@ -29,13 +30,25 @@ static void begin_damage(Watch *self, guint distrusted) {
   self->keyframe = 0;
 }
 
-static gboolean is_damaged_jpeg(GstBuffer *buffer) {
+/* Takes a buffer, and returns whether it is damaged. */
+static gpointer check_jpeg(gpointer data) {
+  g_autoptr(GstBuffer) buffer = data;
   GstMapInfo map;
   if (!gst_buffer_map(buffer, &map, GST_MAP_READ))
-    return TRUE;
+    return GINT_TO_POINTER(TRUE);
   const gboolean is_damaged = gst_cl_jpeg_is_damaged(map.data, map.size);
   gst_buffer_unmap(buffer, &map);
-  return is_damaged;
+  return GINT_TO_POINTER(is_damaged);
+}
+
+static void finish_jpeg_check(Watch *self) {
+  if (self->jpeg_check && g_thread_join(g_steal_pointer(&self->jpeg_check)))
+    begin_damage(self, 0);
+}
+
+static void free_watch(gpointer self) {
+  finish_jpeg_check(self);
+  g_free(self);
 }
 
 static GstPadProbeReturn watch_events(GstPad *pad, GstPadProbeInfo *probe, gpointer data) {
@@ -74,10 +87,10 @@ static GstPadProbeReturn watch_input(GstPad *pad, GstPadProbeInfo *probe, gpoint
   GstBuffer *buffer = probe->data;
   if (is_stream_header(buffer))
     return GST_PAD_PROBE_OK;
-  const gboolean is_bad = GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_CORRUPTED) ||
-                          (is_whole_jpeg(self, buffer) && is_damaged_jpeg(buffer));
+  const gboolean is_bad = GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_CORRUPTED);
   const gboolean is_key = !GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_DELTA_UNIT);
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+  finish_jpeg_check(self);
   self->frames_in++;
   if (is_bad || (!self->has_begun && !is_key && !self->is_jpeg))
     begin_damage(self, 1);
@@ -94,6 +107,8 @@ static GstPadProbeReturn watch_input(GstPad *pad, GstPadProbeInfo *probe, gpoint
     if (!self->keyframe)
       self->keyframe = self->frames_in;
   }
+  if (is_whole_jpeg(self, probe->data))
+    self->jpeg_check = g_thread_new("jpeg-check", check_jpeg, gst_buffer_ref(probe->data));
   return GST_PAD_PROBE_OK;
 }
 
@@ -110,6 +125,7 @@ static GstPadProbeReturn watch_output(GstPad *pad, GstPadProbeInfo *probe, gpoin
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
   if (self->keyframe && number && number->timestamp >= self->keyframe)
     self->is_damaged = FALSE;
+  finish_jpeg_check(self);
   if (GST_BUFFER_FLAG_IS_SET(probe->data, GST_BUFFER_FLAG_CORRUPTED))
     begin_damage(self, 0);
   if (self->is_damaged)
@@ -146,7 +162,7 @@ static void watch_element(GstBin *pipeline, GstBin *parent, GstElement *element)
       g_object_get_qdata(G_OBJECT(element), WATCH))
     return;
   Watch *self = g_new0(Watch, 1);
-  g_object_set_qdata_full(G_OBJECT(element), WATCH, self, g_free);
+  g_object_set_qdata_full(G_OBJECT(element), WATCH, self, free_watch);
   gst_pad_add_probe(out, GST_PAD_PROBE_TYPE_BUFFER, is_rate ? watch_rate : watch_output, self,
                     NULL);
   if (is_rate)

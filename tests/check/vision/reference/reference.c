@@ -14,10 +14,11 @@ static GBytes *contents_of(const gchar *path) {
 /* The greatest difference between a frame of `format` and the file that `encoder` makes of it. */
 static gint round_trip(const gchar *format, const gchar *encoder, const gchar *decoder,
                        const gchar *channel) {
-  g_autofree gchar *source =
-      g_strdup_printf("videotestsrc num-buffers=1 pattern=zone-plate kx2=20 ky2=20 ! "
-                      "video/x-raw,format=%s,width=70,height=38",
-                      format);
+  /* jpegenc fills a block that the frame's edge cuts with whatever lies in memory. */
+  const gchar *size = g_str_equal(encoder, "jpegenc") ? "width=80,height=48" : "width=70,height=38";
+  g_autofree gchar *source = g_strdup_printf("videotestsrc num-buffers=1 pattern=zone-plate kx2=20 "
+                                             "ky2=20 ! video/x-raw,format=%s,%s",
+                                             format, size);
   const gchar *path = scratch_path("saved");
   g_autoptr(GstElement) saving =
       pipeline_new("%s ! videoconvert ! %s ! filesink location=%s", source, encoder, path);
