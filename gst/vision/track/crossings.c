@@ -97,8 +97,13 @@ static gboolean hides_another(const GstClTracker *self, const GstClTrack *host) 
 static const gchar *find_doubt(const GstClTracker *self, const GstClTrack *track) {
   if (track->doubt)
     return track->doubt;
-  if (!track->entered && !track->independent && track->origin == -gst_cl_upstream_side(self))
+  const gboolean has_direction =
+      gst_cl_upstream_side(self) || (!track->independent && self->belt.heading != 0);
+  if (!track->entered && has_direction && track->origin != gst_cl_likely_upstream_side(self))
     return GST_CL_RETURNED;
+  if (self->belt.unsure_for > 0 && self->belt.other == 0)
+    return "A part was out of sight while the belt's motion changed, so this one may have been "
+           "taken for another.";
   return hides_another(self, track) ? "The part has run into another."
                                     : gst_cl_tracker_get_ambiguity(self);
 }

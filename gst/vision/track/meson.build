@@ -1,3 +1,3 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-sources += files('crossings.c', 'matching.c', 'motion.c', 'supply.c', 'tracker.c', 'watch.c')
+sources += files('confusion.c', 'crossings.c', 'matching.c', 'motion.c', 'supply.c', 'tracker.c', 'watch.c')
 elements += 'track'

@@ -11,6 +11,7 @@
 #define SLIPPING 3.7  /* falling behind while nothing was seen */
 #define JUMPING 7     /* to a new one */
 #define REVERSING 2   /* on top of that */
+#define RACING 4      /* and this, if it is far faster than the belt has been seen to go that way */
 
 /* Another explanation that costs at most this much more is remembered, or makes the frame
  * ambiguous, or fits it equally well. */
@@ -20,11 +21,13 @@
 #define BETTER_FIT 6 /* by more than a missing detection would make it */
 
 #define AMBIGUOUS_FRAMES 3 /* for which that lasts */
+#define TRIAL_FRAMES 4     /* for which a new velocity is held against the earlier ones */
 #define MAX_STEPS_ALIKE 100
 
 /* These bound the work on frames of noise. */
 #define MAX_PROPOSERS 3
 #define MAX_VOTERS 16
+#define CROWDED 6
 #define MAX_PAIRS_RATED 100000
 
 #define AT_REST 1 /* pixels a frame */
@@ -59,17 +62,19 @@ static gdouble prior_of_velocity(const GstClTracker *self, GstClVector velocity)
     return afresh;
 
   const gdouble usual = MAX(belt->top_speed, GST_CL_SLOW);
+  const gboolean reverses = gst_cl_dot(velocity, belt->heading) < 0;
+  const gboolean races =
+      gst_cl_upstream_side(self) && speed > (reverses ? GST_CL_SLOW : 1.5 * usual);
+  const gdouble oddness = reverses * REVERSING + races * RACING;
   gdouble cost = JUMPING + falloff(change, usual) + 2 * falloff(velocity, 2 * usual) +
-                 sideways_cost(self, velocity) +
-                 (gst_cl_dot(velocity, belt->heading) < 0 ? REVERSING : 0);
+                 sideways_cost(self, velocity) + oddness;
   cost = fmin(cost, ADJUSTING + cost_near(velocity, belt->velocity));
   cost = fmin(cost, ADJUSTING + cost_near(velocity, belt->velocity + belt->acceleration));
   cost = fmin(cost, STOPPING + cost_near(velocity, 0));
   if (belt->speeds[0].repeated && belt->unobserved == 0)
     cost = fmin(cost, CYCLING + cost_near(velocity, belt->speeds[0].next));
   if (belt->unobserved > 0)
-    cost =
-        fmin(cost, REPEATING + afresh + (gst_cl_dot(velocity, belt->heading) < 0 ? REVERSING : 0));
+    cost = fmin(cost, REPEATING + afresh + oddness);
   for (gint i = 0; i < GST_CL_BELT_SPEEDS; i++)
     if (belt->speeds[i].repeated)
       cost = fmin(cost, REPEATING + cost_near(velocity, belt->speeds[i].velocity));
@@ -93,6 +98,21 @@ static gboolean can_propose(const GstClTrack *track, gint missed) {
          (!track->independent || track->has_moved);
 }
 
+/* In a crowd, a shift that takes only its proposer to a detection is not the belt's. */
+static gboolean is_seconded(const GstClTracker *self, const GstClTrack *proposer,
+                            GstClVector shift) {
+  GST_CL_FOR_EACH_TRACK(self, track) {
+    if (track == proposer || !can_propose(track, proposer->missed))
+      continue;
+    const GstClVector expected = track->box.centre + track->moved + shift;
+    const gdouble reach = 4 + track->drift + gst_cl_box_size(&track->box) / 2;
+    for (guint i = 0; i < self->count; i++)
+      if (gst_cl_square(self->detections[i].box.centre - expected) < reach * reach)
+        return TRUE;
+  }
+  return FALSE;
+}
+
 /* Each of a few tracks, of those that were seen last, proposes to be each of the detections. */
 static void list_shifts(GstClTracker *self, gdouble limit) {
   gint missed = G_MAXINT;
@@ -111,7 +131,8 @@ static void list_shifts(GstClTracker *self, gdouble limit) {
       GstClShift shift = {
           0, gst_cl_track_residual(self, track, &self->detections[i].box, track->moved)};
       shift.prior = prior_of(self, shift.shift, track->age);
-      if (shift.prior < limit && gst_cl_length(shift.shift) > 1)
+      if (shift.prior < limit && gst_cl_length(shift.shift) > 1 &&
+          (MIN(able, self->count) < CROWDED || is_seconded(self, track, shift.shift)))
         g_array_append_val(self->shifts, shift);
     }
   }
@@ -221,16 +242,60 @@ static void settle_on_stop(GstClTracker *self) {
   swap_hypotheses(self);
 }
 
+/* The velocity that is slower by the parts' spacing, if that fits as well, makes an alias. */
+static void look_for_slower_alias(GstClTracker *self) {
+  GstClBelt *belt = &self->belt;
+  const GstClVector step = self->steps * belt->velocity + self->best.shift;
+  for (guint i = 1; i < MIN(self->count, MAX_VOTERS) && belt->alias == 0; i++) {
+    GstClVector spacing = self->detections[i].box.centre - self->detections[i - 1].box.centre;
+    spacing *= gst_cl_dot(spacing, step) < 0 ? -1 : 1;
+    if (gst_cl_length(step - spacing) < 0.9 * gst_cl_length(step) &&
+        isfinite(misfit_of(self, self->best.shift - spacing))) {
+      belt->alias = -spacing / self->steps;
+      belt->alias_cost = 0;
+    }
+  }
+}
+
+/* A missed part can make a wrong velocity the likeliest in one frame, and evenly spaced parts then
+ * fit it for ever. So a new velocity gives way to an earlier one that fits the next frames as well.
+ */
+static gboolean take_back_jump(GstClTracker *self) {
+  GstClBelt *belt = &self->belt;
+  if (self->best.prior >= JUMPING)
+    belt->on_trial_for = TRIAL_FRAMES;
+  if (self->best.prior >= JUMPING || belt->on_trial_for == 0)
+    return FALSE;
+  belt->on_trial_for--;
+  for (gint i = 1; i < GST_CL_BELT_SPEEDS; i++) {
+    const GstClVector earlier = belt->speeds[i].velocity;
+    if (belt->speeds[i].repeated && gst_cl_length(earlier) > AT_REST &&
+        isfinite(misfit_of(self, self->steps * (earlier - belt->velocity)))) {
+      swap_hypotheses(self);
+      belt->on_trial_for = 0;
+      belt->alias = 0;
+      return TRUE;
+    }
+  }
+  if (belt->unsure_for > 0)
+    look_for_slower_alias(self);
+  return FALSE;
+}
+
 gboolean gst_cl_choose_motion(GstClTracker *self) {
   GstClBelt *belt = &self->belt;
   const Rival rival = search(self);
   const gboolean has_rival = rival.cost < self->best.cost + PLAUSIBLE;
+  self->has_rival = has_rival;
   const gboolean stands = gst_cl_length(belt->velocity + self->best.shift / self->steps) < 2;
 
   /* After a time out of sight, another explanation means that more parts may have gone by. */
   belt->ambiguous_for = MAX(belt->ambiguous_for - 1, 0);
   if (!pairs_any(&self->best, self, TRUE))
     return self->empty_steps > 0 && pairs_any(&self->best, self, FALSE) && has_rival;
+
+  if (take_back_jump(self))
+    return TRUE;
 
   /* An alias lasts until a frame tells the two apart, as a gap in the row of parts does. */
   gboolean misread = FALSE;

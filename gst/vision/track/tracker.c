@@ -44,8 +44,7 @@ static void reopen_if_crossing(const GstClTracker *self, GstClTrack *track, cons
   const gint side = gst_cl_side_of(self, track->box.centre);
   if (!track->counted || side == gst_cl_side_of(self, box->centre))
     return;
-  const gint by_heading = gst_cl_dot(self->belt.heading, self->settings.normal) > 0 ? -1 : 1;
-  const gint upstream = gst_cl_upstream_side(self) ? gst_cl_upstream_side(self) : by_heading;
+  const gint upstream = gst_cl_likely_upstream_side(self);
   const gboolean forwards = side == (track->independent ? track->origin : upstream);
   if (forwards && (track->seen_past || track->missed == 0) && !track->taken_back) {
     track->counted = track->seen_past = FALSE;
@@ -314,6 +313,7 @@ static void take_frame(GstClTracker *self, GstClTrackedDetection *detections, gu
     if (matches[i] >= 0)
       gst_cl_track_at(self, matches[i])->match = (gint)i;
   }
+  gst_cl_watch_for_confusion(self);
   const GstClVector shift = gst_cl_learn_motion(self);
   GST_CL_FOR_EACH_TRACK(self, track) {
     if (track->match >= 0) {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The tracker's state, which its four files share. Costs are negative logarithms of likelihoods,
+/* The tracker's state, which its five files share. Costs are negative logarithms of likelihoods,
  * and velocities are in pixels a frame. */
 #pragma once
 
@@ -61,7 +61,11 @@ typedef struct {
   GstClVector alias;
   gdouble alias_cost;
   gint ambiguous_for; /* frames */
+  gint on_trial_for;  /* frames, after a jump to a new velocity */
   gint steps_alike;   /* frames in a row that a standing belt and a running one both fit */
+
+  gboolean was_surprised, had_unexplained_part; /* in the last frame */
+  gint unsure_for;                              /* frames in which no crossing is trusted */
 } GstClBelt;
 
 /* One explanation of a frame. */
@@ -102,6 +106,7 @@ struct GstClTracker {
   guint count;
   gdouble steps;
   gboolean was_unobserved; /* the belt, in the last frame */
+  gboolean has_rival;      /* another motion explains the frame nearly as well */
   gboolean misread;        /* tracks may have changed parts */
   gboolean after_gap;      /* more frames than usual are missing before this one */
   GstClHypothesis best, candidate;
@@ -140,6 +145,13 @@ static inline gint gst_cl_upstream_side(const GstClTracker *self) {
   if (ABS(self->one_way_count) < GST_CL_ONE_WAY)
     return 0;
   return self->one_way_count > 0 ? -1 : 1;
+}
+
+/* The same, or else the side from which the belt has lately run. */
+static inline gint gst_cl_likely_upstream_side(const GstClTracker *self) {
+  if (gst_cl_upstream_side(self))
+    return gst_cl_upstream_side(self);
+  return gst_cl_dot(self->belt.heading, self->settings.normal) > 0 ? -1 : 1;
 }
 
 static inline gint gst_cl_count_up(gint *number) {
@@ -183,6 +195,11 @@ gboolean gst_cl_choose_motion(GstClTracker *self);
 
 /* Updates the belt from the matched tracks. Returns how much further it went than expected. */
 GstClVector gst_cl_learn_motion(GstClTracker *self);
+
+/* confusion.c */
+
+/* Updates `unsure_for`, once the tracks have their matches and before they follow them. */
+void gst_cl_watch_for_confusion(GstClTracker *self);
 
 /* crossings.c */
 

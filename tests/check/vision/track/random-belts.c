@@ -297,6 +297,21 @@ GST_START_TEST(no_part_slips_by_in_any_trouble) {
 }
 GST_END_TEST;
 
+/* On these belts a missed part falls together with a change of speed, or with an outage. */
+GST_START_TEST(a_misread_motion_gives_no_second_line) {
+  static const guint seeds[] = {163, 215, 387, 399, 533, 663, 678, 848, 1017, 1140, 1464, 1800};
+  for (guint i = 0; i < G_N_ELEMENTS(seeds); i++) {
+    Belt belt;
+    gint part;
+    belt_init(&belt, seeds[i], TRUE);
+    play_made_up(&belt);
+    g_rand_free(belt.random);
+    const gchar *fault = find_fault(&belt, &part);
+    fail_if(fault, "seed %u, at part %d: %s", seeds[i], part, fault);
+  }
+}
+GST_END_TEST;
+
 /* The whole line, on pixels. A bad part has a dark spot. */
 
 static GstBuffer *photograph(Belt *belt, GstBuffer *last) {
@@ -363,4 +378,5 @@ GST_START_TEST(no_bad_part_passes_the_whole_line) {
 GST_END_TEST;
 
 SUITE("random-belts", TEST(each_part_in_plain_view_is_inspected_once),
-      TEST(no_part_slips_by_in_any_trouble), TEST(no_bad_part_passes_the_whole_line))
+      TEST(no_part_slips_by_in_any_trouble), TEST(a_misread_motion_gives_no_second_line),
+      TEST(no_bad_part_passes_the_whole_line))
