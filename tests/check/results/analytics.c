@@ -191,7 +191,63 @@ GST_END_TEST
 #define ANGLE_TEST
 #endif
 
-SUITE("analytics", TRACKER_TEST ANGLE_TEST TEST(each_object_is_related_to_its_track),
+/* As a stock decoder leaves a frame: with the meta, and an object unless `x` is negative. */
+static GstBuffer *process_decoded(Rig *rig, gint x) {
+  GstBuffer *buffer = gst_buffer_new_allocate(NULL, (gsize)64 * 48, NULL);
+  GstAnalyticsRelationMeta *meta = gst_buffer_add_analytics_relation_meta(buffer);
+  gst_buffer_memset(buffer, 0, 50, (gsize)64 * 48);
+  if (x >= 0) {
+    gst_buffer_memset(buffer, 24 * 64 + x + 4, 250, 1);
+    gst_analytics_relation_meta_add_od_mtd(meta, g_quark_from_string("cap"), x, 20, 9, 9, 0.75F,
+                                           &(GstAnalyticsODMtd){0});
+  }
+  fail_unless_equals_int(gst_harness_push(rig->harness, buffer), GST_FLOW_OK);
+  return gst_harness_try_pull(rig->harness);
+}
+
+static Rig *decoded_rig(const gchar *elements) {
+  Rig *rig = rig_new("%s", elements);
+  gst_harness_set_src_caps_str(rig->harness,
+                               "video/x-raw,format=GRAY8,width=64,height=48,framerate=25/1");
+  return rig;
+}
+
+GST_START_TEST(another_plugins_objects_are_tracked) {
+  g_autoptr(Rig) rig = decoded_rig("cltrack line=x=30 ! cltrack");
+  g_autoptr(GstBuffer) empty = process_decoded(rig, -1);
+  assert_number(result_of(empty, 0), "count", 0);
+  for (gint x = 10; x < 50; x += 4) {
+    g_autoptr(GstBuffer) buffer = process_decoded(rig, x);
+    fail_unless_equals_int(count_results(buffer), 1);
+    fail_unless_equals_int(count_objects(buffer), 1);
+    const GstStructure *cap = detection_of(result_of(buffer, 0), 0);
+    fail_unless_equals_string(gst_structure_get_string(cap, "label"), "cap");
+    assert_number(cap, "x", x);
+    assert_number(cap, "confidence", 0.75);
+    assert_number(cap, "track", 1);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST(another_plugins_objects_are_cut_out) {
+  for (gint tracked = 0; tracked < 2; tracked++) {
+    g_autoptr(Rig) rig =
+        decoded_rig(tracked ? "cltrack line=x=30 ! clfixture size=13x13" : "clfixture size=13x13");
+    gint parts = 0;
+    for (gint x = 8; x < 48; x += 4) {
+      g_autoptr(GstBuffer) buffer = process_decoded(rig, x);
+      g_autoptr(Picture) part = buffer ? rig_picture(rig, buffer) : NULL;
+      fail_unless(!part || (PIXEL(part, 6, 6) == 250 && PIXEL(part, 5, 6) == 50));
+      parts += part != NULL;
+    }
+    fail_unless_equals_int(parts, tracked ? 1 : 10);
+  }
+}
+GST_END_TEST
+
+SUITE("analytics", TEST(another_plugins_objects_are_tracked),
+      TEST(another_plugins_objects_are_cut_out),
+      TRACKER_TEST ANGLE_TEST TEST(each_object_is_related_to_its_track),
       TEST(two_detectors_share_one_meta), TEST(another_detectors_objects_stay),
       TEST(ids_match_the_rois_when_some_are_taken), TEST(only_a_clean_frame_has_an_empty_meta),
       TEST(a_shared_buffer_keeps_its_own_objects),
