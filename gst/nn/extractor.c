@@ -4,6 +4,9 @@
 #include "cl/dispatcher.h"
 #include "nn/operation.h"
 
+/* NVIDIA's driver runs no more queues than this side by side. */
+#define MOST_SHARING 8
+
 static gint *counter_of(GstClContext *context, const GstClArchitecture *architecture) {
   static GMutex lock;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
@@ -77,8 +80,8 @@ void gst_cl_extractor_release(GstClExtractor *self) {
 static gint groups_for(const GstClExtractor *self) {
   const GstClContext *context = self->graph.math.queue->context;
   const gint busy = 1 + gst_cl_dispatcher_load(context->dispatcher);
-  const gint sharing = MIN(busy, g_atomic_int_get(self->alike));
-  return MAX(context->device.compute_units / MAX(sharing, 1), 1);
+  const gint sharing = CLAMP(MIN(busy, g_atomic_int_get(self->alike)), 1, MOST_SHARING);
+  return MAX(context->device.compute_units / sharing, 1);
 }
 
 /* `bank` is NULL, unless it has halves and `search` is up to date. */

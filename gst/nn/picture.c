@@ -39,7 +39,8 @@ static gint cut_row(GstClQueue *queue, const GstClScaling *s, gint *spans) {
                   device->name, s->width, s->scaled_width);
     return 0;
   }
-  const gint length = (gint)gst_cl_div_up(s->scaled_width, gst_cl_div_up(s->scaled_width, most));
+  const gsize parts = gst_cl_div_up(s->scaled_width, MIN(most, GST_CL_NN_GROUP));
+  const gint length = (gint)gst_cl_div_up(s->scaled_width, parts);
   *spans = ((gint)((length + 1) * step) + margin) / span;
   return length;
 }

@@ -146,7 +146,7 @@ INLINE void attend(GstClOperation op, Task task, local uchar *shared) {
   const uint keys = kept(own + chunk_at(lane % 8, lane / 8));
   const uint values = kept(own + chunk_at(lane % 16, lane / 16));
 
-  await_inputs(task);
+  await_ticket(task.ticket);
   Sixteen q[SIXTEENS] = {{{{0}}}};
   UNROLLED (i, 2 * SIXTEENS) {
     const int row = top + id / 32 * 16 * SIXTEENS + 8 * i + lane / 4;
@@ -157,6 +157,7 @@ INLINE void attend(GstClOperation op, Task task, local uchar *shared) {
   }
   UNROLLED (i, STAGES - 1)
     copy_keys(op, in, (team + i * TEAMS) * KEYS, to + i * STAGE_BYTES);
+  take_next(task.ticket);
 
   uint now = 0, vacant = (STAGES - 1) * STAGE_BYTES;
 #pragma unroll 1

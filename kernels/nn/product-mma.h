@@ -216,7 +216,7 @@ INLINE void multiply_tile(GstClOperation op, Task task, bool searching, const Ti
   if (begins && !op.normed)
     bias = biases(op, task, at.y);
 
-  await_inputs(task);
+  await_ticket(task.ticket);
   UP_TO (step, STAGES - 1, MAX_STAGES)
     copy_rows(&c, op, task, tile, team + step * tile.teams, step * STAGE_BYTES);
   float sums[4][4][4], squares[4] = {0, 0, 0, 0};
@@ -227,6 +227,7 @@ INLINE void multiply_tile(GstClOperation op, Task task, bool searching, const Ti
     UP_TO (i, VECTORS, 8)
       sides[i] =
           *(global uint4 *)(task.memory + (uint)(row_start(op, op.side, at.x + 8 * i) + at.y));
+  take_next(task.ticket);
   UP_TO (i, VECTORS, 8)
     set_vector(sums, i, bias + unpack_eight(sides[i]));
 

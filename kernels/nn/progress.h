@@ -4,19 +4,10 @@
 typedef struct {
   global GstClProgress *progress; /* NULL in a launch of one operation */
   uint earlier;                   /* the tasks that must be done */
-  uint *next;                     /* for the number of the group's next task */
+  local uint *next;               /* for the number of the group's next task */
 } Ticket;
 
-/* The compiler would pool a warp's atomic_inc(), and wait for the result at once. */
-INLINE uint take_number(global GstClProgress *progress) {
-  uint number;
-  asm volatile("atom.global.inc.u32 %0, [%1], 0x7fffffff;"
-               : "=r"(number)
-               : "l"((ulong)&progress->taken));
-  return number;
-}
-
-/* The next number is taken now, so that it has arrived by the end of the task. */
+/* A task calls this once, before it touches what other tasks read or write. */
 INLINE void await_ticket(Ticket ticket) {
   if (!ticket.progress)
     return;
@@ -26,8 +17,12 @@ INLINE void await_ticket(Ticket ticket) {
                  : "l"((ulong)&ticket.progress->done)
                  : "memory");
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-  if (get_local_id(0) == 0)
-    *ticket.next = take_number(ticket.progress);
+}
+
+/* A task calls this once after await_ticket(), best when it has to wait for its inputs anyway. */
+INLINE void take_next(Ticket ticket) {
+  if (ticket.progress && get_local_id(0) == GST_CL_NN_GROUP - 1)
+    *ticket.next = atomic_inc(&ticket.progress->taken);
 }
 
 /* After a barrier, it publishes the whole group's writes. */

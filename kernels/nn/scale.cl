@@ -27,27 +27,29 @@ INLINE float weight_of(Taps taps, int at) {
   return 1 - GREATER(offset, -offset);
 }
 
+/* A GPU waits for this many rows together. */
+#define TAPS_AT_ONCE (SERIAL ? 1 : 6)
+
 /* Blends the rows under `taps` in one span of each plane. */
 INLINE void blend_rows(INPUT(red), INPUT(green), INPUT(blue), global const span_bits *area,
                        GstClScaling s, Taps taps, int x, local floats *blended, int spans) {
   floats sums[3] = {(floats)0, (floats)0, (floats)0}, hidden = 0;
   float weights = 0;
-#if !SERIAL
-#pragma unroll 4
-#endif
-  for (int tap = taps.first; tap < taps.end; tap++) {
-    const int row = s.top + tap;
-    const float weight = weight_of(taps, tap);
-    floats shown = weight;
-    if (s.masked) {
-      shown = lanes_of(area[span_index(red_size.x, x, row)]) ? shown : (floats)0;
-      hidden += weight - shown;
-    }
-    weights += weight;
-    sums[0] += shown * CONVERT(float)(load(FRAME(red), x, row));
-    if (s.planes == 3) {
-      sums[1] += shown * CONVERT(float)(load(FRAME(green), x, row));
-      sums[2] += shown * CONVERT(float)(load(FRAME(blue), x, row));
+  for (int first = taps.first; first < taps.end; first += TAPS_AT_ONCE) {
+    UNROLLED (i, TAPS_AT_ONCE) {
+      const int tap = first + i, row = s.top + LESSER(tap, taps.end - 1);
+      const float weight = tap < taps.end ? weight_of(taps, tap) : 0;
+      floats shown = weight;
+      if (s.masked) {
+        shown = lanes_of(area[span_index(red_size.x, x, row)]) ? shown : (floats)0;
+        hidden += weight - shown;
+      }
+      weights += weight;
+      sums[0] += shown * CONVERT(float)(load(FRAME(red), x, row));
+      if (s.planes == 3) {
+        sums[1] += shown * CONVERT(float)(load(FRAME(green), x, row));
+        sums[2] += shown * CONVERT(float)(load(FRAME(blue), x, row));
+      }
     }
   }
   UNROLLED (plane, 3)

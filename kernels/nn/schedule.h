@@ -17,7 +17,8 @@ INLINE void run_task(constant GstClOperation *op, Task task, global const half *
   } else if (op->type == GST_CL_OP_ATTEND) {
     attend(*op, task, shared);
   } else {
-    await_inputs(task);
+    await_ticket(task.ticket);
+    take_next(task.ticket);
     if (op->type == GST_CL_OP_POOL)
       max_pool(*op, task);
     else if (op->type == GST_CL_OP_JOIN)
@@ -31,15 +32,14 @@ INLINE void run_task(constant GstClOperation *op, Task task, global const half *
 kernel void network(constant GstClOperation *op, BUFFERS, global const half *bank, int tasks,
                     global GstClProgress *progress) {
   local uchar shared[LOCAL_BYTES] __attribute__((aligned(128)));
-  local uint shared_number;
+  local uint next;
   const bool announces = get_local_id(0) == GST_CL_NN_GROUP - 1;
   const uint all = tasks * pictures.count;
-  uint next = get_local_id(0) == 0 ? take_number(progress) : 0;
+  if (announces)
+    next = atomic_inc(&progress->taken);
   for (bool finished = false;; finished = true) {
-    if (get_local_id(0) == 0)
-      shared_number = next;
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-    const uint number = shared_number;
+    const uint number = next;
     if (finished && announces)
       announce_task(progress);
     if (number >= all)

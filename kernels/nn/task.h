@@ -17,9 +17,6 @@ typedef struct {
 #endif
 } Task;
 
-/* With halves, a task calls this once, before it touches what other tasks read or write. */
-#define await_inputs(task) await_ticket((task).ticket)
-
 #define BUFFERS                                                                                    \
   GstClPictures pictures, global NUMBER *memory, global const NUMBER *weights,                     \
       global NUMBER *features, global float *norms, global float *nearest
