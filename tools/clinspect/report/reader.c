@@ -173,15 +173,19 @@ static gboolean read_line(Reader *self, const gchar *line, gint64 position) {
 /* Before the newest PARTS_MAX, the store keeps only parts with a picture or a label. Those are
  * mostly rejects, and would make the yield look worse than it was. */
 static gboolean read_store(Reader *self, void (*take)(const Entry *, gpointer), gpointer data) {
-  g_autoptr(sqlite3_stmt) rows = query_new(
-      self->database, "SELECT part, line FROM parts WHERE captured >= ?1 AND captured < ?2 AND "
-                      "part > (SELECT max(part) FROM parts) - ?3 ORDER BY part");
+  const Selection *selection = &self->selection;
+  const gboolean knows_lots = ask(self, "SELECT count(lot) FROM parts WHERE part = 0") == 0;
+  g_autofree gchar *text = g_strconcat(
+      "SELECT part, line FROM parts WHERE captured >= ?1 AND captured < ?2 AND "
+      "part > (SELECT max(part) FROM parts) - ?3",
+      selection->lot && knows_lots ? " AND coalesce(lot, '') = ?4" : "", " ORDER BY part", NULL);
+  g_autoptr(sqlite3_stmt) rows = query_new(self->database, text);
   if (!rows)
     return FALSE;
-  const Selection *selection = &self->selection;
   query_start(rows, selection->since ? selection->since : "",
               selection->until ? selection->until : "~");
   sqlite3_bind_int(rows, 3, PARTS_MAX);
+  sqlite3_bind_text(rows, 4, selection->lot, -1, SQLITE_STATIC);
   while (!cli_interrupted() && query_next(rows))
     if (read_line(self, query_text(rows, 1), sqlite3_column_int64(rows, 0)))
       take(&self->entry, data);
