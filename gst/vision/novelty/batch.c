@@ -3,9 +3,10 @@
 
 #include <math.h>
 
-/* Leaving a bad part out can uncover another with the same fault. After the first round, that is
- * worth a further one only from this score on. */
-#define CLEARLY_BAD 112
+/* One good part in 25 is over the limit, and leaving it out would reject all that are like it. So
+ * it takes this score, unless a part was shown again and again. */
+#define CLEARLY_BAD 120
+/* Leaving a bad part out can uncover another with the same fault. */
 #define MAX_ROUNDS 5
 /* Some more than the first round is likely to be needed. */
 #define LIKELY_WORK 1.15
@@ -40,26 +41,34 @@ static gboolean has_colour(const GstClThumbnails *thumbnails) {
   return FALSE;
 }
 
-/* They lie in `buffer`'s copy on the host. */
+/* With tiles, a frame's thumbnail has the middle tile below it, whose texture tells parts apart.
+ * They lie in `buffer`'s copy on the host. */
 static gboolean make_thumbnails(GstClLearning *learning, const GstClCrop *frames, gint count,
                                 GstClBuffer *buffer, GstClThumbnails *thumbnails, GError **error) {
   GstClQueue *queue = learning->math.queue;
   const GstClTiler *tiler = &learning->branches[0].tiler;
-  const gsize size = sizeof(cl_float4) * tiler->patches * count;
+  const gint across = tiler->gathering.x.count,
+             middle = tiler->gathering.y.count / 2 * across + across / 2;
+  const gint cells = tiler->patches * (tiler->tiles > 1 ? 2 : 1);
+  const gsize size = sizeof(cl_float4) * cells * count;
   gst_cl_buffer_reserve(queue, buffer, size);
   for (gint i = 0; i < count; i++) {
     gst_cl_extractor_set_picture(&tiler->extractor, 0, &frames[i]);
-    gst_cl_extractor_thumbnail(&tiler->extractor, 0, buffer, i * tiler->patches);
+    gst_cl_extractor_thumbnail(&tiler->extractor, 0, buffer, i * cells);
+    if (tiler->tiles > 1) {
+      gst_cl_tiler_show(tiler, &frames[i], middle);
+      gst_cl_extractor_thumbnail(&tiler->extractor, 0, buffer, i * cells + tiler->patches);
+    }
   }
-  *thumbnails = (GstClThumbnails){gst_cl_queue_read(queue, buffer, size), count, tiler->patches};
+  *thumbnails = (GstClThumbnails){gst_cl_queue_read(queue, buffer, size), count, cells};
   return gst_cl_queue_wait(queue, error);
 }
 
-/* For each cell of a thumbnail, the coverage of the map's cell at its centre. */
-static gfloat *thumbnail_coverage(const GstClTaught *taught) {
+/* For each cell of a thumbnail, the coverage of the map's cell at its centre; 0 in a tile. */
+static gfloat *thumbnail_coverage(const GstClTaught *taught, gint cells) {
   const GstClGeometry *map = &taught->header.geometry;
   const GstClTaughtShape *shape = &taught->header.shapes[0];
-  gfloat *coverage = g_new(gfloat, (gsize)shape->across * shape->down);
+  gfloat *coverage = g_new0(gfloat, cells);
   for (gint y = 0; y < shape->down; y++)
     for (gint x = 0; x < shape->across; x++)
       coverage[y * shape->across + x] =
@@ -116,18 +125,20 @@ static gboolean score(Batch *self, GError **error) {
   return TRUE;
 }
 
-/* Leaves out the parts with a frame above `limit`. Returns whether there were new ones. */
-static gboolean leave_out(Batch *self, gdouble limit) {
+/* Returns whether it found further bad parts. */
+static gboolean leave_out(Batch *self) {
   const GstClLearning *learning = self->learning;
   const guint64 before = self->left_out;
   if (gst_cl_examples_count_parts(learning->examples) < GST_CL_LEAST_PARTS)
     return FALSE;
   guint64 after = before;
-  for (gint i = 0; i < self->count; i++)
+  for (gint i = 0; i < self->count; i++) {
+    const guint64 group = self->duplicates.groups[i];
     if (self->examples[i].scored &&
         gst_cl_example_score(&self->examples[i], &learning->taught.header.limits, self->networks) >
-            limit)
-      after |= self->duplicates.groups[i];
+            (group == GST_CL_FRAME_BIT(i) ? CLEARLY_BAD : 100))
+      after |= group;
+  }
   if (__builtin_popcountll(after) < self->count || learning->branches[0].known > 0)
     self->left_out = after;
   return self->left_out != before;
@@ -204,7 +215,7 @@ static gboolean fit(Batch *self, const GstClThumbnails *thumbnails, gboolean may
   if (!score(self, error))
     return FALSE;
 
-  gboolean again = leave_out(self, 100);
+  gboolean again = leave_out(self);
   again |= regroup(self);
   if (may_mirror && self->duplicates.parts >= PARTS_TO_MIRROR && !add_mirrors(self, error))
     return FALSE;
@@ -213,7 +224,7 @@ static gboolean fit(Batch *self, const GstClThumbnails *thumbnails, gboolean may
     plan_round(self);
     if (!pick(self, error) || !score(self, error))
       return FALSE;
-    again = round < MAX_ROUNDS && leave_out(self, CLEARLY_BAD);
+    again = round < MAX_ROUNDS && leave_out(self);
   }
   return TRUE;
 }
@@ -232,7 +243,7 @@ static gboolean has_room_for_mirrors(const GstClLearning *learning, const GstClC
 static gboolean learn(Batch *self, const GstClCrop *frames, const GstClThumbnails *thumbnails,
                       gboolean may_mirror, GError **error) {
   GstClLearning *learning = self->learning;
-  g_autofree gfloat *coverage = thumbnail_coverage(&learning->taught);
+  g_autofree gfloat *coverage = thumbnail_coverage(&learning->taught, thumbnails->cells);
   /* Black frames, as from a camera that is starting, would vouch for one another. */
   self->left_out = self->duplicates.blank = gst_cl_find_blank_frames(thumbnails, coverage);
   learning->blank += __builtin_popcountll(self->left_out);

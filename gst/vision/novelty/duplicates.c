@@ -13,8 +13,10 @@
 #define STILL_MARGIN 0.016F
 #define MOST_FLICKER 1.5F
 /* A part that has moved a little is nearer to itself than this share of the usual distance between
- * the most similar parts. */
+ * the most similar parts. Where that varies, it lies this many times as far under its median as
+ * the upper quartile lies above it. */
 #define MOVED_SHARE 0.6F
+#define MOVED_STEPS 3.5F
 /* Of the least distance that counts: the very same picture. */
 #define COPY_SHARE 0.01F
 #define FEW_PARTS 8
@@ -69,11 +71,11 @@ static void join(guint64 *groups, gint frames, gint a, gint b) {
 }
 
 static void join_nearer_than(guint64 *groups, gint frames, guint64 blank, const GstClBranch *branch,
-                             gfloat limit) {
+                             GstClDistance kind, gfloat limit) {
   for (gint a = 0; a < frames; a++)
     for (gint b = 0; b < a; b++)
       if (!(blank & (GST_CL_FRAME_BIT(a) | GST_CL_FRAME_BIT(b))) &&
-          gst_cl_branch_distance_between(branch, GST_CL_MEAN_DISTANCE, a, b) < limit)
+          gst_cl_branch_distance_between(branch, kind, a, b) < limit)
         join(groups, frames, a, b);
 }
 
@@ -81,8 +83,8 @@ static gint compare(gconstpointer a, gconstpointer b) {
   return (*(const gfloat *)a > *(const gfloat *)b) - (*(const gfloat *)a < *(const gfloat *)b);
 }
 
-/* The median distance from a group to the nearest other one, or 0 if there are few. */
-static gfloat usual_distance(const guint64 *groups, gint frames, guint64 blank,
+/* Far under the usual distance from a group to the nearest other one; 0 if there are few. */
+static gfloat moved_distance(const guint64 *groups, gint frames, guint64 blank,
                              const GstClBranch *branch) {
   gfloat nearest[GST_CL_MAX_BATCH];
   gint count = 0;
@@ -91,7 +93,10 @@ static gfloat usual_distance(const guint64 *groups, gint frames, guint64 blank,
       nearest[count++] =
           gst_cl_branch_global_distance(branch, GST_CL_MEAN_DISTANCE, i, groups[i] | blank);
   qsort(nearest, count, sizeof *nearest, compare);
-  return count < FEW_PARTS ? 0 : nearest[count / 2];
+  if (count < FEW_PARTS)
+    return 0;
+  const gfloat median = nearest[count / 2], step = median / fmaxf(nearest[3 * count / 4], FLT_MIN);
+  return median * fminf(MOVED_SHARE, powf(step, MOVED_STEPS));
 }
 
 void gst_cl_find_duplicates(GstClDuplicates *self, const GstClThumbnails *thumbnails,
@@ -100,15 +105,16 @@ void gst_cl_find_duplicates(GstClDuplicates *self, const GstClThumbnails *thumbn
   guint64 copies[GST_CL_MAX_BATCH] = {0}, *groups = self->groups;
   for (gint i = 0; i < frames; i++)
     copies[i] = GST_CL_FRAME_BIT(i);
-  join_nearer_than(copies, frames, self->blank, branch, COPY_SHARE * branch->least_distance);
+  join_nearer_than(copies, frames, self->blank, branch, GST_CL_MAX_DISTANCE,
+                   COPY_SHARE * branch->least_distance);
   memcpy(groups, copies, sizeof copies);
   for (gint a = 0; a < frames; a++)
     for (gint b = 0; b < a && is_first_of(groups[a], a); b++)
       if (!(self->blank & (groups[a] | groups[b])) && is_first_of(groups[b], b) &&
           look_alike(thumbnails->colours + a * cells, thumbnails->colours + b * cells, cells))
         join(groups, frames, a, b);
-  join_nearer_than(groups, frames, self->blank, branch,
-                   MOVED_SHARE * usual_distance(groups, frames, self->blank, branch));
+  join_nearer_than(groups, frames, self->blank, branch, GST_CL_MEAN_DISTANCE,
+                   moved_distance(groups, frames, self->blank, branch));
 
   self->parts = self->still = 0;
   for (gint i = 0; i < frames; i++)

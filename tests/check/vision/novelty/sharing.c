@@ -50,7 +50,7 @@ GST_START_TEST(a_failed_command_is_an_error_and_leaks_nothing) {
   g_autoptr(GstElement) teaching = teaching_new(scratch_path("model"));
   pipeline_run(teaching);
   const guint idle = layer_live_objects();
-  for (guint index = 0; index < 200; index += 23) {
+  for (guint index = 0; index < 140; index += 17) {
     layer_plan_fault(LAYER_LATE_FAULT, LAYER_WORKING, index);
     g_autoptr(GstBus) bus = pipeline_run_to_error(teaching);
     fail_unless(layer_heal() != NULL, "no command %u", index);
