@@ -8,6 +8,7 @@
 #include "cli.h"
 #include "clinspect/clinspect.h"
 #include "commands/calibrate.h"
+#include "commands/report.h"
 #include "outlets/plant.h"
 
 static const struct {
@@ -17,6 +18,7 @@ static const struct {
     {"teach", "Learn from good parts, and write a job", teach_main},
     {"check", "Count a job's mistakes on known good and bad parts", check_main},
     {"run", "Inspect a camera, a video or pictures", run_main},
+    {"report", "Sum up a run: yield, reasons and Cpk", report_main},
     {"calibrate", "Measure a camera with a chessboard, for millimetres", calibrate_main},
     {"devices", "List the OpenCL devices", devices_main},
     {"forward", "Send a report's lines to an MQTT broker"},
