@@ -7,6 +7,7 @@
 
 #define LEAST_COVERAGE 0.1
 #define FOLDING_PENALTY 1.25
+#define MOST_ODDNESS 25
 #define MOST_RMS 1.0
 #define LEAST_RMS 0.01 /* a better fit than this is no evidence */
 
@@ -33,6 +34,12 @@ static gdouble cost_of(gdouble rms, guint model, guint corners) {
   return 4 * corners * log(fmax(rms, LEAST_RMS)) + terms * log(2 * corners);
 }
 
+/* In most lenses k2 is within twice the square of k1. A larger one takes more evidence. */
+static gdouble oddness_of(const GstClCamera *camera) {
+  const gdouble usual = 2 * camera->lens[0] * camera->lens[0] + 1e-12;
+  return fmin(pow(camera->lens[1] / usual, 2), MOST_ODDNESS);
+}
+
 /* A model that folds within the frame loses its corners, so one that does not may fit worse. */
 static gboolean choose_model(const Boards *boards, Fit *best, GstClRectifiedView *best_view) {
   gdouble least = INFINITY;
@@ -46,7 +53,8 @@ static gboolean choose_model(const Boards *boards, Fit *best, GstClRectifiedView
         !gst_cl_view_init(&view, &fit.camera, 1, NULL))
       continue;
     const gdouble cost =
-        cost_of(fit.rms * (view.folds ? FOLDING_PENALTY : 1), models[i], boards->corners->len);
+        cost_of(fit.rms * (view.folds ? FOLDING_PENALTY : 1), models[i], boards->corners->len) +
+        oddness_of(&fit.camera);
     if (cost < least)
       least = cost, *best = fit, *best_view = view;
   }
