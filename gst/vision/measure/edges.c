@@ -186,6 +186,7 @@ void gst_cl_find_edges(gfloat *levels, gint length, gdouble contrast, GstClSplit
                        GArray *edges) {
   const GstClProfile profile = {levels, length};
   const guint first = edges->len;
+  gst_cl_step_table_fill();
   smooth(levels, length);
   find_peaks(profile, contrast, edges);
   if (edges->len == first)

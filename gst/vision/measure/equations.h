@@ -15,8 +15,11 @@ typedef struct {
 
 /* Asks that the unknowns, weighted by `row`, add up to `value`. */
 static inline void gst_cl_equations_add(GstClEquations *self, const gdouble *row, gdouble value) {
-  for (guint i = 0; i < self->unknowns; i++) {
-    for (guint j = i; j < self->unknowns; j++)
+  const guint unknowns = MIN(self->unknowns, GST_CL_MAX_UNKNOWNS);
+#pragma GCC unroll 7
+  for (guint i = 0; i < unknowns; i++) {
+#pragma GCC unroll 7
+    for (guint j = i; j < unknowns; j++)
       self->products[i][j] += row[i] * row[j];
     self->sums[i] += row[i] * value;
   }

@@ -205,7 +205,10 @@ static Chamfer find_chamfer(const GstClGauge *self, const gfloat *levels, GstClE
   struct {
     gdouble width, middle, height;
   } seen[SAMPLED_RAYS] = {0};
+  guint doubled = 0;
   for (guint i = 0; i < SAMPLED_RAYS; i++) {
+    if (doubled + SAMPLED_RAYS - i <= SAMPLED_RAYS / 3)
+      return (Chamfer){0};
     average(self, levels, i * self->profiles / SAMPLED_RAYS * self->strands, self->strands,
             profile);
     gst_cl_find_edges(profile, self->length, kind.contrast, GST_CL_SPLIT_CLEAR,
@@ -221,6 +224,7 @@ static Chamfer find_chamfer(const GstClGauge *self, const gfloat *levels, GstClE
       seen[i].middle = middle;
       seen[i].height = steps[0].height;
     }
+    doubled += seen[i].width > 0;
   }
 
   for (guint i = 0; i < SAMPLED_RAYS; i++) {

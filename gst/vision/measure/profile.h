@@ -17,13 +17,23 @@ static inline gdouble gst_cl_profile_at(GstClProfile profile, gdouble position) 
   return profile.levels[i] + (position - i) * (profile.levels[i + 1] - profile.levels[i]);
 }
 
-/* The normal distribution function, to 0.0002, at the price of one exponential. */
+#define GST_CL_STEP_REACH 4.5  /* sigmas, beyond which a step is flat */
+#define GST_CL_STEP_ENTRIES 32 /* a sigma */
+
+/* The normal distribution function and its density, from -GST_CL_STEP_REACH on. */
+extern gdouble gst_cl_step_table[][2];
+
+/* Call it before the function below. Any thread, any number of times. */
+void gst_cl_step_table_fill(void);
+
+/* The normal distribution function, to 0.00003. */
 static inline gdouble gst_cl_blurred_step(gdouble z, gdouble *density) {
-  if (fabs(z) > 4.5) {
+  if (!(fabs(z) < GST_CL_STEP_REACH)) {
     *density = 0;
     return z > 0;
   }
-  const gdouble step = 1 / (1 + expf((gfloat)(-z * (1.5976 + 0.070566 * z * z))));
-  *density = step * (1 - step) * (1.5976 + 3 * 0.070566 * z * z);
-  return step;
+  const gdouble at = (z + GST_CL_STEP_REACH) * GST_CL_STEP_ENTRIES, part = at - (gint)at;
+  const gdouble *below = gst_cl_step_table[(gint)at], *above = gst_cl_step_table[(gint)at + 1];
+  *density = below[1] + part * (above[1] - below[1]);
+  return below[0] + part * (above[0] - below[0]);
 }

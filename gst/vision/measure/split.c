@@ -4,6 +4,7 @@
 #include "vision/measure/equations.h"
 
 #define ROUNDS 10
+#define NOISE_SAMPLES 200 /* of a long profile, at most */
 #define RAMP_STEPS 5
 /* Two steps are at least this far apart, in samples and in sigmas of the picture's blur. */
 #define LEAST_GAP 1.7
@@ -27,16 +28,17 @@ typedef struct {
 /* Sets the misfit, and returns the equations of a Gauss-Newton step. */
 static GstClEquations linearise(GstClProfile window, Stairs *stairs) {
   GstClEquations equations = {.unknowns = 6};
+  const gdouble sharpness = 1 / stairs->sigma, pitch = 1 / (stairs->count - 1.0);
   stairs->misfit = 0;
   for (gint i = 0; i < window.length; i++) {
     gdouble row[GST_CL_MAX_UNKNOWNS] = {1}, rest = window.levels[i] - stairs->base;
     for (gint j = 0; j < stairs->count; j++) {
-      const gdouble late = j / (stairs->count - 1.0), early = 1 - late;
+      const gdouble late = j * pitch, early = 1 - late;
       const gdouble height = early * stairs->first_height + late * stairs->last_height;
-      const gdouble z = (i - early * stairs->first - late * stairs->last) / stairs->sigma;
+      const gdouble z = (i - early * stairs->first - late * stairs->last) * sharpness;
       gdouble density;
       const gdouble step = gst_cl_blurred_step(z, &density);
-      const gdouble slope = -height * density / stairs->sigma;
+      const gdouble slope = -height * density * sharpness;
       rest -= height * step;
       row[1] += early * slope, row[2] += late * slope;
       row[3] += early * step, row[4] += late * step;
@@ -81,7 +83,8 @@ gdouble gst_cl_profile_noise(GstClProfile profile) {
   gdouble mean = INFINITY;
   for (gint round = 0; round < 4; round++) {
     gdouble sum = 0, count = 1e-9;
-    for (const gfloat *at = profile.levels + 1; at + 1 < profile.levels + profile.length; at++) {
+    for (gint i = 1; i + 1 < profile.length; i += 1 + profile.length / NOISE_SAMPLES) {
+      const gfloat *at = profile.levels + i;
       const gdouble bend = fabsf(at[-1] - 2 * at[0] + at[1]);
       if (bend <= 3 * mean)
         sum += bend, count++;
@@ -98,6 +101,19 @@ static gdouble misfit_of_one(GstClProfile window, Stairs *one) {
   return one->misfit - window.length * mean * mean;
 }
 
+/* A second step of `contrast` widens the slope, as its variance shows. This costs far less than
+ * fitting two steps, and settles most sharp edges. */
+static gboolean is_too_sharp_for_two(GstClProfile window, gdouble at, gdouble contrast) {
+  const gdouble rise = window.levels[window.length - 1] - window.levels[0];
+  gdouble mean = 0, square = 0;
+  for (gint i = 1; i < window.length; i++) {
+    const gdouble share = (window.levels[i] - window.levels[i - 1]) / rise, away = i - 0.5 - at;
+    mean += share * away, square += share * away * away;
+  }
+  const gdouble part = fmin(contrast / fabs(rise), 0.5);
+  return square - mean * mean < GST_CL_EDGE_SMOOTHING + part * (1 - part) * LEAST_GAP * LEAST_GAP;
+}
+
 gboolean gst_cl_split_edge(GstClProfile profile, const GstClEdge *edge, gint start, gint end,
                            gdouble contrast, gdouble noise, GstClEdge steps[2]) {
   const GstClProfile window = {profile.levels + start, end - start + 1};
@@ -105,8 +121,10 @@ gboolean gst_cl_split_edge(GstClProfile profile, const GstClEdge *edge, gint sta
   /* A real edge is never quite the model's, however little noise there is. */
   const gdouble variance = noise > 0 ? pow(MAX(noise, 0.001 * fabs(height)), 2) : 0;
   Stairs one = {2, window.levels[0], at, at, height / 2, height / 2, sigma};
+  if (window.length < 8 || (noise > 0 && is_too_sharp_for_two(window, at, contrast)))
+    return FALSE;
   const gdouble misfit = misfit_of_one(window, &one);
-  if (window.length < 8 || misfit <= BETTER_THAN_ONE * variance)
+  if (misfit <= BETTER_THAN_ONE * variance)
     return FALSE;
 
   /* The steps may be alike, or a small one may lie to either side. */
