@@ -55,9 +55,11 @@ kernel void enlarge(INPUT(in), STAGE_PARAMETERS(stage), int4 roi, int across, in
   at = LESSER(at, (floats)(across - 1));
 
   /* Where some pixel is within 1/16 of the highest cell's centre, the peak is nearly that cell's.
-   * Most items can then neither have it nor be flagged. */
+   * Most items can then neither have it nor be flagged. With a `peak_cell`, it is known already. */
   const bool dense = across && !masked && roi.z >= 8 * across && roi.w >= 8 * down;
-  const float least_peak = dense ? 0.85f * head->peak : 0;
+  const float least_peak = across && head->peak_cell >= 0 ? FLT_MAX
+                           : dense                        ? 0.85f * head->peak
+                                                          : 0;
   const bool matters = across && (stage.paint == GST_CL_PAINT_MAP ||
                                   bound(values, across, down, at, cell_row(roi, down, origin.y),
                                         cell_row(roi, down, origin.y + ROWS - 1)) >=

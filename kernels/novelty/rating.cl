@@ -50,9 +50,9 @@ kernel void gather(global const NUMBER *features, global const float *nearest, G
   local floats *maxima = shared, *sums = shared + size;
   maxima[id] = greatest;
   sums[id] = sum;
-  for (int step = 1; step < size; step *= 2) {
+  for (int left = size, step = (size + 1) / 2; left > 1; left = step, step = (step + 1) / 2) {
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (id % (2 * step) == 0 && id + step < size) {
+    if (id + step < left) {
       maxima[id] = GREATER(maxima[id], maxima[id + step]);
       sums[id] += sums[id + step];
     }
@@ -113,7 +113,8 @@ INLINE void find_extremes(global const float *distances, global const float *des
     int cell = 0;
 #pragma unroll 4
     for (int i = id; i < (n < r.networks ? cells : 0); i += size) {
-      const float distance = coverage[i] > 0 ? fmin(distances[n * cells + i], FLT_MAX) : -1;
+      const float found = fmin(distances[n * cells + i], FLT_MAX);
+      const float distance = coverage[i] > 0 ? found : -1;
       cell = distance > largest.x ? i : cell;
       largest = insert(largest, distance);
     }
@@ -130,9 +131,9 @@ INLINE void find_extremes(global const float *distances, global const float *des
     own->nearest[2 * n + pooling] = fmin(own->nearest[2 * n + pooling], distance);
   }
 
-  for (int step = 1; step < size; step *= 2) {
+  for (int left = size, step = (size + 1) / 2; left > 1; left = step, step = (step + 1) / 2) {
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (id % (2 * step) == 0 && id + step < size) {
+    if (id + step < left) {
       UNROLLED (n, GST_CL_MAX_NETWORKS) {
         const float4 mine = own->largest[n], others = own[step].largest[n];
         if (others.x > mine.x || (others.x == mine.x && own[step].cell[n] < own->cell[n]))
