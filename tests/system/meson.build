@@ -13,6 +13,7 @@ system_suites = {
   'inspect': {},
   'jobs': {},
   'links': {},
+  'lots': {'isolated': true},
   'modbus': {'isolated': true},
   'mqtt': {'isolated': true},
   'operator': {'isolated': true},
