@@ -71,11 +71,12 @@ static void join(guint64 *groups, gint frames, gint a, gint b) {
 }
 
 static void join_nearer_than(guint64 *groups, gint frames, guint64 blank, const GstClBranch *branch,
-                             GstClDistance kind, gfloat limit) {
+                             gfloat max_limit, gfloat mean_limit) {
   for (gint a = 0; a < frames; a++)
     for (gint b = 0; b < a; b++)
       if (!(blank & (GST_CL_FRAME_BIT(a) | GST_CL_FRAME_BIT(b))) &&
-          gst_cl_branch_distance_between(branch, kind, a, b) < limit)
+          gst_cl_branch_distance_between(branch, GST_CL_MAX_DISTANCE, a, b) < max_limit &&
+          gst_cl_branch_distance_between(branch, GST_CL_MEAN_DISTANCE, a, b) < mean_limit)
         join(groups, frames, a, b);
 }
 
@@ -105,15 +106,15 @@ void gst_cl_find_duplicates(GstClDuplicates *self, const GstClThumbnails *thumbn
   guint64 copies[GST_CL_MAX_BATCH] = {0}, *groups = self->groups;
   for (gint i = 0; i < frames; i++)
     copies[i] = GST_CL_FRAME_BIT(i);
-  join_nearer_than(copies, frames, self->blank, branch, GST_CL_MAX_DISTANCE,
-                   COPY_SHARE * branch->least_distance);
+  const gfloat rounding = COPY_SHARE * branch->least_distance;
+  join_nearer_than(copies, frames, self->blank, branch, rounding, rounding);
   memcpy(groups, copies, sizeof copies);
   for (gint a = 0; a < frames; a++)
     for (gint b = 0; b < a && is_first_of(groups[a], a); b++)
       if (!(self->blank & (groups[a] | groups[b])) && is_first_of(groups[b], b) &&
           look_alike(thumbnails->colours + a * cells, thumbnails->colours + b * cells, cells))
         join(groups, frames, a, b);
-  join_nearer_than(groups, frames, self->blank, branch, GST_CL_MEAN_DISTANCE,
+  join_nearer_than(groups, frames, self->blank, branch, INFINITY,
                    moved_distance(groups, frames, self->blank, branch));
 
   self->parts = self->still = 0;
@@ -124,7 +125,8 @@ void gst_cl_find_duplicates(GstClDuplicates *self, const GstClThumbnails *thumbn
    * variants alone, they would loosen the limit, and one that fills much of the batch is no
    * outlier. */
   const gint shown = frames - count_of(self->blank);
-  const gboolean are_variants = self->parts < FEW_PARTS && shown >= LARGE_GROUP * self->parts;
+  const gboolean are_variants = self->parts < GST_CL_LEAST_PARTS ||
+                                (self->parts < FEW_PARTS && shown >= LARGE_GROUP * self->parts);
   for (gint i = 0; i < frames; i++) {
     const gint size = count_of(groups[i]);
     const gboolean is_common = (are_variants ? COMMON_ONE_IN : 2) * size > shown;
