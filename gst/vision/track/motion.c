@@ -31,6 +31,7 @@
 #define MAX_PAIRS_RATED 100000
 
 #define AT_REST 1 /* pixels a frame */
+#define CREEPING 15
 
 /* The prior */
 
@@ -69,7 +70,9 @@ static gdouble prior_of_velocity(const GstClTracker *self, GstClVector velocity)
   gdouble cost = JUMPING + falloff(change, usual) + 2 * falloff(velocity, 2 * usual) +
                  sideways_cost(self, velocity) + oddness;
   cost = fmin(cost, ADJUSTING + cost_near(velocity, belt->velocity));
-  cost = fmin(cost, ADJUSTING + cost_near(velocity, belt->velocity + belt->acceleration));
+  /* Hard braking ends at rest, and does not go on into reverse. */
+  if (!reverses || speed < CREEPING)
+    cost = fmin(cost, ADJUSTING + cost_near(velocity, belt->velocity + belt->acceleration));
   cost = fmin(cost, STOPPING + cost_near(velocity, 0));
   if (belt->speeds[0].repeated && belt->unobserved == 0)
     cost = fmin(cost, CYCLING + cost_near(velocity, belt->speeds[0].next));

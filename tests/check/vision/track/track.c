@@ -231,7 +231,15 @@ static void indexing(gint frame, gint part, gdouble first, gdouble centre[2]) {
   centre[1] = 100;
 }
 
+/* It brakes by 50 pixels a frame, and to go on so would look just like its next step. */
+static void braking(gint frame, gint part, gdouble pitch, gdouble centre[2]) {
+  const gint turn = frame / 3;
+  centre[0] = pitch * (turn - part) + (frame % 3 ? pitch : pitch - 50) - 130;
+  centre[1] = 100;
+}
+
 GST_START_TEST(an_indexing_belt_gives_each_part_once) {
+  assert_play("abcdefgh", "line=x=320", braking, 150, 8, 45);
   for (gint first = 20; first <= 100; first += 20)
     assert_play("abcdefghijkl", "line=x=320", indexing, first, 12, 100);
 }
