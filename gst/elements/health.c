@@ -24,7 +24,7 @@ G_DECLARE_FINAL_TYPE(GstClHealth, gst_cl_health, GST, CL_HEALTH, GstClAnalyser)
 
 struct _GstClHealth {
   GstClAnalyser parent;
-  gint blank_frames, repeated_frames;
+  gint blank_frames, repeated_frames, bit_depth;
 
   GstVideoInfo info;
   gboolean has_asked_upstream, has_raw_camera;
@@ -93,12 +93,16 @@ static const gchar *find_doubt(GstClHealth *self, const GstVideoFrame *frame) {
   const gboolean repeated = doubts_repeats(self) && gst_cl_frozen_test(&self->frozen, frame);
   if (self->blank_frames == FRAMES_GOOD && !repeated)
     return NULL;
-  const GstClBlankness blankness = gst_cl_blank_test(&self->blank, frame);
+  const GstClBlankness blankness = gst_cl_blank_test(&self->blank, frame, self->bit_depth);
   if (blankness == GST_CL_NOT_BLANK)
     return repeated ? "The camera is frozen: the frame is exactly the same as the one before."
                     : NULL;
   if (self->blank_frames == FRAMES_GOOD)
     return NULL;
+  if (blankness == GST_CL_BLACK && !self->bit_depth && GST_VIDEO_INFO_IS_GRAY(&self->info) &&
+      GST_VIDEO_INFO_COMP_DEPTH(&self->info, 0) == 16)
+    return "The frame is black. Check the lamp and the lens cap. If good parts look so, give "
+           "clhealth the camera's bit-depth, or set blank-frames=good.";
   return blankness == GST_CL_BLACK ? "The frame is black. Check the lamp and the lens cap, or set "
                                      "blank-frames=good if good parts look so."
                                    : "The frame is white. Check the exposure, or set "
@@ -151,6 +155,11 @@ static void gst_cl_health_class_init(GstClHealthClass *klass) {
                  g_param_spec_enum("blank-frames", "Blank frames",
                                    "What frames are that show only black or only white",
                                    gst_cl_blank_frames_get_type(), FRAMES_UNKNOWN, GST_CL_LIVE));
+  gst_cl_install(klass, GstClHealth, bit_depth,
+                 g_param_spec_int("bit-depth", "Bit depth",
+                                  "Bits in use in 16-bit frames, which say what is black and "
+                                  "white; 0 allows for any depth",
+                                  0, 16, 0, GST_CL_LIVE));
   gst_cl_install(klass, GstClHealth, repeated_frames,
                  g_param_spec_enum("repeated-frames", "Repeated frames",
                                    "What frames are that equal the one before",

@@ -23,6 +23,7 @@ typedef struct {
   const GstVideoFrame *frame;
   gint width, height;
   gboolean deep, rgb;
+  gint bits; /* in use in 16-bit grey, or 0 if that is not known */
   gpointer unpacked;
   guint16 *rows; /* WINDOW of them */
 
@@ -120,6 +121,8 @@ static gboolean is_shifted_up(const Samples *samples) {
 
 static GstClBlankness suspect_in_deep_grey(Search *search, const Samples *samples) {
   const gint median = samples->median;
+  if (search->bits && !is_shifted_up(samples) && median < 1 << search->bits)
+    return suspect_in_range(search, median, 0, (1 << search->bits) - 1);
   for (gint white = 1023; white < G_MAXUINT16; white = 4 * white + 3) {
     const gboolean clipped =
         samples->levels[SAMPLES - 2] == white && samples->levels[SAMPLES - 6] == white;
@@ -192,7 +195,7 @@ static gboolean find_patch(GstClBlank *self, const Search *search) {
   return FALSE;
 }
 
-GstClBlankness gst_cl_blank_test(GstClBlank *self, const GstVideoFrame *frame) {
+GstClBlankness gst_cl_blank_test(GstClBlank *self, const GstVideoFrame *frame, gint bits) {
   const GstVideoFormatInfo *unpacked = gst_video_format_get_info(frame->info.finfo->unpack_format);
   /* Some formats are unpacked in groups of pixels, past the row's end. */
   const gsize row = GST_ROUND_UP_64((gsize)frame->info.width + 8) * sizeof(guint16);
@@ -204,6 +207,7 @@ GstClBlankness gst_cl_blank_test(GstClBlank *self, const GstVideoFrame *frame) {
                    frame->info.width,
                    frame->info.height,
                    .deep = unpacked->bits > 8,
+                   .bits = bits,
                    .rgb = GST_VIDEO_FORMAT_INFO_IS_RGB(unpacked) != 0,
                    .unpacked = (guint8 *)self->rows + WINDOW * row,
                    .rows = self->rows};

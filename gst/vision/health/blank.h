@@ -13,5 +13,6 @@ typedef struct {
   gint last_row; /* where something was last seen, which only makes the search shorter */
 } GstClBlank;
 
-GstClBlankness gst_cl_blank_test(GstClBlank *self, const GstVideoFrame *frame);
+/* `bits` are those in use in 16-bit grey, or 0 if that is not known. */
+GstClBlankness gst_cl_blank_test(GstClBlank *self, const GstVideoFrame *frame, gint bits);
 void gst_cl_blank_clear(GstClBlank *self);

@@ -48,6 +48,19 @@ GST_START_TEST(black_and_white_frames_are_doubted_at_every_depth) {
 }
 GST_END_TEST
 
+GST_START_TEST(a_known_depth_tells_a_dim_scene_from_a_black_level) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(9);
+  g_autoptr(Picture) dim = exposure(random, 10, 0, 200, 5), dark = exposure(random, 10, 0, 64, 3);
+  g_autoptr(Rig) rig = rig_new("clhealth name=health repeated-frames=good");
+  assert_judged(rig, dim, BLACK "bit-depth*");
+  rig_set(rig, "bit-depth=10");
+  assert_judged(rig, dim, SOUND);
+  assert_judged(rig, dark, BLACK);
+  rig_set(rig, "bit-depth=12");
+  assert_judged(rig, dim, BLACK);
+}
+GST_END_TEST
+
 GST_START_TEST(a_small_part_anywhere_makes_a_frame_sound) {
   const gint parts[][4] = {{0, 0, 3, 3}, {158, 117, 3, 3}, {70, 90, 12, 1}, {30, 11, 1, 12}};
   g_autoptr(GRand) random = g_rand_new_with_seed(2);
@@ -155,6 +168,7 @@ GST_START_TEST(a_doubt_hides_no_fault_and_nothing_learns_from_its_frame) {
 GST_END_TEST
 
 SUITE("health", TEST(black_and_white_frames_are_doubted_at_every_depth),
+      TEST(a_known_depth_tells_a_dim_scene_from_a_black_level),
       TEST(a_small_part_anywhere_makes_a_frame_sound), TEST(every_format_is_read),
       TEST(any_repeat_is_frozen_and_any_change_is_not),
       TEST(only_a_live_uncompressed_source_can_freeze), TEST(what_videorate_repeats_does_not_pass),
