@@ -124,7 +124,8 @@ def test_the_limits_are_those_of_each_parts_revision():
                                                view("side", "unknown", 0)])
                         for part, value in enumerate(values, 1)),
                 {"a": [rule("bore", "diameter", 1e6 - 1, 1e6 + 1)],
-                 "b": [rule("bore", "diameter", 1e6 - 1, None), rule("bore", "diameter", 0, 1e6 + 1)],
+                 "b": [rule("bore", "diameter", 1e6 - 1, None),
+                       rule("bore", "diameter", 0, 1e6 + 1)],
                  "c": [rule("bore", "diameter", None, 1e6 + 2)]})
     wide, side, one_sided = of("measurement", rows())
     assert (wide["name"], side["name"]) == ("top.bore.diameter", "side.bore.diameter")
@@ -219,7 +220,8 @@ def test_rejects_that_outlive_the_other_parts_do_not_lower_the_yield():
 def test_an_earlier_releases_run_is_read_and_left_alone(name):
     shutil.copytree(RELEASED / name, "run")
     before = contents("run")
-    verdicts = [json.loads(line)["verdict"] for line in before[Path("run/results.jsonl")].splitlines()]
+    verdicts = [json.loads(line)["verdict"] for line in
+                before[Path("run/results.jsonl")].splitlines()]
     assert [(int(row["part"]), row["verdict"]) for row in rows("--parts")] == [
         *enumerate(verdicts, 1)]
     assert [int(row["parts"]) for row in of("reason", rows())] == [verdicts.count("fail")]

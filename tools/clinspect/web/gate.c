@@ -6,6 +6,8 @@
 
 #include <sys/socket.h>
 
+#include "cli.h"
+
 #define MAX_CONNECTIONS 128
 #define MAX_BODY_BYTES 1024
 #define REQUEST_SECONDS 10
@@ -13,12 +15,14 @@
 
 typedef struct {
   GSocket *socket;
+  GSocketAddress *remote; /* by which a request is known to be this connection's */
   gint64 came;
 } Connection;
 
 struct Gate {
   Listener *listener;
   gboolean is_local;
+  GTlsCertificate *certificate;
   SoupServer *server;
   GSource *sweeper;
   GPtrArray *connections; /* oldest first */
@@ -29,6 +33,7 @@ static void connection_free(gpointer data) {
   if (!g_socket_is_closed(connection->socket))
     shutdown(g_socket_get_fd(connection->socket), SHUT_RDWR);
   g_object_unref(connection->socket);
+  g_object_unref(connection->remote);
   g_free(connection);
 }
 
@@ -38,7 +43,7 @@ static gboolean sweep(gpointer data) {
   for (guint i = connections->len; i-- > 0;) {
     const Connection *connection = connections->pdata[i];
     if (g_socket_is_closed(connection->socket) ||
-        (connection->came < oldest && !g_object_get_data(G_OBJECT(connection->socket), HELD)))
+        (connection->came < oldest && !g_object_get_data(G_OBJECT(connection->remote), HELD)))
       g_ptr_array_remove_index(connections, i);
   }
   return G_SOURCE_CONTINUE;
@@ -52,12 +57,31 @@ static void admit(GSocket *socket, gpointer data) {
   g_autoptr(GSocketConnection) stream = g_socket_connection_factory_create_connection(socket);
   g_autoptr(GSocketAddress) local = g_socket_get_local_address(socket, NULL);
   g_autoptr(GSocketAddress) remote = g_socket_get_remote_address(socket, NULL);
-  if (!local || !remote)
+  g_autoptr(GIOStream) secured =
+      gate->certificate ? g_tls_server_connection_new(G_IO_STREAM(stream), gate->certificate, NULL)
+                        : NULL;
+  if (!local || !remote || (gate->certificate && !secured))
     return;
+  /* Closing a TLS connection writes to it, and must not wait for ever. */
+  if (secured)
+    g_socket_set_timeout(socket, REQUEST_SECONDS);
   Connection *connection = g_new(Connection, 1);
-  *connection = (Connection){g_object_ref(socket), g_get_monotonic_time()};
+  *connection = (Connection){g_object_ref(socket), g_object_ref(remote), g_get_monotonic_time()};
   g_ptr_array_add(gate->connections, connection);
-  soup_server_accept_iostream(gate->server, G_IO_STREAM(stream), local, remote, NULL);
+  soup_server_accept_iostream(gate->server, secured ? secured : G_IO_STREAM(stream), local, remote,
+                              NULL);
+}
+
+void gate_reply(SoupServerMessage *message, const gchar *type, GBytes *body) {
+  if (!body) {
+    gate_refuse(message, SOUP_STATUS_NOT_FOUND, "Not found.");
+    return;
+  }
+  soup_server_message_set_status(message, SOUP_STATUS_OK, NULL);
+  soup_message_headers_replace(soup_server_message_get_response_headers(message), "Content-Type",
+                               type);
+  soup_message_body_append_bytes(soup_server_message_get_response_body(message), body);
+  g_bytes_unref(body);
 }
 
 void gate_refuse(SoupServerMessage *message, guint status, const gchar *text) {
@@ -67,7 +91,7 @@ void gate_refuse(SoupServerMessage *message, guint status, const gchar *text) {
 }
 
 void gate_hold(SoupServerMessage *message) {
-  g_object_set_data(G_OBJECT(soup_server_message_get_socket(message)), HELD, message);
+  g_object_set_data(G_OBJECT(soup_server_message_get_remote_address(message)), HELD, message);
   soup_server_message_pause(message);
 }
 
@@ -105,10 +129,33 @@ static void on_started(SoupServer *server, SoupServerMessage *message, gpointer 
   g_signal_connect(message, "got-headers", G_CALLBACK(on_headers), gate);
 }
 
+GTlsCertificate *gate_load_certificate(const gchar *certificate, const gchar *key, GError **error) {
+  if (!g_tls_backend_supports_tls(g_tls_backend_get_default())) {
+    cli_fail(error, "HTTPS needs glib-networking. Install that package.");
+    return NULL;
+  }
+  g_autoptr(GError) cause = NULL;
+  GTlsCertificate *loaded =
+      g_tls_certificate_new_from_files(certificate, key ? key : certificate, &cause);
+  if (!loaded)
+    cli_fail(error,
+             "The certificate \"%s\" with the key in \"%s\" cannot be used: %s. Both must be PEM "
+             "files, and the key must have no password.",
+             certificate, key ? key : certificate, cause->message);
+  return loaded;
+}
+
 Gate *gate_new(Listener *listener, SoupServerCallback handler, gpointer data) {
+  return gate_new_tls(listener, NULL, handler, data);
+}
+
+Gate *gate_new_tls(Listener *listener, GTlsCertificate *certificate, SoupServerCallback handler,
+                   gpointer data) {
   Gate *gate = g_new0(Gate, 1);
   gate->listener = listener;
-  gate->is_local = listener_is_loopback(listener);
+  /* With TLS, the browser itself refuses a name that is not the certificate's. */
+  gate->is_local = listener_is_loopback(listener) && !certificate;
+  g_set_object(&gate->certificate, certificate);
   gate->connections = g_ptr_array_new_with_free_func(connection_free);
   gate->server = soup_server_new(NULL, NULL);
   soup_server_add_handler(gate->server, NULL, handler, data, NULL);
@@ -136,5 +183,6 @@ void gate_free(Gate *gate) {
   g_object_unref(gate->server);
   g_main_context_pop_thread_default(context);
   g_ptr_array_unref(gate->connections);
+  g_clear_object(&gate->certificate);
   g_free(gate);
 }

@@ -11,7 +11,18 @@ typedef struct Gate Gate;
 
 /* Starts the listener, and takes it over. `handler` gets each request that is within the limits. */
 Gate *gate_new(Listener *listener, SoupServerCallback handler, gpointer data);
+
+/* The same by HTTPS, unless `certificate` is NULL. */
+Gate *gate_new_tls(Listener *listener, GTlsCertificate *certificate, SoupServerCallback handler,
+                   gpointer data);
+
+/* From PEM files. Without `key`, that is in the certificate's file. */
+GTlsCertificate *gate_load_certificate(const gchar *certificate, const gchar *key, GError **error);
+
 void gate_free(Gate *gate);
+
+/* Takes `body`, which is NULL if there is no such thing. */
+void gate_reply(SoupServerMessage *message, const gchar *type, GBytes *body);
 
 /* Answers with one plain sentence. */
 void gate_refuse(SoupServerMessage *message, guint status, const gchar *text);

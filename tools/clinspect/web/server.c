@@ -31,19 +31,6 @@ typedef struct {
   gint64 wrong_tokens_expire;
 } Page;
 
-/* Takes `body`, which is NULL if there is no such thing. */
-static void reply(SoupServerMessage *message, const gchar *type, GBytes *body) {
-  if (!body) {
-    gate_refuse(message, SOUP_STATUS_NOT_FOUND, "Not found.");
-    return;
-  }
-  soup_server_message_set_status(message, SOUP_STATUS_OK, NULL);
-  soup_message_headers_replace(soup_server_message_get_response_headers(message), "Content-Type",
-                               type);
-  soup_message_body_append_bytes(soup_server_message_get_response_body(message), body);
-  g_bytes_unref(body);
-}
-
 static GBytes *take_text(gchar *text) {
   return g_bytes_new_take(text, strlen(text));
 }
@@ -123,8 +110,8 @@ static void send_reject(Page *page, SoupServerMessage *message, const gchar *num
   g_autoptr(GMappedFile) file = NULL;
   if (path && g_str_has_prefix(path, page->folder) && g_file_test(path, G_FILE_TEST_IS_REGULAR))
     file = g_mapped_file_new(path, FALSE, NULL);
-  reply(message, file && g_str_has_suffix(path, ".png") ? "image/png" : "image/jpeg",
-        file ? g_mapped_file_get_bytes(file) : NULL);
+  gate_reply(message, file && g_str_has_suffix(path, ".png") ? "image/png" : "image/jpeg",
+             file ? g_mapped_file_get_bytes(file) : NULL);
 }
 
 /* Without a name, the first view's. */
@@ -143,24 +130,26 @@ static GBytes *get_web_file(const gchar *name) {
 
 static void get(Page *page, SoupServerMessage *message, const gchar *path, GHashTable *query) {
   if (g_str_equal(path, "/")) {
-    reply(message, "text/html; charset=utf-8", get_web_file("/index.html"));
+    gate_reply(message, "text/html; charset=utf-8", get_web_file("/index.html"));
   } else if (g_str_equal(path, "/page.css")) {
-    reply(message, "text/css; charset=utf-8", get_web_file(path));
+    gate_reply(message, "text/css; charset=utf-8", get_web_file(path));
   } else if (g_str_equal(path, "/page.js")) {
-    reply(message, "text/javascript; charset=utf-8", get_web_file(path));
+    gate_reply(message, "text/javascript; charset=utf-8", get_web_file(path));
   } else if (g_str_equal(path, "/state")) {
-    reply(message, "application/json", get_state(page));
+    gate_reply(message, "application/json", get_state(page));
   } else if (g_str_equal(path, "/jobs")) {
-    reply(message, "application/json", get_jobs(page));
+    gate_reply(message, "application/json", get_jobs(page));
   } else if (g_str_equal(path, "/live")) {
-    reply(message, "image/jpeg", get_live(page, query ? g_hash_table_lookup(query, "view") : NULL));
+    gate_reply(message, "image/jpeg",
+               get_live(page, query ? g_hash_table_lookup(query, "view") : NULL));
   } else if (g_str_has_prefix(path, REJECTS)) {
     send_reject(page, message, path + strlen(REJECTS));
   } else if (g_str_equal(path, "/metrics")) {
     g_auto(Snapshot) now = status_read(page->status);
-    reply(message, "text/plain; version=0.0.4; charset=utf-8", take_text(metrics_format(&now)));
+    gate_reply(message, "text/plain; version=0.0.4; charset=utf-8",
+               take_text(metrics_format(&now)));
   } else {
-    reply(message, NULL, NULL);
+    gate_reply(message, NULL, NULL);
   }
 }
 
@@ -226,7 +215,7 @@ static void post(Page *page, SoupServerMessage *message, const gchar *path) {
     status_reset_counts(page->status);
     soup_server_message_set_status(message, SOUP_STATUS_NO_CONTENT, NULL);
   } else {
-    reply(message, NULL, NULL);
+    gate_reply(message, NULL, NULL);
   }
 }
 
