@@ -42,6 +42,11 @@ typedef enum {
 void gst_cl_class_set_role(gpointer klass, GstClRole role);
 GstClRole gst_cl_element_get_role(GstElement *element);
 
+/* The few properties that most users set, most important first, with spaces between them. Forms
+ * show these first. `names` must last. An element that names none has "". */
+void gst_cl_class_set_usual(gpointer klass, const gchar *names);
+const gchar *gst_cl_element_get_usual(GstElement *element);
+
 /* Whether a chain of elements, in pipeline order and with their present settings, could fail a
  * part. What depends on the stream shows later, as blind results. */
 gboolean gst_cl_elements_can_fail(GstElement *const *chain, guint count);
