@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+sources += files('classes.c', 'describer.c', 'ridge.c', 'sharing.c')
+elements += 'classify'
