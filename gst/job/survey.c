@@ -118,10 +118,14 @@ static void mark_unless(GstClSurvey *self, gsize flag, gboolean wanted, const gc
   }
 }
 
-static gboolean fits(const Summary *a, const Summary *b) {
-  const gdouble wider = (gdouble)a->width / b->width, taller = (gdouble)a->height / b->height;
+gboolean gst_cl_sizes_fit(gint width, gint height, gint usual_width, gint usual_height) {
+  const gdouble wider = (gdouble)width / usual_width, taller = (gdouble)height / usual_height;
   return fmax(wider / taller, taller / wider) <= MOST_STRETCH &&
          fmax(wider, 1 / wider) <= MOST_SCALE;
+}
+
+static gboolean fits(const Summary *a, const Summary *b) {
+  return gst_cl_sizes_fit(a->width, a->height, b->width, b->height);
 }
 
 static void mark_other_sizes(GstClSurvey *self, const Summary *usual) {

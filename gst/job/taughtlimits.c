@@ -4,13 +4,16 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "results/fields.h"
+
 /* What a good frame keeps of the least light, contrast and sharpness that were taught. Video's
  * range of 16 to 235 alone takes them down to 0.86. */
 #define KEPT 0.8
 #define MORE_CLIPPED 0.15
 /* Video's black, which pictures of the same scene do not have. */
 #define BLACK_LEVEL 16
-#define MIN_BANDWIDTH 0.02
+/* Beyond a picture that a limit is widened for. */
+#define ROOM 0.05
 
 typedef struct {
   gdouble least, median, most;
@@ -62,41 +65,28 @@ gchar *gst_cl_light_rules(const GArray *lights) {
   return g_string_free(rules, FALSE);
 }
 
-/* Silverman's rule, for the logarithms of the scores. */
-static gdouble find_bandwidth(const GArray *scores) {
-  const guint count = scores->len;
-  g_autofree gdouble *logs = g_new(gdouble, count);
-  for (guint i = 0; i < count; i++)
-    logs[i] = log(MAX(1, g_array_index(scores, gdouble, i)));
-  qsort(logs, count, sizeof *logs, compare);
-  const gdouble deviation = (logs[3 * count / 4] - logs[count / 4]) / 1.34;
-  return MAX(MIN_BANDWIDTH, 0.9 * deviation * pow(count, -0.2));
+#define NUMBER "(-?\\d+(?:\\.\\d+)?)?"
+
+static gboolean widen_rule(const GMatchInfo *match, GString *rules, gpointer result) {
+  g_auto(GStrv) parts = g_match_info_fetch_all(match);
+  const gdouble value = gst_cl_number(gst_structure_get_value(result, parts[1]));
+  const gchar *low = parts[2] ? parts[2] : "", *high = parts[2] && parts[3] ? parts[3] : "";
+  gchar wider[G_ASCII_DTOSTR_BUF_SIZE];
+  if (*low && value < g_ascii_strtod(low, NULL))
+    low = g_ascii_formatd(wider, sizeof wider, "%.3f", floor(1e3 * value * (1 - ROOM)) / 1e3);
+  else if (*high && value > g_ascii_strtod(high, NULL))
+    high = g_ascii_formatd(wider, sizeof wider, "%.3f", ceil(1e3 * value * (1 + ROOM)) / 1e3);
+  if (low == wider || high == wider)
+    g_string_append_printf(rules, "%s=%s..%s", parts[1], low, high);
+  else
+    g_string_append(rules, parts[0]);
+  return FALSE;
 }
 
-/* The share of scores beyond `limit`, upwards if `side` is 1 and downwards if it is -1. Each is
- * blurred, since the next parts will be like these, but not the same. */
-static gdouble share_beyond(const GArray *scores, gdouble bandwidth, gdouble limit, gint side) {
-  gdouble sum = 0;
-  for (guint i = 0; i < scores->len; i++)
-    sum +=
-        erfc(side * log(limit / MAX(1, g_array_index(scores, gdouble, i))) / bandwidth / G_SQRT2);
-  return sum / 2 / scores->len;
-}
-
-gint gst_cl_threshold_between(const GArray *good_scores, const GArray *bad_scores, gint most) {
-  const gdouble width = find_bandwidth(good_scores);
-  gint best = most;
-  gdouble fewest = INFINITY;
-  for (gint limit = most; limit > 0; limit--) {
-    const gdouble rejects = share_beyond(good_scores, width, limit, 1);
-    const gdouble mistakes = rejects + share_beyond(bad_scores, width, limit, -1);
-    /* Going lower for next to nothing would only reject good parts. */
-    if ((limit == most || rejects < 0.25) && mistakes < fewest - 1e-3) {
-      fewest = mistakes;
-      best = limit;
-    }
-  }
-  return best;
+gchar *gst_cl_light_rules_widen(const gchar *rules, const GstStructure *result) {
+  g_autoptr(GRegex) rule = g_regex_new(
+      "(mean|stddev|sharpness|clipped) *= *" NUMBER " *\\.\\.(?: *(?=[-\\d]))?" NUMBER, 0, 0, NULL);
+  return g_regex_replace_eval(rule, rules, -1, 0, 0, widen_rule, (gpointer)result, NULL);
 }
 
 /* Wilson's score interval, one-sided, with a continuity correction. */

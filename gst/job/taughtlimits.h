@@ -2,7 +2,10 @@
 /* The limits that a taught job gets, beside those of its model. */
 #pragma once
 
-#include <glib.h>
+#include <gst/gst.h>
+
+/* The group of a job that has them. */
+#define GST_CL_LIGHT_GROUP "light"
 
 /* clminmax's figures for one picture. */
 typedef struct {
@@ -13,9 +16,8 @@ typedef struct {
  * dead lamp, glare or a lens out of focus do not. Returns NULL if the pictures show nothing. */
 gchar *gst_cl_light_rules(const GArray *lights);
 
-/* Returns the threshold, up to `most`, with the fewest false rejects and misses, as shares of their
- * kinds. The arrays hold doubles. */
-gint gst_cl_threshold_between(const GArray *good_scores, const GArray *bad_scores, gint most);
+/* Returns `rules` with those limits moved that clminmax's `result` for a good picture is beyond. */
+gchar *gst_cl_light_rules_widen(const gchar *rules, const GstStructure *result);
 
 /* If `rejected` of `count` parts were, the share of further ones that are is under this, with 90%
  * confidence. */

@@ -36,6 +36,13 @@ def part(seed, stain=None):
     return (picture * random.uniform(0.97, 1.03) + random.normal(0, 2, picture.shape)).astype("u1")
 
 
+def faint(seed):
+    """A flaw that a job does not see until it is told."""
+    picture = part(seed)
+    picture[8:14, 8:14] += 12
+    return picture
+
+
 def write(folder, pictures):
     os.makedirs(folder)
     for name, picture in pictures.items() if isinstance(pictures, dict) else enumerate(pictures):
@@ -79,18 +86,13 @@ def test_a_taught_job_fails_bad_parts_and_bad_frames_wherever_it_is_moved(networ
     assert found["x"] < 71 < found["x"] + found["width"] and found["y"] < 31
 
 
-def test_bad_parts_tighten_the_job_and_never_loosen_it(network):
-    bad = [part(200 + seed, (200, 30, 30)) for seed in range(4)]
+def test_bad_parts_are_learned_and_never_loosen_the_job(network):
+    bad = [part(200 + seed, (200, 30, 30)) for seed in range(2)] + [faint(300), faint(301)]
     write("bad", bad)
     output = run([*TEACH, "teach", "--bad", "bad", "-o", "caps", "--network", network]).stdout
     assert "rejects 0 of the 12 good parts, and misses 0 of the 4 bad" in output
-    assert f"threshold is {threshold('caps')}." in output and threshold("caps") == 100
-    assert {line["verdict"] for line in judge("caps", bad).values()} == {"fail"}
-
-    # Bad parts that hardly differ pull it down.
-    write("subtle", [part(300 + seed) for seed in range(8)])
-    run([*TEACH, "teach", "--bad", "subtle", "-o", "strict", "--network", network])
-    assert threshold("strict") < threshold("caps")
+    assert threshold("caps") == 100 and len(os.listdir("caps/examples/bad")) == 4
+    assert verdicts([*bad, part(100)]) == ["fail"] * 4 + ["pass"]
 
 
 def teach(folder, network, *options):

@@ -9,6 +9,7 @@
 #include "clinspect/clinspect.h"
 #include "commands/calibrate.h"
 #include "commands/report.h"
+#include "commands/revisions.h"
 #include "outlets/plant.h"
 
 static const struct {
@@ -17,6 +18,8 @@ static const struct {
 } commands[] = {
     {"teach", "Learn from good parts, and write a job", teach_main},
     {"check", "Count a job's mistakes on known good and bad parts", check_main},
+    {"label", "Say that a part of a run was good or bad", label_main},
+    {"revert", "Take a job back to an earlier revision", revert_main},
     {"run", "Inspect a camera, a video or pictures", run_main},
     {"report", "Sum up a run: yield, reasons and Cpk", report_main},
     {"calibrate", "Measure a camera with a chessboard, for millimetres", calibrate_main},

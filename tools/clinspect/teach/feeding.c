@@ -4,6 +4,7 @@
 #include "cli.h"
 
 #define CAMERA_INTERVAL 0.5
+#define BELT_SURVEY_FRAMES 384
 
 void feed_say_warning(const gchar *text, gpointer unused) {
   cli_say("Warning: %s", text);
@@ -15,7 +16,7 @@ static gchar *name_of(GstSample *frame, guint index) {
   guint page = 0;
   if (!file)
     return g_strdup_printf("Frame %u", index);
-  return gst_structure_get_uint(info, "page", &page) ? g_strdup_printf("%s, page %u,", file, page)
+  return gst_structure_get_uint(info, "page", &page) ? g_strdup_printf("%s, page %u", file, page)
                                                      : g_strdup(file);
 }
 
@@ -64,10 +65,10 @@ gboolean feed_survey(Choice *choice, Input *input, GError **error) {
 gboolean feed_teaching(GstClTeaching *teaching, const Choice *choice, Input *input,
                        GError **error) {
   g_autoptr(GError) cause = NULL;
-  g_autofree gchar *last_refusal = NULL;
   GstClockTime last = GST_CLOCK_TIME_NONE;
+  gst_clear_caps(&input->wanted);
   input->wanted = gst_cl_teaching_query_native_caps(teaching);
-  for (guint seen = 0, due = 0, taken = 0; taken < choice->most; seen++) {
+  for (guint seen = 0, due = 0; gst_cl_teaching_count(teaching) < choice->most; seen++) {
     g_autoptr(GstSample) frame = input_wait(input, &cause);
     if (!frame)
       break;
@@ -75,30 +76,94 @@ gboolean feed_teaching(GstClTeaching *teaching, const Choice *choice, Input *inp
         (choice->survey && !gst_cl_survey_is_chosen(choice->survey, due++)))
       continue;
     g_autofree gchar *name = name_of(frame, seen);
-    gchar *refusal = NULL;
-    if (!gst_cl_teaching_add(teaching, frame, name, &refusal, error))
+    if (!gst_cl_teaching_add(teaching, frame, name, FALSE, error))
       return FALSE;
-    /* A camera may wait long for its next part. */
-    if (refusal && (choice->survey || !last_refusal))
-      cli_say("%s is left out: %s.", name, refusal);
-    g_free(last_refusal);
-    last_refusal = refusal;
-    taken += choice->survey || !refusal;
-    if (!choice->survey)
-      cli_progress("Taking frames", taken, choice->most);
+    cli_progress("Taking pictures", gst_cl_teaching_count(teaching), choice->most);
   }
   return has_ended_well(cause, error);
 }
 
-gboolean feed_evaluation(GstClEvaluation *evaluation, Input *pictures, gboolean are_bad,
-                         GError **error) {
+gboolean feed_belt_survey(GstClBeltSurvey *survey, Input *input, GError **error) {
   g_autoptr(GError) cause = NULL;
-  pictures->wanted = gst_cl_job_query_native_caps(evaluation->job);
-  for (GstSample *next; (next = input_wait(pictures, &cause));) {
-    g_autoptr(GstSample) picture = next;
-    if (!gst_cl_evaluation_add(evaluation, picture, are_bad, error))
-      return FALSE;
-    cli_progress(are_bad ? "Bad parts" : "Good parts", pictures->done, pictures->total);
+  if (input->is_pictures)
+    return cli_fail(error, "--belt takes a video or a camera. For pictures, use --locate.");
+  for (guint seen = 0; input->is_file || seen < BELT_SURVEY_FRAMES; seen++) {
+    g_autoptr(GstSample) frame = input_wait(input, &cause);
+    if (!frame)
+      break;
+    gst_cl_belt_survey_add(survey, frame);
+    cli_progress("Looking at the belt", seen, input->is_file ? 0 : BELT_SURVEY_FRAMES);
   }
   return has_ended_well(cause, error);
+}
+
+Input *feed_open_files(const gchar *path, GError **error) {
+  g_autoptr(Input) input = input_open(path, error);
+  return !input || input->is_pictures || input->is_file ||
+                 cli_fail(error, "\"%s\" is neither pictures nor a video.", path)
+             ? g_steal_pointer(&input)
+             : NULL;
+}
+
+gboolean feed_all(Input *input, gboolean (*take)(GstSample *, const gchar *, gpointer, GError **),
+                  gpointer data, GError **error) {
+  g_autoptr(GError) cause = NULL;
+  if (input->is_pictures && !input->wanted)
+    input->wanted = gst_caps_from_string("video/x-raw,format=RGB");
+  for (guint seen = 0;; seen++) {
+    g_autoptr(GstSample) frame = input_wait(input, &cause);
+    if (!frame)
+      return has_ended_well(cause, error);
+    g_autofree gchar *name = name_of(frame, seen);
+    if (!take(frame, name, data, error))
+      return FALSE;
+    cli_progress("Reading", input->done, input->total);
+  }
+}
+
+GPtrArray *feed_list_classes(const gchar *folder, GError **error) {
+  g_autoptr(GDir) dir = g_dir_open(folder, 0, error);
+  g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+  for (const gchar *name; dir && (name = g_dir_read_name(dir));) {
+    g_autofree gchar *path = g_build_filename(folder, name, NULL);
+    if (*name != '.' && !g_str_equal(name, "__MACOSX") && g_file_test(path, G_FILE_TEST_IS_DIR))
+      g_ptr_array_add(names, g_strdup(name));
+  }
+  g_ptr_array_sort(names, cli_compare_names);
+  return dir && (names->len > 1 ||
+                 cli_fail(error,
+                          "\"%s\" needs a subfolder for each of two or more classes, but has %u.",
+                          folder, names->len))
+             ? g_steal_pointer(&names)
+             : NULL;
+}
+
+typedef struct {
+  GstClEvaluation *evaluation;
+  GstClTruth truth;
+} Judging;
+
+static gboolean judge_picture(GstSample *frame, const gchar *name, gpointer data, GError **error) {
+  const Judging *judging = data;
+  return gst_cl_evaluation_add(judging->evaluation, frame, judging->truth, error);
+}
+
+static gboolean push_frame(GstSample *frame, const gchar *name, gpointer job, GError **error) {
+  return gst_cl_job_push(job, frame, error);
+}
+
+gboolean feed_evaluation(GstClEvaluation *evaluation, const gchar *path, GstClTruth truth,
+                         guint *unreadable, GError **error) {
+  g_autoptr(Input) input = feed_open_files(path, error);
+  if (!input)
+    return FALSE;
+  input->wanted = gst_cl_job_query_native_caps(evaluation->job);
+  if (!input->is_pictures) {
+    GstClJob *job = gst_cl_evaluation_begin_video(evaluation, path, truth, error);
+    return job && feed_all(input, push_frame, job, error) &&
+           gst_cl_evaluation_end_video(evaluation, error);
+  }
+  const gboolean is_fed = feed_all(input, judge_picture, &(Judging){evaluation, truth}, error);
+  *unreadable += input->unreadable;
+  return is_fed;
 }

@@ -21,8 +21,22 @@ gboolean feed_survey(Choice *choice, Input *input, GError **error);
 /* After a survey, `input` is the same, opened again. */
 gboolean feed_teaching(GstClTeaching *teaching, const Choice *choice, Input *input, GError **error);
 
-gboolean feed_evaluation(GstClEvaluation *evaluation, Input *pictures, gboolean are_bad,
-                         GError **error);
+/* Shows it a whole video, or some seconds of a camera. */
+gboolean feed_belt_survey(GstClBeltSurvey *survey, Input *input, GError **error);
+
+/* Pictures or a video, but no camera, which would never end. */
+Input *feed_open_files(const gchar *path, GError **error);
+
+/* Gives `take` every frame, with a name for people. */
+gboolean feed_all(Input *input, gboolean (*take)(GstSample *, const gchar *, gpointer, GError **),
+                  gpointer data, GError **error);
+
+/* The names of the subfolders, each of which is a class. There are two or more. */
+GPtrArray *feed_list_classes(const gchar *folder, GError **error);
+
+/* Adds the pictures that could not be read to `unreadable`. */
+gboolean feed_evaluation(GstClEvaluation *evaluation, const gchar *path, GstClTruth truth,
+                         guint *unreadable, GError **error);
 
 /* For an element's warning. */
 void feed_say_warning(const gchar *text, gpointer unused);

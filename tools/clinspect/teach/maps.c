@@ -89,7 +89,7 @@ void maps_free(Maps *self) {
 }
 
 gchar *maps_draw(Maps *self, const GstClOutcome *outcome) {
-  g_autoptr(Input) input = input_open_pictures(outcome->file, NULL);
+  g_autoptr(Input) input = outcome->picture ? input_open_pictures(outcome->picture, NULL) : NULL;
   if (!input)
     return NULL;
   input->wanted = gst_cl_job_query_native_caps(self->job);

@@ -6,6 +6,7 @@
 
 #include "cli.h"
 #include "teach/maps.h"
+#include "teach/tables.h"
 
 #define BINS 48
 #define MAX_WRONG 24
@@ -24,27 +25,10 @@ static const gchar style[] =
     ".cards{display:grid;gap:1em;grid-template-columns:repeat(auto-fill,minmax(min(360px,100%),1fr)"
     ")}"
     "figure{margin:0;padding:.6em;background:#f1f3f6;overflow-wrap:anywhere}"
+    "table{border-collapse:collapse}td,th{border:1px solid #ccd;padding:.25em "
+    ".7em;text-align:right}"
+    ".wrong{background:#fbe0d5;font-weight:bold}.now{background:#e3eefa;font-weight:bold}"
     "img{max-width:49%;margin-right:1%}small{display:block;color:#555}";
-
-/* Every value is escaped. */
-G_GNUC_PRINTF(2, 3) static void add(GString *page, const gchar *format, ...) {
-  va_list values;
-  va_start(values, format);
-  g_autofree gchar *text = g_markup_vprintf_escaped(format, values);
-  va_end(values);
-  g_string_append(page, text);
-}
-
-gchar *page_summarise(const GstClEvaluation *evaluation, gboolean bad) {
-  guint wrong;
-  const guint count = gst_cl_evaluation_count(evaluation, bad, &wrong);
-  const gchar *mistake = bad ? "Misses" : "False rejects";
-  const gchar *kind = bad ? "bad" : "good";
-  if (count == 0)
-    return g_strdup_printf("%s: not measured, without %s parts", mistake, kind);
-  return g_strdup_printf("%s: %u of %u %s parts (%.1f%%)", mistake, wrong, count, kind,
-                         100.0 * wrong / count);
-}
 
 /* The limit falls between two bars, and a few wild scores do not squeeze the rest. */
 static void choose_bins(const GstClEvaluation *evaluation, gdouble *start, gdouble *step) {
@@ -69,31 +53,33 @@ static void add_histogram(GString *page, const GstClEvaluation *evaluation) {
   for (guint i = 0; i < evaluation->outcomes->len; i++) {
     const GstClOutcome *outcome = &g_array_index(evaluation->outcomes, GstClOutcome, i);
     const gint bin = (gint)CLAMP(ceil((outcome->score - start) / step) - 1, 0, BINS - 1);
-    counts[outcome->is_bad][bin] += outcome->has_score;
-    fullest = MAX(fullest, counts[outcome->is_bad][bin]);
+    counts[outcome->truth.is_bad][bin] += outcome->has_score && !outcome->truth.class_name;
+    fullest = MAX(fullest, counts[outcome->truth.is_bad][bin]);
   }
 
-  add(page,
-      "<h2>Scores of [%s]</h2><svg viewBox='0 0 900 265' role='img' "
-      "aria-label='Histogram of scores'><text class='good' y='%d'>Good parts</text>"
-      "<text class='bad' y='%d'>Bad parts</text>",
-      GST_OBJECT_NAME(evaluation->scorer), AXIS - 10, AXIS + 20);
+  tables_add(page,
+             "<h2>Scores of [%s]</h2><svg viewBox='0 0 900 265' role='img' "
+             "aria-label='Histogram of scores'><text class='good' y='%d'>Good parts</text>"
+             "<text class='bad' y='%d'>Bad parts</text>",
+             GST_OBJECT_NAME(evaluation->scorer), AXIS - 10, AXIS + 20);
   const gint bar = WIDTH / BINS;
   for (gint bin = 0; bin < BINS; bin++) {
     for (gint bad = 0; bad < 2; bad++) {
       const gdouble height = (gdouble)TALLEST * counts[bad][bin] / fullest;
       if (height > 0)
-        add(page,
+        tables_add(
+            page,
             "<rect class='%s' x='%d' y='%.1f' width='%d' height='%.1f'><title>%u</title></rect>",
             bad ? "bad" : "good", LEFT + bin * bar + 1, bad ? AXIS : AXIS - height, bar - 2, height,
             counts[bad][bin]);
     }
     if (bin % 6 == 0 && start + bin * step >= 0)
-      add(page, "<text x='%d' y='%d' text-anchor='middle'>%g</text>", LEFT + bin * bar, SCALE_Y,
-          start + bin * step);
+      tables_add(page, "<text x='%d' y='%d' text-anchor='middle'>%g</text>", LEFT + bin * bar,
+                 SCALE_Y, start + bin * step);
   }
   const gdouble x = LEFT + (evaluation->limit - start) / step * bar;
-  add(page,
+  tables_add(
+      page,
       "<path d='M%d %dh%d' stroke='#888'/><path d='M%.1f 20V238' stroke='#000' "
       "stroke-dasharray='5 3'/><text x='%.1f' y='14' text-anchor='middle'>limit %d</text></svg>"
       "<small>The tallest bar is %u parts, and the last has all scores beyond it. A part can also "
@@ -103,21 +89,19 @@ static void add_histogram(GString *page, const GstClEvaluation *evaluation) {
 
 static void add_card(GString *page, const GstClOutcome *outcome, Maps *maps) {
   g_autofree gchar *map = maps && outcome->has_score ? maps_draw(maps, outcome) : NULL;
-  add(page, "<figure>");
+  tables_add(page, "<figure>");
   if (outcome->thumbnail)
-    add(page, "<img src='%s' alt='The part'>", outcome->thumbnail);
+    tables_add(page, "<img src='%s' alt='The part'>", outcome->thumbnail);
   if (map)
-    add(page, "<img src='%s' alt='Its map'>", map);
-  add(page, "<figcaption><b>%s</b>",
-      outcome->passed       ? "pass"
-      : outcome->is_unknown ? "unknown"
-                            : "fail");
+    tables_add(page, "<img src='%s' alt='Its map'>", map);
+  tables_add(page, "<figcaption><b>%s</b>", tables_name_verdict(outcome->verdict));
   if (outcome->has_score)
-    add(page, ", score %.1f", outcome->score);
-  add(page, ": %s", outcome->file);
-  if (outcome->page > 0)
-    add(page, ", page %u", outcome->page);
-  add(page, "<small>%s</small></figcaption></figure>\n", outcome->reasons ? outcome->reasons : "");
+    tables_add(page, ", score %.1f", outcome->score);
+  tables_add(page, ": %s", outcome->name);
+  if (outcome->truth.class_name)
+    tables_add(page, ", taken for %s", outcome->class_name ? outcome->class_name : "a good part");
+  tables_add(page, "<small>%s</small></figcaption></figure>\n",
+             outcome->reasons ? outcome->reasons : "");
 }
 
 /* The good parts with the highest scores, and the bad ones with the lowest. */
@@ -125,55 +109,75 @@ static gint most_doubtful_first(gconstpointer first, gconstpointer second) {
   const GstClOutcome *a = *(GstClOutcome *const *)first;
   const GstClOutcome *b = *(GstClOutcome *const *)second;
   const gint order = (a->score > b->score) - (a->score < b->score);
-  return a->is_bad ? order : -order;
+  return a->truth.is_bad ? order : -order;
+}
+
+typedef enum { MISSED, REJECTED, UNJUDGED, MISTAKEN, CAUGHT, PASSED, N_SECTIONS } Section;
+
+static Section section_of(const GstClOutcome *outcome) {
+  const gboolean is_wrong = gst_cl_outcome_is_wrong(outcome);
+  if (outcome->verdict == GST_CL_VERDICT_UNKNOWN)
+    return UNJUDGED;
+  if (outcome->truth.class_name)
+    return is_wrong ? MISTAKEN : N_SECTIONS;
+  if (is_wrong)
+    return outcome->truth.is_bad ? MISSED : REJECTED;
+  return !outcome->has_score ? N_SECTIONS : outcome->truth.is_bad ? CAUGHT : PASSED;
 }
 
 static void add_section(GString *page, const GstClEvaluation *evaluation, Maps *maps,
-                        const gchar *title, gboolean bad, gboolean wrong) {
+                        Section section) {
+  static const gchar *const titles[] = {
+      "Bad parts that passed",        "Good parts that were rejected",
+      "Parts without a verdict",      "Parts that got the wrong class",
+      "Bad parts closest to passing", "Good parts closest to failing"};
+  const gchar *title = titles[section];
+  const gboolean wrong = section < CAUGHT;
   g_autoptr(GPtrArray) chosen = g_ptr_array_new();
   for (guint i = 0; i < evaluation->outcomes->len; i++) {
     GstClOutcome *outcome = &g_array_index(evaluation->outcomes, GstClOutcome, i);
-    if (outcome->is_bad == bad && gst_cl_outcome_is_wrong(outcome) == wrong &&
-        (wrong || outcome->has_score))
+    if (section_of(outcome) == section)
       g_ptr_array_add(chosen, outcome);
   }
   if (chosen->len == 0)
     return;
-  g_ptr_array_sort(chosen, most_doubtful_first);
+  if (section != UNJUDGED)
+    g_ptr_array_sort(chosen, most_doubtful_first);
   const guint shown = MIN(chosen->len, wrong ? MAX_WRONG : MAX_CLOSEST);
-  add(page, "<h2>%s</h2><div class='cards'>", title);
+  tables_add(page, "<h2>%s</h2><div class='cards'>", title);
   for (guint i = 0; i < shown; i++) {
     add_card(page, chosen->pdata[i], maps);
     cli_progress(title, i + 1, shown);
   }
-  add(page, "</div>");
+  tables_add(page, "</div>");
   for (guint i = shown; wrong && i < chosen->len; i++)
-    add(page, "<small>Also %s</small>", ((GstClOutcome *)chosen->pdata[i])->file);
+    tables_add(page, "<small>Also %s</small>", ((GstClOutcome *)chosen->pdata[i])->name);
 }
 
 GString *page_compose(const GstClEvaluation *evaluation, guint unreadable) {
   const gchar *name = gst_cl_job_get_name(evaluation->job);
   GString *page = g_string_new(HEAD);
   g_string_append_printf(page, "<style>%s</style>", style);
-  add(page, "<title>Check of %s</title><h1>Check of %s</h1>\n", name, name);
-  for (gint bad = 0; bad < 2; bad++) {
-    g_autofree gchar *summary = page_summarise(evaluation, bad);
-    add(page, "<p class='figure'>%s</p>\n", summary);
-  }
+  tables_add(page, "<title>Check of %s</title><h1>Check of %s</h1>\n", name, name);
+  g_autofree gchar *summary = tables_summarise(evaluation);
+  g_auto(GStrv) lines = g_strsplit(summary, "\n", -1);
+  for (gchar **line = lines; *line; line++)
+    tables_add(page, "<p class='figure'>%s</p>\n", *line);
   if (unreadable > 0)
-    add(page, "<p class='figure'>Pictures that could not be read: %u</p>", unreadable);
+    tables_add(page, "<p class='figure'>Pictures that could not be read: %u</p>", unreadable);
 
+  tables_add_confusions(page, evaluation);
   g_autoptr(Maps) maps = maps_new(evaluation);
   if (evaluation->scorer) {
     add_histogram(page, evaluation);
-    add(page,
+    tables_add_trade(page, evaluation);
+    tables_add(
+        page,
         "<p>Beside each part is its map: black through blue to white up to the threshold, and "
         "yellow to red above it.</p>");
   }
-  add_section(page, evaluation, maps, "Bad parts that passed", TRUE, TRUE);
-  add_section(page, evaluation, maps, "Good parts that were rejected", FALSE, TRUE);
-  add_section(page, evaluation, maps, "Bad parts closest to passing", TRUE, FALSE);
-  add_section(page, evaluation, maps, "Good parts closest to failing", FALSE, FALSE);
+  for (Section section = 0; section < N_SECTIONS; section++)
+    add_section(page, evaluation, maps, section);
   return g_string_append(page, "</html>\n");
 }
 

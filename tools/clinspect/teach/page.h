@@ -8,6 +8,3 @@ GString *page_compose(const GstClEvaluation *evaluation, guint unreadable);
 
 /* Whether nothing of the user's would be lost: there is no file, an empty one, or such a page. */
 gboolean page_may_replace(const gchar *path);
-
-/* Such as "False rejects: 1 of 12 good parts (8.3%)". */
-gchar *page_summarise(const GstClEvaluation *evaluation, gboolean bad);

@@ -12,30 +12,46 @@
 /* If more good parts than this could be rejected, more should be taught. */
 #define TOLERATED_SHARE 0.2
 
-gboolean summary_show_progress(gdouble done, gpointer progress) {
+gboolean summary_show_progress(const gchar *doing, guint done, guint total, gpointer progress) {
   Progress *self = progress;
   const gint64 now = g_get_monotonic_time();
-  if (!self->start) {
-    self->start = self->last_line = now;
-    self->first_done = done;
-  }
+  if (g_strcmp0(doing, self->doing) != 0 || done < self->first_done)
+    *self = (Progress){doing, now, now, done};
   const gdouble seconds = (gdouble)(now - self->start) / G_USEC_PER_SEC;
-  const gdouble left = seconds * fmax(self->frames - done, 0) / fmax(done - self->first_done, 1e-9);
-  g_autofree gchar *doing = seconds < 1 ? g_strdup("Learning")
-                            : left < 100
-                                ? g_strdup_printf("Learning, about %.0f s left", ceil(left))
-                                : g_strdup_printf("Learning, about %.0f min left", left / 60);
-  cli_progress(doing, (guint64)(100 * done), 100 * (guint64)self->frames);
+  const gdouble left = seconds * (total - MIN(done, total)) / MAX(done - self->first_done, 1);
+  g_autofree gchar *text = seconds < 1 ? g_strdup(doing)
+                           : left < 100
+                               ? g_strdup_printf("%s, about %.0f s left", doing, ceil(left))
+                               : g_strdup_printf("%s, about %.0f min left", doing, left / 60);
+  cli_progress(text, done, total);
   if (!isatty(STDERR_FILENO) &&
       now - self->last_line > SECONDS_BETWEEN_LINES * G_TIME_SPAN_SECOND) {
-    cli_say("%s: %.0f%%", doing, 100 * done / self->frames);
+    cli_say("%s: %.0f%%", text, 100.0 * done / total);
     self->last_line = now;
   }
   return !cli_interrupted();
 }
 
+/* A camera may wait long for its next part, so it is named only now and then. */
+void summary_show_left_out(const gchar *name, const gchar *why, gpointer progress) {
+  Progress *self = progress;
+  const gint64 now = g_get_monotonic_time();
+  if (self->is_camera && self->last_line &&
+      now - self->last_line < SECONDS_BETWEEN_LINES * G_TIME_SPAN_SECOND)
+    return;
+  cli_say("%s is left out: %s.", name, why);
+  self->last_line = now;
+}
+
 static void print_limit(const GstClTeachingReport *report) {
-  const guint frames = report->frames->len;
+  const guint frames = report->frames->len, bad = report->bad->len;
+  guint missed = 0;
+  for (guint i = 0; i < bad; i++) {
+    const GstClCorrection *each = report->bad->pdata[i];
+    missed += each->after == GST_CL_VERDICT_PASS;
+    if (each->after == GST_CL_VERDICT_PASS)
+      printf("%s is bad, but cannot be told from the good parts.\n", each->name);
+  }
   if (report->parts < frames)
     printf("The %u pictures show %u different part%s: near copies count as one.\n", frames,
            report->parts, report->parts == 1 ? "" : "s");
@@ -43,8 +59,8 @@ static void print_limit(const GstClTeachingReport *report) {
     puts("Mirrored pictures look like the taught ones, so they were learned too.");
   printf("The threshold is %d. It rejects %u of the %u good parts", report->threshold,
          report->rejected, frames);
-  if (report->bad > 0)
-    printf(", and misses %u of the %u bad", report->bad_passing, report->bad);
+  if (bad > 0)
+    printf(", and misses %u of the %u bad", missed, bad);
   printf(".\nWith 90%% confidence, it will reject fewer than %.0f%% of good parts like these.\n",
          ceil(100 * report->most_rejected));
   if (report->parts < GST_CL_TEACHING_USUAL_PARTS * 7 / 8)
@@ -56,7 +72,7 @@ static void print_limit(const GstClTeachingReport *report) {
     printf("It needs more pictures, because these parts vary a lot: teach it again with %u or "
            "more.\n",
            2 * report->parts);
-  if (report->bad > 0 && 2 * report->bad_passing >= report->bad)
+  if (bad > 0 && 2 * missed >= bad)
     cli_say(
         "Warning: this job would let most such bad parts pass. Try --tile, a larger --size or a "
         "tighter --roi, or light that shows the faults.");
@@ -70,12 +86,16 @@ void summary_print(const GstClTeachingReport *report, const GstClTeachingOptions
       printf("%s is unlike the others, with a score of %.0f%s. Is it a good part?\n", frame->name,
              ceil(frame->score), frame->is_left_out ? ", and was left out" : "");
   }
-  print_limit(report);
+  if (report->networks)
+    print_limit(report);
   if (!options->bit_depth && report->brightest > 255 && report->brightest < 4096)
     puts("No pixel is above 4095. If the camera has 10 or 12 bits, teach again with --bit-depth.");
-  g_autofree gchar *path = g_build_filename(options->folder, GST_CL_JOB_FILE, NULL);
   g_autofree gchar *job = g_shell_quote(options->folder);
-  printf("Taught from %u good parts, with %s: %s\n"
-         "Try it on others: clinspect check %s --good FOLDER --bad FOLDER\n",
-         report->frames->len, report->networks, path, job);
+  if (options->has_good)
+    printf("Taught from %u good parts%s%s: %s\n", report->good, report->networks ? ", with " : "",
+           report->networks ? report->networks : "", options->folder);
+  if (options->has_classes)
+    printf("Taught classes from %u pictures: %s\n", report->classified, options->folder);
+  printf("Try it on others: clinspect check %s %s\n", job,
+         options->has_good ? "--good FOLDER --bad FOLDER" : "--classes FOLDER");
 }

@@ -4,13 +4,16 @@
 
 #include "job/teaching.h"
 
+/* Zeroed, it is ready. */
 typedef struct {
-  guint frames; /* in all */
+  const gchar *doing;
   gint64 start, last_line;
-  gdouble first_done;
+  guint first_done;
+  gboolean is_camera;
 } Progress;
 
-/* A teaching's `progress`, whose data is a Progress. */
-gboolean summary_show_progress(gdouble done, gpointer progress);
+/* For an observer whose data is a Progress. */
+gboolean summary_show_progress(const gchar *doing, guint done, guint total, gpointer progress);
+void summary_show_left_out(const gchar *name, const gchar *why, gpointer progress);
 
 void summary_print(const GstClTeachingReport *report, const GstClTeachingOptions *options);

@@ -1,0 +1,172 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "job/examples.h"
+
+#include <glib/gstdio.h>
+
+#include "cl/error.h"
+#include "files/originalfile.h"
+#include "files/picture.h"
+
+#define HASH_DIGITS 12
+#define MAX_STEM 60
+
+static gint compare_names(gconstpointer a, gconstpointer b) {
+  const gchar *first = *(const gchar *const *)a, *second = *(const gchar *const *)b;
+  const gint by_label = gst_cl_example_is_bad(first) - gst_cl_example_is_bad(second);
+  return by_label ? by_label : strcmp(first, second);
+}
+
+GPtrArray *gst_cl_examples_list(const gchar *folder) {
+  GPtrArray *examples = g_ptr_array_new_with_free_func(g_free);
+  for (gint bad = 0; bad < 2; bad++) {
+    const gchar *label = bad ? "bad" : "good";
+    g_autofree gchar *path = g_build_filename(folder, label, NULL);
+    g_autoptr(GDir) dir = g_dir_open(path, 0, NULL);
+    for (const gchar *name; dir && (name = g_dir_read_name(dir));)
+      if (gst_cl_is_picture_name(name) && g_utf8_validate(name, -1, NULL))
+        g_ptr_array_add(examples, g_build_filename(label, name, NULL));
+  }
+  g_ptr_array_sort(examples, compare_names);
+  return examples;
+}
+
+static gchar *name_example(const gchar *name, const gchar *suffix, GBytes *file, gboolean is_bad) {
+  g_autofree gchar *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, file);
+  g_autofree gchar *base = g_filename_display_basename(name);
+  g_autoptr(GRegex) ending =
+      g_regex_new("(-[0-9a-f]{" G_STRINGIFY(HASH_DIGITS) "})?\\.\\w+(?=,|$)", 0, 0, NULL);
+  g_autofree gchar *stem = g_regex_replace_literal(ending, base, -1, 0, "", 0, NULL);
+  g_auto(GStrv) words = g_regex_split_simple("\\W+", stem, 0, 0);
+  g_autofree gchar *joined = g_strjoinv("-", words);
+  g_autofree gchar *brief = g_utf8_substring(joined, 0, MIN(g_utf8_strlen(joined, -1), MAX_STEM));
+  return g_strdup_printf("%s/%s-%.*s%s", is_bad ? "bad" : "good", brief, HASH_DIGITS, hash, suffix);
+}
+
+static GBytes *encode(const gchar *folder, GstSample *frame, GError **error) {
+  g_autofree gchar *path = g_build_filename(folder, ".new.tif", NULL);
+  GBytes *bytes =
+      gst_cl_original_save(frame, path, error) ? gst_cl_read_file("Example", path, error) : NULL;
+  g_unlink(path);
+  return bytes;
+}
+
+gchar *gst_cl_example_save(const gchar *folder, GstSample *frame, const gchar *name,
+                           gboolean is_bad, GError **error) {
+  const GstStructure *info = gst_sample_get_info(frame);
+  const gchar *file = info ? gst_structure_get_string(info, "file") : NULL;
+  const gboolean is_file = file && !gst_structure_has_field(info, "page") &&
+                           gst_cl_is_picture_name(file) &&
+                           g_file_test(file, G_FILE_TEST_IS_REGULAR);
+  g_autofree gchar *labelled = g_build_filename(folder, is_bad ? "bad" : "good", NULL);
+  g_mkdir_with_parents(labelled, 0777);
+  g_autoptr(GBytes) bytes =
+      is_file ? gst_cl_read_file("Picture", file, error) : encode(folder, frame, error);
+  if (!bytes)
+    return NULL;
+  g_autofree gchar *example =
+      name_example(name, is_file ? strrchr(file, '.') : ".tif", bytes, is_bad);
+  g_autofree gchar *path = g_build_filename(folder, example, NULL);
+  return gst_cl_write_file("Example", path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
+                           error)
+             ? g_steal_pointer(&example)
+             : NULL;
+}
+
+static const gchar *find_hash(const gchar *example) {
+  const gchar *dash = strrchr(example, '-');
+  return dash && strspn(dash + 1, "0123456789abcdef") == HASH_DIGITS ? dash + 1 : NULL;
+}
+
+gboolean gst_cl_examples_are_copies(const gchar *a, const gchar *b) {
+  return find_hash(a) && find_hash(b) && strncmp(find_hash(a), find_hash(b), HASH_DIGITS) == 0;
+}
+
+GstSample *gst_cl_example_load(const gchar *path, guint page, GError **error) {
+  g_autoptr(GError) failure = NULL;
+  g_autoptr(GstSample) original = page ? NULL : gst_cl_original_load(path, &failure);
+  if (failure) {
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return NULL;
+  }
+  const GstClPictureRequest request = {"Picture", path, .page = page, .only_samples = TRUE};
+  g_autoptr(GstClPicture) picture = original ? NULL : gst_cl_picture_load(&request, error);
+  if (!original && !picture)
+    return NULL;
+  GstStructure *info = gst_structure_new("picture", "file", G_TYPE_STRING, path, NULL);
+  if (page)
+    gst_structure_set(info, "page", G_TYPE_UINT, page, NULL);
+  return picture ? gst_cl_picture_to_sample(picture, TRUE, info)
+                 : gst_sample_new(gst_sample_get_buffer(original), gst_sample_get_caps(original),
+                                  NULL, info);
+}
+
+GstSample *gst_cl_sample_copy_pixels(GstSample *frame) {
+  GstBuffer *from = gst_sample_get_buffer(frame);
+  GstCaps *caps = gst_sample_get_caps(frame);
+  GstVideoInfo info;
+  GstVideoFrame in, out;
+  if (!gst_structure_has_name(gst_caps_get_structure(caps, 0), "video/x-raw") ||
+      !gst_video_info_from_caps(&info, caps) ||
+      !gst_video_frame_map(&in, &info, from, GST_MAP_READ))
+    return NULL;
+  g_autoptr(GstBuffer) buffer = gst_buffer_new_allocate(NULL, info.size, NULL);
+  g_autoptr(GstCaps) plain = gst_video_info_to_caps(&info);
+  gst_buffer_memset(buffer, 0, 0, info.size);
+  if (gst_video_frame_map(&out, &info, buffer, GST_MAP_WRITE)) {
+    gst_video_frame_copy(&out, &in);
+    gst_video_frame_unmap(&out);
+  }
+  gst_video_frame_unmap(&in);
+  return gst_sample_new(buffer, plain, NULL, NULL);
+}
+
+/* Belts */
+
+gboolean gst_cl_group_is(const GstClGroup *group, const gchar *element) {
+  const GstClSetting *type = gst_cl_group_find(group, "element");
+  return type && g_ascii_strcasecmp(type->value, element) == 0;
+}
+
+/* The index of the first clfixture behind a cltrack, or 0. */
+static guint find_cutter(const GstClDocument *job) {
+  gboolean is_tracked = FALSE;
+  for (guint i = 0; i < job->groups->len; i++) {
+    is_tracked |= gst_cl_group_is(job->groups->pdata[i], "cltrack");
+    if (is_tracked && gst_cl_group_is(job->groups->pdata[i], "clfixture"))
+      return i;
+  }
+  return 0;
+}
+
+gboolean gst_cl_document_is_belt(const GstClDocument *job) {
+  return find_cutter(job) > 0;
+}
+
+static GstClDocument *keep_groups(const GstClDocument *job, guint first, guint last,
+                                  gboolean tracking) {
+  GstClDocument *copy = gst_cl_document_copy(job);
+  for (guint i = job->groups->len; i-- > 0;) {
+    const GstClGroup *group = job->groups->pdata[i];
+    if (group != gst_cl_document_find(job, "job") &&
+        (i < first || i > last || (!tracking && gst_cl_group_is(group, "cltrack"))))
+      g_ptr_array_remove_index(copy->groups, i);
+  }
+  return copy;
+}
+
+GstClDocument *gst_cl_document_for_examples(const GstClDocument *job) {
+  const guint cutter = find_cutter(job);
+  return keep_groups(job, cutter ? cutter + 1 : 0, G_MAXUINT, TRUE);
+}
+
+GstClDocument *gst_cl_document_for_pictures(const GstClDocument *job) {
+  return keep_groups(job, 0, G_MAXUINT, find_cutter(job) == 0);
+}
+
+GstClDocument *gst_cl_document_for_cutting(const GstClDocument *job, gboolean tracking) {
+  const guint cutter = find_cutter(job);
+  GstClDocument *cutting = cutter ? keep_groups(job, 0, cutter, tracking) : NULL;
+  if (cutting)
+    cutting->may_only_measure = TRUE;
+  return cutting;
+}
