@@ -164,7 +164,7 @@ static gboolean enqueue(GstClFilter *filter, GstClTask *task, GError **error) {
   const gfloat *shared = gst_cl_descriptors_find(
       task->buffer, gst_cl_descriptors_key(&self->classes.layout, &roi, task->buffer));
   *(const gfloat **)task->notes = shared;
-  GST_LOG_OBJECT(filter, "descriptors: %s", shared ? "shared" : "own");
+  GST_CAT_LOG_OBJECT(gst_cl_debug, filter, "descriptors: %s", shared ? "shared" : "own");
   return shared || describe(filter, task, error);
 }
 
