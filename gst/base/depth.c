@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "base/depth.h"
 
+#include "base/upstream.h"
 #include "cl/memory/hostframe.h"
-#include "cl/memory/memory.h"
 
 #define LEAST_BITS 10
 
@@ -34,8 +34,8 @@ static void note_levels(GstClDepth *self, const GstVideoInfo *info, GstBuffer *b
 }
 
 /* A frame that one of our elements has computed, such as a map, is low when all is well. */
-static gboolean is_computed(GstBuffer *buffer) {
-  return gst_cl_memory_peek(gst_buffer_peek_memory(buffer, 0), NULL) != NULL;
+static gboolean is_computed(const GstClFilter *filter) {
+  return gst_cl_pad_has_computed_levels(((const GstBaseTransform *)filter)->sinkpad);
 }
 
 void gst_cl_depth_require(GstClDepth *self, GstClFilter *filter, GstClTask *task,
@@ -49,7 +49,7 @@ void gst_cl_depth_require(GstClDepth *self, GstClFilter *filter, GstClTask *task
   if (level > white || level < 1 << apparent_bits(self) || filter->format.bits != 16)
     return;
 
-  if (!self->bits && is_computed(task->buffer))
+  if (!self->bits && is_computed(filter))
     return;
   if (!self->bits)
     note_levels(self, &filter->info, task->buffer);
@@ -63,7 +63,7 @@ void gst_cl_depth_require(GstClDepth *self, GstClFilter *filter, GstClTask *task
 
 gint gst_cl_depth_of_frame(const GstClFilter *filter, GstBuffer *buffer) {
   GstClDepth depth = {0};
-  if (filter->format.bits != 16 || is_computed(buffer))
+  if (filter->format.bits != 16 || is_computed(filter))
     return filter->format.bits;
   note_levels(&depth, &filter->info, buffer);
   return apparent_bits(&depth);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "base/upstream.h"
 
+#include "base/filter.h"
 #include "sources/damage.h"
 
 /* The real pad that feeds `pad`, behind any ghost pads, or NULL. */
@@ -29,6 +30,17 @@ static GPtrArray *list_upstream(GstPad *pad) {
   for (guint i = 0; i < elements->len; i++)
     gst_element_foreach_sink_pad(elements->pdata[i], add_feeder, elements);
   return elements;
+}
+
+gboolean gst_cl_pad_has_computed_levels(GstPad *pad) {
+  g_autoptr(GPtrArray) elements = list_upstream(pad);
+  for (guint i = 0; i < elements->len; i++) {
+    const GstClFilter *filter = elements->pdata[i];
+    if (G_TYPE_CHECK_INSTANCE_TYPE(filter, GST_TYPE_CL_FILTER) &&
+        filter->output != GST_CL_OUTPUT_INPUT && filter->output != GST_CL_OUTPUT_COLOUR)
+      return TRUE;
+  }
+  return FALSE;
 }
 
 gboolean gst_cl_pad_has_raw_camera(GstPad *pad) {

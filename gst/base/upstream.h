@@ -7,3 +7,7 @@
 /* Whether the frames that reach the sink pad `pad` are live and were never compressed. Sensor noise
  * then makes each one different. Ask once frames flow. */
 gboolean gst_cl_pad_has_raw_camera(GstPad *pad);
+
+/* Whether an element upstream of this sink pad makes levels of its own, as those of a map are. One
+ * that only moves the camera's pixels does not. */
+gboolean gst_cl_pad_has_computed_levels(GstPad *pad);

@@ -208,6 +208,8 @@ GST_START_TEST(a_limit_above_the_depth_of_the_data_is_blind) {
       {"clthreshold high=4094", 3000, "pass"},
       {"clthreshold low=100", 3000, "pass"},
       {"clanomaly output=map detect=false ! clthreshold high=15000", 9000, "pass"},
+      {"clthreshold high=2000 output=input ! clfixture size=16x16 ! clthreshold high=15000", 3000,
+       "unknown | * 12 bits*"},
       {"clanomaly threshold=5000", 3000, "unknown | * 12 bits*"},
       {"clminmax high=15000", 3000, "unknown | * 12 bits*"},
       {"clminmax expect=mean=20..,max=..15000", 3000, "unknown | * rule on max*"},
