@@ -123,6 +123,17 @@ static void dispose_of(GstClJobBin *self, GstClSequence *sequence) {
   self->disposer = g_thread_new("cljob-dispose", stop_sequence, sequence);
 }
 
+/* So that a serial number from before the change is still known. */
+static void hand_over_texts(GstClSequence *old, GstClSequence *sequence) {
+  for (guint i = 0; i < sequence->row->len; i++) {
+    GstElement *element = sequence->row->pdata[i];
+    g_autoptr(GstElement) before = gst_bin_get_by_name(GST_BIN(old), GST_OBJECT_NAME(element));
+    if (before && G_OBJECT_TYPE(before) == G_OBJECT_TYPE(element) &&
+        g_signal_lookup("take-over-texts", G_OBJECT_TYPE(element)))
+      g_signal_emit_by_name(element, "take-over-texts", before);
+  }
+}
+
 /* On a belt, the old job reports the parts that it has lost. The new one takes over those that
  * are in view, and so knows which have their verdicts already. */
 static void activate(GstClJobBin *self, GstClSequence *sequence) {
@@ -134,6 +145,8 @@ static void activate(GstClJobBin *self, GstClSequence *sequence) {
   link_sequence(self, sequence);
   if (old && old->tracker && sequence->tracker)
     g_signal_emit_by_name(sequence->tracker, "take-over", old->tracker);
+  if (old)
+    hand_over_texts(old, sequence);
   g_atomic_int_set(&sequence->is_active, TRUE);
   GST_OBJECT_LOCK(self);
   self->active = sequence;

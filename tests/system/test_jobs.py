@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 import pytest
 
+import reading
 from line import REPORT, make_job, running_line
 from support import (INSPECT, PATIENCE, ROOT, boxes, count_lines, raw_source, read_report, run,
                      running, spot_box, spot_frames, wait_for)
@@ -303,6 +304,8 @@ def test_an_example_passes_a_good_part_and_fails_a_bad_one(example, network):
         belt[30:210, 700:820], belt[60:180, 1000:1180] = np.rot90(good), good
         belt[140:146, 1030:1050] = 90
         frames = np.array([belt[:, x:x + 960] for x in range(200, 640, 20)])
+    elif example in ("code", "date", "yolo"):
+        frames = reading.example_frames(example, "job")
     elif example == "novelty":
         assert "good-parts.model" in run([*INSPECT, "--job", "job", "--source",
                                           "videotestsrc"], status=1).stderr

@@ -10,6 +10,7 @@ import jsonschema
 import numpy as np
 import pytest
 
+import reading
 from support import (ROOT, SCHEMA, VALIDATOR, element_names, gst_launch, gstreamer, raw_source,
                      read_report, run, spot_frames)
 
@@ -20,6 +21,10 @@ CASES = [
     ("clabsdiff", "", "unknown fail fail"),
     ("clabsdiff", "learn-frames=1 align=4 align-tiles=2 normalize=true", "unknown pass pass"),
     ("clanomaly", "radius=9 max-detections=1 shape=true", "fail fail fail"),
+    ("clcode", "timeout=0", "fail fail fail"),
+    ("clinfer", "model=classifier.onnx expect=confidence=0..", "pass pass pass"),
+    ("clinfer", "model=detector.onnx threshold=0.001 max-detections=1", "fail fail fail"),
+    ("cltext", "model=text.onnx match=A", "fail fail fail"),
     ("clhogdetect", "model=model.txt window=16x16 class-id=3", "fail fail fail"),
     ("clhogdetect", "model=model.txt window=16x16 grouping=none", "fail fail fail"),
     ("clkernel", "source=map.cl threshold=150", "fail fail fail"),
@@ -67,6 +72,8 @@ def test_real_lines_fit_and_have_no_undeclared_field(element, settings, verdicts
     Path("spot.pgm").write_bytes(b"P5 32 24 255\n" + spot_frames(1)[0, 32:56, 8:40].tobytes())
     Path("map.cl").write_text("float map(Frame f, int x, int y, float4 p) {return pixel(f, x, y);}")
     Path("network").symlink_to(network)
+    for name in re.findall(r"\w+\.onnx", settings):
+        reading.provide_model(name)
     frames = spot_frames(max(len(verdicts.split()), 3))
     run(gst_launch(f"{raw_source(frames)} ! {element} {settings} "
                    "! clreport source=left location=results.jsonl ! fakesink"))
