@@ -22,7 +22,7 @@ CASES = [
     ("clabsdiff", "learn-frames=1 align=4 align-tiles=2 normalize=true", "unknown pass pass"),
     ("clanomaly", "radius=9 max-detections=1 shape=true", "fail fail fail"),
     ("clcode", "timeout=0", "fail fail fail"),
-    ("clinfer", "model=classifier.onnx expect=confidence=0..", "pass pass pass"),
+    ("clinfer", "model=my_classifier.onnx expect=confidence=0..", "pass pass pass"),
     ("clinfer", "model=detector.onnx threshold=0.001 max-detections=1", "fail fail fail"),
     ("cltext", "model=text.onnx match=A", "fail fail fail"),
     ("clhogdetect", "model=model.txt window=16x16 class-id=3", "fail fail fail"),
