@@ -68,6 +68,11 @@ static GstClSequence *open_sequence(GstClJobBin *self, GstClDocument *document, 
 static gboolean try_out(GstClJobBin *self, GstClDocument *document, GstCaps *caps, GstBuffer *frame,
                         GError **error) {
   GstClSequence *sequence = open_sequence(self, document, AS_TEST, caps, error);
+  GST_OBJECT_LOCK(self);
+  g_autofree gchar *lot = g_strdup(self->trial_lot);
+  GST_OBJECT_UNLOCK(self);
+  if (sequence && lot)
+    gst_cl_sequence_set_lot(sequence, lot);
   const gboolean works = sequence && (!frame || gst_cl_sequence_try(sequence, frame, error));
   g_clear_pointer(&sequence, close_sequence);
   return works;
@@ -79,6 +84,36 @@ static void refuse(GstClJobBin *self, const GError *cause) {
 }
 
 /* Changing the job */
+
+/* One that still waits is replaced, unless frames that were captured for it are on their way. */
+static void enqueue(GstClJobBin *self, GstClSequence *sequence, const gchar *path) {
+  GST_OBJECT_LOCK(self);
+  GstClSequence *outdated = self->is_behind ? NULL : g_queue_pop_tail(&self->coming);
+  sequence->ready_since = g_get_monotonic_time();
+  g_queue_push_tail(&self->coming, sequence);
+  g_atomic_int_set(&self->is_changing, TRUE);
+  self->is_behind = FALSE;
+  g_free(g_atomic_pointer_exchange(&self->location, g_strdup(path)));
+  GST_OBJECT_UNLOCK(self);
+  g_clear_pointer(&outdated, close_sequence);
+}
+
+gboolean gst_cl_job_bin_try(GstClJobBin *self, GstClDocument *document, GstSample *frame,
+                            GError **error) {
+  g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&self->preparing);
+  return try_out(self, document, gst_sample_get_caps(frame), gst_sample_get_buffer(frame), error);
+}
+
+GstClSequence *gst_cl_job_bin_add_tried(GstClJobBin *self, GstClDocument *document, GstCaps *caps,
+                                        GError **error) {
+  g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&self->preparing);
+  GstClSequence *sequence = open_sequence(self, document, AS_NEXT, caps, error);
+  if (!sequence)
+    return NULL;
+  sequence->is_tried = TRUE;
+  enqueue(self, gst_object_ref(sequence), document->file);
+  return sequence;
+}
 
 void gst_cl_job_bin_prepare(GstClJobBin *self, const gchar *location) {
   g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&self->preparing);
@@ -103,17 +138,8 @@ void gst_cl_job_bin_prepare(GstClJobBin *self, const gchar *location) {
     refuse(self, error);
     return;
   }
-  /* One that still waits is replaced, unless frames that were captured for it are on their way. */
-  GST_OBJECT_LOCK(self);
-  GstClSequence *outdated = self->is_behind ? NULL : g_queue_pop_tail(&self->coming);
-  sequence->ready_since = g_get_monotonic_time();
   sequence->is_tried = recent != NULL;
-  g_queue_push_tail(&self->coming, sequence);
-  g_atomic_int_set(&self->is_changing, TRUE);
-  self->is_behind = FALSE;
-  g_free(g_atomic_pointer_exchange(&self->location, g_steal_pointer(&path)));
-  GST_OBJECT_UNLOCK(self);
-  g_clear_pointer(&outdated, close_sequence);
+  enqueue(self, sequence, path);
 }
 
 /* Stopping a sequence frees its device's memory, which is too slow for the streaming thread. */
@@ -358,6 +384,7 @@ static void finalize(GObject *object) {
   g_clear_pointer(&self->first, gst_cl_document_unref);
   g_rec_mutex_clear(&self->preparing);
   g_free(self->location);
+  g_free(self->trial_lot);
   G_OBJECT_CLASS(gst_cl_job_bin_parent_class)->finalize(object);
 }
 

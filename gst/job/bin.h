@@ -18,6 +18,7 @@ struct _GstClJobBin {
 
   /* Under the object lock. */
   gchar *location;
+  gchar *trial_lot;      /* what elements with a "lot" are tried with */
   GstClSequence *active; /* the streaming thread reads it without the lock */
   GQueue coming;         /* the sequences that are ready to take over, in order */
   gint is_changing;      /* there are such; atomic */
@@ -34,6 +35,13 @@ struct _GstClJobBin {
 /* Loads and tries the job at `location`, or the latest one again if that is NULL, and keeps it
  * ready to take over. Otherwise it posts a warning. Any thread; frames go on meanwhile. */
 void gst_cl_job_bin_prepare(GstClJobBin *self, const gchar *location);
+
+/* The two halves of that, for an owner that changes several jobs as one. The second returns the
+ * sequence, which never gives way to the old one again. */
+gboolean gst_cl_job_bin_try(GstClJobBin *self, GstClDocument *document, GstSample *frame,
+                            GError **error);
+GstClSequence *gst_cl_job_bin_add_tried(GstClJobBin *self, GstClDocument *document, GstCaps *caps,
+                                        GError **error);
 
 /* Between two frames: lets a job take over that was ready by the monotonic time `captured`. */
 void gst_cl_job_bin_take_over(GstClJobBin *self, gint64 captured);

@@ -138,7 +138,7 @@ static gboolean append(GPtrArray *row, GstBin *bin, GstElement *element) {
 /* Every job begins with a clhealth, which [job] has the settings of. */
 static gboolean read_header(const GstClDocument *document, const GstClGroup *header,
                             GstElement *health, GError **error) {
-  static const gchar *const own[] = {"version", "name", "source", NULL};
+  static const gchar *const own[] = {"version", "name", "source", "values", "views", NULL};
   static const gchar *const of_health[] = {"blank-frames", "repeated-frames", NULL};
   for (guint i = 0; i < header->settings->len; i++) {
     const GstClSetting *setting = header->settings->pdata[i];
@@ -147,12 +147,14 @@ static gboolean read_header(const GstClDocument *document, const GstClGroup *hea
     if (!g_strv_contains(of_health, setting->key))
       return gst_cl_document_fail(
           document, setting->line, error,
-          "[job] has version, name, source, blank-frames and repeated-frames, but no \"%s\".",
+          "[job] has version, name, source, values, views, blank-frames and "
+          "repeated-frames, but no \"%s\".",
           setting->key);
     if (!set_property(document, health, setting, error))
       return FALSE;
   }
-  return TRUE;
+  g_auto(GStrv) values = gst_cl_document_dup_list(document, "values");
+  return gst_cl_document_check_values(document, values, "", error);
 }
 
 static gboolean append_groups(const GstClDocument *document, GPtrArray *row, GstBin *bin,
@@ -189,6 +191,14 @@ static gboolean append_report(const GstClDocument *document, GPtrArray *row, Gst
 }
 
 GPtrArray *gst_cl_build(const GstClDocument *document, GstBin *bin, GError **error) {
+  g_auto(GStrv) views = gst_cl_document_dup_list(document, "views");
+  if (*views) {
+    gst_cl_document_fail(document, 0, error,
+                         "This job has views, so only a \"clinspect run\" that begins with it can "
+                         "run it whole. Each view's folder, such as \"%s\", is a job of its own.",
+                         *views);
+    return NULL;
+  }
   g_autoptr(GPtrArray) row = g_ptr_array_new();
   append(row, bin,
          gst_element_factory_make(

@@ -82,6 +82,37 @@ const gchar *gst_cl_document_get(const GstClDocument *self, const gchar *group, 
   return setting ? setting->value : NULL;
 }
 
+GStrv gst_cl_document_dup_list(const GstClDocument *self, const gchar *key) {
+  const gchar *list = gst_cl_document_get(self, "job", key);
+  g_auto(GStrv) pieces = g_strsplit_set(list ? list : "", ", \t", -1);
+  g_autoptr(GStrvBuilder) items = g_strv_builder_new();
+  for (gchar **piece = pieces; *piece; piece++)
+    if (**piece)
+      g_strv_builder_add(items, *piece);
+  return g_strv_builder_end(items);
+}
+
+gboolean gst_cl_document_check_values(const GstClDocument *self, GStrv values, const gchar *prefix,
+                                      GError **error) {
+  if (g_strv_length(values) > GST_CL_JOB_MAX_VALUES)
+    return gst_cl_document_fail(self, 0, error, "\"values\" names %u numbers, and %d is the most.",
+                                g_strv_length(values), GST_CL_JOB_MAX_VALUES);
+  for (gchar **value = values; *value; value++) {
+    if (g_ascii_strncasecmp(*value, prefix, strlen(prefix)) != 0)
+      continue;
+    const gchar *name = *value + strlen(prefix);
+    const gchar *dot = strrchr(name, '.');
+    g_autofree gchar *element = g_strndup(name, dot ? dot - name : 0);
+    if (!dot || !dot[1] || !gst_cl_document_get(self, element, "element"))
+      return gst_cl_document_fail(
+          self, 0, error,
+          "\"values\" has \"%s\", which is not the name of one of the job's "
+          "elements, a dot and a field, such as %sbore.diameter.",
+          *value, prefix);
+  }
+  return TRUE;
+}
+
 gchar *gst_cl_document_dup_name(const GstClDocument *self) {
   const gchar *name = gst_cl_document_get(self, "job", "name");
   return name && *name ? g_utf8_make_valid(name, -1) : g_filename_display_basename(self->folder);

@@ -12,6 +12,7 @@
 
 #define GST_CL_JOB_FILE "job.ini"
 #define GST_CL_JOB_VERSION 1
+#define GST_CL_JOB_MAX_VALUES 32
 
 typedef struct {
   gchar *key;   /* in lower case, with hyphens */
@@ -58,6 +59,14 @@ GST_CL_API GstClGroup *gst_cl_document_find(const GstClDocument *self, const gch
 GST_CL_API GstClSetting *gst_cl_group_find(const GstClGroup *group, const gchar *key);
 GST_CL_API const gchar *gst_cl_document_get(const GstClDocument *self, const gchar *group,
                                             const gchar *key);
+
+/* The items of a list in [job], such as "views", which commas or spaces separate. */
+GST_CL_API GStrv gst_cl_document_dup_list(const GstClDocument *self, const gchar *key);
+
+/* Whether the document has the element of each ELEMENT.FIELD among `values` that begins with
+ * `prefix`, and there are not too many. */
+GST_CL_API gboolean gst_cl_document_check_values(const GstClDocument *self, GStrv values,
+                                                 const gchar *prefix, GError **error);
 
 /* The name in [job], or else the folder's. */
 GST_CL_API gchar *gst_cl_document_dup_name(const GstClDocument *self);

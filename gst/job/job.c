@@ -4,6 +4,7 @@
 #include "job/job.h"
 
 #include "cl/error.h"
+#include "clinspect/opencl.h"
 #include "job/bin.h"
 #include "job/message.h"
 #include "job/part.h"
@@ -250,6 +251,27 @@ void gst_cl_job_request_change(GstClJob *self, const gchar *path) {
   g_thread_pool_push(self->changer, g_strdup(path ? path : ""), NULL);
 }
 
+gboolean gst_cl_job_try(GstClJob *self, GstClDocument *document, GstSample *frame, GError **error) {
+  return gst_cl_job_bin_try(self->bin, document, frame, error);
+}
+
+GstBin *gst_cl_job_prepare(GstClJob *self, GstClDocument *document, GstCaps *caps, gchar **revision,
+                           GError **error) {
+  g_autoptr(GstClSequence) sequence = gst_cl_job_bin_add_tried(self->bin, document, caps, error);
+  *revision = sequence ? g_strdup(sequence->revision) : NULL;
+  return (GstBin *)g_steal_pointer(&sequence);
+}
+
+void gst_cl_job_set_lot(GstClJob *self, const gchar *lot) {
+  gst_cl_sequence_set_lot(self->bin->active, lot);
+}
+
+void gst_cl_job_set_trial_lot(GstClJob *self, const gchar *lot) {
+  GST_OBJECT_LOCK(self->bin);
+  g_free(g_atomic_pointer_exchange(&self->bin->trial_lot, g_strdup(lot)));
+  GST_OBJECT_UNLOCK(self->bin);
+}
+
 void gst_cl_job_follow_change(GstClJob *self, gint64 captured) {
   if (g_atomic_int_get(&self->requests) == 0)
     gst_cl_job_bin_take_over(self->bin, captured);
@@ -276,7 +298,16 @@ static void stop(GstClJob *self) {
 
 GstClJob *gst_cl_job_new(GstClDocument *document, const GstClJobCallbacks *callbacks, gpointer data,
                          GError **error) {
+  return gst_cl_job_new_beside(NULL, document, callbacks, data, error);
+}
+
+GstClJob *gst_cl_job_new_beside(GstClJob *other, GstClDocument *document,
+                                const GstClJobCallbacks *callbacks, gpointer data, GError **error) {
   g_autoptr(GstClJob) self = g_object_new(GST_TYPE_CL_JOB, NULL);
+  g_autoptr(GstContext) context =
+      other ? gst_element_get_context(GST_ELEMENT(other->bin), GST_CL_CONTEXT_TYPE) : NULL;
+  if (context)
+    gst_element_set_context(GST_ELEMENT(self->bin), context);
   self->callbacks = callbacks ? *callbacks : (GstClJobCallbacks){NULL};
   self->data = data;
   self->bin->first = gst_cl_document_ref(document);
@@ -335,7 +366,11 @@ GstBin *gst_cl_job_get_elements(GstClJob *self) {
 }
 
 gboolean gst_cl_job_is_belt(GstClJob *self) {
-  return self->bin->active->tracker != NULL;
+  return gst_cl_job_elements_are_belt(GST_BIN(self->bin->active));
+}
+
+gboolean gst_cl_job_elements_are_belt(GstBin *elements) {
+  return GST_CL_SEQUENCE(elements)->tracker != NULL;
 }
 
 GstCaps *gst_cl_job_query_native_caps(GstClJob *self) {

@@ -28,6 +28,11 @@ typedef struct {
 GST_CL_API GstClJob *gst_cl_job_new(GstClDocument *document, const GstClJobCallbacks *callbacks,
                                     gpointer data, GError **error);
 
+/* The same, on the OpenCL context of `other`, which may be NULL. */
+GST_CL_API GstClJob *gst_cl_job_new_beside(GstClJob *other, GstClDocument *document,
+                                           const GstClJobCallbacks *callbacks, gpointer data,
+                                           GError **error);
+
 /* These are of the job that is running, and last until another takes over. Each element has the
  * name of its group. */
 GST_CL_API GstClDocument *gst_cl_job_get_document(GstClJob *job);
@@ -35,6 +40,7 @@ GST_CL_API GstBin *gst_cl_job_get_elements(GstClJob *job);
 
 /* Whether it tracks parts and cuts them out. */
 GST_CL_API gboolean gst_cl_job_is_belt(GstClJob *job);
+GST_CL_API gboolean gst_cl_job_elements_are_belt(GstBin *elements);
 
 /* What the elements take without conversion, in the order in which they prefer it. */
 GST_CL_API GstCaps *gst_cl_job_query_native_caps(GstClJob *job);
@@ -45,6 +51,12 @@ GST_CL_API GstAllocator *gst_cl_job_query_allocator(GstClJob *job);
 /* Before the first frame: whether frames are live and were never compressed. One that equals the
  * one before then shows a frozen camera. */
 GST_CL_API void gst_cl_job_set_raw_camera(GstClJob *job, gboolean has_raw_camera);
+
+/* Between two frames: sets the "lot" of each of the running job's elements that has one. */
+GST_CL_API void gst_cl_job_set_lot(GstClJob *job, const gchar *lot);
+
+/* The lot that other jobs are tried with from now on. Any thread. */
+GST_CL_API void gst_cl_job_set_trial_lot(GstClJob *job, const gchar *lot);
 
 /* Hands a frame over. With frames in flight, its parts can come later. */
 GST_CL_API gboolean gst_cl_job_push(GstClJob *job, GstSample *frame, GError **error);
@@ -58,6 +70,15 @@ GST_CL_API gboolean gst_cl_job_finish(GstClJob *job, GError **error);
 /* Asks for the job at `path`, or with NULL for the latest one to be loaded again. It is prepared on
  * another thread while this one goes on. Any thread. */
 GST_CL_API void gst_cl_job_request_change(GstClJob *job, const gchar *path);
+
+/* In place of that, for a caller that changes several jobs as one. Any thread, and both take their
+ * time. The first sends `frame` through elements that it then throws away, which also compiles
+ * their kernels. The second makes the job ready to take over, and returns a reference to its
+ * elements. `caps` may be NULL. */
+GST_CL_API gboolean gst_cl_job_try(GstClJob *job, GstClDocument *document, GstSample *frame,
+                                   GError **error);
+GST_CL_API GstBin *gst_cl_job_prepare(GstClJob *job, GstClDocument *document, GstCaps *caps,
+                                      gchar **revision, GError **error);
 
 /* Lets a prepared job take over, if it was ready by `captured`: the monotonic time of the frame
  * that is pushed next, or the present if no frame waits. */

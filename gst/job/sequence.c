@@ -261,6 +261,12 @@ gboolean gst_cl_sequence_start(GstClSequence *self, GError **error) {
   return check(self, started ? NULL : "The elements could not be started.", error);
 }
 
+void gst_cl_sequence_set_lot(GstClSequence *self, const gchar *lot) {
+  for (guint i = 0; i < self->row->len; i++)
+    if (g_object_class_find_property(G_OBJECT_GET_CLASS(self->row->pdata[i]), "lot"))
+      g_object_set(self->row->pdata[i], "lot", lot, NULL);
+}
+
 static void finalize(GObject *object) {
   GstClSequence *self = GST_CL_SEQUENCE(object);
   gst_cl_document_unref(self->document);

@@ -34,6 +34,9 @@ struct _GstClSequence {
 GstClSequence *gst_cl_sequence_new(GstClDocument *document, GError **error);
 gboolean gst_cl_sequence_start(GstClSequence *self, GError **error);
 
+/* Sets the "lot" of each element that has one. */
+void gst_cl_sequence_set_lot(GstClSequence *self, const gchar *lot);
+
 /* What the elements take without conversion. */
 GstCaps *gst_cl_sequence_query_native_caps(GstClSequence *self, GstCaps *filter);
 

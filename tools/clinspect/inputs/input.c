@@ -51,6 +51,14 @@ void input_free(Input *input) {
   gst_clear_caps(&wanted);
 }
 
+GstSample *input_isolate_frame(GstSample *frame) {
+  g_autoptr(GstBuffer) buffer = gst_buffer_copy(gst_sample_get_buffer(frame));
+  g_autoptr(GstCaps) caps = gst_caps_copy(gst_sample_get_caps(frame));
+  buffer->offset = buffer->offset_end = GST_BUFFER_OFFSET_NONE;
+  gst_caps_set_simple(caps, "framerate", GST_TYPE_FRACTION, 0, 1, NULL);
+  return gst_sample_new(buffer, caps, gst_sample_get_segment(frame), NULL);
+}
+
 GstSample *input_wait(Input *input, GError **error) {
   while (!cli_interrupted()) {
     g_autoptr(GstSample) frame = NULL;

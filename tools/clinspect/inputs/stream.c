@@ -7,6 +7,7 @@
 #include "cli.h"
 #include "inputs/capture.h"
 #include "inputs/damage.h"
+#include "inputs/genicam.h"
 #include "inputs/input.h"
 #include "job/message.h"
 
@@ -14,12 +15,13 @@
 #define REOPEN_INTERVAL G_TIME_SPAN_SECOND
 #define MAX_WAITING_FRAMES 64
 #define MAX_WAITING_BYTES (256 << 20)
+#define MAX_LOST_FRAMES 16384 /* in a row. A larger step is a counter that has begun again */
 #define MAX_TRIGGERED_BYTES (1 << 30)
 
 typedef struct {
   Input input;
   gchar *elements;
-  gboolean is_uri, is_triggered, is_network_camera;
+  gboolean is_uri, is_network_camera;
   gint is_closed; /* to further frames; atomic */
 
   GstElement *pipeline; /* NULL while the camera is away */
@@ -29,6 +31,12 @@ typedef struct {
   gchar *trouble;
   gboolean is_live, is_open, has_worked, is_lost;
   gint64 last_activity;
+
+  /* Of a triggered camera. */
+  GWeakRef genicam;    /* its source, for any thread */
+  guint64 next_number; /* that a frame should have, or GST_BUFFER_OFFSET_NONE */
+  guint lost;          /* frames that are yet to be told of, before the next */
+  GstSample *held;
 } Stream;
 
 static GstPadProbeReturn take_frame(GstPad *pad, GstPadProbeInfo *probe, gpointer data) {
@@ -36,9 +44,10 @@ static GstPadProbeReturn take_frame(GstPad *pad, GstPadProbeInfo *probe, gpointe
   if (g_atomic_int_get(&self->is_closed))
     return GST_PAD_PROBE_DROP;
   const gsize size = MAX(1, gst_buffer_get_size(probe->data));
-  const guint most = self->input.is_file  ? 4
-                     : self->is_triggered ? MAX(4, MAX_TRIGGERED_BYTES / size)
-                                          : CLAMP(MAX_WAITING_BYTES / size, 4, MAX_WAITING_FRAMES);
+  const guint most = self->input.is_file ? 4
+                     : self->input.is_triggered
+                         ? MAX(4, MAX_TRIGGERED_BYTES / size)
+                         : CLAMP(MAX_WAITING_BYTES / size, 4, MAX_WAITING_FRAMES);
   gst_app_sink_set_max_buffers(self->sink, most);
   if (self->input.is_camera && (self->input.waiting < most || !gst_app_sink_get_drop(self->sink)))
     self->input.waiting++;
@@ -114,11 +123,14 @@ static gboolean open_stream(Stream *self, GError **error) {
     return FALSE;
   self->sink = GST_APP_SINK(gst_bin_get_by_name(GST_BIN(self->pipeline), "clinspect-input"));
   offer_formats(self);
-  /* If aravissrc is made to wait, its camera writes into the frames that it is handing over. But
-   * the timestamps of a triggered one would not show that a frame was dropped. */
-  self->is_triggered =
+  const gboolean is_wired =
       g_regex_match_simple("TriggerMode=On|\\strigger\\s*=", self->elements, G_REGEX_RAW, 0);
-  gst_app_sink_set_drop(self->sink, !self->is_uri && !self->is_triggered &&
+  GstElement *genicam = genicam_take_over(GST_BIN(self->pipeline), is_wired, self->input.is_asked);
+  g_weak_ref_set(&self->genicam, genicam);
+  self->input.is_triggered = is_wired;
+  self->next_number = GST_BUFFER_OFFSET_NONE;
+  /* A free-running GenICam camera that is made to wait only keeps older frames. */
+  gst_app_sink_set_drop(self->sink, !self->is_uri && !self->input.is_triggered &&
                                         strstr(self->elements, "aravissrc"));
   gst_pad_add_probe(GST_BASE_SINK_PAD(self->sink), GST_PAD_PROBE_TYPE_BUFFER, take_frame, self,
                     NULL);
@@ -179,6 +191,14 @@ static void read_bus(Stream *self) {
   }
 }
 
+static void note_opening(Stream *self) {
+  g_autoptr(GstElement) genicam = self->is_open ? NULL : g_weak_ref_get(&self->genicam);
+  if (genicam)
+    self->input.is_triggered = genicam_is_triggered(genicam);
+  self->is_open = TRUE;
+  self->is_lost = FALSE;
+}
+
 static void note_progress(Stream *self, GstSample *frame) {
   const GstClockTime time = GST_BUFFER_PTS(gst_sample_get_buffer(frame));
   gint64 duration = 0;
@@ -188,8 +208,8 @@ static void note_progress(Stream *self, GstSample *frame) {
   self->input.done = GST_CLOCK_TIME_IS_VALID(time) ? time : 0;
   self->last_activity = g_get_monotonic_time();
   self->input.is_compressed = damage_has_decoder(self->damage);
-  self->is_open = self->has_worked = TRUE;
-  self->is_lost = FALSE;
+  self->has_worked = TRUE;
+  note_opening(self);
 }
 
 static gint lacks_caps(gconstpointer item, gconstpointer unused) {
@@ -219,8 +239,50 @@ static InputEvent give_up(Stream *self, const gchar *why, GError **error) {
   return is_news ? INPUT_LOST : INPUT_IDLE;
 }
 
+/* Each frame that a triggered camera has lost is told of in its place. */
+static InputEvent give_triggered(Stream *self, GstSample **frame, GError **error) {
+  if (self->lost > 0) {
+    self->lost--;
+    *frame = gst_sample_new(NULL, NULL, NULL, NULL);
+    cli_fail(error, "The camera lost the frame.");
+    return INPUT_UNREADABLE;
+  }
+  g_autoptr(GstSample) held = g_steal_pointer(&self->held);
+  *frame = input_isolate_frame(held);
+  if (!GST_BUFFER_FLAG_IS_SET(gst_sample_get_buffer(held), GST_BUFFER_FLAG_CORRUPTED))
+    return INPUT_FRAME;
+  cli_fail(error, "The frame came incomplete from the camera.");
+  return INPUT_UNREADABLE;
+}
+
+static void hold_triggered(Stream *self, GstSample *frame) {
+  const GstBuffer *buffer = gst_sample_get_buffer(frame);
+  const gboolean is_numbered = buffer->offset_end == buffer->offset + 1;
+  const guint64 lost = buffer->offset - self->next_number;
+  self->lost =
+      is_numbered && buffer->offset > self->next_number && lost <= MAX_LOST_FRAMES ? lost : 0;
+  self->next_number = is_numbered ? buffer->offset_end : GST_BUFFER_OFFSET_NONE;
+  self->held = frame;
+}
+
+static void trigger(Input *input) {
+  g_autoptr(GstElement) genicam = g_weak_ref_get(&((Stream *)input)->genicam);
+  if (genicam)
+    genicam_trigger(genicam);
+}
+
+static GstCaps *dup_caps(Input *input) {
+  GstPad *pad = GST_BASE_SINK_PAD(((Stream *)input)->sink);
+  g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
+  if (!caps)
+    caps = gst_pad_peer_query_caps(pad, NULL);
+  return gst_caps_is_fixed(caps) ? g_steal_pointer(&caps) : NULL;
+}
+
 static InputEvent next(Input *input, GstSample **frame, GError **error) {
   Stream *self = (Stream *)input;
+  if (self->held)
+    return give_triggered(self, frame, error);
   const gint64 silence = g_get_monotonic_time() - self->last_activity;
   if (input->stopping && (!self->pipeline || !self->input.is_camera))
     return !self->pipeline || damage_check(self->damage, FALSE, error) ? INPUT_ENDED : INPUT_FAILED;
@@ -239,7 +301,10 @@ static InputEvent next(Input *input, GstSample **frame, GError **error) {
     input->waiting -= input->waiting > 0;
     damage_note_frame(self->damage, gst_sample_get_buffer(*frame));
     note_progress(self, *frame);
-    return INPUT_FRAME;
+    if (!input->is_triggered)
+      return INPUT_FRAME;
+    hold_triggered(self, g_steal_pointer(frame));
+    return give_triggered(self, frame, error);
   }
   if (input->stopping)
     return INPUT_ENDED;
@@ -250,25 +315,30 @@ static InputEvent next(Input *input, GstSample **frame, GError **error) {
   if (ended)
     return self->input.is_camera || damage_check(self->damage, TRUE, error) ? INPUT_ENDED
                                                                             : INPUT_FAILED;
-  if (self->input.is_camera && input->timeout > 0 && silence > input->timeout * G_USEC_PER_SEC)
+  const gboolean may_be_silent = input->is_asked && input->is_triggered;
+  if (input->is_camera && !may_be_silent && input->timeout > 0 &&
+      silence > input->timeout * G_USEC_PER_SEC)
     return give_up(self, "The camera sent no frame within --timeout.", error);
   if (self->is_open || !has_opened(self))
     return INPUT_IDLE;
-  self->is_open = TRUE;
-  self->is_lost = FALSE;
+  note_opening(self);
+  /* A triggered camera may never have been asked for a frame. */
+  self->has_worked |= input->is_triggered;
   return INPUT_OPENED;
 }
 
 static void free_stream(Input *input) {
   close_stream((Stream *)input);
   capture_set_allocator(&((Stream *)input)->capture, NULL);
+  g_clear_pointer(&((Stream *)input)->held, gst_sample_unref);
+  g_weak_ref_clear(&((Stream *)input)->genicam);
   g_free(((Stream *)input)->elements);
   g_free(input);
 }
 
 Input *input_open_elements(const gchar *elements) {
   Stream *self = g_new0(Stream, 1);
-  self->input = (Input){next, free_stream, use_allocator};
+  self->input = (Input){next, free_stream, use_allocator, trigger, dup_caps};
   self->elements = g_strdup(elements);
   return &self->input;
 }

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "line/inspection.h"
 
-#include <stdio.h>
-
 #include "job/job.h"
+#include "line/announce.h"
 
 typedef struct {
   InspectionOptions options;
+  Input *input;
   GstClJob *job;
   GMutex job_lock; /* the plant's threads can ask for a change while the job is being freed */
   guint64 frames;
@@ -31,19 +31,12 @@ static void take_no_part(GstSample *original, const gchar *outage, gpointer data
 
 static void show_belt(GstSample *frame, gpointer data) {
   const Inspection *self = data;
-  if (!self->options.input->is_pictures)
+  if (!self->input->is_pictures)
     output_add_belt_frame(self->options.output, frame);
 }
 
-static void give_lot(const GValue *item, gpointer lot) {
-  GObject *element = g_value_get_object(item);
-  if (g_object_class_find_property(G_OBJECT_GET_CLASS(element), "lot"))
-    g_object_set(element, "lot", lot, NULL);
-}
-
 static void announce_lot(Inspection *self) {
-  g_autoptr(GstIterator) elements = gst_bin_iterate_recurse(gst_cl_job_get_elements(self->job));
-  gst_iterator_foreach(elements, give_lot, self->lot);
+  gst_cl_job_set_lot(self->job, self->lot);
   output_set_lot(self->options.output, self->lot);
 }
 
@@ -59,32 +52,24 @@ static gboolean follow_lot(Inspection *self, gint64 captured, GError **error) {
   return TRUE;
 }
 
-static void announce_job(Inspection *self) {
-  const GstClDocument *document = gst_cl_job_get_document(self->job);
-  const gchar *name = gst_cl_job_get_name(self->job);
+static void begin_job(Inspection *self) {
+  GstBin *elements = gst_cl_job_get_elements(self->job);
   self->is_job_new = TRUE;
+  announce_revision(&self->options, gst_cl_job_get_revision(self->job), elements);
+  announce_job(&self->options, gst_cl_job_get_document(self->job), elements,
+               !self->input->is_pictures && gst_cl_job_is_belt(self->job));
   if (self->lot)
     announce_lot(self);
-  output_begin_job(self->options.output,
-                   !self->options.input->is_pictures && gst_cl_job_is_belt(self->job));
-  /* A job has its number from the name that it was asked for by, or else from where that leads. */
-  g_autofree gchar *given = document->file ? g_path_get_dirname(document->file) : NULL;
-  g_autofree gchar *last = given ? g_path_get_basename(given) : NULL;
-  plant_set_job(self->options.plant, name,
-                !given || g_ascii_isdigit(*last) ? given : document->folder,
-                gst_cl_job_get_elements(self->job));
 }
 
 static void note_change(gpointer data) {
   Inspection *self = data;
-  announce_job(self);
+  begin_job(self);
   cli_say("The job is now \"%s\".", gst_cl_job_get_name(self->job));
 }
 
 static void note_refusal(const gchar *why, gpointer data) {
-  const Inspection *self = data;
-  cli_say("The job was not changed: %s", why);
-  plant_refuse_job(self->options.plant, why);
+  announce_refusal(&((Inspection *)data)->options, why);
 }
 
 static void show_warning(const gchar *text, gpointer data) {
@@ -96,53 +81,26 @@ static void show_warning(const gchar *text, gpointer data) {
 static void request_change(const gchar *folder, gpointer data) {
   Inspection *self = data;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->job_lock);
-  if (self->job)
-    gst_cl_job_request_change(self->job, folder);
+  if (!self->job)
+    return;
+  g_autofree gchar *lot = plant_dup_lot(self->options.plant, G_MAXINT64);
+  gst_cl_job_set_trial_lot(self->job, lot);
+  gst_cl_job_request_change(self->job, folder);
 }
 
 static guint count_backlog(gpointer data) {
-  return ((Inspection *)data)->options.input->waiting;
-}
-
-static void follow_hangup(Inspection *self) {
-  if (!cli_take_hangup())
-    return;
-  if (gst_cl_job_get_document(self->job)->file)
-    gst_cl_job_request_change(self->job, NULL);
-  else
-    cli_say("SIGHUP loads a job's folder again, but this run has none. It goes on.");
+  return ((Inspection *)data)->input->waiting;
 }
 
 /* Frames */
 
-static void add_device(const GValue *item, gpointer names) {
-  GObject *element = g_value_get_object(item);
-  gchar *name = NULL;
-  if (g_object_class_find_property(G_OBJECT_GET_CLASS(element), "active-storage"))
-    g_object_get(element, "device-name", &name, NULL);
-  if (name)
-    g_hash_table_add(names, name);
-}
-
-static void greet(GstClJob *job) {
-  g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  g_autoptr(GstIterator) elements = gst_bin_iterate_recurse(gst_cl_job_get_elements(job));
-  gst_iterator_foreach(elements, add_device, names);
-  g_autofree gpointer *list = g_hash_table_get_keys_as_array(names, NULL);
-  g_autofree gchar *devices = *list ? g_strjoinv(" and ", (gchar **)list) : g_strdup("no device");
-  printf("Running %s\non %s. Ctrl+C stops it.\n", gst_cl_job_get_name(job), devices);
-}
-
 static void end_gap(Inspection *self) {
-  const gdouble seconds =
-      (gdouble)(g_get_monotonic_time() - self->last_frame_time) / G_USEC_PER_SEC;
-  cli_say("Nothing was inspected for %.1f seconds, while the camera was away.", seconds);
-  output_note_gap(self->options.output, seconds);
+  announce_gap(&self->options, self->last_frame_time);
   self->has_camera = TRUE;
 }
 
 static gboolean inspect(Inspection *self, GstSample *frame, GError **error) {
-  Input *input = self->options.input;
+  Input *input = self->input;
   if (!self->has_camera)
     end_gap(self);
   const gint64 captured = g_get_monotonic_time() - record_get_age(frame);
@@ -150,6 +108,7 @@ static gboolean inspect(Inspection *self, GstSample *frame, GError **error) {
   gst_cl_job_set_raw_camera(self->job, input->is_camera && !input->is_compressed);
   if (!follow_lot(self, captured, error) || !output_begin_frame(self->options.output, error))
     return FALSE;
+  plant_begin_frame(self->options.plant);
   if (!gst_cl_job_push(self->job, frame, error)) {
     if (gst_sample_get_info(frame))
       g_prefix_error(error, "%s: ", gst_structure_get_string(gst_sample_get_info(frame), "file"));
@@ -166,7 +125,7 @@ static gboolean inspect(Inspection *self, GstSample *frame, GError **error) {
   plant_set_state(self->options.plant, PLANT_RUNNING, NULL);
   self->last_frame_time = g_get_monotonic_time();
   if (self->frames++ == 0) {
-    greet(self->job);
+    announce_start(gst_cl_job_get_name(self->job), gst_cl_job_get_elements(self->job));
     self->first_frame_time = self->last_frame_time;
   }
   cli_progress("Frames", input->total > 0 ? input->done : self->frames, input->total);
@@ -174,16 +133,17 @@ static gboolean inspect(Inspection *self, GstSample *frame, GError **error) {
 }
 
 static gboolean is_time_up(const Inspection *self) {
-  return self->frames > 0 && !self->options.input->is_pictures &&
+  return self->frames > 0 && !self->input->is_pictures &&
          g_get_monotonic_time() - self->first_frame_time > self->options.seconds * G_USEC_PER_SEC;
 }
 
 static gboolean inspect_all(Inspection *self, GError **error) {
-  Input *input = self->options.input;
+  Input *input = self->input;
   for (;;) {
     input->stopping |= cli_interrupted() || is_time_up(self);
     input->paced = output_is_watched(self->options.output);
-    follow_hangup(self);
+    if (announce_hangup(gst_cl_job_get_document(self->job)))
+      request_change(NULL, self);
     const gint64 asked = g_get_monotonic_time();
 
     g_autoptr(GstSample) frame = NULL;
@@ -225,18 +185,18 @@ static gboolean start(Inspection *self, GError **error) {
   const InspectionOptions *options = &self->options;
   const GstClJobCallbacks callbacks = {take_part,   take_no_part, show_belt,
                                        note_change, note_refusal, show_warning};
-  if (!(self->job = gst_cl_job_new(options->job, &callbacks, self, error)) ||
+  if (!(self->job = gst_cl_job_new(options->job->document, &callbacks, self, error)) ||
       !plant_start(options->plant, output_get_report(options->output),
                    output_get_parts(options->output),
-                   &(PlantRequests){request_change, NULL, count_backlog, self}, error))
+                   &(PlantRequests){request_change, NULL, NULL, count_backlog, self}, error))
     return FALSE;
-  options->input->wanted = gst_cl_job_query_native_caps(self->job);
-  announce_job(self);
+  self->input->wanted = gst_cl_job_query_native_caps(self->job);
+  begin_job(self);
   return TRUE;
 }
 
 ExitStatus inspection_run(const InspectionOptions *options, GError **error) {
-  Inspection self = {*options, .has_camera = TRUE};
+  Inspection self = {*options, options->inputs[0], .has_camera = TRUE};
   cli_catch_interrupts();
 
   g_autoptr(GError) cause = NULL;
@@ -250,11 +210,16 @@ ExitStatus inspection_run(const InspectionOptions *options, GError **error) {
   GstClJob *job = g_steal_pointer(&self.job);
   g_mutex_unlock(&self.job_lock);
   g_clear_object(&job);
-  const ExitStatus status = output_close(options->output, done ? error : NULL);
-  plant_free(options->plant);
+  const ExitStatus status = inspection_end(options, g_steal_pointer(&cause), error);
   g_free(self.lot);
-  if (done)
+  return status;
+}
+
+ExitStatus inspection_end(const InspectionOptions *options, GError *cause, GError **error) {
+  const ExitStatus status = output_close(options->output, cause ? NULL : error);
+  plant_free(options->plant);
+  if (!cause)
     return status;
-  g_propagate_error(error, g_steal_pointer(&cause));
+  g_propagate_error(error, cause);
   return STATUS_TROUBLE;
 }

@@ -4,7 +4,7 @@ command_sources += files('absent.c', 'listener.c', 'montage.c', 'plant.c', 'stat
 mosquitto_dep = dependency('libmosquitto', version: '>= 2.0', required: get_option('mqtt'))
 if mosquitto_dep.found()
   command_sources += files('mqtt/broker.c', 'mqtt/command.c', 'mqtt/follower.c', 'mqtt/forwarder.c',
-    'mqtt/outlet.c')
+    'mqtt/outbox.c', 'mqtt/outlet.c')
   command_libraries += mosquitto_dep
   command_arguments += '-DHAVE_MQTT'
 endif

@@ -70,6 +70,18 @@ gboolean plant_is_told(Plant *plant) {
   return plant->settings.serve || plant->settings.modbus || plant->settings.mqtt;
 }
 
+gboolean plant_can_trigger(Plant *plant) {
+  return plant->settings.serve || plant->settings.modbus;
+}
+
+gboolean plant_has_jobs(Plant *plant) {
+  return plant->settings.jobs != NULL;
+}
+
+GTimeSpan plant_get_stale(Plant *plant) {
+  return (GTimeSpan)(plant->settings.stale * G_USEC_PER_SEC);
+}
+
 gboolean plant_start(Plant *plant, const gchar *report, Parts *parts, const PlantRequests *requests,
                      GError **error) {
   PlantSettings *settings = &plant->settings;
@@ -83,6 +95,10 @@ gboolean plant_start(Plant *plant, const gchar *report, Parts *parts, const Plan
     parts_set_state(parts, "lot", *g_strstrip(lot) ? lot : NULL);
   parts_set_state(parts, "given-lot", settings->lot);
   plant->status = status_new(settings->jobs, settings->stale, parts, requests);
+
+  /* Parts of a run that no PLC takes part in never wait for one. */
+  if (!settings->modbus && parts_get_delivered(parts, "plc") >= 0)
+    parts_set_delivered(parts, "plc", -1);
 
   /* The PLC comes first, since it is the one that waits for a result. */
   Outlet **next = plant->outlets;
@@ -100,6 +116,18 @@ void plant_set_job(Plant *plant, const gchar *name, const gchar *folder, GstBin 
   for (Outlet **outlet = plant->outlets; *outlet; outlet++)
     if ((*outlet)->set_job)
       (*outlet)->set_job(*outlet, elements);
+}
+
+guint16 plant_get_job_number(Plant *plant) {
+  return status_get_job_number(plant->status);
+}
+
+void plant_set_views(Plant *plant, GStrv names) {
+  status_set_views(plant->status, names);
+}
+
+void plant_set_disk_full(Plant *plant, gboolean is_full) {
+  status_set_disk_full(plant->status, is_full);
 }
 
 void plant_refuse_job(Plant *plant, const gchar *why) {

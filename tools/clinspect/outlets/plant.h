@@ -14,7 +14,7 @@ typedef enum {
   PLANT_NO_CAMERA, /* The source dropped out, and is being reopened. */
   PLANT_STOPPED,
 
-  /* These two are never set. They are what PLANT_RUNNING reads as for a time. */
+  /* PLANT_RUNNING also reads as one of these for a time. */
   PLANT_BLIND, /* There is an outage. */
   PLANT_HUNG,  /* The job has had one frame for longer than --stale. */
 } PlantState;
@@ -23,9 +23,11 @@ typedef enum {
 typedef struct {
   /* The job in `folder` is wanted. Answer later, with plant_set_job() or plant_refuse_job(). */
   void (*request_job)(const gchar *folder, gpointer data);
-  /* A part is to be inspected. Returns the `ticket` that its record will have. A `number` of 0 is
-   * the next of the run's own. NULL without --trigger. */
-  guint64 (*trigger)(guint16 number, gboolean is_from_plc, gpointer data);
+  /* A part is to be inspected. Returns the `ticket` that its record will have. It returns 0
+   * once the run has ended. A `number` of 0 is the next of the run's own. `is_taken` is whether the
+   * line was ready for it. These two are NULL without --trigger. */
+  guint64 (*trigger)(guint16 number, gboolean is_from_plc, gboolean *is_taken, gpointer data);
+  gboolean (*is_trigger_ready)(gpointer data);
   /* How many frames wait for inspection. */
   guint (*count_backlog)(gpointer data);
   gpointer data;
@@ -43,6 +45,12 @@ gboolean plant_check_options(Plant *plant, GError **error);
  */
 gboolean plant_is_told(Plant *plant);
 
+/* These too: whether a trigger can reach the run, whether another job can be chosen, and --stale.
+ */
+gboolean plant_can_trigger(Plant *plant);
+gboolean plant_has_jobs(Plant *plant);
+GTimeSpan plant_get_stale(Plant *plant);
+
 /* Opens the ports and starts the threads that the options ask for, if any. `report` is the run's
  * results.jsonl, which need not exist yet; its folder must. */
 gboolean plant_start(Plant *plant, const gchar *report, Parts *parts, const PlantRequests *requests,
@@ -54,6 +62,15 @@ gchar *plant_dup_lot(Plant *plant, gint64 captured);
 /* The frames that follow are this job's. Call it for the first job too. `folder` is NULL for a
  * detector without one. `elements` is a bin that holds the job's elements, to read limits from. */
 void plant_set_job(Plant *plant, const gchar *name, const gchar *folder, GstBin *elements);
+
+/* The running job's, or 0. */
+guint16 plant_get_job_number(Plant *plant);
+
+/* `names` is copied. Call it before the first job. */
+void plant_set_views(Plant *plant, GStrv names);
+
+/* Whether the parts that the plant hears of are not being written down. */
+void plant_set_disk_full(Plant *plant, gboolean is_full);
 
 /* The job that was asked for is not usable, and the old one goes on. */
 void plant_refuse_job(Plant *plant, const gchar *why);

@@ -6,6 +6,7 @@
 
 #define MAX_LOT_BYTES 200
 #define MAX_EARLIER_LOTS 64
+#define PARTS_BETWEEN_SAVES 1000
 
 const gdouble status_latency_bounds[] = {0.001, 0.002, 0.005, 0.01, 0.02, 0.05,
                                          0.1,   0.2,   0.5,   1,    2,    5};
@@ -23,7 +24,8 @@ struct Status {
   Parts *parts;
   PlantRequests requests;
 
-  GMutex lock; /* The inspection takes it for every frame: hold it for copies only. */
+  GMutex saving; /* keeps saves in order; taken before the next */
+  GMutex lock;   /* The inspection takes it for every frame: hold it for copies only. */
   Snapshot now;
   gchar *job_folder;
   gchar *outage;
@@ -49,6 +51,34 @@ static void set_text(gchar **field, const gchar *text) {
   *field = text ? g_utf8_make_valid(text, -1) : NULL;
 }
 
+/* The store has the counts as of some part. Those of later parts follow from their rows. */
+static void save_counts(Status *status) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->saving);
+  g_mutex_lock(&status->lock);
+  const Snapshot *now = &status->now;
+  g_autofree gchar *text = g_strdup_printf(
+      "%" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " %s",
+      now->latest.number, now->counts[GST_CL_VERDICT_PASS], now->counts[GST_CL_VERDICT_FAIL],
+      now->counts[GST_CL_VERDICT_UNKNOWN], status->job_folder ? status->job_folder : "");
+  g_mutex_unlock(&status->lock);
+  parts_set_state(status->parts, "counts", text);
+}
+
+static void load_counts(Status *status) {
+  Snapshot *now = &status->now;
+  g_autofree gchar *text = parts_get_state(status->parts, "counts");
+  g_auto(GStrv) words = g_strsplit(text ? text : "", " ", 5);
+  now->latest.number = parts_get_last(status->parts);
+  now->latest.verdict = GST_CL_VERDICT_UNKNOWN;
+  if (g_strv_length(words) < 5)
+    return;
+  now->counts[GST_CL_VERDICT_PASS] = g_ascii_strtoull(words[1], NULL, 10);
+  now->counts[GST_CL_VERDICT_FAIL] = g_ascii_strtoull(words[2], NULL, 10);
+  now->counts[GST_CL_VERDICT_UNKNOWN] = g_ascii_strtoull(words[3], NULL, 10);
+  parts_count_verdicts(status->parts, g_ascii_strtoull(words[0], NULL, 10), now->counts);
+  status->job_folder = *words[4] ? g_strdup(words[4]) : NULL;
+}
+
 Status *status_new(const gchar *jobs, gdouble stale_seconds, Parts *parts,
                    const PlantRequests *requests) {
   Status *status = g_new0(Status, 1);
@@ -64,6 +94,7 @@ Status *status_new(const gchar *jobs, gdouble stale_seconds, Parts *parts,
   status->now.job = g_strdup("");
   status->now.heard = g_get_monotonic_time();
   g_mutex_init(&status->lock);
+  load_counts(status);
   return status;
 }
 
@@ -78,7 +109,9 @@ void status_free(Status *status) {
 }
 
 Snapshot status_read(Status *status) {
-  const guint backlog = status->requests.count_backlog(status->requests.data);
+  const PlantRequests *requests = &status->requests;
+  const guint backlog = requests->count_backlog(requests->data);
+  const gboolean is_trigger_ready = requests->trigger && requests->is_trigger_ready(requests->data);
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->lock);
   Snapshot copy = status->now;
   const gboolean is_running = copy.state == PLANT_RUNNING;
@@ -93,6 +126,7 @@ Snapshot status_read(Status *status) {
   copy.lot = g_strdup(copy.lot);
   copy.views = g_strdupv(copy.views);
   copy.backlog = backlog;
+  copy.is_trigger_ready = is_trigger_ready && is_running;
   copy.stale = is_running && g_get_monotonic_time() - copy.heard > status->stale_after;
   return copy;
 }
@@ -142,12 +176,12 @@ void status_set_outage(Status *status, const gchar *why) {
 }
 
 /* Parts come from another thread, so one can arrive after the line has been interrupted. */
-Part status_add_part(Status *status, const Record *record) {
+static Part count_part(Status *status, const Record *record) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->lock);
   Snapshot *now = &status->now;
   const GstClVerdict verdict = record->verdict;
-  const Part part = {now->latest.number + 1, verdict, now->job_number, record->captured_monotonic};
-  if (now->state == PLANT_STARTING)
+  const Part part = {record->part, verdict, record->plc_job, record->captured_monotonic};
+  if (now->state == PLANT_STARTING && !record->is_uninspected && !now->is_triggered)
     now->state = PLANT_RUNNING;
   now->latest = part;
   if (part.time < status->interrupted)
@@ -162,9 +196,33 @@ Part status_add_part(Status *status, const Record *record) {
   return part;
 }
 
+Part status_add_part(Status *status, const Record *record) {
+  const Part part = count_part(status, record);
+  if (part.number % PARTS_BETWEEN_SAVES == 0)
+    save_counts(status);
+  return part;
+}
+
 void status_reset_counts(Status *status) {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->lock);
+  g_mutex_lock(&status->lock);
   memset(status->now.counts, 0, sizeof status->now.counts);
+  g_mutex_unlock(&status->lock);
+  save_counts(status);
+}
+
+void status_set_views(Status *status, GStrv names) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->lock);
+  status->now.views = g_strdupv(names);
+}
+
+void status_set_disk_full(Status *status, gboolean is_full) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->lock);
+  status->now.is_disk_full = is_full;
+}
+
+guint16 status_get_job_number(Status *status) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->lock);
+  return status->now.job_number;
 }
 
 gboolean status_check_lot(const gchar *text, GError **error) {
@@ -198,9 +256,9 @@ gchar *status_dup_lot(Status *status, gint64 captured) {
   return g_strdup(status->now.lot);
 }
 
-guint64 status_trigger(Status *status, guint16 number, gboolean is_from_plc) {
+guint64 status_trigger(Status *status, guint16 number, gboolean is_from_plc, gboolean *is_taken) {
   const PlantRequests *requests = &status->requests;
-  return requests->trigger ? requests->trigger(number, is_from_plc, requests->data) : 0;
+  return requests->trigger ? requests->trigger(number, is_from_plc, is_taken, requests->data) : 0;
 }
 
 /* A job's number is the one that its folder's name begins with. 0 is none. */
@@ -270,7 +328,7 @@ void status_ask_for_job_number(Status *status, guint16 number) {
 void status_set_job(Status *status, const gchar *name, const gchar *folder) {
   guint16 number = folder ? number_of(folder) : 0;
   gchar *real_folder = folder ? realpath(folder, NULL) : NULL;
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->lock);
+  g_mutex_lock(&status->lock);
   Snapshot *now = &status->now;
   set_text(&now->job, name);
   set_text(&now->refusal, NULL);
@@ -283,4 +341,6 @@ void status_set_job(Status *status, const gchar *name, const gchar *folder) {
     memset(now->counts, 0, sizeof now->counts);
   g_free(status->job_folder);
   status->job_folder = real_folder;
+  g_mutex_unlock(&status->lock);
+  save_counts(status);
 }

@@ -12,7 +12,7 @@ extern const gdouble status_latency_bounds[N_LATENCY_BOUNDS];
 
 /* One line of the report. */
 typedef struct {
-  guint64 number; /* from 1 in each run; 0 is no part */
+  guint64 number; /* the record's; 0 is no part */
   GstClVerdict verdict;
   guint16 job_number;
   gint64
@@ -32,9 +32,10 @@ typedef struct {
   guint64 counts[N_VERDICTS]; /* since the job began, or the counts were reset */
   guint64 totals[N_VERDICTS];
   guint64 missed;
-  gchar *lot;    /* or NULL */
-  GStrv views;   /* their names, or NULL for a job without views */
-  guint backlog; /* frames that wait for inspection */
+  gchar *lot;            /* or NULL */
+  GStrv views;           /* their names, or NULL for a job without views */
+  gboolean is_disk_full; /* parts are not being written down */
+  guint backlog;         /* frames that wait for inspection */
 
   /* From a part's capture until the plant hears of it: how many of `totals` took no longer than
    * each bound, and the seconds of all together. */
@@ -68,6 +69,9 @@ void status_begin_frame(Status *status);
 void status_set_outage(Status *status, const gchar *why);
 Part status_add_part(Status *status, const Record *record);
 void status_reset_counts(Status *status);
+void status_set_views(Status *status, GStrv names);
+void status_set_disk_full(Status *status, gboolean is_full);
+guint16 status_get_job_number(Status *status);
 
 /* A lot is one line of UTF-8 of at most 200 bytes. Spaces around it are dropped, and "" is no lot.
  * It is stored at once, and holds for the frames that are captured from now on: their records have
@@ -77,7 +81,7 @@ gboolean status_set_lot(Status *status, const gchar *text, GError **error);
 gchar *status_dup_lot(Status *status, gint64 captured);
 
 /* As in PlantRequests. Returns 0 without --trigger. */
-guint64 status_trigger(Status *status, guint16 number, gboolean is_from_plc);
+guint64 status_trigger(Status *status, guint16 number, gboolean is_from_plc, gboolean *is_taken);
 
 /* The names of the folders that hold a job, in the order in which people count. */
 GStrv status_list_jobs(const Status *status);

@@ -6,15 +6,18 @@
 #include <sys/statvfs.h>
 
 #include "cli.h"
+#include "store/report.h"
 
 #define DRAFTS ".writing"
 #define MAX_RESERVE ((guint64)1 << 30) /* of the disk, for the report and the store */
+#define MIN_ROTATED_BYTES 65536
 #define MAX_COMPLAINTS 10
 
 typedef struct {
-  Record *record;
+  Record *record; /* or NULL, only to make room */
   PartsFile file;
   GError *failure;
+  gboolean is_full;
 } Task;
 
 struct Archive {
@@ -22,32 +25,60 @@ struct Archive {
   Parts *parts;
   GThreadPool *thread;
   guint64 bytes, limit;
-  gboolean has_deleted;
+  gboolean has_deleted, has_rotated;
   guint unwritten;
 };
 
-static gboolean is_disk_nearly_full(const Archive *self) {
+/* The bytes that are to stay free, if fewer are. Otherwise 0. */
+static guint64 find_missing_reserve(const Archive *self) {
   struct statvfs disk;
-  return statvfs(self->folder, &disk) == 0 &&
-         (guint64)disk.f_bavail * disk.f_frsize <
-             MIN(MAX_RESERVE, (guint64)disk.f_blocks * disk.f_frsize / 10);
+  if (statvfs(self->folder, &disk) != 0)
+    return 0;
+  const guint64 reserve = MIN(MAX_RESERVE, (guint64)disk.f_blocks * disk.f_frsize / 10);
+  return (guint64)disk.f_bavail * disk.f_frsize < reserve ? reserve : 0;
 }
 
-static void make_room(Archive *self) {
-  while (self->limit > 0 && (self->bytes > self->limit || is_disk_nearly_full(self))) {
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    const guint64 freed = parts_forget_oldest_files(self->parts, paths);
-    if (freed == 0)
-      return;
-    if (!self->has_deleted)
-      cli_say("%s, so the oldest pictures are being deleted.",
-              self->bytes > self->limit ? "The pictures have reached --max-disk"
-                                        : "The disk is nearly full");
-    self->has_deleted = TRUE;
-    self->bytes -= MIN(freed, self->bytes);
-    for (guint i = 0; i < paths->len; i++)
-      g_unlink(paths->pdata[i]);
-  }
+static gboolean delete_oldest(Archive *self) {
+  g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+  const guint64 freed = parts_forget_oldest_files(self->parts, paths);
+  gboolean has_deleted = freed > 0;
+  for (guint i = 0; i < paths->len; i++)
+    has_deleted |= g_unlink(paths->pdata[i]) == 0;
+  if (has_deleted && !self->has_deleted)
+    cli_say("%s, so the oldest pictures are being deleted.",
+            self->bytes > self->limit ? "The pictures have reached --max-disk"
+                                      : "The disk is nearly full");
+  self->has_deleted |= has_deleted;
+  self->bytes -= MIN(freed, self->bytes);
+  return has_deleted;
+}
+
+/* The store has the same lines. The newer half stays, unless the store itself needs the room. */
+static void rotate_report(Archive *self, gboolean is_full) {
+  g_autofree gchar *report = g_build_filename(self->folder, REPORT_FILE, NULL);
+  g_autofree gchar *rotated = g_build_filename(self->folder, REPORT_ROTATED_FILE, NULL);
+  GStatBuf file;
+  if ((is_full && g_unlink(rotated) == 0) || g_lstat(report, &file) != 0 ||
+      !S_ISREG(file.st_mode) ||
+      (guint64)file.st_size < (is_full ? MIN_ROTATED_BYTES : find_missing_reserve(self) / 4) ||
+      g_rename(report, rotated) != 0)
+    return;
+  if (!self->has_rotated)
+    cli_say("The disk is nearly full, so the report's oldest lines are being deleted. " PARTS_FILE
+            " keeps them.");
+  self->has_rotated = TRUE;
+}
+
+/* A quota can be used up on a disk that looks empty. */
+static void make_room(Archive *self, gboolean is_full) {
+  if (self->limit == 0)
+    return;
+  gboolean has_pictures = !is_full || delete_oldest(self);
+  is_full &= !has_pictures;
+  while (has_pictures && (self->bytes > self->limit || find_missing_reserve(self)))
+    has_pictures = delete_oldest(self);
+  if (!has_pictures && (is_full || find_missing_reserve(self)))
+    rotate_report(self, is_full);
 }
 
 static gboolean move_in(Archive *self, const Task *task, const gchar *draft, const gchar *name,
@@ -69,6 +100,10 @@ static gboolean move_in(Archive *self, const Task *task, const gchar *draft, con
 static void work(gpointer data, gpointer archive) {
   Archive *self = archive;
   g_autofree Task *task = data;
+  if (!task->record) {
+    make_room(self, task->is_full);
+    return;
+  }
   g_autoptr(Record) record = task->record;
   g_autoptr(GError) error = task->failure;
   g_autofree gchar *draft = archive_get_draft_path(self, record, task->file);
@@ -78,7 +113,7 @@ static void work(gpointer data, gpointer archive) {
     if (self->unwritten++ < MAX_COMPLAINTS)
       cli_say("%s/%s could not be written: %s", self->folder, name, error->message);
   }
-  make_room(self);
+  make_room(self, FALSE);
 }
 
 /* A run that was killed leaves some. */
@@ -111,6 +146,12 @@ gchar *archive_get_draft_path(Archive *self, const Record *record, PartsFile fil
 void archive_add(Archive *self, Record *record, PartsFile file, GError *failure) {
   const Task task = {record_ref(record), file, failure};
   g_thread_pool_push(self->thread, g_memdup2(&task, sizeof task), NULL);
+}
+
+void archive_check_room(Archive *self, gboolean is_full) {
+  const Task task = {.is_full = is_full};
+  if (g_thread_pool_unprocessed(self->thread) == 0)
+    g_thread_pool_push(self->thread, g_memdup2(&task, sizeof task), NULL);
 }
 
 gboolean archive_close(Archive *self, GError **error) {

@@ -18,5 +18,9 @@ gchar *archive_get_draft_path(Archive *archive, const Record *record, PartsFile 
 /* The draft is complete; or else `failure`, which is taken, says why not. Any thread. */
 void archive_add(Archive *archive, Record *record, PartsFile file, GError *failure);
 
+/* Makes room now if the disk is nearly full, or if it `is_full`: nothing more could be written.
+ * Once no picture is left, the report is rotated. Any thread; it does not wait. */
+void archive_check_room(Archive *archive, gboolean is_full);
+
 /* Waits for the last pictures. Fails if any could not be written. */
 gboolean archive_close(Archive *archive, GError **error);

@@ -172,6 +172,10 @@ void evidence_discard(Evidence *self, Frames held) {
     backlog_leave(&self->backlog, original);
 }
 
+void evidence_check_room(Evidence *self, gboolean is_full) {
+  archive_check_room(self->archive, is_full);
+}
+
 Evidence *evidence_new(const gchar *folder, Parts *parts, const OutputOptions *options) {
   Evidence *self = g_new0(Evidence, 1);
   self->options = *options;

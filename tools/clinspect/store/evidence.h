@@ -25,6 +25,9 @@ void evidence_save(Evidence *evidence, Record *record, Frames held);
 /* In place of the last, for a part that could not be stored. */
 void evidence_discard(Evidence *evidence, Frames held);
 
+/* As archive_check_room(). */
+void evidence_check_room(Evidence *evidence, gboolean is_full);
+
 /* Waits for the last pictures, and says how many were left out. Fails if any could not be written.
  */
 gboolean evidence_close(Evidence *evidence, GError **error);

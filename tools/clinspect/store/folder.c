@@ -44,7 +44,7 @@ Folder *folder_open(const gchar *path, gboolean append, GError **error) {
   self->path = path ? g_strdup(path) : make_dated_folder();
   self->report_path = g_build_filename(self->path, REPORT_FILE, NULL);
   if (!take(self, append, error) || !(self->parts = parts_open(self->path, error)) ||
-      !(self->report = report_open(self->report_path, self->parts, error)))
+      !(self->report = report_open(self->report_path, self->parts, &self->reported, error)))
     return NULL;
   return g_steal_pointer(&self);
 }

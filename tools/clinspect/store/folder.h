@@ -8,6 +8,7 @@ typedef struct {
   gchar *path, *report_path;
   Parts *parts;
   GstClLineFile *report;
+  guint64 reported; /* the last part that the report had when it was opened */
   gint lock;
   gboolean is_new;
 } Folder;

@@ -4,6 +4,10 @@
 #include "cli.h"
 
 #define MAX_WAITING 4096
+#define MAX_UNSTORED 20000
+#define RETRIED_AT_ONCE 100
+#define RETRY_INTERVAL (G_TIME_SPAN_SECOND / 10)
+#define ROOM_INTERVAL G_TIME_SPAN_SECOND
 #define COMMIT_INTERVAL_US 1000 /* On a fast line, parts wait so long to share a commit. */
 
 typedef struct {
@@ -16,7 +20,15 @@ struct Journal {
   GstClLineFile *report;
   Evidence *evidence;
   Plant *plant;
+  gboolean outlasts_full_disk;
   GThread *thread;
+
+  /* The thread's. */
+  GPtrArray *unstored; /* records that the plant has heard of, and the disk had no room for */
+  guint64 reported;    /* the last part that the report has */
+  guint64 lost;
+  gboolean is_full;
+  gint64 retry_due, room_due;
 
   GMutex lock;
   GCond added, written;
@@ -37,72 +49,157 @@ static void batch_clear(Batch *batch) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Batch, batch_clear)
 
-static gboolean write_down(Journal *self, const Batch *batch, GError **error) {
+static gboolean is_report_behind(const Journal *self) {
+  return self->reported < parts_get_last(self->parts);
+}
+
+/* Sets `is_stored` if the store has taken the records, even if the report has not. */
+static gboolean write_down(Journal *self, const GPtrArray *records, gboolean *is_stored,
+                           GError **error) {
   g_autoptr(GPtrArray) stored = g_ptr_array_new_with_free_func(g_free);
   g_autoptr(GString) reported = g_string_new(NULL);
-  for (guint i = 0; i < batch->records->len; i++) {
-    Record *record = batch->records->pdata[i];
-    evidence_name(self->evidence, record, g_array_index(batch->frames, Frames, i));
-    g_ptr_array_add(stored, record_to_json(record));
-    record_append_line(record, stored->pdata[i], reported);
+  for (guint i = 0; i < records->len; i++) {
+    g_ptr_array_add(stored, record_to_json(records->pdata[i]));
+    record_append_line(records->pdata[i], stored->pdata[i], reported);
   }
-  return parts_add(self->parts, batch->records, stored, error) &&
-         report_write(self->report, reported, error);
+  const gboolean is_behind = is_report_behind(self);
+  *is_stored = records->len == 0 || parts_add(self->parts, records, stored, !is_behind, error);
+  if (!*is_stored || !(is_behind ? report_catch_up(self->report, self->parts, self->reported, error)
+                                 : report_write(self->report, reported, error)))
+    return FALSE;
+  self->reported = parts_get_last(self->parts);
+  return TRUE;
 }
 
-static void hand_on(Journal *self, const Batch *batch, gboolean is_written) {
-  for (guint i = 0; is_written && i < batch->records->len; i++)
-    plant_add_part(self->plant, batch->records->pdata[i]);
-  for (guint i = 0; i < batch->records->len; i++) {
-    const Frames held = g_array_index(batch->frames, Frames, i);
-    if (is_written)
-      evidence_save(self->evidence, batch->records->pdata[i], held);
+static void set_full(Journal *self, gboolean is_full) {
+  if (is_full != self->is_full) {
+    cli_say(is_full ? "The disk is full. Verdicts go on, and their records wait in memory."
+                    : "The disk has room again, and parts are being recorded.");
+    plant_set_disk_full(self->plant, is_full);
+  }
+  self->is_full = is_full;
+  self->retry_due = g_get_monotonic_time() + RETRY_INTERVAL;
+}
+
+/* Writes what a full disk has held back, a little at a time. */
+static void retry(Journal *self) {
+  const guint count = MIN(self->unstored->len, RETRIED_AT_ONCE);
+  const GPtrArray first = {self->unstored->pdata, count};
+  gboolean is_stored = FALSE;
+  parts_checkpoint(self->parts, TRUE);
+  const gboolean is_written = write_down(self, &first, &is_stored, NULL);
+  if (is_stored)
+    g_ptr_array_remove_range(self->unstored, 0, count);
+  set_full(self, !is_written || self->unstored->len > 0);
+  if (is_written)
+    self->retry_due = 0;
+  else
+    evidence_check_room(self->evidence, TRUE);
+}
+
+static void hold_back(Journal *self, Record *record) {
+  g_clear_pointer(&record->picture, g_free);
+  if (!record->origin)
+    g_clear_pointer(&record->original, g_free);
+  if (self->unstored->len < MAX_UNSTORED)
+    g_ptr_array_add(self->unstored, record_ref(record));
+  else
+    self->lost++;
+}
+
+static gboolean handle(Journal *self, const Batch *batch, GError **error) {
+  Record **records = (Record **)batch->records->pdata;
+  const Frames *held = (const Frames *)batch->frames->data;
+  for (guint i = 0; i < batch->records->len; i++)
+    evidence_name(self->evidence, records[i], held[i]);
+
+  g_autoptr(GError) cause = NULL;
+  gboolean is_stored = FALSE;
+  if (!self->failure && self->unstored->len == 0)
+    write_down(self, batch->records, &is_stored, &cause);
+  const gboolean is_fatal = cause && !(self->outlasts_full_disk && report_is_disk_full(cause));
+  if (cause && !is_fatal && !self->is_full) {
+    set_full(self, TRUE);
+    evidence_check_room(self->evidence, TRUE);
+  }
+  const gboolean goes_on = !self->failure && !is_fatal;
+  for (guint i = 0; goes_on && i < batch->records->len; i++) {
+    if (!is_stored)
+      hold_back(self, records[i]);
+    plant_add_part(self->plant, records[i]);
+  }
+  for (guint i = 0; i < batch->records->len; i++)
+    if (goes_on && is_stored)
+      evidence_save(self->evidence, records[i], held[i]);
     else
-      evidence_discard(self->evidence, held);
-  }
+      evidence_discard(self->evidence, held[i]);
+  return !is_fatal || cli_fail(error, "%s", cause->message);
 }
 
-/* The batch is empty once the journal is closing and nothing waits. */
-static Batch wait_for_batch(Journal *self) {
+/* The batch is empty if it is time for another try on a full disk, or if the journal is closing. */
+static Batch wait_for_batch(Journal *self, gboolean *is_closing) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
   self->is_idle = TRUE;
   while (self->unwritten == 0 && !self->is_closing)
-    g_cond_wait(&self->added, &self->lock);
+    if (!self->is_full)
+      g_cond_wait(&self->added, &self->lock);
+    else if (!g_cond_wait_until(&self->added, &self->lock, self->retry_due))
+      break;
   self->is_idle = FALSE;
+  *is_closing = self->is_closing;
   const Batch batch = self->waiting;
   self->waiting = batch_new();
   return batch;
 }
 
-static gpointer work(gpointer data) {
-  Journal *self = data;
-  for (;;) {
-    g_auto(Batch) batch = wait_for_batch(self);
-    if (batch.records->len == 0)
-      return NULL;
-    const gint64 due = g_get_monotonic_time() + COMMIT_INTERVAL_US;
-    GError *error = NULL;
-    hand_on(self, &batch, !self->failure && write_down(self, &batch, &error));
-    if (error)
-      plant_set_state(self->plant, PLANT_STOPPED, error->message);
+static void write_batch(Journal *self, const Batch *batch) {
+  const gint64 now = g_get_monotonic_time();
+  GError *error = NULL;
+  if (!handle(self, batch, &error))
+    plant_set_state(self->plant, PLANT_STOPPED, error->message);
 
-    g_mutex_lock(&self->lock);
-    if (error)
-      self->failure = error;
-    self->unwritten -= batch.records->len;
-    g_cond_broadcast(&self->written);
-    g_mutex_unlock(&self->lock);
+  g_mutex_lock(&self->lock);
+  if (error)
+    self->failure = error;
+  self->unwritten -= batch->records->len;
+  g_cond_broadcast(&self->written);
+  g_mutex_unlock(&self->lock);
 
-    parts_checkpoint(self->parts);
-    const gint64 rest = due - g_get_monotonic_time();
-    if (rest > 0)
-      g_usleep(rest);
+  parts_checkpoint(self->parts, FALSE);
+  if (now >= self->room_due) {
+    evidence_check_room(self->evidence, FALSE);
+    self->room_due = now + ROOM_INTERVAL;
   }
+  const gint64 rest = now + COMMIT_INTERVAL_US - g_get_monotonic_time();
+  if (rest > 0)
+    g_usleep(rest);
 }
 
-Journal *journal_new(Parts *parts, GstClLineFile *report, Evidence *evidence, Plant *plant) {
+static gpointer work(gpointer data) {
+  Journal *self = data;
+  for (gboolean is_closing = FALSE; !is_closing;) {
+    g_auto(Batch) batch = wait_for_batch(self, &is_closing);
+    if (batch.records->len > 0)
+      write_batch(self, &batch);
+    if (self->is_full && g_get_monotonic_time() >= self->retry_due)
+      retry(self);
+  }
+  for (self->retry_due = 0; self->is_full && self->retry_due == 0;)
+    retry(self);
+  return NULL;
+}
+
+Journal *journal_new(Folder *folder, Evidence *evidence, Plant *plant,
+                     gboolean outlasts_full_disk) {
   Journal *self = g_new(Journal, 1);
-  *self = (Journal){parts, report, evidence, plant, .waiting = batch_new()};
+  *self = (Journal){folder->parts,
+                    folder->report,
+                    evidence,
+                    plant,
+                    outlasts_full_disk,
+                    .unstored = g_ptr_array_new_with_free_func((GDestroyNotify)record_unref),
+                    .reported = folder->reported,
+                    .waiting = batch_new()};
   self->thread = g_thread_new("journal", work, self);
   return self;
 }
@@ -135,7 +232,16 @@ gboolean journal_close(Journal *self, GError **error) {
   g_cond_signal(&self->added);
   g_mutex_unlock(&self->lock);
   g_thread_join(self->thread);
-  const gboolean written = journal_check(self, error) && parts_note_reported(self->parts, error);
+  const guint64 lost = self->lost + self->unstored->len;
+  const gboolean written =
+      journal_check(self, error) &&
+      (lost == 0 ||
+       cli_fail(error, "Parts that a full disk left without a record: %" G_GUINT64_FORMAT ".",
+                lost)) &&
+      (!is_report_behind(self) ||
+       cli_fail(error, "The disk is full, so the last parts are only in " PARTS_FILE ".")) &&
+      parts_note_reported(self->parts, error);
+  g_ptr_array_unref(self->unstored);
   batch_clear(&self->waiting);
   g_clear_error(&self->failure);
   g_free(self);

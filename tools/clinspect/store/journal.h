@@ -1,16 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Writes parts down on a thread of its own, as many at a time as are waiting: in the store, then in
- * the report, and only then to the plant. So whatever a PLC has heard of outlives a kill. */
+ * the report, and only then to the plant. So whatever a PLC has heard of outlives a kill.
+ * While the disk is full, the plant hears at once, and the parts wait in memory for room. */
 #pragma once
 
 #include "outlets/plant.h"
 #include "store/evidence.h"
-#include "store/report.h"
+#include "store/folder.h"
 
 typedef struct Journal Journal;
 
-/* All four outlive it. */
-Journal *journal_new(Parts *parts, GstClLineFile *report, Evidence *evidence, Plant *plant);
+/* All three outlive it. Unless it `outlasts_full_disk`, that is a failure like any other. */
+Journal *journal_new(Folder *folder, Evidence *evidence, Plant *plant, gboolean outlasts_full_disk);
 
 /* Takes `record` and `held`. It waits only if the disk is thousands of parts behind. */
 void journal_add(Journal *journal, Record *record, Frames held);

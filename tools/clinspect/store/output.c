@@ -29,6 +29,7 @@ struct Output {
   gboolean is_belt;
   gdouble gap;
   gchar *lot;
+  GStrv values;
   guint64 last_part;
   Tally tally;
   GError *failure; /* of the belt's picture */
@@ -41,7 +42,8 @@ Output *output_open(const OutputOptions *options, Input *input, Plant *plant, GE
   Output *self = g_new(Output, 1);
   *self = (Output){input, plant, folder, evidence_new(folder->path, folder->parts, options),
                    .last_part = parts_get_last(folder->parts)};
-  self->journal = journal_new(folder->parts, folder->report, self->evidence, plant);
+  self->journal =
+      journal_new(folder, self->evidence, plant, plant_is_told(plant) || !input->is_file);
   if (options->keep_annotated && !input->is_pictures)
     self->recorder = recorder_new(folder->path);
   self->viewer = options->window ? viewer_new() : NULL;
@@ -66,6 +68,7 @@ void output_free(Output *self) {
   folder_close(self->folder);
   g_clear_error(&self->failure);
   g_free(self->lot);
+  g_strfreev(self->values);
   g_free(self);
 }
 
@@ -81,11 +84,13 @@ gboolean output_is_watched(Output *self) {
   return plant_shows_pictures(self->plant) || (self->viewer && viewer_is_open(self->viewer));
 }
 
-void output_begin_job(Output *self, gboolean is_belt) {
+void output_begin_job(Output *self, const GstClDocument *job, gboolean is_belt) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
   journal_flush(self->journal);
   montage_clear(&self->montage);
   self->is_belt = is_belt;
+  g_strfreev(self->values);
+  self->values = gst_cl_document_dup_list(job, "values");
 }
 
 void output_set_lot(Output *self, const gchar *lot) {
@@ -103,7 +108,6 @@ void output_note_gap(Output *self, gdouble seconds) {
 gboolean output_begin_frame(Output *self, GError **error) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
   self->tally.frames++;
-  plant_begin_frame(self->plant);
   return journal_check(self->journal, error) &&
          (!self->recorder || recorder_check(self->recorder, error)) &&
          (!self->failure || cli_fail(error, "%s", self->failure->message));
@@ -122,6 +126,8 @@ static void add_record(Output *self, Record *record, Frames frames) {
   gst_cl_fields_set(record->line, GST_CL_FIELD("frame"), G_TYPE_UINT64, self->tally.lines, NULL);
   if (self->lot)
     gst_structure_set(record->line, "lot", G_TYPE_STRING, self->lot, NULL);
+  record->plc_job = plant_get_job_number(self->plant);
+  record_pick_values(record, self->values);
   tally_add(&self->tally, record);
   journal_add(self->journal, record, evidence_hold(self->evidence, record, frames, may_wait(self)));
 }
@@ -135,7 +141,7 @@ static void show(Output *self, GstSample *frame) {
 }
 
 /* clhealth has a result only on a frame that shows a fault of the camera or the lamp. */
-static const gchar *find_outage(GstBuffer *frame) {
+const gchar *output_find_outage(GstBuffer *frame) {
   const GstStructure *result;
   for (guint i = 0; (result = gst_cl_buffer_get_result(frame, i)); i++)
     if (g_strcmp0(gst_structure_get_string(result, "kind"), "health") == 0)
@@ -148,13 +154,26 @@ void output_add_part(Output *self, GstSample *frame, GstSample *original,
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
   GstBuffer *buffer = gst_sample_get_buffer(frame);
   const GstClVerdict verdict = gst_cl_buffer_get_verdict(buffer);
-  plant_set_outage(self->plant, verdict == GST_CL_VERDICT_PASS ? NULL : find_outage(buffer));
+  plant_set_outage(self->plant, verdict == GST_CL_VERDICT_PASS ? NULL : output_find_outage(buffer));
   add_record(self, record_new(verdict, gst_structure_copy(line), original),
              (Frames){frame, original});
   if (!self->is_belt)
     show(self, frame);
   else if (self->recorder || output_is_watched(self))
     montage_add_part(&self->montage, frame);
+}
+
+void output_add_record(Output *self, Record *record, Frames frames) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+  add_record(self, record, frames);
+}
+
+void output_show(Output *self, guint view, GstSample *frame) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+  if (view == 0)
+    show(self, frame);
+  else
+    plant_add_picture(self->plant, view, frame);
 }
 
 void output_add_unjudged(Output *self, GstClJob *job, GstSample *input, const gchar *why) {

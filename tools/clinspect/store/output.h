@@ -5,8 +5,9 @@
 
 #include "cli.h"
 #include "clinspect/job.h"
+#include "job/document.h"
 #include "outlets/plant.h"
-#include "store/options.h"
+#include "store/evidence.h"
 
 typedef struct Output Output;
 
@@ -21,7 +22,7 @@ gboolean output_is_watched(Output *output);
 
 /* The parts that follow are another job's, and the plant has heard of all before. On a belt,
  * output_add_belt_frame() gets the frames to show. */
-void output_begin_job(Output *output, gboolean is_belt);
+void output_begin_job(Output *output, const GstClDocument *job, gboolean is_belt);
 
 /* The parts that follow are of this lot, or of none if it is NULL. */
 void output_set_lot(Output *output, const gchar *lot);
@@ -35,6 +36,14 @@ gboolean output_begin_frame(Output *output, GError **error);
 /* A part: `frame` has its results, and `original` is the sample that the job was given. */
 void output_add_part(Output *output, GstSample *frame, GstSample *original,
                      const GstStructure *line);
+
+/* A part that was put together from triggered frames: takes `record`, and keeps what it should of
+ * `frames`. Nothing is shown. */
+void output_add_record(Output *output, Record *record, Frames frames);
+void output_show(Output *output, guint view, GstSample *frame);
+
+/* Why a frame with these results shows nothing to judge, or NULL. */
+const gchar *output_find_outage(GstBuffer *frame);
 
 /* A part that `job` could not be given. `input` needs no buffer. */
 void output_add_unjudged(Output *output, GstClJob *job, GstSample *input, const gchar *why);

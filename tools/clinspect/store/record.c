@@ -46,7 +46,61 @@ Record *record_new_unjudged(const gchar *why, GstSample *input) {
   gst_cl_fields_append(line, GST_CL_FIELD("reasons"), &reason);
   GValue results = G_VALUE_INIT;
   gst_structure_take_value(line, "results", gst_value_array_init(&results, 0));
-  return record_new(GST_CL_VERDICT_UNKNOWN, line, input);
+  Record *record = record_new(GST_CL_VERDICT_UNKNOWN, line, input);
+  record->is_uninspected = !record->origin;
+  return record;
+}
+
+Record *record_new_stored(const gchar *verdict, gint64 captured) {
+  Record *record = g_atomic_rc_box_new0(Record);
+  const gint64 age = g_get_real_time() - captured;
+  record->verdict = g_str_equal(verdict, "pass")   ? GST_CL_VERDICT_PASS
+                    : g_str_equal(verdict, "fail") ? GST_CL_VERDICT_FAIL
+                                                   : GST_CL_VERDICT_UNKNOWN;
+  record->line = gst_structure_new_empty("line");
+  record->captured = captured;
+  /* If the clock has been put back, the part's age is not known. */
+  record->captured_monotonic = age >= 0 ? g_get_monotonic_time() - age : 0;
+  return record;
+}
+
+/* The item of `array` whose `key` is what `*path` begins with, before a dot. `*path` then passes
+ * that dot. */
+static const GstStructure *follow(const GValue *array, const gchar *key, const gchar **path) {
+  const GstStructure *item;
+  for (guint i = 0; (item = gst_cl_array_item(array, i)); i++) {
+    const gchar *name = gst_structure_get_string(item, key);
+    if (name && g_ascii_strncasecmp(*path, name, strlen(name)) == 0 &&
+        (*path)[strlen(name)] == '.') {
+      *path += strlen(name) + 1;
+      return item;
+    }
+  }
+  return NULL;
+}
+
+/* A field that the result lacks is its first detection's. */
+static gdouble find_value(const GstStructure *line, const gchar *path) {
+  const GValue *views = GST_CL_VALUE_OF(line, "views");
+  const GstStructure *view = views ? follow(views, "name", &path) : line;
+  const GstStructure *result =
+      view ? follow(GST_CL_VALUE_OF(view, "results"), "element", &path) : NULL;
+  if (!result)
+    return NAN;
+  g_autofree gchar *field = g_strdelimit(g_ascii_strdown(path, -1), "-", '_');
+  const GstStructure *owner = gst_structure_has_field(result, field)
+                                  ? result
+                                  : gst_cl_array_item(GST_CL_VALUE_OF(result, "detections"), 0);
+  const GValue *value = owner ? gst_structure_get_value(owner, field) : NULL;
+  return value && G_VALUE_HOLDS_BOOLEAN(value) ? g_value_get_boolean(value) : gst_cl_number(value);
+}
+
+void record_pick_values(Record *record, GStrv names) {
+  const guint count = names ? g_strv_length(names) : 0;
+  guint32 *floats = g_new(guint32, count);
+  for (guint i = 0; i < count; i++)
+    GST_WRITE_FLOAT_BE((guint8 *)&floats[i], (gfloat)find_value(record->line, names[i]));
+  record->plc_values = floats ? g_bytes_new_take(floats, count * sizeof *floats) : NULL;
 }
 
 static void clear(gpointer data) {
@@ -55,6 +109,7 @@ static void clear(gpointer data) {
   gst_clear_structure(&record->origin);
   g_free(record->picture);
   g_free(record->original);
+  g_bytes_unref(record->plc_values);
 }
 
 Record *record_ref(Record *record) {
@@ -95,15 +150,21 @@ gchar *record_to_json(const Record *record) {
   return g_string_free(g_string_append_c(json, '}'), FALSE);
 }
 
-void record_append_line(const Record *record, const gchar *json, GString *report) {
+gchar *record_paths_to_json(const Record *record) {
   g_autoptr(GstStructure) paths = gst_structure_new_empty("paths");
   if (record->picture && record->verdict != GST_CL_VERDICT_PASS)
     gst_structure_set(paths, "picture", G_TYPE_STRING, record->picture, NULL);
   if (record->original)
     gst_structure_set(paths, "original", G_TYPE_STRING, record->original, NULL);
+  return gst_structure_n_fields(paths) > 0
+             ? g_strchomp(g_string_free(gst_cl_json_line(paths), FALSE))
+             : NULL;
+}
+
+void record_append_line(const Record *record, const gchar *json, GString *report) {
+  g_autofree gchar *paths = record_paths_to_json(record);
   g_string_append_len(report, json, (gssize)strlen(json) - 1);
-  append_fields(report, paths);
-  g_string_append(report, "}\n");
+  g_string_append_printf(report, "%s%s\n", paths ? "," : "}", paths ? paths + 1 : "");
 }
 
 guint64 record_read_part(const gchar *line, gsize length) {

@@ -16,6 +16,12 @@ typedef struct {
   GstStructure *line;        /* clreport's, with "job", "revision" and perhaps "lot" */
   GstStructure *origin;      /* of a picture file: "file", "source" and perhaps "page". Or NULL */
   gchar *picture, *original; /* the paths that they are about to have, or NULL */
+  gboolean is_uninspected;   /* a camera's frame of it never reached the job, or not in time */
+
+  /* For the PLC. */
+  guint16 plc_job;     /* the job's number, or 0 */
+  guint16 plc_trigger; /* the number of the PLC's own trigger, or 0 */
+  GBytes *plc_values;  /* the job's `values` as big-endian 32-bit floats, or NULL */
 } Record;
 
 /* The input stamps a camera's frames with their capture. Returns the microseconds since then, or
@@ -28,6 +34,12 @@ Record *record_new(GstClVerdict verdict, GstStructure *line, GstSample *input);
 /* An `unknown` part without results, whose size is 0 by 0. */
 Record *record_new_unjudged(const gchar *why, GstSample *input);
 
+/* A part of an earlier run, with an empty line. */
+Record *record_new_stored(const gchar *verdict, gint64 captured);
+
+/* Sets `plc_values` from the line. Each name is [VIEW.]ELEMENT.FIELD. */
+void record_pick_values(Record *record, GStrv names);
+
 Record *record_ref(Record *record);
 void record_unref(Record *record);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Record, record_unref)
@@ -38,7 +50,10 @@ gchar *record_format_time(gint64 time);
 /* The report's line, without `picture` and `original` and without a line feed. */
 gchar *record_to_json(const Record *record);
 
-/* Adds `json`, which is that text, to `report` as a line with those two fields. */
+/* Those two fields as an object, or NULL if it has neither. */
+gchar *record_paths_to_json(const Record *record);
+
+/* Adds `json`, which is the first text, to `report` as a line with those two fields. */
 void record_append_line(const Record *record, const gchar *json, GString *report);
 
 /* The part that such a line begins with, or 0 if it is some other text. */

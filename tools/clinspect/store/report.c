@@ -14,6 +14,15 @@ gboolean report_write(GstClLineFile *report, const GString *lines, GError **erro
          gst_cl_line_file_write(report, lines, is_interrupted, NULL, error) != GST_FLOW_ERROR;
 }
 
+gboolean report_catch_up(GstClLineFile *report, Parts *parts, guint64 part, GError **error) {
+  g_autoptr(GString) lines = parts_list_unreported(parts, part);
+  return report_write(report, lines, error);
+}
+
+gboolean report_is_disk_full(const GError *error) {
+  return g_error_matches(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT);
+}
+
 /* Searches from the end for the last whole line whose part is at most `highest`. Returns that part,
  * or 0, and sets `rest` to where the lines after it begin. */
 static guint64 find_last_line(const gchar *text, gsize length, guint64 highest, gsize *rest) {
@@ -32,21 +41,26 @@ static guint64 find_last_line(const gchar *text, gsize length, guint64 highest, 
 }
 
 static gboolean reconcile(GstClLineFile *report, const gchar *text, gsize length, Parts *parts,
-                          GError **error) {
+                          guint64 *last, GError **error) {
   const guint64 stored = parts_get_last(parts);
   gsize rest = 0;
   const guint64 reported = find_last_line(text, length, G_MAXUINT64, &rest);
   if (stored > 0 && reported <= stored) {
-    g_autoptr(GString) lines = parts_list_unreported(parts, reported);
-    return report_write(report, lines, error) && parts_note_reported(parts, error);
+    g_autoptr(GError) cause = NULL;
+    *last = report_catch_up(report, parts, reported, &cause) ? stored : reported;
+    return (!cause && parts_note_reported(parts, &cause)) || report_is_disk_full(cause) ||
+           cli_fail(error, "%s", cause->message);
   }
   find_last_line(text, length, stored, &rest);
   if (length - rest > SLOW_IMPORT_BYTES)
     cli_say("Reading %zu MB of the report into " PARTS_FILE ", once.", (length - rest) / 1000000);
-  return parts_import(parts, text + rest, length - rest, error);
+  const gboolean imported =
+      length == rest || parts_import(parts, text + rest, length - rest, error);
+  *last = parts_get_last(parts);
+  return imported;
 }
 
-GstClLineFile *report_open(const gchar *path, Parts *parts, GError **error) {
+GstClLineFile *report_open(const gchar *path, Parts *parts, guint64 *reported, GError **error) {
   GstClLineFile *report = gst_cl_line_file_open(path, TRUE, error);
   g_autoptr(GMappedFile) file = NULL;
   if (!report)
@@ -54,8 +68,8 @@ GstClLineFile *report_open(const gchar *path, Parts *parts, GError **error) {
   const gboolean is_read =
       !g_file_test(path, G_FILE_TEST_IS_REGULAR) || (file = g_mapped_file_new(path, FALSE, error));
   const gsize length = file ? g_mapped_file_get_length(file) : 0;
-  if (!is_read ||
-      !reconcile(report, length > 0 ? g_mapped_file_get_contents(file) : "", length, parts, error))
+  if (!is_read || !reconcile(report, length > 0 ? g_mapped_file_get_contents(file) : "", length,
+                             parts, reported, error))
     g_clear_pointer(&report, gst_cl_line_file_close);
   return report;
 }

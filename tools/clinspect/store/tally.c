@@ -9,6 +9,7 @@ void tally_add(Tally *self, const Record *record) {
   self->lines++;
   self->verdicts[record->verdict]++;
   self->missed += record->missed;
+  self->uninspected += record->is_uninspected;
   if (record->verdict != GST_CL_VERDICT_UNKNOWN)
     return;
   const GValue *results = GST_CL_VALUE_OF(record->line, "results");
@@ -17,7 +18,9 @@ void tally_add(Tally *self, const Record *record) {
     blind |=
         g_strcmp0(gst_structure_get_string(gst_cl_array_item(results, i), "status"), "blind") == 0;
   self->blind += blind;
-  self->resultless += gst_cl_array_length(results) == 0 && GST_CL_NUMBER_OF(record->line, "width");
+  self->resultless += gst_cl_array_length(results) == 0 &&
+                      !GST_CL_VALUE_OF(record->line, "views") &&
+                      GST_CL_NUMBER_OF(record->line, "width");
 }
 
 void tally_print(const Tally *self, gboolean is_belt) {
@@ -38,6 +41,7 @@ ExitStatus tally_judge(const Tally *self, GError **error) {
       {self->unreadable, "Pictures that could not be read"},
       {self->resultless, "Frames that no element inspected"},
       {self->blind, "Frames that could not be judged"},
+      {self->uninspected, "Parts that had no frame, or no result in time"},
       {self->missed, "Frames that were lost"},
       {self->gaps, "Times that the camera dropped out"},
   };

@@ -9,7 +9,7 @@
 typedef struct {
   guint64 frames; /* that went into the job */
   guint64 withheld, lines, verdicts[3];
-  guint64 unreadable, resultless, blind, missed, gaps;
+  guint64 unreadable, resultless, blind, missed, gaps, uninspected;
 } Tally;
 
 void tally_add(Tally *tally, const Record *record);

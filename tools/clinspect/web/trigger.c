@@ -19,9 +19,10 @@ void trigger_route_post(TriggerRoute *self, SoupServerMessage *message, const gc
     gate_refuse(message, SOUP_STATUS_BAD_REQUEST, "Send a number from 1 to 65535, or nothing.");
     return;
   }
-  const guint64 ticket = status_trigger(self->status, number, FALSE);
+  const guint64 ticket = status_trigger(self->status, number, FALSE, &(gboolean){FALSE});
   if (ticket == 0) {
-    gate_refuse(message, SOUP_STATUS_CONFLICT, "Triggers are off. Start clinspect with --trigger.");
+    gate_refuse(message, SOUP_STATUS_CONFLICT,
+                "No trigger is taken: the run lacks --trigger, or has ended.");
     return;
   }
   g_hash_table_insert(self->paused, g_memdup2(&ticket, sizeof ticket), g_object_ref(message));

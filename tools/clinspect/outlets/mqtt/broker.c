@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Each connection has a new client, so libmosquitto never resends: the report is the only queue. */
+/* Each connection has a new client, so libmosquitto never resends: the outbox is the only queue. */
 #include "outlets/mqtt/broker.h"
 
 #include "outlets/outlet.h"
@@ -14,6 +14,8 @@
 #define MOMENT_MS 20
 #define NO_ANSWER (-1)
 #define UNREACHED (-2)
+/* libmosquitto takes a client certificate only with such a folder. The system's stay trusted. */
+#define NO_FURTHER_AUTHORITIES "/dev/null"
 
 typedef struct {
   struct mosquitto *client;
@@ -36,10 +38,12 @@ struct Broker {
   gchar *password;
   gchar *topic;
   gboolean tls;
+  const gchar *certificate, *key; /* the client's, or NULL */
   const gint *cancelled;
   Connection *connection;
   gchar *said;
-  gboolean denied; /* Until a line is accepted, a new connection is no news. */
+  gboolean denied;  /* Until a line is accepted, a new connection is no news. */
+  gboolean unheard; /* The last line had no subscriber. */
 };
 
 static void connection_free(Connection *connection) {
@@ -74,6 +78,19 @@ Broker *broker_new(const gchar *url, const gint *cancelled, GError **error) {
     return NULL;
   }
 
+  const gchar *certificate = g_getenv("MQTT_CERT_FILE");
+  const gchar *key = g_getenv("MQTT_KEY_FILE");
+  if ((certificate || key) && !(certificate && g_str_equal(scheme, "mqtts"))) {
+    cli_fail(error, "A client certificate needs MQTT_CERT_FILE, and an address with mqtts://.");
+    return NULL;
+  }
+  for (guint i = 0; certificate && i < (key ? 2 : 1); i++)
+    if (access(i ? key : certificate, R_OK) != 0) {
+      cli_fail(error, "%s \"%s\" cannot be read: %s.", i ? "MQTT_KEY_FILE" : "MQTT_CERT_FILE",
+               i ? key : certificate, g_strerror(errno));
+      return NULL;
+    }
+
   mosquitto_lib_init();
   Broker *broker = g_new0(Broker, 1);
   broker->name = g_uri_to_string_partial(parts, G_URI_HIDE_PASSWORD);
@@ -82,6 +99,8 @@ Broker *broker_new(const gchar *url, const gint *cancelled, GError **error) {
   broker->password = password ? g_strdup(password) : unescape(g_uri_get_password(parts));
   broker->topic = g_strdup(path + 1);
   broker->tls = g_str_equal(scheme, "mqtts");
+  broker->certificate = certificate;
+  broker->key = key ? key : certificate;
   broker->cancelled = cancelled;
   broker->url = g_steal_pointer(&parts);
   return broker;
@@ -153,6 +172,11 @@ static gboolean run_a_moment(const Broker *broker, Connection *connection) {
          check(connection, mosquitto_loop(connection->client, MOMENT_MS, 1));
 }
 
+/* OpenSSL would ask for it on the terminal. */
+static int refuse_passphrase(char *buffer, int size, int is_writing, void *data) {
+  return 0;
+}
+
 static Connection *connect_with(const Broker *broker, gint version) {
   g_autofree gchar *id = g_strdup_printf("clinspect%08x%04x", g_random_int(), (guint16)getpid());
   Connection *connection = g_new0(Connection, 1);
@@ -176,6 +200,10 @@ static Connection *connect_with(const Broker *broker, gint version) {
     port = broker->tls ? 8883 : 1883;
   if ((broker->tls &&
        !check(connection, mosquitto_int_option(client, MOSQ_OPT_TLS_USE_OS_CERTS, 1))) ||
+      (broker->certificate &&
+       !check(connection,
+              mosquitto_tls_set(client, NULL, NO_FURTHER_AUTHORITIES, broker->certificate,
+                                broker->key, refuse_passphrase))) ||
       (broker->user && *broker->user &&
        !check(connection, mosquitto_username_pw_set(client, broker->user, broker->password))) ||
       !check(connection,
@@ -240,6 +268,16 @@ static void hang_up(Broker *broker, const gchar *what) {
   g_clear_pointer(&broker->connection, connection_free);
 }
 
+static void note_audience(Broker *broker, gint answer) {
+  const gboolean unheard = answer == MQTT_RC_NO_MATCHING_SUBSCRIBERS;
+  if (unheard != broker->unheard)
+    tell(broker,
+         unheard ? "Nobody subscribes to the topic, so the broker discards the lines."
+                 : "The lines have a subscriber now.",
+         NULL);
+  broker->unheard = unheard;
+}
+
 guint broker_publish(Broker *broker, const gchar *const *lines, guint count) {
   Connection *connection = broker->connection;
   GArray *pending = g_array_set_size(connection->pending, 0);
@@ -270,6 +308,8 @@ guint broker_publish(Broker *broker, const gchar *const *lines, guint count) {
       break;
   }
 
+  if (accepted > 0)
+    note_audience(broker, g_array_index(pending, Message, accepted - 1).answer);
   connection->has_accepted |= accepted > 0;
   if (accepted < wanted) {
     broker->denied |= denied;

@@ -42,7 +42,7 @@ int plant_forward_main(int argc, char **argv) {
   sigaddset(&signals, SIGTERM);
   if (!once)
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
-  Forwarder *forwarder = forwarder_start(report, argv[2], &error);
+  Forwarder *forwarder = forwarder_start(report, FALSE, argv[2], &error);
   if (!forwarder) {
     cli_say("%s", error->message);
     return 1;

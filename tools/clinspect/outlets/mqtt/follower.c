@@ -19,7 +19,8 @@ typedef struct {
   gint64 modified;
 } Position;
 
-struct Follower {
+typedef struct {
+  Outbox outbox;
   gchar *report;
   gchar *bookmark;
   Position position;
@@ -27,7 +28,7 @@ struct Follower {
   GPtrArray *lines;
   GArray *ends; /* for each line, the Position after it */
   gchar *complaint;
-};
+} Follower;
 
 /* The report or a rotated copy. It is held open, so it may be renamed at any moment. */
 typedef struct {
@@ -84,7 +85,8 @@ static gboolean load_bookmark(Follower *follower, GError **error) {
   return TRUE;
 }
 
-gboolean follower_save(Follower *follower) {
+static gboolean save(Outbox *outbox) {
+  Follower *follower = (Follower *)outbox;
   if (!follower->moved)
     return FALSE;
   const Position *position = &follower->position;
@@ -105,22 +107,8 @@ gboolean follower_save(Follower *follower) {
   return TRUE;
 }
 
-Follower *follower_new(const gchar *report, GError **error) {
-  if (g_file_test(report, G_FILE_TEST_EXISTS) && !g_file_test(report, G_FILE_TEST_IS_REGULAR)) {
-    cli_fail(error, "\"%s\" is not a plain file. Name a report, such as results.jsonl.", report);
-    return NULL;
-  }
-  g_autofree gchar *folder = g_path_get_dirname(report);
-  g_autofree gchar *name = g_path_get_basename(report);
-  g_autoptr(Follower) follower = g_new0(Follower, 1);
-  follower->report = g_strdup(report);
-  follower->bookmark = g_strdup_printf("%s/.%s.sent", folder, name);
-  follower->lines = g_ptr_array_new_with_free_func(g_free);
-  follower->ends = g_array_new(FALSE, FALSE, sizeof(Position));
-  return load_bookmark(follower, error) ? g_steal_pointer(&follower) : NULL;
-}
-
-void follower_free(Follower *follower) {
+static void free_follower(Outbox *outbox) {
+  Follower *follower = (Follower *)outbox;
   g_free(follower->report);
   g_free(follower->bookmark);
   g_free(follower->complaint);
@@ -291,17 +279,38 @@ static void read_on(Follower *follower) {
             "still had are not sent.");
 }
 
-guint follower_peek(Follower *follower, const gchar *const **lines) {
+static guint peek(Outbox *outbox, const gchar *const **lines) {
+  Follower *follower = (Follower *)outbox;
   if (follower->lines->len == 0)
     read_on(follower);
   *lines = (const gchar *const *)follower->lines->pdata;
   return follower->lines->len;
 }
 
-void follower_advance(Follower *follower, guint count) {
+static void advance(Outbox *outbox, guint count) {
+  Follower *follower = (Follower *)outbox;
   if (count == 0)
     return;
   pass_to(follower, &g_array_index(follower->ends, Position, count - 1));
   g_ptr_array_remove_range(follower->lines, 0, count);
   g_array_remove_range(follower->ends, 0, count);
+}
+
+Outbox *follower_new(const gchar *report, GError **error) {
+  if (g_file_test(report, G_FILE_TEST_EXISTS) && !g_file_test(report, G_FILE_TEST_IS_REGULAR)) {
+    cli_fail(error, "\"%s\" is not a plain file. Name a report, such as results.jsonl.", report);
+    return NULL;
+  }
+  g_autofree gchar *folder = g_path_get_dirname(report);
+  g_autofree gchar *name = g_path_get_basename(report);
+  Follower *follower = g_new0(Follower, 1);
+  follower->outbox = (Outbox){peek, advance, save, free_follower};
+  follower->report = g_strdup(report);
+  follower->bookmark = g_strdup_printf("%s/.%s.sent", folder, name);
+  follower->lines = g_ptr_array_new_with_free_func(g_free);
+  follower->ends = g_array_new(FALSE, FALSE, sizeof(Position));
+  if (load_bookmark(follower, error))
+    return &follower->outbox;
+  free_follower(&follower->outbox);
+  return NULL;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* --mqtt. It follows the report's file, so the inspection has nothing to tell it. */
+/* --mqtt. It sends from the store, so the inspection has nothing to tell it. */
 #include "outlets/outlet.h"
 
 #include "outlets/mqtt/forwarder.h"
@@ -21,7 +21,7 @@ static void mqtt_close(Outlet *outlet) {
 }
 
 Outlet *mqtt_open(const PlantSettings *settings, Status *status, GError **error) {
-  Forwarder *forwarder = forwarder_start(settings->report, settings->mqtt, error);
+  Forwarder *forwarder = forwarder_start(settings->report, TRUE, settings->mqtt, error);
   if (!forwarder)
     return NULL;
   Mqtt *mqtt = g_new(Mqtt, 1);

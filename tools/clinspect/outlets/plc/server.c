@@ -135,6 +135,16 @@ static gboolean read_rest(GSocket *socket, const guint8 *request, gint length) {
   return TRUE;
 }
 
+static gboolean tells_plc_of_part(const Client *client, const guint8 *request) {
+  const guint first = GST_READ_UINT16_BE(request + 1);
+  const guint low_word = REGISTER_PART + 1;
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&client->plc->lock);
+  return *request != MODBUS_FC_WRITE_SINGLE_REGISTER &&
+         *request != MODBUS_FC_WRITE_MULTIPLE_REGISTERS && first <= low_word &&
+         low_word < first + GST_READ_UINT16_BE(request + 3) &&
+         (client->plc->addresses->len == 0 || is_plc(client));
+}
+
 static gboolean answer(Client *client, modbus_t *modbus) {
   guint8 request[MODBUS_TCP_MAX_ADU_LENGTH] = {0};
   gint length = modbus_receive(modbus, request);
@@ -146,7 +156,7 @@ static gboolean answer(Client *client, modbus_t *modbus) {
   if (exception)
     return modbus_reply_exception(modbus, request, exception) > 0;
   guint16 values[N_REGISTERS];
-  registers_read(client->plc->registers, values);
+  registers_read(client->plc->registers, tells_plc_of_part(client, request + HEADER_BYTES), values);
   modbus_mapping_t map = {.nb_registers = N_REGISTERS,
                           .tab_registers = values,
                           .nb_input_registers = N_REGISTERS,
@@ -222,7 +232,7 @@ static void accept_client(GSocket *socket, gpointer data) {
 }
 
 static void add_part(Outlet *outlet, const Part *part, Record *record) {
-  registers_add_part(((Plc *)outlet)->registers, part);
+  registers_add_part(((Plc *)outlet)->registers, record);
 }
 
 /* For as long as it keeps acknowledging. Returns how many results are left. */
@@ -261,7 +271,7 @@ Outlet *plc_open(const PlantSettings *settings, Status *status, GError **error) 
     return NULL;
   Plc *plc = g_new(Plc, 1);
   *plc = (Plc){{.add_part = add_part, .close = plc_close},
-               registers_new(status, settings->modbus_writes),
+               registers_new(status, settings->parts, settings->modbus_writes),
                listener,
                FALSE,
                g_ptr_array_new_with_free_func(client_free),
