@@ -3,6 +3,8 @@
 
 #include <gst/video/video.h>
 
+#include "inputs/warmpool.h"
+
 /* A source whose timestamps say more than this has a clock of its own. */
 #define MAX_AGE (60 * GST_SECOND)
 
@@ -14,8 +16,14 @@ void capture_set_allocator(Capture *self, GstAllocator *allocator) {
 
 void capture_propose_allocation(Capture *self, GstQuery *query) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-  if (self->allocator)
-    gst_query_add_allocation_param(query, self->allocator, NULL);
+  GstCaps *caps = NULL;
+  GstVideoInfo info;
+  gst_query_parse_allocation(query, &caps, NULL);
+  if (!self->allocator || !caps || !gst_video_info_from_caps(&info, caps) || info.size == 0)
+    return;
+  g_autoptr(GstBufferPool) pool = warm_pool_new(caps, info.size, self->allocator);
+  gst_query_add_allocation_pool(query, pool, info.size, 0, 0);
+  gst_query_add_allocation_param(query, self->allocator, NULL);
 }
 
 /* A camera has few buffers, and may fill one again while it is still being read. */
@@ -26,7 +34,8 @@ static gboolean can_be_kept(Capture *self, GstBuffer *frame) {
     gst_buffer_pool_config_get_params(config, NULL, NULL, NULL, &most);
     const GType type = G_OBJECT_TYPE(frame->pool);
     self->is_unlimited =
-        most == 0 && (type == GST_TYPE_BUFFER_POOL || type == GST_TYPE_VIDEO_BUFFER_POOL);
+        most == 0 && (type == GST_TYPE_BUFFER_POOL || type == GST_TYPE_VIDEO_BUFFER_POOL ||
+                      type == warm_pool_get_type());
   }
   return frame->pool && self->is_unlimited;
 }
@@ -42,15 +51,10 @@ static GstBuffer *copy_frame(Capture *self, GstBuffer *frame) {
   const gsize size = gst_buffer_get_size(frame);
   if (!self->copies || size != self->size) {
     drop_copies(self);
-    self->copies = gst_buffer_pool_new();
     self->size = size;
-    GstStructure *config = gst_buffer_pool_get_config(self->copies);
-    gst_buffer_pool_config_set_params(config, NULL, size, 0, 0);
     g_mutex_lock(&self->lock);
-    if (self->allocator)
-      gst_buffer_pool_config_set_allocator(config, self->allocator, NULL);
+    self->copies = warm_pool_new(NULL, size, self->allocator);
     g_mutex_unlock(&self->lock);
-    gst_buffer_pool_set_config(self->copies, config);
     gst_buffer_pool_set_active(self->copies, TRUE);
   }
   GstBuffer *copy = NULL;
