@@ -279,6 +279,10 @@ def scenes(example):
     elif example == "bore":
         plain = cv2.GaussianBlur(np.where(np.hypot(*np.ogrid[-60:60, -100:60]) < 22, 10, plain),
                                  None, 1)
+    elif example == "hole-spacing":
+        y, x = np.ogrid[-60:60, -80:80]
+        plain = cv2.GaussianBlur(np.where((np.hypot(abs(x) - 40, y) < 14) | (y > 40), 10, plain),
+                                 None, 1)
     elif example == "colour":
         plain = np.full((120, 160, 3), (0xc0, 0x20, 0x20), np.uint8)
     elif example == "hot-spots":
