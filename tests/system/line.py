@@ -49,14 +49,17 @@ class Line:
 
 
 @contextlib.contextmanager
-def running_line(*options, job="jobs/1-caps", width=64, height=48, token=TOKEN, camera=None):
-    """With a `camera`, such as /dev/null, the frames come from that device's stand-in."""
+def running_line(*options, job="jobs/1-caps", width=64, height=48, token=TOKEN, camera=None,
+                 source=None):
+    """With a `camera`, such as /dev/null, the frames come from that device's stand-in. A
+    `source` takes the place of the test's frames, and "" leaves it to the job."""
     if not Path(job).exists():
         make_job(job)
-    source = (f"fdsrc blocksize={width * height} ! rawvideoparse format=gray8 width={width} "
-              f"height={height} framerate=10000/1")
-    command = ["clinspect", "run", "--job", job, *([camera] if camera else ["--source", source]),
-               "--output", "run", *options]
+    if source is None:
+        source = (f"fdsrc blocksize={width * height} ! rawvideoparse format=gray8 width={width} "
+                  f"height={height} framerate=10000/1")
+    given = [camera] if camera else ["--source", source] if source else []
+    command = ["clinspect", "run", "--job", job, *given, "--output", "run", *options]
     with open("errors", "w") as errors, running(
             command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=errors,
             env=os.environ | {"CLINSPECT_TOKEN": token}) as process:

@@ -2,6 +2,7 @@
 """A PLC, played by pymodbus. The registers' addresses are read from the manual."""
 
 import re
+import struct
 from types import SimpleNamespace
 
 from pymodbus.client import ModbusTcpClient
@@ -10,16 +11,17 @@ from support import PATIENCE, ROOT, wait_for
 
 ROWS = re.findall(r"(?m)^\| (\d+)(, \d+)? \| `([\w-]+)` \|", (ROOT / "docs/modbus.md").read_text())
 MAP = {name.replace("-", "_"): (int(first), 2 if second else 1) for first, second, name in ROWS}
-ACKNOWLEDGE, JOB_REQUEST, COMMAND = (MAP[name][0]
-                                     for name in ("acknowledge", "job_request", "command"))
+ACKNOWLEDGE, JOB_REQUEST, COMMAND, TRIGGER = (
+    MAP[name][0] for name in ("acknowledge", "job_request", "command", "trigger"))
+VALUES = 64
 PASS, FAIL, UNKNOWN = 1, 2, 3
-OVERFLOW, STALE, NO_CAMERA, JOB_REFUSED, BLIND, HUNG = 1, 2, 4, 8, 16, 32
+OVERFLOW, STALE, NO_CAMERA, JOB_REFUSED, BLIND, HUNG, DISK_FULL = 1, 2, 4, 8, 16, 32, 64
 
 
 def decode(response):
     words = response.registers
     return SimpleNamespace(**{name: words[at] << 16 | words[at + 1] if length == 2 else words[at]
-                              for name, (at, length) in MAP.items()})
+                              for name, (at, length) in MAP.items() if at < len(words)})
 
 
 class Plc(ModbusTcpClient):
@@ -28,7 +30,20 @@ class Plc(ModbusTcpClient):
                          source_address=(address, 0))
 
     def read(self):
-        return decode(self.read_holding_registers(0, COMMAND + 1, slave=1))
+        return decode(self.read_holding_registers(0, TRIGGER + 1, slave=1))
+
+    def values(self, count):
+        words = self.read_holding_registers(VALUES, 2 * count, slave=1).registers
+        return struct.unpack(f">{count}f", struct.pack(f">{2 * count}H", *words))
+
+    def take(self):
+        """Waits for a result, and acknowledges it."""
+        now = self.until(lambda now: now.valid)
+        self.acknowledge(now.part)
+        return now
+
+    def trigger(self, number):
+        assert self.write(TRIGGER, number) is None
 
     def until(self, condition):
         return wait_for(lambda: condition(now := self.read()) and now)
