@@ -149,6 +149,38 @@ def test_tls_and_a_password(broker):
         broker.wait_for_all("plant/a", "a.jsonl")
 
 
+def test_a_client_certificate(broker):
+    run("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out "
+        "own.pem -subj /CN=127.0.0.1 -addext subjectAltName=IP:127.0.0.1".split())
+    broker.start("certfile own.pem\nkeyfile key.pem\ncafile own.pem\nrequire_certificate true\n"
+                 "use_identity_as_username true")
+    add_lines(3)
+    command = [*FORWARD, "--once", "a.jsonl", f"mqtts://{broker.address}/plant/a"]
+    trusting = os.environ | {"SSL_CERT_FILE": "own.pem"}
+    client = {"MQTT_CERT_FILE": "own.pem", "MQTT_KEY_FILE": "key.pem"}
+    run(command, 1, env=trusting)
+    assert "MQTT_KEY_FILE" in run(command, 1, env=trusting | client | {"MQTT_KEY_FILE": "no"}).stderr
+    assert "certificate verify failed" in run(command, 1, env=os.environ | client).stderr
+    assert "Nobody subscribes" in run(command, env=trusting | client).stderr
+
+
+def test_a_run_sends_from_its_store_what_the_bookmark_and_earlier_runs_have_left(subscribed):
+    def inspect(*options):
+        return run(["clinspect", "run", "--source", "videotestsrc num-buffers=3", "--detector",
+                    "clthreshold high=150", "-o", "run", "--append", *options]).stderr
+
+    url = f"mqtt://{subscribed.address}/plant/a"
+    inspect()
+    run([*FORWARD, "--once", "run/results.jsonl", url])
+    inspect()
+    assert "clinspect forward --once" in inspect("--mqtt", "mqtt://127.0.0.1:1/plant/a")
+    os.rename("run/results.jsonl", "earlier")
+    inspect("--mqtt", url)
+    inspect()
+    run([*FORWARD, "--once", "run/results.jsonl", url])
+    assert subscribed.wait_for_all("plant/a", "earlier", "run/results.jsonl") == 0
+
+
 def test_the_bookmark_of_version_0_1_is_read_and_written(subscribed):
     lines = (RELEASED / "report").read_text().splitlines(keepends=True)
     Path("a.jsonl").write_text("".join(lines[:3]))

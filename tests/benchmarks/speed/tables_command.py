@@ -146,4 +146,93 @@ def command(bench: Bench) -> Iterator[tuple[object, ...]]:
     yield row("the same, all rejects", inspect(folder, True, *live)[0], None, bare)
 
 
-TABLES = {"command": command}
+def exchange(plc: socket.socket, acknowledge: int, trigger: int) -> tuple[int, ...]:
+    """Writes registers 32 to 35 and reads 0 to 27, in one request."""
+    plc.sendall(struct.pack(">HHHBBHHHHB4H", 0, 0, 19, 1, 23, 0, 28, 32, 4, 8,
+                            acknowledge, 0, 0, trigger))
+    return struct.unpack(">28H", plc.recv(65, socket.MSG_WAITALL)[9:])
+
+
+@contextlib.contextmanager
+def triggered(folder: Path, source: str) -> Iterator[tuple[socket.socket, Any]]:
+    """Gives a PLC's connection to a run that is ready, and the run's standard input."""
+    shutil.rmtree(folder / "run", ignore_errors=True)
+    command = ["clinspect", "run", "--job", make_job(folder, False), "-o", folder / "run",
+               "--no-window", "--trigger", "--modbus", 0, "--max-disk", "1G", "--source", source]
+    with subprocess.Popen([str(word) for word in command], stdin=subprocess.PIPE, bufsize=0,
+                          stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        assert process.stderr
+        try:
+            port = next(int(text.rpartition(b":")[2]) for text in process.stderr if b" at " in text)
+            with socket.create_connection(("127.0.0.1", port)) as plc:
+                plc.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                while not exchange(plc, 0, 0)[24]:
+                    time.sleep(0.01)
+                yield plc, process.stdin
+        finally:
+            process.terminate()
+
+
+def trigger_steadily(plc: socket.socket, count: int) -> list[float]:
+    """At 100 a second. Returns when each result could be read, in seconds since 1970."""
+    readable: list[float] = []
+    asked = acknowledged = 0
+    began = time.perf_counter()
+    while len(readable) < count:
+        # A PLC that has been held up does not make up for it with a burst.
+        if asked < count and time.perf_counter() >= began + asked / 100:
+            began = max(began, time.perf_counter() - asked / 100 - 0.002)
+            asked += 1
+        now = exchange(plc, acknowledged, (asked - 1) % 65535 + 1)
+        if now[3]:
+            if now[26] != len(readable) % 65535 + 1:
+                raise SystemExit(f"Result {len(readable) + 1} is that of trigger {now[26]}.")
+            readable.append(time.time())
+            acknowledged = now[5]
+        elif len(readable) == asked:
+            time.sleep(max(0, began + asked / 100 - time.perf_counter()))
+    return readable
+
+
+def time_triggers(plc: socket.socket, camera: Any, count: int) -> np.ndarray:
+    """Sends each trigger a small frame. Returns the milliseconds until its result could be read."""
+    frame = bytes([100]) * (128 * 128)
+    spans = []
+    for number in range(1, count + 11):
+        exchange(plc, number - 1, number)
+        began = time.perf_counter()
+        camera.write(frame)
+        while not exchange(plc, number - 1, number)[3]:
+            pass
+        spans.append(1000 * (time.perf_counter() - began))
+        time.sleep(0.009)
+    return np.array(spans[10:])
+
+
+def triggers(bench: Bench) -> Iterator[tuple[object, ...]]:
+    """--trigger over Modbus at 100 a second: from the frame to a readable result, in ms"""
+    yield "case", "triggers", "unknown", "median", "99th percentile", "longest"
+    count = round(100 * float(os.environ.get("TRIGGER_SECONDS", 10 * bench.seconds)))
+    report = bench.folder / "run/results.jsonl"
+
+    def summary(name: str, spans: np.ndarray) -> tuple[object, ...]:
+        unknown = report.read_text().count('"verdict":"unknown"')
+        return name, len(spans), unknown, *np.percentile(spans, [50, 99, 100]).tolist()
+
+    small = "fdsrc blocksize=16384 ! rawvideoparse format=gray8 width=128 height=128"
+    with triggered(bench.folder, small) as (plc, camera):
+        spans = time_triggers(plc, camera, min(count, 3000))
+    yield summary("128x128 through a pipe, the job's own time included", spans)
+
+    live = ("videotestsrc is-live=true pattern=solid-color foreground-color=0xff808080 "
+            "! video/x-raw,format=GRAY8,width=640,height=480,framerate=200/1")
+    with triggered(bench.folder, live) as (plc, _):
+        readable = trigger_steadily(plc, count)
+    lines = [json.loads(line) for line in report.read_text().splitlines()]
+    for name, field in (("640x480 at 200 frames a second, from the exposure", "captured"),
+                        ("the same, from the job's end; up to 1 ms too long", "time")):
+        times = [datetime.fromisoformat(line[field][:-1] + "+00:00").timestamp() for line in lines]
+        yield summary(name, 1000 * (np.array(readable) - times))
+
+
+TABLES = {"command": command, "triggers": triggers}

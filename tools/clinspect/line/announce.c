@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#include "report/limits.h"
+
 static gchar *dup_path(const GstClDocument *job) {
   return job->file ? g_canonicalize_filename(job->file, NULL) : NULL;
 }
@@ -41,6 +43,8 @@ JobSet *announce_resume(const InspectionOptions *options, GError **error) {
 }
 
 void announce_revision(const InspectionOptions *options, const gchar *revision, GstBin *elements) {
+  g_autofree gchar *limits = limits_describe(elements);
+  parts_add_revision(output_get_parts(options->output), revision, limits);
 }
 
 void announce_refusal(const InspectionOptions *options, const gchar *why) {
