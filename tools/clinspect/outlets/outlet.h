@@ -10,6 +10,7 @@
 /* The command line's. */
 typedef struct {
   gchar *serve;
+  gchar *tls_certificate, *tls_key;
   gchar *modbus;
   gchar **plc;
   gboolean modbus_writes;

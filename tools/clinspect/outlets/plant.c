@@ -23,6 +23,10 @@ GOptionGroup *plant_options(Plant *plant) {
        "Serve the operator's page and /metrics, on loopback unless an address is given. Changes "
        "need the token in CLINSPECT_TOKEN",
        "[ADDRESS:]PORT"},
+      {"tls-certificate", 0, 0, G_OPTION_ARG_FILENAME, &settings->tls_certificate,
+       "Serve the page by HTTPS, with this certificate and its chain", "FILE.pem"},
+      {"tls-key", 0, 0, G_OPTION_ARG_FILENAME, &settings->tls_key,
+       "Its private key (default: the one in the certificate's file)", "FILE.pem"},
       {"modbus", 0, 0, G_OPTION_ARG_STRING, &settings->modbus,
        "Give a PLC the results by Modbus TCP, on loopback unless an address is given",
        "[ADDRESS:]PORT"},
@@ -59,6 +63,8 @@ gboolean plant_check_options(Plant *plant, GError **error) {
              MAX_STALE_SECONDS);
   else if ((settings->modbus_writes || settings->plc) && !settings->modbus)
     cli_fail(error, "--%s needs --modbus.", settings->plc ? "plc" : "modbus-writes");
+  else if (settings->tls_certificate ? !settings->serve : settings->tls_key != NULL)
+    cli_fail(error, "--tls-key needs --tls-certificate, and that needs --serve.");
   else if (settings->jobs && !g_file_test(settings->jobs, G_FILE_TEST_IS_DIR))
     cli_fail(error, "--jobs \"%s\" is not a folder.", settings->jobs);
   else
@@ -170,6 +176,8 @@ void plant_free(Plant *plant) {
     (*outlet)->close(*outlet);
   g_clear_pointer(&plant->status, status_free);
   g_free(plant->settings.serve);
+  g_free(plant->settings.tls_certificate);
+  g_free(plant->settings.tls_key);
   g_free(plant->settings.modbus);
   g_strfreev(plant->settings.plc);
   g_free(plant->settings.mqtt);

@@ -305,6 +305,20 @@ gboolean status_ask_for_job(Status *status, const gchar *name) {
   return TRUE;
 }
 
+gchar *status_dup_job_folder(Status *status) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->lock);
+  return g_strdup(status->job_folder);
+}
+
+void status_reload_job(Status *status, const gchar *folder) {
+  g_mutex_lock(&status->lock);
+  const gboolean is_running = g_strcmp0(folder, status->job_folder) == 0;
+  status->now.changing_job |= is_running;
+  g_mutex_unlock(&status->lock);
+  if (is_running)
+    status->requests.request_job(NULL, status->requests.data);
+}
+
 void status_ask_for_job_number(Status *status, guint16 number) {
   g_auto(GStrv) names = status_list_jobs(status);
   const gchar *found = NULL;

@@ -90,5 +90,11 @@ GStrv status_list_jobs(const Status *status);
 gboolean status_ask_for_job(Status *status, const gchar *name);
 void status_ask_for_job_number(Status *status, guint16 number);
 
+/* The running job's folder, without links, or NULL. */
+gchar *status_dup_job_folder(Status *status);
+
+/* Loads the job again, if it is still the one in `folder`. */
+void status_reload_job(Status *status, const gchar *folder);
+
 void status_set_job(Status *status, const gchar *name, const gchar *folder);
 void status_refuse_job(Status *status, const gchar *why);
