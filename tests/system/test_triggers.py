@@ -275,7 +275,8 @@ def test_a_gige_camera_is_triggered_by_software_even_after_a_pause(gige):
 
 @needs_isolation
 def test_a_frame_that_a_wired_camera_loses_is_unknown_in_its_place(gige):
-    source = gige.SOURCE.format('features="TriggerMode=On TriggerSource=Line0"')
+    source = gige.SOURCE.format(
+        'features="TriggerSelector=FrameStart TriggerMode=On TriggerSource=Line0"')
     with connected(job="job", source=source) as (line, plc):
         for lost in 0, 1, 1, 0:
             gige.server.props.gvsp_lost_ratio = lost

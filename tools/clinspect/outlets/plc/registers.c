@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "outlets/plc/registers.h"
 
-#include <math.h>
 #include <modbus.h>
 
 /* Under 65,536, so that the low word of a part's number is enough to acknowledge it. */
@@ -112,10 +111,9 @@ void registers_add_part(Registers *registers, const Record *record) {
 static void put_values(guint16 *words, GBytes *values) {
   gsize size = 0;
   const guint8 *bytes = values ? g_bytes_get_data(values, &size) : NULL;
-  guint8 absent[sizeof(gfloat)];
-  GST_WRITE_FLOAT_BE(absent, NAN);
+  static const guint16 not_a_number[] = {0x7fc0, 0};
   for (gsize i = 0; i < N_REGISTERS - REGISTER_VALUES; i++)
-    words[i] = GST_READ_UINT16_BE(2 * i + 1 < size ? bytes + 2 * i : absent + 2 * (i % 2));
+    words[i] = 2 * i + 1 < size ? bytes[2 * i] << 8 | bytes[2 * i + 1] : not_a_number[i % 2];
 }
 
 static gboolean is_good(const Status *status, const Snapshot *now, const Part *part) {
