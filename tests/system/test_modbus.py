@@ -214,7 +214,7 @@ def test_only_the_acknowledgement_can_be_written_by_default():
             assert plc.write(address, 1) == ILLEGAL_ADDRESS
         assert plc.write_registers(ACKNOWLEDGE, [1, 2, 1]).exception_code == ILLEGAL_ADDRESS
         assert plc.write_coil(0, True).exception_code == ILLEGAL_FUNCTION
-        assert plc.read_holding_registers(COMMAND, 2).exception_code == ILLEGAL_ADDRESS
+        assert plc.read_holding_registers(127, 2).exception_code == ILLEGAL_ADDRESS
         now = plc.read()
         assert (now.part, now.good, now.failed, now.job) == (1, 0, 1, 1)
 
