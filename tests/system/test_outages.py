@@ -6,7 +6,7 @@ import os
 import socket
 
 from browser import Page, ask
-from line import REPORT, running_line
+from line import REPORT, make_job, running_line
 from plc import NO_CAMERA, Plc
 from support import count_lines, needs_isolation, read_report, wait_for
 
@@ -15,6 +15,7 @@ FRAMES = "fdsrc blocksize=3072 ! rawvideoparse format=gray8 width=64 height=48 f
 
 @contextlib.contextmanager
 def watched_line(browser, *options):
+    make_job("jobs/1-caps", "Caps\nrepeated-frames=good")  # The tests send one frame many times.
     with running_line("--serve", "0", "--modbus", "0", "--stale", "1000", *options,
                       camera=os.devnull) as line, Plc(line) as plc:
         yield line, Page(browser, line), plc

@@ -106,6 +106,24 @@ def test_a_wrong_option_is_named(options, cause):
     assert cause in run([*INSPECT, *options.split()], status=2).stderr
 
 
+def test_triggers_that_wait_are_judged_by_the_job_of_their_time():
+    os.mkdir("parts")
+    for name in range(9):
+        Image.fromarray(simulation.draw(True)).save(f"parts/{name}.png")
+    make_job("jobs/1-caps", elements=SPOTS + "[slow]\nelement=identity\nsleep-time=300000\n")
+    make_job("jobs/2-lids", elements=SPOTS.replace("150", "250"))
+    with triggered("--jobs", "jobs", "--modbus-writes", camera="parts") as (line, plc):
+        for number in range(1, 7):
+            plc.trigger(number)
+        plc.until(lambda now: now.backlog > 0)
+        plc.write(JOB_REQUEST, 2)
+        plc.until(lambda now: now.job == 2)
+        plc.trigger(7)
+        results = [plc.take() for _ in range(7)]
+    assert [(now.part_trigger, now.part_job, now.verdict) for now in results] == [
+        *((number, 1, FAIL) for number in range(1, 7)), (7, 2, PASS)]
+
+
 def test_a_kill_loses_no_result_trigger_count_job_or_lot():
     make_job("jobs/2-lids", "Lids\nvalues=spots.count")
     options = "--jobs", "jobs", "--modbus-writes", "--lot", "L7"
