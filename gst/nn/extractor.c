@@ -76,12 +76,14 @@ void gst_cl_extractor_release(GstClExtractor *self) {
 }
 
 /* A lone picture is done soonest with a group on each compute unit, though they often wait for each
- * other. While other streams have work, each takes a share of the device, and keeps that busy. */
+ * other. While other streams have work, each takes a share of the device, and keeps that busy. The
+ * shares add up to a little more than all, since a stream also has other work. */
 static gint groups_for(const GstClExtractor *self) {
   const GstClContext *context = self->graph.math.queue->context;
   const gint busy = 1 + gst_cl_dispatcher_load(context->dispatcher);
   const gint sharing = CLAMP(MIN(busy, g_atomic_int_get(self->alike)), 1, MOST_SHARING);
-  return MAX(context->device.compute_units / sharing, 1);
+  const gint units = context->device.compute_units;
+  return sharing == 1 ? units : MAX(units * 5 / 4 / sharing, 1);
 }
 
 /* `bank` is NULL, unless it has halves and `search` is up to date. */
