@@ -13,6 +13,7 @@
  */
 #include "base/detector.h"
 #include "results/verdict.h"
+#include "vision/classify/sharing.h"
 #include "vision/novelty/geometry.h"
 #include "vision/novelty/scorer.h"
 #include "vision/novelty/state.h"
@@ -28,12 +29,15 @@ struct _GstClNovelty {
   gint learn_requested; /* atomic */
   GstStructure *report; /* of the last learning; under the object lock */
   GstClScorer scorer;
+  gboolean shares_descriptors; /* with a clclassify behind it */
 };
 
 /* From enqueuing a frame to collecting it. */
 typedef struct {
   const GstClNoveltyHead *head; /* NULL while learning */
   GstClGeometry geometry;
+  const gfloat *descriptors; /* NULL unless they are shared */
+  guint64 key;
 } Notes;
 
 G_DEFINE_ENUM_TYPE(GstClExampleKind, gst_cl_example_kind,
@@ -104,6 +108,7 @@ static gboolean configure(GstClFilter *filter, GError **error) {
   if (!gst_cl_novelty_state_check(state, error) ||
       !PARENT(GstClFilterClass)->configure(filter, error))
     return FALSE;
+  self->shares_descriptors = gst_cl_descriptors_are_wanted(GST_BASE_TRANSFORM_SRC_PAD(self));
   self->can_halve = self->half_precision && gst_cl_math_can_halve(filter->context);
   const GstClNoveltyStream stream = stream_of(self);
   /* A model's own network is the one to learn anew with, so it is read even then. */
@@ -163,8 +168,13 @@ static gboolean map(GstClDetector *detector, GstClTask *task, const GstClStage *
                     gst_cl_novelty_state_add(state, &stream, &self->scorer, &roi, self->example,
                                              detector->settings.threshold, error));
   }
-  *(Notes *)task->notes =
-      (Notes){gst_cl_scorer_run(&self->scorer, state->model, &roi, stage), state->geometry};
+  Notes *notes = task->notes;
+  *notes = (Notes){gst_cl_scorer_run(&self->scorer, state->model, &roi, stage), state->geometry};
+  if (self->shares_descriptors && state->model->taught.header.version > 1) {
+    notes->descriptors =
+        gst_cl_queue_read(task->queue, &self->scorer.descriptors, sizeof(GstClDescriptors));
+    notes->key = gst_cl_descriptors_key(&state->model->taught, &roi, task->buffer);
+  }
   return TRUE;
 }
 
@@ -177,6 +187,8 @@ static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
     gst_cl_heat_attach(gst_cl_scorer_heat(notes->head, &notes->geometry, threshold),
                        task->result->fields, task->output);
   }
+  if (notes->descriptors)
+    gst_cl_descriptors_attach(notes->descriptors, notes->key, task->output);
   gst_cl_task_status(task)->learning = !notes->head;
   return PARENT(GstClFilterClass)->collect(filter, task, error);
 }
