@@ -16,9 +16,8 @@ static void speak_german(void) {
 /* Returns the report without its times of day. Without a context, the suite's is used. */
 static gchar *report_of(const gchar *elements, GstContext *context) {
   const gchar *path = scratch_path("report.jsonl");
-  g_autofree gchar *line = g_strdup_printf("%s ! clsobel scale=0.3 ! clanomaly name=z "
-                                           "@preset=surface ! clreport append=false location=%s",
-                                           elements, path);
+  g_autofree gchar *line =
+      g_strdup_printf("%s ! clreport append=false location=%s", elements, path);
   g_autoptr(GstElement) pipeline = scenario_pipeline(line, context == NULL);
   if (context)
     gst_element_set_context(pipeline, context);
@@ -30,16 +29,20 @@ static gchar *report_of(const gchar *elements, GstContext *context) {
 
 GST_START_TEST(a_decimal_comma_changes_no_kernel_model_preset_or_report) {
   g_autoptr(GPtrArray) expected = g_ptr_array_new_with_free_func(g_free);
+  g_autoptr(GPtrArray) lines = g_ptr_array_new();
+  g_ptr_array_add(lines, "clsobel name=a scale=0.3 ! clanomaly name=z @preset=surface");
   FOR_EACH_SCENARIO (elements)
-    g_ptr_array_add(expected, report_of(*elements, NULL));
+    g_ptr_array_add(lines, (gpointer)*elements);
+  for (guint i = 0; i < lines->len; i++)
+    g_ptr_array_add(expected, report_of(lines->pdata[i], NULL));
 
   speak_german();
   /* A context of its own builds the kernels again. */
   g_autoptr(GstContext) context = context_new();
   for (guint i = 0; i < expected->len; i++) {
-    g_autofree gchar *actual = report_of(scenarios()[i], context);
+    g_autofree gchar *actual = report_of(lines->pdata[i], context);
     fail_unless(strstr(actual, "\"verdict\"") && g_str_equal(actual, expected->pdata[i]),
-                "%s: got %.3000s", scenarios()[i], actual);
+                "%s: got %.3000s", (gchar *)lines->pdata[i], actual);
   }
   setlocale(LC_ALL, "C");
 }
