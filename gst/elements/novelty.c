@@ -352,6 +352,7 @@ static void gst_cl_novelty_class_init(GstClNoveltyClass *klass) {
   gst_cl_detector_class_set_kind(detector_class, "novelty", 100, GST_CL_PAINT_NOTHING);
   gst_cl_analyser_class_add_fields(klass, "score", NULL);
   gst_cl_class_set_role(klass, GST_CL_ROLE_DETECT);
+  gst_cl_class_set_usual(klass, "threshold");
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "OpenCL novelty detector", "Filter/Analyzer/Video",
       "Learns good parts from a few frames, and finds regions that are unlike them", GST_CL_AUTHOR);
