@@ -6,7 +6,7 @@
 /* In standard deviations, for very many parts. They reject about 4% of real good parts. The mean of
  * two networks varies less than either. */
 #define MARGIN_OF_ONE 1.85F
-#define MARGIN_OF_TWO 1.73F
+#define MARGIN_OF_TWO 1.7F
 /* The global descriptors guard against missing and wrong parts, and should add few false rejects.
  */
 #define GLOBAL_MARGIN 3.6F
