@@ -29,6 +29,27 @@ def link(pictures, folder):
         (folder / f"{index:04}{picture.suffix}").symlink_to(picture.resolve())
 
 
+def inspect(scratch, output):
+    """The parts' scores, and which passed."""
+    subprocess.run(["clinspect", "run", "--job", "job", "parts", "--output", output, "--keep",
+                    "none", "--no-window"], cwd=scratch, check=True, stdout=subprocess.DEVNULL)
+    with Path(scratch, output, "results.jsonl").open(encoding="utf-8") as report:
+        lines = [json.loads(line) for line in report]
+    return (np.array([line["results"][-1]["score"] for line in lines]),
+            np.array([line["verdict"] == "pass" for line in lines]))
+
+
+def correct(scratch, pictures, are_bad):
+    folders = []
+    for name, chosen in ("bad", are_bad), ("good", ~are_bad):
+        if chosen.any():
+            link(pictures[chosen], Path(scratch, name))
+            folders += [f"--{name}", name]
+    if folders:
+        subprocess.run(["clinspect", "teach", "--update", "job", *folders], cwd=scratch,
+                       stdout=subprocess.DEVNULL)
+
+
 def judge(folder, draw, options):
     """Draw 0 is the set's own. Each field of the result has the good pictures, then the bad."""
     teach, good, bad = (sorted((folder / name).iterdir()) for name in ("teach", "good", "bad"))
@@ -45,17 +66,21 @@ def judge(folder, draw, options):
                                   *shlex.split(options.options)],
                                  cwd=scratch, check=True, stdout=subprocess.PIPE, text=True).stdout
         seconds = time.monotonic() - start
-        subprocess.run(["clinspect", "run", "--job", "job", "parts", "--output", "run", "--keep",
-                        "none", "--no-window"], cwd=scratch, check=True, stdout=subprocess.DEVNULL)
-        with Path(scratch, "run/results.jsonl").open(encoding="utf-8") as report:
-            lines = [json.loads(line) for line in report]
-    scores = np.array([line["results"][-1]["score"] for line in lines])
-    passed = np.array([line["verdict"] == "pass" for line in lines])
+        scores, passed = inspect(scratch, "run")
+        is_bad = np.arange(len(scores)) >= len(good)
+        stuck = []
+        if options.correct:
+            labelled = np.arange(len(scores)) % 2 == 0
+            wrong = labelled & (passed == is_bad)
+            correct(scratch, np.array(good + bad)[wrong], is_bad[wrong])
+            scores, passed = inspect(scratch, "again")
+            stuck = (passed != is_bad)[wrong]
+            scores, passed, is_bad = scores[~labelled], passed[~labelled], is_bad[~labelled]
     if options.scores:
         np.savetxt(options.scores / f"{folder.name}-{draw}.txt", scores, header=summary)
     return SimpleNamespace(
-        scores=np.split(scores, [len(good)]), seconds=seconds,
-        badly_lit=np.split(~passed & (scores <= 100), [len(good)]),
+        scores=(scores[~is_bad], scores[is_bad]), seconds=seconds, stuck=stuck,
+        badly_lit=np.split(~passed & (scores <= 100), [(~is_bad).sum()]),
         promised=int(re.search(r"fewer than (\d+)%", summary)[1]) / 100)
 
 
@@ -94,6 +119,8 @@ def main():
     parser.add_argument("--options", default="", help="clinspect teach's, as in --options=--fast")
     parser.add_argument("--teach", type=int, default=32, help="the most pictures to learn from")
     parser.add_argument("--spoil", action="store_true", help="make one of them a bad one")
+    parser.add_argument("--correct", action="store_true",
+                        help="teach the mistakes on every second part, and judge by the others")
     parser.add_argument("--resamples", type=int, default=0, help="further draws of each set")
     parser.add_argument("--jobs", type=int, default=1, help="teachings at once")
     parser.add_argument("--scores", type=Path, help="a folder for the scores, good ones first")
@@ -112,6 +139,10 @@ def main():
     if len(judged) > 1:
         print_left_out(judged)
     teachings = [each for draws in judged.values() for each in draws]
+    if options.correct:
+        stuck = np.concatenate([each.stuck for each in teachings])
+        print(f"{stuck.sum():.0f} of {len(stuck)} corrections stuck.")
+        return
     kept = sum(figures(each)[2] < each.promised for each in teachings)
     print(f"{kept} of {len(teachings)} teachings rejected fewer good parts than their bound. "
           f"The median took {np.median([each.seconds for each in teachings]):.1f} s.")
