@@ -26,6 +26,7 @@ system_suites = {
   'reports': {'isolated': true},
   'schema': {},
   'teach': {},
+  'triggers': {'isolated': true},
   'zones': {},
 }
 system_env = environment(test_env + {'STAND_INS': stand_ins_dir,
