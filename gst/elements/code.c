@@ -132,6 +132,7 @@ static void gst_cl_code_class_init(GstClCodeClass *klass) {
   gst_cl_analyser_class_add_fields(klass, "attempts", "cx cy angle");
   gst_cl_analyser_class_want_detections(klass, "count=1..");
   gst_cl_class_set_role(klass, GST_CL_ROLE_MEASURE);
+  gst_cl_class_set_usual(klass, "match formats");
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "Code reader", "Filter/Analyzer/Video",
       "Reads and checks barcodes, Data Matrix and QR codes", GST_CL_AUTHOR);

@@ -206,6 +206,7 @@ static void gst_cl_fixture_class_init(GstClFixtureClass *klass) {
   gst_cl_analyser_class_set_kind(klass, "fixture");
   gst_cl_analyser_class_add_fields(klass, "cx cy angle scale track total lost part parts", NULL);
   gst_cl_class_set_role(klass, GST_CL_ROLE_CUT_OUT);
+  gst_cl_class_set_usual(klass, "expect");
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "OpenCL fixture", "Filter/Analyzer/Converter/Video",
       "Sends each part that was found as a frame of its own, centred and upright", GST_CL_AUTHOR);

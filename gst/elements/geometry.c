@@ -173,6 +173,7 @@ static void gst_cl_geometry_class_init(GstClGeometryClass *klass) {
   gst_cl_analyser_class_set_kind(klass, "geometry");
   gst_cl_analyser_class_add_fields(klass, "distance dx dy angle", NULL);
   gst_cl_class_set_role(klass, GST_CL_ROLE_MEASURE);
+  gst_cl_class_set_usual(klass, "expect between mm-per-pixel");
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "Distance and angle", "Filter/Analyzer/Video",
       "Measures between the points, circles or edges that two elements have found", GST_CL_AUTHOR);

@@ -185,6 +185,7 @@ static void gst_cl_measure_class_init(GstClMeasureClass *klass) {
   gst_cl_analyser_class_add_fields(
       klass, "edge-count distance cx cy diameter roundness coverage angle straightness", NULL);
   gst_cl_class_set_role(klass, GST_CL_ROLE_MEASURE);
+  gst_cl_class_set_usual(klass, "expect polarity contrast mm-per-pixel");
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "OpenCL gauge", "Filter/Analyzer/Video",
       "Measures widths, diameters and edges to a fraction of a pixel", GST_CL_AUTHOR);

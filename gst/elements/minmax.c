@@ -238,6 +238,7 @@ static void gst_cl_min_max_class_init(GstClMinMaxClass *klass) {
   gst_cl_analyser_class_add_fields(
       klass, "min max mean stddev min-count max-count sharpness clipped repeated", NULL);
   gst_cl_class_set_role(klass, GST_CL_ROLE_MEASURE);
+  gst_cl_class_set_usual(klass, "expect");
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "OpenCL minimum and maximum", "Filter/Analyzer/Video",
       "Measures the darkest and brightest pixels, the mean and the deviation", GST_CL_AUTHOR);

@@ -134,6 +134,7 @@ static void gst_cl_text_class_init(GstClTextClass *klass) {
   gst_cl_analyser_class_set_kind(klass, "text");
   gst_cl_analyser_class_add_fields(klass, "confidence", NULL);
   gst_cl_class_set_role(klass, GST_CL_ROLE_DETECT);
+  gst_cl_class_set_usual(klass, "model dictionary match characters");
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "Text reader", "Filter/Analyzer/Video",
       "Reads and checks a line of print, such as a date (OCR)", GST_CL_AUTHOR);

@@ -89,6 +89,7 @@ static void gst_cl_threshold_class_init(GstClThresholdClass *klass) {
   klass->parent_class.highest = highest;
   gst_cl_detector_class_set_kind(&klass->parent_class, "threshold", 0, GST_CL_PAINT_MASK);
   gst_cl_class_set_role(klass, GST_CL_ROLE_DETECT);
+  gst_cl_class_set_usual(klass, "expect high low min-area");
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "OpenCL threshold detector", "Filter/Analyzer/Video",
       "Finds regions outside a range of grey levels", GST_CL_AUTHOR);
