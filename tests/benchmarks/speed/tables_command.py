@@ -216,7 +216,8 @@ def triggers(bench: Bench) -> Iterator[tuple[object, ...]]:
     report = bench.folder / "run/results.jsonl"
 
     def summary(name: str, spans: np.ndarray) -> tuple[object, ...]:
-        unknown = report.read_text().count('"verdict":"unknown"')
+        unknown = sum('"verdict":"unknown"' in line
+                      for line in report.read_text().splitlines()[-len(spans):])
         return name, len(spans), unknown, *np.percentile(spans, [50, 99, 100]).tolist()
 
     small = "fdsrc blocksize=16384 ! rawvideoparse format=gray8 width=128 height=128"

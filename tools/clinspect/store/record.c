@@ -79,7 +79,8 @@ static const GstStructure *follow(const GValue *array, const gchar *key, const g
   return NULL;
 }
 
-/* A field that the result lacks is its first detection's. */
+/* A field that the result lacks is its first detection's. So is a size: the result's is the
+ * frame's. */
 static gdouble find_value(const GstStructure *line, const gchar *path) {
   const GValue *views = GST_CL_VALUE_OF(line, "views");
   const GstStructure *view = views ? follow(views, "name", &path) : line;
@@ -88,7 +89,8 @@ static gdouble find_value(const GstStructure *line, const gchar *path) {
   if (!result)
     return NAN;
   g_autofree gchar *field = g_strdelimit(g_ascii_strdown(path, -1), "-", '_');
-  const GstStructure *owner = gst_structure_has_field(result, field)
+  const gboolean is_size = g_str_equal(field, "width") || g_str_equal(field, "height");
+  const GstStructure *owner = !is_size && gst_structure_has_field(result, field)
                                   ? result
                                   : gst_cl_array_item(GST_CL_VALUE_OF(result, "detections"), 0);
   const GValue *value = owner ? gst_structure_get_value(owner, field) : NULL;

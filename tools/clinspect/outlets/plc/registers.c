@@ -245,8 +245,10 @@ guint registers_write(Registers *registers, guint address, const guint16 *values
   for (guint i = 0; i < count; i++)
     if (address + i == REGISTER_COMMAND && values[i] >= N_COMMANDS)
       return MODBUS_EXCEPTION_ILLEGAL_DATA_VALUE;
-  for (guint i = 0; i < count; i++)
-    write_one(registers, address + i, values[i]);
+  /* Storing an acknowledgement can wait for the disk, and a trigger must not. */
+  const guint first = address == REGISTER_ACKNOWLEDGE;
+  for (guint i = first; i < first + count; i++)
+    write_one(registers, address + i % count, values[i % count]);
   return 0;
 }
 
