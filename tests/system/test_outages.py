@@ -14,16 +14,17 @@ FRAMES = "fdsrc blocksize=3072 ! rawvideoparse format=gray8 width=64 height=48 f
 
 
 @contextlib.contextmanager
-def watched_line(browser, *options):
+def watched_line(browser, *options, first=""):
     make_job("jobs/1-caps", "Caps\nrepeated-frames=good")  # The tests send one frame many times.
     with running_line("--serve", "0", "--modbus", "0", "--stale", "1000", *options,
                       camera=os.devnull) as line, Plc(line) as plc:
+        line.send(first)  # A camera that times out before it has ever worked ends the run.
         yield line, Page(browser, line), plc
 
 
 def test_a_camera_that_drops_out_takes_the_last_pass_with_it(browser, camera):
     camera(FRAMES)
-    with watched_line(browser, "--timeout", "2") as (line, page, plc):
+    with watched_line(browser, "--timeout", "2", first="g") as (line, page, plc):
         wait_for(lambda: line.send("g") or page.text("#verdict") == "PASS")
         page.until("#verdict", "NO CAMERA")
         now = plc.read()
