@@ -105,6 +105,8 @@ struct Parts {
   sqlite3_stmt *statements[N_STATEMENTS];
   gint64 last;
   gint log_pages;
+  GThread *copier; /* of the log into the file, or NULL */
+  _Atomic gboolean is_copied;
 };
 
 /* Statements */
@@ -228,6 +230,7 @@ Parts *parts_open(const gchar *folder, GError **error) {
 }
 
 void parts_close(Parts *self) {
+  g_clear_pointer(&self->copier, g_thread_join);
   for (gint i = 0; i < N_STATEMENTS; i++)
     sqlite3_finalize(self->statements[i]);
   sqlite3_close(self->database);
@@ -236,10 +239,28 @@ void parts_close(Parts *self) {
   g_free(self);
 }
 
+static gpointer copy_log(gpointer data) {
+  Parts *self = data;
+  sqlite3 *own = NULL;
+  if (sqlite3_open_v2(self->path, &own, SQLITE_OPEN_READWRITE, NULL) == SQLITE_OK)
+    sqlite3_exec(own, "PRAGMA wal_checkpoint(PASSIVE)", NULL, NULL, NULL);
+  sqlite3_close(own);
+  self->is_copied = TRUE;
+  return NULL;
+}
+
+/* Most of the log is copied while parts go on being added. It starts afresh only once all of it has
+ * been, so the rest is done under the lock. */
 void parts_checkpoint(Parts *self, gboolean now) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-  if (now || self->log_pages >= CHECKPOINT_PAGES)
+  if (now || self->is_copied) {
+    g_clear_pointer(&self->copier, g_thread_join);
     sqlite3_wal_checkpoint(self->database, NULL);
+    self->is_copied = FALSE;
+    self->log_pages = 0;
+  } else if (!self->copier && self->log_pages >= CHECKPOINT_PAGES) {
+    self->copier = g_thread_new("checkpoint", copy_log, self);
+  }
 }
 
 /* Parts */

@@ -41,7 +41,7 @@ GString *parts_list_unreported(Parts *parts, guint64 part);
 gboolean parts_note_reported(Parts *parts, GError **error);
 
 /* Moves the write-ahead log into the file if it has grown long, or `now`, so that its space
- * is used again. That waits for the disk. */
+ * is used again. That can wait for the disk. */
 void parts_checkpoint(Parts *parts, gboolean now);
 
 /* What the next run in this folder goes on with, such as the "lot". NULL is no value. */

@@ -29,7 +29,7 @@ struct Registers {
   Status *status;
   Parts *parts;
   gboolean all_writes, is_triggered;
-  gboolean is_folder_new; /* so its parts' numbers may repeat those of the run before */
+  guint64 last_earlier; /* the last part of the runs before */
 
   GMutex lock; /* The inspection takes it for every frame: hold it for copies only. */
   Result queue[QUEUE_LENGTH];
@@ -78,7 +78,7 @@ Registers *registers_new(Status *status, Parts *parts, gboolean all_writes) {
   for (guint i = 0; i < left->len; i++)
     registers_add_part(registers, left->pdata[i]);
   registers->latest = last;
-  registers->is_folder_new = last == 0;
+  registers->last_earlier = last;
   return registers;
 }
 
@@ -170,11 +170,14 @@ void registers_read(Registers *registers, gboolean is_plc_told, guint16 values[N
 }
 
 /* A PLC that writes a run's first acknowledgement before it has read any part means one of the run
- * before. That number takes nothing until another has been written. With the lock. */
+ * before. Unless that part still waits, the number takes nothing until another has been
+ * written. With the lock. */
 static gboolean is_stale(Registers *registers, guint16 low_word) {
+  const guint64 first = registers->queue[registers->first].part.number;
+  const gboolean names_earlier = registers->waiting > 0 && first <= registers->last_earlier &&
+                                 low_word != 0 && low_word == (guint16)first;
   if (!registers->has_heard_acknowledge)
-    registers->is_acknowledge_stale =
-        !registers->has_shown_part && (registers->is_folder_new || low_word == 0);
+    registers->is_acknowledge_stale = !registers->has_shown_part && !names_earlier;
   else if (low_word != registers->written[REGISTER_ACKNOWLEDGE])
     registers->is_acknowledge_stale = FALSE;
   registers->has_heard_acknowledge = TRUE;
