@@ -154,24 +154,6 @@ static ExitStatus parse_arguments(Arguments *to, gchar **argv, GError **error) {
   return cli_parse(context, argv, 1, &to->good, error) ? check_arguments(to, error) : STATUS_USAGE;
 }
 
-/* Networks */
-
-/* Returns whole paths, as clnovelty takes them. */
-static gchar *find_networks(const Arguments *self, GError **error) {
-  const gchar *variable = g_getenv("GST_CL_NETWORK");
-  g_autofree gchar *named = self->networks ? g_strjoinv(":", self->networks) : g_strdup(variable);
-  if (!self->networks && (!named || !*named))
-    return download_networks(self->fast, self->sha256, error);
-  g_auto(GStrv) paths = g_strsplit(named, ":", g_file_test(named, G_FILE_TEST_EXISTS) ? 1 : -1);
-  if (self->fast && *paths)
-    return gst_cl_teaching_find_fast_network(paths, error);
-  for (gchar **path = paths; *path; path++) {
-    g_autofree gchar *given = *path;
-    *path = g_canonicalize_filename(given, NULL);
-  }
-  return g_strjoinv(":", paths);
-}
-
 /* Teaching */
 
 static Input *open_good(const Arguments *self, GError **error) {
@@ -274,7 +256,9 @@ static gboolean teach(const Arguments *self, Inputs *inputs, GError **error) {
   if (self->job ? !job : !gst_cl_teaching_check_folder(self->output, error))
     return FALSE;
   const gboolean needs_networks = !job || self->classes || gst_cl_learning_needs_networks(job);
-  g_autofree gchar *networks = needs_networks ? find_networks(self, error) : NULL;
+  g_autofree gchar *networks =
+      needs_networks ? download_find_networks(self->networks, self->fast, self->sha256, error)
+                     : NULL;
   cli_catch_interrupts();
   if ((needs_networks && !networks) ||
       (inputs->good &&

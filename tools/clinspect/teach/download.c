@@ -7,6 +7,7 @@
 #endif
 
 #include "cli.h"
+#include "job/teaching.h"
 
 #define HUB "https://huggingface.co"
 #define MAX_BYTES (100 << 20)
@@ -121,4 +122,19 @@ gchar *download_networks(gboolean fast, gchar **sha256, GError **error) {
            cause->message, count > 1 ? "these files" : "this file", count > 1 ? "each" : "it",
            addresses->str);
   return NULL;
+}
+
+gchar *download_find_networks(gchar **networks, gboolean fast, gchar **sha256, GError **error) {
+  const gchar *variable = g_getenv("GST_CL_NETWORK");
+  g_autofree gchar *named = networks ? g_strjoinv(":", networks) : g_strdup(variable);
+  if (!networks && (!named || !*named))
+    return download_networks(fast, sha256, error);
+  g_auto(GStrv) paths = g_strsplit(named, ":", g_file_test(named, G_FILE_TEST_EXISTS) ? 1 : -1);
+  if (fast && *paths)
+    return gst_cl_teaching_find_fast_network(paths, error);
+  for (gchar **path = paths; *path; path++) {
+    g_autofree gchar *given = *path;
+    *path = g_canonicalize_filename(given, NULL);
+  }
+  return g_strjoinv(":", paths);
 }

@@ -8,3 +8,7 @@
  * between them. What is not there is downloaded. `sha256` is NULL, or the checksums to expect in
  * place of the published files': then there are only as many networks as checksums. */
 gchar *download_networks(gboolean fast, gchar **sha256, GError **error);
+
+/* The same, unless `networks`, or else GST_CL_NETWORK, names files: then it returns their whole
+ * paths. `networks` may be NULL. */
+gchar *download_find_networks(gchar **networks, gboolean fast, gchar **sha256, GError **error);
