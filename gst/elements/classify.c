@@ -117,8 +117,6 @@ static gboolean configure(GstClFilter *filter, GError **error) {
   self->geometry = gst_cl_geometry_of(&filter->format, filter->selection, &area);
   if (!self->classes.size)
     gst_cl_classes_lay_out(&self->classes, &self->geometry, self->size, self->tile);
-  if (!check_fit(&self->geometry, &self->classes.layout.header.geometry, error))
-    return FALSE;
   self->halves = self->half_precision && gst_cl_math_can_halve(filter->context);
   if (!self->is_uploaded)
     gst_cl_describer_prepare(&self->describer, &(GstClMath){filter->queue, self->halves},
@@ -157,6 +155,9 @@ static gboolean describe(GstClFilter *filter, GstClTask *task, GError **error) {
 static gboolean enqueue(GstClFilter *filter, GstClTask *task, GError **error) {
   const GstClClassify *self = GST_CL_CLASSIFY(filter);
   const GstClCrop roi = roi_of(self, task);
+  /* Here and not in configure(), so that one odd picture does not end a run. */
+  if (!check_fit(&self->geometry, &self->classes.layout.header.geometry, error))
+    return FALSE;
   if (self->classes.ridge
           ? self->rejects_only && gst_cl_buffer_get_verdict(task->buffer) != GST_CL_VERDICT_FAIL
           : !self->example || gst_cl_buffer_is_doubted(task->buffer))

@@ -12,6 +12,9 @@
 /* A class reaches this far beyond its usual member, and beyond its farthest one. */
 #define BEYOND_USUAL 1.6
 #define BEYOND_FARTHEST 1.25
+/* A few pictures can be much more alike than later ones, so it also reaches this share of the way
+ * to the nearest other class. */
+#define TOWARDS_NEIGHBOUR 0.25
 
 /* Eight sums, which the compiler can make one vector. Eight divides `count`. */
 static gdouble dot(const gfloat *a, const gfloat *b, gint count) {
@@ -107,6 +110,17 @@ static void fit_class(const gfloat *examples, const gint *labels, gsize count, g
   *radius = (gfloat)fmax(fmax(BEYOND_USUAL * usual, BEYOND_FARTHEST * farthest), 0.05);
 }
 
+static void widen_class(gfloat *model, gint features, gint classes, gint class) {
+  gfloat *centre = model + gst_cl_ridge_floats(features, class) + features;
+  gdouble nearest = INFINITY;
+  for (gint i = 0; i < classes; i++)
+    if (i != class)
+      nearest = fmin(
+          nearest,
+          distance_between(centre, model + gst_cl_ridge_floats(features, i) + features, features));
+  centre[features + 1] = fmaxf(centre[features + 1], (gfloat)(TOWARDS_NEIGHBOUR * nearest));
+}
+
 gfloat *gst_cl_ridge_fit(gfloat *examples, const gint *labels, gint count, const gint *ends,
                          gint groups, gint classes) {
   const gint features = ends[groups - 1];
@@ -119,6 +133,8 @@ gfloat *gst_cl_ridge_fit(gfloat *examples, const gint *labels, gint count, const
   for (gint i = 0; i < classes; i++)
     fit_class(examples, labels, count, features, lower, i,
               model + gst_cl_ridge_floats(features, i));
+  for (gint i = 0; i < classes; i++)
+    widen_class(model, features, classes, i);
   return model;
 }
 
