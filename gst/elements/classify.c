@@ -6,7 +6,7 @@
  * reject. What is like none of them is "unknown".
  *
  * |[
- * gst-launch-1.0 v4l2src ! clclassify model=classes.model accept=m6,m8 ! clreport ! fakesink
+ * gst-launch-1.0 v4l2src ! clclassify model=classes.model accept=nut ! clreport ! fakesink
  * ]|
  */
 #include "base/filter.h"

@@ -9,9 +9,10 @@
 #define VARIANCE_FLOOR 0.2
 /* Turns the regression's values, about 0 to 1, into probabilities. */
 #define SHARPNESS 10
-/* A class reaches this far beyond its usual member, and beyond its farthest one. */
+/* A class reaches this far beyond its usual member, and beyond its farthest one, which says
+ * the less the fewer there are. */
 #define BEYOND_USUAL 1.6
-#define BEYOND_FARTHEST 1.25
+#define BEYOND_FARTHEST(members) (1.1 + 2 / (members))
 /* A few pictures can be much more alike than later ones, so it also reaches this share of the way
  * to the nearest other class. */
 #define TOWARDS_NEIGHBOUR 0.25
@@ -107,7 +108,7 @@ static void fit_class(const gfloat *examples, const gint *labels, gsize count, g
       usual += distance / members;
       farthest = fmax(farthest, distance);
     }
-  *radius = (gfloat)fmax(fmax(BEYOND_USUAL * usual, BEYOND_FARTHEST * farthest), 0.05);
+  *radius = (gfloat)fmax(fmax(BEYOND_USUAL * usual, BEYOND_FARTHEST(members) * farthest), 0.05);
 }
 
 static void widen_class(gfloat *model, gint features, gint classes, gint class) {
