@@ -23,6 +23,9 @@ struct Gate {
   Listener *listener;
   gboolean is_local;
   GTlsCertificate *certificate;
+
+  _Atomic GateBodyLimit body_limit;
+  gpointer data;
   SoupServer *server;
   GSource *sweeper;
   GPtrArray *connections; /* oldest first */
@@ -84,6 +87,10 @@ void gate_reply(SoupServerMessage *message, const gchar *type, GBytes *body) {
   g_bytes_unref(body);
 }
 
+void gate_set_body_limit(Gate *gate, GateBodyLimit limit) {
+  gate->body_limit = limit;
+}
+
 void gate_refuse(SoupServerMessage *message, guint status, const gchar *text) {
   soup_server_message_set_status(message, status, NULL);
   soup_server_message_set_response(message, "text/plain; charset=utf-8", SOUP_MEMORY_COPY, text,
@@ -112,12 +119,14 @@ static void on_headers(SoupServerMessage *message, gpointer data) {
   SoupMessageHeaders *headers = soup_server_message_get_request_headers(message);
   /* A server may answer with the whole, and libsoup gets some ranges wrong. */
   soup_message_headers_remove(headers, "Range");
+  const GateBodyLimit limit = gate->body_limit;
+  const goffset most = limit ? limit(message, gate->data) : MAX_BODY_BYTES;
   if (soup_message_headers_get_encoding(headers) == SOUP_ENCODING_CHUNKED ||
-      soup_message_headers_get_content_length(headers) > MAX_BODY_BYTES) {
+      soup_message_headers_get_content_length(headers) > most) {
     soup_message_body_set_accumulate(soup_server_message_get_request_body(message), FALSE);
-    gate_refuse(message, SOUP_STATUS_REQUEST_ENTITY_TOO_LARGE,
-                "A request's body must state its length, of at most " G_STRINGIFY(
-                    MAX_BODY_BYTES) " bytes.");
+    g_autofree gchar *text = g_strdup_printf(
+        "A request's body must state its length, of at most %" G_GOFFSET_FORMAT " bytes.", most);
+    gate_refuse(message, SOUP_STATUS_REQUEST_ENTITY_TOO_LARGE, text);
   } else if (gate->is_local && !names_this_machine(message)) {
     gate_refuse(message, SOUP_STATUS_FORBIDDEN, "This page is local. Open it as localhost.");
   }
@@ -156,6 +165,8 @@ Gate *gate_new_tls(Listener *listener, GTlsCertificate *certificate, SoupServerC
   /* With TLS, the browser itself refuses a name that is not the certificate's. */
   gate->is_local = listener_is_loopback(listener) && !certificate;
   g_set_object(&gate->certificate, certificate);
+
+  gate->data = data;
   gate->connections = g_ptr_array_new_with_free_func(connection_free);
   gate->server = soup_server_new(NULL, NULL);
   soup_server_add_handler(gate->server, NULL, handler, data, NULL);

@@ -24,6 +24,11 @@ void gate_free(Gate *gate);
 /* Takes `body`, which is NULL if there is no such thing. */
 void gate_reply(SoupServerMessage *message, const gchar *type, GBytes *body);
 
+/* From now on `limit`, which gets the handler's data, says from a request's headers how many bytes
+ * its body may have. Without it, that is 1024. */
+typedef goffset (*GateBodyLimit)(SoupServerMessage *message, gpointer data);
+void gate_set_body_limit(Gate *gate, GateBodyLimit limit);
+
 /* Answers with one plain sentence. */
 void gate_refuse(SoupServerMessage *message, guint status, const gchar *text);
 
