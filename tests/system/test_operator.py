@@ -194,7 +194,7 @@ def test_prometheus_reads_counters_that_a_reset_leaves_alone():
         ("clinspect_latency_seconds_count",): 3, ("clinspect_backlog_frames",): 0,
         ("clinspect_parts_total", "pass"): 2, ("clinspect_parts_total", "fail"): 1,
         ("clinspect_parts_total", "unknown"): 0, ("clinspect_missed_frames_total",): 0,
-        ("clinspect_ready",): 1, ("clinspect_stale",): 0,
+        ("clinspect_disk_full",): 0, ("clinspect_ready",): 1, ("clinspect_stale",): 0,
         ("clinspect_job_info", read_report(REPORT)[0]["job"], "7"): 1}
 
 

@@ -10,11 +10,6 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define MINUTE_FORM "2000-01-01T00:00"
 #define PATIENCE_MS 30000
-#ifndef PARTS_MAX
-#define PARTS_VERSION 1
-#define PARTS_APPLICATION_ID 0x434c5054
-#define PARTS_MAX 5000000
-#endif
 
 struct Reader {
   Selection selection;

@@ -57,6 +57,7 @@ gchar *metrics_format(const Snapshot *now) {
       "Time since the last frame, or since the line became ready.",
       (gdouble)(g_get_monotonic_time() - now->heard) / G_USEC_PER_SEC);
   add(text, "backlog_frames", "gauge", "Frames that wait for inspection.", now->backlog);
+  add(text, "disk_full", "gauge", "Whether parts cannot be recorded.", now->is_disk_full);
   add_latency(text, now);
 
   g_autofree gchar *job = escape_label(now->job);

@@ -68,6 +68,7 @@ static GBytes *describe_state(Page *page) {
   json_object_set_boolean_member(state, "changing_job", now.changing_job);
   json_object_set_string_member(state, "refusal", now.refusal);
   json_object_set_boolean_member(state, "has_token", page->token != NULL);
+  json_object_set_boolean_member(state, "disk_full", now.is_disk_full);
   json_object_set_boolean_member(state, "triggered", now.is_triggered);
   json_object_set_boolean_member(state, "trigger_ready", now.is_trigger_ready);
   json_object_set_array_member(state, "views", describe_views(page, now.views));
@@ -276,6 +277,10 @@ Outlet *page_open(const PlantSettings *settings, Status *status, GError **error)
     cli_fail(error, "\"%s\": %s", named, g_strerror(errno));
     return NULL;
   }
+  g_autoptr(GTlsCertificate) certificate = NULL;
+  if (settings->tls_certificate &&
+      !(certificate = gate_load_certificate(settings->tls_certificate, settings->tls_key, error)))
+    return NULL;
   Listener *listener = listener_new("--serve", settings->serve, error);
   if (!listener)
     return NULL;
@@ -289,7 +294,8 @@ Outlet *page_open(const PlantSettings *settings, Status *status, GError **error)
                  .triggers = trigger_route_new(status, listener_context(listener))};
   for (guint i = 0; i < MAX_PREVIEWS; i++)
     page->previews[i] = preview_new();
-  page->gate = gate_new(listener, on_request, page);
-  cli_say("The operator's page is at http://%s/", listener_address(listener));
+  page->gate = gate_new_tls(listener, certificate, on_request, page);
+  cli_say("The operator's page is at %s://%s/", certificate ? "https" : "http",
+          listener_address(listener));
   return &page->outlet;
 }

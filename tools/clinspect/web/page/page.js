@@ -99,6 +99,7 @@ function showJob() {
   $("trigger").hidden = !state.triggered;
   document.title = `${state.job} – clinspect`;
   setNotice("notice", [
+    state.disk_full && "The disk is full, so parts are not being recorded.",
     state.changing_job && "Changing the job…",
     state.refusal && `The job was not changed. ${state.refusal}`,
     state.missed && `Frames lost before inspection: ${state.missed.toLocaleString()}.`,
