@@ -37,9 +37,9 @@ def chromium():
 
 
 class Page:
-    def __init__(self, browser, line):
+    def __init__(self, browser, line, path=""):
         self.browser = browser
-        browser.get(f"http://127.0.0.1:{line.port('page')}/")
+        browser.get(f"http://127.0.0.1:{line.port('page')}/{path}")
 
     def find(self, selector):
         return wait_for(lambda: self.browser.find_elements("css selector", selector))[0]

@@ -6,6 +6,7 @@ import http.client
 import json
 import shutil
 import socket
+import ssl
 from pathlib import Path
 
 import cv2
@@ -16,7 +17,8 @@ from prometheus_client.parser import text_string_to_metric_families
 from browser import Page, ask
 from line import REPORT, TOKEN, make_job, running_line
 from mosquitto import Mosquitto
-from support import PATIENCE, read_report, wait_for
+from support import PATIENCE, read_report, run, wait_for
+from test_triggers import make_views
 
 MARKUP = "<img src=x onerror=document.title=1><b>Süd</b> & \"so\""
 MAX_CONNECTIONS = 128
@@ -145,6 +147,44 @@ def test_the_operator_changes_the_lot(browser):
         line.send("g")
         assert not page.find("#trigger").is_displayed()
     assert [line["lot"] for line in read_report(REPORT)] == ["L1", MARKUP]
+
+
+def test_each_view_is_shown_with_its_verdict_on_a_trigger(browser):
+    make_views(sources=[
+        f"videotestsrc is-live=true pattern=ball background-color=0xff606060 foreground-color="
+        f"{ball} ! video/x-raw,format=GRAY8,width={width},height=96,framerate=10/1"
+        for ball, width in (("0xff707070", 128), ("0xffffffff", 160))])
+    with serving("--trigger", "--deadline", str(PATIENCE), job="job", source="") as line:
+        page = Page(browser, line)
+        page.until("#reasons", "Ready for a trigger")
+        assert page.text("#pictures").split() == ["top", "side"]
+        page.find("#trigger").click()
+        page.confirm(TOKEN)
+        page.until("#pictures", "side: FAIL")
+        assert "top: PASS" in page.text("#pictures") and page.text("#verdict") == "FAIL"
+        wait_for(lambda: [canvas.get_property("width") for canvas in
+                          browser.find_elements("css selector", "#pictures canvas")] == [128, 160])
+        assert ask(line, "/live?view=back")[0] == 404
+    assert len(read_report(REPORT)) == 1
+
+
+def test_https_with_the_users_certificate():
+    run("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out "
+        "line.pem -subj /CN=127.0.0.1 -addext subjectAltName=IP:127.0.0.1".split())
+    make_job("job")
+    assert "must be PEM" in run(["clinspect", "run", "--job", "job", "--source", "videotestsrc",
+                                 "--serve", "0", "--tls-certificate", "line.pem"], 1).stderr
+    with serving("--tls-certificate", "line.pem", "--tls-key", "key.pem") as line, connect(line):
+        with pytest.raises((OSError, http.client.HTTPException)):
+            ask(line, "/state")
+        client = http.client.HTTPSConnection("127.0.0.1", line.port("page"), timeout=PATIENCE,
+                                             context=ssl.create_default_context(cafile="line.pem"))
+        client.request("POST", "/lot", "L1", {"Authorization": f"Bearer {TOKEN}"})
+        assert client.getresponse().status == 204
+        line.send("b")
+        client.request("GET", "/review/parts")
+        assert [part["lot"] for part in json.load(client.getresponse())] == ["L1"]
+        assert "https://" in line.said()
 
 
 def test_the_trend_and_the_pictures_are_the_reports():

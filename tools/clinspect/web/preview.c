@@ -65,13 +65,12 @@ guint preview_serial(Preview *preview) {
   return serial;
 }
 
-static GBytes *encode(GstSample *picture) {
+GBytes *preview_make_jpeg(GstSample *picture, gint longest_side, const gchar *elements) {
   GstVideoInfo info;
   if (!gst_video_info_from_caps(&info, gst_sample_get_caps(picture)))
     return NULL;
   g_autoptr(GstSample) jpeg =
-      chain_fit(picture, MIN(info.width, LONGEST_SIDE), MIN(info.height, LONGEST_SIDE),
-                "cloverlay letterbox=false ! jpegenc");
+      chain_fit(picture, MIN(info.width, longest_side), MIN(info.height, longest_side), elements);
   if (!jpeg)
     return NULL;
   gpointer bytes = NULL;
@@ -85,7 +84,9 @@ GBytes *preview_encode(Preview *preview) {
   g_autoptr(GstSample) picture = choose(preview, &serial);
   if (serial != preview->jpeg_serial) {
     g_clear_pointer(&preview->jpeg, g_bytes_unref);
-    preview->jpeg = picture ? encode(picture) : NULL;
+    preview->jpeg =
+        picture ? preview_make_jpeg(picture, LONGEST_SIDE, "cloverlay letterbox=false ! jpegenc")
+                : NULL;
     preview->jpeg_serial = serial;
   }
   return preview->jpeg ? g_bytes_ref(preview->jpeg) : NULL;

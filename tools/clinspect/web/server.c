@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* --serve. Browsers poll, so nothing is ever queued for one that is slow. No part of a URL is ever
- * used as a path: a reject's picture is asked for by its part's number. */
+ * used as a path on disk: a reject's picture is asked for by its part's number. */
 #include "outlets/outlet.h"
 #include "web/gate.h"
 #include "web/history.h"
 #include "web/metrics.h"
 #include "web/preview.h"
+#include "web/review.h"
 #include "web/trigger.h"
 
 #define WEB "/gst/clinspect/web"
@@ -17,10 +18,10 @@
 typedef struct {
   Outlet outlet;
   Status *status;
-  gchar *folder; /* the run's, without links */
-  gchar *token;  /* its SHA-256, or NULL if nothing may be changed */
+  gchar *token; /* its SHA-256, or NULL if nothing may be changed */
   History *history;
   Preview *previews[MAX_PREVIEWS]; /* one for each view */
+  Review *review;
   TriggerRoute *triggers;
   Gate *gate;
 
@@ -106,13 +107,7 @@ static void send_reject(Page *page, SoupServerMessage *message, const gchar *num
   guint64 part = 0;
   g_ascii_string_to_unsigned(number, 10, 1, G_MAXUINT64, &part, NULL);
   g_autofree gchar *picture = history_find_picture(page->history, part);
-  g_autofree gchar *named = picture ? g_build_filename(page->folder, picture, NULL) : NULL;
-  g_autofree gchar *path = named ? realpath(named, NULL) : NULL;
-  g_autoptr(GMappedFile) file = NULL;
-  if (path && g_str_has_prefix(path, page->folder) && g_file_test(path, G_FILE_TEST_IS_REGULAR))
-    file = g_mapped_file_new(path, FALSE, NULL);
-  gate_reply(message, file && g_str_has_suffix(path, ".png") ? "image/png" : "image/jpeg",
-             file ? g_mapped_file_get_bytes(file) : NULL);
+  review_send_picture(page->review, message, picture);
 }
 
 /* Without a name, the first view's. */
@@ -124,18 +119,25 @@ static GBytes *get_live(Page *page, const gchar *name) {
   return name ? NULL : preview_encode(page->previews[0]);
 }
 
-static GBytes *get_web_file(const gchar *name) {
+/* The pages' own files are built into the program. */
+static void send_web_file(SoupServerMessage *message, const gchar *name) {
   g_autofree gchar *path = g_strconcat(WEB, name, NULL);
-  return g_resources_lookup_data(path, G_RESOURCE_LOOKUP_FLAGS_NONE, NULL);
+  gate_reply(message,
+             g_str_has_suffix(name, ".html")  ? "text/html; charset=utf-8"
+             : g_str_has_suffix(name, ".css") ? "text/css; charset=utf-8"
+                                              : "text/javascript; charset=utf-8",
+             g_resources_lookup_data(path, G_RESOURCE_LOOKUP_FLAGS_NONE, NULL));
 }
 
 static void get(Page *page, SoupServerMessage *message, const gchar *path, GHashTable *query) {
   if (g_str_equal(path, "/")) {
-    gate_reply(message, "text/html; charset=utf-8", get_web_file("/index.html"));
-  } else if (g_str_equal(path, "/page.css")) {
-    gate_reply(message, "text/css; charset=utf-8", get_web_file(path));
-  } else if (g_str_equal(path, "/page.js")) {
-    gate_reply(message, "text/javascript; charset=utf-8", get_web_file(path));
+    send_web_file(message, "/index.html");
+  } else if (g_str_equal(path, "/parts")) {
+    send_web_file(message, "/review.html");
+  } else if (g_regex_match_simple("^/\\w+\\.(css|js)$", path, G_REGEX_RAW, 0)) {
+    send_web_file(message, path);
+  } else if (g_str_has_prefix(path, REVIEW)) {
+    review_get(page->review, message, path + strlen(REVIEW), query);
   } else if (g_str_equal(path, "/state")) {
     gate_reply(message, "application/json", get_state(page));
   } else if (g_str_equal(path, "/jobs")) {
@@ -212,6 +214,8 @@ static void post(Page *page, SoupServerMessage *message, const gchar *path) {
     change_lot(page, message, text);
   } else if (g_str_equal(path, "/trigger")) {
     trigger_route_post(page->triggers, message, text);
+  } else if (g_str_has_prefix(path, REVIEW)) {
+    review_post(page->review, message, path + strlen(REVIEW), text);
   } else if (g_str_equal(path, "/reset")) {
     status_reset_counts(page->status);
     soup_server_message_set_status(message, SOUP_STATUS_NO_CONTENT, NULL);
@@ -261,7 +265,7 @@ static void page_close(Outlet *outlet) {
   for (guint i = 0; i < MAX_PREVIEWS; i++)
     preview_free(page->previews[i]);
   g_clear_pointer(&page->state, g_bytes_unref);
-  g_free(page->folder);
+  review_free(page->review);
   g_free(page->token);
 }
 
@@ -288,7 +292,7 @@ Outlet *page_open(const PlantSettings *settings, Status *status, GError **error)
   Page *page = g_new(Page, 1);
   *page = (Page){{set_job, add_part, add_picture, page_close},
                  .status = status,
-                 .folder = g_build_filename(folder, "/", NULL),
+                 .review = review_new(status, folder),
                  .token = token && *token ? hash_token(token) : NULL,
                  .history = history_new(),
                  .triggers = trigger_route_new(status, listener_context(listener))};

@@ -1,46 +1,19 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-// Users' text reaches the page only through textContent, never as HTML.
-"use strict";
+import { $, make, post, request, setText, sleep } from "./common.js";
 
 const POLL_MS = 200;
 const PATIENCE_MS = 2000;
-const LONG_PATIENCE_MS = 8000; // for a picture, or a trigger's result
+const PICTURE_PATIENCE_MS = 8000;
 const REJECTS_MS = 1000; // The row stands still for this long, so that a finger can hit it.
 const PICTURE_TRIES = 4; // A reject's picture is written a moment after its line.
 
-const $ = (id) => document.getElementById(id);
-const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`);
 
 let state = null;
 
-function make(tag, text) {
-  const element = document.createElement(tag);
-  element.textContent = text;
-  return element;
-}
-
-function setText(id, text) {
-  if ($(id).textContent !== text) $(id).textContent = text;
-}
-
 function setNotice(id, text) {
   setText(id, text);
   $(id).hidden = !text;
-}
-
-// Returns the body, read by the Response method `as`. A refusal throws the server's sentence.
-async function request(path, as, options = {}) {
-  const controller = new AbortController();
-  const timer = setTimeout(() => controller.abort(),
-    as === "json" ? PATIENCE_MS : LONG_PATIENCE_MS);
-  try {
-    const response = await fetch(path, { ...options, signal: controller.signal });
-    if (!response.ok) throw new Error(await response.text());
-    return await response[as]();
-  } finally {
-    clearTimeout(timer);
-  }
 }
 
 // The verdict
@@ -159,6 +132,7 @@ async function openReject(reject, thumbnail) {
   setText("reject-title", `Part ${reject.part}, ${clock(reject)}`);
   $("reject-reasons").replaceChildren(...explain(reject));
   $("reject-view").replaceChildren();
+  $("judge").href = `parts#${reject.part}`;
   $("reject").showModal();
   const image = thumbnail?.cloneNode() ?? await loadPicture(reject, () => opened === reject);
   if (opened === reject) $("reject-view").replaceChildren(image ?? "This reject has no picture.");
@@ -206,11 +180,10 @@ function ask(title, verb, path, { jobs, lot } = {}) {
   $("token").hidden = $("confirm").disabled = Boolean(problem);
   $("ask-form").onsubmit = async (event) => {
     event.preventDefault();
-    const headers = { Authorization: `Bearer ${$("token").value.trim()}` };
     const body = jobs ? $("jobs").value : $("new-lot").value;
     $("confirm").disabled = true; // A second touch must not trigger a second inspection.
     try {
-      await request(path, "text", { method: "POST", headers, body });
+      await post(path, body, $("token").value);
       $("ask").close();
     } catch (error) {
       setText("ask-problem", error.message);
@@ -222,8 +195,8 @@ function ask(title, verb, path, { jobs, lot } = {}) {
 }
 
 $("reset").onclick = () => ask("Reset the counts", "Reset", "reset");
-$("change-job").onclick = async () =>
-  ask("Change the job", "Change", "job", { jobs: await request("jobs", "json") });
+$("change-job").onclick = async () => ask("Change the job", "Change", "job",
+  { jobs: await request("jobs", "json", PATIENCE_MS) });
 $("change-lot").onclick = () => ask("Change the lot", "Change", "lot", { lot: state?.lot ?? "" });
 $("trigger").onclick = () => ask("Inspect one part", "Inspect", "trigger");
 $("cancel").onclick = () => $("ask").close();
@@ -265,7 +238,8 @@ async function showPicture(view, index) {
   view.isLoading = true;
   try {
     const path = name ? `live?view=${encodeURIComponent(name)}` : "live";
-    const bitmap = picture ? await createImageBitmap(await request(path, "blob")) : null;
+    const bitmap = picture
+      ? await createImageBitmap(await request(path, "blob", PICTURE_PATIENCE_MS)) : null;
     canvas.width = bitmap?.width ?? 0;
     canvas.height = bitmap?.height ?? 0;
     if (bitmap) canvas.getContext("2d").drawImage(bitmap, 0, 0);
@@ -281,7 +255,7 @@ async function showPicture(view, index) {
 
 async function poll() {
   try {
-    state = await request("state", "json");
+    state = await request("state", "json", PATIENCE_MS);
     layOutViews();
     showVerdict();
     showCounts();
