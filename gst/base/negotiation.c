@@ -31,12 +31,24 @@ static gboolean wants_colour(GstClFilter *self) {
          gst_cl_filter_class_of(self)->colour_use == GST_CL_COLOUR_IF_ANY;
 }
 
+/* The caps of an element that makes frames of another size lose the order that downstream gave. */
+static gboolean cuts_for_colour(GstClFilter *self) {
+  if (!gst_cl_filter_class_of(self)->output_size)
+    return FALSE;
+  g_autoptr(GstCaps) wanted = gst_pad_peer_query_caps(GST_BASE_TRANSFORM_SRC_PAD(self), NULL);
+  if (gst_caps_is_any(wanted) || gst_caps_is_empty(wanted))
+    return FALSE;
+  g_autoptr(GstCaps) first = gst_caps_fixate(gst_caps_copy_nth(wanted, 0));
+  const gchar *format = gst_structure_get_string(gst_caps_get_structure(first, 0), "format");
+  return format && !g_str_has_prefix(format, "GRAY");
+}
+
 /* GstBaseTransform puts downstream's choice first, so the order can only be changed afterwards. For
  * the same reason, the elements in front of this one pass the new order on to the source. */
 void gst_cl_filter_order_caps(GstClFilter *self, GstQuery *query) {
   GstCaps *caps = NULL;
   gst_query_parse_caps_result(query, &caps);
-  const gboolean colour = wants_colour(self);
+  const gboolean colour = wants_colour(self) || cuts_for_colour(self);
   g_autoptr(GstCaps) ordered = colour ? gst_cl_caps_colour_first(caps) : gst_caps_ref(caps);
   gst_query_set_caps_result(query, ordered);
   GST_DEBUG_OBJECT(self, "offers to take%s %" GST_PTR_FORMAT, colour ? ", with colour first," : "",
