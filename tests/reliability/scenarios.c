@@ -41,6 +41,23 @@ const gchar *teaching_scenario(void) {
   return line;
 }
 
+static GstPadProbeReturn name_class(GstPad *pad, GstPadProbeInfo *probe, gpointer count) {
+  g_object_set(GST_PAD_PARENT(pad), "example", ++*(gint *)count % 2 ? "odd" : "even", NULL);
+  return GST_PAD_PROBE_OK;
+}
+
+static void teach_classes(void) {
+  g_autofree gchar *line =
+      g_strdup_printf(NOISE " k0=77 kx=9 num-buffers=10 ! " SCENARIO_CAPS
+                            " ! clclassify name=a size=16 network=%s save-model=%s ! fakesink",
+                      scratch_path("network"), scratch_path("classes.model"));
+  g_autoptr(GstElement) pipeline = gst_object_ref_sink(gst_parse_launch(line, NULL));
+  g_autoptr(GstElement) element = gst_bin_get_by_name(GST_BIN(pipeline), "a");
+  gint count = 0;
+  gst_pad_add_probe(element->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER, name_class, &count, NULL);
+  pipeline_run(pipeline);
+}
+
 const gchar *const *taught_scenarios(void) {
   const gchar *const *all = scenarios();
   if (!g_file_test(scratch_path("part.model"), G_FILE_TEST_EXISTS)) {
@@ -49,6 +66,7 @@ const gchar *const *taught_scenarios(void) {
                                          teaching_scenario(), " ! fakesink", NULL);
     g_autoptr(GstElement) pipeline = gst_object_ref_sink(gst_parse_launch(line, NULL));
     pipeline_run(pipeline);
+    teach_classes();
   }
   return all;
 }
@@ -57,9 +75,9 @@ guint scenario_thinning(const gchar *elements) {
   if (g_getenv("THOROUGH"))
     return 1;
 #ifdef __SANITIZE_ADDRESS__
-  return strstr(elements, "clnovelty") ? 11 : 3;
+  return strstr(elements, ".model") ? 11 : 3;
 #else
-  return strstr(elements, "clnovelty") ? 11 : 1;
+  return strstr(elements, ".model") ? 11 : 1;
 #endif
 }
 
@@ -94,6 +112,7 @@ const gchar *const *scenarios(void) {
       ("clthreshold name=b high=250 max-detections=1 output=input ! clfixture name=a size=16x12 ! "
        "clminmax name=c"),
       "clnovelty name=a model=@part.model half-precision=false max-detections=4",
+      "clclassify name=a model=@classes.model half-precision=false accept=odd",
       "clcode name=a formats=datamatrix timeout=0",
       "clminmax name=a ! queue ! clsobel name=b ! clthreshold name=c high=250 max-detections=4",
   };

@@ -9,6 +9,7 @@ system_suites = {
   'calibrate': {},
   'cameras': {'isolated': true},
   'commands': {'isolated': true},
+  'corrections': {},
   'damage': {},
   'inspect': {},
   'jobs': {},
@@ -26,6 +27,7 @@ system_suites = {
   'reports': {'isolated': true},
   'schema': {},
   'teach': {},
+  'teach_modes': {},
   'triggers': {'isolated': true},
   'zones': {},
 }

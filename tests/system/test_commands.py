@@ -69,7 +69,12 @@ def provide(tmp_path_factory, network):
 
 def make_inputs(script, provide):
     for name, suffix in re.findall(r"(?<![\w./%-])(\w[\w./-]*\.(\w+))\b", script):
-        if suffix in MAKERS:
+        if name == "classes.model":
+            for number in range(10):
+                provide("png", f"kinds/{'nut' if number % 2 else 'washer'}/{number}.png")
+            run(["clinspect", "teach", "--classes", "kinds", "--size", "32", "--output", "sorter"])
+            shutil.copy("sorter/classes.model", name)
+        elif suffix in MAKERS:
             provide(suffix, name)
         elif suffix in ("yml", "yaml", "xml"):
             provide("people", name)
