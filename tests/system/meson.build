@@ -25,6 +25,7 @@ system_suites = {
   'recipes': {},
   'records': {'isolated': true},
   'reports': {'isolated': true},
+  'review': {'isolated': true},
   'schema': {},
   'teach': {},
   'teach_modes': {},

@@ -11,6 +11,7 @@
 #include "commands/report.h"
 #include "commands/revisions.h"
 #include "outlets/plant.h"
+#include "web/worker/worker.h"
 
 static const struct {
   const gchar *name, *purpose;
@@ -55,6 +56,10 @@ int main(int argc, char **argv) {
     puts("clinspect " VERSION);
     return STATUS_DONE;
   }
+#ifdef HAVE_SERVE
+  if (g_str_equal(word, WORKER_COMMAND))
+    return worker_main(argv + 2, start_gstreamer);
+#endif
 
   for (guint i = 0; i < G_N_ELEMENTS(commands); i++) {
     if (!g_str_equal(word, commands[i].name))
