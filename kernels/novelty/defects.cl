@@ -3,8 +3,10 @@
 #include "nn/numbers.h"
 #include "novelty/parameters.h"
 
-#define REACH 1.0f
-#define POWER 0.6f
+/* A patch's distance is multiplied by a power of how much nearer it is to a defect than to any good
+ * patch. That begins when it is nearly as near. */
+#define REACH 1.07f
+#define POWER 0.38f
 #define MOST_RATIO 30.0f
 /* A patch that is this many times nearer to a defect than to any good patch is that very defect,
  * however faint. */

@@ -6,7 +6,8 @@
 #include "cl/error.h"
 #include "vision/novelty/limits.h"
 
-#define DEFECT_PATCHES 8
+/* Of a bad example. More of them are often ordinary, and would reject good parts. */
+#define DEFECT_PATCHES 3
 /* Of the usual patch distance: a patch that is nearer to a good one differs only by rounding. */
 #define SAME_SHARE 0.03F
 /* In standard deviations. A good example is brought this far under the limit, or as low as the
