@@ -64,8 +64,7 @@ static GstClJob *start(GstClDocument *job, const GstClObserver *observer, GError
                         error);
 }
 
-GstClJob *gst_cl_learning_new_gate(const GstClDocument *job, const GstClObserver *observer,
-                                   GError **error) {
+GstClJob *gst_cl_learning_new_gate(const GstClDocument *job, GError **error) {
   g_autoptr(GstClDocument) gate = gst_cl_document_for_examples(job);
   gboolean is_behind = FALSE;
   for (guint i = 0; i < gate->groups->len; i++) {
@@ -74,7 +73,7 @@ GstClJob *gst_cl_learning_new_gate(const GstClDocument *job, const GstClObserver
     if (is_behind && group != gst_cl_document_find(gate, "job"))
       g_ptr_array_remove_index(gate->groups, i--);
   }
-  return start(gate, observer, error);
+  return start(gate, &(GstClObserver){NULL}, error);
 }
 
 static const gchar *key_of(const GstClGroup *group) {

@@ -102,6 +102,8 @@ static gboolean add_locator(GstClDocument *job, const gchar *before, const GstCl
          gst_cl_document_set(job, FIND, "element", "cllocate", error) &&
          gst_cl_document_set(job, FIND, "model", pattern, error) &&
          gst_cl_document_set(job, FIND, "model-mask", mask, error) &&
+         /* A long part can match a second time, the other way round. */
+         gst_cl_document_set(job, FIND, "overlap", "0.3", error) &&
          gst_cl_document_set(job, FIND, "min-score", score, error);
 }
 

@@ -36,7 +36,7 @@ static GstClGrey *fit_slope(const GstClGrey *grey) {
 }
 
 /* Half of Otsu's threshold, so that the paler parts of a thing count too. */
-static gint choose_threshold(const GstClSilhouette *self) {
+static gint choose_threshold(GstClSilhouette *self) {
   const gint count = self->width * self->height;
   g_autofree guint16 *sorted = g_memdup2(self->differences, sizeof *sorted * count);
   const gint noise = gst_cl_levels_quantile(sorted, count, 0.5);
@@ -51,6 +51,7 @@ static gint choose_threshold(const GstClSilhouette *self) {
     otsu = between > most ? (sorted[i - 1] + sorted[i]) / 2 : otsu;
     most = MAX(most, between);
   }
+  self->firm = otsu;
   return MAX(MAX(otsu / 2, MIN(OVER_NOISE * noise, otsu)), LEAST_CONTRAST);
 }
 
@@ -143,7 +144,7 @@ gboolean gst_cl_silhouette_is_near(const GstClSilhouette *self, gdouble x, gdoub
   const gint steps = (reach + self->factor - 1) / self->factor;
   for (gint v = MAX(row - steps, 0); v <= MIN(row + steps, self->height - 1); v++)
     for (gint u = MAX(column - steps, 0); u <= MIN(column + steps, self->width - 1); u++)
-      if (self->pixels[v * self->width + u])
+      if (self->pixels[v * self->width + u] && self->differences[v * self->width + u] > self->firm)
         return TRUE;
   return FALSE;
 }

@@ -9,6 +9,7 @@ typedef struct {
   gint width, height;
   guint16 *differences; /* from the background */
   gint threshold;       /* above which a difference is a thing */
+  gint firm;            /* and above which it is no soft shadow */
   guint8 *pixels;       /* 1 in the largest thing that the picture's edge does not cut */
   gint area;            /* of that; 0 if there is none */
 } GstClSilhouette;
@@ -28,5 +29,6 @@ typedef struct {
 /* The smallest one around the thing, or an upright one that is nearly as small. */
 GstClTurnedBox gst_cl_silhouette_box(const GstClSilhouette *self);
 
-/* Whether the thing is within about `reach` of a point; all in the picture's own pixels. */
+/* Whether the firm part of the thing is within about `reach` of a point; all in the picture's own
+ * pixels. */
 gboolean gst_cl_silhouette_is_near(const GstClSilhouette *self, gdouble x, gdouble y, gint reach);

@@ -130,7 +130,7 @@ static gboolean prepare(GstClTeaching *self, GError **error) {
   g_autoptr(GstClDocument) before = gst_cl_document_copy(self->document);
   if (options->locate)
     gst_cl_document_remove(before, LIGHT);
-  return (self->gate = gst_cl_learning_new_gate(before, &self->observer, error)) != NULL;
+  return (self->gate = gst_cl_learning_new_gate(before, error)) != NULL;
 }
 
 static void clear_frame(gpointer frame) {
@@ -264,7 +264,7 @@ guint gst_cl_teaching_count(GstClTeaching *self) {
 
 /* Drops the good pictures that no learner would take, or that are labelled bad as well. */
 static gboolean sift(GstClTeaching *self, GError **error) {
-  g_autoptr(GstClJob) gate = gst_cl_learning_new_gate(self->document, &self->observer, error);
+  g_autoptr(GstClJob) gate = gst_cl_learning_new_gate(self->document, error);
   for (guint i = 0; gate && i < self->good->len; i++) {
     const GstClCorrection *good = self->good->pdata[i];
     for (guint k = 0; k < self->bad->len; k++) {

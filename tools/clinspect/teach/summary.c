@@ -39,7 +39,7 @@ void summary_show_left_out(const gchar *name, const gchar *why, gpointer progres
   if (self->is_camera && self->last_line &&
       now - self->last_line < SECONDS_BETWEEN_LINES * G_TIME_SPAN_SECOND)
     return;
-  cli_say("%s is left out: %s.", name, why);
+  cli_say("%s is left out: %s%s", name, why, g_str_has_suffix(why, ".") ? "" : ".");
   self->last_line = now;
 }
 

@@ -53,8 +53,9 @@ static guint print_corrections(const GPtrArray *corrections) {
     before[each->is_bad] += gst_cl_correction_is_right(each, each->before);
     after[each->is_bad] += gst_cl_correction_is_right(each, each->after);
     if (each->why)
-      printf("%s (%s)%s: %s.\n", each->name, each->is_bad ? "bad" : "good",
-             each->is_left_out ? " is left out" : "", each->why);
+      printf("%s (%s)%s: %s%s\n", each->name, each->is_bad ? "bad" : "good",
+             each->is_left_out ? " is left out" : "", each->why,
+             g_str_has_suffix(each->why, ".") ? "" : ".");
   }
   for (gint bad = 0; bad < 2; bad++)
     if (all[bad] > 0)
