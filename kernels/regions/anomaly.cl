@@ -218,7 +218,7 @@ INLINE void slide(const bool with_sigma, INPUT(in), STAGE_PARAMETERS(stage),
     }
     /* A part's own outline is most likely at the border, where the window is one-sided too. */
     const span at_border = at_side | -(y < radius || y >= height - radius);
-    map = max(map - forgiven - (forgiven & at_border), (span)0);
+    map = max(map - forgiven - (2 * forgiven & at_border), (span)0);
     emit(STAGE(stage), at.x, y, pixels, excess < 0 ? -map : map);
   }
 }

@@ -56,7 +56,7 @@ static void check(Rig *rig, const Picture *in, Settings s, const Rules *rules) {
   FOR_EACH_PIXEL (in, x, y) {
     const gint whole = deviation_at(in, &s, x, y);
     const gint inset = MIN(MIN(x, in->width - 1 - x), MIN(y, in->height - 1 - y));
-    const gint most = inset < s.radius ? 2 * forgiven : forgiven;
+    const gint most = inset < s.radius ? 3 * forgiven : forgiven;
     PIXEL(deviation, x, y) = whole - CLAMP(whole, -most, most);
   }
   set_rules(rig, rules);
