@@ -356,6 +356,7 @@ static void gst_cl_abs_diff_class_init(GstClAbsDiffClass *klass) {
   gst_cl_filter_class_add_channel(klass, TRUE);
   gst_cl_detector_class_set_kind(&klass->parent_class, "difference", 20, GST_CL_PAINT_MAP);
   gst_cl_class_set_role(klass, GST_CL_ROLE_DETECT);
+  gst_cl_class_set_usual(klass, "reference threshold min-area");
   gst_element_class_set_static_metadata(
       element_class, "OpenCL difference detector", "Filter/Analyzer/Video",
       "Finds regions that differ from a good part, the previous frame or a second stream",

@@ -176,6 +176,7 @@ static void gst_cl_anomaly_class_init(GstClAnomalyClass *klass) {
   klass->parent_class.highest = highest;
   gst_cl_detector_class_set_kind(&klass->parent_class, "anomaly", 20, GST_CL_PAINT_MARKED);
   gst_cl_class_set_role(klass, GST_CL_ROLE_DETECT);
+  gst_cl_class_set_usual(klass, "threshold polarity radius min-area");
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "OpenCL anomaly detector", "Filter/Analyzer/Video",
       "Finds regions that differ from the mean of their neighbours", GST_CL_AUTHOR);

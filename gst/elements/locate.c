@@ -209,6 +209,7 @@ static void gst_cl_locate_class_init(GstClLocateClass *klass) {
   gst_cl_analyser_class_want_detections(klass, "count=1..");
   gst_cl_filter_class_add_channel(klass, FALSE);
   gst_cl_class_set_role(klass, GST_CL_ROLE_DETECT);
+  gst_cl_class_set_usual(klass, "min-score max-detections");
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "OpenCL pattern locator", "Filter/Analyzer/Video",
       "Finds a pattern at any position and angle, to a fraction of a pixel", GST_CL_AUTHOR);
