@@ -159,7 +159,8 @@ def test_a_client_certificate(broker):
     trusting = os.environ | {"SSL_CERT_FILE": "own.pem"}
     client = {"MQTT_CERT_FILE": "own.pem", "MQTT_KEY_FILE": "key.pem"}
     run(command, 1, env=trusting)
-    assert "MQTT_KEY_FILE" in run(command, 1, env=trusting | client | {"MQTT_KEY_FILE": "no"}).stderr
+    keyless = trusting | client | {"MQTT_KEY_FILE": "no"}
+    assert "MQTT_KEY_FILE" in run(command, 1, env=keyless).stderr
     assert "certificate verify failed" in run(command, 1, env=os.environ | client).stderr
     assert "Nobody subscribes" in run(command, env=trusting | client).stderr
 

@@ -66,7 +66,8 @@ def test_each_trigger_gets_the_next_frame_and_its_values():
 
 
 @pytest.mark.parametrize("elements, frames, reason", [
-    ("", "", "No frame came"), ("[stuck]\nelement=identity\nsleep-time=900000000\n", "g", "deadline")])
+    ("", "", "No frame came"),
+    ("[stuck]\nelement=identity\nsleep-time=900000000\n", "g", "deadline")])
 def test_a_trigger_without_a_result_in_time_is_unknown(elements, frames, reason):
     make_job("job", elements=SPOTS + elements)
     with triggered(job="job", deadline=0.2) as (line, plc):
@@ -143,7 +144,8 @@ def test_a_kill_loses_no_result_trigger_count_job_or_lot():
         assert (now.job, now.trigger_taken, now.passed, now.failed, now.unknown) == (2, 4, 1, 1, 1)
         assert plc.values(1) == (1,)
         results = [plc.take() for _ in range(3)] + [inspect(line, plc, 5, "g")]
-    assert [(now.part, now.part_trigger, now.verdict, now.good, now.part_job) for now in results] == [
+    assert [(now.part, now.part_trigger, now.verdict, now.good, now.part_job)
+            for now in results] == [
         (2, 2, FAIL, 0, 2), (3, 3, PASS, 1, 2), (4, 4, UNKNOWN, 0, 2), (5, 5, PASS, 1, 2)]
     assert {(part["job"], part["lot"]) for part in read_report(REPORT)} == {("Lids", "L7")}
 
