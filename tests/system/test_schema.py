@@ -33,6 +33,8 @@ CASES = [
     ("cllocate", "model=spot.pgm angle=10 ! cltrack line=x=25 ! clfixture", "pass"),
     ("clmeasure", "line=4,44,60,44 mm-per-pixel=0.1", "pass pass pass"),
     ("clmeasure", "circle=26,44,8 expect=diameter=1", "fail fail fail"),
+    ("cllocate", "name=a model=spot.pgm ! cllocate name=b model=spot.pgm "
+     "! clgeometry between=a,b expect=distance=1..", "fail fail fail"),
     ("clminmax", "high=150 health=true", "fail fail fail"),
     ("clnovelty", "network=network size=32 learn-frames=4 threshold=9999", "unknown " * 4 + "pass"),
     ("clminmax", "mask=nothing.pgm", "pass pass pass"),

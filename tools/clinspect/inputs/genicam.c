@@ -113,7 +113,8 @@ static gboolean choose_trigger(GenicamSource *self) {
   if (!self->arv.camera_is_software_trigger_supported(self->camera, NULL))
     return FALSE;
   self->arv.camera_set_trigger(self->camera, "Software", &error);
-  return self->is_triggered = !error;
+  self->is_triggered = !error;
+  return !error;
 }
 
 static gboolean open_stream(GenicamSource *self, GError **error) {
