@@ -51,8 +51,8 @@ void gst_cl_pattern_plan_touching(GstClPattern *self) {
       if (level == 0)
         self->edge_extent = MAX(self->edge_extent, hypot(point->x, point->y));
       if (level == 0 && point->body != GST_CL_LOCATE_SHELTERED)
-        self->clearance = MIN(self->clearance,
-                              fabs(point->x * point->gx + point->y * point->gy) / point->steepness);
+        self->clearance = MIN(self->clearance, fabsf(point->x * point->gx + point->y * point->gy) /
+                                                   point->steepness);
     }
   self->least_shown = CLAMP(self->sheltered, LEAST_SHOWN, 1);
   self->clearance = isinf(self->clearance) ? 0 : self->clearance;
