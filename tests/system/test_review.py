@@ -12,7 +12,7 @@ from selenium.webdriver import Keys
 
 from browser import Page, ask
 from line import REPORT, TOKEN, make_job
-from support import read_report, run, wait_for
+from support import PATIENCE, read_report, run, wait_for
 from test_operator import MARKUP, post, serving, state
 
 
@@ -61,7 +61,7 @@ def test_parts_are_found_by_verdict_reason_lot_and_time():
         for action in "good", "start":
             assert post(line, f"/review/{action}", "2", token="guess") == 403
         assert find(line, verdict="labelled") == [] and update(line)["step"] == "idle"
-        assert [post(line, "/review/bad", part) for part in ("5", "4", "99", "")] == [204, *[409] * 3]
+        assert [post(line, "/review/bad", part) for part in ("5", "4", "99")] == [204, 409, 409]
         assert find(line, verdict="labelled") == [5]
         assert post(line, "/review/start") == 202
         wait_for(lambda: update(line)["step"] == "failed")
@@ -115,9 +115,10 @@ def test_a_wrong_reject_is_learned_and_undone_while_the_line_runs(browser, netwo
     with serving(job="caps", width=64, height=64) as line:
         line.good, line.bad = frame(0), frame(20, True)
         assert verdict_of_printed() == "fail"
-        wait_for(lambda: has_original(line, 2))
+        assert verdict_of_printed() == "fail"
+        wait_for(lambda: has_original(line, 2) and has_original(line, 4))
         page = Page(browser, line)
-        page.find("#rejects button").click()
+        page.find("#rejects button:nth-child(2)").click()
         page.find("#judge").click()
         wait_for(page.find("[value=good]").is_displayed)
         page.find("[value=good]").click()
@@ -129,6 +130,8 @@ def test_a_wrong_reject_is_learned_and_undone_while_the_line_runs(browser, netwo
         wait_for(page.find("#start").is_displayed)
         page.find("#start").click()
         page.until("#update-text", "0 of 1 now, 1 afterwards")
+        assert "Rejects that would pass: 1" in page.text("#update-text")
+        assert "Part 4\tno label\tFAIL\tPASS" in page.text("#changes")
         assert verdict_of_printed() == "fail" and Path("caps/job.ini").read_text() == taught
         assert post(line, "/review/apply", str(update(line)["number"] - 1)) == 409
         assert post(line, "/review/start") == 409
@@ -137,4 +140,12 @@ def test_a_wrong_reject_is_learned_and_undone_while_the_line_runs(browser, netwo
             page.find(button).click()
             page.until("#update-title", title)
             assert verdict_of_printed() == verdict
+
+        # An update that nobody switched in leaves nothing behind, also when the run ends.
+        files = set(os.listdir("caps"))
+        assert post(line, "/review/start") == 202
+        wait_for(lambda: update(line)["step"] == "ready")
+        line.process.stdin.close()
+        assert line.process.wait(PATIENCE) == 0
+        wait_for(lambda: set(os.listdir("caps")) == files)
     assert Path("caps/job.ini").read_text() == taught

@@ -9,7 +9,7 @@ const PICTURE_TRIES = 4; // A reject's picture is written a moment after its lin
 
 const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`);
 
-let state = null;
+let state = { rejects: [] };
 
 function setNotice(id, text) {
   setText(id, text);
@@ -19,7 +19,7 @@ function setNotice(id, text) {
 // The verdict
 
 function explain(part) {
-  const lines = [...(part.reasons ?? [])];
+  const lines = [...(part.reasons || [])];
   if (part.file) lines.push(part.file);
   return lines.map((line) => make("li", line));
 }
@@ -134,8 +134,9 @@ async function openReject(reject, thumbnail) {
   $("reject-view").replaceChildren();
   $("judge").href = `parts#${reject.part}`;
   $("reject").showModal();
-  const image = thumbnail?.cloneNode() ?? await loadPicture(reject, () => opened === reject);
-  if (opened === reject) $("reject-view").replaceChildren(image ?? "This reject has no picture.");
+  const image = thumbnail
+    ? thumbnail.cloneNode() : await loadPicture(reject, () => opened === reject);
+  if (opened === reject) $("reject-view").replaceChildren(image || "This reject has no picture.");
 }
 
 function makeTile(reject) {
@@ -149,13 +150,13 @@ let tiles = new Map();
 
 function showRejects() {
   const row = $("rejects");
-  if (!state || row.matches(":active")) return;
+  if (row.matches(":active")) return;
   const room = getComputedStyle(row).gridTemplateColumns.split(" ").length;
   const old = tiles;
   tiles = new Map();
   for (const reject of state.rejects.slice(0, room)) {
     const key = `${state.run}/${reject.part}`;
-    const tile = old.get(key) ?? makeTile(reject);
+    const tile = old.get(key) || makeTile(reject);
     tiles.set(key, tile);
     if (!old.has(key)) {
       loadPicture(reject, () => tiles.has(key)).then((image) => image && tile.prepend(image));
@@ -168,14 +169,14 @@ function showRejects() {
 
 function ask(title, verb, path, { jobs, lot } = {}) {
   let problem = "";
-  if (!state?.has_token) problem = "Changes are off. Start clinspect with CLINSPECT_TOKEN set.";
-  else if (jobs?.length === 0) problem = "There are no jobs. Start clinspect with --jobs FOLDER.";
+  if (!state.has_token) problem = "Changes are off. Start clinspect with CLINSPECT_TOKEN set.";
+  else if (jobs && !jobs.length) problem = "There are no jobs. Start clinspect with --jobs FOLDER.";
   setText("ask-title", title);
   setText("confirm", verb);
   setText("ask-problem", problem);
-  $("jobs").replaceChildren(...(jobs ?? []).map((name) => new Option(name, name)));
-  $("jobs").hidden = !jobs?.length;
-  $("new-lot").value = lot ?? "";
+  $("jobs").replaceChildren(...(jobs || []).map((name) => new Option(name, name)));
+  $("jobs").hidden = !jobs || !jobs.length;
+  $("new-lot").value = lot || "";
   $("new-lot").hidden = lot === undefined || Boolean(problem);
   $("token").hidden = $("confirm").disabled = Boolean(problem);
   $("ask-form").onsubmit = async (event) => {
@@ -197,12 +198,12 @@ function ask(title, verb, path, { jobs, lot } = {}) {
 $("reset").onclick = () => ask("Reset the counts", "Reset", "reset");
 $("change-job").onclick = async () => ask("Change the job", "Change", "job",
   { jobs: await request("jobs", "json", PATIENCE_MS) });
-$("change-lot").onclick = () => ask("Change the lot", "Change", "lot", { lot: state?.lot ?? "" });
+$("change-lot").onclick = () => ask("Change the lot", "Change", "lot", { lot: state.lot || "" });
 $("trigger").onclick = () => ask("Inspect one part", "Inspect", "trigger");
 $("cancel").onclick = () => $("ask").close();
 $("ask").onclose = () => { $("token").value = ""; };
 
-// The live pictures. Each has its own request, so that a slow network delays it and not the verdict.
+// The live pictures. Each has its own request, so a slow network delays it and not the verdict.
 
 let views = [];
 
@@ -226,7 +227,7 @@ function layOutViews() {
 function showViewVerdicts(verdicts) {
   views.forEach(({ name, caption }, index) => {
     caption.textContent = verdicts[index] ? `${name}: ${verdicts[index].toUpperCase()}` : name;
-    caption.className = verdicts[index] ?? "";
+    caption.className = verdicts[index] || "";
   });
 }
 
@@ -240,10 +241,12 @@ async function showPicture(view, index) {
     const path = name ? `live?view=${encodeURIComponent(name)}` : "live";
     const bitmap = picture
       ? await createImageBitmap(await request(path, "blob", PICTURE_PATIENCE_MS)) : null;
-    canvas.width = bitmap?.width ?? 0;
-    canvas.height = bitmap?.height ?? 0;
-    if (bitmap) canvas.getContext("2d").drawImage(bitmap, 0, 0);
-    bitmap?.close();
+    canvas.width = bitmap ? bitmap.width : 0;
+    canvas.height = bitmap ? bitmap.height : 0;
+    if (bitmap) {
+      canvas.getContext("2d").drawImage(bitmap, 0, 0);
+      bitmap.close();
+    }
     view.shown = wanted;
   } catch {
     canvas.width = 0; // An old picture must not pass for the live one.

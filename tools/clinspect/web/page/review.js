@@ -25,7 +25,8 @@ function fillTile(part) {
   const verdict = make("b", "", part.verdict);
   verdict.append(make("span", `${part.verdict.toUpperCase()} · ${part.part}`),
     make("span", part.label ? `was ${part.label}` : ""));
-  part.tile.replaceChildren(picture, verdict, make("span", part.reasons?.[0] ?? "\u00a0"),
+  part.tile.replaceChildren(picture, verdict,
+    make("span", part.reasons ? part.reasons[0] : "\u00a0"),
     make("small", [when(part), part.lot].filter(Boolean).join(" · ")));
 }
 
@@ -34,7 +35,8 @@ async function findMore() {
   setText("found", "Searching…");
   $("older").hidden = true;
   try {
-    const query = new URLSearchParams({ ...asked, before: parts.at(-1)?.part ?? "" });
+    const before = parts.length ? parts.at(-1).part : "";
+    const query = new URLSearchParams({ ...asked, before });
     const found = await request(`review/parts?${query}`, "json", PATIENCE_MS);
     if (asked !== filter) return;
     for (const part of found) {
@@ -52,7 +54,9 @@ async function findMore() {
 
 function find() {
   filter = Object.fromEntries(new FormData($("filter")));
-  for (const end of ["since", "until"]) filter[end] &&= new Date(filter[end]).toISOString();
+  for (const end of ["since", "until"]) {
+    if (filter[end]) filter[end] = new Date(filter[end]).toISOString();
+  }
   parts = [];
   $("parts").replaceChildren();
   return findMore();
@@ -80,7 +84,7 @@ async function showPicture(kind) {
   const asked = wanted = {};
   press("kinds", kind);
   setText("part-note", !opened.original ? "Its original was not kept, so it cannot be labelled."
-    : kind === "map" ? "By the job as it is now: white at its limit, and yellow to red beyond." : "");
+    : kind === "map" ? "By the job as it is now: white at its limit, yellow to red beyond." : "");
   $("part-view").replaceChildren(kind ? "Loading…" : "This part has no picture.");
   if (!kind) return;
   const view = await request(`review/${kind}?part=${opened.part}`, "blob", PATIENCE_MS)
@@ -98,7 +102,7 @@ function open(part) {
   setText("part-title", `Part ${part.part}: ${part.verdict.toUpperCase()}`);
   const facts = [when(part), part.job, part.lot && `Lot ${part.lot}`, part.file].filter(Boolean);
   $("part-reasons").replaceChildren(make("li", facts.join(" · "), "caption"),
-    ...(part.reasons ?? []).map((reason) => make("li", reason)));
+    ...(part.reasons || []).map((reason) => make("li", reason)));
   $("newer-part").disabled = part === parts[0];
   $("older-part").disabled = part === parts.at(-1);
   press("labels", part.label);
@@ -116,7 +120,7 @@ async function label(value) {
   const part = opened;
   const fresh = part.label === value ? null : value;
   try {
-    if (!await change(fresh ?? "unlabel", part.part)) return;
+    if (!await change(fresh || "unlabel", part.part)) return;
     part.label = fresh;
     fillTile(part);
     press("labels", opened.label);
@@ -146,7 +150,7 @@ async function begin() {
   const number = Number(location.hash.slice(1));
   if (number) {
     const [part] = await request(`review/parts?before=${number + 1}`, "json", PATIENCE_MS);
-    open(parts.find((each) => each.part === number) ?? { ...part, tile: make("button") });
+    open(parts.find((each) => each.part === number) || { ...part, tile: make("button") });
   }
   suggest();
 }

@@ -6,7 +6,7 @@ import { change } from "./token.js";
 const POLL_MS = 400;
 
 let update = { step: "idle" };
-let line = null;
+let line = {};
 
 const isRight = (part, verdict) => (verdict === "pass") === (part.label === "good");
 
@@ -20,21 +20,31 @@ function summarise(parts) {
     }).join("\n");
 }
 
-// The parts that stay wrong come first, and then those that are mended.
+function summariseOthers({ compared, others = [] }) {
+  if (!compared) return "";
+  const passing = others.filter((part) => part.after === "pass").length;
+  return `\nOf ${compared} recent parts without a label, ` +
+    `${others.length} would get another verdict.` +
+    (passing ? ` Rejects that would pass: ${passing}. Make sure that they are good.` : "");
+}
+
+// The parts that need a look come first, and then those that are mended.
 function makeRows(parts) {
-  const rank = (part) => !isRight(part, part.after) ? 0 : !isRight(part, part.before) ? 1 : 2;
+  const rank = (part) =>
+    !part.label || !isRight(part, part.after) ? 0 : !isRight(part, part.before) ? 1 : 2;
   return [...parts].sort((a, b) => rank(a) - rank(b)).map((part) => {
     const row = make("tr", "", ["wrong", "mended", ""][rank(part)]);
-    const remark = part.why ?? ["still wrong", "mended", "as before"][rank(part)];
-    row.append(...[part.name, part.label, part.before.toUpperCase(),
+    const remark = part.why
+      || [part.label ? "wrong" : "changed", "mended", "as before"][rank(part)];
+    row.append(...[part.name, part.label || "no label", part.before.toUpperCase(),
       `${part.after.toUpperCase()} (${remark})`].map((text) => make("td", text)));
     return row;
   });
 }
 
 function describeSwitch() {
-  if (line?.refusal) return `The line could not load it, and goes on as it was. ${line.refusal}`;
-  return line?.changing_job ? "The line is loading it…" : "";
+  if (line.refusal) return `The line could not load it, and goes on as it was. ${line.refusal}`;
+  return line.changing_job ? "The line is loading it…" : "";
 }
 
 function describe() {
@@ -42,9 +52,9 @@ function describe() {
   return {
     idle: ["Learn from the labelled parts", "The job learns from its parts that were called good " +
       "or bad. You see what would change before anything does."],
-    learning: ["Learning", `${doing ?? "Starting"}… The inspection goes on meanwhile.`],
+    learning: ["Learning", `${doing || "Starting"}… The inspection goes on meanwhile.`],
     ready: [update.has_changes ? "What the update would change" : "There is nothing new to learn",
-      summarise(parts)],
+      summarise(parts) + summariseOthers(update)],
     saving: ["Saving", ""],
     saved: ["The job is updated", `It is saved as revision ${revision}. ${describeSwitch()}`],
     undone: ["The update is undone", `The job is as in revision ${revision}. ${describeSwitch()}`],
@@ -55,7 +65,7 @@ function describe() {
 let shown = "";
 
 function show() {
-  const { step, has_changes: hasChanges, parts = [] } = update;
+  const { step, has_changes: hasChanges, parts = [], others = [] } = update;
   const [title, text] = describe();
   setText("update-title", title);
   setText("update-text", text);
@@ -65,7 +75,7 @@ function show() {
   else $("progress").removeAttribute("value");
   $("changes").hidden = !parts.length;
   if (shown !== `${update.number} ${step}`) {
-    $("changes").querySelector("tbody").replaceChildren(...makeRows(parts));
+    $("changes").querySelector("tbody").replaceChildren(...makeRows([...parts, ...others]));
   }
   shown = `${update.number} ${step}`;
   $("discard").hidden = step !== "learning" && !hasChanges;
@@ -82,8 +92,8 @@ async function refresh() {
 
 // A fault of the line must not go unseen behind this page.
 async function poll() {
-  line = await request("state", "json", 2000).catch(() => null);
-  const isRunning = line?.state === "running";
+  line = await request("state", "json", 2000).catch(() => ({}));
+  const isRunning = line.state === "running";
   setText("line", isRunning ? `${line.job} is running` : "The line is not inspecting");
   $("line").className = isRunning ? "" : "halted";
   if ($("update").open) await refresh().catch(() => setText("update-text", "There is no answer."));
