@@ -21,6 +21,7 @@ CASES = [
     ("clabsdiff", "", "unknown fail fail"),
     ("clabsdiff", "learn-frames=1 align=4 align-tiles=2 normalize=true", "unknown pass pass"),
     ("clanomaly", "radius=9 max-detections=1 shape=true", "fail fail fail"),
+    ("clclassify", "model=kinds.model accept=one", "fail fail fail"),
     ("clcode", "timeout=0", "fail fail fail"),
     ("clinfer", "model=my_classifier.onnx expect=confidence=0..", "pass pass pass"),
     ("clinfer", "model=detector.onnx threshold=0.001 max-detections=1", "fail fail fail"),
@@ -76,6 +77,14 @@ def test_real_lines_fit_and_have_no_undeclared_field(element, settings, verdicts
     Path("network").symlink_to(network)
     for name in re.findall(r"\w+\.onnx", settings):
         reading.provide_model(name)
+    if element == "clclassify":
+        for number, frame in enumerate(spot_frames(5).repeat(2, axis=0)):
+            path = Path("kinds", "one" if number % 2 else "other", f"{number}.pgm")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(b"P5 160 120 255\n" + (~frame if number % 2 else frame).tobytes())
+        run(["clinspect", "teach", "--classes", "kinds", "--size", "32", "--network", network,
+             "--output", "sorter"])
+        Path("sorter/classes.model").rename("kinds.model")
     frames = spot_frames(max(len(verdicts.split()), 3))
     run(gst_launch(f"{raw_source(frames)} ! {element} {settings} "
                    "! clreport source=left location=results.jsonl ! fakesink"))
