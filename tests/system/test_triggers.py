@@ -24,6 +24,7 @@ from plc import (ACKNOWLEDGE, COMMAND, DISK_FULL, FAIL, JOB_REFUSED, JOB_REQUEST
 from support import INSPECT, PATIENCE, needs_isolation, read_report, run, wait_for
 
 SPOTS = "[spots]\nelement=clthreshold\nhigh=150\n"
+RESERVE = Path("run/.clinspect-reserve")
 
 
 @contextlib.contextmanager
@@ -173,6 +174,10 @@ def test_a_job_that_fails_on_the_first_frame_passes_nothing_and_gives_way():
         assert inspect(line, plc, 2, "g").good
 
 
+def has_reserve():
+    return RESERVE.exists() and RESERVE.stat().st_size > 0
+
+
 @needs_isolation
 def test_a_disk_that_others_fill_costs_no_verdict_and_the_records_follow():
     os.mkdir("run")
@@ -180,6 +185,9 @@ def test_a_disk_that_others_fill_costs_no_verdict_and_the_records_follow():
     with connected() as (line, plc):
         line.send("bg" * 2)
         wait_for(lambda: len(list(Path("run/rejects").glob("*"))) == 2)
+        wait_for(has_reserve)
+        simulation.fill("run/ballast")
+        RESERVE.unlink()
         simulation.fill("run/ballast")
         line.send("gb" * 100, wait=False)
         now = plc.until(lambda now: now.waiting == 204 and now.faults == DISK_FULL)
@@ -191,13 +199,27 @@ def test_a_disk_that_others_fill_costs_no_verdict_and_the_records_follow():
 
 
 @needs_isolation
+def test_a_kill_just_after_the_disk_has_filled_loses_no_result():
+    os.mkdir("run")
+    run(["mount", "-t", "tmpfs", "-o", "size=200m", "tmpfs", "run"])
+    with connected() as (line, plc):
+        line.send("g")
+        wait_for(has_reserve)
+        simulation.fill("run/ballast")
+        line.send("gb" * 25)
+        plc.until(lambda now: now.waiting == 51)
+    with connected() as (line, plc):
+        assert plc.read().waiting == 51
+
+
+@needs_isolation
 def test_without_pictures_to_delete_the_report_is_rotated():
     os.mkdir("run")
     run(["mount", "-t", "tmpfs", "-o", "size=200m", "tmpfs", "run"])
     with connected("--keep", "none") as (line, plc):
         line.send("g" * 300)
-        simulation.fill("run/ballast")
-        wait_for(lambda: line.send("g" * 20, wait=False) or "oldest lines" in line.said())
+        wait_for(lambda: simulation.fill("run/ballast") or line.send("g" * 20, wait=False)
+                 or "oldest lines" in line.said())
         plc.until(lambda now: now.passed == line.sent)
     assert not Path(REPORT).exists() or '"part":1,' not in Path(REPORT).read_text()
 

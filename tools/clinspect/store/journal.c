@@ -2,6 +2,7 @@
 #include "store/journal.h"
 
 #include "cli.h"
+#include "store/reserve.h"
 
 #define MAX_WAITING 4096
 #define MAX_UNSTORED 20000
@@ -21,6 +22,7 @@ struct Journal {
   Evidence *evidence;
   Plant *plant;
   gboolean outlasts_full_disk;
+  const gchar *folder;
   GThread *thread;
 
   /* The thread's. */
@@ -117,6 +119,10 @@ static gboolean handle(Journal *self, const Batch *batch, GError **error) {
   gboolean is_stored = FALSE;
   if (!self->failure && self->unstored->len == 0)
     write_down(self, batch->records, &is_stored, &cause);
+  if (report_is_disk_full(cause) && reserve_release(self->folder)) {
+    g_clear_error(&cause);
+    write_down(self, is_stored ? &(GPtrArray){0} : batch->records, &is_stored, &cause);
+  }
   const gboolean is_fatal = cause && !(self->outlasts_full_disk && report_is_disk_full(cause));
   if (cause && !is_fatal && !self->is_full) {
     set_full(self, TRUE);
@@ -168,6 +174,8 @@ static void write_batch(Journal *self, const Batch *batch) {
   parts_checkpoint(self->parts, FALSE);
   if (now >= self->room_due) {
     evidence_check_room(self->evidence, FALSE);
+    if (self->outlasts_full_disk && !self->is_full)
+      reserve_keep(self->folder);
     self->room_due = now + ROOM_INTERVAL;
   }
   const gint64 rest = now + COMMIT_INTERVAL_US - g_get_monotonic_time();
@@ -197,6 +205,7 @@ Journal *journal_new(Folder *folder, Evidence *evidence, Plant *plant,
                     evidence,
                     plant,
                     outlasts_full_disk,
+                    folder->path,
                     .unstored = g_ptr_array_new_with_free_func((GDestroyNotify)record_unref),
                     .reported = folder->reported,
                     .waiting = batch_new()};
@@ -232,6 +241,7 @@ gboolean journal_close(Journal *self, GError **error) {
   g_cond_signal(&self->added);
   g_mutex_unlock(&self->lock);
   g_thread_join(self->thread);
+  reserve_release(self->folder);
   const guint64 lost = self->lost + self->unstored->len;
   const gboolean written =
       journal_check(self, error) &&
