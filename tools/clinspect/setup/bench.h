@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Runs a job that is not saved yet on one picture at a time, and keeps it built between them. */
+#pragma once
+
+#include <json-glib/json-glib.h>
+
+#include "job/job.h"
+
+/* All zeros at the start. */
+typedef struct {
+  /* For examples and for whole frames, which differ on a belt; each whole, and cut short. */
+  struct BenchJob {
+    gchar *text;
+    GstClJob *job;
+    GError *error;
+  } jobs[2][2];
+} Bench;
+
+void bench_clear(Bench *self);
+
+/* Returns the report's lines for the picture's parts, or NULL if the job does not run. Even then,
+ * `view` is set: to the frame that reaches `group`, or with NULL to the one that leaves the job. */
+JsonArray *bench_try(Bench *self, const GstClDocument *job, GstSample *picture, gboolean is_example,
+                     const gchar *group, GstSample **view, GError **error);
+
+/* The frame as a JPEG in a data URL, or NULL. It is shrunk if a side is over `longest`. */
+gchar *bench_encode(GstSample *frame, gint longest);

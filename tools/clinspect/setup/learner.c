@@ -1,0 +1,147 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Teaching saves a job. So it is given a copy, in a folder within the draft, and what it saves
+ * there is read back as the next step. */
+#include "setup/learner.h"
+
+#include "cli.h"
+#include "setup/catalogue.h"
+#include "teach/download.h"
+
+#define NOVELTY "novelty"
+
+/* Moving a job between the folders */
+
+/* `data` is the path from the job's new folder to its old one. */
+static gboolean move_path(GstClDocument *job, const gchar *group, const GstClSetting *setting,
+                          gconstpointer data, GError **error) {
+  g_autofree gchar *old = g_canonicalize_filename(data, job->folder);
+  g_autofree gchar *whole = g_canonicalize_filename(setting->value, old);
+  g_autofree gchar *inside = g_strconcat(job->folder, "/", NULL);
+  g_autofree gchar *joined = g_build_filename(data, setting->value, NULL);
+  return g_path_is_absolute(setting->value) ||
+         gst_cl_document_set(job, group, setting->key,
+                             g_str_has_prefix(whole, inside) ? whole + strlen(inside) : joined,
+                             error);
+}
+
+static GstClDocument *move_job(const GstClDocument *job, const gchar *folder, const gchar *way_back,
+                               GError **error) {
+  g_autofree gchar *text = gst_cl_document_to_text(job);
+  g_autoptr(GstClDocument) moved = gst_cl_document_parse(folder, text, error);
+  return moved && catalogue_visit(moved, GST_CL_HOLDS_FILE, move_path, way_back, error)
+             ? g_steal_pointer(&moved)
+             : NULL;
+}
+
+static gboolean ensure_learner(GstClDocument *job, GError **error) {
+  const gchar *report = NULL;
+  for (guint i = 0; i < job->groups->len; i++) {
+    const GstClGroup *group = job->groups->pdata[i];
+    if (gst_cl_group_learns(group))
+      return TRUE;
+    report = gst_cl_group_is(group, "clreport") ? group->name : report;
+  }
+  return gst_cl_document_add(job, NOVELTY, "Fails a part that is unlike the good ones.", report,
+                             error) &&
+         gst_cl_document_set(job, NOVELTY, "element", "clnovelty", error);
+}
+
+/* Teaching */
+
+typedef struct {
+  GstClObserver observer;
+  JsonObject *notes; /* for each example, perhaps its "score" and a "doubt" */
+} Listening;
+
+static JsonObject *note_of(const Listening *self, const gchar *example) {
+  if (!json_object_has_member(self->notes, example))
+    json_object_set_object_member(self->notes, example, json_object_new());
+  return json_object_get_object_member(self->notes, example);
+}
+
+static void hear_left_out(const gchar *name, const gchar *why, gpointer data) {
+  g_autofree gchar *doubt = g_strdup_printf("It was not learned from: %s.", why);
+  json_object_set_string_member(note_of(data, name), "doubt", doubt);
+}
+
+static gboolean hear_progress(const gchar *doing, guint done, guint total, gpointer data) {
+  const GstClObserver *observer = &((Listening *)data)->observer;
+  return observer->progress(doing, done, total, observer->data);
+}
+
+static void read_report(const GstClTeachingReport *report, Listening *listening) {
+  for (guint i = 0; i < report->frames->len; i++) {
+    const GstClTaughtFrame *frame = &g_array_index(report->frames, GstClTaughtFrame, i);
+    JsonObject *note = note_of(listening, frame->name);
+    json_object_set_double_member(note, "score", frame->score);
+    if (frame->is_left_out)
+      hear_left_out(frame->name, "it is unlike the other good parts", listening);
+    else if (frame->score > report->threshold)
+      json_object_set_string_member(note, "doubt", "The other good parts would reject it.");
+  }
+}
+
+static gboolean teach(const Workspace *workspace, const GstClTeachingOptions *options,
+                      Listening *listening, GError **error) {
+  const GPtrArray *examples = workspace_step(workspace)->examples;
+  g_autoptr(GstClTeaching) teaching = gst_cl_teaching_new(options, error);
+  if (!teaching)
+    return FALSE;
+  for (gint bad = 0, done = 0; bad < 2; bad++)
+    for (guint i = 0; i < examples->len; i++) {
+      const gchar *example = examples->pdata[i];
+      if (gst_cl_example_is_bad(example) != bad)
+        continue;
+      note_of(listening, example);
+      g_autoptr(GstSample) picture = workspace_load_example(workspace, example, error);
+      if (!picture || !gst_cl_teaching_add(teaching, picture, example, bad, error) ||
+          !gst_cl_observer_tell(&options->observer, "Reading", ++done, examples->len, error))
+        return FALSE;
+    }
+  if (!gst_cl_teaching_learn(teaching, error) || !gst_cl_teaching_save(teaching, error))
+    return FALSE;
+  read_report(gst_cl_teaching_get_report(teaching), listening);
+  return TRUE;
+}
+
+static gboolean copy_header(const GstClDocument *from, GstClDocument *to, GError **error) {
+  return gst_cl_document_set(to, "job", "name", gst_cl_document_get(from, "job", "name"), error);
+}
+
+gboolean learner_teach(Workspace *workspace, const LearnerOptions *options, GError **error) {
+  g_autoptr(Step) step = workspace_begin(workspace);
+  g_autofree gchar *name = workspace_new_path(workspace, "");
+  g_autofree gchar *folder = g_canonicalize_filename(name, workspace->folder);
+  const gboolean has_job = workspace->base || step->document->groups->len > 1;
+  g_autoptr(GstClDocument) copy = move_job(step->document, folder, "../..", error);
+  if (!copy || !ensure_learner(copy, error) || (has_job && !gst_cl_document_save(copy, error)))
+    return FALSE;
+
+  g_autofree gchar *networks = NULL;
+  if (gst_cl_learning_needs_networks(copy) &&
+      (!gst_cl_observer_tell(&options->observer, "Getting the networks", 0, 0, error) ||
+       !(networks = download_find_networks(NULL, options->fast, NULL, error))))
+    return FALSE;
+  g_clear_pointer(&step->taught, json_object_unref);
+  Listening listening = {options->observer, step->taught = json_object_new()};
+  const GstClTeachingOptions teaching = {
+      .folder = folder,
+      .learning = {networks},
+      .has_good = TRUE,
+      .has_job = has_job,
+      .locate = options->locate && !has_job,
+      .observer = {hear_progress, .data = &listening},
+      .left_out = hear_left_out,
+  };
+  g_autoptr(GstClDocument) taught =
+      teach(workspace, &teaching, &listening, error) ? gst_cl_document_load(folder, error) : NULL;
+  g_autofree gchar *copies = g_build_filename(folder, GST_CL_EXAMPLES_FOLDER, NULL);
+  gst_cl_remove_tree(copies);
+  g_autoptr(GstClDocument) job = taught ? move_job(taught, workspace->folder, name, error) : NULL;
+  if (!job || !copy_header(step->document, job, error))
+    return FALSE;
+  gst_cl_document_unref(step->document);
+  step->document = g_steal_pointer(&job);
+  workspace_commit(workspace, g_steal_pointer(&step), FALSE);
+  return TRUE;
+}
