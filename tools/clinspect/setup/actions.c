@@ -90,20 +90,15 @@ static gboolean get_catalogue(Setup *self, const Request *request, GError **erro
   return TRUE;
 }
 
-static gboolean show_frame(const Request *request, GstSample *frame, GError **error) {
-  gint width = 0, height = 0;
-  read_size(frame, &width, &height);
-  g_autofree gchar *url =
-      bench_encode(frame, is_set(request, "small") ? THUMBNAIL_SIDE : LONGEST_SIDE);
-  json_object_set_string_member(request->answer, "picture", url);
-  json_object_set_int_member(request->answer, "width", width);
-  json_object_set_int_member(request->answer, "height", height);
-  return url || cli_fail(error, "A frame of this format cannot be shown.");
+static gboolean show_frame(Setup *self, const Request *request, GstSample *frame, GError **error) {
+  return display_show(&self->display, frame,
+                      is_set(request, "small") ? THUMBNAIL_SIDE : LONGEST_SIDE, request->answer,
+                      error);
 }
 
 static gboolean show_picture(Setup *self, const Request *request, GError **error) {
   g_autoptr(GstSample) picture = get_picture(self, request, error);
-  return picture && show_frame(request, picture, error);
+  return picture && show_frame(self, request, picture, error);
 }
 
 /* A part is cut out in grey unless some element looks at its colour. */
@@ -130,7 +125,7 @@ static gboolean try_picture(Setup *self, const Request *request, GError **error)
   json_object_set_array_member(request->answer, "parts", parts ? parts : json_array_new());
   json_object_set_string_member(request->answer, "problem", problem ? problem->message : NULL);
   json_object_set_int_member(request->answer, "version", self->workspace->version);
-  return show_frame(request, view, error);
+  return show_frame(self, request, view, error);
 }
 
 /* One byte a pixel, which is 1 where the group inspects. */

@@ -4,6 +4,7 @@
 
 #include "setup/bench.h"
 #include "setup/camera.h"
+#include "setup/display.h"
 #include "setup/learner.h"
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
   Camera *camera; /* or NULL */
   LearnerOptions learning;
   Bench bench;
+  Display display;
 } Setup;
 
 typedef struct {

@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "setup/bench.h"
 
-#include <gst/video/video.h>
-
-#include "chain.h"
 #include "job/examples.h"
 #include "setup/catalogue.h"
 
@@ -96,18 +93,4 @@ JsonArray *bench_try(Bench *self, const GstClDocument *job, GstSample *picture, 
     json_array_add_element(lines, json_from_string(line, NULL));
   }
   return lines;
-}
-
-gchar *bench_encode(GstSample *frame, gint longest) {
-  GstVideoInfo info;
-  if (!gst_video_info_from_caps(&info, gst_sample_get_caps(frame)))
-    return NULL;
-  g_autoptr(GstSample) jpeg =
-      chain_fit(frame, MIN(info.width, longest), MIN(info.height, longest), "jpegenc quality=95");
-  GstMapInfo map;
-  if (!jpeg || !gst_buffer_map(gst_sample_get_buffer(jpeg), &map, GST_MAP_READ))
-    return NULL;
-  g_autofree gchar *text = g_base64_encode(map.data, map.size);
-  gst_buffer_unmap(gst_sample_get_buffer(jpeg), &map);
-  return g_strconcat("data:image/jpeg;base64,", text, NULL);
 }

@@ -22,6 +22,3 @@ void bench_clear(Bench *self);
  * `view` is set: to the frame that reaches `group`, or with NULL to the one that leaves the job. */
 JsonArray *bench_try(Bench *self, const GstClDocument *job, GstSample *picture, gboolean is_example,
                      const gchar *group, GstSample **view, GError **error);
-
-/* The frame as a JPEG in a data URL, or NULL. It is shrunk if a side is over `longest`. */
-gchar *bench_encode(GstSample *frame, gint longest);

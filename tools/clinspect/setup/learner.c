@@ -11,26 +11,33 @@
 
 /* Moving a job between the folders */
 
-/* `data` is the path from the job's new folder to its old one. */
-static gboolean move_path(GstClDocument *job, const gchar *group, const GstClSetting *setting,
-                          gconstpointer data, GError **error) {
-  g_autofree gchar *old = g_canonicalize_filename(data, job->folder);
-  g_autofree gchar *whole = g_canonicalize_filename(setting->value, old);
-  g_autofree gchar *inside = g_strconcat(job->folder, "/", NULL);
-  g_autofree gchar *joined = g_build_filename(data, setting->value, NULL);
-  return g_path_is_absolute(setting->value) ||
-         gst_cl_document_set(job, group, setting->key,
-                             g_str_has_prefix(whole, inside) ? whole + strlen(inside) : joined,
-                             error);
+/* The copy's folder lies this far within the job's. */
+#define WAY_OUT "../../"
+
+static gboolean point_out(GstClDocument *copy, const gchar *group, const GstClSetting *setting,
+                          gconstpointer is_list, GError **error) {
+  g_auto(GStrv) paths = g_strsplit(setting->value, ":", is_list ? -1 : 1);
+  for (gchar **path = paths; *path; path++) {
+    g_autofree gchar *old = *path;
+    *path = g_strconcat(g_path_is_absolute(old) ? "" : WAY_OUT, old, NULL);
+  }
+  g_autofree gchar *value = g_strjoinv(":", paths);
+  return gst_cl_document_set(copy, group, setting->key, value, error);
 }
 
-static GstClDocument *move_job(const GstClDocument *job, const gchar *folder, const gchar *way_back,
-                               GError **error) {
+/* What does not point out of the copy's folder has been written there. */
+static gboolean point_back(GstClDocument *job, const gchar *group, const GstClSetting *setting,
+                           gconstpointer way_in, GError **error) {
+  g_autofree gchar *value = g_str_has_prefix(setting->value, WAY_OUT)
+                                ? g_strdup(setting->value + strlen(WAY_OUT))
+                                : g_strconcat(way_in, setting->value, NULL);
+  return g_path_is_absolute(setting->value) ||
+         gst_cl_document_set(job, group, setting->key, value, error);
+}
+
+static GstClDocument *move_job(const GstClDocument *job, const gchar *folder, GError **error) {
   g_autofree gchar *text = gst_cl_document_to_text(job);
-  g_autoptr(GstClDocument) moved = gst_cl_document_parse(folder, text, error);
-  return moved && catalogue_visit(moved, GST_CL_HOLDS_FILE, move_path, way_back, error)
-             ? g_steal_pointer(&moved)
-             : NULL;
+  return gst_cl_document_parse(folder, text, error);
 }
 
 static gboolean ensure_learner(GstClDocument *job, GError **error) {
@@ -104,17 +111,15 @@ static gboolean teach(const Workspace *workspace, const GstClTeachingOptions *op
   return TRUE;
 }
 
-static gboolean copy_header(const GstClDocument *from, GstClDocument *to, GError **error) {
-  return gst_cl_document_set(to, "job", "name", gst_cl_document_get(from, "job", "name"), error);
-}
-
 gboolean learner_teach(Workspace *workspace, const LearnerOptions *options, GError **error) {
   g_autoptr(Step) step = workspace_begin(workspace);
   g_autofree gchar *name = workspace_new_path(workspace, "");
   g_autofree gchar *folder = g_canonicalize_filename(name, workspace->folder);
   const gboolean has_job = workspace->base || step->document->groups->len > 1;
-  g_autoptr(GstClDocument) copy = move_job(step->document, folder, "../..", error);
-  if (!copy || !ensure_learner(copy, error) || (has_job && !gst_cl_document_save(copy, error)))
+  g_autoptr(GstClDocument) copy = move_job(step->document, folder, error);
+  if (!copy || !catalogue_visit(copy, GST_CL_HOLDS_FILE, point_out, NULL, error) ||
+      !catalogue_visit(copy, GST_CL_HOLDS_FILES, point_out, GINT_TO_POINTER(TRUE), error) ||
+      !ensure_learner(copy, error) || (has_job && !gst_cl_document_save(copy, error)))
     return FALSE;
 
   g_autofree gchar *networks = NULL;
@@ -137,8 +142,11 @@ gboolean learner_teach(Workspace *workspace, const LearnerOptions *options, GErr
       teach(workspace, &teaching, &listening, error) ? gst_cl_document_load(folder, error) : NULL;
   g_autofree gchar *copies = g_build_filename(folder, GST_CL_EXAMPLES_FOLDER, NULL);
   gst_cl_remove_tree(copies);
-  g_autoptr(GstClDocument) job = taught ? move_job(taught, workspace->folder, name, error) : NULL;
-  if (!job || !copy_header(step->document, job, error))
+  g_autoptr(GstClDocument) job = taught ? move_job(taught, workspace->folder, error) : NULL;
+  /* A new job has been named after the copy's folder. */
+  if (!job || !catalogue_visit(job, GST_CL_HOLDS_FILE, point_back, name, error) ||
+      !gst_cl_document_set(job, "job", "name", gst_cl_document_get(step->document, "job", "name"),
+                           error))
     return FALSE;
   gst_cl_document_unref(step->document);
   step->document = g_steal_pointer(&job);

@@ -20,12 +20,33 @@ export const html = (tag, attributes = {}, ...children) =>
 export const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-// Gives the keyboard's focus back to the new child that has the same data-id.
+addEventListener("input", ({target}) => target.isTypedInto = target.type === "text");
+addEventListener("change", ({target}) => target.isTypedInto = false, true);
+
+// The new child with the same data-id gets the keyboard's focus back, and what was being typed.
 export function refill(parent, children) {
-  const id = parent.contains(document.activeElement) && document.activeElement.dataset.id;
+  const active = document.activeElement, id = parent.contains(active) && active.dataset.id;
+  const typed = id && active.isTypedInto && {value: active.value, isTypedInto: true};
+  if (typed) active.onchange = null;
   parent.replaceChildren(...children.filter(Boolean));
   const again = id && parent.querySelector(`[data-id="${CSS.escape(id)}"]`);
-  if (again) again.focus({preventScroll: true});
+  if (!again) return;
+  again.focus({preventScroll: true});
+  if (!typed) return;
+  // To the browser this is no change by the user, so leaving the field must make it one.
+  Object.assign(again, typed);
+  again.onblur = again.onkeydown = ({key = "Enter"}) =>
+    key === "Enter" && again.isTypedInto && again.dispatchEvent(new Event("change")) || undefined;
+}
+
+// Fills a list with buttons. Those that it has already are only updated, so that no tap is lost.
+export function listButtons(list, buttons) {
+  const old = [...list.querySelectorAll("button")], ids = some => String(some.map(one => one.dataset.id));
+  if (ids(old) !== ids(buttons)) return refill(list, buttons.map(button => html("li", {}, button)));
+  old.forEach((button, i) => {
+    for (const {name, value} of buttons[i].attributes) button.setAttribute(name, value);
+    button.replaceChildren(...buttons[i].childNodes);
+  });
 }
 
 // Shows a message until it is closed. An empty one closes it.

@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // The tools on offer. Each is an element with a shape, its first settings, and the limits that are
-// proposed for it. `settings` gets the pixels of a rectangle.
+// proposed for it. `settings` gets the pixels of a rectangle, and the frame's levels for one of theirs.
 import {meanColour, split} from "./levels.js";
 
 const between = field => ({field, low: "0", high: "0"});
 const atMost = field => ({field, low: "", high: "0"});
 const zone = {kind: "rectangle", key: "roi"};
+const gauge = {element: "clmeasure", settings: (image, step) => step > 1 ? {contrast: 20 * step} : {}};
 
-function countSettings(image) {
+function countSettings(image, step) {
   const {level, isBright} = split(image);
-  return {[isBright ? "high" : "low"]: level, "min-area": 20, label: "object", expect: "count=0.."};
+  return {[isBright ? "high" : "low"]: level * step, "min-area": 20, label: "object", expect: "count=0.."};
 }
 
 export const RECIPES = {
@@ -35,20 +36,20 @@ export const RECIPES = {
   surface: {
     ...zone, title: "Surface", element: "clanomaly", icon: "M3 4h18v16H3zM7 15l4-5 2 3 4-4",
     hint: "Drag a box inside a plain surface, clear of its edges. It finds pits, spots and scratches.",
-    settings: () => ({radius: 20, threshold: 15}), proposesThreshold: true,
+    settings: (image, step) => ({radius: 20, threshold: 15 * step}), proposesThreshold: true,
   },
   caliper: {
-    title: "Caliper", element: "clmeasure", kind: "line", key: "line", icon: "M4 5v14M20 5v14M4 12h16",
+    ...gauge, title: "Caliper", kind: "line", key: "line", icon: "M4 5v14M20 5v14M4 12h16",
     hint: "Drag a line square across the two edges, from outside one to outside the other.",
     rules: [between("distance")],
   },
   circle: {
-    title: "Circle", element: "clmeasure", kind: "circle", key: "circle",
+    ...gauge, title: "Circle", kind: "circle", key: "circle",
     icon: "M3 12a9 9 0 1 0 18 0 9 9 0 1 0-18 0h18", hint: "Drag from the circle's centre to its edge.",
     rules: [between("diameter"), atMost("roundness")],
   },
   edge: {
-    title: "Edge", element: "clmeasure", kind: "line", key: "edge", icon: "M3 16L21 8M7 18l1 2M12 16l1 2M17 14l1 2",
+    ...gauge, title: "Edge", kind: "line", key: "edge", icon: "M3 16L21 8M7 18l1 2M12 16l1 2M17 14l1 2",
     hint: "Drag along a straight edge, and stop short of its corners.", rules: [atMost("straightness")],
   },
   distance: {

@@ -75,7 +75,7 @@ async function updateShown() {
     if (judging && !outcome) return;
     next.image.src = answer.picture;
     await next.image.decode();
-    Object.assign(next, {outcome, width: answer.width, height: answer.height});
+    Object.assign(next, {outcome, width: answer.width, height: answer.height, step: answer.step});
   } catch (error) {
     Object.assign(next, {image: null, trouble: error.message});
   }

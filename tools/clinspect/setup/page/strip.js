@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // The camera and the examples as thumbnails, each with its verdict.
-import {$, badge, html, refill} from "./dom.js";
+import {$, badge, html, listButtons} from "./dom.js";
 import {isBad, job, look, noteOf, on, request, titleOf, view} from "./job.js";
 import {isMistake, outcomeOf} from "./results.js";
 
@@ -24,10 +24,10 @@ function describe(example) {
   return {example, doubt, verdict: outcome && outcome.verdict};
 }
 
-const tile = (example, attributes, ...children) => html("li", {}, html("button", {
+const tile = (example, attributes, ...children) => html("button", {
   ...attributes, "data-id": example || "camera", "aria-current": example === view.example,
   onclick: () => look({example}),
-}, ...children));
+}, ...children);
 
 function draw() {
   const examples = [...job.examples].sort((a, b) => isBad(b) - isBad(a)).map(describe);
@@ -35,12 +35,12 @@ function draw() {
   if (key === drawn) return;
   drawn = key;
   $("#strip").setAttribute("aria-busy", job.groups.length > 0 && !job.examples.every(outcomeOf));
-  refill($("#strip"), [
+  listButtons($("#strip"), [
     job.input !== "none" && tile("", {}, job.input === "live" ? "Live picture" : "From the folder"),
     ...examples.map(({example, doubt, verdict}) =>
       tile(example, {class: doubt ? "mistake" : "", title: example}, thumbnail(example),
         verdict && badge(verdict), html("span", {}, titleOf(example), doubt && `: ${doubt}`))),
-  ]);
+  ].filter(Boolean));
 }
 
 on("job view results", draw);

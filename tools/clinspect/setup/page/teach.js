@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // Step 2: collects good and bad parts, and teaches from them.
-import {$, all, chooseFiles, html, pause, refill, say} from "./dom.js";
+import {$, all, chooseFiles, html, listButtons, pause, refill, say} from "./dom.js";
 import {change, isBad, job, look, noteOf, on, request, titleOf, view} from "./job.js";
 import {forgetPicture} from "./results.js";
 
@@ -53,9 +53,9 @@ function draw() {
   for (const button of all(".next-picture")) button.hidden = job.input !== "pictures";
   refill($("#tally"), [
     html("b", {}, `${countGood()} good, ${job.examples.length - countGood()} bad. `), advise()]);
-  refill($("#doubts"), job.examples.filter(example => noteOf(example).doubt).map(example =>
-    html("li", {}, html("button", {"data-id": example, onclick: () => look({example})},
-      html("b", {}, titleOf(example)), html("span", {}, noteOf(example).doubt)))));
+  listButtons($("#doubts"), job.examples.filter(example => noteOf(example).doubt).map(example =>
+    html("button", {"data-id": example, onclick: () => look({example})},
+      html("b", {}, titleOf(example)), html("span", {}, noteOf(example).doubt))));
 }
 
 on("job view", draw);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // Step 3: the tools on offer, those in the job, and the one that is being drawn or edited.
 import {addLocator, addTool, firstTool} from "./adding.js";
-import {$, badge, html, refill, svg} from "./dom.js";
+import {$, badge, html, listButtons, refill, svg} from "./dom.js";
 import {showForm} from "./form.js";
 import {edit, findGroup, job, look, on, setting, settingsOf, typeOf, view} from "./job.js";
 import {cutsOut, shapesOf} from "./marks.js";
@@ -11,7 +11,7 @@ import {isShownCurrent, resultOf, shown} from "./results.js";
 import {editShape, placeShape} from "./shapes.js";
 import {pixels} from "./viewer.js";
 
-let isPrompting = false, listed = "";
+let isPrompting = false;
 
 const takesMask = group => settingsOf(group).some(({key}) => key === "mask");
 const isFeature = group => group.settings.circle || group.settings.edge;
@@ -41,7 +41,7 @@ function askForShape(id) {
     if (!isShownCurrent() || !shown.image) return;
     endPrompt();
     return id === "locate" ? addLocator(numbers)
-      : addTool(id, {[key]: numbers, ...settings && settings(pixels(numbers))});
+      : addTool(id, {[key]: numbers, ...settings && settings(kind === "rectangle" && pixels(numbers), shown.step)});
   };
   prompt(id === "locate" ? firstTool() : "", title, hint, () => {
     editShape(kind, null, drawn);
@@ -88,13 +88,10 @@ function verdictOf(group) {
 }
 
 function listTools() {
-  const tools = job.groups.map(group => [group.name, typeOf(group), verdictOf(group)]);
-  if (listed === JSON.stringify(tools)) return;
-  listed = JSON.stringify(tools);
-  refill($("#tools"), tools.length ? tools.map(([group, type, verdict]) =>
-    html("li", {}, html("button", {"data-id": group, onclick: () => look({group})},
-      html("span", {}, group, " ", html("small", {class: "hint"}, type)), verdict && badge(verdict))))
-    : [html("li", {class: "hint"}, "Nothing yet. Choose a tool, and draw it on the picture.")]);
+  listButtons($("#tools"), job.groups.map(group =>
+    html("button", {"data-id": group.name, onclick: () => look({group: group.name})},
+      html("span", {}, group.name, " ", html("small", {class: "hint"}, typeOf(group))),
+      verdictOf(group) && badge(verdictOf(group)))));
 }
 
 function draw() {
