@@ -233,7 +233,7 @@ def test_from_an_empty_folder_to_a_job_that_fails_flawed_parts(browser, network,
     write_plate("new/1.png", 20)
     write_plate("new/2.png", 21, bore=BORE - 2)
     write_plate("new/3.png", 22, scratched=True)
-    run(["clinspect", "run", "--job", "moved", "--output", "run", "new"], status=3)
+    run(["clinspect", "run", "--job", "moved", "--strict", "--output", "run", "new"], status=3)
     good, narrow, scratched = read_report("run/results.jsonl")
     assert [one["verdict"] for one in (good, narrow, scratched)] == ["pass", "fail", "fail"]
     assert "circle: diameter" in str(narrow["reasons"]) and "surface:" in str(scratched["reasons"])
