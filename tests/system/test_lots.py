@@ -14,6 +14,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from line import make_job, running_line
 from shift import BEGIN, HIGH, LOW, make_line, make_shift, result, rule, write_store
@@ -150,6 +151,22 @@ def test_a_running_line_is_reported_with_its_jobs_limits():
     assert numbers(measured["light.mean"], "low high cpk") == pytest.approx(
         [None, 120, (120 - means.mean()) / (3 * means.std(ddof=1))], rel=1e-4)
     assert [row["spots.detection.area max"] for row in parts] == ["", "", "128", "", ""]
+
+
+def test_each_view_has_its_own_limits():
+    make_job("job", "Caps\nviews=top, side", "")
+    for view, high in ("top", 150), ("side", 90):
+        make_job(f"job/{view}", f"{view}\nsource=parts",
+                 f"[light]\nelement=clminmax\nexpect=mean=..{high}\n")
+        Path(f"job/{view}/parts").mkdir()
+        Image.fromarray(np.arange(200, dtype=np.uint8).reshape(10, 20)).save(
+            f"job/{view}/parts/1.png")
+    run(["clinspect", "run", "--job", "job", "-o", "run"])
+    found = rows()
+    assert [(row["name"], *numbers(row, "mean high above"))
+            for row in of("measurement", found)] == [
+        ("top.light.mean", 99.5, 150, 0), ("side.light.mean", 99.5, 90, 1)]
+    assert of("reason", found)[0]["name"] == "side: light: mean is too high, expected ..90"
 
 
 def test_reasons_are_grouped_by_kind():

@@ -149,3 +149,5 @@ def test_a_wrong_reject_is_learned_and_undone_while_the_line_runs(browser, netwo
         assert line.process.wait(PATIENCE) == 0
         wait_for(lambda: set(os.listdir("caps")) == files)
     assert Path("caps/job.ini").read_text() == taught
+    run("clinspect report run --output run.csv".split())
+    assert '"novelty.score",,,,,,,"caps","%",10,,100,' in Path("run.csv").read_text()
