@@ -6,6 +6,8 @@
 /* One good part in 25 is over the limit, and leaving it out would reject all that are like it. So
  * it takes this score, unless a part was shown again and again. */
 #define CLEARLY_BAD 120
+#define SUSPECT_SCORE 103
+#define MOST_TIGHTENING 6
 /* Leaving a bad part out can uncover another with the same fault. */
 #define MAX_ROUNDS 5
 /* Some more than the first round is likely to be needed. */
@@ -109,6 +111,28 @@ static gboolean score_frame(Batch *self, gint frame, GError **error) {
   return TRUE;
 }
 
+static GstClLimits fit_limits(const Batch *self) {
+  gfloat least[GST_CL_MAX_NETWORKS] = {0};
+  for (gint n = 0; n < self->networks; n++)
+    least[n] = self->learning->branches[n].least_distance;
+  return gst_cl_examples_fit_limits(self->learning->examples, &self->learning->taught, least);
+}
+
+/* A suspect part has to fail, in other pictures of it too. */
+static void set_limits(Batch *self) {
+  const GArray *examples = self->learning->examples;
+  GstClLimits limits = fit_limits(self);
+  for (guint i = 0; i < examples->len; i++) {
+    const GstClExample *example = &g_array_index(examples, GstClExample, i);
+    if (example->is_suspect) {
+      const gdouble lacking =
+          SUSPECT_SCORE - gst_cl_example_score(example, &limits, self->networks);
+      limits.margin -= (gfloat)(CLAMP(lacking, 0, MOST_TIGHTENING) / 100 / GST_CL_SCORE_SLOPE);
+    }
+  }
+  self->learning->taught.header.limits = limits;
+}
+
 static gboolean score(Batch *self, GError **error) {
   GstClLearning *learning = self->learning;
   const gint first = (gint)learning->examples->len - self->count;
@@ -117,12 +141,38 @@ static gboolean score(Batch *self, GError **error) {
     if (!has_frame(self->duplicates.blank, frame) && !score_frame(self, frame, error))
       return FALSE;
   }
-  gfloat least[GST_CL_MAX_NETWORKS] = {0};
-  for (gint n = 0; n < self->networks; n++)
-    least[n] = learning->branches[n].least_distance;
-  learning->taught.header.limits =
-      gst_cl_examples_fit_limits(learning->examples, &learning->taught, least);
+  set_limits(self);
   return TRUE;
+}
+
+static gboolean begins_a_part(const Batch *self, gint frame) {
+  return __builtin_ctzll(self->duplicates.groups[frame]) == frame;
+}
+
+static gboolean is_shown_more_than_most(const Batch *self, gint frame) {
+  const gint times = __builtin_popcountll(self->duplicates.groups[frame]);
+  gint balance = 0;
+  for (gint i = 0; i < self->count; i++)
+    if (begins_a_part(self, i))
+      balance += __builtin_popcountll(self->duplicates.groups[i]) < times ? 1 : -1;
+  return balance > 0;
+}
+
+/* A part near the limit raises it enough to pass. So one that was shown again and again is held to
+ * the limits that the other parts would give alone, and if it fails those, they are kept. */
+static void find_suspects(Batch *self) {
+  for (gint i = 0; i < self->count; i++) {
+    GstClExample *example = &self->examples[i];
+    if (!example->scored || example->is_suspect || !begins_a_part(self, i) ||
+        !is_shown_more_than_most(self, i))
+      continue;
+    example->is_suspect = TRUE;
+    const GstClLimits without = fit_limits(self);
+    example->is_suspect =
+        gst_cl_examples_count_parts(self->learning->examples) >= GST_CL_LEAST_PARTS &&
+        gst_cl_example_score(example, &without, self->networks) > 100;
+  }
+  set_limits(self);
 }
 
 /* Returns whether it found further bad parts. */
@@ -131,12 +181,14 @@ static gboolean leave_out(Batch *self) {
   const guint64 before = self->left_out;
   if (gst_cl_examples_count_parts(learning->examples) < GST_CL_LEAST_PARTS)
     return FALSE;
+  find_suspects(self);
   guint64 after = before;
   for (gint i = 0; i < self->count; i++) {
     const guint64 group = self->duplicates.groups[i];
-    if (self->examples[i].scored &&
-        gst_cl_example_score(&self->examples[i], &learning->taught.header.limits, self->networks) >
-            (group == GST_CL_FRAME_BIT(i) ? CLEARLY_BAD : 100))
+    if (self->examples[i].is_suspect ||
+        (self->examples[i].scored &&
+         gst_cl_example_score(&self->examples[i], &learning->taught.header.limits, self->networks) >
+             (group == GST_CL_FRAME_BIT(i) ? CLEARLY_BAD : 100)))
       after |= group;
   }
   if (__builtin_popcountll(after) < self->count || learning->branches[0].known > 0)

@@ -22,7 +22,8 @@ static GstClExample *example_at(const GArray *examples, guint index) {
 }
 
 static gboolean begins_a_part(const GArray *examples, guint index) {
-  return example_at(examples, index)->scored && example_at(examples, index)->part == (gint)index;
+  const GstClExample *example = example_at(examples, index);
+  return example->scored && example->part == (gint)index && !example->is_suspect;
 }
 
 gint gst_cl_examples_count_parts(const GArray *examples) {

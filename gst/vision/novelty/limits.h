@@ -12,6 +12,7 @@ typedef struct {
   gfloat distances[GST_CL_MAX_NETWORKS][GST_CL_DISTANCES];
   gint part; /* the first frame that shows the same part */
   gboolean scored, left_out;
+  gboolean is_suspect; /* of a part's first frame: the limits take no notice of it */
 } GstClExample;
 
 /* How many different parts among the examples were scored. */
