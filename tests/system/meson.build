@@ -27,6 +27,7 @@ system_suites = {
   'reports': {'isolated': true},
   'review': {'isolated': true},
   'schema': {},
+  'setup': {'isolated': true},
   'teach': {},
   'teach_modes': {},
   'triggers': {'isolated': true},

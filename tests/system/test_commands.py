@@ -49,7 +49,9 @@ MAKERS = {
 
 
 def commands(block):
-    return [line for line in block.text.splitlines() if RUNNABLE.match(line)]
+    """clinspect setup has no end of its own, so test_setup.py runs that."""
+    return [line for line in block.text.splitlines()
+            if RUNNABLE.match(line) and not line.startswith("clinspect setup")]
 
 
 @pytest.fixture(scope="session")

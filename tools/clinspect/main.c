@@ -10,6 +10,7 @@
 #include "commands/calibrate.h"
 #include "commands/report.h"
 #include "commands/revisions.h"
+#include "commands/setup.h"
 #include "outlets/plant.h"
 #include "web/worker/worker.h"
 
@@ -17,6 +18,7 @@ static const struct {
   const gchar *name, *purpose;
   ExitStatus (*main)(gchar **argv, GError **error);
 } commands[] = {
+    {"setup", "Make a job in a browser, by pointing at the picture", setup_main},
     {"teach", "Learn from good parts, and write a job", teach_main},
     {"check", "Count a job's mistakes on known good and bad parts", check_main},
     {"label", "Say that a part of a run was good or bad", label_main},

@@ -17,6 +17,7 @@ subdir('report')
 subdir('store')
 subdir('teach')
 subdir('web')
+subdir('setup') # It needs what web/ has found.
 
 # The elements and their types come from the shared library, as for any application. From the static
 # one the linker takes only what that does not export: reading pictures, writing lines.
