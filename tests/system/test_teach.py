@@ -168,6 +168,22 @@ def test_it_says_how_sure_it_is_and_counts_copies_as_one(network):
     assert "needs more pictures" in output
 
 
+def test_a_part_that_only_just_fails_still_does_after_it_was_taught_twice(network):
+    def flawed(strength):
+        picture = speckled(50).astype(float)
+        picture[2:22, 2:22] -= strength
+        return picture.astype("u1")
+
+    good = [speckled(seed) for seed in range(11)]
+    write("once", good)
+    run([*TEACH, "once", "-o", "clean", "--network", network])
+    lines = judge("clean", {strength: flawed(strength) for strength in range(0, 80, 2)})
+    weakest = min(int(name) for name, line in lines.items() if line["results"][-1]["score"] > 102)
+    write("twice", [*good, flawed(weakest), flawed(weakest)])
+    assert "was left out" in run([*TEACH, "twice", "-o", "job", "--network", network]).stdout
+    assert judge("job", [flawed(weakest)])["0"]["verdict"] == "fail"
+
+
 def speckled(seed):
     random = np.random.default_rng(seed)
     picture = random.normal(90, 3, (96, 96))
