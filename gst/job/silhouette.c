@@ -96,7 +96,7 @@ GstClSilhouette *gst_cl_silhouette_new(const GstClGrey *picture, const GstClGrey
       background ? gst_cl_grey_shrink(background, factor) : fit_slope(small);
   const gint count = small->width * small->height;
   GstClSilhouette *self = g_new(GstClSilhouette, 1);
-  *self = (GstClSilhouette){factor, small->width, small->height, g_new(guint16, count),
+  *self = (GstClSilhouette){factor, small->width, small->height, g_new0(guint16, count),
                             .pixels = g_malloc0(count)};
   for (gint i = 0; i < count; i++)
     self->differences[i] = abs(small->levels[i] - empty->levels[i]);

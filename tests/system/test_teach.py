@@ -225,7 +225,8 @@ def test_it_teaches_the_parts_that_are_cut_out(network):
 
 @pytest.mark.parametrize("options, cause", [
     ("--size 2048", "16 to 1024"), ("--size 0", "16 to 1024"), ("--tile 8", "64 to 1024"),
-    ("--bit-depth 20", "8 to 16"), ("--every -2", "0 or more"), ("--size 64 --tile 64", "not scaled")])
+    ("--bit-depth 20", "8 to 16"), ("--every -2", "0 or more"),
+    ("--size 64 --tile 64", "not scaled")])
 def test_a_setting_out_of_range_is_refused(options, cause):
     assert cause in run(["clinspect", "teach", "teach", "-o", "caps", *options.split()],
                         status=2).stderr

@@ -142,7 +142,8 @@ def test_a_class_model_of_format_1_is_read_and_a_damaged_one_refused(network):
     model = Path("caps/classes.model")
     features = 512
     weights = model.read_bytes()[112 + 3 * 64 + 4 * (8 * features + 6):-32]
-    body = struct.pack("<8s10i32s32s", b"CLCLASS", 1, 96, 96, 3, 0, 0, 64, 0, 1, 3, b"resnet-18", b"")
+    body = struct.pack("<8s10i32s32s", b"CLCLASS", 1, 96, 96, 3, 0, 0, 64, 0, 1, 3,
+                       b"resnet-18", b"")
     body += b"".join(name.encode().ljust(64, b"\0") for name in COLOURS) + bytes(8 * features)
     for bias in 0, 0, 0.2:
         body += bytes(8 * features) + struct.pack("<2f", bias, 1)
