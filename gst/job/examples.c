@@ -145,6 +145,8 @@ gboolean gst_cl_document_is_belt(const GstClDocument *job) {
 static GstClDocument *keep_groups(const GstClDocument *job, guint first, guint last,
                                   gboolean tracking) {
   GstClDocument *copy = gst_cl_document_copy(job);
+  /* They are for a PLC, and may name elements that go. */
+  gst_cl_document_set(copy, "job", "values", NULL, NULL);
   for (guint i = job->groups->len; i-- > 0;) {
     const GstClGroup *group = job->groups->pdata[i];
     if (group != gst_cl_document_find(job, "job") &&

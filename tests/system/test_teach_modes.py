@@ -83,8 +83,11 @@ def test_a_job_written_by_hand_is_taught_where_it_is(network):
     write("good", [part(seed) for seed in range(10)])
     make_job("caps", elements="# Left.\n[left]\nelement=clnovelty\nroi=0,0,48,96\n[right]\n"
              "element=clabsdiff\nlearn-frames=3\nroi=48,0,48,96\nthreshold=60\nedge-tolerance=2\n")
+    job = Path("caps/job.ini")
+    job.write_text(job.read_text().replace("[job]\n", "[job]\nvalues=left.score\n"))
     run([*TEACH, "good", "--job", "caps", "--network", network])
-    text = Path("caps/job.ini").read_text()
+    text = job.read_text()
+    assert "values=left.score" in text
     assert "# Left.\n" in text and "model=left.model" in text and "reference=right.ref" in text
     lines = judge("caps", [part(20), part(21, (255, 0, 255)), part(22, (255, 0, 255))[:, ::-1]])
     assert [[reason.split(":")[0] for reason in line.get("reasons", [])]
