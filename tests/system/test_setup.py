@@ -2,6 +2,7 @@
 """clinspect setup: the whole way in Chromium, and what its server refuses. With SCREENSHOTS set to
 a folder, a picture of each step is saved there."""
 
+import base64
 import contextlib
 import http.client
 import json
@@ -74,7 +75,7 @@ class Server:
 
 
 @contextlib.contextmanager
-def setup(*arguments):
+def serving(*arguments):
     log = Path("setup.log")
     with log.open("w") as errors, running(["clinspect", "setup", *arguments],
                                           stderr=errors) as process:
@@ -151,7 +152,7 @@ def test_from_an_empty_folder_to_a_job_that_fails_flawed_parts(browser, network,
         write_plate(f"box/{seed}.png", seed)
     flawed = [write_plate("flawed/wide.png", 10, bore=BORE + 2),
               write_plate("flawed/scratched.png", 11, scratched=True)]
-    with setup("plates", "box") as server:
+    with serving("plates", "box") as server:
         page = Page(browser, server)
         page.until("#exposure-text", "Good")
         page.shoot("1-aim")
@@ -177,10 +178,10 @@ def test_from_an_empty_folder_to_a_job_that_fails_flawed_parts(browser, network,
         low, high = limits(wait_for(lambda: server.settings("distance").get("expect")), "distance")
         assert 88 < low < 90 < high < 92
         page.click("#back")
-        low, high = limits(page.add("caliper", "caliper", "expect", (100, 2), (100, 113)), "distance")
+        low, high = limits(page.add("caliper", "caliper", "expect", (78, 2), (78, 113)), "distance")
         assert 98 < low < 100 < high < 102
-        assert "count=2 " in page.add("count", "count", "expect", (20, 36), (160, 80))
-        red, green, blue = bytes.fromhex(page.add("colour", "colour", "color", (124, 20),
+        assert "count=2 " in page.add("count", "count", "expect", (14, 36), (162, 78))
+        red, green, blue = bytes.fromhex(page.add("colour", "colour", "color", (124, 19),
                                                   (156, 28))[1:])
         assert abs(red - 190) < 6 and abs(green - 48) < 6 and abs(blue - 48) < 6
         wait_for(lambda: server.settings("colour").get("expect"))
@@ -188,7 +189,7 @@ def test_from_an_empty_folder_to_a_job_that_fails_flawed_parts(browser, network,
         wait_for(lambda: not server.settings("colour"))
         page.click("#redo")
         wait_for(lambda: server.settings("colour").get("expect"))
-        page.add("surface", "surface", "roi", (16, 80), (158, 102))
+        assert page.add("surface", "surface", "threshold", (16, 83), (158, 101)) == "15"
 
         page.click("#tools [data-id=surface]")
         roi = server.settings("surface")["roi"].split(",")
@@ -207,6 +208,7 @@ def test_from_an_empty_folder_to_a_job_that_fails_flawed_parts(browser, network,
         page.click("nav [data-step=teach]")
         page.click("#teach")
         page.until("#tally", "Taught")
+        page.ask("#message button", "e.click()")
         page.shoot("2-teach")
         page.click("nav [data-step=tools]")
         page.click("#strip [data-id^='bad/scratched']")
@@ -261,7 +263,7 @@ def server():
     write_plate("box/0.png", 0)
     Path("job").mkdir()
     Path("job/job.ini").write_text(BY_HAND)
-    with setup("job", "box") as started:
+    with serving("job", "box") as started:
         yield started
 
 
@@ -336,8 +338,17 @@ def test_saving_keeps_the_rest_and_overwrites_nobody(server):
     assert Path("job/job.ini").read_text() == BY_HAND
 
 
+def test_twelve_bits_are_shown_at_their_own_depth():
+    cv2.imwrite("deep.png", np.repeat([[1000] * 32 + [4000] * 32], 48, 0).astype(np.uint16))
+    with serving("job", "deep.png") as server:
+        answer = server.get("/picture")
+    jpeg = np.frombuffer(base64.b64decode(answer["picture"].split(",")[1]), np.uint8)
+    assert answer["step"] == 16
+    assert cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE)[24, [8, 56]] == pytest.approx([62, 250], abs=2)
+
+
 def test_a_camera_gives_its_newest_frame():
-    with setup("job", "--source", "videotestsrc is-live=true pattern=snow "
+    with serving("job", "--source", "videotestsrc is-live=true pattern=snow "
                                   "! video/x-raw,format=YUY2,width=64,height=48") as server:
         first = wait_for(lambda: json.loads(server.send("GET", "/picture")[1]).get("picture"))
         wait_for(lambda: server.get("/picture")["picture"] != first)

@@ -262,7 +262,9 @@ static gboolean undo(Setup *self, const Request *request, GError **error) {
 
 static gboolean teach(Setup *self, const Request *request, GError **error) {
   self->learning.locate = is_set(request, "locate");
-  return learner_teach(self->workspace, &self->learning, error);
+  JsonArray *warnings = json_array_new();
+  json_object_set_array_member(request->answer, "warnings", warnings);
+  return learner_teach(self->workspace, &self->learning, warnings, error);
 }
 
 /* A running line may load what is saved, so the job must have inspected a picture. */

@@ -57,7 +57,9 @@ static gboolean ensure_learner(GstClDocument *job, GError **error) {
 
 typedef struct {
   GstClObserver observer;
-  JsonObject *notes; /* for each example, perhaps its "score" and a "doubt" */
+  JsonObject *notes; /* for each example, perhaps "score", "is_outlier" and a "doubt" */
+  gchar first_refusal[256];
+  JsonArray *warnings;
 } Listening;
 
 static JsonObject *note_of(const Listening *self, const gchar *example) {
@@ -68,7 +70,16 @@ static JsonObject *note_of(const Listening *self, const gchar *example) {
 
 static void hear_left_out(const gchar *name, const gchar *why, gpointer data) {
   g_autofree gchar *doubt = g_strdup_printf("It was not learned from: %s.", why);
-  json_object_set_string_member(note_of(data, name), "doubt", doubt);
+  Listening *self = data;
+  json_object_set_string_member(note_of(self, name), "doubt", doubt);
+  if (!*self->first_refusal)
+    g_strlcpy(self->first_refusal, why, sizeof self->first_refusal);
+}
+
+static void hear_warning(const gchar *text, gpointer data) {
+  static GMutex lock;
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+  json_array_add_string_element(((Listening *)data)->warnings, text);
 }
 
 static gboolean hear_progress(const gchar *doing, guint done, guint total, gpointer data) {
@@ -81,6 +92,7 @@ static void read_report(const GstClTeachingReport *report, Listening *listening)
     const GstClTaughtFrame *frame = &g_array_index(report->frames, GstClTaughtFrame, i);
     JsonObject *note = note_of(listening, frame->name);
     json_object_set_double_member(note, "score", frame->score);
+    json_object_set_boolean_member(note, "is_outlier", frame->is_left_out);
     if (frame->is_left_out)
       hear_left_out(frame->name, "it is unlike the other good parts", listening);
     else if (frame->score > report->threshold)
@@ -105,13 +117,17 @@ static gboolean teach(const Workspace *workspace, const GstClTeachingOptions *op
           !gst_cl_observer_tell(&options->observer, "Reading", ++done, examples->len, error))
         return FALSE;
     }
-  if (!gst_cl_teaching_learn(teaching, error) || !gst_cl_teaching_save(teaching, error))
+  if (!gst_cl_teaching_learn(teaching, error) || !gst_cl_teaching_save(teaching, error)) {
+    if (*listening->first_refusal)
+      g_prefix_error(error, "Good parts were left out (%s). ", listening->first_refusal);
     return FALSE;
+  }
   read_report(gst_cl_teaching_get_report(teaching), listening);
   return TRUE;
 }
 
-gboolean learner_teach(Workspace *workspace, const LearnerOptions *options, GError **error) {
+gboolean learner_teach(Workspace *workspace, const LearnerOptions *options, JsonArray *warnings,
+                       GError **error) {
   g_autoptr(Step) step = workspace_begin(workspace);
   g_autofree gchar *name = workspace_new_path(workspace, "");
   g_autofree gchar *folder = g_canonicalize_filename(name, workspace->folder);
@@ -128,14 +144,14 @@ gboolean learner_teach(Workspace *workspace, const LearnerOptions *options, GErr
        !(networks = download_find_networks(NULL, options->fast, NULL, error))))
     return FALSE;
   g_clear_pointer(&step->taught, json_object_unref);
-  Listening listening = {options->observer, step->taught = json_object_new()};
+  Listening listening = {options->observer, step->taught = json_object_new(), .warnings = warnings};
   const GstClTeachingOptions teaching = {
       .folder = folder,
       .learning = {networks},
       .has_good = TRUE,
       .has_job = has_job,
       .locate = options->locate && !has_job,
-      .observer = {hear_progress, .data = &listening},
+      .observer = {hear_progress, hear_warning, &listening},
       .left_out = hear_left_out,
   };
   g_autoptr(GstClDocument) taught =

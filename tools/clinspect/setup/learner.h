@@ -6,10 +6,12 @@
 #include "setup/workspace.h"
 
 typedef struct {
-  gboolean fast;   /* ResNet alone */
-  gboolean locate; /* for a job without tools: parts lie anywhere */
-  GstClObserver observer;
+  gboolean fast;          /* ResNet alone */
+  gboolean locate;        /* for a job without tools: parts lie anywhere */
+  GstClObserver observer; /* only its `progress` is called */
 } LearnerOptions;
 
-/* It is one step of the workspace. A job in which nothing learns gets a clnovelty. */
-gboolean learner_teach(Workspace *workspace, const LearnerOptions *options, GError **error);
+/* It is one step of the workspace. A job in which nothing learns gets a clnovelty. The elements'
+ * warnings are added to `warnings`. */
+gboolean learner_teach(Workspace *workspace, const LearnerOptions *options, JsonArray *warnings,
+                       GError **error);

@@ -50,11 +50,12 @@ export async function addLocator([x, y, width, height]) {
     ...earlier.flatMap(group => moveOntoPart(group, [x, y])),
   ]);
   look({group: find});
-  // What was learned from the whole picture does not hold for the part.
-  if (earlier.some(group => typeOf(group) === "clnovelty") && canTeach()) await teach();
+  // What was learned from the whole picture does not hold for the part. The limits come first,
+  // since teaching leaves out the parts that break them.
   for (const group of earlier)
     if (typeOf(group) === "clminmax" && !group.settings.roi && rulesOf(group) && findGroup(group.name))
       await proposeRules(group.name, rulesOf(group), true);
+  if (earlier.some(group => typeOf(group) === "clnovelty") && canTeach()) await teach();
   if (earlier.some(group => group.settings.mask))
     say("What was painted out belonged to the whole picture. Paint it again on the part.");
 }

@@ -30,7 +30,7 @@ function showExposure(levels) {
 }
 
 function stripe(levels, [x, y, width, height]) {
-  const tint = $("#tint"), stripes = new ImageData(width, height), period = Math.ceil(5 / scale());
+  const tint = $("#tint"), stripes = new ImageData(width, height), period = Math.ceil(2 + 4 / scale());
   [tint.width, tint.height] = size();
   if (!$("#show-clipping").checked) return;
   levels.forEach((level, i) => {

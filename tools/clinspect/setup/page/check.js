@@ -4,6 +4,7 @@ import {$, html, refill} from "./dom.js";
 import {drawHistogram} from "./histogram.js";
 import {change, edit, isBad, job, look, noteOf, on, setting, settingsOf, titleOf, typeOf, valueOf, view} from "./job.js";
 import {isWhole, rulesOf, rulesSetting, valuesOf} from "./limits.js";
+import {RECIPES} from "./recipes.js";
 import {isMistake, outcomeOf, resultOf} from "./results.js";
 import {isTeachingStale} from "./teach.js";
 
@@ -52,16 +53,25 @@ function total(bad) {
     bad ? `bad parts ${examples.length ? "are rejected" : "were tried"}` : "good parts pass");
 }
 
+const lacksLimits = group => Object.values(RECIPES).some(one => one.rules && one.element === typeOf(group)) &&
+  !["expect", "low", "high", "preset"].some(key => group.settings[key]);
+
 function listMistakes() {
   if (!job.groups.length) return [html("li", {}, "There is nothing to check yet. Teach, or add a tool.")];
   const mistakes = job.examples.filter(example => outcomeOf(example) && isMistake(example, outcomeOf(example)));
+  const strictest = Math.min(...job.groups.filter(group => typeOf(group) === "clnovelty")
+    .map(group => valueOf(group, "threshold")));
+  const lucky = job.examples.filter(example => noteOf(example).score > strictest && !mistakes.includes(example));
+  const entry = (example, text) => html("li", {}, html("button", {"data-id": example, onclick: () => look({example})},
+    html("b", {}, titleOf(example)), html("span", {}, text)));
   const verdict = !job.examples.every(outcomeOf) ? "Checking…"
     : "No mistakes on these examples. Try some parts that it has not seen, too.";
   return [
     isTeachingStale() && html("li", {}, "The examples have changed since teaching."),
-    !mistakes.length && html("li", {class: "hint"}, verdict),
-    ...mistakes.map(example => html("li", {}, html("button", {"data-id": example, onclick: () => look({example})},
-      html("b", {}, titleOf(example)), html("span", {}, outcomeOf(example).reasons[0] || "It passes.")))),
+    ...job.groups.filter(lacksLimits).map(({name}) => html("li", {}, `The tool "${name}" has no limits.`)),
+    !mistakes.length && !lucky.length && html("li", {class: "hint"}, verdict),
+    ...mistakes.map(example => entry(example, outcomeOf(example).reasons[0] || "It passes.")),
+    ...lucky.map(example => entry(example, "It passes only because it was taught.")),
   ];
 }
 

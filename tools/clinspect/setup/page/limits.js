@@ -11,6 +11,7 @@ const ROOM = {
   roundness: [0, 0.5], straightness: [0, 0.5], clipped: [0.02, 0],
 };
 const USUAL_ROOM = [0, 0.25];
+const LEAST_THRESHOLD = 15;
 const LENGTHS = ["distance", "diameter", "roundness", "straightness"], LEAST_PIXELS = 0.5;
 
 // Each has a `field`, and `low` and `high` as text, which is empty where there is no limit. It is
@@ -58,7 +59,7 @@ function proposeRule(rule, results) {
 
 async function goodResults(name) {
   await allJudged();
-  const good = job.examples.filter(example => !isBad(example) && !noteOf(example).doubt);
+  const good = job.examples.filter(example => !isBad(example) && !noteOf(example).is_outlier);
   return (good.length ? good.map(outcomeOf) : [shown.outcome])
     .map(outcome => resultOf(outcome, name)).filter(result => result && result.status === "ok");
 }
@@ -76,9 +77,16 @@ export async function proposeRules(name, wanted, amend) {
     say(`The good parts give no ${missing.join(" or ")}, so no limit was set. Move the tool, and then propose limits.`);
 }
 
-// Raises a detector's threshold until it finds nothing in the good parts.
+// Begins with a low threshold, and raises it until nothing is found in the good parts.
 export async function proposeThreshold(name, amend) {
+  await allJudged();
+  const least = LEAST_THRESHOLD * shown.step;
+  await edit([setting(name, "threshold", least)], amend);
   const scores = (await goodResults(name)).flatMap(result => valuesOf(result, "detection.score"));
-  if (scores.length && findGroup(name))
-    await edit([setting(name, "threshold", Math.ceil(1.25 * Math.max(...scores)))], amend);
+  if (!scores.length || !findGroup(name)) return;
+  const threshold = Math.ceil(1.25 * Math.max(...scores));
+  await edit([setting(name, "threshold", threshold)], true);
+  if (threshold > 3 * least)
+    say(`Good parts are so uneven here that only flaws of over ${threshold} grey levels will be found. ` +
+      "Move the box away from edges and print, or paint them out, and then propose the threshold again.");
 }

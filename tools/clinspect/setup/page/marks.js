@@ -25,8 +25,13 @@ function groupsInView() {
   return stages.find(stage => stage.some(group => group.name === view.group)) || stages.pop();
 }
 
-const label = (x, y, text) =>
-  svg("text", {x, y: Math.max(y - 8 / scale(), 14 / scale()), "font-size": 13 / scale()}, text);
+const label = (x, y, text, anchor = "start") => svg("text",
+  {x, y: Math.max(y - 8 / scale(), 14 / scale()), "font-size": 13 / scale(), "text-anchor": anchor}, text);
+
+function labelShape(kind, [x, y, a, b], text) {
+  if (kind === "circle") return label(x, y - a, text, "middle");
+  return kind === "line" ? label(x + 0.25 * (a - x) + 8 / scale(), y + 0.25 * (b - y), text) : label(x, y, text);
+}
 
 function markDetections(result) {
   return (result.detections || []).slice(0, MAX_BOXES).flatMap(found => [
@@ -67,10 +72,9 @@ function mark(group) {
   return [
     ...shapesOf(group).flatMap(({kind, numbers}) => [
       outline(kind, numbers, {class: "other"}),
-      label(numbers[0] - (kind === "circle" ? numbers[2] : 0),
-        numbers[1] - (kind === "circle" ? numbers[2] : 0), caption),
+      labelShape(kind, numbers, caption),
     ]),
-    result.ends && label((result.ends[0] + result.ends[2]) / 2, (result.ends[1] + result.ends[3]) / 2, caption),
+    result.ends && label((result.ends[0] + result.ends[2]) / 2, (result.ends[1] + result.ends[3]) / 2, caption, "middle"),
     cutsOut(group) && markPart(result),
     ...markDetections(result),
     ...markMeasurements(group, result),

@@ -13,6 +13,9 @@ function countSettings(image, step) {
   return {[isBright ? "high" : "low"]: level * step, "min-area": 20, label: "object", expect: "count=0.."};
 }
 
+// Each pixel is compared with those within `radius`, also outside the box, so a narrow box gets less.
+const surfaceSettings = ({width, height}) => ({radius: Math.max(4, Math.min(20, width >> 2, height >> 2))});
+
 export const RECIPES = {
   locate: {
     title: "Locate", kind: "rectangle", icon: "M12 2v5M12 17v5M2 12h5M17 12h5M7 7h10v10H7z",
@@ -36,7 +39,7 @@ export const RECIPES = {
   surface: {
     ...zone, title: "Surface", element: "clanomaly", icon: "M3 4h18v16H3zM7 15l4-5 2 3 4-4",
     hint: "Drag a box inside a plain surface, clear of its edges. It finds pits, spots and scratches.",
-    settings: (image, step) => ({radius: 20, threshold: 15 * step}), proposesThreshold: true,
+    settings: surfaceSettings, proposesThreshold: true,
   },
   caliper: {
     ...gauge, title: "Caliper", kind: "line", key: "line", icon: "M4 5v14M20 5v14M4 12h16",

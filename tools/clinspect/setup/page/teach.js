@@ -26,7 +26,8 @@ export async function teach() {
   $("#teaching progress").removeAttribute("value");
   dialog.showModal();
   showProgress();
-  await change("teach", {locate: $("#anywhere input").checked}).finally(() => dialog.close());
+  const {warnings} = await change("teach", {locate: $("#anywhere input").checked}).finally(() => dialog.close());
+  say([...new Set(warnings)].join("\n"));
 }
 
 async function upload(files, bad) {

@@ -80,8 +80,10 @@ function choose(id) {
   return (id === "distance" ? askForFeatures : id === "ignore" ? askWhoseMask : askForShape)(id);
 }
 
+// A clfixture's result stands for that of the locator before it.
 function verdictOf(group) {
-  const result = resultOf(shown.outcome, group.name);
+  const next = job.groups[job.groups.indexOf(group) + 1];
+  const result = resultOf(shown.outcome, group.name) ?? (next && cutsOut(next) && resultOf(shown.outcome, next.name));
   if (!result) return null;
   if (result.status !== "ok") return "unknown";
   return result.broken || (result.count > 0 && !result.wanted) ? "fail" : "pass";
