@@ -6,6 +6,9 @@
 /* One good part in 25 is over the limit, and leaving it out would reject all that are like it. So
  * it takes this score, unless a part was shown again and again. */
 #define CLEARLY_BAD 120
+/* Repeats are rare if there is at most one for so many parts. A suspect's score is then brought to
+ * just over the limit, by no more than so many points. */
+#define PARTS_FOR_A_REPEAT 10
 #define SUSPECT_SCORE 103
 #define MOST_TIGHTENING 6
 /* Leaving a bad part out can uncover another with the same fault. */
@@ -149,22 +152,23 @@ static gboolean begins_a_part(const Batch *self, gint frame) {
   return __builtin_ctzll(self->duplicates.groups[frame]) == frame;
 }
 
-static gboolean is_shown_more_than_most(const Batch *self, gint frame) {
-  const gint times = __builtin_popcountll(self->duplicates.groups[frame]);
-  gint balance = 0;
-  for (gint i = 0; i < self->count; i++)
-    if (begins_a_part(self, i))
-      balance += __builtin_popcountll(self->duplicates.groups[i]) < times ? 1 : -1;
-  return balance > 0;
+static gboolean is_repeated(const Batch *self, gint frame) {
+  return begins_a_part(self, frame) && self->duplicates.groups[frame] != GST_CL_FRAME_BIT(frame);
 }
 
-/* A part near the limit raises it enough to pass. So one that was shown again and again is held to
- * the limits that the other parts would give alone, and if it fails those, they are kept. */
+static gboolean are_repeats_rare(const Batch *self) {
+  gint repeated = 0;
+  for (gint i = 0; i < self->count; i++)
+    repeated += is_repeated(self, i);
+  return repeated * PARTS_FOR_A_REPEAT <= self->duplicates.parts;
+}
+
+/* A part near the limit raises it enough to pass. So one that was shown again and again, as few
+ * others were, is held to the limits that the others would give alone. If it fails, those stay. */
 static void find_suspects(Batch *self) {
   for (gint i = 0; i < self->count; i++) {
     GstClExample *example = &self->examples[i];
-    if (!example->scored || example->is_suspect || !begins_a_part(self, i) ||
-        !is_shown_more_than_most(self, i))
+    if (!example->scored || example->is_suspect || !is_repeated(self, i))
       continue;
     example->is_suspect = TRUE;
     const GstClLimits without = fit_limits(self);
@@ -181,7 +185,8 @@ static gboolean leave_out(Batch *self) {
   const guint64 before = self->left_out;
   if (gst_cl_examples_count_parts(learning->examples) < GST_CL_LEAST_PARTS)
     return FALSE;
-  find_suspects(self);
+  if (are_repeats_rare(self))
+    find_suspects(self);
   guint64 after = before;
   for (gint i = 0; i < self->count; i++) {
     const guint64 group = self->duplicates.groups[i];
