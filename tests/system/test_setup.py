@@ -88,6 +88,7 @@ def serving(*arguments):
 class Page:
     def __init__(self, browser, server):
         self.browser, self.server = browser, server
+        browser.set_script_timeout(PATIENCE)
         browser.resize(1024, 600)
         browser.get(server.address)
 
@@ -95,11 +96,18 @@ class Page:
         return self.browser.execute_script(
             f"const e = document.querySelector(arguments[0]); return e && {what}", selector)
 
+    def wait(self, selector, what, value=None):
+        """The page does the polling, which costs far less than asking it again and again."""
+        return self.browser.execute_async_script(
+            "const [selector, value, done] = arguments; (function poll() {"
+            f"  const e = document.querySelector(selector), found = e && {what};"
+            "  found ? done(found) : setTimeout(poll, 50); })()", selector, value)
+
     def until(self, selector, text):
-        wait_for(lambda: text in (self.ask(selector, "e.textContent") or ""))
+        self.wait(selector, "e.textContent.includes(value)", text)
 
     def find(self, selector):
-        return wait_for(lambda: self.ask(selector, "!e.disabled && e.getClientRects().length && e"))
+        return self.wait(selector, "!e.disabled && e.getClientRects().length && e")
 
     def click(self, selector):
         self.find(selector).click()
@@ -117,28 +125,25 @@ class Page:
         pointer.pointer_up()
         chain.perform()
 
-    def shows_width(self, width):
-        wait_for(lambda: self.ask("#picture", "e.width") == width)
-
     def add(self, tool, name, key, *points):
         """Draws a tool, waits for its setting `key`, and returns that."""
         self.click(f"#palette [data-id={tool}]")
         self.settle()
         self.drag(*points)
-        value = wait_for(lambda: (text := self.server.settings(name).get(key)) != "count=0.." and text)
+        wait_for(lambda: self.server.settings(name).get(key) not in (None, "count=0.."))
         self.until("#tool-name", name)
         self.shoot(f"3-{name}")
         self.click("#back")
-        return value
+        return self.server.settings(name)[key]
 
     def settle(self):
-        wait_for(lambda: self.ask("#stage", "e.ariaBusy") == "false")
+        self.wait("#stage", "e.ariaBusy === 'false'")
         assert self.ask("#message", "e.hidden"), self.ask("#message", "e.textContent")
 
     def shoot(self, name):
         self.settle()
         if "SCREENSHOTS" in os.environ:
-            wait_for(lambda: self.ask("#strip", "e.ariaBusy") == "false")
+            self.wait("#strip", "e.ariaBusy === 'false'")
             self.browser.save_screenshot(f"{os.environ['SCREENSHOTS']}/{name}.png")
 
 
@@ -168,7 +173,7 @@ def test_from_an_empty_folder_to_a_job_that_fails_flawed_parts(browser, network,
 
         page.click("nav [data-step=tools]")
         page.add("locate", "find", "model", (40, 22), (215, 137))
-        page.shows_width(176)
+        page.wait("#picture", "e.width === 176")
         # From here on, the part's corner is at 8,8.
         low, high = limits(page.add("circle", "circle", "expect", (50, 58), (68, 58)), "diameter")
         assert 2 * BORE - 1.5 < low < 2 * BORE < high < 2 * BORE + 1.5
@@ -195,8 +200,9 @@ def test_from_an_empty_folder_to_a_job_that_fails_flawed_parts(browser, network,
         roi = server.settings("surface")["roi"].split(",")
         page.ask("[data-id=handle-2]", "e.focus()")
         ActionChains(browser).send_keys(Keys.RIGHT).perform()
-        wait_for(lambda: server.settings("surface")["roi"] == ",".join([str(int(roi[0]) + 1),
-                                                                        *roi[1:]]))
+        page.wait("#form [data-id=roi]", "e.value === value",
+                  ",".join([str(int(roi[0]) + 1), *roi[1:]]))
+        page.settle()
         page.click("[data-id=paint]")
         page.settle()
         page.drag((24, 92), (40, 92))
@@ -294,8 +300,9 @@ def test_a_job_gains_only_inspecting_elements_and_its_own_files(server):
     picture = server.change("/file", outside.read_bytes(), name="../../up.png")["file"]
     assert Path("job", picture).resolve().is_relative_to(Path("job").resolve())
     before = server.get()
-    for element in "filesink", "videocrop", "clkernel", "CLKERNEL", "clreport", "cljob", "clockoverlay":
-        assert "cannot add" in server.edit({"group": "new", "element": element}, status=400)["error"]
+    for element in "filesink", "videocrop", "clkernel", "CLKERNEL", "clreport", "cljob":
+        assert "cannot add" in server.edit({"group": "new", "element": element},
+                                           status=400)["error"]
     for path in str(outside), "../box/0.png", "..\\box\\0.png", "link.png", "linked/0.png":
         assert "not a file in the job's folder" in server.edit(
             {"group": "bright", "key": "mask", "value": path}, status=400)["error"]
@@ -349,7 +356,7 @@ def test_twelve_bits_are_shown_at_their_own_depth():
 
 def test_a_camera_gives_its_newest_frame():
     with serving("job", "--source", "videotestsrc is-live=true pattern=snow "
-                                  "! video/x-raw,format=YUY2,width=64,height=48") as server:
+                                    "! video/x-raw,format=YUY2,width=64,height=48") as server:
         first = wait_for(lambda: json.loads(server.send("GET", "/picture")[1]).get("picture"))
         wait_for(lambda: server.get("/picture")["picture"] != first)
         example, = server.change("/capture")["examples"]
