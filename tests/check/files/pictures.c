@@ -22,7 +22,7 @@ GST_START_TEST(a_reference_is_the_same_in_every_format) {
   gint tried = 0;
   for (const gchar *name; (name = g_dir_read_name(seeds)); tried++) {
     g_autofree gchar *path = seed_path(name);
-    g_autoptr(Rig) rig = rig_new("clabsdiff reference=\"%s\" ! clminmax", path);
+    g_autoptr(Rig) rig = rig_new("clabsdiff reference=\"%s\" output=map ! clminmax", path);
     g_autoptr(GstBuffer) out = rig_process(rig, in);
     fail_unless_equals_string(gst_structure_get_string(result_of(out, 0), "status"), "ok");
     fail_unless(number_of(result_of(out, 1), "max") <= g_str_has_suffix(name, ".jpg"), "%s", name);
