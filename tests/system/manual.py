@@ -42,7 +42,8 @@ def shell_blocks(page):
 
 def recipe(page, heading):
     """The launch line under that heading, without its command."""
-    [block] = (b for b in shell_blocks(ROOT / "docs" / f"{page}.md") if b.heading == heading)
+    [block] = (b for b in shell_blocks(ROOT / "docs" / f"{page}.md")
+               if b.heading == heading and b.text.lstrip().startswith("gst-launch-1.0 "))
     return block.text.removeprefix("gst-launch-1.0 ").strip()
 
 

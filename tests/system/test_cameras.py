@@ -128,6 +128,7 @@ def simulator():
 ])
 def test_gige_frames_are_measured_exactly(simulator, heading, width, height, depth):
     line = adapted(heading).replace("192.168.1.20", "127.0.0.1").replace("=256", f"={height}")
+    line = line.replace("! clweb overlap=64 ", "")  # It would add rows to the frames.
     limit = 60 if depth == np.uint8 else 15000
     if depth == np.uint16:
         line = line.replace("GRAY8", "GRAY16_LE,bpp=16,depth=16")
