@@ -261,10 +261,14 @@ def test_the_first_frame_of_a_job_that_proves_unusable_is_no_pass(setting):
 
 def test_what_is_downstream_does_not_change_the_pixels_that_are_judged():
     make_job("job")
-    done = subprocess.run("gst-launch-1.0 videotestsrc num-buffers=1 ! video/x-raw,format=GRAY16_LE"
-                          " ! cljob location=job ! video/x-raw,format=GRAY8 ! fakesink".split(),
-                          capture_output=True, text=True)
-    assert done.returncode == 1 and "not-negotiated" in done.stderr
+    # Not with gst-launch-1.0, which can miss an error that comes before its main loop runs.
+    pipeline = Gst.parse_launch("videotestsrc num-buffers=1 ! video/x-raw,format=GRAY16_LE "
+                                "! cljob location=job ! video/x-raw,format=GRAY8 ! fakesink")
+    pipeline.set_state(Gst.State.PLAYING)
+    message = pipeline.get_bus().timed_pop_filtered(120 * Gst.SECOND,
+                                                    Gst.MessageType.ERROR | Gst.MessageType.EOS)
+    pipeline.set_state(Gst.State.NULL)
+    assert message.type == Gst.MessageType.ERROR and "not-negotiated" in message.parse_error()[1]
 
 
 def test_a_format_that_the_elements_do_not_take_is_converted():

@@ -55,8 +55,8 @@ def test_every_element_can_be_illustrated():
     assert {path.stem for path in Path("images").iterdir()} == {"scene", *element_names()}
 
 
-@pytest.mark.parametrize("command",
-                         ["setup", "teach", "check", "revert", "run", "report", "devices", "forward"])
+@pytest.mark.parametrize("command", ["setup", "teach", "check", "revert", "run", "report",
+                                     "devices", "forward"])
 def test_the_manual_page_has_every_option(command):
     page = (ROOT / "tools/clinspect/clinspect.1").read_text(encoding="utf-8").replace("\\-", "-")
     [section] = re.findall(rf"(?s)\.SS {command}\n(.*?)\.S[SH] ", page)
