@@ -34,8 +34,8 @@ static inline gboolean gst_cl_correction_is_right(const GstClCorrection *self, G
 }
 
 /* Tells the observer, and fails if that wants to stop. */
-gboolean gst_cl_observer_tell(const GstClObserver *self, const gchar *doing, guint done,
-                              guint total, GError **error);
+GST_CL_API gboolean gst_cl_observer_tell(const GstClObserver *self, const gchar *doing, guint done,
+                                         guint total, GError **error);
 
 /* Returns the parts that the job finds in its picture. */
 GPtrArray *gst_cl_correction_inspect(const GstClCorrection *self, GstClJob *job, GError **error);

@@ -31,7 +31,7 @@ gchar *gst_cl_draft_name_learned(const GstClDraft *self, const GstClGroup *group
 gint gst_cl_lock_folder(const gchar *path, gboolean wait);
 
 /* Links are removed, and not followed. */
-void gst_cl_remove_tree(const gchar *path);
+GST_CL_API void gst_cl_remove_tree(const gchar *path);
 
 /* Renames, and makes the folders that `to` needs. */
 gboolean gst_cl_move(const gchar *from, const gchar *to, GError **error);

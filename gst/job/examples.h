@@ -16,11 +16,11 @@ GST_CL_API GPtrArray *gst_cl_examples_list(const gchar *folder);
 
 /* Copies the "file" that the sample's `info` names, or else saves its pixels under a name like
  * `name`. Returns the example. */
-gchar *gst_cl_example_save(const gchar *folder, GstSample *frame, const gchar *name,
-                           gboolean is_bad, GError **error);
+GST_CL_API gchar *gst_cl_example_save(const gchar *folder, GstSample *frame, const gchar *name,
+                                      gboolean is_bad, GError **error);
 
 /* Whether two examples are copies of one file, whatever their labels. */
-gboolean gst_cl_examples_are_copies(const gchar *a, const gchar *b);
+GST_CL_API gboolean gst_cl_examples_are_copies(const gchar *a, const gchar *b);
 
 /* Reads a picture, or a run's original. `page` is from 1, or 0. The sample's `info` names them. */
 GST_CL_API GstSample *gst_cl_example_load(const gchar *path, guint page, GError **error);
@@ -37,10 +37,10 @@ GST_CL_API gboolean gst_cl_document_is_belt(const GstClDocument *job);
 GstClDocument *gst_cl_document_for_cutting(const GstClDocument *job, gboolean tracking);
 
 /* The whole job without its cltrack, which can judge a single picture of a belt. */
-GstClDocument *gst_cl_document_for_pictures(const GstClDocument *job);
+GST_CL_API GstClDocument *gst_cl_document_for_pictures(const GstClDocument *job);
 
 /* Whether the group is an element of that type, such as "clnovelty". */
-gboolean gst_cl_group_is(const GstClGroup *group, const gchar *element);
+GST_CL_API gboolean gst_cl_group_is(const GstClGroup *group, const gchar *element);
 
 /* A copy of the pixels, without results, times or `info`. NULL if the frame cannot be read. */
 GstSample *gst_cl_sample_copy_pixels(GstSample *frame);

@@ -4,6 +4,8 @@
 
 #include <gst/gst.h>
 
+#include "clinspect/api.h"
+
 typedef struct {
   gint width, height;
   gboolean is_deep; /* the levels have 16 bits, and else 8 */
@@ -11,8 +13,8 @@ typedef struct {
 } GstClGrey;
 
 /* Free these with g_free(). The second returns NULL for a frame that is not raw video. */
-GstClGrey *gst_cl_grey_new(gint width, gint height, gboolean is_deep);
-GstClGrey *gst_cl_grey_of(GstSample *frame);
+GST_CL_API GstClGrey *gst_cl_grey_new(gint width, gint height, gboolean is_deep);
+GST_CL_API GstClGrey *gst_cl_grey_of(GstSample *frame);
 
 /* Each pixel is the mean of `factor` x `factor`. */
 GstClGrey *gst_cl_grey_shrink(const GstClGrey *self, gint factor);
@@ -21,7 +23,7 @@ GstClGrey *gst_cl_grey_shrink(const GstClGrey *self, gint factor);
 gdouble gst_cl_grey_difference(const GstClGrey *a, const GstClGrey *b);
 
 /* As a TIFF. */
-gboolean gst_cl_grey_save(const GstClGrey *self, const gchar *path, GError **error);
+GST_CL_API gboolean gst_cl_grey_save(const GstClGrey *self, const gchar *path, GError **error);
 
 /* The level that `share` of them are below. It reorders them. */
 guint16 gst_cl_levels_quantile(guint16 *levels, gsize count, gdouble share);

@@ -17,7 +17,7 @@ typedef struct {
 GST_CL_API gchar *gst_cl_teaching_find_fast_network(gchar **paths, GError **error);
 
 /* Whether the group learns from good parts. */
-gboolean gst_cl_group_learns(const GstClGroup *group);
+GST_CL_API gboolean gst_cl_group_learns(const GstClGroup *group);
 
 /* Whether some element of the job that is to be taught has no networks of its own. */
 GST_CL_API gboolean gst_cl_learning_needs_networks(const GstClDocument *job);

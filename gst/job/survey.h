@@ -31,4 +31,4 @@ GST_CL_API gboolean gst_cl_survey_is_chosen(const GstClSurvey *self, guint frame
 GST_CL_API gboolean gst_cl_survey_has_grey(const GstClSurvey *self);
 
 /* Whether pictures of these sizes can show the same view. */
-gboolean gst_cl_sizes_fit(gint width, gint height, gint usual_width, gint usual_height);
+GST_CL_API gboolean gst_cl_sizes_fit(gint width, gint height, gint usual_width, gint usual_height);

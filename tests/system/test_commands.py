@@ -25,8 +25,10 @@ from support import INSPECT, PATIENCE, ROOT, gst_launch, parse_report, read_repo
 RUNNABLE = re.compile(r"""\s*(\w+=("[^"]*"|'[^']*'|\$\(.*?\)|\S*) +)*"""
                       r"(gst-(launch|inspect)-1\.0|tools/inspect|clinspect|pipelines/\S+|jq)(\s|$)")
 COLOUR = re.compile(r"^(?!.*video/x-).*channel=(?!luma|auto)", re.S)
-# The stand-in's pictures are too much alike to teach with, its part fills the frame, and it rolls.
+# The stand-in's pictures are too much alike to teach with, its part fills the frame, and it rolls
+# to wherever it likes.
 EXCUSED = re.compile(r"WARNING: from element \S*(GstClNovelty|GstClFixture.*edge cuts the part|"
+                     r"GstClTrack.*not seen to cross|GstClFixture.*first seen past the line|"
                      r"GstClAbsDiff.*search for a shift ran out).*")
 SENSOR = "videotestsrc name=sensor pattern=ball background-color=0xff606060"
 SIZE = "width=640,height=480"
