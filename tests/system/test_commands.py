@@ -11,10 +11,13 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
+import cv2
 import pytest
 
+import boards
 import reading
 import rtsp_server
 from line import TOKEN, make_job
@@ -71,6 +74,24 @@ def provide(tmp_path_factory, network):
     return copy
 
 
+def make_views(job, provide):
+    make_job(job, elements="views=top,side\n")
+    for view in "top", "side":
+        make_job(f"{job}/{view}", elements="source=/dev/null\n[spots]\nelement=clthreshold\n"
+                 "high=150\n")
+        provide("png", f"parts/{view}/17.png")
+    for loose in Path("parts").glob("*.png"):
+        loose.unlink()
+
+
+def photograph_boards():
+    """In place of every picture. They have 9x6 inner corners."""
+    board = boards.chessboard(25, (5, 3.5))
+    for index, path in enumerate(sorted(Path().rglob("*.png"))):
+        pose = (0.3 * (index % 3 - 1) + 0.05, 0.35 * (index % 2 - 0.5), 0), (0, 0, 380)
+        cv2.imwrite(str(path), boards.photograph(board, pose))
+
+
 def make_inputs(script, provide):
     for name, suffix in re.findall(r"(?<![\w./%-])(\w[\w./-]*\.(\w+))\b", script):
         if name == "classes.model":
@@ -78,6 +99,12 @@ def make_inputs(script, provide):
                 provide("png", f"kinds/{'nut' if number % 2 else 'washer'}/{number}.png")
             run(["clinspect", "teach", "--classes", "kinds", "--size", "32", "--output", "sorter"])
             shutil.copy("sorter/classes.model", name)
+        elif name == "camera.yml":
+            Path(name).write_text("image_width: 640\nimage_height: 480\n"
+                                  "K: [700, 0, 320, 0, 700, 240, 0, 0, 1]\nD: [0, 0, 0, 0]\n"
+                                  "plane_rvec: [0, 0, 0]\nplane_tvec_mm: [0, 0, 350]\n")
+        elif name == "dinov2.safetensors":
+            run([sys.executable, ROOT / "tests/check/nn/networks.py", "dinov2", name])
         elif suffix in MAKERS:
             provide(suffix, name)
         elif suffix in ("yml", "yaml", "xml"):
@@ -96,9 +123,13 @@ def make_inputs(script, provide):
     for folder in re.findall(r"(?<= )[\w-]+/(?=\s|$)", script):
         for number in range(4):
             provide("png", f"{folder}{number}.png")
-    for job in re.findall(r"(?:--job |cljob location=)(?!pipelines/)(\S+)", script):
-        if f"--output {job}" not in script:
+    for job in set(re.findall(r"(?:--job |cljob location=)(?!pipelines/)(\S+)", script)):
+        if job == "bottles":
+            make_views(job, provide)
+        elif f"--output {job}" not in script:
             make_job(job)
+    if "clinspect calibrate" in script:
+        photograph_boards()
     Path("token.txt").write_text(TOKEN)
 
 
@@ -128,7 +159,7 @@ def test_it_runs_to_its_end(block, camera, provide, network, recipes, monkeypatc
             f"capsfilter caps=\"{MODES}\""))
 
     script = re.sub(r"/dev/video\d+", "/dev/null", script)
-    script = re.sub(r"--(serve|modbus) \d+", r"--\1 0", script)
+    script = re.sub(r"--(serve|modbus) [\d.:]+", r"--\1 0", script)
     script = script.replace("videotestsrc", f"videotestsrc num-buffers={frames}")
     script = script.replace("tools/inspect", shlex.join(INSPECT))
     with contextlib.ExitStack() as servers, open("log", "w") as log:

@@ -30,7 +30,7 @@ def test_a_picture(recipe):
     run([recipe, "street.png", "--output", "out"])
     line, = read_report("out/results.jsonl")
     assert_one_box_each(line)
-    assert len(list(Path("out").rglob("street*"))) == 1
+    assert Path("out", line["picture"]).exists()
 
 
 def test_a_camera(recipe, camera):
