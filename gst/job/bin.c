@@ -69,7 +69,7 @@ static gboolean try_out(GstClJobBin *self, GstClDocument *document, GstCaps *cap
                         GError **error) {
   GstClSequence *sequence = open_sequence(self, document, AS_TEST, caps, error);
   GST_OBJECT_LOCK(self);
-  g_autofree gchar *lot = g_strdup(self->trial_lot);
+  g_autofree gchar *lot = g_strdup(self->test_lot);
   GST_OBJECT_UNLOCK(self);
   if (sequence && lot)
     gst_cl_sequence_set_lot(sequence, lot);
@@ -384,7 +384,7 @@ static void finalize(GObject *object) {
   g_clear_pointer(&self->first, gst_cl_document_unref);
   g_rec_mutex_clear(&self->preparing);
   g_free(self->location);
-  g_free(self->trial_lot);
+  g_free(self->test_lot);
   G_OBJECT_CLASS(gst_cl_job_bin_parent_class)->finalize(object);
 }
 

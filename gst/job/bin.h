@@ -18,7 +18,7 @@ struct _GstClJobBin {
 
   /* Under the object lock. */
   gchar *location;
-  gchar *trial_lot;      /* what elements with a "lot" are tried with */
+  gchar *test_lot;       /* what elements with a "lot" are tried with */
   GstClSequence *active; /* the streaming thread reads it without the lock */
   GQueue coming;         /* the sequences that are ready to take over, in order */
   gint is_changing;      /* there are such; atomic */

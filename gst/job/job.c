@@ -266,9 +266,9 @@ void gst_cl_job_set_lot(GstClJob *self, const gchar *lot) {
   gst_cl_sequence_set_lot(self->bin->active, lot);
 }
 
-void gst_cl_job_set_trial_lot(GstClJob *self, const gchar *lot) {
+void gst_cl_job_set_test_lot(GstClJob *self, const gchar *lot) {
   GST_OBJECT_LOCK(self->bin);
-  g_free(g_atomic_pointer_exchange(&self->bin->trial_lot, g_strdup(lot)));
+  g_free(g_atomic_pointer_exchange(&self->bin->test_lot, g_strdup(lot)));
   GST_OBJECT_UNLOCK(self->bin);
 }
 

@@ -56,7 +56,7 @@ GST_CL_API void gst_cl_job_set_raw_camera(GstClJob *job, gboolean has_raw_camera
 GST_CL_API void gst_cl_job_set_lot(GstClJob *job, const gchar *lot);
 
 /* The lot that other jobs are tried with from now on. Any thread. */
-GST_CL_API void gst_cl_job_set_trial_lot(GstClJob *job, const gchar *lot);
+GST_CL_API void gst_cl_job_set_test_lot(GstClJob *job, const gchar *lot);
 
 /* Hands a frame over. With frames in flight, its parts can come later. */
 GST_CL_API gboolean gst_cl_job_push(GstClJob *job, GstSample *frame, GError **error);

@@ -110,9 +110,9 @@ static gboolean add_locator(GstClDocument *job, const gchar *before, const GstCl
 /* Fills `scores`, in thousandths, with how well the draft's pattern is found in each picture. */
 static gboolean try_pattern(const GstClDocument *job, const GArray *pictures,
                             const GstClDraft *draft, guint16 *scores, GError **error) {
-  g_autoptr(GstClDocument) trial = gst_cl_document_parse(job->folder, NULL, error);
-  g_autoptr(GstClJob) locator = add_locator(trial, NULL, draft, LEAST_SCORE, error)
-                                    ? gst_cl_job_new(trial, NULL, NULL, error)
+  g_autoptr(GstClDocument) locating = gst_cl_document_parse(job->folder, NULL, error);
+  g_autoptr(GstClJob) locator = add_locator(locating, NULL, draft, LEAST_SCORE, error)
+                                    ? gst_cl_job_new(locating, NULL, NULL, error)
                                     : NULL;
   for (guint i = 0; locator && i < pictures->len; i++) {
     g_autoptr(GPtrArray) parts =

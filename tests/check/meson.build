@@ -49,7 +49,8 @@ foreach name, suite : suites
   foreach storage : suite.get('storages', ['buffer', 'image'])
     env = test_env + {'GST_CL_STORAGE': storage}
     test('@0@-@1@'.format(name, storage), program,
-      env: env, depends: plugin, suite: 'check', timeout: 600)
+      env: env, depends: plugin, timeout: 600,
+      suite: storage == 'image' ? ['check', 'images'] : 'check')
     if suite.get('oclgrind', false) and oclgrind.found()
       test('@0@-@1@-oclgrind'.format(name, storage), under_oclgrind, args: program,
         env: env + {'GST_CL_DEVICE': 'oclgrind'}, depends: plugin, suite: 'oclgrind', timeout: 600)

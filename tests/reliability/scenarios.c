@@ -74,10 +74,15 @@ const gchar *const *taught_scenarios(void) {
 guint scenario_thinning(const gchar *elements) {
   if (g_getenv("THOROUGH"))
     return 1;
+  /* Each run of these reads a network, or builds a program or a pattern. */
+  if (strstr(elements, ".model"))
+    return 29;
+  if (strstr(elements, "clkernel") || strstr(elements, "cllocate"))
+    return 5;
 #ifdef __SANITIZE_ADDRESS__
-  return strstr(elements, ".model") ? 11 : 3;
+  return 3;
 #else
-  return strstr(elements, ".model") ? 11 : 1;
+  return 1;
 #endif
 }
 

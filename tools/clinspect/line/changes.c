@@ -11,7 +11,7 @@ static GstSample *ref_recent(View *view) {
 
 static gboolean try_view(View *view, const JobSet *job, GstSample *frame, GError **error) {
   g_autofree gchar *lot = plant_dup_lot(view->station->options.plant, G_MAXINT64);
-  gst_cl_job_set_trial_lot(view->job, lot);
+  gst_cl_job_set_test_lot(view->job, lot);
   return gst_cl_job_try(view->job, job->views[view->index], frame, error);
 }
 

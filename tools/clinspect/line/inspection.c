@@ -84,7 +84,7 @@ static void request_change(const gchar *folder, gpointer data) {
   if (!self->job)
     return;
   g_autofree gchar *lot = plant_dup_lot(self->options.plant, G_MAXINT64);
-  gst_cl_job_set_trial_lot(self->job, lot);
+  gst_cl_job_set_test_lot(self->job, lot);
   gst_cl_job_request_change(self->job, folder);
 }
 
