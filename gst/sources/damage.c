@@ -12,10 +12,14 @@
 /* Decoders copy such a meta from a frame to its picture, so it can carry a keyframe's number. */
 static GstStaticCaps keyframe_number = GST_STATIC_CAPS("timestamp/x-clinspect-keyframe");
 
+/* videorate does so too. It does not flag every repeat. */
+static GstStaticCaps frame_number = GST_STATIC_CAPS("timestamp/x-clinspect-frame");
+
 typedef struct {
   GMutex lock;
   gboolean is_jpeg, is_timed, has_begun;
   guint64 frames_in;
+  guint64 last_out;    /* of a videorate: the number of the frame that it sent last */
   GThread *jpeg_check; /* reads the last frame's codes while the decoder does */
 
   /* Later frames are predicted from a damaged one, so damage lasts until a sound keyframe. */
@@ -133,16 +137,32 @@ static GstPadProbeReturn watch_output(GstPad *pad, GstPadProbeInfo *probe, gpoin
   return GST_PAD_PROBE_OK;
 }
 
+static GstPadProbeReturn number_frame(GstPad *pad, GstPadProbeInfo *probe, gpointer data) {
+  Watch *self = data;
+  g_autoptr(GstCaps) reference = gst_static_caps_get(&frame_number);
+  probe->data = gst_buffer_make_writable(probe->data);
+  gst_buffer_add_reference_timestamp_meta(probe->data, reference, ++self->frames_in, 0);
+  return GST_PAD_PROBE_OK;
+}
+
 /* videorate numbers its frames without holes. Adding those that it dropped lets clreport count
  * them as missed. */
-static GstPadProbeReturn watch_rate(GstPad *pad, GstPadProbeInfo *probe, gpointer unused) {
+static GstPadProbeReturn watch_rate(GstPad *pad, GstPadProbeInfo *probe, gpointer data) {
+  Watch *self = data;
   guint64 dropped = 0;
   g_object_get(GST_PAD_PARENT(pad), "drop", &dropped, NULL);
   GstBuffer *buffer = probe->data = gst_buffer_make_writable(probe->data);
   buffer->offset += dropped;
   buffer->offset_end += dropped;
-  if (GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP))
+
+  g_autoptr(GstCaps) reference = gst_static_caps_get(&frame_number);
+  GstReferenceTimestampMeta *number = gst_buffer_get_reference_timestamp_meta(buffer, reference);
+  if (!number)
+    return GST_PAD_PROBE_OK;
+  if (number->timestamp == self->last_out)
     mark(probe);
+  self->last_out = number->timestamp;
+  gst_buffer_remove_meta(buffer, &number->parent);
   return GST_PAD_PROBE_OK;
 }
 
@@ -165,10 +185,9 @@ static void watch_element(GstBin *pipeline, GstBin *parent, GstElement *element)
   g_object_set_qdata_full(G_OBJECT(element), WATCH, self, free_watch);
   gst_pad_add_probe(out, GST_PAD_PROBE_TYPE_BUFFER, is_rate ? watch_rate : watch_output, self,
                     NULL);
-  if (is_rate)
-    return;
   gst_pad_add_probe(in, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, watch_events, self, NULL);
-  gst_pad_add_probe(in, GST_PAD_PROBE_TYPE_BUFFER, watch_input, self, NULL);
+  gst_pad_add_probe(in, GST_PAD_PROBE_TYPE_BUFFER, is_rate ? number_frame : watch_input, self,
+                    NULL);
 }
 
 static void watch_item(const GValue *item, gpointer unused) {
