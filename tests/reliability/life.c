@@ -192,8 +192,8 @@ static void set_at_random(GObject *element, GParamSpec *pspec, GRand *random) {
     g_object_set(element, name, 3 + small % 3 * 2, NULL);
   else if (g_str_equal(name, "roi") || g_str_equal(name, "label"))
     g_object_set(element, name, small % 2 ? "0,0,50,36" : NULL, NULL);
-  else if (g_str_equal(name, "channel")) /* auto or luma, as the frames may be grey */
-    g_object_set(element, name, small % 2, NULL);
+  else if (g_str_equal(name, "channel")) /* the frames may be grey */
+    gst_util_set_object_arg(G_OBJECT(element), name, small % 2 ? "luma" : "auto");
   else if (G_IS_PARAM_SPEC_INT(pspec))
     g_object_set(element, name, G_PARAM_SPEC_INT(pspec)->minimum + small, NULL);
   else if (G_IS_PARAM_SPEC_DOUBLE(pspec))
