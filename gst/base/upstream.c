@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "base/upstream.h"
 
+#include <gst/base/gstbasesrc.h>
+
 #include "base/filter.h"
 #include "sources/damage.h"
 
@@ -23,12 +25,14 @@ static gboolean add_feeder(GstElement *unused, GstPad *pad, gpointer elements) {
   return TRUE;
 }
 
-/* Nearest first, and along every input. */
+/* Nearest first, and along every input. Nothing here may take a source's lock, or send it a query:
+ * aravissrc holds that lock until its next frame comes. */
 static GPtrArray *list_upstream(GstPad *pad) {
   GPtrArray *elements = g_ptr_array_new_with_free_func(gst_object_unref);
   add_feeder(NULL, pad, elements);
   for (guint i = 0; i < elements->len; i++)
-    gst_element_foreach_sink_pad(elements->pdata[i], add_feeder, elements);
+    if (!GST_IS_BASE_SRC(elements->pdata[i]))
+      gst_element_foreach_sink_pad(elements->pdata[i], add_feeder, elements);
   return elements;
 }
 
@@ -43,15 +47,26 @@ gboolean gst_cl_pad_has_computed_levels(GstPad *pad) {
   return FALSE;
 }
 
+gboolean gst_cl_pad_is_live(GstPad *pad) {
+  g_autoptr(GPtrArray) elements = list_upstream(pad);
+  gboolean has_source = FALSE;
+  gboolean is_live = FALSE;
+  for (guint i = 0; i < elements->len; i++) {
+    const gboolean is_source = GST_IS_BASE_SRC(elements->pdata[i]);
+    has_source |= is_source;
+    is_live |= is_source && GST_BASE_SRC_CAST(elements->pdata[i])->is_live;
+  }
+  g_autoptr(GstQuery) latency = gst_query_new_latency();
+  if (!has_source && gst_pad_peer_query(pad, latency))
+    gst_query_parse_latency(latency, &is_live, NULL, NULL);
+  return is_live;
+}
+
 gboolean gst_cl_pad_has_raw_camera(GstPad *pad) {
   g_autoptr(GPtrArray) elements = list_upstream(pad);
-  gboolean live = FALSE;
   for (guint i = 0; i < elements->len; i++) {
     if (gst_cl_is_video_decoder(elements->pdata[i]))
       return FALSE;
   }
-  g_autoptr(GstQuery) latency = gst_query_new_latency();
-  if (gst_pad_peer_query(pad, latency))
-    gst_query_parse_latency(latency, &live, NULL, NULL);
-  return live;
+  return gst_cl_pad_is_live(pad);
 }

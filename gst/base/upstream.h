@@ -4,6 +4,9 @@
 
 #include <gst/gst.h>
 
+/* Whether a live source feeds the sink pad `pad`. It never waits for that source. */
+gboolean gst_cl_pad_is_live(GstPad *pad);
+
 /* Whether the frames that reach the sink pad `pad` are live and were never compressed. Sensor noise
  * then makes each one different. Ask once frames flow. */
 gboolean gst_cl_pad_has_raw_camera(GstPad *pad);

@@ -12,6 +12,7 @@
 #include "job/bin.h"
 
 #include "base/transform.h"
+#include "base/upstream.h"
 #include "job/builder.h"
 #include "results/result.h"
 
@@ -263,14 +264,11 @@ static void remember_buffer(GstClJobBin *self, GstBuffer *buffer) {
 
 /* A live frame may have waited in a queue since before the job was changed. */
 static gint64 find_capture_time(GstClJobBin *self, GstBuffer *buffer) {
-  g_autoptr(GstQuery) latency = gst_query_new_latency();
   g_autoptr(GstEvent) event = gst_pad_get_sticky_event(self->sink, GST_EVENT_SEGMENT, 0);
   const GstSegment *segment = NULL;
-  gboolean is_live = FALSE;
-  if (event && gst_pad_peer_query(self->sink, latency)) {
-    gst_query_parse_latency(latency, &is_live, NULL, NULL);
+  const gboolean is_live = event && gst_cl_pad_is_live(self->sink);
+  if (is_live)
     gst_event_parse_segment(event, &segment);
-  }
   const GstClockTime now = gst_element_get_current_running_time(GST_ELEMENT(self));
   const GstClockTime then = is_live && segment->format == GST_FORMAT_TIME
                                 ? gst_segment_to_running_time(segment, GST_FORMAT_TIME, buffer->pts)

@@ -194,7 +194,6 @@ def test_each_trigger_gives_its_line_at_once_even_after_a_long_pause(simulator):
     importlib.import_module("gi.repository.Aravis")  # gives the camera object its methods
     pipeline = Gst.parse_launch(adapted("Triggered cameras").replace("Line0", "Software")
                                 .replace("aravissrc", "aravissrc name=camera num-buffers=3")
-                                .replace("GRAY8", "GRAY8,width=64,height=48")
                                 + " sync=false async=false")
     source = pipeline.get_by_name("camera")
     pipeline.set_state(Gst.State.PAUSED)
@@ -208,8 +207,8 @@ def test_each_trigger_gives_its_line_at_once_even_after_a_long_pause(simulator):
         for trigger, pause in enumerate([0.3, 2.5, 0.1]):
             time.sleep(pause)
             assert count_lines() == trigger
-            # On a busy machine the simulator loses packets, the more the larger its frames are.
-            wait_for(lambda: control.software_trigger() or delivered.acquire(timeout=5))
+            # On a busy machine the simulator loses frames before the source has them.
+            wait_for(lambda: control.software_trigger() or delivered.acquire(timeout=10))
             wait_for(lambda: count_lines() > trigger)
     finally:
         pipeline.set_state(Gst.State.NULL)
