@@ -17,6 +17,7 @@ import numpy as np
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
+import reading
 from support import PATIENCE, read_report, run, running, wait_for
 
 WIDTH, HEIGHT = 256, 160
@@ -364,3 +365,33 @@ def test_a_camera_gives_its_newest_frame():
         assert server.change("/remove", example=example)["examples"] == []
         assert server.change("/undo")["examples"] == [example]
     assert not Path("job").exists()
+
+
+def test_a_code_and_a_text_are_drawn_and_read(browser):
+    reading.onnx_runtime()
+    reading.recogniser("model.onnx")
+    code, text = reading.symbol("DATAMATRIX", "L2291"), reading.printed("EXP12/26")
+    for folder, placed in ("box", [(code, 30, 20)]), ("flawed", []):
+        os.mkdir(folder)
+        cv2.imwrite(f"{folder}/0.png", reading.label(*placed, (text, 40, 150)))
+    with serving("labels", "box") as server:
+        page = Page(browser, server)
+        page.until("#exposure-text", "")
+        page.click("nav [data-step=tools]")
+        page.add("code", "code", "roi", (10, 5), (140, 120))
+        page.click("#palette [data-id=text]")
+        page.settle()
+        page.drag((40, 150), (231, 197))
+        browser.execute_script("document.querySelector('#chooser').click = () => {}")
+        page.click("[data-id=upload-model]")
+        browser.find_element("id", "chooser").send_keys(str(Path("model.onnx").resolve()))
+        wait_for(lambda: server.settings("text").get("model"))
+        server.change("/save")
+
+    run(["clinspect", "run", "--job", "labels", "box", "--output", "good"])
+    [line] = read_report("good/results.jsonl")
+    found, read = line["results"]
+    assert (line["verdict"], found["detections"][0]["text"]) == ("pass", "L2291")
+    assert read["text"] == "EXP12/26"
+    run(["clinspect", "run", "--job", "labels", "flawed", "--output", "bad"])
+    assert read_report("bad/results.jsonl")[0]["verdict"] == "fail"
