@@ -47,19 +47,26 @@ gboolean gst_cl_pad_has_computed_levels(GstPad *pad) {
   return FALSE;
 }
 
-gboolean gst_cl_pad_is_live(GstPad *pad) {
-  g_autoptr(GPtrArray) elements = list_upstream(pad);
+/* Not every source is a GstBaseSrc: rtspsrc over TCP has none. Those others have to be asked. */
+static gboolean has_live_source(const GPtrArray *upstream, GstPad *pad) {
   gboolean has_source = FALSE;
-  gboolean is_live = FALSE;
-  for (guint i = 0; i < elements->len; i++) {
-    const gboolean is_source = GST_IS_BASE_SRC(elements->pdata[i]);
-    has_source |= is_source;
-    is_live |= is_source && GST_BASE_SRC_CAST(elements->pdata[i])->is_live;
+  for (guint i = 0; i < upstream->len; i++) {
+    if (!GST_IS_BASE_SRC(upstream->pdata[i]))
+      continue;
+    if (GST_BASE_SRC_CAST(upstream->pdata[i])->is_live)
+      return TRUE;
+    has_source = TRUE;
   }
-  g_autoptr(GstQuery) latency = gst_query_new_latency();
-  if (!has_source && gst_pad_peer_query(pad, latency))
+  g_autoptr(GstQuery) latency = has_source ? NULL : gst_query_new_latency();
+  gboolean is_live = FALSE;
+  if (latency && gst_pad_peer_query(pad, latency))
     gst_query_parse_latency(latency, &is_live, NULL, NULL);
   return is_live;
+}
+
+gboolean gst_cl_pad_is_live(GstPad *pad) {
+  g_autoptr(GPtrArray) elements = list_upstream(pad);
+  return has_live_source(elements, pad);
 }
 
 gboolean gst_cl_pad_has_raw_camera(GstPad *pad) {
@@ -68,5 +75,5 @@ gboolean gst_cl_pad_has_raw_camera(GstPad *pad) {
     if (gst_cl_is_video_decoder(elements->pdata[i]))
       return FALSE;
   }
-  return gst_cl_pad_is_live(pad);
+  return has_live_source(elements, pad);
 }
