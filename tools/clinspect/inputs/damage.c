@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "cli.h"
+#include "inputs/videofile.h"
 #include "job/message.h"
 #include "sources/damage.h"
 
@@ -94,6 +95,19 @@ static void watch_item(const GValue *item, gpointer damage) {
   watch_element(NULL, NULL, g_value_get_object(item), damage);
 }
 
+/* GStreamer keeps every threshold that is set by name, so this must not be done for each pipeline.
+ */
+static gpointer switch_log_on(gpointer unused) {
+  const gchar *wanted = g_getenv("GST_DEBUG");
+  const GstDebugLevel level = gst_debug_get_default_threshold();
+  if (!wanted)
+    gst_debug_remove_log_function(gst_debug_log_default);
+  gst_debug_set_default_threshold(MAX(level, GST_LEVEL_WARNING));
+  if (!wanted || !strstr(wanted, "libav"))
+    gst_debug_set_threshold_for_name("libav", MAX(level, GST_LEVEL_INFO));
+  return NULL;
+}
+
 Damage *damage_watch(GstElement *pipeline) {
   Damage *self = g_new0(Damage, 1);
   self->pipeline = pipeline;
@@ -103,11 +117,8 @@ Damage *damage_watch(GstElement *pipeline) {
   gst_iterator_foreach(elements, watch_item, self);
   g_signal_connect(pipeline, "deep-element-added", G_CALLBACK(watch_element), self);
 
-  if (!g_getenv("GST_DEBUG"))
-    gst_debug_remove_log_function(gst_debug_log_default);
-  gst_debug_set_default_threshold(MAX(gst_debug_get_default_threshold(), GST_LEVEL_WARNING));
-  if (!g_getenv("GST_DEBUG"))
-    gst_debug_set_threshold_for_name("libav", GST_LEVEL_INFO);
+  static GOnce once = G_ONCE_INIT;
+  g_once(&once, switch_log_on, NULL);
   gst_debug_add_log_function(read_log, self, NULL);
   return self;
 }
@@ -140,49 +151,6 @@ void damage_note_warning(Damage *self, GstMessage *warning) {
     note(self, text);
 }
 
-static gboolean is_cut_avi(const guint8 *bytes, gsize size) {
-  guint64 end = 0;
-  while (end + 8 <= size && memcmp(bytes + end, "RIFF", 4) == 0 &&
-         GST_READ_UINT32_LE(bytes + end + 4) != G_MAXUINT32)
-    end += 8 + (guint64)GST_READ_UINT32_LE(bytes + end + 4);
-  return end > size;
-}
-
-/* The last page has to say that it is the last. */
-static gboolean is_cut_ogg(const guint8 *bytes, gsize size) {
-  gsize page = size - 6;
-  if (memcmp(bytes, "OggS", 4) != 0)
-    return FALSE;
-  while (page > 0 && memcmp(bytes + page, "OggS", 5) != 0)
-    page--;
-  return !(bytes[page + 5] & 4);
-}
-
-/* A transport stream is made of whole packets, which may have 4 bytes before or 16 behind them. */
-static gboolean is_cut_transport_stream(const guint8 *bytes, gsize size) {
-  static const struct { gsize length, sync; } packets[] = {{188, 0}, {192, 4}, {204, 0}};
-  for (guint i = 0; i < G_N_ELEMENTS(packets); i++) {
-    gsize count = 0;
-    while (count < 4 && (count + 1) * packets[i].length <= size &&
-           bytes[count * packets[i].length + packets[i].sync] == 0x47)
-      count++;
-    if (count == 4)
-      return size % packets[i].length != 0;
-  }
-  return FALSE;
-}
-
-/* These formats' demuxers take the duration from the frames that they find. */
-static gboolean is_cut(const gchar *path) {
-  g_autoptr(GMappedFile) file = path && g_file_test(path, G_FILE_TEST_IS_REGULAR)
-                                    ? g_mapped_file_new(path, FALSE, NULL)
-                                    : NULL;
-  const gsize size = file ? g_mapped_file_get_length(file) : 0;
-  const guint8 *bytes = file ? (const guint8 *)g_mapped_file_get_contents(file) : NULL;
-  return size > 8 && (is_cut_avi(bytes, size) || is_cut_ogg(bytes, size) ||
-                      is_cut_transport_stream(bytes, size));
-}
-
 gboolean damage_check(Damage *self, gboolean ended, GError **error) {
   guint64 dropped = 0;
   if (self->videorate)
@@ -199,7 +167,7 @@ gboolean damage_check(Damage *self, gboolean ended, GError **error) {
     return cli_fail(error,
                     "The video is cut short or damaged: it ends after %.1f of its %.1f seconds.",
                     (gdouble)self->reached / GST_SECOND, (gdouble)duration / GST_SECOND);
-  if (ended && is_cut(self->file))
+  if (ended && video_file_is_cut(self->file))
     note(self, "the end of the file is missing");
   return !self->sign ||
          cli_fail(error,
