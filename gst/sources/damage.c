@@ -2,6 +2,7 @@
 #include "sources/damage.h"
 
 #include "files/picture.h"
+#include "sources/videorate.h"
 
 /* By name, since the command and the plugin each have a copy of this code. */
 #define WATCH g_quark_from_static_string("gst-cl-damage-watch")
@@ -12,20 +13,22 @@
 /* Decoders copy such a meta from a frame to its picture, so it can carry a keyframe's number. */
 static GstStaticCaps keyframe_number = GST_STATIC_CAPS("timestamp/x-clinspect-keyframe");
 
-/* videorate does so too. It does not flag every repeat. */
-static GstStaticCaps frame_number = GST_STATIC_CAPS("timestamp/x-clinspect-frame");
+enum { JPEG_SOUND = 1, JPEG_DAMAGED }; /* A GAsyncQueue cannot hold 0. */
 
 typedef struct {
   GMutex lock;
   gboolean is_jpeg, is_timed, has_begun;
   guint64 frames_in;
-  guint64 last_out;    /* of a videorate: the number of the frame that it sent last */
-  GThread *jpeg_check; /* reads the last frame's codes while the decoder does */
+
+  /* One thread reads a Motion JPEG frame's codes while the decoder does. */
+  GThreadPool *jpeg_checker;
+  GAsyncQueue *jpeg_findings;
+  gboolean is_checking;
 
   /* Later frames are predicted from a damaged one, so damage lasts until a sound keyframe. */
   gboolean is_damaged;
-  guint distrusted; /* so many more frames cannot be that keyframe */
-  guint64 keyframe; /* the number of the first such one that has gone in, else 0 */
+  guint distrusted; /* how many of the next frames are too near the damage to be that keyframe */
+  guint64 keyframe; /* the number of the first sound keyframe that has gone in since, or 0 */
 } Watch;
 
 static void begin_damage(Watch *self, guint distrusted) {
@@ -34,24 +37,41 @@ static void begin_damage(Watch *self, guint distrusted) {
   self->keyframe = 0;
 }
 
-/* Takes a buffer, and returns whether it is damaged. */
-static gpointer check_jpeg(gpointer data) {
-  g_autoptr(GstBuffer) buffer = data;
+static void check_jpeg(gpointer data, gpointer findings) {
+  GstBuffer *jpeg = data;
   GstMapInfo map;
-  if (!gst_buffer_map(buffer, &map, GST_MAP_READ))
-    return GINT_TO_POINTER(TRUE);
-  const gboolean is_damaged = gst_cl_jpeg_is_damaged(map.data, map.size);
-  gst_buffer_unmap(buffer, &map);
-  return GINT_TO_POINTER(is_damaged);
+  gboolean is_damaged = TRUE;
+  if (gst_buffer_map(jpeg, &map, GST_MAP_READ)) {
+    is_damaged = gst_cl_jpeg_is_damaged(map.data, map.size);
+    gst_buffer_unmap(jpeg, &map);
+  }
+  gst_buffer_unref(jpeg);
+  g_async_queue_push(findings, GINT_TO_POINTER(is_damaged ? JPEG_DAMAGED : JPEG_SOUND));
+}
+
+static void start_jpeg_check(Watch *self, GstBuffer *jpeg) {
+  if (!self->jpeg_checker) {
+    self->jpeg_findings = g_async_queue_new();
+    self->jpeg_checker = g_thread_pool_new(check_jpeg, self->jpeg_findings, 1, TRUE, NULL);
+  }
+  self->is_checking = TRUE;
+  g_thread_pool_push(self->jpeg_checker, gst_buffer_ref(jpeg), NULL);
 }
 
 static void finish_jpeg_check(Watch *self) {
-  if (self->jpeg_check && g_thread_join(g_steal_pointer(&self->jpeg_check)))
+  if (self->is_checking && GPOINTER_TO_INT(g_async_queue_pop(self->jpeg_findings)) == JPEG_DAMAGED)
     begin_damage(self, 0);
+  self->is_checking = FALSE;
 }
 
-static void free_watch(gpointer self) {
+static void free_watch(gpointer data) {
+  Watch *self = data;
   finish_jpeg_check(self);
+  if (self->jpeg_checker) {
+    g_thread_pool_free(self->jpeg_checker, FALSE, TRUE);
+    g_async_queue_unref(self->jpeg_findings);
+  }
+  g_mutex_clear(&self->lock);
   g_free(self);
 }
 
@@ -79,7 +99,7 @@ static gboolean is_whole_jpeg(const Watch *self, GstBuffer *buffer) {
                              gst_buffer_memcmp(buffer, size - 2, "\377\331", 2) == 0));
 }
 
-/* Theora's, for one. A keyframe that brings its headers along has the first flag too. */
+/* A packet of headers alone, as Theora has. A keyframe with headers in it is flagged HEADER too. */
 static gboolean is_stream_header(GstBuffer *buffer) {
   return GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_HEADER) &&
          GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_DELTA_UNIT) &&
@@ -112,13 +132,8 @@ static GstPadProbeReturn watch_input(GstPad *pad, GstPadProbeInfo *probe, gpoint
       self->keyframe = self->frames_in;
   }
   if (is_whole_jpeg(self, probe->data))
-    self->jpeg_check = g_thread_new("jpeg-check", check_jpeg, gst_buffer_ref(probe->data));
+    start_jpeg_check(self, probe->data);
   return GST_PAD_PROBE_OK;
-}
-
-static void mark(GstPadProbeInfo *probe) {
-  probe->data = gst_buffer_make_writable(probe->data);
-  GST_BUFFER_FLAG_SET(probe->data, GST_BUFFER_FLAG_CORRUPTED);
 }
 
 static GstPadProbeReturn watch_output(GstPad *pad, GstPadProbeInfo *probe, gpointer data) {
@@ -132,38 +147,19 @@ static GstPadProbeReturn watch_output(GstPad *pad, GstPadProbeInfo *probe, gpoin
   finish_jpeg_check(self);
   if (GST_BUFFER_FLAG_IS_SET(probe->data, GST_BUFFER_FLAG_CORRUPTED))
     begin_damage(self, 0);
-  if (self->is_damaged)
-    mark(probe);
+  if (self->is_damaged) {
+    probe->data = gst_buffer_make_writable(probe->data);
+    GST_BUFFER_FLAG_SET(probe->data, GST_BUFFER_FLAG_CORRUPTED);
+  }
   return GST_PAD_PROBE_OK;
 }
 
-static GstPadProbeReturn number_frame(GstPad *pad, GstPadProbeInfo *probe, gpointer data) {
-  Watch *self = data;
-  g_autoptr(GstCaps) reference = gst_static_caps_get(&frame_number);
-  probe->data = gst_buffer_make_writable(probe->data);
-  gst_buffer_add_reference_timestamp_meta(probe->data, reference, ++self->frames_in, 0);
-  return GST_PAD_PROBE_OK;
-}
-
-/* videorate numbers its frames without holes. Adding those that it dropped lets clreport count
- * them as missed. */
-static GstPadProbeReturn watch_rate(GstPad *pad, GstPadProbeInfo *probe, gpointer data) {
-  Watch *self = data;
-  guint64 dropped = 0;
-  g_object_get(GST_PAD_PARENT(pad), "drop", &dropped, NULL);
-  GstBuffer *buffer = probe->data = gst_buffer_make_writable(probe->data);
-  buffer->offset += dropped;
-  buffer->offset_end += dropped;
-
-  g_autoptr(GstCaps) reference = gst_static_caps_get(&frame_number);
-  GstReferenceTimestampMeta *number = gst_buffer_get_reference_timestamp_meta(buffer, reference);
-  if (!number)
-    return GST_PAD_PROBE_OK;
-  if (number->timestamp == self->last_out)
-    mark(probe);
-  self->last_out = number->timestamp;
-  gst_buffer_remove_meta(buffer, &number->parent);
-  return GST_PAD_PROBE_OK;
+static Watch *watch_decoder(GstPad *in, GstPad *out) {
+  Watch *self = g_new0(Watch, 1);
+  gst_pad_add_probe(out, GST_PAD_PROBE_TYPE_BUFFER, watch_output, self, NULL);
+  gst_pad_add_probe(in, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, watch_events, self, NULL);
+  gst_pad_add_probe(in, GST_PAD_PROBE_TYPE_BUFFER, watch_input, self, NULL);
+  return self;
 }
 
 gboolean gst_cl_is_video_decoder(GstElement *element) {
@@ -175,19 +171,14 @@ gboolean gst_cl_is_video_decoder(GstElement *element) {
 }
 
 static void watch_element(GstBin *pipeline, GstBin *parent, GstElement *element) {
-  const gboolean is_rate = g_str_equal(G_OBJECT_TYPE_NAME(element), "GstVideoRate");
   g_autoptr(GstPad) in = gst_element_get_static_pad(element, "sink");
   g_autoptr(GstPad) out = gst_element_get_static_pad(element, "src");
-  if (!in || !out || !(is_rate || gst_cl_is_video_decoder(element)) ||
-      g_object_get_qdata(G_OBJECT(element), WATCH))
+  if (!in || !out || g_object_get_qdata(G_OBJECT(element), WATCH))
     return;
-  Watch *self = g_new0(Watch, 1);
-  g_object_set_qdata_full(G_OBJECT(element), WATCH, self, free_watch);
-  gst_pad_add_probe(out, GST_PAD_PROBE_TYPE_BUFFER, is_rate ? watch_rate : watch_output, self,
-                    NULL);
-  gst_pad_add_probe(in, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, watch_events, self, NULL);
-  gst_pad_add_probe(in, GST_PAD_PROBE_TYPE_BUFFER, is_rate ? number_frame : watch_input, self,
-                    NULL);
+  if (gst_cl_is_video_decoder(element))
+    g_object_set_qdata_full(G_OBJECT(element), WATCH, watch_decoder(in, out), free_watch);
+  else if (g_str_equal(G_OBJECT_TYPE_NAME(element), "GstVideoRate"))
+    g_object_set_qdata_full(G_OBJECT(element), WATCH, gst_cl_videorate_watch(in, out), g_free);
 }
 
 static void watch_item(const GValue *item, gpointer unused) {

@@ -4,9 +4,7 @@
 #include <gst/video/video.h>
 
 #include "inputs/warmpool.h"
-
-/* A source whose timestamps say more than this has a clock of its own. */
-#define MAX_AGE (60 * GST_SECOND)
+#include "sources/capturetime.h"
 
 void capture_set_allocator(Capture *self, GstAllocator *allocator) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
@@ -71,22 +69,9 @@ static GstBuffer *copy_frame(Capture *self, GstBuffer *frame) {
   return copy;
 }
 
-/* A live source stamps a frame with the running time of its exposure. */
-static GstClockTime age_of(GstBuffer *frame, GstBaseSink *sink) {
-  const GstClockTime now = gst_element_get_current_running_time(GST_ELEMENT(sink));
-  const GstClockTime exposed =
-      sink->segment.format == GST_FORMAT_TIME
-          ? gst_segment_to_running_time(&sink->segment, GST_FORMAT_TIME, GST_BUFFER_PTS(frame))
-          : GST_CLOCK_TIME_NONE;
-  return GST_CLOCK_TIME_IS_VALID(now) && exposed < now && now - exposed < MAX_AGE ? now - exposed
-                                                                                  : 0;
-}
-
 GstBuffer *capture_take(Capture *self, GstBuffer *frame, GstBaseSink *sink, gboolean is_live) {
-  static GstStaticCaps unix_time = GST_STATIC_CAPS("timestamp/x-unix");
-  g_autoptr(GstCaps) reference = gst_static_caps_get(&unix_time);
-  const GstClockTime captured =
-      g_get_real_time() * GST_USECOND - (is_live ? age_of(frame, sink) : 0);
+  const gint64 captured =
+      is_live ? gst_cl_capture_time_from_pts(frame, sink->sinkpad) : g_get_monotonic_time();
   const gboolean is_kept = can_be_kept(self, frame);
   g_mutex_lock(&self->lock);
   const gboolean has_new_allocator = self->is_allocator_new;
@@ -102,8 +87,11 @@ GstBuffer *capture_take(Capture *self, GstBuffer *frame, GstBaseSink *sink, gboo
     frame = copy_frame(self, original);
   }
   frame = gst_buffer_make_writable(frame);
-  if (!gst_buffer_get_reference_timestamp_meta(frame, reference))
-    gst_buffer_add_reference_timestamp_meta(frame, reference, captured, GST_CLOCK_TIME_NONE);
+  gst_cl_capture_set_time(frame, captured);
+  g_autoptr(GstCaps) unix_time = gst_caps_new_empty_simple("timestamp/x-unix");
+  const gint64 age = g_get_monotonic_time() - gst_cl_capture_get_time(frame);
+  gst_buffer_add_reference_timestamp_meta(frame, unix_time, (g_get_real_time() - age) * GST_USECOND,
+                                          GST_CLOCK_TIME_NONE);
   return frame;
 }
 

@@ -22,8 +22,8 @@ void capture_set_allocator(Capture *capture, GstAllocator *allocator);
 /* Answers a source's allocation query. */
 void capture_propose_allocation(Capture *capture, GstQuery *query);
 
-/* Takes `frame`, which is arriving at `sink`. The one that it returns has a reference timestamp of
- * "timestamp/x-unix": its exposure if a live source tells that, and else the present. */
+/* Takes `frame`, which is arriving at `sink`. The one that it returns is stamped with the time of
+ * its exposure if a live source tells that, and else with the present. */
 GstBuffer *capture_take(Capture *capture, GstBuffer *frame, GstBaseSink *sink, gboolean is_live);
 
 /* The allocator stays. */

@@ -4,6 +4,8 @@
 #include <gmodule.h>
 #include <gst/base/gstpushsrc.h>
 
+#include "sources/capturetime.h"
+
 #define MOMENT (50 * G_TIME_SPAN_MILLISECOND)
 #define SHORTEST_SILENCE (2 * G_TIME_SPAN_SECOND)
 #define SILENT_PERIODS 3
@@ -55,7 +57,8 @@ struct _GenicamSource {
 
   gboolean has_frame;
   guint64 last_id, number;
-  gint64 last_tick, clock_offset; /* the camera's time, and the least by which ours was later */
+  gint64 last_tick;    /* the last frame's time by the camera's clock */
+  gint64 clock_offset; /* the least that a frame's arrival by our clock was after its tick */
 };
 
 G_DEFINE_TYPE(GenicamSource, genicam_source, GST_TYPE_PUSH_SRC)
@@ -180,11 +183,11 @@ static gboolean stop(GstBaseSrc *base) {
 
 /* Frames */
 
-/* The camera's clock shows a frame that was held up on its way. Returns microseconds since 1970. */
+/* Returns the monotonic time of the exposure. A frame that was held up on its way arrives later, by
+ * the camera's clock, than the quickest frame did: that delay is taken off its arrival. */
 static gint64 find_exposure(GenicamSource *self, gpointer image) {
-  const gint64 now = g_get_real_time();
   const gint64 first_packet = (gint64)(self->arv.buffer_get_system_timestamp(image) / 1000);
-  const gint64 age = first_packet > 0 ? MAX(0, now - first_packet) : 0;
+  const gint64 age = first_packet > 0 ? MAX(0, g_get_real_time() - first_packet) : 0;
   const gint64 arrived = g_get_monotonic_time() - age;
   const gint64 tick = (gint64)(self->arv.buffer_get_timestamp(image) / 1000);
   const gint64 drift = 1 + (gint64)(MAX_DRIFT * (gdouble)(tick - self->last_tick));
@@ -192,7 +195,7 @@ static gint64 find_exposure(GenicamSource *self, gpointer image) {
                            ? MIN(arrived - tick, self->clock_offset + drift)
                            : arrived - tick;
   self->last_tick = tick;
-  return now - age - (arrived - tick - self->clock_offset);
+  return tick + self->clock_offset;
 }
 
 static void count(GenicamSource *self, guint64 id) {
@@ -226,10 +229,9 @@ static GstBuffer *copy_pixels(GenicamSource *self, gpointer image) {
 
 /* Returns NULL for an incomplete frame of a free-running camera. */
 static GstBuffer *take_image(GenicamSource *self, gpointer image) {
-  static GstStaticCaps unix_time = GST_STATIC_CAPS("timestamp/x-unix");
   count(self, self->arv.buffer_get_frame_id(image));
   GstBuffer *frame = self->arv.buffer_get_status(image) == 0 ? copy_pixels(self, image) : NULL;
-  const gint64 exposed = frame ? find_exposure(self, image) : g_get_real_time();
+  const gint64 exposed = frame ? find_exposure(self, image) : g_get_monotonic_time();
   self->arv.stream_push_buffer(self->stream, image);
   if (!frame && !self->is_triggered)
     return NULL;
@@ -238,11 +240,9 @@ static GstBuffer *take_image(GenicamSource *self, gpointer image) {
     frame = gst_buffer_new_wrapped(g_malloc0(size), size);
     GST_BUFFER_FLAG_SET(frame, GST_BUFFER_FLAG_CORRUPTED);
   }
-  g_autoptr(GstCaps) reference = gst_static_caps_get(&unix_time);
-  gst_buffer_add_reference_timestamp_meta(frame, reference, exposed * GST_USECOND,
-                                          GST_CLOCK_TIME_NONE);
+  gst_cl_capture_set_time(frame, exposed);
   const GstClockTime now = gst_element_get_current_running_time(GST_ELEMENT(self));
-  const GstClockTime age = MAX(0, g_get_real_time() - exposed) * GST_USECOND;
+  const GstClockTime age = (g_get_monotonic_time() - exposed) * GST_USECOND;
   frame->pts = GST_CLOCK_TIME_IS_VALID(now) && now > age ? now - age : 0;
   frame->offset = self->number;
   frame->offset_end = self->number + 1;
