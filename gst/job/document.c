@@ -77,6 +77,11 @@ GstClSetting *gst_cl_group_find(const GstClGroup *group, const gchar *key) {
   return NULL;
 }
 
+gboolean gst_cl_group_is(const GstClGroup *group, const gchar *element) {
+  const GstClSetting *type = gst_cl_group_find(group, "element");
+  return type && g_ascii_strcasecmp(type->value, element) == 0;
+}
+
 const gchar *gst_cl_document_get(const GstClDocument *self, const gchar *group, const gchar *key) {
   const GstClSetting *setting = gst_cl_group_find(gst_cl_document_find(self, group), key);
   return setting ? setting->value : NULL;
@@ -366,6 +371,12 @@ gboolean gst_cl_document_set(GstClDocument *self, const gchar *group, const gcha
   setting->value = g_strdup(value);
   setting->text = text ? g_steal_pointer(&text) : g_strdup("");
   return TRUE;
+}
+
+gboolean gst_cl_document_set_number(GstClDocument *self, const gchar *group, const gchar *key,
+                                    gint value, GError **error) {
+  g_autofree gchar *text = g_strdup_printf("%d", value);
+  return !value || gst_cl_document_set(self, group, key, text, error);
 }
 
 gchar *gst_cl_document_to_text(const GstClDocument *self) {

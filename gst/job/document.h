@@ -60,6 +60,9 @@ GST_CL_API GstClSetting *gst_cl_group_find(const GstClGroup *group, const gchar 
 GST_CL_API const gchar *gst_cl_document_get(const GstClDocument *self, const gchar *group,
                                             const gchar *key);
 
+/* Whether the group is an element of that type, such as "clnovelty". */
+GST_CL_API gboolean gst_cl_group_is(const GstClGroup *group, const gchar *element);
+
 /* The items of a list in [job], such as "views", which commas or spaces separate. */
 GST_CL_API GStrv gst_cl_document_dup_list(const GstClDocument *self, const gchar *key);
 
@@ -80,6 +83,10 @@ GST_CL_API void gst_cl_document_remove(GstClDocument *self, const gchar *group);
  * as it is, such as a line break. */
 GST_CL_API gboolean gst_cl_document_set(GstClDocument *self, const gchar *group, const gchar *key,
                                         const gchar *value, GError **error);
+
+/* The same for a number. With 0, the key stays as it is. */
+gboolean gst_cl_document_set_number(GstClDocument *self, const gchar *group, const gchar *key,
+                                    gint value, GError **error);
 
 GST_CL_API gchar *gst_cl_document_to_text(const GstClDocument *self);
 

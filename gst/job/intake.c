@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "job/intake.h"
 
+#include <gst/video/video.h>
+
 #include "cl/error.h"
 #include "job/survey.h"
 #include "results/verdict.h"
@@ -8,6 +10,27 @@
 static void read_size(GstSample *frame, gint *width, gint *height) {
   gst_structure_get(gst_caps_get_structure(gst_sample_get_caps(frame), 0), "width", G_TYPE_INT,
                     width, "height", G_TYPE_INT, height, NULL);
+}
+
+/* Without results, times or `info`. NULL if the frame cannot be read. */
+static GstSample *copy_pixels(GstSample *frame) {
+  GstBuffer *from = gst_sample_get_buffer(frame);
+  GstCaps *caps = gst_sample_get_caps(frame);
+  GstVideoInfo info;
+  GstVideoFrame in, out;
+  if (!gst_structure_has_name(gst_caps_get_structure(caps, 0), "video/x-raw") ||
+      !gst_video_info_from_caps(&info, caps) ||
+      !gst_video_frame_map(&in, &info, from, GST_MAP_READ))
+    return NULL;
+  g_autoptr(GstBuffer) buffer = gst_buffer_new_allocate(NULL, info.size, NULL);
+  g_autoptr(GstCaps) plain = gst_video_info_to_caps(&info);
+  gst_buffer_memset(buffer, 0, 0, info.size);
+  if (gst_video_frame_map(&out, &info, buffer, GST_MAP_WRITE)) {
+    gst_video_frame_copy(&out, &in);
+    gst_video_frame_unmap(&out);
+  }
+  gst_video_frame_unmap(&in);
+  return gst_sample_new(buffer, plain, NULL, NULL);
 }
 
 static void find_usual_size(GstClIntake *self) {
@@ -69,7 +92,7 @@ gboolean gst_cl_intake_add(GstClIntake *self, GstSample *frame, const gchar *nam
     if (taken++ > 0 && is_bad && !is_video)
       return gst_cl_bad_setting(error, "%s shows several parts. Which of them is bad is not known.",
                                 name);
-    g_autoptr(GstSample) pixels = gst_cl_sample_copy_pixels(cut);
+    g_autoptr(GstSample) pixels = copy_pixels(cut);
     if (!pixels || !keep(self, pixels, name, is_bad, TRUE, error))
       return FALSE;
   }

@@ -18,12 +18,6 @@ gchar *gst_cl_teaching_find_fast_network(gchar **paths, GError **error) {
   return NULL;
 }
 
-gboolean gst_cl_document_set_number(GstClDocument *job, const gchar *group, const gchar *key,
-                                    gint value, GError **error) {
-  g_autofree gchar *text = g_strdup_printf("%d", value);
-  return !value || gst_cl_document_set(job, group, key, text, error);
-}
-
 GstElement *gst_cl_job_find_element(GstClJob *job, const gchar *type) {
   const GPtrArray *groups = gst_cl_job_get_document(job)->groups;
   for (guint i = 0; i < groups->len; i++) {

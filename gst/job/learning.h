@@ -37,6 +37,3 @@ gboolean gst_cl_learning_apply(GstClDocument *job, gboolean classes, const GstCl
 
 /* The first element of that type, or NULL. The job owns it. */
 GST_CL_API GstElement *gst_cl_job_find_element(GstClJob *job, const gchar *type);
-
-gboolean gst_cl_document_set_number(GstClDocument *job, const gchar *group, const gchar *key,
-                                    gint value, GError **error);

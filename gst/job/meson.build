@@ -8,6 +8,7 @@ sources += files(
   'draft.c',
   'evaluation.c',
   'examples.c',
+  'excerpt.c',
   'foreign.c',
   'grey.c',
   'history.c',

@@ -9,7 +9,7 @@
 
 /* A tiny picture, in any colour space and scale. */
 typedef union {
-  gfloat cells[GST_CL_SIGNATURE_SIDE][GST_CL_SIGNATURE_SIDE][3];
+  gfloat blocks[GST_CL_SIGNATURE_SIDE][GST_CL_SIGNATURE_SIDE][3];
   gfloat values[GST_CL_SIGNATURE_SIDE * GST_CL_SIGNATURE_SIDE * 3];
 } GstClSignature;
 

@@ -62,12 +62,12 @@ static void summarise(GstVideoFrame *frame, Summary *summary, GstClSignature *si
                         (2 * y + 1) * height / (2 * PROBES), width);
     for (gint x = 0; x < PROBES; x++) {
       const gint at = 4 * ((2 * x + 1) * width / (2 * PROBES)) + 1;
-      gfloat *cell =
-          signature->cells[y * GST_CL_SIGNATURE_SIDE / PROBES][x * GST_CL_SIGNATURE_SIDE / PROBES];
+      gfloat *block =
+          signature->blocks[y * GST_CL_SIGNATURE_SIDE / PROBES][x * GST_CL_SIGNATURE_SIDE / PROBES];
       gint pixel[3];
       for (gint c = 0; c < 3; c++) {
         pixel[c] = is_wide ? row[at + c] : 257 * ((const guint8 *)row)[at + c];
-        cell[c] += (gfloat)pixel[c] / G_MAXUINT16;
+        block[c] += (gfloat)pixel[c] / G_MAXUINT16;
       }
       summary->has_colour |= is_rgb && (pixel[0] != pixel[1] || pixel[1] != pixel[2]);
       const gint level = is_rgb ? (pixel[0] + pixel[1] + pixel[2]) / 3 : pixel[0];

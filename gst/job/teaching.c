@@ -36,7 +36,7 @@ struct GstClTeaching {
 
   /* While it learns: for each of the report's frames, its light and its picture. */
   GArray *lights;
-  GPtrArray *sources;
+  GPtrArray *pictures;
   const GstClCorrection *current;
   GstClTeachingReport report;
 };
@@ -161,7 +161,7 @@ GstClTeaching *gst_cl_teaching_new(const GstClTeachingOptions *options, GError *
       .classes = g_ptr_array_new_with_free_func(g_free),
       .made_folder = !g_file_test(options->folder, G_FILE_TEST_EXISTS),
       .lights = g_array_new(FALSE, FALSE, sizeof(GstClLight)),
-      .sources = g_ptr_array_new(),
+      .pictures = g_ptr_array_new(),
       .report = {g_array_new(FALSE, FALSE, sizeof(GstClTaughtFrame))},
   };
   self->options.locate |= options->belt != NULL;
@@ -192,7 +192,7 @@ void gst_cl_teaching_free(GstClTeaching *self) {
   g_ptr_array_unref(self->good);
   g_ptr_array_unref(self->bad);
   g_ptr_array_unref(self->classes);
-  g_ptr_array_unref(self->sources);
+  g_ptr_array_unref(self->pictures);
   g_array_unref(self->lights);
   g_array_unref(self->report.frames);
   g_free(self->report.networks);
@@ -263,7 +263,7 @@ guint gst_cl_teaching_count(GstClTeaching *self) {
 }
 
 /* Drops the good pictures that no learner would take, or that are labelled bad as well. */
-static gboolean sift(GstClTeaching *self, GError **error) {
+static gboolean drop_unfit(GstClTeaching *self, GError **error) {
   g_autoptr(GstClJob) gate = gst_cl_learning_new_gate(self->document, error);
   for (guint i = 0; gate && i < self->good->len; i++) {
     const GstClCorrection *good = self->good->pdata[i];
@@ -305,7 +305,7 @@ static GstPadProbeReturn note_frame(GstPad *pad, GstPadProbeInfo *probe, gpointe
   if (gst_cl_buffer_is_doubted(probe->data))
     return GST_PAD_PROBE_OK;
   g_array_append_vals(self->report.frames, &(GstClTaughtFrame){g_strdup(self->current->name)}, 1);
-  g_ptr_array_add(self->sources, (gpointer)self->current);
+  g_ptr_array_add(self->pictures, (gpointer)self->current);
   const GstStructure *result, *light = NULL;
   for (guint i = 0; !self->base && (result = gst_cl_buffer_get_result(probe->data, i)); i++)
     light = result;
@@ -339,7 +339,7 @@ static gboolean read_learning(GstClTeaching *self, GstElement *novelty, GError *
   for (guint i = 0; i < gst_value_array_get_size(outliers); i++) {
     const gint frame = g_value_get_int(gst_value_array_get_value(outliers, i));
     frame_at(self, frame)->is_left_out = TRUE;
-    g_unlink(((GstClCorrection *)self->sources->pdata[frame])->path);
+    g_unlink(((GstClCorrection *)self->pictures->pdata[frame])->path);
   }
   gst_structure_get(learned, "parts", G_TYPE_INT, &report->parts, "mirrors", G_TYPE_INT,
                     &report->mirrors, "networks", G_TYPE_STRING, &report->networks, NULL);
@@ -434,7 +434,7 @@ gboolean gst_cl_teaching_learn(GstClTeaching *self, GError **error) {
   return (self->base || check_count(self->good->len, error)) &&
          (!self->options.locate ||
           gst_cl_add_locating(self->document, LIGHT, self->good, self->draft, error)) &&
-         sift(self, error) && check_count(self->parts, error) && learn_good(self, error) &&
+         drop_unfit(self, error) && check_count(self->parts, error) && learn_good(self, error) &&
          (self->base || set_limits(self, error)) && (self->bad->len == 0 || learn_bad(self, error));
 }
 

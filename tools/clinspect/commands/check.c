@@ -89,11 +89,11 @@ static gboolean add_run(GstClEvaluation *evaluation, const gchar *run, guint *un
     const guint last = evaluation->outcomes->len - 1;
     const GstClOutcome *now = &g_array_index(evaluation->outcomes, GstClOutcome, last);
     judged++;
-    if (!g_str_equal(part->verdict, tables_name_verdict(now->verdict))) {
+    if (!g_str_equal(part->verdict, gst_cl_verdict_get_name(now->verdict))) {
       changed++;
       cli_end_progress();
       printf("%s%s%s: was %s, would be %s%s%s\n", now->name, part->label ? ", labelled " : "",
-             part->label ? part->label : "", part->verdict, tables_name_verdict(now->verdict),
+             part->label ? part->label : "", part->verdict, gst_cl_verdict_get_name(now->verdict),
              now->reasons ? ": " : "", now->reasons ? now->reasons : "");
     }
     if (!part->label)

@@ -94,7 +94,7 @@ static void add_card(GString *page, const GstClOutcome *outcome, Maps *maps) {
     tables_add(page, "<img src='%s' alt='The part'>", outcome->thumbnail);
   if (map)
     tables_add(page, "<img src='%s' alt='Its map'>", map);
-  tables_add(page, "<figcaption><b>%s</b>", tables_name_verdict(outcome->verdict));
+  tables_add(page, "<figcaption><b>%s</b>", gst_cl_verdict_get_name(outcome->verdict));
   if (outcome->has_score)
     tables_add(page, ", score %.1f", outcome->score);
   tables_add(page, ": %s", outcome->name);

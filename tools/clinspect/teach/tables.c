@@ -11,12 +11,6 @@ void tables_add(GString *page, const gchar *format, ...) {
   g_string_append(page, text);
 }
 
-const gchar *tables_name_verdict(GstClVerdict verdict) {
-  return verdict == GST_CL_VERDICT_PASS   ? "pass"
-         : verdict == GST_CL_VERDICT_FAIL ? "fail"
-                                          : "unknown";
-}
-
 static const GstClOutcome *outcome_at(const GstClEvaluation *evaluation, guint index) {
   return &g_array_index(evaluation->outcomes, GstClOutcome, index);
 }
@@ -65,7 +59,7 @@ static const gchar *row_of(const GstClOutcome *outcome) {
 static const gchar *column_of(const GstClOutcome *outcome) {
   return outcome->truth.class_name && outcome->class_name
              ? outcome->class_name
-             : g_intern_string(tables_name_verdict(outcome->verdict));
+             : g_intern_string(gst_cl_verdict_get_name(outcome->verdict));
 }
 
 static void add_once(GPtrArray *names, const gchar *name) {

@@ -7,8 +7,6 @@
 /* Appends HTML, in which every value is escaped. */
 void tables_add(GString *page, const gchar *format, ...) G_GNUC_PRINTF(2, 3);
 
-const gchar *tables_name_verdict(GstClVerdict verdict);
-
 /* Lines such as "False rejects: 1 of 12 good parts (8.3%)". */
 gchar *tables_summarise(const GstClEvaluation *evaluation);
 
