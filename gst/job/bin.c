@@ -44,6 +44,10 @@ static void link_sequence(GstClJobBin *self, GstClSequence *sequence) {
 
 typedef enum { AS_FIRST, AS_NEXT, AS_TEST } Purpose;
 
+static gpointer compute_revision(gpointer row) {
+  return gst_cl_compute_revision(row);
+}
+
 /* The first is linked before it starts, so that it can ask its neighbours for their context. */
 static GstClSequence *open_sequence(GstClJobBin *self, GstClDocument *document, Purpose purpose,
                                     GstCaps *caps, GError **error) {
@@ -54,14 +58,17 @@ static GstClSequence *open_sequence(GstClJobBin *self, GstClDocument *document, 
   gst_bin_add(GST_BIN(self), GST_ELEMENT(sequence));
   if (purpose == AS_FIRST)
     link_sequence(self, sequence);
-  if (!gst_cl_sequence_start(sequence, error) ||
-      (caps && !gst_cl_sequence_set_caps(sequence, caps, error))) {
-    close_sequence(sequence);
-    return NULL;
-  }
-  if (purpose != AS_TEST)
-    sequence->revision = gst_cl_compute_revision(sequence->row);
-  return sequence;
+  /* Hashing a model takes about as long as starting its element. */
+  GThread *hasher = purpose == AS_TEST || self->is_temporary
+                        ? NULL
+                        : g_thread_new("cljob-revision", compute_revision, sequence->row);
+  const gboolean is_ready = gst_cl_sequence_start(sequence, error) &&
+                            (!caps || gst_cl_sequence_set_caps(sequence, caps, error));
+  sequence->revision = hasher ? g_thread_join(hasher) : g_strdup("");
+  if (is_ready)
+    return sequence;
+  close_sequence(sequence);
+  return NULL;
 }
 
 /* Some faults, such as a mask of another size, show only on a stream. What elements learn from the

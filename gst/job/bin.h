@@ -12,8 +12,9 @@ G_DECLARE_FINAL_TYPE(GstClJobBin, gst_cl_job_bin, GST, CL_JOB_BIN, GstBin)
 struct _GstClJobBin {
   GstBin parent;
   GstPad *sink, *src;
-  GRecMutex preparing; /* also held while it starts and stops */
-  gboolean is_driven;  /* its owner sets `first` and `recent`, and lets jobs take over */
+  GRecMutex preparing;   /* also held while it starts and stops */
+  gboolean is_driven;    /* its owner sets `first` and `recent`, and lets jobs take over */
+  gboolean is_temporary; /* its jobs get no revision */
   GstClDocument *first;
 
   /* Under the object lock. */

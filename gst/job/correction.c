@@ -3,6 +3,8 @@
 
 #include "cl/error.h"
 
+#define READ_AHEAD 6
+
 GstClCorrection *gst_cl_correction_new(const gchar *name, const gchar *folder,
                                        const gchar *example) {
   const GstClCorrection self = {g_strdup(name), g_strdup(example),
@@ -25,12 +27,45 @@ gboolean gst_cl_observer_tell(const GstClObserver *self, const gchar *doing, gui
          gst_cl_bad_setting(error, "It was interrupted, and nothing was changed.");
 }
 
-GPtrArray *gst_cl_correction_inspect(const GstClCorrection *self, GstClJob *job, GError **error) {
-  g_autoptr(GstSample) picture = gst_cl_example_load(self->path, 0, error);
+GstClJob *gst_cl_draft_start_job(GstClDraft *draft, GstClDocument *job,
+                                 const GstClObserver *observer, GError **error) {
+  const GstClJobCallbacks callbacks = {.warning = observer ? observer->warning : NULL};
+  return gst_cl_job_new_temporary(&draft->context, job, &callbacks,
+                                  observer ? observer->data : NULL, error);
+}
+
+/* `loaded` is its picture, or NULL. */
+static GPtrArray *inspect(const GstClCorrection *self, GstSample *loaded, GstClJob *job,
+                          GError **error) {
+  g_autoptr(GstSample) picture =
+      loaded ? gst_sample_ref(loaded) : gst_cl_example_load(self->path, 0, error);
   GPtrArray *parts = picture ? gst_cl_job_inspect(job, picture, error) : NULL;
   if (!parts)
     g_prefix_error(error, "%s: ", self->name);
   return parts;
+}
+
+GPtrArray *gst_cl_correction_inspect(const GstClCorrection *self, GstClJob *job, GError **error) {
+  return inspect(self, NULL, job, error);
+}
+
+static gpointer load(gpointer correction) {
+  return gst_cl_example_load(((GstClCorrection *)correction)->path, 0, NULL);
+}
+
+gboolean gst_cl_corrections_show(const GPtrArray *corrections, GstClJob *job,
+                                 const GstClCorrection **current, GError **error) {
+  GQueue readers = G_QUEUE_INIT;
+  gboolean is_shown = TRUE;
+  for (guint i = 0, next = 0; i < (is_shown ? corrections->len : next); i++) {
+    while (is_shown && next < MIN(i + READ_AHEAD, corrections->len))
+      g_queue_push_tail(&readers, g_thread_new("read-example", load, corrections->pdata[next++]));
+    g_autoptr(GstSample) picture = g_thread_join(g_queue_pop_head(&readers));
+    g_autoptr(GPtrArray) parts =
+        is_shown ? inspect(*current = corrections->pdata[i], picture, job, error) : NULL;
+    is_shown = parts != NULL;
+  }
+  return is_shown;
 }
 
 GstClPart *gst_cl_parts_find_worst(const GPtrArray *parts) {
@@ -69,16 +104,14 @@ static void set_label(GstClJob *learner, const gchar *label) {
 }
 
 gboolean gst_cl_corrections_learn(const GPtrArray *corrections, GstClDocument *job,
-                                  const GstClDraft *draft, const GstClObserver *observer,
+                                  GstClDraft *draft, const GstClObserver *observer,
                                   GError **error) {
   if (corrections->len == 0)
     return TRUE;
   g_autoptr(GstClDocument) learning = gst_cl_document_for_examples(job);
-  g_autoptr(GstClJob) learner =
-      save_models(learning, draft, error)
-          ? gst_cl_job_new(learning, &(GstClJobCallbacks){.warning = observer->warning},
-                           observer->data, error)
-          : NULL;
+  g_autoptr(GstClJob) learner = save_models(learning, draft, error)
+                                    ? gst_cl_draft_start_job(draft, learning, observer, error)
+                                    : NULL;
   if (!learner)
     return FALSE;
   /* The bad ones first, so that the good ones are taught to stay clear of them. */

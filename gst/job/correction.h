@@ -37,8 +37,17 @@ static inline gboolean gst_cl_correction_is_right(const GstClCorrection *self, G
 GST_CL_API gboolean gst_cl_observer_tell(const GstClObserver *self, const gchar *doing, guint done,
                                          guint total, GError **error);
 
+/* Starts a temporary job on the draft's OpenCL context. `observer` may be NULL. */
+GstClJob *gst_cl_draft_start_job(GstClDraft *draft, GstClDocument *job,
+                                 const GstClObserver *observer, GError **error);
+
 /* Returns the parts that the job finds in its picture. */
 GPtrArray *gst_cl_correction_inspect(const GstClCorrection *self, GstClJob *job, GError **error);
+
+/* Shows the job the picture of each GstClCorrection in turn, while threads read the next ones.
+ * `*current` is the one that it is at. */
+gboolean gst_cl_corrections_show(const GPtrArray *corrections, GstClJob *job,
+                                 const GstClCorrection **current, GError **error);
 
 /* The first that does not pass, or else the last. NULL if there is none, which is unknown. */
 GstClPart *gst_cl_parts_find_worst(const GPtrArray *parts);
@@ -47,5 +56,4 @@ GstClVerdict gst_cl_verdict_of(GstClPart *part);
 /* Adds the corrections to the model of each clnovelty. `job` then names the
  * new models, which are in the draft. */
 gboolean gst_cl_corrections_learn(const GPtrArray *corrections, GstClDocument *job,
-                                  const GstClDraft *draft, const GstClObserver *observer,
-                                  GError **error);
+                                  GstClDraft *draft, const GstClObserver *observer, GError **error);

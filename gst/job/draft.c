@@ -71,6 +71,7 @@ GstClDraft *gst_cl_draft_new(const gchar *job_folder, GError **error) {
 void gst_cl_draft_free(GstClDraft *self) {
   gst_cl_remove_tree(self->folder);
   close(self->lock);
+  g_clear_pointer(&self->context, gst_context_unref);
   g_ptr_array_unref(self->retired);
   g_free(self->examples);
   g_free(self->folder);

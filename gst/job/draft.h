@@ -12,6 +12,7 @@ typedef struct {
   gchar *examples;    /* absolute: the examples that the revision adds */
   GPtrArray *retired; /* the job's examples that it does without; it owns the names */
   gint lock;
+  GstContext *context; /* of the jobs that are run for it, or NULL */
 } GstClDraft;
 
 GST_CL_API GstClDraft *gst_cl_draft_new(const gchar *job_folder, GError **error);

@@ -105,12 +105,17 @@ GstClEvaluation *gst_cl_evaluation_new(const GstClDocument *document,
                                        GstClThumbnailFunc make_thumbnail,
                                        void (*warning)(const gchar *, gpointer), GError **error) {
   g_autoptr(GstClDocument) copy = gst_cl_document_for_pictures(document);
-  GstClJob *job = gst_cl_job_new(copy, &(GstClJobCallbacks){.warning = warning}, NULL, error);
+  GstContext *context = NULL;
+  GstClJob *job = gst_cl_job_new_temporary(&context, copy, &(GstClJobCallbacks){.warning = warning},
+                                           NULL, error);
   if (!job)
     return NULL;
   GstClEvaluation *self = g_new(GstClEvaluation, 1);
-  *self = (GstClEvaluation){job, g_array_new(FALSE, FALSE, sizeof(GstClOutcome)),
-                            .make_thumbnail = make_thumbnail, .warning = warning,
+  *self = (GstClEvaluation){job,
+                            g_array_new(FALSE, FALSE, sizeof(GstClOutcome)),
+                            .context = context,
+                            .make_thumbnail = make_thumbnail,
+                            .warning = warning,
                             .document = gst_cl_document_copy(document)};
   g_array_set_clear_func(self->outcomes, clear_outcome);
   for (guint i = 0; i < copy->groups->len; i++) {
@@ -129,6 +134,7 @@ GstClEvaluation *gst_cl_evaluation_new(const GstClDocument *document,
 void gst_cl_evaluation_free(GstClEvaluation *self) {
   g_object_unref(self->job);
   g_clear_object(&self->video_job);
+  g_clear_pointer(&self->context, gst_context_unref);
   gst_cl_document_unref(self->document);
   g_free(self->video);
   g_array_unref(self->outcomes);
@@ -190,9 +196,9 @@ GstClJob *gst_cl_evaluation_begin_video(GstClEvaluation *self, const gchar *name
   self->video = g_strdup(name);
   self->video_truth = truth;
   self->video_parts = 0;
-  return self->video_job = gst_cl_job_new(
-             self->document, &(GstClJobCallbacks){.part = take_part, .warning = self->warning},
-             self, error);
+  return self->video_job = gst_cl_job_new_temporary(
+             &self->context, self->document,
+             &(GstClJobCallbacks){.part = take_part, .warning = self->warning}, self, error);
 }
 
 gboolean gst_cl_evaluation_end_video(GstClEvaluation *self, GError **error) {

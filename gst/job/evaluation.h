@@ -38,10 +38,11 @@ typedef struct {
 typedef gchar *(*GstClThumbnailFunc)(GstSample *frame);
 
 typedef struct {
-  GstClJob *job;      /* for pictures, so without a belt's tracker */
-  GArray *outcomes;   /* of GstClOutcome */
-  GstElement *scorer; /* the job's last region detector, or NULL */
-  gint limit;         /* the score above which that fails a part */
+  GstClJob *job;       /* for pictures, so without a belt's tracker */
+  GArray *outcomes;    /* of GstClOutcome */
+  GstElement *scorer;  /* the job's last region detector, or NULL */
+  gint limit;          /* the score above which that fails a part */
+  GstContext *context; /* of its jobs */
 
   /* private */
   GstClThumbnailFunc make_thumbnail;

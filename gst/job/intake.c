@@ -76,7 +76,7 @@ gboolean gst_cl_intake_add(GstClIntake *self, GstSample *frame, const gchar *nam
     return keep(self, frame, name, is_bad, is_bad || kept, error);
 
   GstClJob **cutter = &self->cutters[is_video];
-  if (!*cutter && !(*cutter = gst_cl_job_new(cutting, NULL, NULL, error)))
+  if (!*cutter && !(*cutter = gst_cl_draft_start_job(self->draft, cutting, NULL, error)))
     return FALSE;
   g_autoptr(GPtrArray) parts = gst_cl_job_inspect(*cutter, frame, error);
   if (!parts) {

@@ -7,7 +7,7 @@
 /* Set the first three, and zero the rest. It borrows `job` and `draft`. */
 typedef struct {
   const GstClDocument *job;
-  const GstClDraft *draft;
+  GstClDraft *draft;
   GPtrArray *corrections; /* of GstClCorrection */
 
   /* private */

@@ -296,23 +296,41 @@ static void stop(GstClJob *self) {
   self->segment = (GstSegment){0};
 }
 
-GstClJob *gst_cl_job_new(GstClDocument *document, const GstClJobCallbacks *callbacks, gpointer data,
-                         GError **error) {
-  return gst_cl_job_new_beside(NULL, document, callbacks, data, error);
-}
-
-GstClJob *gst_cl_job_new_beside(GstClJob *other, GstClDocument *document,
-                                const GstClJobCallbacks *callbacks, gpointer data, GError **error) {
+static GstClJob *new_job(GstContext *context, gboolean is_temporary, GstClDocument *document,
+                         const GstClJobCallbacks *callbacks, gpointer data, GError **error) {
   g_autoptr(GstClJob) self = g_object_new(GST_TYPE_CL_JOB, NULL);
-  g_autoptr(GstContext) context =
-      other ? gst_element_get_context(GST_ELEMENT(other->bin), GST_CL_CONTEXT_TYPE) : NULL;
   if (context)
     gst_element_set_context(GST_ELEMENT(self->bin), context);
   self->callbacks = callbacks ? *callbacks : (GstClJobCallbacks){NULL};
   self->data = data;
+  self->bin->is_temporary = is_temporary;
   self->bin->first = gst_cl_document_ref(document);
   self->bin->location = g_strdup(document->file);
   return start(self, error) ? g_steal_pointer(&self) : NULL;
+}
+
+static GstContext *get_context(const GstClJob *self) {
+  return self ? gst_element_get_context(GST_ELEMENT(self->bin), GST_CL_CONTEXT_TYPE) : NULL;
+}
+
+GstClJob *gst_cl_job_new(GstClDocument *document, const GstClJobCallbacks *callbacks, gpointer data,
+                         GError **error) {
+  return new_job(NULL, FALSE, document, callbacks, data, error);
+}
+
+GstClJob *gst_cl_job_new_beside(GstClJob *other, GstClDocument *document,
+                                const GstClJobCallbacks *callbacks, gpointer data, GError **error) {
+  g_autoptr(GstContext) context = get_context(other);
+  return new_job(context, FALSE, document, callbacks, data, error);
+}
+
+GstClJob *gst_cl_job_new_temporary(GstContext **context, GstClDocument *document,
+                                   const GstClJobCallbacks *callbacks, gpointer data,
+                                   GError **error) {
+  GstClJob *self = new_job(*context, TRUE, document, callbacks, data, error);
+  if (!*context)
+    *context = get_context(self);
+  return self;
 }
 
 static gpointer register_elements(gpointer unused) {

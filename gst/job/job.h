@@ -33,6 +33,13 @@ GST_CL_API GstClJob *gst_cl_job_new_beside(GstClJob *other, GstClDocument *docum
                                            const GstClJobCallbacks *callbacks, gpointer data,
                                            GError **error);
 
+/* The same, for teaching and checking, which start one job after another and write no report. It
+ * has an empty revision, since hashing a model takes long. It works on `*context`, and sets that if
+ * it is NULL, so that kernels are built once. */
+GST_CL_API GstClJob *gst_cl_job_new_temporary(GstContext **context, GstClDocument *document,
+                                              const GstClJobCallbacks *callbacks, gpointer data,
+                                              GError **error);
+
 /* These are of the job that is running, and last until another takes over. Each element has the
  * name of its group. */
 GST_CL_API GstClDocument *gst_cl_job_get_document(GstClJob *job);

@@ -49,16 +49,16 @@ gboolean gst_cl_learning_needs_networks(const GstClDocument *job) {
   return FALSE;
 }
 
-static GstClJob *start(GstClDocument *job, const GstClObserver *observer, GError **error) {
+static GstClJob *start(GstClDocument *job, GstClDraft *draft, const GstClObserver *observer,
+                       GError **error) {
   job->may_only_measure = TRUE;
   /* A job that is being drafted has no lines for errors to name. */
   if (!g_file_test(job->file, G_FILE_TEST_EXISTS))
     g_clear_pointer(&job->file, g_free);
-  return gst_cl_job_new(job, &(GstClJobCallbacks){.warning = observer->warning}, observer->data,
-                        error);
+  return gst_cl_draft_start_job(draft, job, observer, error);
 }
 
-GstClJob *gst_cl_learning_new_gate(const GstClDocument *job, GError **error) {
+GstClJob *gst_cl_learning_new_gate(const GstClDocument *job, GstClDraft *draft, GError **error) {
   g_autoptr(GstClDocument) gate = gst_cl_document_for_examples(job);
   gboolean is_behind = FALSE;
   for (guint i = 0; i < gate->groups->len; i++) {
@@ -67,7 +67,7 @@ GstClJob *gst_cl_learning_new_gate(const GstClDocument *job, GError **error) {
     if (is_behind && group != gst_cl_document_find(gate, "job"))
       g_ptr_array_remove_index(gate->groups, i--);
   }
-  return start(gate, &(GstClObserver){NULL}, error);
+  return start(gate, draft, NULL, error);
 }
 
 static const gchar *key_of(const GstClGroup *group) {
@@ -97,7 +97,7 @@ static gboolean make_learn(GstClDocument *job, const GstClGroup *group, guint pa
 }
 
 GstClJob *gst_cl_learning_new(const GstClDocument *job, gboolean classes, guint parts,
-                              const GstClLearningOptions *options, const GstClDraft *draft,
+                              const GstClLearningOptions *options, GstClDraft *draft,
                               const GstClObserver *observer, GError **error) {
   g_autoptr(GstClDocument) learning = gst_cl_document_for_examples(job);
   for (guint i = learning->groups->len; i-- > 0;) {
@@ -109,7 +109,7 @@ GstClJob *gst_cl_learning_new(const GstClDocument *job, gboolean classes, guint 
              !make_learn(learning, group, parts, options, draft, error))
       return NULL;
   }
-  return start(learning, observer, error);
+  return start(learning, draft, observer, error);
 }
 
 gboolean gst_cl_learning_apply(GstClDocument *job, gboolean classes, const GstClDraft *draft,

@@ -23,12 +23,12 @@ GST_CL_API gboolean gst_cl_group_learns(const GstClGroup *group);
 GST_CL_API gboolean gst_cl_learning_needs_networks(const GstClDocument *job);
 
 /* The elements before the first that learns. What they doubt is not learned from. */
-GstClJob *gst_cl_learning_new_gate(const GstClDocument *job, GError **error);
+GstClJob *gst_cl_learning_new_gate(const GstClDocument *job, GstClDraft *draft, GError **error);
 
 /* A job whose elements learn from the next `parts`, and write into the draft when it finishes. With
  * `classes` it is the clclassify that learns, and the others are left out. */
 GstClJob *gst_cl_learning_new(const GstClDocument *job, gboolean classes, guint parts,
-                              const GstClLearningOptions *options, const GstClDraft *draft,
+                              const GstClLearningOptions *options, GstClDraft *draft,
                               const GstClObserver *observer, GError **error);
 
 /* After that: makes `job` use what they wrote. */

@@ -108,11 +108,11 @@ static gboolean add_locator(GstClDocument *job, const gchar *before, const GstCl
 }
 
 /* Fills `scores`, in thousandths, with how well the draft's pattern is found in each picture. */
-static gboolean try_pattern(const GstClDocument *job, const GArray *pictures,
-                            const GstClDraft *draft, guint16 *scores, GError **error) {
+static gboolean try_pattern(const GstClDocument *job, const GArray *pictures, GstClDraft *draft,
+                            guint16 *scores, GError **error) {
   g_autoptr(GstClDocument) locating = gst_cl_document_parse(job->folder, NULL, error);
   g_autoptr(GstClJob) locator = add_locator(locating, NULL, draft, LEAST_SCORE, error)
-                                    ? gst_cl_job_new(locating, NULL, NULL, error)
+                                    ? gst_cl_draft_start_job(draft, locating, NULL, error)
                                     : NULL;
   for (guint i = 0; locator && i < pictures->len; i++) {
     g_autoptr(GPtrArray) parts =
@@ -128,7 +128,7 @@ static gboolean try_pattern(const GstClDocument *job, const GArray *pictures,
 }
 
 gboolean gst_cl_add_locating(GstClDocument *job, const gchar *before, const GPtrArray *good,
-                             const GstClDraft *draft, GError **error) {
+                             GstClDraft *draft, GError **error) {
   g_autoptr(GArray) candidates = list_candidates(good);
   const Candidate *best = NULL;
   gdouble best_score = 0;

@@ -7,4 +7,4 @@
 /* Chooses a pattern from the pictures of `good`, which holds GstClCorrection. It writes that into
  * the draft, and adds a cllocate and a clfixture to `job`, before the group `before`. */
 gboolean gst_cl_add_locating(GstClDocument *job, const gchar *before, const GPtrArray *good,
-                             const GstClDraft *draft, GError **error);
+                             GstClDraft *draft, GError **error);

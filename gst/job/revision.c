@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include <stdio.h>
+
 #include "base/description.h"
 #include "job/builder.h"
 
@@ -8,11 +10,16 @@ static void add_text(GChecksum *sum, const gchar *text) {
   g_checksum_update(sum, (const guchar *)(text ? text : ""), text ? (gssize)strlen(text) + 1 : 1);
 }
 
+/* Not mapped: a file that is overwritten meanwhile would then end the process. */
 static void add_file(GChecksum *sum, const gchar *path) {
-  g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
-  g_autoptr(GBytes) bytes = file ? g_mapped_file_get_bytes(file) : NULL;
-  g_autofree gchar *digest = bytes ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes) : NULL;
-  add_text(sum, digest);
+  g_autoptr(GChecksum) contents = g_checksum_new(G_CHECKSUM_SHA256);
+  FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rbe") : NULL;
+  guchar piece[1 << 16];
+  while (file && !feof(file) && !ferror(file))
+    g_checksum_update(contents, piece, (gssize)fread(piece, 1, sizeof piece, file));
+  add_text(sum, file ? g_checksum_get_string(contents) : NULL);
+  if (file)
+    fclose(file);
 }
 
 static void add_property(GChecksum *sum, GstElement *element, GParamSpec *pspec) {

@@ -27,7 +27,7 @@ struct GstClTeaching {
   GstClDocument *document; /* that is to be saved */
   GstClDraft *draft;
   GstClIntake intake;
-  GstClJob *gate, *classifier;
+  GstClJob *gate, *learner, *classifier;
   GstCaps *native_caps;
   GPtrArray *good, *bad; /* of GstClCorrection */
   guint parts;           /* in the good pictures */
@@ -102,7 +102,10 @@ static void hear_warning(const gchar *text, gpointer data) {
 }
 
 static GstClJob *start_learning(GstClTeaching *self, gboolean classes, GError **error) {
-  return gst_cl_learning_new(self->document, classes, MAX(self->parts, 1), &self->options.learning,
+  g_autoptr(GstClDocument) job = gst_cl_document_copy(self->document);
+  if (!self->base && !classes) /* so that it measures all that will get a limit */
+    gst_cl_document_set(job, LIGHT, "health", "true", NULL);
+  return gst_cl_learning_new(job, classes, MAX(self->parts, 1), &self->options.learning,
                              self->draft, &self->observer, error);
 }
 
@@ -124,13 +127,16 @@ static gboolean prepare(GstClTeaching *self, GError **error) {
   if (!learner)
     return FALSE;
   self->native_caps = gst_cl_job_query_native_caps(learner);
+  /* It is started again only if it depends on the pictures, since networks are slow to read. */
+  if (!self->base && !options->locate && options->has_good)
+    self->learner = g_steal_pointer(&learner);
   self->intake.job = self->document;
   self->intake.draft = self->draft;
   /* A roi is in the located part, which is not known yet. */
   g_autoptr(GstClDocument) before = gst_cl_document_copy(self->document);
   if (options->locate)
     gst_cl_document_remove(before, LIGHT);
-  return (self->gate = gst_cl_learning_new_gate(before, error)) != NULL;
+  return (self->gate = gst_cl_learning_new_gate(before, self->draft, error)) != NULL;
 }
 
 static void clear_frame(gpointer frame) {
@@ -181,6 +187,7 @@ GstClTeaching *gst_cl_teaching_new(const GstClTeachingOptions *options, GError *
 
 void gst_cl_teaching_free(GstClTeaching *self) {
   g_clear_object(&self->gate);
+  g_clear_object(&self->learner);
   g_clear_object(&self->classifier);
   gst_cl_intake_clear(&self->intake);
   g_clear_pointer(&self->draft, gst_cl_draft_free);
@@ -243,6 +250,7 @@ gboolean gst_cl_teaching_add(GstClTeaching *self, GstSample *frame, const gchar 
       refuse(self, name, parts);
     if (!parts || count_sound(parts) == 0)
       return parts != NULL;
+    self->parts += count_sound(parts);
   }
   if (!gst_cl_intake_add(&self->intake, frame, name, is_bad, NULL, error))
     return FALSE;
@@ -262,17 +270,23 @@ guint gst_cl_teaching_count(GstClTeaching *self) {
   return self->good->len;
 }
 
-/* Drops the good pictures that no learner would take, or that are labelled bad as well. */
-static gboolean drop_unfit(GstClTeaching *self, GError **error) {
-  g_autoptr(GstClJob) gate = gst_cl_learning_new_gate(self->document, error);
-  for (guint i = 0; gate && i < self->good->len; i++) {
-    const GstClCorrection *good = self->good->pdata[i];
+static gboolean check_labels(const GstClTeaching *self, GError **error) {
+  for (guint i = 0; i < self->good->len; i++)
     for (guint k = 0; k < self->bad->len; k++) {
-      const GstClCorrection *bad = self->bad->pdata[k];
+      const GstClCorrection *good = self->good->pdata[i], *bad = self->bad->pdata[k];
       if (gst_cl_examples_are_copies(good->example, bad->example))
         return gst_cl_bad_setting(error, "%s is given as good, and the same picture, %s, as bad.",
                                   good->name, bad->name);
     }
+  return TRUE;
+}
+
+/* Counts the parts anew, and drops the good pictures that no learner would take. */
+static gboolean drop_unfit(GstClTeaching *self, GError **error) {
+  g_autoptr(GstClJob) gate = gst_cl_learning_new_gate(self->document, self->draft, error);
+  self->parts = 0;
+  for (guint i = 0; gate && i < self->good->len; i++) {
+    const GstClCorrection *good = self->good->pdata[i];
     g_autoptr(GPtrArray) parts = gst_cl_correction_inspect(good, gate, error);
     if (!parts)
       return FALSE;
@@ -349,11 +363,8 @@ static gboolean read_learning(GstClTeaching *self, GstElement *novelty, GError *
 }
 
 static gboolean learn_good(GstClTeaching *self, GError **error) {
-  if (!self->base)
-    gst_cl_document_set(self->document, LIGHT, "health", "true", NULL);
-  g_autoptr(GstClJob) learner = start_learning(self, FALSE, error);
-  if (!self->base)
-    gst_cl_document_set(self->document, LIGHT, "health", NULL, NULL);
+  g_autoptr(GstClJob) learner =
+      self->learner ? g_steal_pointer(&self->learner) : start_learning(self, FALSE, error);
   if (!learner)
     return FALSE;
   GstElement *novelty = gst_cl_job_find_element(learner, "clnovelty");
@@ -361,13 +372,8 @@ static gboolean learn_good(GstClTeaching *self, GError **error) {
     g_signal_connect(novelty, "learning-progress", G_CALLBACK(hear_progress), self);
     gst_pad_add_probe(novelty->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER, note_frame, self, NULL);
   }
-  for (guint i = 0; i < self->good->len; i++) {
-    g_autoptr(GPtrArray) parts =
-        gst_cl_correction_inspect(self->current = self->good->pdata[i], learner, error);
-    if (!parts)
-      return FALSE;
-  }
-  return gst_cl_job_finish(learner, error) && (!novelty || read_learning(self, novelty, error)) &&
+  return gst_cl_corrections_show(self->good, learner, &self->current, error) &&
+         gst_cl_job_finish(learner, error) && (!novelty || read_learning(self, novelty, error)) &&
          gst_cl_learning_apply(self->document, FALSE, self->draft, error);
 }
 
@@ -417,7 +423,7 @@ static gboolean learn_bad(GstClTeaching *self, GError **error) {
       return FALSE;
   }
   g_autoptr(GstClDocument) judging = gst_cl_document_for_examples(job);
-  g_autoptr(GstClJob) judge = gst_cl_job_new(judging, NULL, NULL, error);
+  g_autoptr(GstClJob) judge = gst_cl_draft_start_job(self->draft, judging, NULL, error);
   for (guint i = 0; judge && i < self->bad->len; i++) {
     GstClCorrection *bad = self->bad->pdata[i];
     g_autoptr(GPtrArray) parts = gst_cl_correction_inspect(bad, judge, error);
@@ -431,11 +437,14 @@ static gboolean learn_bad(GstClTeaching *self, GError **error) {
 gboolean gst_cl_teaching_learn(GstClTeaching *self, GError **error) {
   g_clear_object(&self->gate);
   take_old_examples(self);
-  return (self->base || check_count(self->good->len, error)) &&
-         (!self->options.locate ||
-          gst_cl_add_locating(self->document, LIGHT, self->good, self->draft, error)) &&
-         drop_unfit(self, error) && check_count(self->parts, error) && learn_good(self, error) &&
-         (self->base || set_limits(self, error)) && (self->bad->len == 0 || learn_bad(self, error));
+  const gboolean locate = self->options.locate;
+  /* Other pictures have been through the same gate as they were added. */
+  const gboolean needs_gate = locate || gst_cl_document_is_belt(self->document);
+  return (self->base || check_count(self->good->len, error)) && check_labels(self, error) &&
+         (!locate || gst_cl_add_locating(self->document, LIGHT, self->good, self->draft, error)) &&
+         (!needs_gate || drop_unfit(self, error)) && check_count(self->parts, error) &&
+         learn_good(self, error) && (self->base || set_limits(self, error)) &&
+         (self->bad->len == 0 || learn_bad(self, error));
 }
 
 /* Classes */

@@ -105,8 +105,7 @@ gboolean gst_cl_job_update_add_part(GstClJobUpdate *self, const GstClKeptPart *p
 
 static GstClJob *start(const GstClJobUpdate *self, const GstClDocument *job, GError **error) {
   g_autoptr(GstClDocument) judging = gst_cl_document_for_examples(job);
-  return gst_cl_job_new(judging, &(GstClJobCallbacks){.warning = self->observer.warning},
-                        self->observer.data, error);
+  return gst_cl_draft_start_job(self->draft, judging, &self->observer, error);
 }
 
 static gchar *join_reasons(const gchar *start, GstClPart *part) {

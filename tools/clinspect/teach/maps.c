@@ -70,7 +70,9 @@ static GstPadProbeReturn take_map(GstPad *pad, GstPadProbeInfo *probe, gpointer 
 Maps *maps_new(const GstClEvaluation *evaluation) {
   g_autoptr(GstClDocument) document =
       gst_cl_document_copy(gst_cl_job_get_document(evaluation->job));
-  GstClJob *job = evaluation->scorer ? gst_cl_job_new(document, NULL, NULL, NULL) : NULL;
+  GstContext *context = evaluation->context;
+  GstClJob *job =
+      evaluation->scorer ? gst_cl_job_new_temporary(&context, document, NULL, NULL, NULL) : NULL;
   if (!job)
     return NULL;
   Maps *self = g_new(Maps, 1);
