@@ -15,6 +15,7 @@
 #include "base/upstream.h"
 #include "job/builder.h"
 #include "results/result.h"
+#include "sources/capturetime.h"
 
 #define CAPS "video/x-raw; video/x-bayer"
 #define RECENT_INTERVAL (2 * G_TIME_SPAN_SECOND)
@@ -271,17 +272,8 @@ static void remember_buffer(GstClJobBin *self, GstBuffer *buffer) {
 
 /* A live frame may have waited in a queue since before the job was changed. */
 static gint64 find_capture_time(GstClJobBin *self, GstBuffer *buffer) {
-  g_autoptr(GstEvent) event = gst_pad_get_sticky_event(self->sink, GST_EVENT_SEGMENT, 0);
-  const GstSegment *segment = NULL;
-  const gboolean is_live = event && gst_cl_pad_is_live(self->sink);
-  if (is_live)
-    gst_event_parse_segment(event, &segment);
-  const GstClockTime now = gst_element_get_current_running_time(GST_ELEMENT(self));
-  const GstClockTime then = is_live && segment->format == GST_FORMAT_TIME
-                                ? gst_segment_to_running_time(segment, GST_FORMAT_TIME, buffer->pts)
-                                : GST_CLOCK_TIME_NONE;
-  const gboolean has_waited = GST_CLOCK_TIME_IS_VALID(now) && then < now;
-  return g_get_monotonic_time() - (has_waited ? (gint64)GST_TIME_AS_USECONDS(now - then) : 0);
+  return gst_cl_pad_is_live(self->sink) ? gst_cl_capture_time_from_pts(buffer, self->sink)
+                                        : g_get_monotonic_time();
 }
 
 static GstFlowReturn chain(GstPad *pad, GstObject *parent, GstBuffer *buffer) {
