@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """A frame that a decoder patched up, or that videorate made up, is no pass."""
 
+import os
 import struct
 from pathlib import Path
 
@@ -103,13 +104,30 @@ def test_a_sound_video_passes(encoding):
     assert passes(inspect("video", status=0)[0]) == [True] * 14
 
 
-@pytest.mark.parametrize("as_uri", [False, True])
-def test_every_frame_of_an_animated_gif_is_inspected_once(as_uri):
-    frames = noisy_frames(7)
+def save_gif(frames, **options):
     first, *others = map(Image.fromarray, frames)
-    first.save("moving.gif", save_all=True, append_images=others, loop=0, duration=40)
+    first.save("moving.gif", save_all=True, append_images=others, loop=0, duration=40, **options)
+
+
+@pytest.mark.parametrize("as_uri", [False, True])
+def test_every_frame_of_an_animated_gif_is_inspected_once(as_uri, monkeypatch):
+    """Only a patch changes in the last frames, and the file holds no more than that."""
+    monkeypatch.setenv("GDK_PIXBUF_MODULE_FILE", os.devnull)
+    frames = noisy_frames(7)
+    frames[4:] = frames[3]
+    for index in range(4, 7):
+        frames[index, 30:50, 10 * index:10 * index + 9] = 10 * index
+    save_gif(frames, disposal=[1, 2, 1, 1, 1, 1, 1])
     lines, _ = inspect(Path("moving.gif").resolve().as_uri() if as_uri else "moving.gif", status=0)
     assert [line["results"][0]["mean"] for line in lines] == pytest.approx(frames.mean(axis=(1, 2)))
+    assert [line["pts"] for line in lines] == [index * 40 * 10 ** 6 for index in range(7)]
+
+
+def test_an_animated_gif_that_is_cut_short():
+    save_gif(noisy_frames(4))
+    os.truncate("moving.gif", os.path.getsize("moving.gif") - 1000)
+    lines, said = inspect("moving.gif", status=1)
+    assert passes(lines) == [True] * 3 and "cut short" in said
 
 
 def test_frames_that_videorate_drops_are_missed():

@@ -41,8 +41,7 @@ static gboolean is_padding(const Decoder *self) {
   const gsize count = self->errors.msg_parm.i[0];
   if (self->jpeg.input_scan_number == 0 || count <= MOST_STRAY_BYTES)
     return TRUE;
-  /* libjpeg points at the last stray byte's successor, and may count a few that it had read ahead.
-   */
+  /* libjpeg points just behind the stray bytes. Its count may include a few that it read ahead. */
   const guint8 *end = self->jpeg.src->next_input_byte;
   const gsize length = MIN(count - MOST_STRAY_BYTES, (gsize)(end - self->reading->data));
   for (const guint8 *byte = end - length; byte < end; byte++)

@@ -24,6 +24,7 @@ static const struct {
     {SIGNATURE("MM\0+"), "BigTIFF", gst_cl_read_tiff},
     {SIGNATURE("RIFF????WEBP"), "WebP", gst_cl_read_webp},
     {SIGNATURE("BM?????????????\0\0\0"), "BMP", gst_cl_read_bmp},
+    {SIGNATURE("GIF8?a"), "GIF", gst_cl_read_gif},
 };
 
 static gboolean begins_with(const GstClReading *reading, const gchar *signature, gsize length) {
@@ -49,10 +50,9 @@ static void read_rare_format(GstClReading *reading) {
   if (!g_str_has_prefix(name, "image/"))
     gst_cl_reading_refuse(reading, "is not a picture (%zu bytes). Use PNG, TIFF, BMP or JPEG.",
                           reading->size);
-  else if (g_strv_contains((const gchar *[]){"image/gif", "image/svg+xml", "image/x-icon",
-                                             "image/x-xpixmap", NULL},
-                           name))
-    gst_cl_read_with_pixbuf(reading, name, reading->bytes);
+  else if (g_strv_contains(
+               (const gchar *[]){"image/svg+xml", "image/x-icon", "image/x-xpixmap", NULL}, name))
+    gst_cl_read_with_pixbuf(reading);
   else
     gst_cl_read_with_gstreamer(reading, type);
 }

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 sources += files(
   'bmp.c',
+  'gif.c',
   'gstreamer.c',
   'jpeg.c',
   'load.c',
@@ -15,6 +16,7 @@ sources += files(
   'webp.c',
 )
 dependencies += [
+  cc.find_library('gif', has_headers: 'gif_lib.h'),
   dependency('gdk-pixbuf-2.0'),
   dependency('libjpeg'),
   dependency('libpng'),

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* BMP, GIF, SVG and other formats of 8 bits, through gdk-pixbuf's loaders. */
+/* SVG, ICO and XPM, through whichever loaders gdk-pixbuf has. */
 #include <gdk-pixbuf/gdk-pixbuf.h>
 #include <string.h>
 
@@ -16,13 +16,6 @@ static void offer_size(GdkPixbufLoader *loader, gint width, gint height, Loading
     gdk_pixbuf_loader_set_size(loader, 0, 0);
 }
 
-/* gdk-pixbuf 2.44 deprecates animations, and has nothing in their place. */
-G_GNUC_BEGIN_IGNORE_DEPRECATIONS
-static gboolean is_animated(GdkPixbufLoader *loader) {
-  return !gdk_pixbuf_animation_is_static_image(gdk_pixbuf_loader_get_animation(loader));
-}
-G_GNUC_END_IGNORE_DEPRECATIONS
-
 static void copy_pixels(GstClReading *reading, GdkPixbuf *pixbuf) {
   const GstClPicture *picture = reading->picture;
   if (!gst_cl_reading_offer_size(reading, gdk_pixbuf_get_width(pixbuf),
@@ -35,8 +28,8 @@ static void copy_pixels(GstClReading *reading, GdkPixbuf *pixbuf) {
            gst_cl_picture_row_bytes(picture));
 }
 
-void gst_cl_read_with_pixbuf(GstClReading *reading, const gchar *mime_type, GBytes *bytes) {
-  g_autoptr(GdkPixbufLoader) loader = gdk_pixbuf_loader_new_with_mime_type(mime_type, NULL);
+void gst_cl_read_with_pixbuf(GstClReading *reading) {
+  g_autoptr(GdkPixbufLoader) loader = gdk_pixbuf_loader_new_with_mime_type(reading->format, NULL);
   if (!loader) {
     gst_cl_reading_refuse(reading, "is %s, for which gdk-pixbuf has no loader here. Use PNG.",
                           reading->format);
@@ -46,12 +39,11 @@ void gst_cl_read_with_pixbuf(GstClReading *reading, const gchar *mime_type, GByt
   g_autoptr(GError) error = NULL;
   Loading loading = {reading};
   g_signal_connect(loader, "size-prepared", G_CALLBACK(offer_size), &loading);
-  if (gdk_pixbuf_loader_write_bytes(loader, bytes, &error))
+  if (gdk_pixbuf_loader_write_bytes(loader, reading->bytes, &error))
     gdk_pixbuf_loader_close(loader, &error);
   if (loading.stopped)
     return;
   GdkPixbuf *pixbuf = error ? NULL : gdk_pixbuf_loader_get_pixbuf(loader);
-  reading->picture->animated = pixbuf && is_animated(loader);
   if (pixbuf)
     copy_pixels(reading, pixbuf);
   else

@@ -29,7 +29,10 @@ void gst_cl_read_tiff(GstClReading *reading);
 void gst_cl_read_pnm(GstClReading *reading);
 void gst_cl_read_webp(GstClReading *reading);
 void gst_cl_read_bmp(GstClReading *reading);
-void gst_cl_read_with_pixbuf(GstClReading *reading, const gchar *mime_type, GBytes *bytes);
+void gst_cl_read_gif(GstClReading *reading);
+
+/* For these two, the reading's `format` is a media type. */
+void gst_cl_read_with_pixbuf(GstClReading *reading);
 void gst_cl_read_with_gstreamer(GstClReading *reading, GstCaps *type);
 
 /* The text goes on from the picture's name. */

@@ -10,26 +10,26 @@ typedef struct {
   toff_t position;
   gboolean decoding;
   gchar complaint[200];
-} Source;
+} Cursor;
 
 static tmsize_t give_bytes(thandle_t handle, void *bytes, tmsize_t wanted) {
-  Source *source = handle;
-  const gsize from = MIN(source->position, source->reading->size);
-  const gsize count = MIN((gsize)wanted, source->reading->size - from);
-  memcpy(bytes, source->reading->data + from, count);
-  source->position += count;
+  Cursor *cursor = handle;
+  const gsize from = MIN(cursor->position, cursor->reading->size);
+  const gsize count = MIN((gsize)wanted, cursor->reading->size - from);
+  memcpy(bytes, cursor->reading->data + from, count);
+  cursor->position += count;
   return (tmsize_t)count;
 }
 
 static toff_t give_size(thandle_t handle) {
-  return ((Source *)handle)->reading->size;
+  return ((Cursor *)handle)->reading->size;
 }
 
 static toff_t seek(thandle_t handle, toff_t offset, int whence) {
-  Source *source = handle;
+  Cursor *cursor = handle;
   if (whence != SEEK_SET)
-    offset += whence == SEEK_CUR ? source->position : give_size(handle);
-  return source->position = offset;
+    offset += whence == SEEK_CUR ? cursor->position : give_size(handle);
+  return cursor->position = offset;
 }
 
 static int close_nothing(thandle_t handle) {
@@ -40,10 +40,10 @@ static int close_nothing(thandle_t handle) {
 G_GNUC_PRINTF(4, 0)
 static int judge_error(TIFF *tiff, void *data, const char *module, const char *format,
                        va_list values) {
-  Source *source = data;
-  g_vsnprintf(source->complaint, sizeof source->complaint, format, values);
-  if (source->decoding)
-    gst_cl_reading_corrupt(source->reading, source->complaint);
+  Cursor *cursor = data;
+  g_vsnprintf(cursor->complaint, sizeof cursor->complaint, format, values);
+  if (cursor->decoding)
+    gst_cl_reading_corrupt(cursor->reading, cursor->complaint);
   return TRUE;
 }
 
@@ -54,7 +54,7 @@ static int judge_warning(TIFF *tiff, void *data, const char *module, const char 
   g_autofree gchar *message = g_strdup_vprintf(format, values);
   if (g_str_has_prefix(message, "IO error") ||
       (module && (g_str_has_prefix(module, "Fax") || g_str_equal(module, "JPEGLib"))))
-    gst_cl_reading_corrupt(((Source *)data)->reading, message);
+    gst_cl_reading_corrupt(((Cursor *)data)->reading, message);
   return TRUE;
 }
 
@@ -84,15 +84,15 @@ static gboolean turn_to_page(GstClReading *reading, TIFF *tiff) {
 }
 
 void gst_cl_read_tiff(GstClReading *reading) {
-  Source source = {reading};
+  Cursor cursor = {reading};
   TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
-  TIFFOpenOptionsSetErrorHandlerExtR(options, judge_error, &source);
-  TIFFOpenOptionsSetWarningHandlerExtR(options, judge_warning, &source);
-  TIFF *tiff = TIFFClientOpenExt("TIFF", "rm", &source, give_bytes, give_bytes, seek, close_nothing,
+  TIFFOpenOptionsSetErrorHandlerExtR(options, judge_error, &cursor);
+  TIFFOpenOptionsSetWarningHandlerExtR(options, judge_warning, &cursor);
+  TIFF *tiff = TIFFClientOpenExt("TIFF", "rm", &cursor, give_bytes, give_bytes, seek, close_nothing,
                                  give_size, NULL, NULL, options);
   TIFFOpenOptionsFree(options);
   if (!tiff) {
-    gst_cl_reading_corrupt(reading, source.complaint);
+    gst_cl_reading_corrupt(reading, cursor.complaint);
     return;
   }
 
@@ -101,7 +101,7 @@ void gst_cl_read_tiff(GstClReading *reading) {
   if (turn_to_page(reading, tiff)) {
     TIFFGetField(tiff, TIFFTAG_IMAGEWIDTH, &width);
     TIFFGetField(tiff, TIFFTAG_IMAGELENGTH, &height);
-    source.decoding = TRUE;
+    cursor.decoding = TRUE;
     if (gst_cl_reading_offer_size(reading, width, height))
       gst_cl_read_tiff_page(reading, tiff);
   }

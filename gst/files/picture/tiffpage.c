@@ -90,16 +90,16 @@ static guint unpack(const guint8 *row, gsize index, guint depth) {
   return value;
 }
 
-static void place_block(const GstClPicture *picture, const Layout *layout, const guint8 *block,
-                        GstVideoRectangle place, gint plane) {
+static void copy_block(const GstClPicture *picture, const Layout *layout, const guint8 *block,
+                       GstVideoRectangle area, gint plane) {
   const gsize step = layout->planar ? 1 : layout->samples;
   const gsize stride = (layout->block_width * step * layout->depth + 7) / 8;
   const gint channels = layout->planar ? 1 : layout->channels;
-  for (gsize y = 0; y < (gsize)place.h; y++) {
-    guint8 *row = gst_cl_picture_row(picture, place.y + y);
-    for (gsize x = 0; x < (gsize)place.w; x++)
+  for (gsize y = 0; y < (gsize)area.h; y++) {
+    guint8 *row = gst_cl_picture_row(picture, area.y + y);
+    for (gsize x = 0; x < (gsize)area.w; x++)
       for (gint channel = 0; channel < channels; channel++)
-        gst_cl_picture_set(picture, row, (place.x + x) * picture->channels + plane + channel,
+        gst_cl_picture_set(picture, row, (area.x + x) * picture->channels + plane + channel,
                            unpack(block + y * stride, x * step + channel, layout->depth));
   }
 }
@@ -122,10 +122,10 @@ static gboolean read_blocks(GstClReading *reading, TIFF *tiff, const Layout *lay
                   : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, y, plane), block, size);
         if (got < 0 || reading->error)
           return gst_cl_reading_corrupt(reading, "pixels are missing");
-        place_block(picture, layout, block,
-                    (GstVideoRectangle){x, y, MIN(width, picture->width - x),
-                                        MIN(height, picture->height - y)},
-                    plane);
+        copy_block(picture, layout, block,
+                   (GstVideoRectangle){x, y, MIN(width, picture->width - x),
+                                       MIN(height, picture->height - y)},
+                   plane);
       }
     }
   }
@@ -148,7 +148,7 @@ static gboolean read_palette(TIFF *tiff, guint depth, Palette *palette) {
   return TRUE;
 }
 
-/* Turns the samples as stored into grey or RGB, in place. */
+/* Turns the samples as stored into grey or RGB, in area. */
 static void interpret(GstClPicture *picture, const Layout *layout, const Palette *palette) {
   const guint most = (1U << layout->depth) - 1;
   const gboolean indexed = layout->photometric == PHOTOMETRIC_PALETTE;
