@@ -11,10 +11,17 @@ typedef GstBufferPoolClass WarmPoolClass;
 G_DEFINE_TYPE(WarmPool, warm_pool, GST_TYPE_BUFFER_POOL)
 #define PARENT GST_BUFFER_POOL_CLASS(warm_pool_parent_class)
 
+static gint is_shared(gconstpointer buffer, gconstpointer unused) {
+  return !gst_buffer_is_all_memory_writable((GstBuffer *)buffer);
+}
+
+/* The one that came back last, of those whose pixels nobody reads any more. */
 static GstBuffer *take_spare(WarmPool *self) {
   GST_OBJECT_LOCK(self);
-  GstBuffer *buffer = self->spare ? self->spare->data : NULL;
-  self->spare = g_slist_delete_link(self->spare, self->spare);
+  GSList *link = g_slist_find_custom(self->spare, NULL, is_shared);
+  GstBuffer *buffer = link ? link->data : NULL;
+  if (link)
+    self->spare = g_slist_delete_link(self->spare, link);
   GST_OBJECT_UNLOCK(self);
   return buffer;
 }
@@ -25,11 +32,12 @@ static GstFlowReturn acquire_buffer(GstBufferPool *pool, GstBuffer **buffer,
   return *buffer ? GST_FLOW_OK : PARENT->acquire_buffer(pool, buffer, params);
 }
 
-/* The parent class frees a buffer whose memory was replaced or is still shared. */
+/* A frame with results shares its pixels with the camera's, and outlives it on the page or in an
+ * encoder. The parent class would free such a buffer, and allocate another for the next frame. */
 static void release_buffer(GstBufferPool *pool, GstBuffer *buffer) {
   WarmPool *self = (WarmPool *)pool;
   if (GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_TAG_MEMORY) ||
-      gst_buffer_get_size(buffer) != self->size || !gst_buffer_is_all_memory_writable(buffer)) {
+      gst_buffer_get_size(buffer) != self->size) {
     PARENT->release_buffer(pool, buffer);
     return;
   }
@@ -39,8 +47,9 @@ static void release_buffer(GstBufferPool *pool, GstBuffer *buffer) {
 }
 
 static gboolean stop(GstBufferPool *pool) {
-  for (GstBuffer *buffer; (buffer = take_spare((WarmPool *)pool));)
-    PARENT->release_buffer(pool, buffer);
+  g_autoptr(GSList) spare = g_steal_pointer(&((WarmPool *)pool)->spare);
+  for (const GSList *link = spare; link; link = link->next)
+    PARENT->release_buffer(pool, link->data);
   return PARENT->stop(pool);
 }
 
