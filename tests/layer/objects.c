@@ -74,6 +74,21 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
                 lengths);
 }
 
+cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl_device_id *devices,
+                                     const size_t *lengths, const unsigned char **binaries,
+                                     cl_int *statuses, cl_int *status) {
+  cl_device_id device = real_device(*devices);
+  return CREATE(clCreateProgramWithBinary, LAYER_BUILDING, 0, status, context, count, &device,
+                lengths, binaries, statuses);
+}
+
+cl_int clGetProgramInfo(cl_program program, cl_program_info key, size_t room, void *value,
+                        size_t *size) {
+  return is_refused(LAYER_BUILDING, G_STRFUNC)
+             ? CL_OUT_OF_RESOURCES
+             : REAL(clGetProgramInfo)(program, key, room, value, size);
+}
+
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices,
                       const char *options, void (*notify)(cl_program, void *), void *data) {
   census_count_build();
