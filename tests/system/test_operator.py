@@ -14,10 +14,10 @@ import numpy as np
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from browser import Page, ask
+from browser import Page, ask, assert_ranges_get_the_whole
 from line import REPORT, TOKEN, make_job, running_line
 from mosquitto import Mosquitto
-from support import PATIENCE, read_report, run, wait_for
+from support import PATIENCE, needs_isolation, read_report, run, wait_for
 from test_triggers import make_views
 
 MARKUP = "<img src=x onerror=document.title=1><b>Süd</b> & \"so\""
@@ -64,14 +64,14 @@ def test_the_page_follows_the_line_and_keeps_users_text_as_text(browser):
         assert (page.text("#passed"), page.text("#failed"), page.text("#job")) == ("3", "1", MARKUP)
         assert page.text("#reasons") == read_report(REPORT)[3]["reasons"][0]
         assert MARKUP in page.text("#reasons")
-        wait_for(lambda: page.find("#pictures canvas").get_property("width") == 64)
+        page.wait("#pictures canvas", "e.width === 64")
 
-        page.find("#rejects button").click()
-        wait_for(lambda: page.find("#reject-view img").get_property("naturalWidth") == 64)
+        page.click("#rejects button")
+        page.wait("#reject-view img", "e.naturalWidth === 64")
         assert page.text("#reject-title").startswith("Part 4,")
         assert MARKUP in page.text("#reject-reasons")
         assert not browser.find_elements("css selector", "b:not(#lot), [onerror]")
-        page.find("#reject button").click()
+        page.click("#reject button")
 
         line.send("g")
         page.until("#verdict", "PASS")
@@ -101,7 +101,7 @@ def test_the_page_says_that_the_lamp_is_dead_until_it_is_back(browser):
         line.send("gd")
         page.until("#verdict", "NO IMAGE")
         assert "lamp" in page.text("#reasons")
-        wait_for(lambda: page.find("#rejects img"))
+        page.find("#rejects img")
         line.send("g")
         page.until("#verdict", "PASS")
 
@@ -113,7 +113,7 @@ def test_the_operator_changes_the_job_and_resets_the_counts(browser):
         page = Page(browser, line)
         line.send("gb")
         page.until("#yield", "50.0%")
-        page.find("#reset").click()
+        page.click("#reset")
         page.confirm("guess")
         page.until("#ask-problem", "wrong")
         assert page.text("#failed") == "1"
@@ -122,14 +122,13 @@ def test_the_operator_changes_the_job_and_resets_the_counts(browser):
 
         for position, selector, outcome in (3, "#notice", "hihg"), (2, "#job", "Lids"):
             assert page.text("#job") == "Caps"
-            page.find("#change-job").click()
-            wait_for(page.find("#jobs").is_displayed)
-            page.find(f"#jobs option:nth-child({position})").click()
+            page.click("#change-job")
+            page.find("#jobs").find_element("css selector", f":nth-child({position})").click()
             page.confirm(TOKEN)
             page.until(selector, outcome)
         page.until("#verdict", "WAITING")
         wait_for(lambda: not browser.find_elements("css selector", "#rejects button"))
-        assert not page.find("#notice").is_displayed()
+        assert page.ask("#notice", "e.hidden")
 
 
 def test_the_operator_changes_the_lot(browser):
@@ -137,7 +136,7 @@ def test_the_operator_changes_the_lot(browser):
         page = Page(browser, line)
         page.until("#lot", "L1")
         line.send("g")
-        page.find("#change-lot").click()
+        page.click("#change-lot")
         browser.switch_to.active_element.send_keys(MARKUP)
         page.confirm("guess")
         page.until("#ask-problem", "wrong")
@@ -145,7 +144,7 @@ def test_the_operator_changes_the_lot(browser):
         page.confirm(TOKEN)
         page.until("#lot", MARKUP)
         line.send("g")
-        assert not page.find("#trigger").is_displayed()
+        assert page.ask("#trigger", "e.hidden")
     assert [line["lot"] for line in read_report(REPORT)] == ["L1", MARKUP]
 
 
@@ -158,14 +157,24 @@ def test_each_view_is_shown_with_its_verdict_on_a_trigger(browser):
         page = Page(browser, line)
         page.until("#reasons", "Ready for a trigger")
         assert page.text("#pictures").split() == ["top", "side"]
-        page.find("#trigger").click()
+        page.click("#trigger")
         page.confirm(TOKEN)
         page.until("#pictures", "side: FAIL")
         assert "top: PASS" in page.text("#pictures") and page.text("#verdict") == "FAIL"
         wait_for(lambda: [canvas.get_property("width") for canvas in
                           browser.find_elements("css selector", "#pictures canvas")] == [128, 160])
         assert ask(line, "/live?view=back")[0] == 404
-    assert len(read_report(REPORT)) == 1
+
+        # The token is kept for the next trigger, and for nothing else.
+        page.click("#trigger")
+        page.until("#failed", "2")
+        page.click("#reset")
+        assert page.find("#token").get_property("value") == ""
+        page.click("#cancel")
+        page.click("#lock")
+        page.click("#trigger")
+        page.click("#cancel")
+    assert len(read_report(REPORT)) == 2
 
 
 def test_https_with_the_users_certificate():
@@ -182,7 +191,7 @@ def test_https_with_the_users_certificate():
         client.request("POST", "/lot", "L1", {"Authorization": f"Bearer {TOKEN}"})
         assert client.getresponse().status == 204
         line.send("b")
-        client.request("GET", "/review/parts")
+        client.request("GET", "/review/parts", headers={"X-Requested-With": "tests"})
         assert [part["lot"] for part in json.load(client.getresponse())] == ["L1"]
         assert "https://" in line.said()
 
@@ -202,7 +211,8 @@ def test_the_trend_and_the_pictures_are_the_reports():
         saved = Path("run", lines[148]["picture"])
         wait_for(saved.exists)
         assert ask(line, "/rejects/149") == (200, saved.read_bytes())
-        assert ask(line, "/rejects/149", Range="bytes=99999999-") == (200, saved.read_bytes())
+        for path in "/rejects/149", "/page.js":
+            assert_ranges_get_the_whole(line, path)
         live = wait_for(lambda: (answer := ask(line, "/live"))[0] == 200 and answer[1])
         picture = cv2.imdecode(np.frombuffer(live, np.uint8), cv2.IMREAD_GRAYSCALE)
         assert picture.shape == (43, 1280) and abs(np.median(picture) - 100) <= 2
@@ -243,12 +253,26 @@ def test_it_listens_on_loopback_unless_told_otherwise():
         for service in "page", "Modbus":
             assert f"0100007F:{line.port(service):04X} 00000000:0000" in Path(
                 "/proc/net/tcp").read_text()
-        assert ask(line, "/", Host="localhost")[0] == 200
         assert ask(line, "/", Host="other.example")[0] == 403
     shutil.rmtree("run")
     with running_line("--serve", "127.0.0.2:0") as line:
         socket.create_connection(("127.0.0.2", line.port("page"))).close()
         pytest.raises(ConnectionRefusedError, connect, line)
+
+
+@needs_isolation
+def test_another_site_cannot_read_the_page_or_start_work(monkeypatch):
+    monkeypatch.setenv("CLINSPECT_HOST_NAMES", "Line-1.plant.example, panel.example")
+    with running_line("--serve", "0.0.0.0:0") as line:
+        for host in ("localhost:8080", "192.0.2.7", "[::1]:80", "line-1", "line-1.local",
+                     "line-1.PLANT.example:8080", "panel.example"):
+            assert ask(line, "/state", Host=host)[0] == 200, host
+        for host in ("other.example", "localhost.other.example", "127.0.0.1.other.example",
+                     "line-1.plant.example.other.example", "other.example."):
+            assert ask(line, "/state", Host=host)[0] == 403, host
+        for path in "parts", "suggestions", "original?part=1", "map?part=1":
+            assert ask(line, f"/review/{path}", **{"X-Requested-With": None})[0] == 403
+        assert ask(line, "/review/parts", "OPTIONS", Origin="http://other.example")[0] == 501
 
 
 def test_changes_need_the_token_and_a_listed_job():

@@ -68,6 +68,17 @@ def test_parts_are_found_by_verdict_reason_lot_and_time():
         assert os.listdir("jobs/1-caps") == ["job.ini"] and "teach" in update(line)["why"]
 
 
+def test_a_12_bit_original_is_shown_at_its_own_depth():
+    source = "fdsrc blocksize=6144 ! rawvideoparse format=gray16-le width=64 height=48"
+    make_job("job", elements="[spots]\nelement=clthreshold\nhigh=2400\n")
+    with serving(job="job", source=source) as line:
+        line.bad = line.bad.astype(np.uint16) * 16
+        line.send("b")
+        wait_for(lambda: has_original(line, 1))
+        original = decode(ask(line, "/review/original?part=1"))
+    assert np.abs(original[..., 1] - line.bad / 16).max() <= 4
+
+
 def test_users_text_stays_text_and_the_keyboard_is_enough(browser):
     make_job("job", MARKUP, f"[spots]\nelement=clthreshold\nhigh=150\nlabel={MARKUP}\n")
     with serving("--lot", MARKUP, job="job") as line:
@@ -91,7 +102,7 @@ def test_users_text_stays_text_and_the_keyboard_is_enough(browser):
         page.until("#ask-problem", "wrong")
         page.confirm(TOKEN)
         page.until("#part-note", "labelled bad")
-        page.find("[value=bad]").click()
+        page.click("[value=bad]")
         page.until("#part-note", "no label")
         assert find(line, verdict="labelled") == []
 
@@ -118,17 +129,15 @@ def test_a_wrong_reject_is_learned_and_undone_while_the_line_runs(browser, netwo
         assert verdict_of_printed() == "fail"
         wait_for(lambda: has_original(line, 2) and has_original(line, 4))
         page = Page(browser, line)
-        page.find("#rejects button:nth-child(2)").click()
-        page.find("#judge").click()
-        wait_for(page.find("[value=good]").is_displayed)
-        page.find("[value=good]").click()
+        page.click("#rejects button:nth-child(2)")
+        page.click("#judge")
+        page.click("[value=good]")
         page.confirm(TOKEN)
         page.until("#part-note", "labelled good")
-        page.find("#part [autofocus]").click()
+        page.click("#part [autofocus]")
 
-        page.find("#learn").click()
-        wait_for(page.find("#start").is_displayed)
-        page.find("#start").click()
+        page.click("#learn")
+        page.click("#start")
         page.until("#update-text", "0 of 1 now, 1 afterwards")
         assert "Rejects that would pass: 1" in page.text("#update-text")
         assert "Part 4\tno label\tFAIL\tPASS" in page.text("#changes")
@@ -137,7 +146,7 @@ def test_a_wrong_reject_is_learned_and_undone_while_the_line_runs(browser, netwo
         assert post(line, "/review/start") == 409
 
         for button, title, verdict in ("#apply", "is updated", "pass"), ("#undo", "undone", "fail"):
-            page.find(button).click()
+            page.click(button)
             page.until("#update-title", title)
             assert verdict_of_printed() == verdict
 

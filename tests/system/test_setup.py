@@ -1,16 +1,11 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""clinspect setup: the whole way in Chromium, and what its server refuses. With SCREENSHOTS set to
-a folder, a picture of each step is saved there."""
+"""clinspect setup: the whole way in Chromium, and what its server refuses."""
 
 import base64
-import contextlib
-import http.client
 import json
 import os
 import re
-import signal
 from pathlib import Path
-from urllib.parse import urlencode
 
 import cv2
 import numpy as np
@@ -18,7 +13,9 @@ import pytest
 from selenium.webdriver import ActionChains, Keys
 
 import reading
-from support import PATIENCE, read_report, run, running, wait_for
+from browser import assert_ranges_get_the_whole, request
+from setup_page import SetupPage, serving
+from support import read_report, run, wait_for
 
 WIDTH, HEIGHT = 256, 160
 BORE = 18
@@ -44,110 +41,6 @@ def write_plate(path, seed, bore=BORE, scratched=False):
     return Path(path).resolve()
 
 
-class Server:
-    def __init__(self, log):
-        found = wait_for(lambda: re.search(r"http://127\.0\.0\.1:(\d+)/#(\w+)\n", log.read_text()))
-        self.address, self.port, self.token = found[0].strip(), int(found[1]), found[2]
-
-    def send(self, method, path, body=None, **headers):
-        headers.setdefault("Authorization", f"Bearer {self.token}")
-        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port,
-                                                           PATIENCE)) as connection:
-            connection.request(method, path, body, headers)
-            response = connection.getresponse()
-            return response.status, response.read().decode()
-
-    def get(self, path="/state"):
-        status, text = self.send("GET", path)
-        assert status == 200, text
-        return json.loads(text)
-
-    def change(self, path, body=None, status=200, **query):
-        query.setdefault("version", self.get()["version"])
-        got, text = self.send("POST", f"{path}?{urlencode(query)}", body)
-        assert got == status, text
-        return json.loads(text)
-
-    def edit(self, *edits, **options):
-        return self.change("/edit", json.dumps(edits), **options)
-
-    def settings(self, name):
-        return next((one["settings"] for one in self.get()["groups"] if one["name"] == name), {})
-
-
-@contextlib.contextmanager
-def serving(*arguments):
-    log = Path("setup.log")
-    with log.open("w") as errors, running(["clinspect", "setup", *arguments],
-                                          stderr=errors) as process:
-        yield Server(log)
-        process.send_signal(signal.SIGINT)
-        assert process.wait(PATIENCE) == 0
-    assert not re.search("CRITICAL|WARNING", log.read_text()), log.read_text()
-
-
-class Page:
-    def __init__(self, browser, server):
-        self.browser, self.server = browser, server
-        browser.set_script_timeout(PATIENCE)
-        browser.resize(1024, 600)
-        browser.get(server.address)
-
-    def ask(self, selector, what):
-        return self.browser.execute_script(
-            f"const e = document.querySelector(arguments[0]); return e && {what}", selector)
-
-    def wait(self, selector, what, value=None):
-        """The page does the polling, which costs far less than asking it again and again."""
-        return self.browser.execute_async_script(
-            "const [selector, value, done] = arguments; (function poll() {"
-            f"  const e = document.querySelector(selector), found = e && {what};"
-            "  found ? done(found) : setTimeout(poll, 50); })()", selector, value)
-
-    def until(self, selector, text):
-        self.wait(selector, "e.textContent.includes(value)", text)
-
-    def find(self, selector):
-        return self.wait(selector, "!e.disabled && e.getClientRects().length && e")
-
-    def click(self, selector):
-        self.find(selector).click()
-
-    def drag(self, *points):
-        """Through these pixels of the picture."""
-        left, top, scale = self.ask("#picture", "(b => [b.x, b.y, b.width / e.width])"
-                                                "(e.getBoundingClientRect())")
-        chain = ActionChains(self.browser, duration=0)
-        pointer = chain.w3c_actions.pointer_action
-        for i, (x, y) in enumerate(points):
-            pointer.move_to_location(left + (x + 0.5) * scale, top + (y + 0.5) * scale)
-            if i == 0:
-                pointer.pointer_down()
-        pointer.pointer_up()
-        chain.perform()
-
-    def add(self, tool, name, key, *points):
-        """Draws a tool, waits for its setting `key`, and returns that."""
-        self.click(f"#palette [data-id={tool}]")
-        self.settle()
-        self.drag(*points)
-        wait_for(lambda: self.server.settings(name).get(key) not in (None, "count=0.."))
-        self.until("#tool-name", name)
-        self.shoot(f"3-{name}")
-        self.click("#back")
-        return self.server.settings(name)[key]
-
-    def settle(self):
-        self.wait("#stage", "e.ariaBusy === 'false'")
-        assert self.ask("#message", "e.hidden"), self.ask("#message", "e.textContent")
-
-    def shoot(self, name):
-        self.settle()
-        if "SCREENSHOTS" in os.environ:
-            self.wait("#strip", "e.ariaBusy === 'false'")
-            self.browser.save_screenshot(f"{os.environ['SCREENSHOTS']}/{name}.png")
-
-
 def limits(rules, field):
     return tuple(map(float, re.search(rf"{field}=([\d.]+?)\.\.([\d.]+)", rules).groups()))
 
@@ -159,17 +52,15 @@ def test_from_an_empty_folder_to_a_job_that_fails_flawed_parts(browser, network,
     flawed = [write_plate("flawed/wide.png", 10, bore=BORE + 2),
               write_plate("flawed/scratched.png", 11, scratched=True)]
     with serving("plates", "box") as server:
-        page = Page(browser, server)
+        page = SetupPage(browser, server)
         page.until("#exposure-text", "Good")
-        page.shoot("1-aim")
+        page.settle()
 
         page.click("nav [data-step=teach]")
         for count in range(1, 6):
             page.click("#capture-good")
             page.until("#tally", f"{count} good")
-        browser.execute_script("document.querySelector('#chooser').click = () => {}")
-        page.click("#upload-bad")
-        browser.find_element("id", "chooser").send_keys("\n".join(map(str, flawed)))
+        page.upload("#upload-bad", *flawed)
         page.until("#tally", "5 good, 2 bad")
 
         page.click("nav [data-step=tools]")
@@ -208,7 +99,7 @@ def test_from_an_empty_folder_to_a_job_that_fails_flawed_parts(browser, network,
         page.settle()
         page.drag((24, 92), (40, 92))
         wait_for(lambda: server.settings("surface").get("mask"))
-        page.shoot("3-paint")
+        page.settle()
         page.click("#leave")
         page.click("#back")
 
@@ -216,11 +107,11 @@ def test_from_an_empty_folder_to_a_job_that_fails_flawed_parts(browser, network,
         page.click("#teach")
         page.until("#tally", "Taught")
         page.ask("#message button", "e.click()")
-        page.shoot("2-teach")
+        page.settle()
         page.click("nav [data-step=tools]")
         page.click("#strip [data-id^='bad/scratched']")
         page.until("#judgement", "Fail")
-        page.shoot("3-tools")
+        page.settle()
 
         page.click("nav [data-step=check]")
         page.until("#totals", "✓ 5 of 5good parts pass✓ 2 of 2")
@@ -232,7 +123,7 @@ def test_from_an_empty_folder_to_a_job_that_fails_flawed_parts(browser, network,
         assert not Path("plates/job.ini").exists()
         page.click("#save")
         page.until("#saved", "revision 1")
-        page.shoot("4-check")
+        page.settle()
 
     mask = cv2.imread("plates/surface-mask.png", cv2.IMREAD_GRAYSCALE)
     assert mask.shape == (116, 176) and mask[92, 32] == 0 and mask[92, 80] == 255
@@ -288,6 +179,10 @@ def test_nothing_is_shown_or_changed_without_the_token(server):
                                json.dumps([high("1")]), Authorization=header)[0] == 403
     assert server.send("GET", f"/capture?version={before['version']}")[0] == 405
     assert server.send("GET", "/state", Host="example.test")[0] == 403
+    assert server.send("PUT", "/state")[0] == 501
+    assert "frame-ancestors 'none'" in request(server, "/")[2]["Content-Security-Policy"]
+    for path in "/main.js", "/state":
+        assert_ranges_get_the_whole(server, path, Authorization=f"Bearer {server.token}")
     assert server.token not in server.send("GET", "/", Authorization="")[1]
     assert server.send("POST", "/file", bytes(65537), Authorization="")[0] == 413
     assert server.send("POST", "/file", bytes((64 << 20) + 1))[0] == 413
@@ -375,16 +270,12 @@ def test_a_code_and_a_text_are_drawn_and_read(browser):
         os.mkdir(folder)
         cv2.imwrite(f"{folder}/0.png", reading.label(*placed, (text, 40, 150)))
     with serving("labels", "box") as server:
-        page = Page(browser, server)
+        page = SetupPage(browser, server)
         page.until("#exposure-text", "")
         page.click("nav [data-step=tools]")
         page.add("code", "code", "roi", (10, 5), (140, 120))
-        page.click("#palette [data-id=text]")
-        page.settle()
-        page.drag((40, 150), (231, 197))
-        browser.execute_script("document.querySelector('#chooser').click = () => {}")
-        page.click("[data-id=upload-model]")
-        browser.find_element("id", "chooser").send_keys(str(Path("model.onnx").resolve()))
+        page.draw("text", (40, 150), (231, 197))
+        page.upload("[data-id=upload-model]", "model.onnx")
         wait_for(lambda: server.settings("text").get("model"))
         server.change("/save")
 

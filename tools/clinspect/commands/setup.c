@@ -28,7 +28,7 @@ static gboolean set_up(const gchar *job, const gchar *input, const gchar *elemen
   if (cause)
     cli_say("Warning: There is no live picture. %s", cause->message);
 
-  Setup setup = {workspace, camera, {.fast = fast}};
+  Setup setup = {workspace, camera, {.fast = fast}, .level_step = 1};
   cli_catch_interrupts();
   const gboolean served = setup_serve(&setup, port, error);
   bench_clear(&setup.bench);

@@ -9,6 +9,7 @@
 #include "job/survey.h"
 #include "setup/catalogue.h"
 #include "setup/edits.h"
+#include "web/jpeg.h"
 
 #define THUMBNAIL_SIDE 192
 #define LONGEST_SIDE 8192
@@ -91,9 +92,19 @@ static gboolean get_catalogue(Setup *self, const Request *request, GError **erro
 }
 
 static gboolean show_frame(Setup *self, const Request *request, GstSample *frame, GError **error) {
-  return display_show(&self->display, frame,
-                      is_set(request, "small") ? THUMBNAIL_SIDE : LONGEST_SIDE, request->answer,
-                      error);
+  g_autoptr(GBytes) jpeg = jpeg_of_frame(
+      frame, is_set(request, "small") ? THUMBNAIL_SIDE : LONGEST_SIDE, &self->level_step);
+  if (!jpeg)
+    return cli_fail(error, "A frame of this format cannot be shown.");
+  g_autofree gchar *text = g_base64_encode(g_bytes_get_data(jpeg, NULL), g_bytes_get_size(jpeg));
+  g_autofree gchar *url = g_strconcat("data:image/jpeg;base64,", text, NULL);
+  gint width = 0, height = 0;
+  read_size(frame, &width, &height);
+  json_object_set_string_member(request->answer, "picture", url);
+  json_object_set_int_member(request->answer, "width", width);
+  json_object_set_int_member(request->answer, "height", height);
+  json_object_set_int_member(request->answer, "step", self->level_step);
+  return TRUE;
 }
 
 static gboolean show_picture(Setup *self, const Request *request, GError **error) {

@@ -4,7 +4,6 @@
 
 #include "setup/bench.h"
 #include "setup/camera.h"
-#include "setup/display.h"
 #include "setup/learner.h"
 
 typedef struct {
@@ -12,7 +11,7 @@ typedef struct {
   Camera *camera; /* or NULL */
   LearnerOptions learning;
   Bench bench;
-  Display display;
+  gint level_step; /* the frame's levels for one of the picture that is shown */
 } Setup;
 
 typedef struct {

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "cli.h"
-#include "web/gate.h"
+#include "web/http.h"
 
 #define MAX_UPLOAD_MIB 64
 #define MAX_TOTAL_GIB 4
@@ -15,7 +15,7 @@
 
 typedef struct {
   Setup *setup;
-  gchar *authorization; /* the SHA-256 of the right header */
+  const gchar *token;
   GAsyncQueue *tasks;
   guint64 uploaded; /* the listener's thread's */
 
@@ -31,14 +31,6 @@ typedef struct {
   Request request;
   guint status;
 } Task;
-
-static void send_json(SoupServerMessage *message, guint status, JsonObject *answer) {
-  g_autoptr(JsonNode) root = json_node_init_object(json_node_alloc(), answer);
-  gchar *text = json_to_string(root, FALSE);
-  soup_server_message_set_status(message, status, NULL);
-  soup_server_message_set_response(message, "application/json", SOUP_MEMORY_TAKE, text,
-                                   strlen(text));
-}
 
 /* The main thread */
 
@@ -84,18 +76,10 @@ static void task_free(gpointer data) {
 
 static gboolean answer_task(gpointer data) {
   const Task *task = data;
-  send_json(task->message, task->status, task->request.answer);
-  gate_release(task->message);
+  http_reply_json(task->message, task->request.answer);
+  soup_server_message_set_status(task->message, task->status, NULL);
+  http_release(task->message);
   return G_SOURCE_REMOVE;
-}
-
-/* Hashes are compared, so that the time it takes gives nothing of the token away. */
-static gboolean has_token(const Server *self, SoupServerMessage *message) {
-  const gchar *header = soup_message_headers_get_one(
-      soup_server_message_get_request_headers(message), "Authorization");
-  g_autofree gchar *given =
-      g_compute_checksum_for_string(G_CHECKSUM_SHA256, header ? header : "", -1);
-  return g_str_equal(given, self->authorization);
 }
 
 static goffset limit_body(SoupServerMessage *message, gpointer data) {
@@ -103,7 +87,8 @@ static goffset limit_body(SoupServerMessage *message, gpointer data) {
   GUri *uri = soup_server_message_get_uri(message);
   const gboolean is_upload =
       uri && g_strv_contains((const gchar *[]){"/example", "/file", NULL}, g_uri_get_path(uri));
-  return is_upload && has_token(self, message) ? MAX_UPLOAD_MIB << 20 : MAX_EDIT_KIB << 10;
+  return is_upload && http_has_token(message, self->token) ? MAX_UPLOAD_MIB << 20
+                                                           : MAX_EDIT_KIB << 10;
 }
 
 static void send_progress(Server *self, SoupServerMessage *message, gboolean cancel) {
@@ -113,25 +98,7 @@ static void send_progress(Server *self, SoupServerMessage *message, gboolean can
   json_object_set_string_member(answer, "doing", self->doing);
   json_object_set_int_member(answer, "done", self->done);
   json_object_set_int_member(answer, "total", self->total);
-  send_json(message, SOUP_STATUS_OK, answer);
-}
-
-/* The colours and the buttons are the operator's page's. */
-static void send_file(SoupServerMessage *message, const gchar *path) {
-  const gchar *name = g_str_equal(path, "/") ? "/index.html" : path;
-  g_autofree gchar *resource =
-      g_strconcat("/gst/clinspect/", g_str_equal(name, "/page.css") ? "web" : "setup", name, NULL);
-  g_autoptr(GBytes) bytes = g_resources_lookup_data(resource, G_RESOURCE_LOOKUP_FLAGS_NONE, NULL);
-  if (!bytes) {
-    gate_refuse(message, SOUP_STATUS_NOT_FOUND, "Not found.");
-    return;
-  }
-  const gchar *type = g_str_has_suffix(name, ".js")    ? "text/javascript; charset=utf-8"
-                      : g_str_has_suffix(name, ".css") ? "text/css; charset=utf-8"
-                                                       : "text/html; charset=utf-8";
-  soup_server_message_set_status(message, SOUP_STATUS_OK, NULL);
-  soup_server_message_set_response(message, type, SOUP_MEMORY_COPY, g_bytes_get_data(bytes, NULL),
-                                   g_bytes_get_size(bytes));
+  http_reply_json(message, answer);
 }
 
 static void hand_over(Server *self, SoupServerMessage *message, const Action *action,
@@ -139,7 +106,7 @@ static void hand_over(Server *self, SoupServerMessage *message, const Action *ac
   SoupMessageBody *body = soup_server_message_get_request_body(message);
   self->uploaded += body->length;
   if (body->length > MAX_EDIT_KIB << 10 && self->uploaded > (guint64)MAX_TOTAL_GIB << 30) {
-    gate_refuse(message, SOUP_STATUS_REQUEST_ENTITY_TOO_LARGE,
+    http_refuse(message, SOUP_STATUS_REQUEST_ENTITY_TOO_LARGE,
                 G_STRINGIFY(MAX_TOTAL_GIB) " GiB have been uploaded. Save the job, and start "
                                            "clinspect setup again.");
     return;
@@ -150,31 +117,27 @@ static void hand_over(Server *self, SoupServerMessage *message, const Action *ac
                  {query ? g_hash_table_ref(query) : g_hash_table_new(g_str_hash, g_str_equal),
                   soup_message_body_flatten(body), json_object_new()},
                  SOUP_STATUS_OK};
-  gate_hold(message);
+  http_hold(message);
   g_async_queue_push(self->tasks, task);
 }
 
 static void on_request(SoupServer *server, SoupServerMessage *message, const char *path,
                        GHashTable *query, gpointer data) {
   Server *self = data;
-  SoupMessageHeaders *headers = soup_server_message_get_response_headers(message);
-  soup_message_headers_replace(headers, "Content-Security-Policy",
-                               "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'");
-  soup_message_headers_replace(headers, "X-Content-Type-Options", "nosniff");
-  soup_message_headers_replace(headers, "Cache-Control", "no-store");
-
   const gboolean is_post = soup_server_message_get_method(message) == SOUP_METHOD_POST;
   const Action *action = actions_find(path);
-  if (!action && !g_str_equal(path, "/progress"))
-    send_file(message, path);
-  else if (!has_token(self, message))
-    gate_refuse(
+  if (g_str_equal(path, "/page.css")) /* The colours and the buttons are the operator's page's. */
+    http_reply_file(message, "web", path);
+  else if (!action && !g_str_equal(path, "/progress"))
+    http_reply_file(message, "setup", g_str_equal(path, "/") ? "/index.html" : path);
+  else if (!http_has_token(message, self->token))
+    http_refuse(
         message, SOUP_STATUS_FORBIDDEN,
         "The token is missing or wrong. Open the address that clinspect setup has printed.");
   else if (!action)
     send_progress(self, message, is_post);
   else if (action->changes != is_post)
-    gate_refuse(message, SOUP_STATUS_METHOD_NOT_ALLOWED, "Changes are POSTs, and all else GETs.");
+    http_refuse(message, SOUP_STATUS_METHOD_NOT_ALLOWED, "Changes are POSTs, and all else GETs.");
   else
     hand_over(self, message, action, query);
 }
@@ -185,18 +148,15 @@ gboolean setup_serve(Setup *setup, guint port, GError **error) {
     return cli_fail(error, "No token could be made: %s.", g_strerror(errno));
   g_autofree gchar *token = g_compute_checksum_for_data(G_CHECKSUM_SHA256, secret, sizeof secret);
   token[2 * sizeof secret] = '\0';
-  g_autofree gchar *header = g_strconcat("Bearer ", token, NULL);
   g_autofree gchar *where = g_strdup_printf("%u", port);
   Listener *listener = listener_new("--port", where, error);
   if (!listener)
     return FALSE;
 
-  Server self = {setup, g_compute_checksum_for_string(G_CHECKSUM_SHA256, header, -1),
-                 g_async_queue_new_full(task_free)};
+  Server self = {setup, token, g_async_queue_new_full(task_free)};
   g_mutex_init(&self.lock);
   setup->learning.observer = (GstClObserver){note_progress, .data = &self};
-  Gate *gate = gate_new(listener, on_request, &self);
-  gate_set_body_limit(gate, limit_body);
+  HttpServer *http = http_server_new(listener, &(HttpOptions){on_request, limit_body, &self});
   cli_say("The setup page is at http://%s/#%s", listener_address(listener), token);
   while (!cli_interrupted()) {
     Task *task = g_async_queue_timeout_pop(self.tasks, 200 * G_TIME_SPAN_MILLISECOND);
@@ -207,9 +167,8 @@ gboolean setup_serve(Setup *setup, guint port, GError **error) {
     g_source_set_callback(source, answer_task, task, task_free);
     g_source_attach(source, listener_context(listener));
   }
-  gate_free(gate);
+  http_server_free(http);
   g_async_queue_unref(self.tasks);
   g_mutex_clear(&self.lock);
-  g_free(self.authorization);
   return TRUE;
 }

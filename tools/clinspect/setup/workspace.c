@@ -7,9 +7,8 @@
 #include "job/history.h"
 
 #define MAX_STEPS 200
-#define TAKEN                                                                                      \
-  "taken" /* in the draft: every example that was added, also if it was removed again              \
-           */
+/* In the draft: every example that was added, also if it was removed again. */
+#define TAKEN "taken"
 
 /* Steps */
 

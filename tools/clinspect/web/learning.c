@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "web/learning.h"
 
-#include <json-glib/json-glib.h>
 #include <signal.h>
 
 #include "web/tasks.h"
@@ -120,15 +119,14 @@ void learning_post(Learning *self, SoupServerMessage *message, const gchar *acti
                              ? act(self, action)
                              : "That update is gone.";
   if (refusal)
-    gate_refuse(message, SOUP_STATUS_CONFLICT, refusal);
+    http_refuse(message, SOUP_STATUS_CONFLICT, refusal);
   else
     soup_server_message_set_status(message, SOUP_STATUS_ACCEPTED, NULL);
 }
 
-gchar *learning_describe(Learning *self) {
+JsonObject *learning_describe(Learning *self) {
   json_object_set_int_member(self->state, "number", self->number);
-  g_autoptr(JsonNode) root = json_node_init_object(json_node_alloc(), self->state);
-  return json_to_string(root, FALSE);
+  return self->state;
 }
 
 Learning *learning_new(Status *status, const gchar *run) {

@@ -4,15 +4,15 @@
 #pragma once
 
 #include "outlets/status.h"
-#include "web/gate.h"
+#include "web/http.h"
 
 typedef struct Learning Learning;
 
 Learning *learning_new(Status *status, const gchar *run);
 void learning_free(Learning *learning);
 
-/* JSON: the update's `number`, and the worker's latest `step` with its fields. */
-gchar *learning_describe(Learning *learning);
+/* The update's `number`, and the worker's latest `step` with its fields. `learning` owns it. */
+JsonObject *learning_describe(Learning *learning);
 
 /* `action` is "start", or else "apply", "discard" or "undo" with the update's number in `body`. */
 void learning_post(Learning *learning, SoupServerMessage *message, const gchar *action,

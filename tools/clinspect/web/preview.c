@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "web/preview.h"
 
-#include <gst/video/video.h>
-
-#include "chain.h"
+#include "web/jpeg.h"
 
 #define LONGEST_SIDE 1280
 #define INTERVAL (100 * G_TIME_SPAN_MILLISECOND)
@@ -65,28 +63,12 @@ guint preview_serial(Preview *preview) {
   return serial;
 }
 
-GBytes *preview_make_jpeg(GstSample *picture, gint longest_side, const gchar *elements) {
-  GstVideoInfo info;
-  if (!gst_video_info_from_caps(&info, gst_sample_get_caps(picture)))
-    return NULL;
-  g_autoptr(GstSample) jpeg =
-      chain_fit(picture, MIN(info.width, longest_side), MIN(info.height, longest_side), elements);
-  if (!jpeg)
-    return NULL;
-  gpointer bytes = NULL;
-  gsize size = 0;
-  gst_buffer_extract_dup(gst_sample_get_buffer(jpeg), 0, G_MAXSSIZE, &bytes, &size);
-  return g_bytes_new_take(bytes, size);
-}
-
 GBytes *preview_encode(Preview *preview) {
   guint serial = 0;
   g_autoptr(GstSample) picture = choose(preview, &serial);
   if (serial != preview->jpeg_serial) {
     g_clear_pointer(&preview->jpeg, g_bytes_unref);
-    preview->jpeg =
-        picture ? preview_make_jpeg(picture, LONGEST_SIDE, "cloverlay letterbox=false ! jpegenc")
-                : NULL;
+    preview->jpeg = picture ? jpeg_of_results(picture, LONGEST_SIDE) : NULL;
     preview->jpeg_serial = serial;
   }
   return preview->jpeg ? g_bytes_ref(preview->jpeg) : NULL;

@@ -17,9 +17,5 @@ void preview_forget(Preview *preview);
 /* Differs for each picture; 0 while there is none. */
 guint preview_serial(Preview *preview);
 
-/* Scales a picture down to `longest_side` if it is larger, and returns what `elements` make of it,
- * or NULL. */
-GBytes *preview_make_jpeg(GstSample *picture, gint longest_side, const gchar *elements);
-
 /* The newest picture, or NULL. The page's thread. */
 GBytes *preview_encode(Preview *preview);

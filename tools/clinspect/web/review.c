@@ -37,7 +37,7 @@ void review_send_picture(Review *self, SoupServerMessage *message, const gchar *
   g_autoptr(GMappedFile) file = NULL;
   if (path && g_str_has_prefix(path, self->run) && g_file_test(path, G_FILE_TEST_IS_REGULAR))
     file = g_mapped_file_new(path, FALSE, NULL);
-  gate_reply(message, file && g_str_has_suffix(path, ".png") ? "image/png" : JPEG,
+  http_reply(message, file && g_str_has_suffix(path, ".png") ? "image/png" : JPEG,
              file ? g_mapped_file_get_bytes(file) : NULL);
 }
 
@@ -48,16 +48,19 @@ static const gchar *field(GHashTable *query, const gchar *name) {
 
 void review_get(Review *self, SoupServerMessage *message, const gchar *name, GHashTable *query) {
   const gchar *part = field(query, "part");
-  if (g_str_equal(name, "parts")) {
+  if (g_str_equal(name, "picture")) {
+    g_autofree gchar *picture = lookup_part(self->run, g_ascii_strtoull(part, NULL, 10), "picture");
+    review_send_picture(self, message, picture);
+  } else if (!http_get_header(message, "X-Requested-With")) {
+    /* The others start work. A browser lets no other site send a header of its choice. */
+    http_refuse(message, SOUP_STATUS_FORBIDDEN, "Only the page itself may ask for this.");
+  } else if (g_str_equal(name, "parts")) {
     tasks_add(self->searches, message, JSON,
               (const gchar *[]){"search", self->run, field(query, "verdict"),
                                 field(query, "reason"), field(query, "lot"), field(query, "since"),
                                 field(query, "until"), field(query, "before"), NULL});
   } else if (g_str_equal(name, "suggestions")) {
     tasks_add(self->searches, message, JSON, (const gchar *[]){"suggest", self->run, NULL});
-  } else if (g_str_equal(name, "picture")) {
-    g_autofree gchar *picture = lookup_part(self->run, g_ascii_strtoull(part, NULL, 10), "picture");
-    review_send_picture(self, message, picture);
   } else if (g_str_equal(name, "original")) {
     tasks_add(self->pictures, message, JPEG, (const gchar *[]){"original", self->run, part, NULL});
   } else if (g_str_equal(name, "map")) {
@@ -66,12 +69,11 @@ void review_get(Review *self, SoupServerMessage *message, const gchar *name, GHa
       tasks_add(self->pictures, message, JPEG,
                 (const gchar *[]){"map", self->run, part, job, NULL});
     else
-      gate_refuse(message, SOUP_STATUS_CONFLICT, "A map needs a run with --job.");
+      http_refuse(message, SOUP_STATUS_CONFLICT, "A map needs a run with --job.");
   } else if (g_str_equal(name, "update")) {
-    gchar *state = learning_describe(self->learning);
-    gate_reply(message, JSON, g_bytes_new_take(state, strlen(state)));
+    http_reply_json(message, learning_describe(self->learning));
   } else {
-    gate_reply(message, NULL, NULL);
+    http_reply(message, NULL, NULL);
   }
 }
 
@@ -86,5 +88,5 @@ void review_post(Review *self, SoupServerMessage *message, const gchar *name, co
   if (labels_set(self->run, part, g_str_equal(name, "unlabel") ? NULL : name, &error))
     soup_server_message_set_status(message, SOUP_STATUS_NO_CONTENT, NULL);
   else
-    gate_refuse(message, SOUP_STATUS_CONFLICT, error->message);
+    http_refuse(message, SOUP_STATUS_CONFLICT, error->message);
 }

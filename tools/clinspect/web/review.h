@@ -4,7 +4,7 @@
 #pragma once
 
 #include "outlets/status.h"
-#include "web/gate.h"
+#include "web/http.h"
 
 #define REVIEW "/review/"
 

@@ -2,14 +2,13 @@
 /* --serve. Browsers poll, so nothing is ever queued for one that is slow. No part of a URL is ever
  * used as a path on disk: a reject's picture is asked for by its part's number. */
 #include "outlets/outlet.h"
-#include "web/gate.h"
 #include "web/history.h"
+#include "web/http.h"
 #include "web/metrics.h"
 #include "web/preview.h"
 #include "web/review.h"
 #include "web/trigger.h"
 
-#define WEB "/gst/clinspect/web"
 #define REJECTS "/rejects/"
 #define STATE_LIFE (100 * G_TIME_SPAN_MILLISECOND)
 #define MAX_PREVIEWS 64
@@ -18,12 +17,12 @@
 typedef struct {
   Outlet outlet;
   Status *status;
-  gchar *token; /* its SHA-256, or NULL if nothing may be changed */
+  gchar *token; /* NULL if nothing may be changed */
   History *history;
   Preview *previews[MAX_PREVIEWS]; /* one for each view */
   Review *review;
   TriggerRoute *triggers;
-  Gate *gate;
+  HttpServer *http;
 
   /* The rest is the listener's thread's. */
   GBytes *state;
@@ -119,68 +118,46 @@ static GBytes *get_live(Page *page, const gchar *name) {
   return name ? NULL : preview_encode(page->previews[0]);
 }
 
-/* The pages' own files are built into the program. */
-static void send_web_file(SoupServerMessage *message, const gchar *name) {
-  g_autofree gchar *path = g_strconcat(WEB, name, NULL);
-  gate_reply(message,
-             g_str_has_suffix(name, ".html")  ? "text/html; charset=utf-8"
-             : g_str_has_suffix(name, ".css") ? "text/css; charset=utf-8"
-                                              : "text/javascript; charset=utf-8",
-             g_resources_lookup_data(path, G_RESOURCE_LOOKUP_FLAGS_NONE, NULL));
-}
-
 static void get(Page *page, SoupServerMessage *message, const gchar *path, GHashTable *query) {
   if (g_str_equal(path, "/")) {
-    send_web_file(message, "/index.html");
+    http_reply_file(message, "web", "/index.html");
   } else if (g_str_equal(path, "/parts")) {
-    send_web_file(message, "/review.html");
+    http_reply_file(message, "web", "/review.html");
   } else if (g_regex_match_simple("^/\\w+\\.(css|js)$", path, G_REGEX_RAW, 0)) {
-    send_web_file(message, path);
+    http_reply_file(message, "web", path);
   } else if (g_str_has_prefix(path, REVIEW)) {
     review_get(page->review, message, path + strlen(REVIEW), query);
   } else if (g_str_equal(path, "/state")) {
-    gate_reply(message, "application/json", get_state(page));
+    http_reply(message, "application/json", get_state(page));
   } else if (g_str_equal(path, "/jobs")) {
-    gate_reply(message, "application/json", get_jobs(page));
+    http_reply(message, "application/json", get_jobs(page));
   } else if (g_str_equal(path, "/live")) {
-    gate_reply(message, "image/jpeg",
+    http_reply(message, "image/jpeg",
                get_live(page, query ? g_hash_table_lookup(query, "view") : NULL));
   } else if (g_str_has_prefix(path, REJECTS)) {
     send_reject(page, message, path + strlen(REJECTS));
   } else if (g_str_equal(path, "/metrics")) {
     g_auto(Snapshot) now = status_read(page->status);
-    gate_reply(message, "text/plain; version=0.0.4; charset=utf-8",
-               take_text(metrics_format(&now)));
+    http_reply_text(message, "text/plain; version=0.0.4; charset=utf-8", metrics_format(&now));
   } else {
-    gate_reply(message, NULL, NULL);
+    http_reply(message, NULL, NULL);
   }
 }
 
-/* Hashes are compared, so that the time it takes gives nothing of the token away. */
-static gchar *hash_token(const gchar *token) {
-  return g_compute_checksum_for_string(G_CHECKSUM_SHA256, token, -1);
-}
-
 static gboolean has_token(Page *page, SoupServerMessage *message) {
-  static const gchar scheme[] = "Bearer ";
-  const gchar *header = soup_message_headers_get_one(
-      soup_server_message_get_request_headers(message), "Authorization");
-  g_autofree gchar *given = header && g_ascii_strncasecmp(header, scheme, strlen(scheme)) == 0
-                                ? hash_token(header + strlen(scheme))
-                                : NULL;
   if (g_get_monotonic_time() >= page->wrong_tokens_expire) {
     page->wrong_tokens = 0;
     page->wrong_tokens_expire = g_get_monotonic_time() + G_TIME_SPAN_MINUTE;
   }
 
   if (!page->token) {
-    gate_refuse(message, SOUP_STATUS_FORBIDDEN,
+    http_refuse(message, SOUP_STATUS_FORBIDDEN,
                 "Changes are off. Start clinspect with CLINSPECT_TOKEN set.");
   } else if (page->wrong_tokens >= WRONG_TOKENS_A_MINUTE) {
-    gate_refuse(message, 429, "Too many wrong tokens. Wait a minute.");
-  } else if (g_strcmp0(given, page->token) != 0) {
-    page->wrong_tokens += given != NULL;
-    gate_refuse(message, SOUP_STATUS_FORBIDDEN, "The token is wrong.");
+    http_refuse(message, 429, "Too many wrong tokens. Wait a minute.");
+  } else if (!http_has_token(message, page->token)) {
+    page->wrong_tokens += http_get_header(message, "Authorization") != NULL;
+    http_refuse(message, SOUP_STATUS_FORBIDDEN, "The token is wrong.");
   } else {
     return TRUE;
   }
@@ -192,14 +169,14 @@ static void change_lot(Page *page, SoupServerMessage *message, const gchar *lot)
   if (status_set_lot(page->status, lot, &error))
     soup_server_message_set_status(message, SOUP_STATUS_NO_CONTENT, NULL);
   else
-    gate_refuse(message, SOUP_STATUS_BAD_REQUEST, error->message);
+    http_refuse(message, SOUP_STATUS_BAD_REQUEST, error->message);
 }
 
 static void change_job(Page *page, SoupServerMessage *message, const gchar *name) {
   if (status_ask_for_job(page->status, name))
     soup_server_message_set_status(message, SOUP_STATUS_ACCEPTED, NULL);
   else
-    gate_refuse(message, SOUP_STATUS_NOT_FOUND, "There is no such job.");
+    http_refuse(message, SOUP_STATUS_NOT_FOUND, "There is no such job.");
 }
 
 static void post(Page *page, SoupServerMessage *message, const gchar *path) {
@@ -220,25 +197,16 @@ static void post(Page *page, SoupServerMessage *message, const gchar *path) {
     status_reset_counts(page->status);
     soup_server_message_set_status(message, SOUP_STATUS_NO_CONTENT, NULL);
   } else {
-    gate_reply(message, NULL, NULL);
+    http_reply(message, NULL, NULL);
   }
 }
 
 static void on_request(SoupServer *server, SoupServerMessage *message, const char *path,
                        GHashTable *query, gpointer page) {
-  SoupMessageHeaders *headers = soup_server_message_get_response_headers(message);
-  soup_message_headers_replace(headers, "Content-Security-Policy",
-                               "default-src 'self'; img-src 'self' data:");
-  soup_message_headers_replace(headers, "X-Content-Type-Options", "nosniff");
-  soup_message_headers_replace(headers, "Cache-Control", "no-store");
-
-  const gchar *method = soup_server_message_get_method(message);
-  if (method == SOUP_METHOD_GET || method == SOUP_METHOD_HEAD)
-    get(page, message, path, query);
-  else if (method == SOUP_METHOD_POST)
+  if (soup_server_message_get_method(message) == SOUP_METHOD_POST)
     post(page, message, path);
   else
-    soup_server_message_set_status(message, SOUP_STATUS_NOT_IMPLEMENTED, NULL);
+    get(page, message, path, query);
 }
 
 static void set_job(Outlet *outlet, GstBin *elements) {
@@ -259,7 +227,7 @@ static void add_picture(Outlet *outlet, guint view, GstSample *picture) {
 
 static void page_close(Outlet *outlet) {
   g_autofree Page *page = (Page *)outlet;
-  gate_free(page->gate);
+  http_server_free(page->http);
   trigger_route_free(page->triggers);
   history_free(page->history);
   for (guint i = 0; i < MAX_PREVIEWS; i++)
@@ -283,7 +251,7 @@ Outlet *page_open(const PlantSettings *settings, Status *status, GError **error)
   }
   g_autoptr(GTlsCertificate) certificate = NULL;
   if (settings->tls_certificate &&
-      !(certificate = gate_load_certificate(settings->tls_certificate, settings->tls_key, error)))
+      !(certificate = http_load_certificate(settings->tls_certificate, settings->tls_key, error)))
     return NULL;
   Listener *listener = listener_new("--serve", settings->serve, error);
   if (!listener)
@@ -293,12 +261,14 @@ Outlet *page_open(const PlantSettings *settings, Status *status, GError **error)
   *page = (Page){{set_job, add_part, add_picture, page_close},
                  .status = status,
                  .review = review_new(status, folder),
-                 .token = token && *token ? hash_token(token) : NULL,
+                 .token = token && *token ? g_strdup(token) : NULL,
                  .history = history_new(),
                  .triggers = trigger_route_new(status, listener_context(listener))};
   for (guint i = 0; i < MAX_PREVIEWS; i++)
     page->previews[i] = preview_new();
-  page->gate = gate_new_tls(listener, certificate, on_request, page);
+  page->http =
+      http_server_new(listener, &(HttpOptions){on_request, .data = page, .certificate = certificate,
+                                               .may_be_embedded = TRUE});
   cli_say("The operator's page is at %s://%s/", certificate ? "https" : "http",
           listener_address(listener));
   return &page->outlet;

@@ -37,7 +37,7 @@ static void start_next(Tasks *self);
 
 static void finish(Tasks *self) {
   Task *task = g_queue_pop_head(&self->waiting);
-  gate_release(task->message);
+  http_release(task->message);
   task_free(task);
   start_next(self);
 }
@@ -50,13 +50,13 @@ static void take_answer(GObject *worker, GAsyncResult *result, gpointer data) {
     return;
   const Task *task = g_queue_peek_head(&self->waiting);
   if (answer && g_subprocess_get_successful(self->worker)) {
-    gate_reply(task->message, task->type, g_bytes_ref(answer));
+    http_reply(task->message, task->type, g_bytes_ref(answer));
   } else {
     g_autofree gchar *cause =
         answer && g_bytes_get_size(answer) > 0
             ? g_utf8_make_valid(g_bytes_get_data(answer, NULL), (gssize)g_bytes_get_size(answer))
             : g_strdup("That did not work. The run's messages may say why.");
-    gate_refuse(task->message, SOUP_STATUS_CONFLICT, g_strchomp(cause));
+    http_refuse(task->message, SOUP_STATUS_CONFLICT, g_strchomp(cause));
   }
   g_clear_object(&self->worker);
   finish(self);
@@ -68,7 +68,7 @@ static void start_next(Tasks *self) {
   if (!task || self->worker)
     return;
   if (!(self->worker = tasks_spawn((const gchar *const *)task->words, &error))) {
-    gate_refuse(task->message, SOUP_STATUS_SERVICE_UNAVAILABLE, error->message);
+    http_refuse(task->message, SOUP_STATUS_SERVICE_UNAVAILABLE, error->message);
     finish(self);
     return;
   }
@@ -84,12 +84,12 @@ Tasks *tasks_new(void) {
 void tasks_add(Tasks *self, SoupServerMessage *message, const gchar *type,
                const gchar *const *words) {
   if (self->waiting.length == MAX_WAITING) {
-    gate_refuse(message, SOUP_STATUS_SERVICE_UNAVAILABLE, "Too much is being asked. Try again.");
+    http_refuse(message, SOUP_STATUS_SERVICE_UNAVAILABLE, "Too much is being asked. Try again.");
     return;
   }
   const Task task = {g_object_ref(message), type, g_strdupv((gchar **)words)};
   g_queue_push_tail(&self->waiting, g_memdup2(&task, sizeof task));
-  gate_hold(message);
+  http_hold(message);
   start_next(self);
 }
 

@@ -2,7 +2,7 @@
 /* Runs workers for the page: see worker/worker.h. It lives on the listener's thread. */
 #pragma once
 
-#include "web/gate.h"
+#include "web/http.h"
 
 /* Its standard input and output are pipes. `words` end with NULL. */
 GSubprocess *tasks_spawn(const gchar *const *words, GError **error);

@@ -16,17 +16,17 @@ void trigger_route_post(TriggerRoute *self, SoupServerMessage *message, const gc
   g_autofree gchar *text = g_strstrip(g_strdup(body));
   guint64 number = 0;
   if (*text && !g_ascii_string_to_unsigned(text, 10, 1, G_MAXUINT16, &number, NULL)) {
-    gate_refuse(message, SOUP_STATUS_BAD_REQUEST, "Send a number from 1 to 65535, or nothing.");
+    http_refuse(message, SOUP_STATUS_BAD_REQUEST, "Send a number from 1 to 65535, or nothing.");
     return;
   }
   const guint64 ticket = status_trigger(self->status, number, FALSE, &(gboolean){FALSE});
   if (ticket == 0) {
-    gate_refuse(message, SOUP_STATUS_CONFLICT,
+    http_refuse(message, SOUP_STATUS_CONFLICT,
                 "No trigger is taken: the run lacks --trigger, or has ended.");
     return;
   }
   g_hash_table_insert(self->paused, g_memdup2(&ticket, sizeof ticket), g_object_ref(message));
-  gate_hold(message);
+  http_hold(message);
 }
 
 static gboolean send_answer(gpointer data) {
@@ -36,12 +36,10 @@ static gboolean send_answer(gpointer data) {
   if (!message)
     return G_SOURCE_REMOVE;
   g_autofree gchar *json = record_to_json(answer->record);
-  g_autoptr(GString) line = g_string_new(NULL);
+  GString *line = g_string_new(NULL);
   record_append_line(answer->record, json, line);
-  soup_server_message_set_status(message, SOUP_STATUS_OK, NULL);
-  soup_server_message_set_response(message, "application/json", SOUP_MEMORY_COPY, line->str,
-                                   line->len);
-  gate_release(message);
+  http_reply_text(message, "application/json", g_string_free(line, FALSE));
+  http_release(message);
   g_hash_table_remove(paused, &answer->record->ticket);
   return G_SOURCE_REMOVE;
 }

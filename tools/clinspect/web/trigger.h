@@ -3,7 +3,7 @@
 #pragma once
 
 #include "outlets/status.h"
-#include "web/gate.h"
+#include "web/http.h"
 
 typedef struct TriggerRoute TriggerRoute;
 

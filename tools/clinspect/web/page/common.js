@@ -17,15 +17,11 @@ export async function request(path, as, patienceMs, options = {}) {
   const controller = new AbortController();
   const timer = setTimeout(() => controller.abort(new Error("There is no answer.")), patienceMs);
   try {
-    const response = await fetch(path, { ...options, signal: controller.signal });
+    const headers = { "X-Requested-With": "clinspect", ...options.headers };
+    const response = await fetch(path, { ...options, headers, signal: controller.signal });
     if (response.ok) return await response[as]();
     throw Object.assign(new Error(await response.text()), { status: response.status });
   } finally {
     clearTimeout(timer);
   }
-}
-
-export function post(path, body, token) {
-  const headers = { Authorization: `Bearer ${token.trim()}` };
-  return request(path, "text", 8000, { method: "POST", headers, body });
 }

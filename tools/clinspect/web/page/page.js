@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-import { $, make, post, request, setText, sleep } from "./common.js";
+import { $, make, request, setText, sleep } from "./common.js";
+import { askAndPost, change } from "./token.js";
 
 const POLL_MS = 200;
 const PATIENCE_MS = 2000;
@@ -167,41 +168,37 @@ function showRejects() {
 
 // Changes, which need the token
 
-function ask(title, verb, path, { jobs, lot } = {}) {
-  let problem = "";
-  if (!state.has_token) problem = "Changes are off. Start clinspect with CLINSPECT_TOKEN set.";
-  else if (jobs && !jobs.length) problem = "There are no jobs. Start clinspect with --jobs FOLDER.";
-  setText("ask-title", title);
-  setText("confirm", verb);
-  setText("ask-problem", problem);
-  $("jobs").replaceChildren(...(jobs || []).map((name) => new Option(name, name)));
-  $("jobs").hidden = !jobs || !jobs.length;
-  $("new-lot").value = lot || "";
-  $("new-lot").hidden = lot === undefined || Boolean(problem);
-  $("token").hidden = $("confirm").disabled = Boolean(problem);
-  $("ask-form").onsubmit = async (event) => {
-    event.preventDefault();
-    const body = jobs ? $("jobs").value : $("new-lot").value;
-    $("confirm").disabled = true; // A second touch must not trigger a second inspection.
-    try {
-      await post(path, body, $("token").value);
-      $("ask").close();
-    } catch (error) {
-      setText("ask-problem", error.message);
-    }
-    $("confirm").disabled = false;
-  };
-  $("ask").showModal();
+// `field` is the dialog's input whose value is sent, if any.
+async function ask(title, verb, path, field, obstacle = "") {
+  if (!state.has_token) obstacle = "Changes are off. Start clinspect with CLINSPECT_TOKEN set.";
+  if (field) field.hidden = Boolean(obstacle);
+  const asking = askAndPost(title, verb, path, () => field ? field.value : "", obstacle);
   $("new-lot").select(); // so that a scanner's text replaces it
+  await asking;
+  if (field) field.hidden = true;
 }
 
 $("reset").onclick = () => ask("Reset the counts", "Reset", "reset");
-$("change-job").onclick = async () => ask("Change the job", "Change", "job",
-  { jobs: await request("jobs", "json", PATIENCE_MS) });
-$("change-lot").onclick = () => ask("Change the lot", "Change", "lot", { lot: state.lot || "" });
-$("trigger").onclick = () => ask("Inspect one part", "Inspect", "trigger");
-$("cancel").onclick = () => $("ask").close();
-$("ask").onclose = () => { $("token").value = ""; };
+$("change-job").onclick = async () => {
+  const jobs = await request("jobs", "json", PATIENCE_MS);
+  $("jobs").replaceChildren(...jobs.map((name) => new Option(name, name)));
+  ask("Change the job", "Change", "job", $("jobs"),
+    jobs.length ? "" : "There are no jobs. Start clinspect with --jobs FOLDER.");
+};
+$("change-lot").onclick = () => {
+  $("new-lot").value = state.lot || "";
+  ask("Change the lot", "Change", "lot", $("new-lot"));
+};
+
+let isTriggering = false; // A second touch must not trigger a second inspection.
+
+$("trigger").onclick = async () => {
+  if (isTriggering) return;
+  isTriggering = true;
+  await change("trigger", "")
+    .catch((error) => ask("Inspect one part", "Inspect", "trigger", null, error.message));
+  isTriggering = false;
+};
 
 // The live pictures. Each has its own request, so a slow network delays it and not the verdict.
 

@@ -120,7 +120,7 @@ async function label(value) {
   const part = opened;
   const fresh = part.label === value ? null : value;
   try {
-    if (!await change(fresh || "unlabel", part.part)) return;
+    if (!await change(`review/${fresh || "unlabel"}`, part.part)) return;
     part.label = fresh;
     fillTile(part);
     press("labels", opened.label);

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-// Labelling takes many changes in a row, so the token is kept in memory for a while after each.
-import { $, post, setText } from "./common.js";
+// Changes, which need the token.
+import { $, request, setText } from "./common.js";
 
 const UNLOCKED_MS = 2 * 60 * 1000;
+const PATIENCE_MS = 60000; // A trigger is answered only when its part has been judged.
 
 let token = "";
 let timer;
@@ -14,39 +15,52 @@ function remember(text) {
   if (token) timer = setTimeout(() => remember(""), UNLOCKED_MS);
 }
 
-// Resolves to the token that was typed, or to "" if the dialog is cancelled.
-function askForToken(problem) {
-  setText("ask-problem", problem);
+function post(path, body, given) {
+  const headers = { Authorization: `Bearer ${given.trim()}` };
+  return request(path, "text", PATIENCE_MS, { method: "POST", headers, body });
+}
+
+// Asks for the token, and posts what `getBody` then gives. Resolves to the token that was taken, or
+// to "" if the dialog is cancelled. With an `obstacle`, the dialog only says that.
+export function askAndPost(title, verb, path, getBody, obstacle = "") {
+  setText("ask-title", title);
+  setText("confirm", verb);
+  setText("ask-problem", obstacle);
+  $("token").hidden = $("confirm").disabled = Boolean(obstacle);
   $("ask").showModal();
   return new Promise((resolve) => {
-    let typed = "";
-    $("ask-form").onsubmit = (event) => {
+    $("ask-form").onsubmit = async (event) => {
       event.preventDefault();
-      typed = $("token").value;
-      $("ask").close();
+      const typed = $("token").value;
+      $("confirm").disabled = true; // A second touch must not trigger a second inspection.
+      try {
+        await post(path, getBody(), typed);
+        resolve(typed);
+        $("ask").close();
+      } catch (error) {
+        setText("ask-problem", error.message);
+      }
+      $("confirm").disabled = false;
     };
     $("ask").onclose = () => {
       $("token").value = "";
-      resolve(typed);
+      resolve("");
     };
   });
 }
 
+// For changes that come many in a row: the token is kept in memory for a while after each.
 // Resolves to whether the change was made, or throws why it was refused.
-export async function change(name, body) {
-  for (let problem = ""; ;) {
-    const tried = token || await askForToken(problem);
-    if (!tried) return false;
-    try {
-      await post(`review/${name}`, body, tried);
-      remember(tried);
-      return true;
-    } catch (error) {
+export async function change(path, body) {
+  let taken = token;
+  if (taken) {
+    await post(path, body, taken).catch((error) => {
       if (error.status !== 403) throw error;
-      remember("");
-      problem = error.message;
-    }
+      taken = "";
+    });
   }
+  remember(taken || await askAndPost("Changes need the token", "Go on", path, () => body));
+  return Boolean(token);
 }
 
 $("lock").onclick = () => remember("");

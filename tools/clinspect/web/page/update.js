@@ -103,7 +103,7 @@ async function poll() {
 for (const action of ["start", "apply", "discard", "undo"]) {
   $(action).onclick = () => {
     setText("update-problem", "");
-    change(action, update.number).then(refresh)
+    change(`review/${action}`, update.number).then(refresh)
       .catch((error) => setText("update-problem", error.message));
   };
 }

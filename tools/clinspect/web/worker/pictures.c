@@ -4,9 +4,11 @@
 #include "cli.h"
 #include "job/examples.h"
 #include "teach/maps.h"
+#include "web/jpeg.h"
 #include "web/lookup.h"
-#include "web/preview.h"
 #include "web/worker/worker.h"
+
+#define LONGEST_SIDE 4096
 
 /* Where in the frame the part was cut out. */
 #define FIXTURE(field)                                                                             \
@@ -40,7 +42,7 @@ gboolean worker_draw_original(gchar **arguments, GError **error) {
   g_autoptr(GstSample) frame = path ? gst_cl_example_load(path, page, error) : NULL;
   if (!frame)
     return FALSE;
-  g_autoptr(GBytes) jpeg = preview_make_jpeg(frame, 4096, "jpegenc quality=95");
+  g_autoptr(GBytes) jpeg = jpeg_of_frame(frame, LONGEST_SIDE, &(gint){1});
   return jpeg ? put_jpeg(g_bytes_get_data(jpeg, NULL), g_bytes_get_size(jpeg), error)
               : cli_fail(error, "The original cannot be shown.");
 }
