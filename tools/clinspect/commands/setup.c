@@ -31,7 +31,7 @@ static gboolean set_up(const gchar *job, const gchar *input, const gchar *elemen
   Setup setup = {workspace, camera, {.fast = fast}, .level_step = 1};
   cli_catch_interrupts();
   const gboolean served = setup_serve(&setup, port, error);
-  bench_clear(&setup.bench);
+  tester_clear(&setup.tester);
   if (workspace_has_changes(workspace))
     cli_say("The changes that were not saved are given up.");
   return served;

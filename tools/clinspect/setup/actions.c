@@ -131,8 +131,8 @@ static gboolean try_picture(Setup *self, const Request *request, GError **error)
   if (is_set(request, "colour"))
     ask_for_colour(job);
   g_autoptr(GError) problem = NULL;
-  JsonArray *parts = bench_try(&self->bench, job, picture, *argument(request, "example") != '\0',
-                               argument(request, "group"), &view, &problem);
+  JsonArray *parts = tester_try(&self->tester, job, picture, *argument(request, "example") != '\0',
+                                argument(request, "group"), &view, &problem);
   json_object_set_array_member(request->answer, "parts", parts ? parts : json_array_new());
   json_object_set_string_member(request->answer, "problem", problem ? problem->message : NULL);
   json_object_set_int_member(request->answer, "version", self->workspace->version);
@@ -238,8 +238,8 @@ static gboolean cut_pattern(Setup *self, const Request *request, GError **error)
   if (!picture)
     return FALSE;
   g_autoptr(JsonArray) parts =
-      bench_try(&self->bench, workspace_step(self->workspace)->document, picture,
-                *argument(request, "example") != '\0', argument(request, "group"), &view, NULL);
+      tester_try(&self->tester, workspace_step(self->workspace)->document, picture,
+                 *argument(request, "example") != '\0', argument(request, "group"), &view, NULL);
   g_autofree GstClGrey *whole = gst_cl_grey_of(view);
   const gint x = number(request, "x"), y = number(request, "y");
   const gint width = number(request, "width"), height = number(request, "height");
@@ -287,13 +287,13 @@ static gboolean save(Setup *self, const Request *request, GError **error) {
       has_example ? workspace_load_example(self->workspace, step->examples->pdata[0], error)
                   : camera_get_frame(self->camera, error);
   g_autoptr(JsonArray) parts =
-      picture ? bench_try(&self->bench, step->document, picture, has_example, NULL, &view, error)
+      picture ? tester_try(&self->tester, step->document, picture, has_example, NULL, &view, error)
               : NULL;
   return parts && workspace_save(self->workspace, error);
 }
 
 static gboolean reload(Setup *self, const Request *request, GError **error) {
-  bench_clear(&self->bench);
+  tester_clear(&self->tester);
   return workspace_reload(self->workspace, error);
 }
 

@@ -2,15 +2,15 @@
 /* What the page can ask for. One thread does these, one after another. */
 #pragma once
 
-#include "setup/bench.h"
 #include "setup/camera.h"
 #include "setup/learner.h"
+#include "setup/tester.h"
 
 typedef struct {
   Workspace *workspace;
   Camera *camera; /* or NULL */
   LearnerOptions learning;
-  Bench bench;
+  Tester tester;
   gint level_step; /* the frame's levels for one of the picture that is shown */
 } Setup;
 

@@ -12,14 +12,14 @@
 /* Moving a job between the folders */
 
 /* The copy's folder lies this far within the job's. */
-#define WAY_OUT "../../"
+#define TO_JOB "../../"
 
 static gboolean point_out(GstClDocument *copy, const gchar *group, const GstClSetting *setting,
                           gconstpointer is_list, GError **error) {
   g_auto(GStrv) paths = g_strsplit(setting->value, ":", is_list ? -1 : 1);
   for (gchar **path = paths; *path; path++) {
     g_autofree gchar *old = *path;
-    *path = g_strconcat(g_path_is_absolute(old) ? "" : WAY_OUT, old, NULL);
+    *path = g_strconcat(g_path_is_absolute(old) ? "" : TO_JOB, old, NULL);
   }
   g_autofree gchar *value = g_strjoinv(":", paths);
   return gst_cl_document_set(copy, group, setting->key, value, error);
@@ -27,10 +27,10 @@ static gboolean point_out(GstClDocument *copy, const gchar *group, const GstClSe
 
 /* What does not point out of the copy's folder has been written there. */
 static gboolean point_back(GstClDocument *job, const gchar *group, const GstClSetting *setting,
-                           gconstpointer way_in, GError **error) {
-  g_autofree gchar *value = g_str_has_prefix(setting->value, WAY_OUT)
-                                ? g_strdup(setting->value + strlen(WAY_OUT))
-                                : g_strconcat(way_in, setting->value, NULL);
+                           gconstpointer to_copy, GError **error) {
+  g_autofree gchar *value = g_str_has_prefix(setting->value, TO_JOB)
+                                ? g_strdup(setting->value + strlen(TO_JOB))
+                                : g_strconcat(to_copy, setting->value, NULL);
   return g_path_is_absolute(setting->value) ||
          gst_cl_document_set(job, group, setting->key, value, error);
 }
@@ -60,48 +60,48 @@ typedef struct {
   JsonObject *notes; /* for each example, perhaps "score", "is_outlier" and a "doubt" */
   gchar first_refusal[256];
   JsonArray *warnings;
-} Listening;
+} Feedback;
 
-static JsonObject *note_of(const Listening *self, const gchar *example) {
+static JsonObject *note_of(const Feedback *self, const gchar *example) {
   if (!json_object_has_member(self->notes, example))
     json_object_set_object_member(self->notes, example, json_object_new());
   return json_object_get_object_member(self->notes, example);
 }
 
-static void hear_left_out(const gchar *name, const gchar *why, gpointer data) {
+static void on_left_out(const gchar *name, const gchar *why, gpointer data) {
   g_autofree gchar *doubt = g_strdup_printf("It was not learned from: %s.", why);
-  Listening *self = data;
+  Feedback *self = data;
   json_object_set_string_member(note_of(self, name), "doubt", doubt);
   if (!*self->first_refusal)
     g_strlcpy(self->first_refusal, why, sizeof self->first_refusal);
 }
 
-static void hear_warning(const gchar *text, gpointer data) {
+static void on_warning(const gchar *text, gpointer data) {
   static GMutex lock;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
-  json_array_add_string_element(((Listening *)data)->warnings, text);
+  json_array_add_string_element(((Feedback *)data)->warnings, text);
 }
 
-static gboolean hear_progress(const gchar *doing, guint done, guint total, gpointer data) {
-  const GstClObserver *observer = &((Listening *)data)->observer;
+static gboolean on_progress(const gchar *doing, guint done, guint total, gpointer data) {
+  const GstClObserver *observer = &((Feedback *)data)->observer;
   return observer->progress(doing, done, total, observer->data);
 }
 
-static void read_report(const GstClTeachingReport *report, Listening *listening) {
+static void read_report(const GstClTeachingReport *report, Feedback *feedback) {
   for (guint i = 0; i < report->frames->len; i++) {
     const GstClTaughtFrame *frame = &g_array_index(report->frames, GstClTaughtFrame, i);
-    JsonObject *note = note_of(listening, frame->name);
+    JsonObject *note = note_of(feedback, frame->name);
     json_object_set_double_member(note, "score", frame->score);
     json_object_set_boolean_member(note, "is_outlier", frame->is_left_out);
     if (frame->is_left_out)
-      hear_left_out(frame->name, "it is unlike the other good parts", listening);
+      on_left_out(frame->name, "it is unlike the other good parts", feedback);
     else if (frame->score > report->threshold)
       json_object_set_string_member(note, "doubt", "The other good parts would reject it.");
   }
 }
 
 static gboolean teach(const Workspace *workspace, const GstClTeachingOptions *options,
-                      Listening *listening, GError **error) {
+                      Feedback *feedback, GError **error) {
   const GPtrArray *examples = workspace_step(workspace)->examples;
   g_autoptr(GstClTeaching) teaching = gst_cl_teaching_new(options, error);
   if (!teaching)
@@ -111,18 +111,18 @@ static gboolean teach(const Workspace *workspace, const GstClTeachingOptions *op
       const gchar *example = examples->pdata[i];
       if (gst_cl_example_is_bad(example) != bad)
         continue;
-      note_of(listening, example);
+      note_of(feedback, example);
       g_autoptr(GstSample) picture = workspace_load_example(workspace, example, error);
       if (!picture || !gst_cl_teaching_add(teaching, picture, example, bad, error) ||
           !gst_cl_observer_tell(&options->observer, "Reading", ++done, examples->len, error))
         return FALSE;
     }
   if (!gst_cl_teaching_learn(teaching, error) || !gst_cl_teaching_save(teaching, error)) {
-    if (*listening->first_refusal)
-      g_prefix_error(error, "Good parts were left out (%s). ", listening->first_refusal);
+    if (*feedback->first_refusal)
+      g_prefix_error(error, "Good parts were left out (%s). ", feedback->first_refusal);
     return FALSE;
   }
-  read_report(gst_cl_teaching_get_report(teaching), listening);
+  read_report(gst_cl_teaching_get_report(teaching), feedback);
   return TRUE;
 }
 
@@ -144,18 +144,18 @@ gboolean learner_teach(Workspace *workspace, const LearnerOptions *options, Json
        !(networks = download_find_networks(NULL, options->fast, NULL, error))))
     return FALSE;
   g_clear_pointer(&step->taught, json_object_unref);
-  Listening listening = {options->observer, step->taught = json_object_new(), .warnings = warnings};
+  Feedback feedback = {options->observer, step->taught = json_object_new(), .warnings = warnings};
   const GstClTeachingOptions teaching = {
       .folder = folder,
       .learning = {networks},
       .has_good = TRUE,
       .has_job = has_job,
       .locate = options->locate && !has_job,
-      .observer = {hear_progress, hear_warning, &listening},
-      .left_out = hear_left_out,
+      .observer = {on_progress, on_warning, &feedback},
+      .left_out = on_left_out,
   };
   g_autoptr(GstClDocument) taught =
-      teach(workspace, &teaching, &listening, error) ? gst_cl_document_load(folder, error) : NULL;
+      teach(workspace, &teaching, &feedback, error) ? gst_cl_document_load(folder, error) : NULL;
   g_autofree gchar *copies = g_build_filename(folder, GST_CL_EXAMPLES_FOLDER, NULL);
   gst_cl_remove_tree(copies);
   g_autoptr(GstClDocument) job = taught ? move_job(taught, workspace->folder, error) : NULL;

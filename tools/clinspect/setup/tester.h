@@ -9,16 +9,16 @@
 /* All zeros at the start. */
 typedef struct {
   /* For examples and for whole frames, which differ on a belt; each whole, and cut short. */
-  struct BenchJob {
+  struct BuiltJob {
     gchar *text;
     GstClJob *job;
     GError *error;
   } jobs[2][2];
-} Bench;
+} Tester;
 
-void bench_clear(Bench *self);
+void tester_clear(Tester *self);
 
 /* Returns the report's lines for the picture's parts, or NULL if the job does not run. Even then,
  * `view` is set: to the frame that reaches `group`, or with NULL to the one that leaves the job. */
-JsonArray *bench_try(Bench *self, const GstClDocument *job, GstSample *picture, gboolean is_example,
-                     const gchar *group, GstSample **view, GError **error);
+JsonArray *tester_try(Tester *self, const GstClDocument *job, GstSample *picture,
+                      gboolean is_example, const gchar *group, GstSample **view, GError **error);

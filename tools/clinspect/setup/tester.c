@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "setup/bench.h"
+#include "setup/tester.h"
 
 #include "job/examples.h"
 #include "setup/catalogue.h"
 
-static void clear_job(struct BenchJob *kept) {
+static void clear_job(struct BuiltJob *kept) {
   g_clear_pointer(&kept->text, g_free);
   g_clear_object(&kept->job);
   g_clear_error(&kept->error);
 }
 
-void bench_clear(Bench *self) {
+void tester_clear(Tester *self) {
   for (guint i = 0; i < 4; i++)
     clear_job(&self->jobs[i / 2][i % 2]);
 }
@@ -21,7 +21,7 @@ static gboolean unset(GstClDocument *job, const gchar *group, const GstClSetting
 }
 
 /* Trying writes no file, and may see one serial number any number of times. */
-static GstClJob *get_job(struct BenchJob *kept, GstClDocument *document, GError **error) {
+static GstClJob *get_job(struct BuiltJob *kept, GstClDocument *document, GError **error) {
   g_autofree gchar *text = gst_cl_document_to_text(document);
   if (g_strcmp0(text, kept->text) != 0) {
     g_autoptr(GstClJob) old = g_steal_pointer(&kept->job); /* it keeps the device open meanwhile */
@@ -63,7 +63,7 @@ static GPtrArray *inspect(GstClJob *job, GstSample *picture, const gchar *group,
 }
 
 /* A tool that does not start is mended by drawing, so its picture is needed all the more. */
-static void view_without(struct BenchJob *kept, const GstClDocument *job, GstSample *picture,
+static void view_without(struct BuiltJob *kept, const GstClDocument *job, GstSample *picture,
                          const gchar *group, GstSample **view) {
   guint index = 0;
   if (!g_ptr_array_find(job->groups, gst_cl_document_find(job, group), &index))
@@ -76,11 +76,11 @@ static void view_without(struct BenchJob *kept, const GstClDocument *job, GstSam
   g_autoptr(GPtrArray) parts = shorter ? inspect(shorter, picture, NULL, view, NULL) : NULL;
 }
 
-JsonArray *bench_try(Bench *self, const GstClDocument *job, GstSample *picture, gboolean is_example,
-                     const gchar *group, GstSample **view, GError **error) {
+JsonArray *tester_try(Tester *self, const GstClDocument *job, GstSample *picture,
+                      gboolean is_example, const gchar *group, GstSample **view, GError **error) {
   g_autoptr(GstClDocument) document =
       is_example ? gst_cl_document_for_examples(job) : gst_cl_document_for_pictures(job);
-  struct BenchJob *kept = self->jobs[!is_example && gst_cl_document_is_belt(job)];
+  struct BuiltJob *kept = self->jobs[!is_example && gst_cl_document_is_belt(job)];
   GstClJob *built = get_job(&kept[0], document, error);
   g_autoptr(GPtrArray) parts = built ? inspect(built, picture, group, view, error) : NULL;
   if (!*view && !parts)
