@@ -2,16 +2,10 @@
 #include "teach/download.h"
 
 #include <errno.h>
-#ifdef HAVE_DOWNLOAD
-#include <libsoup/soup.h>
-#endif
 
 #include "cli.h"
 #include "job/teaching.h"
-
-#define HUB "https://huggingface.co"
-#define MAX_BYTES (100 << 20)
-#define PATIENCE_SECONDS 120
+#include "teach/hub.h"
 
 typedef struct {
   const gchar *owner, *name, *commit, *sha256;
@@ -30,39 +24,9 @@ static gboolean has_checksum(GBytes *bytes, const gchar *sha256) {
   return g_ascii_strcasecmp(actual, sha256) == 0;
 }
 
-#ifdef HAVE_DOWNLOAD
-static GBytes *receive(GInputStream *body, goffset length, GError **error) {
-  g_autoptr(GByteArray) contents = g_byte_array_new();
-  guint8 piece[1 << 16];
-  for (gssize size; (size = g_input_stream_read(body, piece, sizeof piece, NULL, error)) != 0;) {
-    if (size < 0 ||
-        (contents->len > MAX_BYTES && !cli_fail(error, "The file is over %d MiB", MAX_BYTES >> 20)))
-      return NULL;
-    g_byte_array_append(contents, piece, size);
-    cli_progress("Downloading", contents->len, length);
-  }
-  return g_byte_array_free_to_bytes(g_steal_pointer(&contents));
-}
-
-static GBytes *download(const gchar *url, GError **error) {
-  g_autoptr(SoupSession) session = soup_session_new_with_options(
-      "timeout", PATIENCE_SECONDS, "user-agent", PACKAGE "/" VERSION, NULL);
-  g_autoptr(SoupMessage) message = soup_message_new(SOUP_METHOD_GET, url);
-  if (!message) {
-    cli_fail(error, "HF_ENDPOINT is not a web address");
-    return NULL;
-  }
-  g_autoptr(GInputStream) body = soup_session_send(session, message, NULL, error);
-  if (!body || (soup_message_get_status(message) != SOUP_STATUS_OK &&
-                !cli_fail(error, "The server answered %u", soup_message_get_status(message))))
-    return NULL;
-  return receive(
-      body, soup_message_headers_get_content_length(soup_message_get_response_headers(message)),
-      error);
-}
-#else
-static GBytes *download(const gchar *url, GError **error) {
-  cli_fail(error, "This clinspect was built without libsoup");
+#ifndef HAVE_DOWNLOAD
+GBytes *hub_fetch(const gchar *path, const gchar *what, GError **error) {
+  cli_fail(error, "This clinspect was built without libcurl");
   return NULL;
 }
 #endif
@@ -75,9 +39,9 @@ static gboolean store(const gchar *path, GBytes *bytes, GError **error) {
                              error);
 }
 
-static gchar *address_of(const gchar *hub, const Published *network) {
-  return g_build_path("/", hub, network->owner, network->name, "resolve", network->commit,
-                      "model.safetensors", NULL);
+static gchar *path_at_hub(const Published *network) {
+  return g_strdup_printf("%s/%s/resolve/%s/model.safetensors", network->owner, network->name,
+                         network->commit);
 }
 
 static gchar *fetch(const Published *network, const gchar *sha256, GError **error) {
@@ -88,30 +52,29 @@ static gchar *fetch(const Published *network, const gchar *sha256, GError **erro
   if (cached && has_checksum(cached, sha256))
     return g_steal_pointer(&path);
 
-  const gchar *hub = g_getenv("HF_ENDPOINT");
-  hub = hub && *hub ? hub : HUB;
-  g_autofree gchar *url = address_of(hub, network);
-  cli_say("Downloading the network %s/%s (%d MB), once, from %s.", network->owner, network->name,
-          network->megabytes, hub);
-  g_autoptr(GBytes) bytes = download(url, error);
-  return bytes &&
-                 (has_checksum(bytes, sha256) ||
-                  cli_fail(error, "Its SHA-256 is not %s", sha256)) &&
-                 store(path, bytes, error)
-             ? g_steal_pointer(&path)
-             : NULL;
+  g_autofree gchar *remote = path_at_hub(network);
+  g_autofree gchar *what = g_strdup_printf("the network %s/%s (%d MB)", network->owner,
+                                           network->name, network->megabytes);
+  g_autoptr(GBytes) bytes = hub_fetch(remote, what, error);
+  if (!bytes)
+    return NULL;
+  if (!has_checksum(bytes, sha256)) {
+    cli_fail(error, "Its SHA-256 is not %s", sha256);
+    return NULL;
+  }
+  return store(path, bytes, error) ? g_steal_pointer(&path) : NULL;
 }
 
-gchar *download_networks(gboolean fast, gchar **sha256, GError **error) {
+static gchar *download_networks(gboolean fast, gchar **sha256, GError **error) {
   const guint count = fast ? 1 : sha256 ? g_strv_length(sha256) : G_N_ELEMENTS(published);
   g_autoptr(GString) paths = g_string_new(NULL);
   g_autoptr(GString) addresses = g_string_new(NULL);
   g_autoptr(GError) cause = NULL;
   for (guint i = 0; i < MIN(count, G_N_ELEMENTS(published)); i++) {
-    g_autofree gchar *address = address_of(HUB, &published[i]);
+    g_autofree gchar *remote = path_at_hub(&published[i]);
     g_autofree gchar *path =
         cause ? NULL : fetch(&published[i], sha256 ? sha256[i] : published[i].sha256, &cause);
-    g_string_append_printf(addresses, "\n  %s", address);
+    g_string_append_printf(addresses, "\n  " HUB_ADDRESS "/%s", remote);
     g_string_append_printf(paths, "%s%s", i > 0 ? ":" : "", path ? path : "");
   }
   if (!cause)
