@@ -7,15 +7,6 @@
 
 /* Settings */
 
-/* A job that was written on Windows has backslashes between its folders. */
-static gchar *resolve_path(const GstClDocument *document, const gchar *typed) {
-  g_autofree gchar *literal = g_canonicalize_filename(typed, document->folder);
-  g_autofree gchar *slashed = g_strdelimit(g_strdup(typed), "\\", '/');
-  return !document->file || g_file_test(literal, G_FILE_TEST_EXISTS)
-             ? g_steal_pointer(&literal)
-             : g_canonicalize_filename(slashed, document->folder);
-}
-
 static gchar *resolve_paths(const GstClDocument *document, const GstClSetting *setting,
                             GstClContent content, GError **error) {
   const gboolean is_list = content == GST_CL_HOLDS_FILES;
@@ -26,7 +17,7 @@ static gchar *resolve_paths(const GstClDocument *document, const GstClSetting *s
   }
   for (gchar **path = paths; *path; path++) {
     g_autofree gchar *typed = *path;
-    *path = resolve_path(document, typed);
+    *path = gst_cl_document_resolve_path(document, typed);
     if (content != GST_CL_HOLDS_OUTPUT_FILE && !g_file_test(*path, G_FILE_TEST_EXISTS)) {
       gst_cl_document_fail(document, setting->line, error, "The file \"%s\" does not exist.%s",
                            *path,

@@ -123,6 +123,14 @@ gchar *gst_cl_document_dup_name(const GstClDocument *self) {
   return name && *name ? g_utf8_make_valid(name, -1) : g_filename_display_basename(self->folder);
 }
 
+gchar *gst_cl_document_resolve_path(const GstClDocument *self, const gchar *typed) {
+  g_autofree gchar *literal = g_canonicalize_filename(typed, self->folder);
+  g_autofree gchar *slashed = g_strdelimit(g_strdup(typed), "\\", '/');
+  return !self->file || g_file_test(literal, G_FILE_TEST_EXISTS)
+             ? g_steal_pointer(&literal)
+             : g_canonicalize_filename(slashed, self->folder);
+}
+
 /* Reading */
 
 static GstClGroup *add_group(GstClDocument *self, const gchar *name, guint line, gint index,

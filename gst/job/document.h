@@ -74,6 +74,9 @@ GST_CL_API gboolean gst_cl_document_check_values(const GstClDocument *self, GStr
 /* The name in [job], or else the folder's. */
 GST_CL_API gchar *gst_cl_document_dup_name(const GstClDocument *self);
 
+/* The absolute path that a setting means. One from Windows has backslashes between its folders. */
+gchar *gst_cl_document_resolve_path(const GstClDocument *self, const gchar *typed);
+
 /* Adds a group before the one named `before`, or at the end. `comment` is plain text, or NULL. */
 GST_CL_API gboolean gst_cl_document_add(GstClDocument *self, const gchar *group,
                                         const gchar *comment, const gchar *before, GError **error);

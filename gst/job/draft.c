@@ -2,39 +2,11 @@
 #include "job/draft.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <glib/gstdio.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "cl/error.h"
 
 #define PREFIX ".draft-"
-
-gint gst_cl_lock_folder(const gchar *path, gboolean wait) {
-  const gint folder = g_open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC, 0);
-  if (folder < 0 || flock(folder, LOCK_EX | (wait ? 0 : LOCK_NB)) == 0)
-    return folder;
-  close(folder);
-  return -1;
-}
-
-/* NOLINTNEXTLINE(misc-no-recursion) */
-void gst_cl_remove_tree(const gchar *path) {
-  g_autoptr(GDir) dir =
-      g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? NULL : g_dir_open(path, 0, NULL);
-  for (const gchar *name; dir && (name = g_dir_read_name(dir));) {
-    g_autofree gchar *inner = g_build_filename(path, name, NULL);
-    gst_cl_remove_tree(inner);
-  }
-  g_remove(path);
-}
-
-gboolean gst_cl_move(const gchar *from, const gchar *to, GError **error) {
-  g_autofree gchar *folder = g_path_get_dirname(to);
-  return (g_mkdir_with_parents(folder, 0777) == 0 && g_rename(from, to) == 0) ||
-         gst_cl_bad_setting(error, "\"%s\" cannot be saved: %s.", to, g_strerror(errno));
-}
 
 static void remove_abandoned(const gchar *job_folder) {
   g_autoptr(GDir) dir = g_dir_open(job_folder, 0, NULL);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "job/examples.h"
+#include "job/folders.h"
 
 typedef struct {
   gchar *name;        /* from the job's folder */
@@ -26,13 +27,3 @@ GST_CL_API gchar *gst_cl_draft_name(const GstClDraft *self, const gchar *file);
 
 /* The same, for the file into which an element saves what it has learned. */
 gchar *gst_cl_draft_name_learned(const GstClDraft *self, const GstClGroup *group);
-
-/* Opens a folder, and locks it against other threads and processes until it is closed. Returns -1
- * if that fails, or if it is locked already and the caller does not `wait`. */
-gint gst_cl_lock_folder(const gchar *path, gboolean wait);
-
-/* Links are removed, and not followed. */
-GST_CL_API void gst_cl_remove_tree(const gchar *path);
-
-/* Renames, and makes the folders that `to` needs. */
-gboolean gst_cl_move(const gchar *from, const gchar *to, GError **error);

@@ -8,7 +8,7 @@
 #include "files/picture.h"
 
 #define HASH_DIGITS 12
-#define MAX_STEM 60
+#define MAX_STEM 50 /* characters, of up to four bytes */
 
 static gint compare_names(gconstpointer a, gconstpointer b) {
   const gchar *first = *(const gchar *const *)a, *second = *(const gchar *const *)b;
@@ -66,8 +66,8 @@ gchar *gst_cl_example_save(const gchar *folder, GstSample *frame, const gchar *n
   g_autofree gchar *example =
       name_example(name, is_file ? strrchr(file, '.') : ".tif", bytes, is_bad);
   g_autofree gchar *path = g_build_filename(folder, example, NULL);
-  return gst_cl_write_file("Example", path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
-                           error)
+  return g_file_set_contents(path, g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes),
+                             error)
              ? g_steal_pointer(&example)
              : NULL;
 }
@@ -81,6 +81,12 @@ gboolean gst_cl_examples_are_copies(const gchar *a, const gchar *b) {
   return find_hash(a) && find_hash(b) && strncmp(find_hash(a), find_hash(b), HASH_DIGITS) == 0;
 }
 
+gchar *gst_cl_example_dup_key(const gchar *example) {
+  const gchar *hash = find_hash(example);
+  return hash ? g_strdup_printf("%d%.*s", gst_cl_example_is_bad(example), HASH_DIGITS, hash)
+              : g_strdup(example);
+}
+
 GstSample *gst_cl_example_load(const gchar *path, guint page, GError **error) {
   g_autoptr(GError) failure = NULL;
   g_autoptr(GstSample) original = page ? NULL : gst_cl_original_load(path, &failure);
@@ -92,7 +98,8 @@ GstSample *gst_cl_example_load(const gchar *path, guint page, GError **error) {
   g_autoptr(GstClPicture) picture = original ? NULL : gst_cl_picture_load(&request, error);
   if (!original && !picture)
     return NULL;
-  GstStructure *info = gst_structure_new("picture", "file", G_TYPE_STRING, path, NULL);
+  g_autofree gchar *file = g_utf8_make_valid(path, -1);
+  GstStructure *info = gst_structure_new("picture", "file", G_TYPE_STRING, file, NULL);
   if (page)
     gst_structure_set(info, "page", G_TYPE_UINT, page, NULL);
   return picture ? gst_cl_picture_to_sample(picture, TRUE, info)

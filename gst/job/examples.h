@@ -15,12 +15,16 @@ static inline gboolean gst_cl_example_is_bad(const gchar *example) {
 GST_CL_API GPtrArray *gst_cl_examples_list(const gchar *folder);
 
 /* Copies the "file" that the sample's `info` names, or else saves its pixels under a name like
- * `name`. Returns the example. */
+ * `name`. Returns the example. It does not wait for the disk: saving a revision does. */
 GST_CL_API gchar *gst_cl_example_save(const gchar *folder, GstSample *frame, const gchar *name,
                                       gboolean is_bad, GError **error);
 
 /* Whether two examples are copies of one file, whatever their labels. */
 GST_CL_API gboolean gst_cl_examples_are_copies(const gchar *a, const gchar *b);
+
+/* Its label and its hash, which stay when a zip file or another system changes the rest of its
+ * name. */
+gchar *gst_cl_example_dup_key(const gchar *example);
 
 /* Reads a picture, or a run's original. `page` is from 1, or 0. The sample's `info` names them. */
 GST_CL_API GstSample *gst_cl_example_load(const gchar *path, guint page, GError **error);

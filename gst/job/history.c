@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Replacing job.ini is the one step that changes a job: new files have new names, and are there
- * before it. The revision is written to revisions/pending first, and gets its number afterwards.
- * Whoever finds one pending completes it if job.ini is its own, and else removes it. */
+/* One rename changes a job: that of the next job.ini over the present one. Before it, the job's new
+ * files are there under new names, and the revision is in revisions/pending. After it, the examples
+ * are moved and the revision gets its number. So whoever finds a pending revision removes it if the
+ * next job.ini is still there, and completes it if not. */
 #include "job/history.h"
 
 #include <glib/gstdio.h>
@@ -12,13 +13,16 @@
 #include "job/snapshot.h"
 
 #define PENDING "pending"
+#define NEXT_FILE ".next-" GST_CL_JOB_FILE
+#define FORGOTTEN "forgotten"
 #define UNUSED "unused-examples"
 
 typedef struct {
   GstClDocument *location; /* an empty one, for its folder and file */
-  gchar *file, *folder, *examples, *pending;
+  gchar *file, *next_file, *folder, *examples, *pending;
   GPtrArray *revisions;
   gint lock;
+  gboolean is_changed; /* job.ini has been replaced */
 } History;
 
 static void close_history(History *self) {
@@ -27,6 +31,7 @@ static void close_history(History *self) {
   g_clear_pointer(&self->location, gst_cl_document_unref);
   g_clear_pointer(&self->revisions, g_ptr_array_unref);
   g_free(self->file);
+  g_free(self->next_file);
   g_free(self->folder);
   g_free(self->examples);
   g_free(self->pending);
@@ -41,27 +46,35 @@ static GstClRevision *last_of(const History *self) {
   return self->revisions->len ? self->revisions->pdata[self->revisions->len - 1] : NULL;
 }
 
-/* Moves those examples whose being `listed` equals `wanted`. */
+/* Moves the examples that are `listed` if they are `wanted`, and else all the others. */
 static gboolean move_examples(const gchar *from, const gchar *to, GStrv listed, gboolean wanted,
                               GError **error) {
-  g_autoptr(GHashTable) set = g_hash_table_new(g_str_hash, g_str_equal);
+  g_autoptr(GHashTable) set = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   for (; listed && *listed; listed++)
-    g_hash_table_add(set, *listed);
+    g_hash_table_add(set, gst_cl_example_dup_key(*listed));
   g_autoptr(GPtrArray) examples = gst_cl_examples_list(from);
   for (guint i = 0; i < examples->len; i++) {
     g_autofree gchar *source = g_build_filename(from, examples->pdata[i], NULL);
     g_autofree gchar *target = g_build_filename(to, examples->pdata[i], NULL);
-    if (g_hash_table_contains(set, examples->pdata[i]) == wanted &&
-        !gst_cl_move(source, target, error))
+    g_autofree gchar *key = gst_cl_example_dup_key(examples->pdata[i]);
+    if (g_hash_table_contains(set, key) == wanted && !gst_cl_move(source, target, error))
       return FALSE;
   }
   return TRUE;
 }
 
+static void discard_pending(const History *self) {
+  gst_cl_snapshot_remove(self->pending);
+  if (!g_file_test(self->pending, G_FILE_TEST_EXISTS))
+    g_unlink(self->next_file);
+  if (self->revisions->len == 0)
+    g_rmdir(self->folder);
+}
+
 static gboolean settle_pending(History *self, GError **error) {
   g_autoptr(GstClRevision) revision = gst_cl_snapshot_read(self->pending, NULL);
-  if (!revision || !gst_cl_snapshot_has_text(self->pending, self->file)) {
-    gst_cl_remove_tree(self->pending);
+  if (!revision || g_file_test(self->next_file, G_FILE_TEST_EXISTS)) {
+    discard_pending(self);
     return TRUE;
   }
   g_autofree gchar *added = g_build_filename(self->pending, GST_CL_EXAMPLES_FOLDER, NULL);
@@ -87,6 +100,7 @@ static gboolean open_history(History *self, const gchar *job, GError **error) {
   g_autofree gchar *name = g_path_get_basename(location->file);
   *self = (History){location,
                     g_build_filename(location->folder, name, NULL),
+                    g_build_filename(location->folder, NEXT_FILE, NULL),
                     g_build_filename(location->folder, "revisions", NULL),
                     g_build_filename(location->folder, GST_CL_EXAMPLES_FOLDER, NULL),
                     g_build_filename(location->folder, "revisions", PENDING, NULL),
@@ -125,11 +139,23 @@ static gboolean commit(History *self, const gchar *text, GstClRevision revision,
                        gboolean replaces, GError **error) {
   g_autofree gchar *examples = g_build_filename(self->pending, GST_CL_EXAMPLES_FOLDER, NULL);
   revision.number = last_of(self) ? last_of(self)->number + 1 : 1;
-  if ((!added || !g_file_test(added, G_FILE_TEST_EXISTS) || gst_cl_move(added, examples, error)) &&
+  const gboolean is_written =
+      (!replaces || gst_cl_write_file("The job", self->next_file, text, strlen(text), error)) &&
+      (!added || move_examples(added, examples, NULL, FALSE, error)) &&
       gst_cl_snapshot_write(self->pending, self->file, text, &revision, error) &&
-      (!replaces || gst_cl_write_file("The job", self->file, text, strlen(text), error)))
-    return settle_pending(self, error);
-  gst_cl_remove_tree(self->pending);
+      (!replaces || gst_cl_move(self->next_file, self->file, error));
+  if (!is_written) {
+    discard_pending(self);
+    return FALSE;
+  }
+  self->is_changed = replaces;
+  gst_cl_sync(self->location->folder);
+  if (settle_pending(self, error))
+    return TRUE;
+  if (replaces)
+    g_prefix_error(error,
+                   "The job is changed, but its revision is not complete. \"clinspect revert "
+                   "--list\" completes it once this is mended: ");
   return FALSE;
 }
 
@@ -147,7 +173,8 @@ static GStrv list_examples(const History *self, const GstClDraft *draft) {
   return g_strv_builder_end(kept);
 }
 
-/* Also when they have broken the job, which is when one most wants to go back. */
+/* Saves edits by hand as a revision, even if they have broken the job, which is when one most wants
+ * to go back. */
 static gboolean keep_edits(History *self, GError **error) {
   const GstClRevision *last = last_of(self);
   if ((last && last->is_current) || !g_file_test(self->file, G_FILE_TEST_EXISTS))
@@ -177,9 +204,11 @@ static void prune(History *self) {
         i == 0 ? g_hash_table_add(models, g_strdup(*path)) : g_hash_table_remove(models, *path);
     }
     /* In one step, since half a revision could not be read. */
-    if (!gst_cl_move(oldest, self->pending, NULL))
+    g_autofree gchar *forgotten = g_build_filename(self->folder, FORGOTTEN, NULL);
+    gst_cl_remove_tree(forgotten);
+    if (!gst_cl_move(oldest, forgotten, NULL))
       return;
-    gst_cl_remove_tree(self->pending);
+    gst_cl_remove_tree(forgotten);
     g_ptr_array_remove_index(self->revisions, 0);
     g_autofree gpointer *paths = g_hash_table_get_keys_as_array(models, NULL);
     for (gpointer *path = paths; *path; path++)
@@ -198,26 +227,50 @@ static gboolean check_unchanged(const History *self, const GstClDocument *base, 
                             self->location->file);
 }
 
+static gpointer sync_tree(gpointer folder) {
+  return GINT_TO_POINTER(gst_cl_sync_tree(folder));
+}
+
+/* The draft's files go to the disk meanwhile. */
+static gchar *hash_and_sync(const GstClDocument *document, const GstClDraft *draft,
+                            GError **error) {
+  GThread *syncer = draft ? g_thread_new("sync-draft", sync_tree, draft->folder) : NULL;
+  g_autofree gchar *hash = gst_cl_document_hash(document, error);
+  const gint failure = syncer ? GPOINTER_TO_INT(g_thread_join(syncer)) : 0;
+  if (!hash || !failure)
+    return g_steal_pointer(&hash);
+  gst_cl_bad_setting(error, "\"%s\" cannot be saved: %s.", document->folder, g_strerror(failure));
+  return NULL;
+}
+
+static void move_back(gpointer path, gpointer old_path, gpointer unused) {
+  gst_cl_move(path, old_path, NULL);
+}
+
 guint gst_cl_history_save(GstClDocument *document, const GstClDocument *base,
                           const GstClDraft *draft, const gchar *note, GError **error) {
   g_auto(History) self = {NULL};
   g_autofree gchar *file = g_path_get_basename(document->file);
   g_autofree gchar *path = g_build_filename(document->folder, file, NULL);
-  g_autofree gchar *hash = gst_cl_document_hash(document, error);
+  g_autofree gchar *hash = hash_and_sync(document, draft, error);
   if (!hash || !open_history(&self, path, error) || !check_unchanged(&self, base, error) ||
       !keep_edits(&self, error))
     return 0;
   const guint parent = last_of(&self) ? last_of(&self)->number : 0;
-  if (draft && !gst_cl_snapshot_adopt(document, draft, parent + 1, error))
-    return 0;
+  g_autoptr(GHashTable) moved = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+  const gboolean has_files =
+      !draft || gst_cl_snapshot_adopt(document, draft, parent + 1, moved, error);
   g_autofree gchar *text = gst_cl_document_to_text(document);
   g_auto(GStrv) examples = list_examples(&self, draft);
   const GstClRevision revision = {
       .parent = parent, .hash = hash, .note = (gchar *)note, .examples = examples};
-  if (!commit(&self, text, revision, draft ? draft->examples : NULL, TRUE, error))
-    return 0;
-  prune(&self);
-  return parent + 1;
+  if (has_files && commit(&self, text, revision, draft ? draft->examples : NULL, TRUE, error)) {
+    prune(&self);
+    return parent + 1;
+  }
+  if (!self.is_changed)
+    g_hash_table_foreach(moved, move_back, NULL);
+  return 0;
 }
 
 /* Going back */
@@ -230,6 +283,11 @@ GPtrArray *gst_cl_history_list(const gchar *job, GError **error) {
     return g_steal_pointer(&self.revisions);
   gst_cl_bad_setting(error, "There is no job \"%s\".", job);
   return NULL;
+}
+
+GstClDocument *gst_cl_history_load(const gchar *job, GError **error) {
+  g_auto(History) self = {NULL};
+  return open_history(&self, job, error) ? gst_cl_document_load(job, error) : NULL;
 }
 
 static const GstClRevision *find_target(const History *self, const gchar *which, GError **error) {
@@ -261,10 +319,12 @@ guint gst_cl_history_revert(const gchar *job, const gchar *which, GError **error
   g_autoptr(GstClDocument) old = gst_cl_snapshot_restore(folder, self.file, number, error);
   g_autofree gchar *hash = old ? gst_cl_document_hash(old, error) : NULL;
   if (hash && *target->hash && !g_str_equal(hash, target->hash))
-    return gst_cl_bad_setting(error,
-                              "Revision %u cannot be brought back: a model, or a file outside "
-                              "the job's folder, has been replaced since.",
-                              number);
+    return gst_cl_bad_setting(
+        error,
+        "Revision %u cannot be brought back as it was: a model, a preset, or a "
+        "file that is large or outside the job's folder has changed since. "
+        "Its settings are in \"%s\".",
+        number, folder);
   if (!hash) {
     g_prefix_error(error, "Revision %u cannot be brought back. ", number);
     return 0;

@@ -20,12 +20,16 @@ typedef struct {
 /* Of GstClRevision, the oldest first. `job` is a job's folder or its file, here and below. */
 GST_CL_API GPtrArray *gst_cl_history_list(const gchar *job, GError **error);
 
+/* Loads a job in order to change it. A revision that was cut off is completed first. */
+GST_CL_API GstClDocument *gst_cl_history_load(const gchar *job, GError **error);
+
 /* Makes `document` the job, as a new revision, whose number it returns, or else 0. What was edited
  * by hand is kept as a revision before it.
  *
  * `base` is the document as it was loaded, or NULL if there was no job. If the file has changed
  * since then, nothing is saved. So it is if the job cannot be built. `draft` may be NULL. Its files
- * are moved, and `document` is changed to name them. */
+ * are moved, and `document` is changed to name them. After a failure they are in the draft again,
+ * and `document` is of no more use. */
 GST_CL_API guint gst_cl_history_save(GstClDocument *document, const GstClDocument *base,
                                      const GstClDraft *draft, const gchar *note, GError **error);
 

@@ -9,6 +9,7 @@ sources += files(
   'evaluation.c',
   'examples.c',
   'excerpt.c',
+  'folders.c',
   'foreign.c',
   'grey.c',
   'history.c',

@@ -45,7 +45,7 @@ static GArray *list_files(const GstClDocument *document) {
     for (guint k = 0; element && k < group->settings->len; k++) {
       const GstClSetting *setting = group->settings->pdata[k];
       GParamSpec *pspec = g_object_class_find_property(G_OBJECT_GET_CLASS(element), setting->key);
-      g_autofree gchar *path = g_canonicalize_filename(setting->value, document->folder);
+      g_autofree gchar *path = gst_cl_document_resolve_path(document, setting->value);
       const gsize length = strlen(document->folder);
       if (!pspec || gst_cl_param_get_content(pspec) != GST_CL_HOLDS_FILE ||
           !g_str_has_prefix(path, document->folder) || path[length] != '/')
@@ -96,7 +96,7 @@ static gchar *find_unused_name(const GstClDocument *document, const gchar *name,
 }
 
 gboolean gst_cl_snapshot_adopt(GstClDocument *document, const GstClDraft *draft, guint number,
-                               GError **error) {
+                               GHashTable *moved, GError **error) {
   g_autoptr(GArray) files = list_files(document);
   for (guint i = 0; i < files->len; i++) {
     const NamedFile *file = &g_array_index(files, NamedFile, i);
@@ -106,6 +106,7 @@ gboolean gst_cl_snapshot_adopt(GstClDocument *document, const GstClDraft *draft,
     g_autofree gchar *path = g_build_filename(document->folder, name, NULL);
     if (!gst_cl_move(file->path, path, error))
       return FALSE;
+    g_hash_table_insert(moved, g_steal_pointer(&path), g_strdup(file->path));
     for (guint k = files->len; k-- > i;) {
       const NamedFile *same = &g_array_index(files, NamedFile, k);
       if (g_str_equal(same->path, file->path) &&
@@ -132,8 +133,10 @@ GstClRevision *gst_cl_snapshot_read(const gchar *folder, GError **error) {
   g_autofree gchar *path = g_build_filename(folder, RECORD, NULL);
   g_autoptr(GBytes) bytes = gst_cl_read_small_file("The revision", path, MAX_RECORD_MIB, error);
   g_autoptr(GKeyFile) record = g_key_file_new();
-  if (!bytes)
+  if (!bytes) {
+    g_prefix_error(error, "Restore the folder \"%s\" from a copy, or remove it. ", folder);
     return NULL;
+  }
   g_key_file_load_from_bytes(record, bytes, G_KEY_FILE_NONE, NULL);
   g_autoptr(GstClRevision) self = g_new(GstClRevision, 1);
   *self = (GstClRevision){g_key_file_get_integer(record, GROUP, "number", NULL),
@@ -176,8 +179,17 @@ gboolean gst_cl_snapshot_write(const gchar *folder, const gchar *job, const gcha
   g_autofree gchar *data = g_key_file_to_data(record, NULL, NULL);
   g_autofree gchar *text_path = g_build_filename(folder, GST_CL_JOB_FILE, NULL);
   g_autofree gchar *record_path = g_build_filename(folder, RECORD, NULL);
+  if (strlen(data) > MAX_RECORD_MIB << 20)
+    return gst_cl_refuse_file(error, "The job has %u examples, whose names take more than %d MiB.",
+                              g_strv_length(revision->examples), MAX_RECORD_MIB);
   return write_bytes(text_path, text, strlen(text), error) &&
          write_bytes(record_path, data, strlen(data), error);
+}
+
+void gst_cl_snapshot_remove(const gchar *folder) {
+  g_autofree gchar *record = g_build_filename(folder, RECORD, NULL);
+  g_unlink(record);
+  gst_cl_remove_tree(folder);
 }
 
 static GstClDocument *load_document(const gchar *folder, const gchar *job, GError **error) {
@@ -186,7 +198,7 @@ static GstClDocument *load_document(const gchar *folder, const gchar *job, GErro
   return text ? gst_cl_document_parse(job, text, error) : NULL;
 }
 
-gboolean gst_cl_snapshot_has_text(const gchar *folder, const gchar *job) {
+static gboolean has_text(const gchar *folder, const gchar *job) {
   g_autofree gchar *path = g_build_filename(folder, GST_CL_JOB_FILE, NULL);
   return are_equal(path, job);
 }
@@ -207,7 +219,7 @@ gboolean gst_cl_snapshot_is_current(const gchar *folder, const gchar *job) {
     if (copy)
       return FALSE;
   }
-  return gst_cl_snapshot_has_text(folder, job);
+  return has_text(folder, job);
 }
 
 GStrv gst_cl_snapshot_list_models(const gchar *folder, const gchar *job) {

@@ -15,8 +15,10 @@ GstClRevision *gst_cl_snapshot_read(const gchar *folder, GError **error);
 gboolean gst_cl_snapshot_write(const gchar *folder, const gchar *job, const gchar *text,
                                const GstClRevision *revision, GError **error);
 
-/* Whether the job's text is the snapshot's; and whether its files are too. */
-gboolean gst_cl_snapshot_has_text(const gchar *folder, const gchar *job);
+/* The record goes first, so that what a kill leaves is not taken for a revision. */
+void gst_cl_snapshot_remove(const gchar *folder);
+
+/* Whether the job's text and files are the snapshot's. */
 gboolean gst_cl_snapshot_is_current(const gchar *folder, const gchar *job);
 
 /* The absolute paths of the taught models that it names in the job's folder. */
@@ -26,9 +28,10 @@ GStrv gst_cl_snapshot_list_models(const gchar *folder, const gchar *job);
 GstClDocument *gst_cl_snapshot_restore(const gchar *folder, const gchar *job, guint number,
                                        GError **error);
 
-/* Moves the draft's files that `document` names into the job's folder, under unused names. */
+/* Moves the draft's files that `document` names into the job's folder, under unused names.
+ * `moved` gets the new path of each as a key, and the old one as its value. */
 gboolean gst_cl_snapshot_adopt(GstClDocument *document, const GstClDraft *draft, guint number,
-                               GError **error);
+                               GHashTable *moved, GError **error);
 
 /* Builds the elements, without starting them, and returns the hash that a report's lines have. */
 gchar *gst_cl_document_hash(const GstClDocument *document, GError **error);

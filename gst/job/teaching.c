@@ -173,7 +173,7 @@ GstClTeaching *gst_cl_teaching_new(const GstClTeachingOptions *options, GError *
   self->options.locate |= options->belt != NULL;
   self->report.bad = self->bad;
   g_array_set_clear_func(self->report.frames, clear_frame);
-  if (options->has_job ? !(self->base = gst_cl_document_load(options->folder, error))
+  if (options->has_job ? !(self->base = gst_cl_history_load(options->folder, error))
                        : !gst_cl_teaching_check_folder(options->folder, error))
     return NULL;
   if (!self->base && g_mkdir_with_parents(options->folder, 0777) != 0) {

@@ -46,9 +46,7 @@ static gboolean check_job(const GstClDocument *job, const GPtrArray *examples, G
 
 GstClJobUpdate *gst_cl_job_update_new(const gchar *job, const GstClObserver *observer,
                                       GError **error) {
-  /* Listing completes a revision that was cut off. */
-  g_autoptr(GPtrArray) revisions = gst_cl_history_list(job, error);
-  g_autoptr(GstClDocument) base = revisions ? gst_cl_document_load(job, error) : NULL;
+  g_autoptr(GstClDocument) base = gst_cl_history_load(job, error);
   if (!base)
     return NULL;
   g_autofree gchar *folder = g_build_filename(base->folder, GST_CL_EXAMPLES_FOLDER, NULL);
