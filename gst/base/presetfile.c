@@ -4,7 +4,10 @@
 #include <gio/gio.h>
 #include <string.h>
 
+#include "files/wholefile.h"
+
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#define MAX_FILE_MIB 1
 
 static void file_free(GstClPresetFile *file) {
   g_free(file->path);
@@ -37,14 +40,19 @@ static GPtrArray *list_folders(void) {
 }
 
 static gboolean read_keys(GFile *location, GKeyFile *keys, GError **error) {
-  g_autofree gchar *text = NULL;
-  gsize size = 0;
   if (!g_file_query_exists(location, NULL))
     return TRUE;
-  if (!g_file_load_contents(location, NULL, &text, &size, NULL, error))
+  g_autoptr(GBytes) bytes =
+      g_file_is_native(location)
+          ? gst_cl_read_small_file("The file", g_file_peek_path(location), MAX_FILE_MIB, error)
+          : g_file_load_bytes(location, NULL, NULL, error);
+  if (!bytes)
     return FALSE;
-  const gsize mark = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-  return g_key_file_load_from_data(keys, text + mark, size - mark, G_KEY_FILE_KEEP_COMMENTS, error);
+  gsize size = 0;
+  const gchar *text = g_bytes_get_data(bytes, &size);
+  const gsize mark = size >= 3 && memcmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
+  return size == 0 ||
+         g_key_file_load_from_data(keys, text + mark, size - mark, G_KEY_FILE_KEEP_COMMENTS, error);
 }
 
 GPtrArray *gst_cl_preset_files_read(GType type, GError **error) {
