@@ -53,8 +53,8 @@ GST_CL_API const GstStructure *gst_cl_part_get_result(GstClPart *part, guint ind
 /**
  * gst_cl_part_get_map:
  * @part: a part
- * @area: (out caller-allocates) (array fixed-size=4) (optional): x, y, width and height of the
- * rectangle of the part's frame that the map covers
+ * @area: (type gpointer) (nullable): room for the four numbers of gst_cl_part_get_map_area(), or
+ * %NULL, which bindings must give
  * @columns: (out): the map's width
  * @rows: (out): its height
  *
@@ -62,6 +62,19 @@ GST_CL_API const GstStructure *gst_cl_part_get_result(GstClPart *part, guint ind
  * floats, row by row, in which 1 is the threshold. %NULL if no element gives one.
  */
 GST_CL_API GBytes *gst_cl_part_get_map(GstClPart *part, gint *area, gint *columns, gint *rows);
+
+/**
+ * gst_cl_part_get_map_area:
+ * @part: a part
+ * @x: (out): the left edge of the rectangle of the part's frame that the map covers
+ * @y: (out): its top
+ * @width: (out): its width
+ * @height: (out): its height
+ *
+ * Returns: whether the part has a map
+ */
+GST_CL_API gboolean gst_cl_part_get_map_area(GstClPart *part, gint *x, gint *y, gint *width,
+                                             gint *height);
 
 /**
  * gst_cl_part_get_frame:
@@ -119,7 +132,8 @@ GST_CL_API const gchar *gst_cl_job_get_name(GstClJob *job);
  * gst_cl_job_get_revision:
  * @job: a job
  *
- * Returns: a hash of the job's settings and files, which is the same wherever its folder lies
+ * Returns: a hash of the job's settings and files, which is the same wherever its folder lies.
+ * It can change after an error, when the job reads its files again.
  */
 GST_CL_API const gchar *gst_cl_job_get_revision(GstClJob *job);
 

@@ -50,10 +50,12 @@ gboolean gst_cl_document_fail(const GstClDocument *self, guint line, GError **er
   va_start(values, format);
   g_autofree gchar *text = g_strdup_vprintf(format, values);
   va_end(values);
-  if (self->file && line)
-    return gst_cl_bad_setting(error, "%s, line %u: %s", self->file, line, text);
-  return gst_cl_bad_setting(error, "%s%s%s", self->file ? self->file : "", self->file ? ": " : "",
-                            text);
+  g_autofree gchar *whole = !self->file ? g_strdup(text)
+                            : line      ? g_strdup_printf("%s, line %u: %s", self->file, line, text)
+                                        : g_strdup_printf("%s: %s", self->file, text);
+  /* A path can be any bytes, but Python takes only UTF-8 for an error. */
+  g_autofree gchar *valid = g_utf8_make_valid(whole, -1);
+  return gst_cl_bad_setting(error, "%s", valid);
 }
 
 /* Looking up */
@@ -290,7 +292,8 @@ GstClDocument *gst_cl_document_load(const gchar *path, GError **error) {
   g_autoptr(GstClDocument) self = new_document(path);
   g_autofree gchar *file = resolve_file(self);
   if (!*path || !g_file_test(file, G_FILE_TEST_IS_REGULAR)) {
-    gst_cl_bad_setting(error, "There is no job \"%s\". A job is a folder with a %s.", path,
+    g_autofree gchar *name = g_filename_display_name(path);
+    gst_cl_bad_setting(error, "There is no job \"%s\". A job is a folder with a %s.", name,
                        GST_CL_JOB_FILE);
     return NULL;
   }

@@ -15,6 +15,7 @@ struct _GstClJob {
   GstClJobCallbacks callbacks;
   gpointer data;
   GstClJobBin *bin;
+  const gchar *name, *revision; /* interned, so that they outlast a restart; atomic */
   GstPad *feed, *exit;
   GstCaps *caps;
   GstSegment segment;
@@ -119,6 +120,8 @@ static GstPadProbeReturn show_belt(GstPad *pad, GstPadProbeInfo *probe, gpointer
 }
 
 static void watch_sequence(GstClJob *self, const GstClSequence *sequence) {
+  g_atomic_pointer_set(&self->name, g_intern_string(sequence->name));
+  g_atomic_pointer_set(&self->revision, g_intern_string(sequence->revision));
   g_signal_connect(sequence->row->pdata[sequence->row->len - 1], "line", G_CALLBACK(keep_line),
                    self);
   if (sequence->tracker && self->callbacks.belt_frame)
@@ -368,11 +371,11 @@ GPtrArray *gst_cl_job_inspect(GstClJob *self, GstSample *sample, GError **error)
 }
 
 const gchar *gst_cl_job_get_name(GstClJob *self) {
-  return self->bin->active ? self->bin->active->name : NULL;
+  return g_atomic_pointer_get(&self->name);
 }
 
 const gchar *gst_cl_job_get_revision(GstClJob *self) {
-  return self->bin->active ? self->bin->active->revision : NULL;
+  return g_atomic_pointer_get(&self->revision);
 }
 
 GstClDocument *gst_cl_job_get_document(GstClJob *self) {

@@ -57,17 +57,29 @@ const GstStructure *gst_cl_part_get_result(GstClPart *part, guint index) {
   return gst_cl_buffer_get_result(gst_sample_get_buffer(part->frame), index);
 }
 
-GBytes *gst_cl_part_get_map(GstClPart *part, gint *area, gint *columns, gint *rows) {
+static const GstClHeat *find_heat(GstClPart *part) {
   const GstClHeat *heat = NULL;
   for (guint i = gst_cl_part_get_n_results(part); !heat && i > 0; i--)
     heat =
         gst_cl_heat_find(gst_cl_part_get_result(part, i - 1), gst_sample_get_buffer(part->frame));
-  const GstClHeat *known = heat ? heat : &(GstClHeat){{0}};
+  return heat;
+}
+
+gboolean gst_cl_part_get_map_area(GstClPart *part, gint *x, gint *y, gint *width, gint *height) {
+  const GstClHeat *heat = find_heat(part);
+  *x = heat ? heat->area.x : 0;
+  *y = heat ? heat->area.y : 0;
+  *width = heat ? heat->area.w : 0;
+  *height = heat ? heat->area.h : 0;
+  return heat != NULL;
+}
+
+GBytes *gst_cl_part_get_map(GstClPart *part, gint *area, gint *columns, gint *rows) {
+  const GstClHeat *heat = find_heat(part);
   if (area)
-    memcpy(area, (gint[]){known->area.x, known->area.y, known->area.w, known->area.h},
-           4 * sizeof *area);
-  *columns = known->across;
-  *rows = known->down;
+    gst_cl_part_get_map_area(part, &area[0], &area[1], &area[2], &area[3]);
+  *columns = heat ? heat->across : 0;
+  *rows = heat ? heat->down : 0;
   return heat ? g_bytes_new(heat->cells, sizeof(gfloat) * heat->across * heat->down) : NULL;
 }
 

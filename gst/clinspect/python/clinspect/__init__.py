@@ -51,7 +51,7 @@ class Part:
     @functools.cached_property
     def map(self) -> NDArray[np.float32] | None:
         """The anomaly map, in which 1 is the threshold, if an element gives one."""
-        values, _, columns, rows = self._part.get_map()
+        values, columns, rows = self._part.get_map(None)
         if values is None:
             return None
         return np.frombuffer(values.get_data(), np.float32).reshape(rows, columns)
@@ -59,7 +59,8 @@ class Part:
     @property
     def map_area(self) -> tuple[int, ...] | None:
         """The x, y, width and height of the rectangle of the frame that the map covers."""
-        return None if self.map is None else tuple(self._part.get_map()[1])
+        has_map, *area = self._part.get_map_area()
+        return tuple(area) if has_map else None
 
 
 class Job:
@@ -67,11 +68,15 @@ class Job:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         try:
-            self._job = GstClInspect.Job.load(os.fspath(path))
+            self._job = GstClInspect.Job.load(os.fsencode(path))
         except GLib.Error as error:
             raise Error(error.message) from None
         self.name: str = self._job.get_name()
-        self.revision: str = self._job.get_revision()
+
+    @property
+    def revision(self) -> str:
+        """A hash of the settings and files. After an error, the job reads the files again."""
+        return self._job.get_revision()
 
     def inspect(self, frame: NDArray[np.uint8] | NDArray[np.uint16]) -> list[Part]:
         """Returns the parts in a grey frame of 8 or 16 bits, or an RGB one of 8 bits."""
