@@ -122,7 +122,7 @@ GstClEvaluation *gst_cl_evaluation_new(const GstClDocument *document,
     const GstClGroup *group = copy->groups->pdata[i];
     g_autoptr(GstElement) element = gst_bin_get_by_name(gst_cl_job_get_elements(job), group->name);
     if (G_TYPE_CHECK_INSTANCE_TYPE(element, GST_TYPE_CL_DETECTOR))
-      self->scorer = element;
+      g_set_object(&self->scorer, element);
   }
   gint min_score = 0;
   if (self->scorer)
@@ -132,6 +132,7 @@ GstClEvaluation *gst_cl_evaluation_new(const GstClDocument *document,
 }
 
 void gst_cl_evaluation_free(GstClEvaluation *self) {
+  g_clear_object(&self->scorer);
   g_object_unref(self->job);
   g_clear_object(&self->video_job);
   g_clear_pointer(&self->context, gst_context_unref);

@@ -40,7 +40,7 @@ typedef gchar *(*GstClThumbnailFunc)(GstSample *frame);
 typedef struct {
   GstClJob *job;       /* for pictures, so without a belt's tracker */
   GArray *outcomes;    /* of GstClOutcome */
-  GstElement *scorer;  /* the job's last region detector, or NULL */
+  GstElement *scorer;  /* the job's last region detector, as it was first started, or NULL */
   gint limit;          /* the score above which that fails a part */
   GstContext *context; /* of its jobs */
 
