@@ -38,8 +38,12 @@ static void find_usual_size(GstClIntake *self) {
   const gchar *folders[] = {own, self->draft->examples};
   for (guint i = 0; !self->width && i < G_N_ELEMENTS(folders); i++) {
     g_autoptr(GPtrArray) examples = gst_cl_examples_list(folders[i]);
+    guint index = 0;
+    while (folders[i] == own && self->replaces_good && index < examples->len &&
+           !gst_cl_example_is_bad(examples->pdata[index]))
+      index++;
     g_autofree gchar *path =
-        examples->len ? g_build_filename(folders[i], examples->pdata[0], NULL) : NULL;
+        index < examples->len ? g_build_filename(folders[i], examples->pdata[index], NULL) : NULL;
     g_autoptr(GstSample) first = path ? gst_cl_example_load(path, 0, NULL) : NULL;
     if (first)
       read_size(first, &self->width, &self->height);
@@ -52,7 +56,7 @@ static gboolean keep(GstClIntake *self, GstSample *picture, const gchar *name, g
   read_size(picture, &width, &height);
   find_usual_size(self);
   if (self->width && !gst_cl_sizes_fit(width, height, self->width, self->height))
-    return gst_cl_bad_setting(error, "%s has %dx%d pixels, but the job was taught with %dx%d.",
+    return gst_cl_bad_setting(error, "%s has %dx%d pixels, but the job's examples have %dx%d.",
                               name, width, height, self->width, self->height);
   g_autofree gchar *example =
       gst_cl_example_save(self->draft->examples, picture, name, is_bad, error);
@@ -76,6 +80,10 @@ gboolean gst_cl_intake_add(GstClIntake *self, GstSample *frame, const gchar *nam
     return keep(self, frame, name, is_bad, is_bad || kept, error);
 
   GstClJob **cutter = &self->cutters[is_video];
+  /* No part of the video of good parts is tracked on into that of bad ones. */
+  if (is_video && is_bad != self->was_bad)
+    g_clear_object(cutter);
+  self->was_bad = is_bad;
   if (!*cutter && !(*cutter = gst_cl_draft_start_job(self->draft, cutting, NULL, error)))
     return FALSE;
   g_autoptr(GPtrArray) parts = gst_cl_job_inspect(*cutter, frame, error);

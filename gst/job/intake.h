@@ -4,14 +4,16 @@
 
 #include "job/correction.h"
 
-/* Set the first three, and zero the rest. It borrows `job` and `draft`. */
+/* Set the first four, and zero the rest. It borrows `job` and `draft`. */
 typedef struct {
   const GstClDocument *job;
   GstClDraft *draft;
   GPtrArray *corrections; /* of GstClCorrection */
+  gboolean replaces_good; /* so the job's own good examples may have another size */
 
   /* private */
   GstClJob *cutters[2]; /* for pictures, and for videos */
+  gboolean was_bad;     /* the latest frame */
   gint width, height;   /* of the job's examples */
 } GstClIntake;
 

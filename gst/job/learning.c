@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "job/learning.h"
 
+#include <math.h>
+
 #include "cl/error.h"
-#include "nn/network.h"
+#include "files/noveltyfile.h"
 
 #define FAST_FAMILY "ResNet-18"
+#define MAX_SIZE 1024
 
 gchar *gst_cl_teaching_find_fast_network(gchar **paths, GError **error) {
   for (gchar **path = paths; *path; path++) {
@@ -47,6 +50,43 @@ gboolean gst_cl_learning_needs_networks(const GstClDocument *job) {
         !gst_cl_group_find(job->groups->pdata[i], "network"))
       return TRUE;
   return FALSE;
+}
+
+/* The "size" that a model was taught with, as far as its grid tells, or 0 if that was no finer than
+ * the usual one. */
+static gint find_taught_size(const GstClTaught *taught) {
+  gdouble size = MAX_SIZE;
+  for (gint i = 0; i < taught->header.networks; i++) {
+    const GstClArchitecture *network = taught->networks[i].architecture;
+    const GstClTaughtShape *shape = &taught->header.shapes[i];
+    const gdouble side = network->patch_side * sqrt(shape->across * shape->down);
+    size = fmin(size, side > 1.1 * network->usual_size ? side : 0);
+  }
+  return (gint)lround(size);
+}
+
+gboolean gst_cl_learning_note_detail(GstClDocument *job, const GstClLearningOptions *options,
+                                     GError **error) {
+  for (guint i = 0; i < job->groups->len; i++) {
+    const GstClGroup *group = job->groups->pdata[i];
+    if (!gst_cl_group_is(group, "clnovelty"))
+      continue;
+    gint size = options->size, tile = options->tile;
+    const gchar *model = gst_cl_document_get(job, group->name, "model");
+    g_autofree gchar *path = model ? gst_cl_document_resolve_path(job, model) : NULL;
+    g_auto(GstClTaught) taught = {0};
+    if (size || tile) {
+      gst_cl_document_set(job, group->name, size ? "tile" : "size", NULL, NULL);
+    } else if (path && !gst_cl_group_find(group, "size") && !gst_cl_group_find(group, "tile") &&
+               gst_cl_taught_load(path, &taught, NULL)) {
+      tile = taught.header.tile;
+      size = tile ? 0 : find_taught_size(&taught);
+    }
+    if (!gst_cl_document_set_number(job, group->name, "size", size, error) ||
+        !gst_cl_document_set_number(job, group->name, "tile", tile, error))
+      return FALSE;
+  }
+  return TRUE;
 }
 
 static GstClJob *start(GstClDocument *job, GstClDraft *draft, const GstClObserver *observer,

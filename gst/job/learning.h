@@ -22,6 +22,11 @@ GST_CL_API gboolean gst_cl_group_learns(const GstClGroup *group);
 /* Whether some element of the job that is to be taught has no networks of its own. */
 GST_CL_API gboolean gst_cl_learning_needs_networks(const GstClDocument *job);
 
+/* Gives each clnovelty the options' `size` or `tile`, or else that of the model which it has. So a
+ * job that is taught again does not come to miss the small defects that it found. */
+gboolean gst_cl_learning_note_detail(GstClDocument *job, const GstClLearningOptions *options,
+                                     GError **error);
+
 /* The elements before the first that learns. What they doubt is not learned from. */
 GstClJob *gst_cl_learning_new_gate(const GstClDocument *job, GstClDraft *draft, GError **error);
 

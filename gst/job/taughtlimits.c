@@ -14,6 +14,9 @@
 #define BLACK_LEVEL 16
 /* Beyond a picture that a limit is widened for. */
 #define ROOM 0.05
+/* A picture that is this many times beyond a limit shows a fault of the lamp or the lens, or is a
+ * mask. */
+#define MOST_WIDENING 3
 
 typedef struct {
   gdouble least, median, most;
@@ -67,10 +70,20 @@ gchar *gst_cl_light_rules(const GArray *lights) {
 
 #define NUMBER "(-?\\d+(?:\\.\\d+)?)?"
 
-static gboolean widen_rule(const GMatchInfo *match, GString *rules, gpointer result) {
+typedef struct {
+  const GstStructure *result;
+  gchar **too_far;
+} Widening;
+
+static gboolean widen_rule(const GMatchInfo *match, GString *rules, gpointer data) {
+  const Widening *widening = data;
   g_auto(GStrv) parts = g_match_info_fetch_all(match);
-  const gdouble value = gst_cl_number(gst_structure_get_value(result, parts[1]));
+  const gdouble value = gst_cl_number(gst_structure_get_value(widening->result, parts[1]));
   const gchar *low = parts[2] ? parts[2] : "", *high = parts[2] && parts[3] ? parts[3] : "";
+  const gboolean is_too_far = (*low && value * MOST_WIDENING < g_ascii_strtod(low, NULL)) ||
+                              (*high && value > g_ascii_strtod(high, NULL) * MOST_WIDENING);
+  if (is_too_far && !*widening->too_far)
+    *widening->too_far = g_strdup(parts[0]);
   gchar wider[G_ASCII_DTOSTR_BUF_SIZE];
   if (*low && value < g_ascii_strtod(low, NULL))
     low = g_ascii_formatd(wider, sizeof wider, "%.3f", floor(1e3 * value * (1 - ROOM)) / 1e3);
@@ -83,10 +96,11 @@ static gboolean widen_rule(const GMatchInfo *match, GString *rules, gpointer res
   return FALSE;
 }
 
-gchar *gst_cl_light_rules_widen(const gchar *rules, const GstStructure *result) {
+gchar *gst_cl_light_rules_widen(const gchar *rules, const GstStructure *result, gchar **too_far) {
   g_autoptr(GRegex) rule = g_regex_new(
       "(mean|stddev|sharpness|clipped) *= *" NUMBER " *\\.\\.(?: *(?=[-\\d]))?" NUMBER, 0, 0, NULL);
-  return g_regex_replace_eval(rule, rules, -1, 0, 0, widen_rule, (gpointer)result, NULL);
+  return g_regex_replace_eval(rule, rules, -1, 0, 0, widen_rule, &(Widening){result, too_far},
+                              NULL);
 }
 
 /* Wilson's score interval, one-sided, with a continuity correction. */

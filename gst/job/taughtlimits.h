@@ -16,8 +16,9 @@ typedef struct {
  * dead lamp, glare or a lens out of focus do not. Returns NULL if the pictures show nothing. */
 gchar *gst_cl_light_rules(const GArray *lights);
 
-/* Returns `rules` with those limits moved that clminmax's `result` for a good picture is beyond. */
-gchar *gst_cl_light_rules_widen(const gchar *rules, const GstStructure *result);
+/* Returns `rules` with those limits moved that clminmax's `result` for a good picture is beyond.
+ * `*too_far` is NULL, and gets a rule that would then be of no more use, if there is one. */
+gchar *gst_cl_light_rules_widen(const gchar *rules, const GstStructure *result, gchar **too_far);
 
 /* If `rejected` of `count` parts were, the share of further ones that are is under this, with 90%
  * confidence. */

@@ -116,6 +116,8 @@ static gboolean prepare(GstClTeaching *self, GError **error) {
     self->document = gst_cl_document_copy(self->base);
   else if (!outline_job(self, error))
     return FALSE;
+  if (options->has_good && !gst_cl_learning_note_detail(self->document, &options->learning, error))
+    return FALSE;
   g_autoptr(GstClDocument) judging = gst_cl_document_for_examples(self->document);
   if (options->has_good && !find_group(judging, NULL))
     return gst_cl_document_fail(self->document, 0, error,
@@ -132,6 +134,7 @@ static gboolean prepare(GstClTeaching *self, GError **error) {
     self->learner = g_steal_pointer(&learner);
   self->intake.job = self->document;
   self->intake.draft = self->draft;
+  self->intake.replaces_good = !gst_cl_document_is_belt(self->document);
   /* A roi is in the located part, which is not known yet. */
   g_autoptr(GstClDocument) before = gst_cl_document_copy(self->document);
   if (options->locate)

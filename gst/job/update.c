@@ -141,21 +141,49 @@ static void settle_labels(GstClJobUpdate *self, GstClCorrection *correction) {
   }
 }
 
+/* Returns [light]'s rules as a good picture needs them, or NULL if the job has none. */
+static gchar *widen_rules(const GstClDocument *job, const GstStructure *light, gchar **too_far) {
+  const gchar *rules = gst_cl_document_get(job, GST_CL_LIGHT_GROUP, "expect");
+  return light && rules ? gst_cl_light_rules_widen(rules, light, too_far) : NULL;
+}
+
+/* A blank frame fails by its light too, so its verdict does not tell. */
+static const gchar *find_blindness(GstClPart *part) {
+  const gchar *why = NULL;
+  for (guint i = 0; !why && i < gst_cl_part_get_n_results(part); i++)
+    why = gst_structure_get_string(gst_cl_part_get_result(part, i), "why");
+  return why;
+}
+
+/* Leaves out a good picture that would make the job pass frames in which no part can be seen. */
+static void examine_good(GstClJobUpdate *self, GstClCorrection *good, GstClPart *part) {
+  const GstStructure *light = part ? gst_cl_part_find_result(part, GST_CL_LIGHT_GROUP) : NULL;
+  g_autofree gchar *too_far = NULL;
+  g_free(widen_rules(self->base, light, &too_far));
+  if (good->before == GST_CL_VERDICT_UNKNOWN)
+    leave_out(good, join_reasons("it cannot be judged: ", part));
+  else if (find_blindness(part))
+    leave_out(good, g_strconcat("it cannot be judged: ", find_blindness(part), NULL));
+  else if (too_far)
+    leave_out(good, g_strdup_printf("it is far beyond %s in [" GST_CL_LIGHT_GROUP "]. If that is "
+                                    "how good parts look, change the rule and add it again",
+                                    too_far));
+  else if (light)
+    g_hash_table_insert(self->lights, good, gst_structure_copy(light));
+}
+
 static gboolean judge_before(GstClJobUpdate *self, GstClCorrection *correction, GError **error) {
   g_autoptr(GPtrArray) parts = gst_cl_correction_inspect(correction, self->old_job, error);
   if (!parts)
     return FALSE;
   GstClPart *part = gst_cl_parts_find_worst(parts);
-  const GstStructure *light = part ? gst_cl_part_find_result(part, GST_CL_LIGHT_GROUP) : NULL;
   correction->before = correction->after = gst_cl_verdict_of(part);
   correction->is_known = gst_cl_correction_is_right(correction, correction->before) &&
                          find_copy(self->old, correction, correction->is_bad);
   if (parts->len > 1 && correction->is_one_part)
     leave_out(correction, g_strdup("its picture shows several parts, and the label is of one"));
-  else if (!correction->is_bad && correction->before == GST_CL_VERDICT_UNKNOWN)
-    leave_out(correction, join_reasons("it cannot be judged: ", part));
-  else if (!correction->is_bad && light)
-    g_hash_table_insert(self->lights, correction, gst_structure_copy(light));
+  else if (!correction->is_bad)
+    examine_good(self, correction, part);
   if (!correction->is_left_out)
     settle_labels(self, correction);
   return TRUE;
@@ -191,9 +219,9 @@ static GstClCorrection *find_opposite(const GPtrArray *among, const GstClCorrect
 
 static gboolean widen_light(GstClJobUpdate *self, const GstClCorrection *correction,
                             GError **error) {
-  const GstStructure *light = g_hash_table_lookup(self->lights, correction);
-  const gchar *rules = gst_cl_document_get(self->document, GST_CL_LIGHT_GROUP, "expect");
-  g_autofree gchar *wider = light && rules ? gst_cl_light_rules_widen(rules, light) : NULL;
+  g_autofree gchar *too_far = NULL;
+  g_autofree gchar *wider =
+      widen_rules(self->document, g_hash_table_lookup(self->lights, correction), &too_far);
   return !wider || gst_cl_document_set(self->document, GST_CL_LIGHT_GROUP, "expect", wider, error);
 }
 

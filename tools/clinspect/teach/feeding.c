@@ -32,6 +32,36 @@ static gboolean is_due(const Choice *choice, const Input *input, GstSample *fram
   return TRUE;
 }
 
+static gboolean has_good_subfolder(const gchar *folder) {
+  static const gchar *const names[] = {"good", "Good", "GOOD", "ok", "Ok", "OK"};
+  gboolean has = FALSE;
+  for (guint i = 0; !has && i < G_N_ELEMENTS(names); i++) {
+    g_autofree gchar *path = g_build_filename(folder, names[i], NULL);
+    has = g_file_test(path, G_FILE_TEST_IS_DIR);
+  }
+  return has;
+}
+
+gboolean feed_check_good(GstSample *frame, GError **error) {
+  const GstStructure *info = gst_sample_get_info(frame);
+  const gchar *file = info ? gst_structure_get_string(info, "file") : NULL;
+  const gchar *source = file ? gst_structure_get_string(info, "source") : NULL;
+  if (!source || !g_str_has_suffix(file, source))
+    return TRUE;
+  for (const gchar *start = file + strlen(file) - strlen(source), *end; (end = strchr(start, '/'));
+       start = end + 1) {
+    g_autofree gchar *parent = g_strndup(file, start - file);
+    g_autofree gchar *name = g_strndup(start, end - start);
+    if (has_good_subfolder(parent) &&
+        !g_regex_match_simple("^(good|ok)", name, G_REGEX_CASELESS, 0))
+      return cli_fail(error,
+                      "\"%s%s\" lies beside a folder of good parts, so it may hold bad ones, and "
+                      "they would be learned as good. Name a folder that has only good parts.",
+                      parent, name);
+  }
+  return TRUE;
+}
+
 static gboolean has_ended_well(const GError *cause, GError **error) {
   return !cause || cli_fail(error, "%s", cause->message);
 }
@@ -44,6 +74,8 @@ gboolean feed_survey(Choice *choice, Input *input, GError **error) {
     input->wanted = gst_caps_from_string("video/x-raw,format=RGB");
   for (GstSample *next; (next = input_wait(input, &cause));) {
     g_autoptr(GstSample) frame = next;
+    if (!feed_check_good(frame, error))
+      return FALSE;
     if (is_due(choice, input, frame, &last))
       gst_cl_survey_add(choice->survey, frame);
     if (input->is_pictures)
@@ -126,7 +158,9 @@ GPtrArray *feed_list_classes(const gchar *folder, GError **error) {
   g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
   for (const gchar *name; dir && (name = g_dir_read_name(dir));) {
     g_autofree gchar *path = g_build_filename(folder, name, NULL);
-    if (*name != '.' && !g_str_equal(name, "__MACOSX") && g_file_test(path, G_FILE_TEST_IS_DIR))
+    /* Hidden folders, and those of a Synology server and of a Mac's zip file, are no classes. */
+    if (!strchr(".@", *name) && !g_str_equal(name, "__MACOSX") &&
+        g_file_test(path, G_FILE_TEST_IS_DIR))
       g_ptr_array_add(names, g_strdup(name));
   }
   g_ptr_array_sort(names, cli_compare_names);

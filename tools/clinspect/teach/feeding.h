@@ -14,6 +14,10 @@ typedef struct {
   GstClSurvey *survey; /* of a folder or a video; NULL to take frames as they come */
 } Choice;
 
+/* Refuses a picture that was given as good, from a subfolder that lies beside one named "good" or
+ * "ok", as in a whole data set or a job's examples. */
+gboolean feed_check_good(GstSample *frame, GError **error);
+
 /* Reads all of a folder or a video, names the odd pictures, and fills the empty `survey`. `most`
  * becomes the number of frames that it chose. */
 gboolean feed_survey(Choice *choice, Input *input, GError **error);

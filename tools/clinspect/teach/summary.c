@@ -43,15 +43,20 @@ void summary_show_left_out(const gchar *name, const gchar *why, gpointer progres
   self->last_line = now;
 }
 
-static void print_limit(const GstClTeachingReport *report) {
-  const guint frames = report->frames->len, bad = report->bad->len;
+/* Returns how many there are. */
+static guint print_missed(const GPtrArray *bad) {
   guint missed = 0;
-  for (guint i = 0; i < bad; i++) {
-    const GstClCorrection *each = report->bad->pdata[i];
+  for (guint i = 0; i < bad->len; i++) {
+    const GstClCorrection *each = bad->pdata[i];
     missed += each->after == GST_CL_VERDICT_PASS;
     if (each->after == GST_CL_VERDICT_PASS)
       printf("%s is bad, but cannot be told from the good parts.\n", each->name);
   }
+  return missed;
+}
+
+static void print_limit(const GstClTeachingReport *report, guint missed) {
+  const guint frames = report->frames->len, bad = report->bad->len;
   if (report->parts < frames)
     printf("The %u pictures show %u different part%s: near copies count as one.\n", frames,
            report->parts, report->parts == 1 ? "" : "s");
@@ -86,8 +91,9 @@ void summary_print(const GstClTeachingReport *report, const GstClTeachingOptions
       printf("%s is unlike the others, with a score of %.0f%s. Is it a good part?\n", frame->name,
              ceil(frame->score), frame->is_left_out ? ", and was left out" : "");
   }
+  const guint missed = print_missed(report->bad);
   if (report->networks)
-    print_limit(report);
+    print_limit(report, missed);
   if (!options->bit_depth && report->brightest > 255 && report->brightest < 4096)
     puts("No pixel is above 4095. If the camera has 10 or 12 bits, teach again with --bit-depth.");
   g_autofree gchar *job = g_shell_quote(options->folder);

@@ -15,7 +15,8 @@ typedef struct {
 
 static gboolean add_frame(GstSample *frame, const gchar *name, gpointer data, GError **error) {
   const Target *target = data;
-  return gst_cl_job_update_add(target->update, frame, name, target->is_bad, error);
+  return (target->is_bad || feed_check_good(frame, error)) &&
+         gst_cl_job_update_add(target->update, frame, name, target->is_bad, error);
 }
 
 static gboolean add_input(GstClJobUpdate *update, const gchar *path, gboolean is_bad,
