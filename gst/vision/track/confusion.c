@@ -2,7 +2,7 @@
 /* A part that the detector misses can make a wrong motion the likeliest, and so can a change of
  * speed. Either alone is seen through. If they fall together, tracks may have changed parts, and
  * for a few frames no crossing is trusted. */
-#include "vision/track/tracks.h"
+#include "vision/track/boxes.h"
 
 #define JOLT 10 /* a change of speed within a frame */
 #define LONG_UNOBSERVED 3

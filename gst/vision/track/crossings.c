@@ -4,7 +4,7 @@
  * A hidden part may come back and be inspected, and a new one may turn out to be standing still.
  * So their crossings are put off, but only until a part behind them crosses. */
 #include "vision/measure/median.h"
-#include "vision/track/tracks.h"
+#include "vision/track/boxes.h"
 
 #define LOST "The part was lost from sight before it could be inspected."
 #define LATE "The part was first seen past the line."

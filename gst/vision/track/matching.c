@@ -4,7 +4,7 @@
  * A pair costs 0 if the part is exactly where it is expected. A track without a detection and a
  * detection without a track have costs too, which are low if the frame's edge explains them. */
 #include "vision/measure/median.h"
-#include "vision/track/tracks.h"
+#include "vision/track/boxes.h"
 
 #define VANISHING 5.5
 #define APPEARING 13
@@ -34,54 +34,15 @@
 
 #define MAX_STEP 0.6 /* of the view, in a frame. Faster parts are seldom seen twice */
 #define PAIRS_PER_TRACK 3
-
-/* Geometry */
-
-static gdouble share_along(gdouble low, gdouble high, gdouble end) {
-  return MAX(MIN(high, end) - MAX(low, 0), 0) / MAX(high - low, 1);
-}
-
-gdouble gst_cl_share_in_view(const GstClTracker *self, const GstClBox *box, GstClVector by) {
-  return share_along(creal(box->low + by), creal(box->high + by), creal(self->settings.size)) *
-         share_along(cimag(box->low + by), cimag(box->high + by), cimag(self->settings.size));
-}
-
-gdouble gst_cl_share_of_view(const GstClTracker *self, GstClVector move) {
-  return MAX(fabs(creal(move)) / creal(self->settings.size),
-             fabs(cimag(move)) / cimag(self->settings.size));
-}
-
-gdouble gst_cl_track_tolerance(const GstClTracker *self, const GstClTrack *track) {
-  return 2 + 2 * self->belt.noise +
-         0.02 * (gst_cl_box_size(&track->box) + self->steps * gst_cl_length(track->velocity));
-}
-
-/* The centre of a part that the frame's edge cuts lags behind, so its other side is used. A box
- * that changes its size may move its centre by half as much while the part stays. */
-static inline gdouble residual_along(const GstClTracker *self, const GstClBox *from,
-                                     const GstClBox *to, GstClVector expected, gboolean y) {
-#define OF(vector) (y ? cimag(vector) : creal(vector))
-  const gboolean low_cut = MIN(OF(from->low), OF(to->low)) <= 0;
-  const gboolean high_cut = MAX(OF(from->high), OF(to->high)) >= OF(self->settings.size);
-  if (low_cut != high_cut)
-    return OF((low_cut ? to->high - from->high : to->low - from->low) - expected);
-  const gdouble residual = OF(to->centre - from->centre - expected);
-  const gdouble slack = fabs(OF(to->high - to->low - from->high + from->low)) / 2;
-  return residual - CLAMP(residual, -slack, slack);
-#undef OF
-}
-
-GstClVector gst_cl_track_residual(const GstClTracker *self, const GstClTrack *track,
-                                  const GstClBox *box, GstClVector expected) {
-  return CMPLX(residual_along(self, &track->box, box, expected, FALSE),
-               residual_along(self, &track->box, box, expected, TRUE));
-}
+#define BELL_REACH 32 /* widths, beyond which a pair would cost more than VANISHING and APPEARING  \
+                       */
 
 /* Costs */
 
-gboolean gst_cl_box_is_cut(const GstClTracker *self, const GstClBox *box) {
-  return gst_cl_share_in_view(self, box, CMPLX(-1, -1)) < 1 ||
-         gst_cl_share_in_view(self, box, CMPLX(1, 1)) < 1;
+/* 1 for a move from one edge of the frame to the other. */
+static gdouble share_of_view(const GstClTracker *self, GstClVector move) {
+  return MAX(fabs(creal(move)) / creal(self->settings.size),
+             fabs(cimag(move)) / cimag(self->settings.size));
 }
 
 static gdouble resizing_cost(const GstClTracker *self, const GstClBox *from, const GstClBox *to) {
@@ -107,6 +68,10 @@ static gdouble missing_cost(const GstClTracker *self, const GstClTrack *track, G
          (track->measured ? visible : MAX(visible, 0.5));
 }
 
+static gdouble appearing_cost(const GstClTracker *self) {
+  return self->count >= CROWD ? APPEARING_IN_A_CROWD : APPEARING;
+}
+
 static gdouble starting_cost(const GstClTracker *self, const GstClBox *box, GstClVector shift,
                              gdouble entering) {
   const gdouble frames = self->steps + self->empty_steps;
@@ -117,13 +82,19 @@ static gdouble starting_cost(const GstClTracker *self, const GstClBox *box, GstC
   }
   /* A velocity that no part has confirmed since the last frame explains little. */
   if (self->belt.unobserved > 0 && self->empty_steps == 0)
-    visible = fmax(visible, 0.3);
-  return entering +
-         ((self->count >= CROWD ? APPEARING_IN_A_CROWD : APPEARING) - entering) * visible;
+    visible = MAX(visible, 0.3);
+  return entering + (appearing_cost(self) - entering) * visible;
+}
+
+/* Unlike fmax(), this is no call into the library. */
+static inline gdouble larger(gdouble a, gdouble b) {
+  return MAX(a, b);
 }
 
 /* A bell with heavy tails, which is 1 at its top. */
-static gdouble bell(GstClVector residual, gdouble width) {
+static inline gdouble bell(GstClVector residual, gdouble width) {
+  if (gst_cl_square(residual) > BELL_REACH * BELL_REACH * width * width)
+    return 0;
   const gdouble fall = 1 + gst_cl_dot(residual, residual) / (2 * width * width);
   return 1 / (fall * fall * fall);
 }
@@ -133,13 +104,18 @@ typedef struct {
   const GstClTrack *track;
   GstClVector shift, direction; /* a unit vector, or 0 */
   gdouble tolerance, size, speed;
-  gdouble reach; /* from where it is expected, with the shift or without */
+  gdouble reach;            /* from where it is expected, with the shift or without */
+  gdouble least_likelihood; /* of a pair that could cost less than leaving both alone */
 } Forecast;
 
-static Forecast forecast_for(const GstClTracker *self, const GstClTrack *track, GstClVector shift) {
-  Forecast forecast = {track, shift, .tolerance = gst_cl_track_tolerance(self, track),
+static Forecast forecast_for(const GstClTracker *self, const GstClTrack *track, GstClVector shift,
+                             gdouble missing) {
+  Forecast forecast = {track,
+                       shift,
+                       .tolerance = gst_cl_track_tolerance(self, track),
                        .size = gst_cl_box_size(&track->box),
-                       .speed = gst_cl_length(track->velocity)};
+                       .speed = gst_cl_length(track->velocity),
+                       .least_likelihood = exp(-missing - appearing_cost(self))};
   forecast.direction = forecast.speed > 2        ? track->velocity / forecast.speed
                        : self->belt.heading != 0 ? self->belt.heading
                                                  : self->settings.normal;
@@ -198,15 +174,16 @@ static gboolean rate(const GstClTracker *self, const Forecast *f, const GstClBox
   if (MIN(gst_cl_dot(own, own), gst_cl_dot(shifted, shifted)) > f->reach * f->reach ||
       (limit > 0 && gst_cl_dot(own, own) > limit * limit))
     return FALSE;
-  if (gst_cl_share_of_view(self, own + track->moved) > MAX_STEP * track->age ||
-      (track->missed > 0 && gst_cl_length(own + track->moved) >
-                                f->size + 2 * track->age * MAX(self->belt.top_speed, GST_CL_SLOW)))
+  const GstClVector move = own + track->moved, most = MAX_STEP * track->age * self->settings.size;
+  if (fabs(creal(move)) > creal(most) || fabs(cimag(move)) > cimag(most) ||
+      (track->missed > 0 &&
+       gst_cl_length(move) > f->size + 2 * track->age * MAX(self->belt.top_speed, GST_CL_SLOW)))
     return FALSE;
   /* Further back than the belt could have taken it, this is the next part. */
   const GstClVector forwards =
       track->independent && track->has_moved ? f->direction : self->belt.heading;
-  if (limit == 0 && -gst_cl_dot(own + track->moved, forwards) >
-                        f->size + 2 * track->age * MAX(f->speed, self->belt.top_speed))
+  if (limit == 0 &&
+      -gst_cl_dot(move, forwards) > f->size + 2 * track->age * MAX(f->speed, self->belt.top_speed))
     return FALSE;
 
   const gdouble width = f->tolerance + track->drift;
@@ -214,15 +191,17 @@ static gboolean rate(const GstClTracker *self, const Forecast *f, const GstClBox
   gdouble alone = bell(own, width) * (track->independent ? 1 : LEAVING_THE_BELT);
   if (track->missed == 0) {
     const GstClVector accelerated = own - self->steps * self->steps * track->acceleration;
-    alone = fmax(alone, bell(accelerated, width) * (track->independent ? 1 : LEAVING_THE_BELT));
-    alone = fmax(alone, STOPPING_ALONE * bell(own + track->moved, width));
-    alone = fmax(alone, straying(self, f, own));
+    alone = larger(alone, bell(accelerated, width) * (track->independent ? 1 : LEAVING_THE_BELT));
+    alone = larger(alone, STOPPING_ALONE * bell(move, width));
+    alone = larger(alone, straying(self, f, own));
     if (!self->belt.is_known)
-      alone = fmax(alone, GOING_THE_OTHER_WAY * bell(own + f->shift, width));
+      alone = larger(alone, GOING_THE_OTHER_WAY * bell(own + f->shift, width));
   }
+  const gdouble likelihood = MAX(with_belt, alone) * f->tolerance / width;
+  if (likelihood <= f->least_likelihood)
+    return FALSE;
   pair->shows_shift = with_belt > alone && bell(shifted, width) > 0.01;
-  pair->cost =
-      resizing_cost(self, &track->box, box) - log(MAX(with_belt, alone) * f->tolerance / width);
+  pair->cost = resizing_cost(self, &track->box, box) - log(likelihood);
   return TRUE;
 }
 
@@ -243,7 +222,7 @@ static gdouble list_pairs(GstClTracker *self, guint index, GstClVector shift) {
   if (!can_match(self, track, shift))
     return missing;
 
-  const Forecast forecast = forecast_for(self, track, shift);
+  const Forecast forecast = forecast_for(self, track, shift, missing);
   GstClMatch best[PAIRS_PER_TRACK + 1];
   guint found = 0;
   gdouble least = missing;
@@ -252,7 +231,7 @@ static gdouble list_pairs(GstClTracker *self, guint index, GstClVector shift) {
     if (is_far(&forecast, box))
       continue;
     GstClMatch pair = {.track = index, .detection = i};
-    if (!rate(self, &forecast, box, &pair) || pair.cost >= missing + APPEARING)
+    if (!rate(self, &forecast, box, &pair))
       continue;
     const gdouble starting = starting_cost(self, box, shift, ENTERING_IN_PAIRS);
     if (pair.cost >= missing + starting)
@@ -303,7 +282,7 @@ void gst_cl_match(GstClTracker *self, GstClHypothesis *hypothesis, gdouble limit
       cost += missing_cost(self, track, shift);
   }
   const gdouble pace =
-      gst_cl_share_of_view(self, self->belt.velocity + shift / (self->steps + self->empty_steps));
+      share_of_view(self, self->belt.velocity + shift / (self->steps + self->empty_steps));
   const gdouble entering = (self->empty_steps > 0 && self->count > 1 ? ENTERING_UNSEEN : ENTERING) +
                            ENTERING_AT_SPEED * pace * pace;
   for (guint i = 0; i < self->count; i++)

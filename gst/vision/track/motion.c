@@ -2,7 +2,7 @@
 /* Parts on a belt stop, start and reverse together. Evenly spaced ones fit a wrong motion as well
  * as the right one, so each motion has a prior cost, from what the belt has done before. */
 #include "vision/measure/median.h"
-#include "vision/track/tracks.h"
+#include "vision/track/boxes.h"
 
 #define CYCLING 1 /* going on as it did last time, as an indexing belt does */
 #define ADJUSTING 1.5
@@ -21,7 +21,7 @@
 #define BETTER_FIT 6 /* by more than a missing detection would make it */
 
 #define AMBIGUOUS_FRAMES 3 /* for which that lasts */
-#define TRIAL_FRAMES 4     /* for which a new velocity is held against the earlier ones */
+#define PROBATION_FRAMES 4 /* for which a new velocity is held against the earlier ones */
 #define MAX_STEPS_ALIKE 100
 
 /* These bound the work on frames of noise. */
@@ -133,9 +133,11 @@ static void list_shifts(GstClTracker *self, gdouble limit) {
     for (guint i = 0; i < self->count; i++) {
       GstClShift shift = {
           0, gst_cl_track_residual(self, track, &self->detections[i].box, track->moved)};
+      if (gst_cl_length(shift.shift) <= 1 ||
+          (MIN(able, self->count) >= CROWDED && !is_seconded(self, track, shift.shift)))
+        continue;
       shift.prior = prior_of(self, shift.shift, track->age);
-      if (shift.prior < limit && gst_cl_length(shift.shift) > 1 &&
-          (MIN(able, self->count) < CROWDED || is_seconded(self, track, shift.shift)))
+      if (shift.prior < limit)
         g_array_append_val(self->shifts, shift);
     }
   }
@@ -266,16 +268,16 @@ static void look_for_slower_alias(GstClTracker *self) {
 static gboolean take_back_jump(GstClTracker *self) {
   GstClBelt *belt = &self->belt;
   if (self->best.prior >= JUMPING)
-    belt->on_trial_for = TRIAL_FRAMES;
-  if (self->best.prior >= JUMPING || belt->on_trial_for == 0)
+    belt->on_probation_for = PROBATION_FRAMES;
+  if (self->best.prior >= JUMPING || belt->on_probation_for == 0)
     return FALSE;
-  belt->on_trial_for--;
+  belt->on_probation_for--;
   for (gint i = 1; i < GST_CL_BELT_SPEEDS; i++) {
     const GstClVector earlier = belt->speeds[i].velocity;
     if (belt->speeds[i].repeated && gst_cl_length(earlier) > AT_REST &&
         isfinite(misfit_of(self, self->steps * (earlier - belt->velocity)))) {
       swap_hypotheses(self);
-      belt->on_trial_for = 0;
+      belt->on_probation_for = 0;
       belt->alias = 0;
       return TRUE;
     }

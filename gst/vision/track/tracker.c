@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The life of a track. With a line, it outlasts its part's detections: a hidden part still owes a
  * crossing, and one that has had its crossing must not get a second when it comes back. */
-#include "vision/track/tracks.h"
+#include "vision/track/boxes.h"
 
 /* These bound memory and work. */
 #define MAX_HIDDEN 256

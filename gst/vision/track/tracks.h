@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The tracker's state, which its five files share. Costs are negative logarithms of likelihoods,
+/* The tracker's state, which its files share. Costs are negative logarithms of likelihoods,
  * and velocities are in pixels a frame. */
 #pragma once
 
@@ -7,8 +7,8 @@
 
 #define GST_CL_BELT_SPEEDS 8
 #define GST_CL_SLOW 30 /* a speed that any belt is thought capable of */
-#define GST_CL_ONE_WAY                                                                             \
-  3 /* so many more crossings one way than the other give a belt its direction */
+/* So many more crossings one way than the other give a belt its direction. */
+#define GST_CL_ONE_WAY 3
 
 typedef struct {
   gint number;
@@ -33,8 +33,8 @@ typedef struct {
   gboolean approached; /* the line */
   gboolean was_lost;   /* it is back after so long that it may be another */
   gboolean counted;    /* it has had its crossing */
+  gboolean seen_past;  /* it has been in sight at that crossing or since */
   gboolean taken_back; /* over the line, against the belt's direction */
-  gboolean seen_past;  /* and has been in sight then or since */
   const gchar *doubt;  /* why it must not pass, or NULL */
 } GstClTrack;
 
@@ -60,9 +60,9 @@ typedef struct {
   /* Evenly spaced parts also fit a velocity that is greater by `alias`, at `alias_cost` more. */
   GstClVector alias;
   gdouble alias_cost;
-  gint ambiguous_for; /* frames */
-  gint on_trial_for;  /* frames, after a jump to a new velocity */
-  gint steps_alike;   /* frames in a row that a standing belt and a running one both fit */
+  gint ambiguous_for;    /* frames */
+  gint on_probation_for; /* frames, after a jump to a new velocity */
+  gint steps_alike;      /* frames in a row that a standing belt and a running one both fit */
 
   gboolean was_surprised, had_unexplained_part; /* in the last frame */
   gint unsure_for;                              /* frames in which no crossing is trusted */
@@ -121,20 +121,6 @@ static inline GstClTrack *gst_cl_track_at(const GstClTracker *self, guint index)
   for (GstClTrack * (track) = gst_cl_track_at(self, 0);                                            \
        (track) < gst_cl_track_at(self, (self)->tracks->len); (track)++)
 
-/* Much faster than cabs(). */
-static inline gdouble gst_cl_length(GstClVector vector) {
-  return sqrt(gst_cl_dot(vector, vector));
-}
-
-static inline gdouble gst_cl_box_size(const GstClBox *box) {
-  return MAX(creal(box->high - box->low), cimag(box->high - box->low));
-}
-
-static inline gboolean gst_cl_box_contains(const GstClBox *box, GstClVector point) {
-  return creal(point) >= creal(box->low) && creal(point) < creal(box->high) &&
-         cimag(point) >= cimag(box->low) && cimag(point) < cimag(box->high);
-}
-
 /* -1 before the line's coordinate, and 1 from it on. */
 static inline gint gst_cl_side_of(const GstClTracker *self, GstClVector point) {
   return gst_cl_dot(point, self->settings.normal) >= self->settings.line ? 1 : -1;
@@ -162,30 +148,9 @@ static inline gint gst_cl_count_up(gint *number) {
 
 /* matching.c */
 
-/* The share of the box that lies in the frame, once it is moved `by`. */
-gdouble gst_cl_share_in_view(const GstClTracker *self, const GstClBox *box, GstClVector by);
-
-/* 1 for a move from one edge of the frame to the other. */
-gdouble gst_cl_share_of_view(const GstClTracker *self, GstClVector move);
-
-gboolean gst_cl_box_is_cut(const GstClTracker *self, const GstClBox *box);
-
-/* How far a part may be from where it is expected without that meaning anything. */
-gdouble gst_cl_track_tolerance(const GstClTracker *self, const GstClTrack *track);
-
-/* How much further than `expected` the track has gone, if `box` is its detection. */
-GstClVector gst_cl_track_residual(const GstClTracker *self, const GstClTrack *track,
-                                  const GstClBox *box, GstClVector expected);
-
 /* Fills in the tracks and the cost for the hypothesis's shift and prior. The cost is infinite if
  * it would be above `limit`, or if no track shows that shift. */
 void gst_cl_match(GstClTracker *self, GstClHypothesis *hypothesis, gdouble limit);
-
-/* Whether a hidden part has more likely left the view than been lost. */
-static inline gboolean gst_cl_track_stood_at_edge(const GstClTracker *self,
-                                                  const GstClTrack *track) {
-  return track->measured && gst_cl_box_is_cut(self, &track->box) && gst_cl_length(track->moved) < 2;
-}
 
 /* motion.c */
 
