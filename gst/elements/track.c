@@ -156,7 +156,9 @@ static void report_crossings(GstClTrack *self, GstStructure *result) {
   const gint lost = gst_cl_tracker_get_counts(self->tracker).lost;
   for (guint i = 0; i < crossings->len; i++) {
     const GstClCrossing *crossing = &g_array_index(crossings, GstClCrossing, i);
-    add_crossing(result, crossing);
+    /* An outage's own line stands for all parts that were never seen. */
+    if (crossing->track || !GST_CL_VALUE_OF(result, GST_CL_OUTAGE))
+      add_crossing(result, crossing);
     if (!crossing->why)
       self->outage_cover = 0;
   }

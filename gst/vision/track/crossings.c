@@ -102,8 +102,7 @@ static const gchar *find_doubt(const GstClTracker *self, const GstClTrack *track
   if (!track->entered && has_direction && track->origin != gst_cl_likely_upstream_side(self))
     return GST_CL_RETURNED;
   if (self->belt.unsure_for > 0 && self->belt.other == 0)
-    return "A part was out of sight while the belt's motion changed, so this one may have been "
-           "taken for another.";
+    return GST_CL_MISTAKEN;
   return hides_another(self, track) ? "The part has run into another."
                                     : gst_cl_tracker_get_ambiguity(self);
 }
@@ -114,9 +113,10 @@ static void list_track(GstClTracker *self, GstClTrack *track) {
   if (track->missed == 0 && crossed && !track->was_lost) {
     self->detections[track->match].crossed = TRUE;
     crossing.total = 1;
-    crossing.why = find_doubt(self, track);
-    self->one_way_count =
-        CLAMP(self->one_way_count - track->origin, -2 * GST_CL_ONE_WAY, 2 * GST_CL_ONE_WAY);
+    crossing.why = track->doubt = find_doubt(self, track);
+    if (!crossing.why)
+      self->one_way_count =
+          CLAMP(self->one_way_count - track->origin, -2 * GST_CL_ONE_WAY, 2 * GST_CL_ONE_WAY);
   } else {
     crossing.why = track->missed > 0 || track->was_lost ? LOST : LATE;
     gst_cl_count_up(&self->counts.lost);

@@ -34,8 +34,9 @@
 
 #define MAX_STEP 0.6 /* of the view, in a frame. Faster parts are seldom seen twice */
 #define PAIRS_PER_TRACK 3
-#define BELL_REACH 32 /* widths, beyond which a pair would cost more than VANISHING and APPEARING  \
-                       */
+#define BELL_REACH                                                                                 \
+  32 /* widths, beyond which a pair would cost more than VANISHING and APPEARING                   \
+      */
 
 /* Costs */
 

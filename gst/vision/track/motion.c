@@ -9,8 +9,7 @@
 #define STOPPING 3
 #define REPEATING 3.5 /* a velocity that it has had */
 #define SLIPPING 3.7  /* falling behind while nothing was seen */
-#define JUMPING 7     /* to a new one */
-#define REVERSING 2   /* on top of that */
+#define REVERSING 2   /* on top of GST_CL_JUMPING */
 #define RACING 4      /* and this, if it is far faster than the belt has been seen to go that way */
 
 /* Another explanation that costs at most this much more is remembered, or makes the frame
@@ -58,7 +57,7 @@ static gdouble prior_of_velocity(const GstClTracker *self, GstClVector velocity)
   const gdouble speed = gst_cl_length(velocity);
   const gdouble afresh =
       sideways_cost(self, velocity) +
-      fmin(3 * log1p(speed / 8), JUMPING + 4 * speed / gst_cl_length(self->settings.size));
+      fmin(3 * log1p(speed / 8), GST_CL_JUMPING + 4 * speed / gst_cl_length(self->settings.size));
   if (!belt->is_known)
     return afresh;
 
@@ -67,7 +66,7 @@ static gdouble prior_of_velocity(const GstClTracker *self, GstClVector velocity)
   const gboolean races =
       gst_cl_upstream_side(self) && speed > (reverses ? GST_CL_SLOW : 1.5 * usual);
   const gdouble oddness = reverses * REVERSING + races * RACING;
-  gdouble cost = JUMPING + falloff(change, usual) + 2 * falloff(velocity, 2 * usual) +
+  gdouble cost = GST_CL_JUMPING + falloff(change, usual) + 2 * falloff(velocity, 2 * usual) +
                  sideways_cost(self, velocity) + oddness;
   cost = fmin(cost, ADJUSTING + cost_near(velocity, belt->velocity));
   /* Hard braking ends at rest, and does not go on into reverse. */
@@ -247,19 +246,22 @@ static void settle_on_stop(GstClTracker *self) {
   swap_hypotheses(self);
 }
 
-/* The velocity that is slower by the parts' spacing, if that fits as well, makes an alias. */
-static void look_for_slower_alias(GstClTracker *self) {
+/* The velocity that is slower by the parts' spacing makes an alias, if it fits as well. The one
+ * that is faster must fit better, and go the belt's way. */
+static void look_for_alias(GstClTracker *self, gboolean slower_too) {
   GstClBelt *belt = &self->belt;
   const GstClVector step = self->steps * belt->velocity + self->best.shift;
-  for (guint i = 1; i < MIN(self->count, MAX_VOTERS) && belt->alias == 0; i++) {
-    GstClVector spacing = self->detections[i].box.centre - self->detections[i - 1].box.centre;
-    spacing *= gst_cl_dot(spacing, step) < 0 ? -1 : 1;
-    if (gst_cl_length(step - spacing) < 0.9 * gst_cl_length(step) &&
-        isfinite(misfit_of(self, self->best.shift - spacing))) {
-      belt->alias = -spacing / self->steps;
-      belt->alias_cost = 0;
-    }
+  for (guint i = 2; i < 2 * MIN(self->count, MAX_VOTERS) && belt->alias == 0; i++) {
+    const GstClVector spacing = (i % 2 ? 1 : -1) * (self->detections[i / 2].box.centre -
+                                                    self->detections[i / 2 - 1].box.centre);
+    const gboolean is_slower = gst_cl_length(step + spacing) < 0.9 * gst_cl_length(step);
+    if ((is_slower ||
+         gst_cl_upstream_side(self) * gst_cl_dot(step + spacing, self->settings.normal) <= 0) &&
+        misfit_of(self, self->best.shift + spacing) <
+            (slower_too && is_slower ? INFINITY : -EQUAL_FIT))
+      belt->alias = spacing / self->steps;
   }
+  belt->alias_cost = 0;
 }
 
 /* A missed part can make a wrong velocity the likeliest in one frame, and evenly spaced parts then
@@ -267,9 +269,9 @@ static void look_for_slower_alias(GstClTracker *self) {
  */
 static gboolean take_back_jump(GstClTracker *self) {
   GstClBelt *belt = &self->belt;
-  if (self->best.prior >= JUMPING)
+  if (self->best.prior >= GST_CL_JUMPING)
     belt->on_probation_for = PROBATION_FRAMES;
-  if (self->best.prior >= JUMPING || belt->on_probation_for == 0)
+  if (self->best.prior >= GST_CL_JUMPING || belt->on_probation_for == 0)
     return FALSE;
   belt->on_probation_for--;
   for (gint i = 1; i < GST_CL_BELT_SPEEDS; i++) {
@@ -282,8 +284,6 @@ static gboolean take_back_jump(GstClTracker *self) {
       return TRUE;
     }
   }
-  if (belt->unsure_for > 0)
-    look_for_slower_alias(self);
   return FALSE;
 }
 
@@ -301,6 +301,8 @@ gboolean gst_cl_choose_motion(GstClTracker *self) {
 
   if (take_back_jump(self))
     return TRUE;
+  if (belt->unsure_for > 0)
+    look_for_alias(self, belt->on_probation_for > 0);
 
   /* An alias lasts until a frame tells the two apart, as a gap in the row of parts does. */
   gboolean misread = FALSE;
@@ -344,6 +346,7 @@ static void note_velocity(GstClTracker *self, GstClVector velocity) {
   belt->change = change;
   belt->velocity = velocity;
   belt->is_known = TRUE;
+  belt->has_stood |= speed < AT_REST;
   belt->top_speed = MAX(belt->top_speed, speed);
   belt->unobserved = 0;
 

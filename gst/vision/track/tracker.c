@@ -47,6 +47,7 @@ static void reopen_if_crossing(const GstClTracker *self, GstClTrack *track, cons
   const gint upstream = gst_cl_likely_upstream_side(self);
   const gboolean forwards = side == (track->independent ? track->origin : upstream);
   if (forwards && (track->seen_past || track->missed == 0) && !track->taken_back) {
+    track->doubt = track->seen_past ? GST_CL_RETURNED : track->doubt;
     track->counted = track->seen_past = FALSE;
     track->origin = side;
   }
@@ -270,20 +271,22 @@ static gboolean could_miss_a_part(const GstClTracker *self, gdouble steps) {
   return 1.5 * steps * self->belt.top_speed > view_length(self);
 }
 
-/* When all parts vanish at once, the view is blocked, and may stay so for a whole part's passage.
- */
+/* When all parts vanish at once, the view is blocked. It may stay so for a whole part's passage, or
+ * until a belt that has sped up has put each part where the one before it is expected. */
 static void watch_empty_view(GstClTracker *self) {
   if (self->count == 0 && self->empty_steps == 0) {
-    guint vanished = 0;
+    self->vanished = 0;
     GST_CL_FOR_EACH_TRACK(self, track) {
-      vanished += track->missed == 1 && gst_cl_share_in_view(self, &track->box, track->moved) == 1;
+      self->vanished +=
+          track->missed == 1 && gst_cl_share_in_view(self, &track->box, track->moved) == 1;
     }
-    self->all_vanished = vanished > 1;
   }
   self->empty_steps = self->count ? 0 : self->empty_steps + self->steps;
-  if (self->all_vanished &&
-      self->empty_steps * gst_cl_length(self->belt.velocity) > view_length(self)) {
-    self->all_vanished = FALSE;
+  const gdouble speed = gst_cl_length(self->belt.velocity);
+  const gdouble gain = self->belt.top_speed - speed;
+  if (self->vanished > 1 &&
+      self->empty_steps * MAX(speed, gain * (self->vanished + 1)) > view_length(self)) {
+    self->vanished = 0;
     gst_cl_list_unseen_parts(self, "All parts vanished at once, so others may have passed unseen.");
   }
 }

@@ -6,7 +6,8 @@
 #include "vision/track/tracker.h"
 
 #define GST_CL_BELT_SPEEDS 8
-#define GST_CL_SLOW 30 /* a speed that any belt is thought capable of */
+#define GST_CL_SLOW 30   /* a speed that any belt is thought capable of */
+#define GST_CL_JUMPING 7 /* the prior cost of a velocity that is new to the belt */
 /* So many more crossings one way than the other give a belt its direction. */
 #define GST_CL_ONE_WAY 3
 
@@ -40,7 +41,7 @@ typedef struct {
 
 /* The motion that most parts share. */
 typedef struct {
-  gboolean is_known;
+  gboolean is_known, has_stood;
   GstClVector velocity;
   GstClVector change;            /* of that, in the last frame */
   GstClVector acceleration;      /* the same if it was steady, or else 0 */
@@ -54,6 +55,7 @@ typedef struct {
   GstClVector other;            /* that of a recent independent part, or 0 */
   guint64 other_frame;
   gdouble top_speed;
+  gdouble backed_up;  /* pixels by which it is behind the furthest that it has been */
   gdouble noise;      /* of positions, in pixels */
   gdouble unobserved; /* frames since a part showed the motion */
 
@@ -95,11 +97,11 @@ struct GstClTracker {
   GstClTrackerCounts counts;
   GArray *tracks, *crossings;
   GstClBelt belt;
-  guint64 frames;        /* since the start, or an interruption */
-  gdouble empty_steps;   /* since the last detection */
-  gboolean all_vanished; /* at that time, several parts went out of sight at once */
-  gdouble usual_steps;   /* those of the last update */
-  gint one_way_count;    /* recent crossings, each with the sign of its direction */
+  guint64 frames;      /* since the start, or an interruption */
+  gdouble empty_steps; /* since the last detection */
+  guint vanished;      /* the parts that went out of sight at that time */
+  gdouble usual_steps; /* those of the last update */
+  gint one_way_count;  /* recent crossings, each with the sign of its direction */
 
   /* During an update. */
   GstClTrackedDetection *detections;
@@ -144,6 +146,9 @@ static inline gint gst_cl_count_up(gint *number) {
   return *number = *number % G_MAXINT + 1;
 }
 
+#define GST_CL_MISTAKEN                                                                            \
+  "A part was out of sight while the belt's motion changed, so this one may have been taken for "  \
+  "another."
 #define GST_CL_RETURNED "The belt has reversed, and this part may have been inspected already."
 
 /* matching.c */
