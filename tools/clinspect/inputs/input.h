@@ -54,6 +54,8 @@ Input *input_open(const gchar *name, GError **error);
 Input *input_open_source(const gchar *source, const gchar *folder, GError **error);
 
 Input *input_open_pictures(const gchar *path, GError **error);
+/* After the end: gives the same files again, and names none of them a second time. */
+void input_rewind_pictures(Input *pictures);
 /* NULL unless the file is a readable GIF of several frames. */
 Input *input_open_animation(const gchar *path);
 Input *input_open_elements(const gchar *elements);

@@ -26,6 +26,7 @@ typedef struct {
   gchar *root;
   GPtrArray *names; /* paths from the root */
   gint64 due;
+  gboolean is_rewound; /* so all that there is to say of its files has been said */
 
   GThreadPool *decoders;
   GQueue pages; /* in order, decoded or not */
@@ -151,19 +152,27 @@ static InputEvent next(Input *input, GstSample **frame, GError **error) {
   input->unreadable += page->error || page->is_animated;
   if (page->error) {
     g_autofree gchar *number = g_strdup_printf(", page %u,", page->number);
-    cli_say("%s%s was not inspected: %s", page->path, page->number > 1 ? number : "",
-            page->error->message);
+    if (!self->is_rewound)
+      cli_say("%s%s was not inspected: %s", page->path, page->number > 1 ? number : "",
+              page->error->message);
     *frame = gst_sample_new(NULL, NULL, NULL, describe_origin(page));
     g_propagate_error(error, g_steal_pointer(&page->error));
     return INPUT_UNREADABLE;
   }
-  if (page->is_animated)
+  if (page->is_animated && !self->is_rewound)
     cli_say("%s was not inspected whole: of an animation, only the first frame is read.",
             page->path);
-  else if (page->warning)
+  else if (page->warning && !self->is_rewound)
     cli_say("%s", page->warning);
   *frame = g_steal_pointer(&page->frame);
   return INPUT_FRAME;
+}
+
+void input_rewind_pictures(Input *input) {
+  Pictures *self = (Pictures *)input;
+  g_assert(input->done == input->total);
+  input->done = input->unreadable = self->next_name = 0;
+  self->is_rewound = TRUE;
 }
 
 static void free_pictures(Input *input) {
