@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Uses an installation whose sources are gone. The run script beside this file starts it."""
 
+import http.client
 import json
 import os
 import re
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -22,6 +24,7 @@ Gst.init(None)
 ROOT = Path(__file__).resolve().parents[2]
 PREFIX = Path(os.environ["INSTALLED_PREFIX"]).resolve()
 FULL = os.environ["INSTALLED_FEATURES"] != "disabled"
+UNIT = Path("/usr/lib/systemd/system/clinspect@.service")
 DEFECT = (150, 70, 12, 10)
 
 
@@ -35,6 +38,30 @@ def output_of(*command):
     assert done.returncode == 0, done.stdout + done.stderr
     assert "CRITICAL" not in done.stderr and "WARNING" not in done.stderr
     return done.stdout
+
+
+def files_of_required_packages():
+    """Those of our package, and of all that it cannot be installed without."""
+    listed = output_of("apt-cache", "depends", "--recurse", "--installed", "--important",
+                       "gstreamer1.0-clinspect").splitlines()
+    installed = output_of("dpkg-query", "-W", "-f", "${db:Status-Status} ${Package}\n")
+    packages = set(listed) & set(re.findall(r"(?m)^installed (.*)", installed))
+    return [Path(line) for line in output_of("dpkg-query", "-L", *packages).splitlines()]
+
+
+@pytest.fixture
+def only_required_plugins(tmp_path, monkeypatch):
+    """Of Debian packages, hides the plugins that only happen to be installed."""
+    if PREFIX != Path("/usr"):
+        return
+    files = files_of_required_packages()
+    assert {"Gst-1.0.typelib", "GstClInspect-1.0.typelib"} <= {file.name for file in files}
+    os.mkdir("plugins")
+    for file in files:
+        if file.parent.name == "gstreamer-1.0" and file.suffix == ".so":
+            Path("plugins", file.name).symlink_to(file)
+    monkeypatch.setenv("GST_PLUGIN_SYSTEM_PATH", str(tmp_path / "plugins"))
+    monkeypatch.setenv("GST_REGISTRY", str(tmp_path / "registry.bin"))
 
 
 def flags(*packages):
@@ -107,15 +134,66 @@ def test_an_example_job_runs():
     run_job(PREFIX / "share/gst-clinspect/jobs/surface")
 
 
-def test_a_job_is_taught_checked_moved_and_run():
+def add_a_tool_with_setup(job):
+    """It asks the server for what the page would, and saves the job with a rule on brightness."""
+    with subprocess.Popen(["clinspect", "setup", job, "parts"], stderr=subprocess.PIPE,
+                          text=True) as setup:
+        try:
+            port, token = next(found.groups() for line in setup.stderr
+                               if (found := re.search(r"127\.0\.0\.1:(\d+)/#(\w+)", line)))
+
+            def ask(path, body=None):
+                server = http.client.HTTPConnection("127.0.0.1", port, timeout=300)
+                server.request("GET" if body is None else "POST", path, body,
+                               {"Authorization": f"Bearer {token}"})
+                answer = server.getresponse()
+                text = answer.read().decode()
+                assert answer.status == 200, text
+                return text
+
+            def change(path, *edits):
+                ask(f"{path}?version={json.loads(ask('/state'))['version']}", json.dumps(edits))
+
+            assert "main.js" in ask("/") and ask("/main.js")
+            assert json.loads(ask("/picture"))["width"] == 320
+            change("/edit", {"group": "bright", "element": "clminmax"},
+                   {"group": "bright", "key": "expect", "value": "min=100.."})
+            change("/save")
+        finally:
+            setup.send_signal(signal.SIGINT)
+    assert setup.returncode == 0
+
+
+def run_the_manuals_python(picture):
+    manual = (ROOT / "docs/applications.md").read_text("utf-8")
+    example = re.search(r"```python\n(import clinspect\n.*?)```", manual, re.S)[1]
+    return output_of(sys.executable, "-c", "import numpy, PIL.Image\n"
+                     f"array = numpy.array(PIL.Image.open({picture!r}))\n{example}")
+
+
+def test_a_job_is_taught_checked_moved_set_up_and_run(only_required_plugins):
     photograph_parts("parts")
     photograph_parts("good", range(10, 26))
     output_of(sys.executable, ROOT / "tests/check/vision/novelty/resnet.py", "network")
-    output_of("clinspect", "teach", "good", "--output", "job", "--network", "network", "--size=128")
+    output_of("clinspect", "teach", "good", "--output", "job", "--network", "network", "--size=64")
     assert "Misses: 0 of 1" in output_of("clinspect", "check", "job", "--bad", "parts/part-1.png")
     os.remove("network")
-    os.rename("job", "moved")
-    run_job("moved")
+    os.rename("job", "caps")
+    if FULL:
+        add_a_tool_with_setup("caps")
+        reasons = run_the_manuals_python("parts/part-1.png")
+        assert "novelty: " in reasons and "bright: " in reasons
+    run_job("caps")
+
+
+def test_the_helper_programs_are_found():
+    photograph_parts()
+    done = subprocess.run(shlex.split("clinspect run part-0.png --detector clcode --output run"),
+                          capture_output=True, text=True, timeout=300)
+    assert (done.returncode == 0) == FULL, done.stderr
+    if FULL:
+        assert json.loads(Path("run/results.jsonl").read_text())["verdict"] == "fail"
+        assert "--board" in output_of("clinspect", "calibrate", "--help")
 
 
 def test_the_manual_page_is_installed():
@@ -189,9 +267,14 @@ if PREFIX == Path("/usr"):
         assert [link for link in links if not link.exists()] == []
         assert not list(folder.glob("docs/illustrat*"))
 
+    def test_the_service_needs_only_programs_that_the_package_brings():
+        programs = re.findall(r"(?m)^Exec(?:Start|Stop|Reload)\w*=[-+]*(\S+)", UNIT.read_text())
+        assert set(map(Path, programs)) - set(files_of_required_packages()) <= {Path("/bin/sh")}
+        if shutil.which("systemd-analyze"):
+            output_of("systemd-analyze", "verify", "--recursive-errors=no", "clinspect@top.service")
+
     def test_the_service_has_a_command_that_clinspect_takes():
-        unit = Path("/usr/lib/systemd/system/clinspect@.service").read_text()
-        [command] = re.findall(r"(?m)^ExecStart=(.*)", unit)
+        [command] = re.findall(r"(?m)^ExecStart=(.*)", UNIT.read_text())
         photograph_parts("parts")
         output_of("env", "JOB=/usr/share/gst-clinspect/jobs/surface", "OPTIONS=parts", "sh", "-c",
                   command.replace("%S", "state").replace("%i", "top"))
