@@ -3,6 +3,7 @@
 
 #include "job/job.h"
 #include "line/announce.h"
+#include "sources/capturetime.h"
 
 typedef struct {
   InspectionOptions options;
@@ -103,7 +104,7 @@ static gboolean inspect(Inspection *self, GstSample *frame, GError **error) {
   Input *input = self->input;
   if (!self->has_camera)
     end_gap(self);
-  const gint64 captured = g_get_monotonic_time() - record_get_age(frame);
+  const gint64 captured = gst_cl_capture_get_time(gst_sample_get_buffer(frame));
   gst_cl_job_follow_change(self->job, captured);
   gst_cl_job_set_raw_camera(self->job, input->is_camera && !input->is_compressed);
   if (!follow_lot(self, captured, error) || !output_begin_frame(self->options.output, error))

@@ -3,6 +3,7 @@
 #include <gst/video/video.h>
 
 #include "line/station.h"
+#include "sources/capturetime.h"
 
 /* A camera's clock and the program's never agree exactly. */
 #define PERIOD_TOLERANCE 1.25
@@ -81,7 +82,7 @@ static gboolean read_event(Reader *self) {
   g_autoptr(GError) cause = NULL;
   input->paced = output_is_watched(station->options.output);
   const InputEvent event = input->next(input, &frame, &cause);
-  const gint64 captured = frame ? g_get_monotonic_time() - record_get_age(frame) : 0;
+  const gint64 captured = frame ? gst_cl_capture_get_time(gst_sample_get_buffer(frame)) : 0;
   switch (event) {
   case INPUT_FRAME:
     view_note_frame(view, frame);

@@ -5,17 +5,9 @@
 
 #include "results/fields.h"
 #include "results/json.h"
+#include "sources/capturetime.h"
 
 #define LINE_START "{\"part\":"
-
-gint64 record_get_age(GstSample *input) {
-  static GstStaticCaps unix_time = GST_STATIC_CAPS("timestamp/x-unix");
-  g_autoptr(GstCaps) reference = gst_static_caps_get(&unix_time);
-  GstBuffer *frame = gst_sample_get_buffer(input);
-  const GstReferenceTimestampMeta *stamp =
-      frame ? gst_buffer_get_reference_timestamp_meta(frame, reference) : NULL;
-  return stamp ? MAX(0, g_get_real_time() - (gint64)(stamp->timestamp / GST_USECOND)) : 0;
-}
 
 Record *record_new(GstClVerdict verdict, GstStructure *line, GstSample *input) {
   Record *record = g_atomic_rc_box_new0(Record);
@@ -28,10 +20,9 @@ Record *record_new(GstClVerdict verdict, GstStructure *line, GstSample *input) {
     record->origin = gst_structure_copy(info);
     gst_structure_remove_field(line, "source");
   }
+  record->captured_monotonic = gst_cl_capture_get_time(gst_sample_get_buffer(input));
   const gint64 now = g_get_real_time();
-  const gint64 age = record_get_age(input);
-  record->captured = now - age;
-  record->captured_monotonic = g_get_monotonic_time() - age;
+  record->captured = now - (g_get_monotonic_time() - record->captured_monotonic);
   return record;
 }
 
@@ -51,12 +42,16 @@ Record *record_new_unjudged(const gchar *why, GstSample *input) {
   return record;
 }
 
+GstClVerdict record_parse_verdict(const gchar *name) {
+  return g_str_equal(name, "pass")   ? GST_CL_VERDICT_PASS
+         : g_str_equal(name, "fail") ? GST_CL_VERDICT_FAIL
+                                     : GST_CL_VERDICT_UNKNOWN;
+}
+
 Record *record_new_stored(const gchar *verdict, gint64 captured) {
   Record *record = g_atomic_rc_box_new0(Record);
   const gint64 age = g_get_real_time() - captured;
-  record->verdict = g_str_equal(verdict, "pass")   ? GST_CL_VERDICT_PASS
-                    : g_str_equal(verdict, "fail") ? GST_CL_VERDICT_FAIL
-                                                   : GST_CL_VERDICT_UNKNOWN;
+  record->verdict = record_parse_verdict(verdict);
   record->line = gst_structure_new_empty("line");
   record->captured = captured;
   /* If the clock has been put back, the part's age is not known. */

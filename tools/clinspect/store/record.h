@@ -24,15 +24,14 @@ typedef struct {
   GBytes *plc_values;  /* the job's `values` as big-endian 32-bit floats, or NULL */
 } Record;
 
-/* The input stamps a camera's frames with their capture. Returns the microseconds since then, or
- * 0 for any other frame. */
-gint64 record_get_age(GstSample *input);
-
 /* Takes `line`. `input` is the sample that the part was found in. */
 Record *record_new(GstClVerdict verdict, GstStructure *line, GstSample *input);
 
 /* An `unknown` part without results, whose size is 0 by 0. */
 Record *record_new_unjudged(const gchar *why, GstSample *input);
+
+/* Any other name than "pass" and "fail" is unknown. */
+GstClVerdict record_parse_verdict(const gchar *name);
 
 /* A part of an earlier run, with an empty line. */
 Record *record_new_stored(const gchar *verdict, gint64 captured);
