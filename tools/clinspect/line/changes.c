@@ -41,7 +41,7 @@ void station_request_job(const gchar *path, gpointer station) {
   Station *self = station;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
   if (self->changer)
-    g_thread_pool_push(self->changer, g_strdup(path), NULL);
+    g_thread_pool_push(self->changer, g_strdup(path ? path : ""), NULL);
 }
 
 /* Triggers of the running set may still need a job that is only waiting to take over. */

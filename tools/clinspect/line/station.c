@@ -149,7 +149,7 @@ static void answer_all(Station *self) {
   gint64 began = 0;
   for (guint64 count = 0;;) {
     if (announce_hangup(announced->document))
-      station_request_job("", self);
+      station_request_job(NULL, self);
     const gboolean is_first = !began && triggers_is_ready(self->triggers);
     if (is_first) {
       announce_start(announced->name, announced->elements[0]);

@@ -46,10 +46,10 @@ void station_fail(Station *station, GError *error);
 /* Any thread: tells the plant and the triggers whether the line is ready. */
 void station_update_state(Station *station);
 
-/* Any thread: asks for the job at `path`, or with "" for the latest one again. */
+/* Any thread: asks for the job at `path`, or with NULL for the latest one again. */
 void station_request_job(const gchar *path, gpointer station);
 
-/* The changer's function. */
+/* The function of `changer`, for which an empty `path` is the latest job. */
 void station_change_job(gpointer path, gpointer station);
 
 /* Whether the job of that view, which has been built, can work on single frames. */

@@ -21,7 +21,8 @@ typedef enum {
 
 /* What the plant asks of the inspection. These run on the plant's threads, and return at once. */
 typedef struct {
-  /* The job in `folder` is wanted. Answer later, with plant_set_job() or plant_refuse_job(). */
+  /* The job in `folder` is wanted, or with NULL the running one again. Answer later, with
+   * plant_set_job() or plant_refuse_job(). */
   void (*request_job)(const gchar *folder, gpointer data);
   /* A part is to be inspected. Returns the `ticket` that its record will have. It returns 0
    * once the run has ended. A `number` of 0 is the next of the run's own. `is_taken` is whether the
