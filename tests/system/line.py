@@ -4,6 +4,7 @@
 import contextlib
 import os
 import re
+import sqlite3
 import subprocess
 from pathlib import Path
 
@@ -19,6 +20,13 @@ def make_job(folder, name="Caps", elements="[spots]\nelement=clthreshold\nhigh=1
     """By default it fails the frames that have a spot."""
     Path(folder).mkdir(parents=True)
     Path(folder, "job.ini").write_text(f"[job]\nversion=1\nname={name}\n\n{elements}")
+
+
+def query(sql, *values):
+    """The rows that a statement gives in the run's store."""
+    with contextlib.closing(sqlite3.connect("run/parts.db", timeout=60)) as store, store:
+        store.row_factory = sqlite3.Row
+        return [dict(row) for row in store.execute(sql, values)]
 
 
 class Line:

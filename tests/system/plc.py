@@ -42,6 +42,11 @@ class Plc(ModbusTcpClient):
         self.acknowledge(now.part)
         return now
 
+    def exchange(self, part):
+        """Acknowledges a result and reads the next, in one request."""
+        return decode(self.readwrite_registers(read_address=0, read_count=MAP["waiting"][0] + 1,
+                                               write_address=ACKNOWLEDGE, write_registers=[part]))
+
     def trigger(self, number):
         assert self.write(TRIGGER, number) is None
 

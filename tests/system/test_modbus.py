@@ -5,16 +5,17 @@ import contextlib
 import json
 import os
 import random
+import shutil
 import signal
 import socket
 import struct
 import threading
-import time
+from pathlib import Path
 
 import pytest
 
 from browser import ask
-from line import REPORT, make_job, running_line
+from line import REPORT, make_job, query, running_line
 from plc import (ACKNOWLEDGE, BLIND, COMMAND, FAIL, HUNG, JOB_REFUSED, JOB_REQUEST, OVERFLOW, PASS,
                  STALE, UNKNOWN, Plc, decode)
 from support import PATIENCE, read_report, run, wait_for
@@ -58,18 +59,18 @@ def test_a_slow_plc_that_reconnects_gets_each_of_10000_parts_once():
     chance = random.Random(1)
     kinds = "".join(chance.choices("gb", [9, 1], k=10000))
     seen = []
-    with line_and_plc() as (line, plc):
+    with line_and_plc(width=32, height=16) as (line, plc):
         sender = threading.Thread(target=line.send, args=[kinds])
         sender.start()
+        now = plc.read()
         while len(seen) < len(kinds):
-            now = plc.until(lambda now: now.valid)
+            now = now if now.valid else plc.until(lambda now: now.valid)
             seen.append((now.part, now.verdict, now.good))
             if chance.random() < 0.01:  # The cable is pulled before or after the write arrives.
                 request = struct.pack(">HHHBBHH", 0, 0, 6, 1, 6, ACKNOWLEDGE, now.part)
                 plc.socket.sendall(request[:chance.choice([0, 9, 12])])
                 plc.close()
-                time.sleep(0.005)
-            plc.acknowledge(now.part)
+            now = plc.exchange(now.part)
         sender.join()
         now = plc.read()
         assert (now.valid, now.faults, now.failed) == (0, 0, kinds.count("b"))
@@ -77,9 +78,29 @@ def test_a_slow_plc_that_reconnects_gets_each_of_10000_parts_once():
                     for part, kind in enumerate(kinds, 1)]
 
 
+def leave_results(first, last):
+    """As a run before would have, whose PLC had taken the parts before these passes."""
+    shutil.copytree(Path(__file__).with_name("released-runs") / "store-1", "run")
+    os.unlink(REPORT)
+    query("DELETE FROM parts")
+    query("WITH numbers(n) AS (SELECT ? UNION SELECT n + 1 FROM numbers WHERE n < ?) "
+          "INSERT INTO parts (part, captured, verdict, line) "
+          "SELECT n, datetime('now', '-1 second'), 'pass', '{}' FROM numbers", first, last)
+    query("UPDATE delivered SET part = iif(outlet = 'plc', ?, ?)", first - 1, last)
+
+
+def test_the_0_of_an_idle_plc_takes_no_part_that_it_has_not_read():
+    leave_results(65535, 65536)
+    with line_and_plc("--append") as (line, plc):
+        for low_word in 65535, 0:
+            plc.acknowledge(low_word)
+        assert plc.take().part == 65536 and not plc.read().valid
+
+
 def test_an_overflow_is_a_fault_and_nothing_reads_as_good_until_the_queue_is_empty():
-    with line_and_plc("--modbus-writes", width=32, height=16) as (line, plc):
-        line.send("g" * QUEUE_LENGTH)
+    leave_results(1, QUEUE_LENGTH - 1)
+    with line_and_plc("--modbus-writes", "--append") as (line, plc):
+        line.send("g")
         now = plc.until(lambda now: now.waiting == QUEUE_LENGTH)
         assert (now.faults, now.good) == (0, 1)
         line.send("g")
@@ -198,8 +219,7 @@ def test_a_stopped_line_is_not_good_but_hands_over_its_last_results():
         line.process.send_signal(signal.SIGTERM)
         now = plc.until(lambda now: not now.ready)
         assert (now.part, now.verdict, now.good, now.latest_good) == (1, PASS, 0, 0)
-        now = decode(plc.readwrite_registers(read_address=0, read_count=COMMAND + 1,
-                                             write_address=ACKNOWLEDGE, write_registers=[1]))
+        now = plc.exchange(1)
         assert (now.part, now.verdict) == (2, FAIL)
         plc.acknowledge(2)
         assert line.process.wait(PATIENCE) == 0 and "not acknowledged" not in line.said()

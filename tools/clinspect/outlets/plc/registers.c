@@ -42,7 +42,8 @@ struct Registers {
   guint16 written[N_REGISTERS];
 
   /* What tells an acknowledgement that is left over from the run before. */
-  gboolean has_shown_part, has_heard_acknowledge, is_acknowledge_stale;
+  guint64 shown; /* the last part that the PLC has read, or 0 */
+  gboolean has_heard_acknowledge, is_acknowledge_stale;
 };
 
 static guint16 load_word(Parts *parts, const gchar *name) {
@@ -135,7 +136,8 @@ void registers_read(Registers *registers, gboolean is_plc_told, guint16 values[N
   put_values(values + REGISTER_VALUES, result.values);
   values[REGISTER_PART_TRIGGER] = result.trigger;
   values[REGISTER_TRIGGER_TAKEN] = registers->trigger_taken;
-  registers->has_shown_part |= is_plc_told && waiting > 0;
+  if (is_plc_told && waiting > 0)
+    registers->shown = part.number;
   g_mutex_unlock(&registers->lock);
   g_auto(Snapshot) now = status_read(registers->status);
 
@@ -174,20 +176,23 @@ void registers_read(Registers *registers, gboolean is_plc_told, guint16 values[N
  * written. With the lock. */
 static gboolean is_stale(Registers *registers, guint16 low_word) {
   const guint64 first = registers->queue[registers->first].part.number;
-  const gboolean names_earlier = registers->waiting > 0 && first <= registers->last_earlier &&
-                                 low_word != 0 && low_word == (guint16)first;
+  const gboolean names_earlier =
+      registers->waiting > 0 && first <= registers->last_earlier && low_word == (guint16)first;
   if (!registers->has_heard_acknowledge)
-    registers->is_acknowledge_stale = !registers->has_shown_part && !names_earlier;
+    registers->is_acknowledge_stale = registers->shown == 0 && !names_earlier;
   else if (low_word != registers->written[REGISTER_ACKNOWLEDGE])
     registers->is_acknowledge_stale = FALSE;
   registers->has_heard_acknowledge = TRUE;
   return registers->is_acknowledge_stale;
 }
 
-/* It names its part, so one that is sent twice takes nothing more. With the lock. */
+/* It names its part, so one that is sent twice takes nothing more. A PLC also writes 0 while it has
+ * nothing to acknowledge, so 0 takes only a part that it has read. With the lock. */
 static void acknowledge(Registers *registers, guint16 low_word) {
-  if (is_stale(registers, low_word) || registers->waiting == 0 ||
-      (guint16)registers->queue[registers->first].part.number != low_word)
+  const guint64 first = registers->queue[registers->first].part.number;
+  const gboolean is_left_over = is_stale(registers, low_word);
+  if (registers->waiting == 0 || (guint16)first != low_word ||
+      (low_word == 0 ? registers->shown != first : is_left_over))
     return;
   drop_first(registers);
   registers->acknowledged++;
