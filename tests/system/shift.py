@@ -65,9 +65,10 @@ def write_store(folder, lines, revisions=None):
         store.executescript(
             "PRAGMA application_id = 0x434c5054; PRAGMA user_version = 1;"
             "PRAGMA journal_mode = WAL; CREATE TABLE revisions (revision PRIMARY KEY, limits);"
-            "CREATE TABLE parts (part INTEGER PRIMARY KEY, captured, line)")
+            "CREATE TABLE parts (part INTEGER PRIMARY KEY, captured, lot, line)")
         for revision, limits in (revisions or {"a1": LIMITS}).items():
             store.execute("INSERT INTO revisions VALUES (?, ?)", (revision, json.dumps(limits)))
-        store.executemany("INSERT INTO parts VALUES (?, ?, ?)", (
-            (line["part"], line["captured"], json.dumps(line, separators=(",", ":")))
+        store.executemany("INSERT INTO parts VALUES (?, ?, ?, ?)", (
+            (line["part"], line["captured"], line.get("lot"),
+             json.dumps(line, separators=(",", ":")))
             for line in lines))

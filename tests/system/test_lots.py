@@ -204,8 +204,10 @@ def test_hours_and_dates_are_local(zone, monkeypatch):
 
 
 def test_users_text_stays_text():
-    kept = ["</title><script>alert()</script><img src=x>", 'a,b;"c"\r\nd', "Süd &amp; %s", "2291"]
-    marked = ["=1+1", "+A", "-A", "@SUM(A)", "\t=A", " =A", "'A", "007", "3-4", "1E5", "9" * 16]
+    kept = ["</title><script>alert()</script><img src=x>", 'a,b;"c"\r\nd', "Süd &amp; %s", "2291",
+            "MARK7", "x' OR '1'='1"]
+    marked = ["=1+1", "+A", "-A", "@SUM(A)", "\t=A", " =A", "'A", "007", "3-4", "1E5", "9" * 16,
+              "MAR26", "Sep-12", "3 May", "true"]
     texts = kept + marked
     write_store("run", (
         make_line(part, "fail", lot=text, job=text, reasons=[text],
@@ -213,10 +215,11 @@ def test_users_text_stays_text():
         for part, text in enumerate(texts, 1)))
     cells = kept + ["'" + text for text in marked]
     assert [row["name"] for row in of("lot", rows())] == cells
+    assert [row["lot"] for row in rows("--parts", "--lot", kept[-1])] == kept[-1:]
     parts = rows("--parts", "--decimal-comma", delimiter=";")
     assert [(row["lot"], row["job"], row["reasons"]) for row in parts] == [
         (cell, cell, cell) for cell in cells]
-    assert parts[4]["'=1+1.diameter (=1+1)"] == "-1,5"
+    assert parts[len(kept)]["'=1+1.diameter (=1+1)"] == "-1,5"
     for page, shown in (Page(), texts), (Page("--lot", kept[0]), kept[:1]):
         assert set(shown) <= set(page.texts)
         assert not page.tags & {"script", "img", "link"} and not page.attributes & {"src", "href"}
@@ -226,6 +229,20 @@ def test_one_unknown_part_among_many_is_not_rounded_away():
     write_store("run", (make_line(part, "pass" if part > 1 else "unknown")
                         for part in range(1, 25001)))
     assert "99.99%" in (texts := Page().texts) and "100.00%" not in texts
+
+
+@pytest.mark.parametrize("more", [0, 1])
+def test_lots_and_measurements_up_to_their_limits_and_beyond_take_little_memory(more):
+    write_store("run", (
+        make_line(part, lot=f"L{part}", results=[
+            result(f"e{part % (1000 + more)}", "minmax", mean=part)])
+        for part in range(1, 10001 + more)))
+    errors = run(["prlimit", "--data=64000000", "--cpu=20", "clinspect", "report", "run", "-o",
+                  "out.csv"]).stderr
+    with open("out.csv", encoding="utf-8-sig", newline="") as file:
+        found = list(csv.DictReader(file))
+    assert [row["name"] for row in of("lot", found)[9999:]] == ["L10000", "(all others)"][:1 + more]
+    assert len(of("measurement", found)) == 1000 and ("first 1000" in errors) == more
 
 
 def test_rejects_that_outlive_the_other_parts_do_not_lower_the_yield():

@@ -38,14 +38,18 @@ static void put_numbers(Sheet *self, const gdouble *numbers, guint count) {
     put_number(self, numbers[i]);
 }
 
-/* Whether a spreadsheet would run it as a formula, or change it: 007 into 7, 3-4 into a date. */
+#define MONTH "(jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec)"
+
+/* Whether a spreadsheet would run it as a formula, or change it: 007 into 7, 3-4 or MAR26 into a
+ * date. A whole number that it shows as it is needs none. */
 static gboolean needs_apostrophe(const gchar *text) {
-  const gchar *first = text + strspn(text, " ");
-  const gsize length = strlen(text);
-  const gboolean is_plain_number = *text != '0' && length < 12 && !text[strspn(text, "0123456789")];
-  return (*first && strchr("=+-@'\t\r\n", *first)) ||
-         (!is_plain_number && strpbrk(text, "0123456789") && !g_ascii_isalpha(*first) &&
-          strspn(text, "0123456789 .,:/-+eE%()$") == length);
+  static GRegex *changed;
+  if (!changed)
+    changed = g_regex_new("^(?![1-9]\\d{0,10}\\z) *([-=+@'\t\r\n]|(true|false)$"
+                          "|(?![a-z])(?=.*\\d)[-+\\d .,:/e%()$]+$"
+                          "|" MONTH "[-/ .]?\\d+$|\\d+[-/ .]?" MONTH "[-/ .\\d]*$)",
+                          G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_OPTIMIZE, 0, NULL);
+  return g_regex_match(changed, text, 0, NULL);
 }
 
 static void put_text(Sheet *self, const gchar *text) {
