@@ -9,6 +9,7 @@ import collections
 import contextlib
 import os
 import random
+import re
 import signal
 import socket
 import sqlite3
@@ -28,7 +29,7 @@ EVENTS = ("lost frame", "late frame", "job change", "slow job", "reload", "dropo
           "kill", "kill in flight")
 FIRST_PORT = 5010
 POSITIONS = 5  # between the camera and the ejector
-DEADLINE = 0.5
+DEADLINE = 0.3
 # A product is the level of its surface. Each job passes its own product's parts and no other.
 PRODUCTS = {1: 100, 2: 60, 3: 30}
 SLOW_JOB = 3
@@ -99,7 +100,7 @@ class Machine(contextlib.ExitStack):
         self.program.close()  # with SIGKILL
         self.line = self.program.enter_context(running_line(
             "--modbus", "0", "--modbus-writes", "--jobs", "jobs", "--append", "--trigger",
-            "--deadline", str(DEADLINE), "--stale", "1000", "--timeout", "1.5", "--max-disk", "2M",
+            "--deadline", str(DEADLINE), "--stale", "1000", "--timeout", "0.8", "--max-disk", "2M",
             job="jobs/1", source=""))
         self.plc = self.program.enter_context(Plc(self.line))
         assert self.scan_until(lambda now: now.trigger_ready).job == self.job
@@ -166,11 +167,17 @@ class Machine(contextlib.ExitStack):
             self.eject()
 
     def wait_until_read(self):
-        """udpsrc stamps a frame when it reads it, as if that were its exposure."""
+        """udpsrc stamps a frame when it has read it, as if that were its exposure. It has done so
+        once its socket is empty and its thread sleeps."""
+        def is_reading(thread):
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                return re.search(r"\(udpsrc.*\) [^S]", (thread / "stat").read_text())
+
         self.scan_until(lambda _: all(
             row.split()[4].endswith(":00000000")
             for row in Path("/proc/net/udp").read_text().splitlines()[1:]))
-        time.sleep(0.2)
+        threads = Path(f"/proc/{self.line.process.pid}/task")
+        self.scan_until(lambda _: not any(map(is_reading, threads.iterdir())))
 
     def disturb(self, event):
         if event in ("job change", "slow job"):

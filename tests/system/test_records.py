@@ -1,11 +1,10 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """What a run keeps of each part: its line, its row in parts.db, and its pictures."""
 
-import contextlib
+import json
 import os
 import re
 import shutil
-import sqlite3
 from datetime import datetime, timezone
 from pathlib import Path
 
@@ -14,17 +13,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from line import REPORT, make_job, running_line
-from support import (INSPECT, boxes, count_lines, needs_isolation, raw_source, read_report, run,
-                     running, wait_for)
+from browser import ask
+from line import REPORT, TOKEN, make_job, query, running_line
+from plc import FAIL, PASS, UNKNOWN, Plc
+from support import (INSPECT, PATIENCE, boxes, count_lines, needs_isolation, raw_source,
+                     read_report, run, running, wait_for)
 
 EARLIER_RUNS = Path(__file__).with_name("released-runs")
-
-
-def query(sql, *values):
-    with contextlib.closing(sqlite3.connect("run/parts.db", timeout=60)) as store, store:
-        store.row_factory = sqlite3.Row
-        return [dict(row) for row in store.execute(sql, values)]
 
 
 def rows():
@@ -166,6 +161,7 @@ def test_the_report_and_the_store_make_up_for_each_other(loss):
         os.unlink("run/parts.db")
     else:
         os.rename(REPORT, f"{REPORT}.1")
+    assert "Parts: 4 (2 pass" in run("clinspect report run -o out.csv".split()).stdout
     inspect("b", "--append")
     assert [line["part"] for line in read_report(REPORT)] == (
         [5] if loss == "rotation" else [1, 2, 3, 4, 5])
@@ -186,6 +182,68 @@ def test_an_earlier_releases_folder_is_added_to(release):
         (part, line["verdict"], line.get("picture")) for part, line in enumerate(lines, 1)]
 
 
+def test_a_stored_run_is_labelled_learned_from_and_resumed(network):
+    """It was killed after four triggers had results. A fifth had none, and the PLC had taken one."""
+    def post(path, body=""):
+        assert ask(line, path, "POST", body, Authorization=f"Bearer {TOKEN}")[0] == 202
+
+    def update(step):
+        return wait_for(lambda: (now := json.loads(ask(line, "/review/update")[1]))["step"] == step
+                        and now)
+
+    shutil.copytree(EARLIER_RUNS / "store-1", "run")
+    run("clinspect label run 4 good".split())
+    assert [row["label"] for row in rows()] == [None, "good", None, "good"]
+    os.mkdir("good")
+    for seed in range(8):
+        noise = np.random.default_rng(seed).integers(0, 3, (32, 48), np.uint8)
+        cv2.imwrite(f"good/{seed}.png", frames_of("g")[0] + noise)
+    run(["clinspect", "teach", "good", "-o", "Caps", "--size", "32", "--network", network])
+    shutil.copytree("Caps", "copy/Caps")
+    run("clinspect teach --update copy/Caps --run run".split())
+    assert len(os.listdir("copy/Caps/examples/good")) > len(os.listdir("Caps/examples/good"))
+
+    with running_line("--append", "--trigger", "--modbus", "0", "--serve", "0", job="Caps",
+                      width=48, height=32) as line, Plc(line) as plc:
+        plc.until(lambda now: now.waiting == 4)
+        assert plc.values(1) == (1,)
+        assert [((now := plc.take()).part, now.part_trigger, now.verdict) for _ in range(4)] == [
+            (2, 12, FAIL), (3, 13, PASS), (4, 14, FAIL), (5, 15, UNKNOWN)]
+        post("/review/start")
+        post("/review/apply", str(update("ready")["number"]))
+        wait_for(lambda: "The job is now" in line.said())
+    assert read_report(REPORT)[-1]["lot"] == "L7"
+
+
+@needs_isolation
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_a_run_on_a_read_only_disk_is_reported_and_judged_again(is_killed):
+    with running_line() as line:
+        line.send("gb")
+        wait_for(lambda: len(named_files()) == 3)
+        if not is_killed:
+            line.process.stdin.close()
+            line.process.wait(PATIENCE)
+    assert Path("run/parts.db-wal").exists() == is_killed
+    os.mkdir("file:a?b#%41")
+    run(["mount", "--bind", "-o", "ro", "run", "file:a?b#%41"])
+    assert "Parts: 2" in run("clinspect report file:a?b#%41 -o out.csv".split()).stdout
+    assert "0 of 2" in run("clinspect check jobs/1-caps --run file:a?b#%41".split()).stdout
+    assert "readonly" in run("clinspect label file:a?b#%41 2 good".split(), 1).stderr
+
+
+def test_a_view_is_given_only_its_own_originals():
+    make_job("job", "Caps\nviews=top,side", "")
+    for view, kinds in ("top", "bgg-"), ("side", "gbbg"):
+        make_job(f"job/{view}", "Copied")
+        os.makedirs(f"parts/{view}")
+        for name, frame in enumerate(frames_of(kinds.rstrip("-"))):
+            cv2.imwrite(f"parts/{view}/{name}.png", frame)
+    run([*INSPECT, "--job", "job", "-o", "run", "parts"], 1)
+    for view, count in ("top", 1), ("side", 2):
+        assert f"0 of {count}" in run(f"clinspect check job/{view} --run run".split()).stdout
+
+
 def test_an_earlier_releases_originals_are_read():
     make_job("job")
     run([*INSPECT, "--job", "job", "-o", "run", EARLIER_RUNS / "store-1/originals"])
@@ -200,17 +258,32 @@ def test_the_store_keeps_the_newest_five_million_parts_and_those_with_labels():
     assert [row["part"] for row in rows()] == [2, 3, 5000000, 5000001, 5000002]
 
 
-@pytest.mark.parametrize("harm, cause", [
-    ("PRAGMA user_version = 2", "later release"), ("PRAGMA application_id = 7", "another program"),
-    (None, "Move it away")])
-def test_a_store_that_cannot_be_used_is_named_and_left_alone(harm, cause):
+def spoil_table(name):
+    [table] = query("SELECT rootpage FROM sqlite_schema WHERE name = ?", name)
+    with open("run/parts.db", "r+b") as store:
+        store.seek(4096 * (table["rootpage"] - 1))
+        store.write(bytes(4096))
+
+
+HARMS = {
+    "newer": (lambda: query("PRAGMA user_version = 2"), "later release"),
+    "foreign": (lambda: query("PRAGMA application_id = 7"), "another program"),
+    "text": (lambda: Path("run/parts.db").write_text("no database " * 40), "Move it away"),
+    "cut": (lambda: os.truncate("run/parts.db", 10000), "Move it away"),
+    "parts": (lambda: spoil_table("parts"), "Move it away"),
+    "state": (lambda: spoil_table("state"), "Move it away"),
+}
+
+
+@pytest.mark.parametrize("harm", HARMS)
+def test_a_store_that_cannot_be_used_is_named_and_left_alone(harm):
     shutil.copytree(EARLIER_RUNS / "store-1", "run")
-    if harm:
-        query(harm)
-    else:
-        Path("run/parts.db").write_text("not a database, whatever its name says" * 9)
+    spoil, cause = HARMS[harm]
+    spoil()
     before = Path("run/parts.db").read_bytes()
     assert cause in inspect("g", "--append", status=1).stderr
+    for command in () if harm == "state" else ("report run -o out.csv", "label run 2 bad"):
+        assert cause in run(["clinspect", *command.split()], 1).stderr
     assert Path("run/parts.db").read_bytes() == before and count_lines(REPORT) == 4
 
 
@@ -219,6 +292,16 @@ def test_a_picture_that_cannot_be_written_is_no_success_and_is_not_named():
     Path("run/rejects").write_text("in the way")
     assert "could not be written: 1" in inspect("b", status=1).stderr
     assert named_files() == {Path("run/originals/00000001.tif")}
+
+
+def test_frames_that_the_page_and_the_encoders_hold_are_used_again(monkeypatch):
+    """On a GPU a new one is page-locked memory, which takes longer than an inspection."""
+    monkeypatch.setenv("GST_DEBUG", "bufferpool:6")
+    with running_line("--serve", "0") as line:
+        for kind in "gb" * 5:
+            line.send(kind)
+    assert re.search("warmpool.*allocated buffer", Path("errors").read_text())
+    assert not re.search("warmpool.*discarding", Path("errors").read_text())
 
 
 def test_encoders_that_are_stuck_hold_no_verdict_up_and_what_is_left_out_is_counted():

@@ -7,6 +7,8 @@ import json
 import math
 import os
 import signal
+import socket
+import struct
 import time
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
@@ -61,7 +63,6 @@ def test_each_trigger_gets_the_next_frame_and_its_values():
         assert (now.part, now.part_trigger, now.good, now.waiting) == (2, 701, 1, 1)
 
         plc.trigger(702)  # Its frame never comes, and the next part's must not stand in for it.
-        time.sleep(0.01)
         assert (inspect(line, plc, 703, "g").verdict, plc.take().verdict) == (UNKNOWN, PASS)
     assert [part["trigger"] for part in read_report(REPORT)] == [700, 701, 702, 703]
 
@@ -91,7 +92,6 @@ def test_http_triggers_get_their_lines_and_a_live_camera_has_no_other_frame_insp
         port = line.port("page")
         assert post(port, "0")[0] == post(port, "x")[0] == 400
         first = post(port)
-        time.sleep(0.2)
         with ThreadPoolExecutor() as clients:
             answers = [first, *clients.map(lambda number: post(port, str(number)), [7, 8, 9])]
         assert plc.read().part_trigger == 0
@@ -112,12 +112,12 @@ def test_triggers_that_wait_are_judged_by_the_job_of_their_time():
     os.mkdir("parts")
     for name in range(9):
         Image.fromarray(simulation.draw(True)).save(f"parts/{name}.png")
-    make_job("jobs/1-caps", elements=SPOTS + "[slow]\nelement=identity\nsleep-time=300000\n")
+    make_job("jobs/1-caps", elements=SPOTS + "[slow]\nelement=identity\nsleep-time=150000\n")
     make_job("jobs/2-lids", elements=SPOTS.replace("150", "250"))
     with triggered("--jobs", "jobs", "--modbus-writes", camera="parts") as (line, plc):
         for number in range(1, 7):
             plc.trigger(number)
-        plc.until(lambda now: now.backlog > 0)
+        plc.until(lambda now: now.backlog > 0 or now.waiting == 6)
         plc.write(JOB_REQUEST, 2)
         plc.until(lambda now: now.job == 2)
         plc.trigger(7)
@@ -199,9 +199,25 @@ def test_a_disk_that_others_fill_costs_no_verdict_and_the_records_follow():
 
 
 @needs_isolation
+def test_a_job_that_is_chosen_while_the_disk_is_full_is_stored_once_there_is_room():
+    os.mkdir("run")
+    run(["mount", "-t", "tmpfs", "-o", "size=8m", "tmpfs", "run"])
+    make_job("jobs/2-lids", "Lids")
+    options = "--jobs", "jobs", "--modbus-writes", "--keep", "none"
+    with connected(*options) as (line, plc):
+        simulation.fill("run/ballast")
+        plc.write(JOB_REQUEST, 2)
+        plc.until(lambda now: now.job == 2)
+        os.unlink("run/ballast")
+        line.send("g")
+    with connected(*options) as (line, plc):
+        assert plc.read().job == 2
+
+
+@needs_isolation
 def test_a_kill_just_after_the_disk_has_filled_loses_no_result():
     os.mkdir("run")
-    run(["mount", "-t", "tmpfs", "-o", "size=200m", "tmpfs", "run"])
+    run(["mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", "run"])
     with connected() as (line, plc):
         line.send("g")
         wait_for(has_reserve)
@@ -215,7 +231,7 @@ def test_a_kill_just_after_the_disk_has_filled_loses_no_result():
 @needs_isolation
 def test_without_pictures_to_delete_the_report_is_rotated():
     os.mkdir("run")
-    run(["mount", "-t", "tmpfs", "-o", "size=200m", "tmpfs", "run"])
+    run(["mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", "run"])
     with connected("--keep", "none") as (line, plc):
         line.send("g" * 300)
         wait_for(lambda: simulation.fill("run/ballast") or line.send("g" * 20, wait=False)
@@ -286,6 +302,11 @@ class Simulator:
         self.camera.write_register(self.TRIGGER_SOURCE, 1)
         self.camera.write_register(self.TRIGGER_SOFTWARE, 1)
         wait_for(lambda: self.camera.read_register(self.TRIGGER_SOFTWARE)[1] == 0)
+        # Its one thread answers a request to read a register only when it has sent the frame.
+        with socket.socket(type=socket.SOCK_DGRAM) as control:
+            control.settimeout(PATIENCE)
+            control.sendto(struct.pack(">BBHHHI", 0x42, 1, 0x80, 4, 1, 0), ("127.0.0.1", 3956))
+            control.recv(99)
 
 
 @pytest.fixture
@@ -323,7 +344,6 @@ def test_a_frame_that_a_wired_camera_loses_is_unknown_in_its_place(gige):
         for lost in 0, 1, 1, 0:
             gige.server.props.gvsp_lost_ratio = lost
             gige.pulse()
-            time.sleep(0.2)
         assert [plc.take().verdict for _ in range(4)] == [PASS, UNKNOWN, UNKNOWN, PASS]
         assert plc.read().missed == 0
         line.process.send_signal(signal.SIGINT)

@@ -140,7 +140,7 @@ static const GArray *find_fields(Measurements *self, const Origin *origin) {
 
   fields = g_array_new(FALSE, FALSE, sizeof(Field));
   g_array_set_clear_func(fields, field_clear);
-  sqlite3_stmt *limits = self->limits; /* NULL in a run from before limits were stored */
+  sqlite3_stmt *limits = self->limits; /* NULL without a store */
   if (limits)
     query_start(limits, origin->revision, origin->element);
   while (limits && query_next(limits))

@@ -2,20 +2,20 @@
 #include "report/reader.h"
 
 #include <glib/gstdio.h>
-#include <unistd.h>
 
 #include "cli.h"
-#include "store/parts.h"
+#include "store/database.h"
+#include "store/report.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define MINUTE_FORM "2000-01-01T00:00"
-#define PATIENCE_MS 30000
 
 struct Reader {
   Selection selection;
-  gchar *path;
   sqlite3 *database;
-  FILE *report; /* or NULL, with a store */
+  gint64 last_stored; /* 0 without a store */
+  gchar *report_path;
+  FILE *report; /* or NULL, if the store has all that it has */
   goffset report_length;
   sqlite3_stmt *fields, *reasons;
 
@@ -26,52 +26,31 @@ struct Reader {
 
 /* Opening */
 
-static gboolean fail(Reader *self, GError **error) {
-  return cli_fail(error, "\"%s\" cannot be read: %s.", self->path,
-                  self->report ? g_strerror(errno) : sqlite3_errmsg(self->database));
-}
-
-static gdouble ask(Reader *self, const gchar *text) {
-  g_autoptr(sqlite3_stmt) query = query_new(self->database, text);
-  return query_next(query) ? query_number(query, 0) : NAN;
-}
-
-/* A connection that may write removes the log's files when it is the last to close. Where they
- * cannot be made, as on a write-protected disk, SQLite has to be told that nobody writes. */
-static gboolean open_store(Reader *self, const gchar *folder, GError **error) {
-  g_autofree gchar *log = g_strconcat(self->path, "-wal", NULL);
-  const gboolean is_frozen = g_access(folder, W_OK) != 0 && g_access(log, F_OK) != 0;
-  g_autofree gchar *absolute = realpath(self->path, NULL);
-  g_autofree gchar *file = g_filename_to_uri(absolute, NULL, NULL);
-  g_autofree gchar *uri = g_strconcat(file, is_frozen ? "?immutable=1" : "", NULL);
-  if (sqlite3_open_v2(uri, &self->database,
-                      SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL) ||
-      sqlite3_busy_timeout(self->database, PATIENCE_MS) ||
-      sqlite3_exec(self->database, "PRAGMA query_only = 1; BEGIN; SELECT * FROM sqlite_schema",
-                   NULL, NULL, NULL))
-    return fail(self, error);
-  if (ask(self, "PRAGMA application_id") != PARTS_APPLICATION_ID)
-    return cli_fail(error, "\"%s\" is not a store of clinspect run.", self->path);
-  const gdouble version = ask(self, "PRAGMA user_version");
-  return version <= PARTS_VERSION ||
-         cli_fail(error,
-                  "The store \"%s\" has version %.0f, and this clinspect knows only up to %d. Use "
-                  "a later release.",
-                  self->path, version, PARTS_VERSION);
+static gboolean refuse_report(const Reader *self, GError **error) {
+  return cli_fail(error, "\"%s\" cannot be read: %s.", self->report_path, g_strerror(errno));
 }
 
 static gboolean open_report(Reader *self, const gchar *folder, GError **error) {
   GStatBuf file;
-  if (g_stat(self->path, &file) != 0 || !S_ISREG(file.st_mode))
+  if (g_stat(self->report_path, &file) != 0 || !S_ISREG(file.st_mode))
     return cli_fail(error,
-                    "Neither " PARTS_FILE " nor results.jsonl was found in \"%s\". Give the folder "
-                    "that clinspect run wrote to.",
+                    "Neither " PARTS_FILE " nor " REPORT_FILE " was found in \"%s\". Give the "
+                    "folder that clinspect run wrote to.",
                     folder);
-  if (!(self->report = fopen(self->path, "rbe")))
-    return cli_fail(error, "\"%s\" cannot be read: %s.", self->path, g_strerror(errno));
   self->report_length = file.st_size;
-  sqlite3_open_v2(":memory:", &self->database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
-  return TRUE;
+  return (self->report = fopen(self->report_path, "rbe")) || refuse_report(self, error);
+}
+
+/* The store is behind the report after a power cut, and in a copy that lacks its log. */
+static gboolean open_store(Reader *self, const gchar *folder, GError **error) {
+  const gboolean has_report = g_file_test(self->report_path, G_FILE_TEST_IS_REGULAR);
+  const guint64 last_reported = has_report ? report_find_last_part(self->report_path) : 0;
+  if (!(self->database = database_open(folder, error)))
+    return FALSE;
+  if (sqlite3_exec(self->database, "PRAGMA query_only = 1; BEGIN", NULL, NULL, NULL) != SQLITE_OK ||
+      (self->last_stored = database_ask(self->database, "SELECT max(part) FROM parts")) < 0)
+    return database_fail(self->database, error);
+  return last_reported <= (guint64)self->last_stored || open_report(self, folder, error);
 }
 
 Reader *reader_open(const gchar *folder, Selection selection, GError **error) {
@@ -82,9 +61,11 @@ Reader *reader_open(const gchar *folder, Selection selection, GError **error) {
   self->entry.reasons = g_ptr_array_new_with_free_func(g_free);
   g_autofree gchar *store = g_build_filename(folder, PARTS_FILE, NULL);
   const gboolean has_store = g_file_test(store, G_FILE_TEST_IS_REGULAR);
-  self->path = g_build_filename(folder, has_store ? PARTS_FILE : "results.jsonl", NULL);
+  self->report_path = g_build_filename(folder, REPORT_FILE, NULL);
   if (!(has_store ? open_store : open_report)(self, folder, error))
     return NULL;
+  if (!has_store)
+    sqlite3_open_v2(":memory:", &self->database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
   self->fields = query_new(self->database,
                            "SELECT ?1 ->> '$.verdict', coalesce(?1 ->> '$.captured', "
                            "?1 ->> '$.time'), ?1 ->> '$.lot', ?1 ->> '$.job', ?1 ->> '$.revision', "
@@ -100,7 +81,7 @@ void reader_close(Reader *self) {
   g_clear_pointer(&self->report, fclose);
   g_clear_pointer(&self->entry.minute, g_date_time_unref);
   g_ptr_array_unref(self->entry.reasons);
-  g_free(self->path);
+  g_free(self->report_path);
   g_free(self);
 }
 
@@ -131,9 +112,7 @@ static gboolean read_fields(Reader *self, const gchar *line, gint64 position) {
   if (!query_next(query_start(self->fields, line, NULL)))
     return FALSE;
   const gchar *verdict = query_text(self->fields, 0);
-  entry->verdict = g_str_equal(verdict, "pass")   ? GST_CL_VERDICT_PASS
-                   : g_str_equal(verdict, "fail") ? GST_CL_VERDICT_FAIL
-                                                  : GST_CL_VERDICT_UNKNOWN;
+  entry->verdict = record_parse_verdict(verdict);
   entry->line = line;
   entry->captured = query_text(self->fields, 1);
   entry->lot = query_text(self->fields, 2);
@@ -172,27 +151,24 @@ static gboolean read_line(Reader *self, const gchar *line, gint64 position) {
 
 /* Before the newest PARTS_MAX, the store keeps only parts with a picture or a label. Those are
  * mostly rejects, and would make the yield look worse than it was. */
-static gboolean read_store(Reader *self, void (*take)(const Entry *, gpointer), gpointer data) {
+static gboolean read_store(Reader *self, TakeEntry take, gpointer data, GError **error) {
   const Selection *selection = &self->selection;
-  const gboolean knows_lots = ask(self, "SELECT count(lot) FROM parts WHERE part = 0") == 0;
-  g_autofree gchar *text = g_strconcat(
-      "SELECT part, line FROM parts WHERE captured >= ?1 AND captured < ?2 AND "
-      "part > (SELECT max(part) FROM parts) - ?3",
-      selection->lot && knows_lots ? " AND coalesce(lot, '') = ?4" : "", " ORDER BY part", NULL);
-  g_autoptr(sqlite3_stmt) rows = query_new(self->database, text);
+  g_autoptr(sqlite3_stmt) rows = query_new(
+      self->database, "SELECT part, line FROM parts WHERE captured >= ?1 AND captured < ?2 AND "
+                      "part > ?3 AND (?4 IS NULL OR coalesce(lot, '') = ?4) ORDER BY part");
   if (!rows)
-    return FALSE;
+    return database_fail(self->database, error);
   query_start(rows, selection->since ? selection->since : "",
               selection->until ? selection->until : "~");
-  sqlite3_bind_int(rows, 3, PARTS_MAX);
+  sqlite3_bind_int64(rows, 3, self->last_stored - PARTS_MAX);
   sqlite3_bind_text(rows, 4, selection->lot, -1, SQLITE_STATIC);
   while (!cli_interrupted() && query_next(rows))
     if (read_line(self, query_text(rows, 1), sqlite3_column_int64(rows, 0)))
       take(&self->entry, data);
-  return sqlite3_reset(rows) == SQLITE_OK;
+  return sqlite3_reset(rows) == SQLITE_OK || database_fail(self->database, error);
 }
 
-static gboolean read_report(Reader *self, void (*take)(const Entry *, gpointer), gpointer data) {
+static gboolean read_report(Reader *self, TakeEntry take, gpointer data, GError **error) {
   g_autofree gchar *text = NULL;
   gsize size = 0;
   rewind(self->report);
@@ -202,16 +178,17 @@ static gboolean read_report(Reader *self, void (*take)(const Entry *, gpointer),
     text[MIN(length, left)] = '\0';
     const gchar *line =
         g_strstrip(text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0));
-    if (*line && read_line(self, line, (gint64)self->lines + 1))
+    const gboolean is_stored =
+        self->last_stored > 0 && record_read_part(line, strlen(line)) <= (guint64)self->last_stored;
+    if (*line && !is_stored && read_line(self, line, (gint64)self->lines + 1))
       take(&self->entry, data);
   }
-  return !ferror(self->report);
+  return !ferror(self->report) || refuse_report(self, error);
 }
 
-gboolean reader_read(Reader *self, void (*take)(const Entry *entry, gpointer data), gpointer data,
-                     GError **error) {
+gboolean reader_read(Reader *self, TakeEntry take, gpointer data, GError **error) {
   self->lines = self->damaged = 0;
-  if (!(self->report ? read_report : read_store)(self, take, data))
-    return fail(self, error);
-  return !cli_interrupted() || cli_fail(error, "Interrupted. Nothing was written.");
+  return (self->last_stored == 0 || read_store(self, take, data, error)) &&
+         (!self->report || read_report(self, take, data, error)) &&
+         (!cli_interrupted() || cli_fail(error, "Interrupted. Nothing was written."));
 }

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Reads the parts of a run's folder, one at a time, from its store or else from its report. */
+/* Reads the parts of a run's folder, one at a time, from its store, and from its report those that
+ * the store lacks. */
 #pragma once
 
 #include "clinspect/clinspect.h"
-#include "report/query.h"
+#include "store/query.h"
 
 typedef struct {
   const gchar *lot;           /* or NULL for all */
@@ -20,6 +21,8 @@ typedef struct {
   GPtrArray *reasons;
 } Entry;
 
+typedef void (*TakeEntry)(const Entry *entry, gpointer data);
+
 typedef struct Reader Reader;
 
 Reader *reader_open(const gchar *folder, Selection selection, GError **error);
@@ -30,8 +33,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reader, reader_close)
 sqlite3 *reader_get_database(Reader *reader);
 
 /* Gives each selected part to `take`. Every call gives the same ones, also while the line runs. */
-gboolean reader_read(Reader *reader, void (*take)(const Entry *entry, gpointer data), gpointer data,
-                     GError **error);
+gboolean reader_read(Reader *reader, TakeEntry take, gpointer data, GError **error);
 
 /* The lines that were no part's record, in the last reading. */
 guint64 reader_count_damaged(Reader *reader);

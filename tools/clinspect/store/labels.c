@@ -1,58 +1,20 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "store/labels.h"
 
-#include <sqlite3.h>
-
 #include "cli.h"
-#include "store/parts.h"
+#include "store/database.h"
+#include "store/query.h"
 
-#define STORE_VERSION 1
-#define PATIENCE_MS 30000
-
-/* The first fixture's result says where in the frame the part was. */
+/* A part with views has the original of one of them, and counts as a part of "JOB/VIEW". The first
+ * fixture's result says where in the frame the part was. */
 #define SELECT_PARTS                                                                               \
   "SELECT part, verdict, label, original, line ->> 'page', fixture ->> 'cx', fixture ->> 'cy', "   \
-  "job "                                                                                           \
-  "FROM (SELECT *, (SELECT value FROM json_each(line, '$.results') "                               \
-  "WHERE value ->> 'kind' = 'fixture') AS fixture FROM parts) "
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, sqlite3_close)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
-
-static gboolean fail(sqlite3 *store, const gchar *run, GError **error) {
-  return cli_fail(error, "\"%s/" PARTS_FILE "\" cannot be used: %s.", run, sqlite3_errmsg(store));
-}
-
-static sqlite3_stmt *prepare(sqlite3 *store, const gchar *sql) {
-  sqlite3_stmt *statement = NULL;
-  sqlite3_prepare_v2(store, sql, -1, &statement, NULL);
-  return statement;
-}
-
-static sqlite3 *open_store(const gchar *run, GError **error) {
-  g_autofree gchar *folder = g_canonicalize_filename(run, NULL);
-  g_autofree gchar *path = g_build_filename(folder, PARTS_FILE, NULL);
-  g_autoptr(sqlite3) store = NULL;
-  if (!g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
-    cli_fail(error, "\"%s\" has no " PARTS_FILE ". Name the --output folder of a clinspect run.",
-             run);
-    return NULL;
-  }
-  sqlite3_open_v2(path, &store, SQLITE_OPEN_READWRITE, NULL);
-  sqlite3_busy_timeout(store, PATIENCE_MS);
-  /* The line must not wait for the disk because of a label. */
-  sqlite3_exec(store, "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0", NULL, NULL,
-               NULL);
-  g_autoptr(sqlite3_stmt) version = prepare(store, "PRAGMA user_version");
-  if (sqlite3_step(version) != SQLITE_ROW)
-    fail(store, run, error);
-  else if (sqlite3_column_int(version, 0) != STORE_VERSION)
-    cli_fail(error, "\"%s\" has version %d, and this clinspect reads version %d.", path,
-             sqlite3_column_int(version, 0), STORE_VERSION);
-  else
-    return g_steal_pointer(&store);
-  return NULL;
-}
+  "iif(line -> 'views' IS NULL, job, job || '/' || coalesce(view ->> 'name', '')) "                \
+  "FROM (SELECT *, (SELECT value FROM json_each(coalesce(view, line), '$.results') "               \
+  "WHERE value ->> 'kind' = 'fixture') AS fixture "                                                \
+  "FROM (SELECT *, (SELECT value FROM json_each(line, '$.views') "                                 \
+  "WHERE value ->> 'verdict' = verdict AND value ->> 'file' IS line ->> 'file') AS view "          \
+  "FROM parts)) "
 
 static void free_part(gpointer data) {
   RunPart *part = data;
@@ -67,7 +29,7 @@ static void free_part(gpointer data) {
 static GPtrArray *select_parts(sqlite3 *store, const gchar *run, const gchar *condition,
                                GError **error) {
   g_autofree gchar *sql = g_strconcat(SELECT_PARTS "WHERE ", condition, " ORDER BY part", NULL);
-  g_autoptr(sqlite3_stmt) row = prepare(store, sql);
+  g_autoptr(sqlite3_stmt) row = query_new(store, sql);
   g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(free_part);
   g_autofree gchar *folder = g_canonicalize_filename(run, NULL);
   gint status = SQLITE_ERROR;
@@ -84,11 +46,11 @@ static GPtrArray *select_parts(sqlite3 *store, const gchar *run, const gchar *co
                           g_strdup((const gchar *)sqlite3_column_text(row, 7))};
     g_ptr_array_add(parts, g_memdup2(&part, sizeof part));
   }
-  return status == SQLITE_DONE || fail(store, run, error) ? g_steal_pointer(&parts) : NULL;
+  return status == SQLITE_DONE || database_fail(store, error) ? g_steal_pointer(&parts) : NULL;
 }
 
 GPtrArray *labels_list(const gchar *run, gboolean only_labelled, GError **error) {
-  g_autoptr(sqlite3) store = open_store(run, error);
+  g_autoptr(sqlite3) store = database_open(run, error);
   return store ? select_parts(store, run, only_labelled ? "label NOT NULL" : "original NOT NULL",
                               error)
                : NULL;
@@ -104,8 +66,25 @@ gboolean labels_keep_job(GPtrArray *parts, const gchar *job) {
   return has_own;
 }
 
+/* As SELECT_PARTS names `job` if it is a view of the job in the folder above, or NULL. */
+static gchar *name_as_view(const GstClDocument *job) {
+  g_autofree gchar *above = job->folder ? g_path_get_dirname(job->folder) : NULL;
+  g_autoptr(GstClDocument) whole = above ? gst_cl_document_load(above, NULL) : NULL;
+  if (!whole)
+    return NULL;
+  g_autofree gchar *name = gst_cl_document_dup_name(whole);
+  g_autofree gchar *view = g_path_get_basename(job->folder);
+  return g_strconcat(name, "/", view, NULL);
+}
+
+gboolean labels_keep_own(GPtrArray *parts, const GstClDocument *job) {
+  g_autofree gchar *name = gst_cl_document_dup_name(job);
+  g_autofree gchar *view = name_as_view(job);
+  return (view && labels_keep_job(parts, view)) || labels_keep_job(parts, name);
+}
+
 gboolean labels_set(const gchar *run, guint64 number, const gchar *label, GError **error) {
-  g_autoptr(sqlite3) store = open_store(run, error);
+  g_autoptr(sqlite3) store = database_open(run, error);
   g_autofree gchar *condition = g_strdup_printf("part = %" G_GUINT64_FORMAT, number);
   g_autoptr(GPtrArray) found = store ? select_parts(store, run, condition, error) : NULL;
   if (!found)
@@ -117,13 +96,16 @@ gboolean labels_set(const gchar *run, guint64 number, const gchar *label, GError
     return cli_fail(error, "%s cannot be labelled: its original, \"%s\", is gone.", part->name,
                     part->original);
 
+  /* The line waits for this change, so the change must not wait for the disk. */
+  sqlite3_exec(store, "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0", NULL, NULL,
+               NULL);
   /* The run may delete the original at any moment before this. */
-  g_autoptr(sqlite3_stmt) change = prepare(
+  g_autoptr(sqlite3_stmt) change = query_new(
       store, "UPDATE parts SET label = ?1 WHERE part = ?2 AND (?1 IS NULL OR original NOT NULL)");
   sqlite3_bind_text(change, 1, label, -1, SQLITE_STATIC);
   sqlite3_bind_int64(change, 2, (gint64)number);
   if (sqlite3_step(change) != SQLITE_DONE)
-    return fail(store, run, error);
+    return database_fail(store, error);
   return sqlite3_changes(store) > 0 ||
          cli_fail(error,
                   "%s cannot be labelled: the run has no original of it to learn from. It keeps "

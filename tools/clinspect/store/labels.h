@@ -3,6 +3,7 @@
  * Any thread may call these, also while the line runs. `run` is the run's folder. */
 #pragma once
 
+#include "job/document.h"
 #include "job/evaluation.h"
 
 typedef struct {
@@ -10,7 +11,7 @@ typedef struct {
   guint64 number;
   gchar *verdict; /* "pass", "fail" or "unknown" */
   gchar *label;   /* "good", "bad", or NULL */
-  gchar *job;     /* the name of the one that judged it */
+  gchar *job;     /* the name of the one that judged its original */
 } RunPart;
 
 /* `label` is "good" or "bad", or NULL to take one back. A part without an original is refused. */
@@ -20,4 +21,5 @@ gboolean labels_set(const gchar *run, guint64 part, const gchar *label, GError *
 GPtrArray *labels_list(const gchar *run, gboolean only_labelled, GError **error);
 
 /* Drops the parts of other jobs, unless that would leave none. Returns whether any is of `job`. */
+gboolean labels_keep_own(GPtrArray *parts, const GstClDocument *job);
 gboolean labels_keep_job(GPtrArray *parts, const gchar *job);

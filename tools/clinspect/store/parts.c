@@ -1,15 +1,18 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "store/parts.h"
 
-#include <errno.h>
 #include <glib/gstdio.h>
-#include <sqlite3.h>
 
 #include "cli.h"
+#include "store/database.h"
+#include "store/query.h"
+#include "store/report.h"
+#include "store/reserve.h"
 
 #define CHECKPOINT_PAGES 2000
-#define PATIENCE_MS 30000 /* with another program that is writing */
+#define LONG_LOG_PAGES 250000 /* a gigabyte */
 
+/* clang-format off */
 static const gchar schema[] =
     "CREATE TABLE parts ("
     "part INTEGER PRIMARY KEY, captured TEXT NOT NULL, "
@@ -23,12 +26,18 @@ static const gchar schema[] =
     "CREATE TABLE revisions (revision TEXT PRIMARY KEY, limits TEXT NOT NULL) WITHOUT ROWID;"
     "CREATE TABLE state (name TEXT PRIMARY KEY, value) WITHOUT ROWID;"
     "CREATE TABLE triggers (ticket INTEGER PRIMARY KEY, number INTEGER NOT NULL);"
-    "PRAGMA application_id = " G_STRINGIFY(
-        PARTS_APPLICATION_ID) ";"
-                              "PRAGMA user_version = " G_STRINGIFY(PARTS_VERSION) ";";
+    "PRAGMA application_id = " G_STRINGIFY(DATABASE_APPLICATION_ID) ";"
+    "PRAGMA user_version = " G_STRINGIFY(DATABASE_VERSION) ";";
+/* clang-format on */
 
 typedef enum {
-  BEGIN,
+  /* These take a key and its value. */
+  SET_STATE,
+  SET_DELIVERED,
+  ADD_REVISION,
+  N_SETTERS,
+
+  BEGIN = N_SETTERS,
   COMMIT,
   ADD,
   IMPORT,
@@ -40,11 +49,8 @@ typedef enum {
   OLDEST_FILES,
   FORGET_FILES,
   GET_STATE,
-  SET_STATE,
-  ADD_REVISION,
   COUNT,
   GET_DELIVERED,
-  SET_DELIVERED,
   LINES,
   RESULTS,
   ADD_TRIGGER,
@@ -99,32 +105,33 @@ static const gchar *const sql[N_STATEMENTS] = {
 };
 
 struct Parts {
-  gchar *folder, *path;
+  gchar *folder;
   GMutex lock;
   sqlite3 *database;
   sqlite3_stmt *statements[N_STATEMENTS];
+  GHashTable *unsaved[N_SETTERS]; /* the keys and values that the next commit is to write */
   gint64 last;
-  gint log_pages;
-  GThread *copier; /* of the log into the file, or NULL */
+  gboolean has_complained;
+
+  /* Of the write-ahead log. */
+  gint log_pages, checked_pages; /* its length now, and at the last checkpoint */
+  GThread *copier;               /* which copies it into the file, or NULL */
   _Atomic gboolean is_copied;
 };
 
 /* Statements */
 
-/* Undoes the transaction that is under way, if any. */
+/* Undoes the transaction that is under way, if any. A full disk is left to the journal to tell. */
 static gboolean fail(Parts *self, GError **error) {
-  const gint code = sqlite3_errcode(self->database);
-  cli_fail(error, "The store \"%s\" cannot be used: %s.%s", self->path,
-           sqlite3_errmsg(self->database),
-           code == SQLITE_NOTADB || code == SQLITE_CORRUPT
-               ? " Move it away, and it is made again from the report."
-               : "");
-  const gint cause = code == SQLITE_IOERR ? sqlite3_system_errno(self->database) : 0;
-  if (error && (code == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT)) {
-    (*error)->domain = GST_RESOURCE_ERROR;
-    (*error)->code = GST_RESOURCE_ERROR_NO_SPACE_LEFT;
-  }
+  g_autoptr(GError) cause = NULL;
+  database_fail(self->database, &cause);
   sqlite3_exec(self->database, "ROLLBACK", NULL, NULL, NULL);
+  if (error) {
+    *error = g_steal_pointer(&cause);
+  } else if (!self->has_complained && !report_is_disk_full(cause)) {
+    cli_say("%s", cause->message);
+    self->has_complained = TRUE;
+  }
   return FALSE;
 }
 
@@ -147,10 +154,14 @@ static gboolean run(sqlite3_stmt *statement) {
   return sqlite3_reset(statement) == SQLITE_OK;
 }
 
-static gint64 read_number(sqlite3_stmt *statement, gint64 otherwise) {
-  const gint64 number =
-      sqlite3_step(statement) == SQLITE_ROW ? sqlite3_column_int64(statement, 0) : otherwise;
-  sqlite3_reset(statement);
+/* After the rows that were wanted. Returns whether they could be read. */
+static gboolean end_rows(Parts *self, sqlite3_stmt *rows) {
+  return sqlite3_reset(rows) == SQLITE_OK || fail(self, NULL);
+}
+
+static gint64 read_number(Parts *self, sqlite3_stmt *row, gint64 otherwise) {
+  const gint64 number = query_next(row) ? sqlite3_column_int64(row, 0) : otherwise;
+  end_rows(self, row);
   return number;
 }
 
@@ -158,12 +169,35 @@ static gboolean execute(Parts *self, const gchar *text) {
   return sqlite3_exec(self->database, text, NULL, NULL, NULL) == SQLITE_OK;
 }
 
-static gint64 query_number(Parts *self, const gchar *text) {
-  sqlite3_stmt *statement = NULL;
-  sqlite3_prepare_v2(self->database, text, -1, &statement, NULL);
-  const gint64 number = read_number(statement, 0);
-  sqlite3_finalize(statement);
-  return number;
+static gboolean commit(Parts *self) {
+  for (Statement setter = 0; setter < N_SETTERS; setter++) {
+    GHashTableIter unsaved;
+    g_hash_table_iter_init(&unsaved, self->unsaved[setter]);
+    for (gpointer key, value; g_hash_table_iter_next(&unsaved, &key, &value);)
+      if (!run(bind(self, setter, "tt", key, value)))
+        return FALSE;
+  }
+  if (!run(self->statements[COMMIT]))
+    return FALSE;
+  for (Statement setter = 0; setter < N_SETTERS; setter++)
+    g_hash_table_remove_all(self->unsaved[setter]);
+  return TRUE;
+}
+
+/* Takes `value`. */
+static void put(Parts *self, Statement setter, const gchar *key, gchar *value) {
+  g_hash_table_insert(self->unsaved[setter], g_strdup(key), value);
+}
+
+static gboolean save(Parts *self) {
+  return (run(self->statements[BEGIN]) && commit(self)) || fail(self, NULL);
+}
+
+static void put_and_save(Parts *self, Statement setter, const gchar *key, gchar *value) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+  put(self, setter, key, value);
+  if (!save(self) && !self->has_complained && reserve_release(self->folder))
+    save(self);
 }
 
 /* Whether a path is one that a run gives its pictures. No other file is ever deleted. */
@@ -186,44 +220,63 @@ static void own_size(sqlite3_context *context, int count, sqlite3_value **argume
 /* Opening */
 
 static int note_log_length(void *parts, sqlite3 *database, const char *name, int pages) {
-  ((Parts *)parts)->log_pages = pages;
+  Parts *self = parts;
+  if (self->log_pages < LONG_LOG_PAGES && pages >= LONG_LOG_PAGES && self->checked_pages > 0)
+    cli_say(PARTS_FILE "-wal has grown to a gigabyte, because another program keeps a query of "
+                       "the store open. It grows until that ends.");
+  if (pages < self->log_pages)
+    self->checked_pages = 0;
+  self->log_pages = pages;
   return SQLITE_OK;
 }
 
+/* A run must not take a job or a lot that cannot be read for none. The parts are too many to check
+ * at each start. */
+static gboolean check_state(Parts *self, GError **error) {
+  static const gchar *const tables[] = {"state", "delivered", "triggers"};
+  for (guint i = 0; i < G_N_ELEMENTS(tables); i++) {
+    g_autofree gchar *text = g_strdup_printf("PRAGMA quick_check(%s)", tables[i]);
+    g_autoptr(sqlite3_stmt) finding = query_new(self->database, text);
+    if (!query_next(finding))
+      return fail(self, error);
+    if (!g_str_equal(query_text(finding, 0), "ok"))
+      return cli_fail(error, "The store \"%s/" PARTS_FILE "\" is damaged. %s", self->folder,
+                      DATABASE_REMEDY);
+  }
+  return TRUE;
+}
+
+static gboolean find_last(Parts *self, GError **error) {
+  self->last = database_ask(self->database, "SELECT max(part) FROM parts");
+  return self->last >= 0 || fail(self, error);
+}
+
 static gboolean prepare(Parts *self, GError **error) {
-  if (sqlite3_open(self->path, &self->database) != SQLITE_OK)
-    return fail(self, error);
-  sqlite3_busy_timeout(self->database, PATIENCE_MS);
+  if (!(self->database = database_connect(self->folder, SQLITE_OPEN_CREATE, error)))
+    return FALSE;
   sqlite3_wal_hook(self->database, note_log_length, self);
   sqlite3_create_function(self->database, "own_size", 1, SQLITE_UTF8 | SQLITE_DIRECTONLY, self,
                           own_size, NULL, NULL);
 
-  const gboolean is_new = query_number(self, "SELECT count(*) FROM sqlite_schema") == 0;
-  const gint64 version = query_number(self, "PRAGMA user_version");
-  if (!is_new && query_number(self, "PRAGMA application_id") != PARTS_APPLICATION_ID)
-    return cli_fail(error, "\"%s\" is another program's database. Choose another --output.",
-                    self->path);
-  if (!is_new && version != PARTS_VERSION)
-    return cli_fail(error,
-                    "The store \"%s\" has version %" G_GINT64_FORMAT ", and this clinspect knows "
-                    "only %d. Use a later release, or another --output.",
-                    self->path, version, PARTS_VERSION);
+  const gboolean is_new = database_ask(self->database, "SELECT count(*) FROM sqlite_schema") == 0;
+  if (!is_new && !(database_check(self->database, error) && check_state(self, error)))
+    return FALSE;
+  /* With NORMAL, a commit does not wait for the disk, and a power cut still leaves a whole file. */
   if (!execute(self, "PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL; "
                      "PRAGMA journal_size_limit = 16000000") ||
       (is_new && !(execute(self, "BEGIN") && execute(self, schema) && execute(self, "COMMIT"))))
     return fail(self, error);
   for (gint i = 0; i < N_STATEMENTS; i++)
-    if (sqlite3_prepare_v2(self->database, sql[i], -1, &self->statements[i], NULL) != SQLITE_OK)
+    if (!(self->statements[i] = query_new(self->database, sql[i])))
       return fail(self, error);
-  self->last = query_number(self, "SELECT max(part) FROM parts");
-  return TRUE;
+  return find_last(self, error);
 }
 
 Parts *parts_open(const gchar *folder, GError **error) {
   Parts *self = g_new0(Parts, 1);
-  /* SQLite would take a relative path that begins with "file:" for a URI. */
-  self->folder = realpath(folder, NULL);
-  self->path = g_build_filename(self->folder ? self->folder : folder, PARTS_FILE, NULL);
+  self->folder = g_strdup(folder);
+  for (Statement setter = 0; setter < N_SETTERS; setter++)
+    self->unsaved[setter] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
   if (!prepare(self, error))
     g_clear_pointer(&self, parts_close);
   return self;
@@ -231,34 +284,37 @@ Parts *parts_open(const gchar *folder, GError **error) {
 
 void parts_close(Parts *self) {
   g_clear_pointer(&self->copier, g_thread_join);
+  for (Statement setter = 0; setter < N_SETTERS; setter++)
+    if (g_hash_table_size(self->unsaved[setter]) > 0)
+      save(self);
+  for (Statement setter = 0; setter < N_SETTERS; setter++)
+    g_hash_table_unref(self->unsaved[setter]);
   for (gint i = 0; i < N_STATEMENTS; i++)
     sqlite3_finalize(self->statements[i]);
   sqlite3_close(self->database);
   g_free(self->folder);
-  g_free(self->path);
   g_free(self);
 }
 
 static gpointer copy_log(gpointer data) {
   Parts *self = data;
-  sqlite3 *own = NULL;
-  if (sqlite3_open_v2(self->path, &own, SQLITE_OPEN_READWRITE, NULL) == SQLITE_OK)
+  g_autoptr(sqlite3) own = database_connect(self->folder, 0, NULL);
+  if (own)
     sqlite3_exec(own, "PRAGMA wal_checkpoint(PASSIVE)", NULL, NULL, NULL);
-  sqlite3_close(own);
   self->is_copied = TRUE;
   return NULL;
 }
 
 /* Most of the log is copied while parts go on being added. It starts afresh only once all of it has
- * been, so the rest is done under the lock. */
+ * been, so the rest is done under the lock. While another program reads, it cannot start afresh. */
 void parts_checkpoint(Parts *self, gboolean now) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
   if (now || self->is_copied) {
     g_clear_pointer(&self->copier, g_thread_join);
     sqlite3_wal_checkpoint(self->database, NULL);
     self->is_copied = FALSE;
-    self->log_pages = 0;
-  } else if (!self->copier && self->log_pages >= CHECKPOINT_PAGES) {
+    self->checked_pages = self->log_pages;
+  } else if (!self->copier && self->log_pages - self->checked_pages >= CHECKPOINT_PAGES) {
     self->copier = g_thread_new("checkpoint", copy_log, self);
   }
 }
@@ -295,15 +351,14 @@ gboolean parts_add(Parts *self, const GPtrArray *records, const GPtrArray *lines
   for (guint i = 0; added && i < records->len; i++)
     added = add_one(self, records->pdata[i], lines->pdata[i]);
   if (!added || !run(bind(self, PRUNE, "ii", self->last + 1 - PARTS_MAX, last - PARTS_MAX)) ||
-      !run(self->statements[COMMIT]))
+      !commit(self))
     return fail(self, error);
   self->last = last;
   return TRUE;
 }
 
 void parts_add_revision(Parts *self, const gchar *revision, const gchar *limits) {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-  run(bind(self, ADD_REVISION, "tt", revision, limits));
+  put_and_save(self, ADD_REVISION, revision, g_strdup(limits));
 }
 
 gboolean parts_import(Parts *self, const gchar *report, gsize length, GError **error) {
@@ -317,19 +372,18 @@ gboolean parts_import(Parts *self, const gchar *report, gsize length, GError **e
     sqlite3_bind_text(import, 1, line, (gint)MIN(end - line, G_MAXINT), SQLITE_STATIC);
     imported = run(import);
   }
-  if (!imported || !run(self->statements[REPORTED]) || !run(self->statements[COMMIT]))
+  if (!imported || !run(self->statements[REPORTED]) || !commit(self))
     return fail(self, error);
-  self->last = query_number(self, "SELECT max(part) FROM parts");
-  return TRUE;
+  return find_last(self, error);
 }
 
 GString *parts_list_unreported(Parts *self, guint64 part) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
   GString *lines = g_string_new(NULL);
   sqlite3_stmt *rows = bind(self, UNREPORTED, "i", (gint64)part);
-  while (sqlite3_step(rows) == SQLITE_ROW)
-    g_string_append_printf(lines, "%s\n", sqlite3_column_text(rows, 0));
-  sqlite3_reset(rows);
+  while (query_next(rows))
+    g_string_append_printf(lines, "%s\n", query_text(rows, 0));
+  end_rows(self, rows);
   return lines;
 }
 
@@ -342,55 +396,55 @@ gboolean parts_note_reported(Parts *self, GError **error) {
 
 gchar *parts_get_state(Parts *self, const gchar *name) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+  gpointer unsaved;
+  if (g_hash_table_lookup_extended(self->unsaved[SET_STATE], name, NULL, &unsaved))
+    return g_strdup(unsaved);
   sqlite3_stmt *row = bind(self, GET_STATE, "t", name);
-  gchar *value =
-      sqlite3_step(row) == SQLITE_ROW ? g_strdup((const gchar *)sqlite3_column_text(row, 0)) : NULL;
-  sqlite3_reset(row);
+  gchar *value = query_next(row) ? g_strdup((const gchar *)sqlite3_column_text(row, 0)) : NULL;
+  end_rows(self, row);
   return value;
 }
 
 void parts_set_state(Parts *self, const gchar *name, const gchar *value) {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-  run(bind(self, SET_STATE, "tt", name, value));
+  put_and_save(self, SET_STATE, name, g_strdup(value));
 }
 
 void parts_count_verdicts(Parts *self, guint64 part, guint64 counts[3]) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
   for (GstClVerdict verdict = 0; verdict < 3; verdict++)
-    counts[verdict] +=
-        read_number(bind(self, COUNT, "it", (gint64)part, gst_cl_verdict_get_name(verdict)), 0);
+    counts[verdict] += read_number(
+        self, bind(self, COUNT, "it", (gint64)part, gst_cl_verdict_get_name(verdict)), 0);
 }
 
 /* What has yet to reach an outlet */
 
 gint64 parts_get_delivered(Parts *self, const gchar *outlet) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-  return read_number(bind(self, GET_DELIVERED, "t", outlet), -1);
+  return read_number(self, bind(self, GET_DELIVERED, "t", outlet), -1);
 }
 
 void parts_set_delivered(Parts *self, const gchar *outlet, gint64 part) {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-  run(bind(self, SET_DELIVERED, "ti", outlet, part));
+  put_and_save(self, SET_DELIVERED, outlet, g_strdup_printf("%" G_GINT64_FORMAT, part));
 }
 
-void parts_list_lines(Parts *self, guint64 part, guint most, GPtrArray *lines, GArray *numbers) {
+gboolean parts_list_lines(Parts *self, guint64 part, guint most, GPtrArray *lines,
+                          GArray *numbers) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
   sqlite3_stmt *rows = bind(self, LINES, "ii", (gint64)part, (gint64)most);
-  while (sqlite3_step(rows) == SQLITE_ROW) {
+  while (query_next(rows)) {
     const guint64 number = sqlite3_column_int64(rows, 0);
     g_array_append_val(numbers, number);
-    g_ptr_array_add(lines, g_strdup((const gchar *)sqlite3_column_text(rows, 1)));
+    g_ptr_array_add(lines, g_strdup(query_text(rows, 1)));
   }
-  sqlite3_reset(rows);
+  return end_rows(self, rows);
 }
 
 GPtrArray *parts_list_results(Parts *self, guint64 part, guint most) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
   GPtrArray *records = g_ptr_array_new_with_free_func((GDestroyNotify)record_unref);
   sqlite3_stmt *rows = bind(self, RESULTS, "ii", (gint64)part, (gint64)most);
-  while (sqlite3_step(rows) == SQLITE_ROW) {
-    Record *record = record_new_stored((const gchar *)sqlite3_column_text(rows, 1),
-                                       sqlite3_column_int64(rows, 2));
+  while (query_next(rows)) {
+    Record *record = record_new_stored(query_text(rows, 1), sqlite3_column_int64(rows, 2));
     const void *values = sqlite3_column_blob(rows, 5);
     record->part = sqlite3_column_int64(rows, 0);
     record->plc_job = sqlite3_column_int(rows, 3);
@@ -398,18 +452,18 @@ GPtrArray *parts_list_results(Parts *self, guint64 part, guint most) {
     record->plc_values = values ? g_bytes_new(values, sqlite3_column_bytes(rows, 5)) : NULL;
     g_ptr_array_add(records, record);
   }
-  sqlite3_reset(rows);
+  end_rows(self, rows);
   return records;
 }
 
 void parts_add_trigger(Parts *self, PartsTrigger trigger, gboolean is_taken) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-  const gint64 number = trigger.number;
+  put(self, SET_STATE, "trigger", g_strdup_printf("%u", trigger.number));
+  if (is_taken)
+    put(self, SET_STATE, "trigger-taken", g_strdup_printf("%u", trigger.number));
   if (!(run(self->statements[BEGIN]) &&
-        run(bind(self, ADD_TRIGGER, "ii", (gint64)trigger.ticket, number)) &&
-        run(bind(self, SET_STATE, "ti", "trigger", number)) &&
-        (!is_taken || run(bind(self, SET_STATE, "ti", "trigger-taken", number))) &&
-        run(self->statements[COMMIT])))
+        run(bind(self, ADD_TRIGGER, "ii", (gint64)trigger.ticket, (gint64)trigger.number)) &&
+        commit(self)))
     fail(self, NULL);
 }
 
@@ -417,11 +471,11 @@ GArray *parts_list_triggers(Parts *self) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
   GArray *triggers = g_array_new(FALSE, FALSE, sizeof(PartsTrigger));
   sqlite3_stmt *rows = self->statements[TRIGGERS];
-  while (sqlite3_step(rows) == SQLITE_ROW) {
+  while (query_next(rows)) {
     const PartsTrigger trigger = {sqlite3_column_int64(rows, 0), sqlite3_column_int(rows, 1)};
     g_array_append_val(triggers, trigger);
   }
-  sqlite3_reset(rows);
+  end_rows(self, rows);
   return triggers;
 }
 
@@ -437,7 +491,8 @@ gboolean parts_name_file(Parts *self, guint64 part, PartsFile column, const gcha
 
 guint64 parts_count_bytes(Parts *self) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-  return query_number(self, "SELECT sum(bytes) FROM parts WHERE bytes > 0");
+  const gint64 bytes = database_ask(self->database, "SELECT sum(bytes) FROM parts WHERE bytes > 0");
+  return bytes >= 0 || fail(self, NULL) ? bytes : 0;
 }
 
 guint64 parts_forget_oldest_files(Parts *self, GPtrArray *paths) {
@@ -445,7 +500,7 @@ guint64 parts_forget_oldest_files(Parts *self, GPtrArray *paths) {
   sqlite3_stmt *row = self->statements[OLDEST_FILES];
   gint64 part = 0;
   gint64 bytes = 0;
-  if (run(self->statements[BEGIN]) && sqlite3_step(row) == SQLITE_ROW) {
+  if (run(self->statements[BEGIN]) && query_next(row)) {
     part = sqlite3_column_int64(row, 0);
     bytes = sqlite3_column_int64(row, 1);
     for (gint column = 2; column <= 3; column++) {
@@ -454,13 +509,12 @@ guint64 parts_forget_oldest_files(Parts *self, GPtrArray *paths) {
         g_ptr_array_add(paths, g_build_filename(self->folder, name, NULL));
     }
   }
-  sqlite3_reset(row);
-  if (run(bind(self, FORGET_FILES, "i", part)) &&
-      run(bind(self, PRUNE, "ii", part, MIN(part, self->last - PARTS_MAX))) &&
-      run(self->statements[COMMIT]))
+  if (end_rows(self, row) && run(bind(self, FORGET_FILES, "i", part)) &&
+      run(bind(self, PRUNE, "ii", part, MIN(part, self->last - PARTS_MAX))) && commit(self))
     return bytes;
-  if (sqlite3_errcode(self->database) != SQLITE_FULL)
+  g_autoptr(GError) error = NULL;
+  fail(self, &error);
+  if (!report_is_disk_full(error))
     g_ptr_array_set_size(paths, 0);
-  fail(self, NULL);
   return 0;
 }

@@ -1,13 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* parts.db, in which a run's folder keeps its parts. docs/records.md has the tables. Any thread may
- * call these, and each call is one transaction. */
+ * call these, and each call is one transaction. Those that give no error print the first one.
+ * A state, a revision or a delivery that cannot be written now goes with a later transaction. */
 #pragma once
 
 #include "store/record.h"
 
 #define PARTS_FILE "parts.db"
-#define PARTS_VERSION 1
-#define PARTS_APPLICATION_ID 0x434c5054 /* "CLPT" */
 #define PARTS_MAX 5000000
 
 typedef struct Parts Parts;
@@ -56,8 +55,9 @@ gint64 parts_get_delivered(Parts *parts, const gchar *outlet);
 void parts_set_delivered(Parts *parts, const gchar *outlet, gint64 part);
 
 /* Adds up to `most` of the parts after `part`: their lines as the report had them, and their
- * numbers, as guint64. */
-void parts_list_lines(Parts *parts, guint64 part, guint most, GPtrArray *lines, GArray *numbers);
+ * numbers, as guint64. Returns FALSE if the store is damaged there. */
+gboolean parts_list_lines(Parts *parts, guint64 part, guint most, GPtrArray *lines,
+                          GArray *numbers);
 
 /* The same parts as records, with only what a PLC reads of them. */
 GPtrArray *parts_list_results(Parts *parts, guint64 part, guint most);

@@ -3,8 +3,6 @@
 
 #include "cli.h"
 
-#define SLOW_IMPORT_BYTES (100 << 20)
-
 static gboolean is_interrupted(gpointer unused) {
   return cli_interrupted();
 }
@@ -40,6 +38,13 @@ static guint64 find_last_line(const gchar *text, gsize length, guint64 highest, 
   return 0;
 }
 
+guint64 report_find_last_part(const gchar *path) {
+  g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+  const gsize length = file ? g_mapped_file_get_length(file) : 0;
+  gsize rest;
+  return length ? find_last_line(g_mapped_file_get_contents(file), length, G_MAXUINT64, &rest) : 0;
+}
+
 static gboolean reconcile(GstClLineFile *report, const gchar *text, gsize length, Parts *parts,
                           guint64 *last, GError **error) {
   const guint64 stored = parts_get_last(parts);
@@ -52,8 +57,8 @@ static gboolean reconcile(GstClLineFile *report, const gchar *text, gsize length
            cli_fail(error, "%s", cause->message);
   }
   find_last_line(text, length, stored, &rest);
-  if (length - rest > SLOW_IMPORT_BYTES)
-    cli_say("Reading %zu MB of the report into " PARTS_FILE ", once.", (length - rest) / 1000000);
+  if (length > rest)
+    cli_say("Reading the parts that " PARTS_FILE " lacks from " REPORT_FILE ".");
   const gboolean imported =
       length == rest || parts_import(parts, text + rest, length - rest, error);
   *last = parts_get_last(parts);

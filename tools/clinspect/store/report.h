@@ -15,6 +15,9 @@
  * part that the report has, which on a full disk can be before the store's last. */
 GstClLineFile *report_open(const gchar *path, Parts *parts, guint64 *reported, GError **error);
 
+/* The last part in the report at `path`, or 0. */
+guint64 report_find_last_part(const gchar *path);
+
 /* Gives it the parts after `part` that it is not known to have. */
 gboolean report_catch_up(GstClLineFile *report, Parts *parts, guint64 part, GError **error);
 

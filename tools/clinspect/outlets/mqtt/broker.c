@@ -4,7 +4,9 @@
 
 #include "outlets/outlet.h"
 
+#include <errno.h>
 #include <mosquitto.h>
+#include <unistd.h>
 #if LIBMOSQUITTO_VERSION_NUMBER < 2001000 /* Later ones include it, from another folder. */
 #include <mqtt_protocol.h>
 #endif

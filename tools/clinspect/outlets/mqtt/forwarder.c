@@ -72,7 +72,7 @@ static gboolean send_report(Forwarder *forwarder) {
     const gchar *const *lines;
     guint count = outbox->peek(outbox, &lines);
     if (count == 0 && finishing)
-      return TRUE;
+      return !outbox->is_damaged;
 
     gboolean works = broker_connect(forwarder->broker);
     guint accepted = 0;

@@ -18,7 +18,8 @@ typedef struct {
 static guint peek(Outbox *outbox, const gchar *const **lines) {
   Stored *self = (Stored *)outbox;
   if (self->lines->len == 0)
-    parts_list_lines(self->parts, self->sent, MAX_LINES, self->lines, self->numbers);
+    outbox->is_damaged =
+        !parts_list_lines(self->parts, self->sent, MAX_LINES, self->lines, self->numbers);
   *lines = (const gchar *const *)self->lines->pdata;
   return self->lines->len;
 }

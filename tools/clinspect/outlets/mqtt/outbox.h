@@ -14,6 +14,7 @@ struct Outbox {
   /* Notes on disk how far it has got, if that has changed, and returns whether it had. */
   gboolean (*save)(Outbox *outbox);
   void (*free)(Outbox *outbox);
+  gboolean is_damaged; /* there are further lines, which `peek` cannot read */
 };
 
 /* The store beside `report`, if the run `is_own` or an earlier one has sent from there. Otherwise
