@@ -65,9 +65,11 @@ def test_the_built_in_scene_has_its_parts_counted_judged_and_measured():
         [4.4] * 5 + [4.54] + [4.4] * 6, abs=0.01)
 
     # The video has the whole belt, and beside it the last part: here the scratched one.
-    video = list(read_video(folder / "annotated.webm"))
-    assert len(video) == 300 and video[0].shape[:2] == (540, 1280)
-    assert box_colour(video[80][:270, 960:]).sum() > 500 > box_colour(video[60][:, 960:]).sum()
+    video = cv2.VideoCapture(str(folder / "annotated.webm"))
+    frames = [index in (60, 80) and video.retrieve()[1]
+              for index, _ in enumerate(iter(video.grab, False))]
+    assert len(frames) == 300 and frames[60].shape[:2] == (540, 1280)
+    assert box_colour(frames[80][:270, 960:]).sum() > 500 > box_colour(frames[60][:, 960:]).sum()
 
 
 def test_a_video(video):
@@ -195,21 +197,19 @@ def test_the_default_detector_fails_video_black_and_white(colour):
     assert verdicts() == ["fail"]
 
 
-@pytest.mark.parametrize("harm", ["cut", "zeroed"])
 @pytest.mark.parametrize("encoding", ["x264enc ! mp4mux faststart=true", "jpegenc ! avimux",
                                       "vp8enc deadline=1 ! webmmux"])
-def test_a_cut_or_damaged_video_is_no_success(encoding, harm):
+def test_a_cut_or_damaged_video_is_no_success(encoding):
     run(gst_launch(f"{raw_source(spot_frames(40))} ! videoconvert ! video/x-raw,format=I420 "
                    f"! {encoding} ! filesink location=video"))
     command = [*INSPECT, "video", "--detector", "clthreshold high=150", "--keep", "none"]
-    if harm == "cut":
-        run(command)
+    run(command)
     contents = Path("video").read_bytes()
     start, length = len(contents) * 4 // 5, len(contents) // 10
-    Path("video").write_bytes(contents[:start] + (
-        b"" if harm == "cut" else bytes(length) + contents[start + length:]))
-    assert re.search("damaged|lost", run([*command, "--output", "out"], status=1).stderr)
-    assert len(read_report(REPORT)) > 10
+    for harm, rest in ("cut", b""), ("zeroed", bytes(length) + contents[start + length:]):
+        Path("video").write_bytes(contents[:start] + rest)
+        assert re.search("damaged|lost", run([*command, "--output", harm], status=1).stderr)
+        assert count_lines(f"{harm}/results.jsonl") > 10
 
 
 @pytest.mark.parametrize("detector, status, message", [
@@ -289,7 +289,8 @@ def test_a_mistake_is_named(arguments, cause):
     os.mkdir("empty")
     os.mkdir("earlier")
     Path("earlier/results.jsonl").write_text("{}\n")
-    run(gst_launch("audiotestsrc num-buffers=1 ! wavenc ! filesink location=sound.wav"))
+    if "sound.wav" in arguments:
+        run(gst_launch("audiotestsrc num-buffers=1 ! wavenc ! filesink location=sound.wav"))
     assert cause in run([*INSPECT, *arguments], status=1).stderr
     assert Path("earlier/results.jsonl").read_text() == "{}\n"
 

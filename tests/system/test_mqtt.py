@@ -26,7 +26,7 @@ def broker():
 
 def inspection(name, frames=-1, settings=""):
     return gst_launch(f"videotestsrc is-live={frames < 0} num-buffers={frames} pattern=ball "
-                      "! video/x-raw,width=64,height=48,framerate=100/1 ! clthreshold high=150 "
+                      "! video/x-raw,width=64,height=48,framerate=400/1 ! clthreshold high=150 "
                       f"! clreport source={name} location={name}.jsonl {settings} ! fakesink")
 
 
@@ -98,15 +98,15 @@ def test_a_broker_that_stalls_and_stops_costs_two_publishers_nothing(broker):
 def test_forwarding_goes_on_where_it_stopped_across_rotations(broker):
     broker.start()
     broker.subscribe()
-    run(inspection("a", 5))
+    add_lines(5)
     with forwarder(broker, "a"):
         wait_for(Path(".a.jsonl.sent").exists)
 
     for rotated in "a.jsonl.2", "a.jsonl.1":
-        run(inspection("a", 150))
+        add_lines(150)
         os.rename("a.jsonl", rotated)
     Path("a.jsonl.3.gz").write_bytes(b"\x1f\x8b compressed\n")
-    run(inspection("a", 5))
+    add_lines(5)
     with forwarder(broker, "a"):
         assert broker.wait_for_all("plant/a", "a.jsonl.2", "a.jsonl.1", "a.jsonl") == 0
         Path("first").write_bytes(Path("a.jsonl").read_bytes())
@@ -132,7 +132,7 @@ def test_tls_and_a_password(broker):
     run("mosquitto_passwd -b -c passwords line secret".split())
     broker.start("certfile certificate.pem\nkeyfile key.pem\npassword_file passwords")
     broker.subscribe("--cafile", "certificate.pem", "-u", "line", "-P", "secret")
-    run(inspection("a", 5))
+    add_lines(5)
 
     command = [*FORWARD, "a.jsonl", f"mqtts://line@{broker.address}/plant/a"]
     right = {"SSL_CERT_FILE": "certificate.pem", "MQTT_PASSWORD": "secret"}
@@ -149,7 +149,7 @@ def test_tls_and_a_password(broker):
         broker.wait_for_all("plant/a", "a.jsonl")
 
 
-def test_a_client_certificate(broker):
+def test_a_client_certificate_and_a_topic_without_subscribers(broker):
     run("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out "
         "own.pem -subj /CN=127.0.0.1 -addext subjectAltName=IP:127.0.0.1".split())
     broker.start("certfile own.pem\nkeyfile key.pem\ncafile own.pem\nrequire_certificate true\n"
