@@ -3,14 +3,16 @@
 #include "layer.h"
 #include "scenarios.h"
 
-#define FRAMES 60
+static guint length_of(const Scenario *scenario) {
+  return MAX(60 / scenario->stride, 2 * SCENARIO_FRAMES);
+}
 
 GST_START_TEST(streams_that_share_a_context_give_what_they_give_alone) {
   g_autoptr(GPtrArray) pipelines = g_ptr_array_new_with_free_func(gst_object_unref);
   g_autoptr(GPtrArray) expected = g_ptr_array_new_with_free_func((GDestroyNotify)outcome_free);
-  FOR_EACH_SCENARIO (elements) {
-    GstElement *pipeline = scenario_pipeline(*elements, TRUE);
-    scenario_set_length(pipeline, FRAMES);
+  FOR_EACH_SCENARIO (scenario) {
+    GstElement *pipeline = scenario_pipeline(scenario->elements, TRUE);
+    scenario_set_length(pipeline, (gint)length_of(scenario));
     g_ptr_array_add(pipelines, pipeline);
     g_ptr_array_add(expected, outcome_of(pipeline));
   }
@@ -24,11 +26,8 @@ GST_START_TEST(streams_that_share_a_context_give_what_they_give_alone) {
     g_autoptr(Outcome) together = g_thread_join(threads->pdata[i]);
     const Outcome *alone = expected->pdata[i];
     fail_if(together->error, "%s", together->error);
-    fail_unless_equals_int(alone->frames->len, FRAMES);
-    fail_unless_equals_int(together->frames->len, FRAMES);
-    for (guint frame = 0; frame < FRAMES; frame++)
-      assert_same_frame(together->frames->pdata[frame], alone->frames->pdata[frame],
-                        scenarios()[i]);
+    fail_unless(alone->frames->len >= length_of(scenario_at(i)));
+    assert_no_wrong_frame(together, alone, scenario_at(i)->elements);
   }
 }
 GST_END_TEST;

@@ -11,14 +11,14 @@ static GstContext *posed_context(const gchar *pose) {
 
 static void assert_same_results(const gchar *pose) {
   g_autoptr(GstContext) context = posed_context(pose);
-  FOR_EACH_SCENARIO (elements) {
+  FOR_EACH_SCENARIO (scenario) {
     layer_pose("");
-    g_autoptr(GstElement) plain = scenario_pipeline(*elements, TRUE);
+    g_autoptr(GstElement) plain = scenario_pipeline(scenario->elements, TRUE);
     g_autoptr(Outcome) expected = outcome_of(plain);
 
     layer_pose(pose);
-    g_autoptr(GstElement) posed = scenario_pipeline(*elements, FALSE);
-    g_autofree gchar *what = g_strdup_printf("%s, posing as %s", *elements, pose);
+    g_autoptr(GstElement) posed = scenario_pipeline(scenario->elements, FALSE);
+    g_autofree gchar *what = g_strdup_printf("%s, posing as %s", scenario->elements, pose);
     gst_element_set_context(posed, context);
     assert_outcome(posed, expected, what);
   }

@@ -7,12 +7,11 @@
 #define WHITE 65535
 
 static void assert_exact(gint width, gint height) {
-  scenarios();
   g_autoptr(Rig) rig = rig_new(
       "clminmax ! clthreshold high=65534 output=input ! clabsdiff learn-frames=1 normalize=true "
       "align=2 threshold=0 output=input ! clanomaly radius=63 sigma=1 threshold=0 output=input ! "
       "clhogdetect model=%s threshold=-1000 max-levels=1 grouping=none ! clsobel size=7 ! clminmax",
-      scratch_path("model.yml"));
+      with_files("@model.yml"));
   g_autoptr(Picture) white = picture_new(width, height, 16, WHITE);
   gst_buffer_unref(rig_process(rig, white));
   g_autoptr(GstBuffer) out = rig_process(rig, white);
@@ -58,7 +57,7 @@ static void assert_found_in_the_corner(gint width, gint height) {
       "clkernel source=%s parameters=0 threshold=0 shape=true frames-in-flight=2 ! clminmax "
       "health=true ! clmeasure line=%d,%d,%d,%d contrast=9999 ! cllocate model=%s ! cltrack ! "
       "clfixture ! clabsdiff reference=%s threshold=2000",
-      scratch_path("map.cl"), width - 205, height - 100, width - 5, height - 100,
+      with_files("@map.cl"), width - 205, height - 100, width - 5, height - 100,
       scratch_path("block.pgm"), scratch_path("block.pgm"));
   /* The end of the stream waits for the frame in flight, however slow the device is. */
   fail_unless_equals_int(rig_push(rig, frame), GST_FLOW_OK);
@@ -80,7 +79,7 @@ static void assert_found_in_the_corner(gint width, gint height) {
 /* Black is far from all that it has learned. */
 static void assert_novel(gint width, gint height) {
   g_autoptr(Rig) rig =
-      rig_new("clnovelty network=%s size=32 learn-frames=4", scratch_path("network"));
+      rig_new("clnovelty network=%s size=32 learn-frames=4", with_files("@network"));
   g_autoptr(Picture) frame = picture_new(width, height, 16, WHITE * 3 / 4);
   for (gint i = 0; i < 4; i++) {
     picture_fill(frame, 0, 0, (width + 1) / 2, (height + 1) / 2, WHITE / 2 + 300 * i);

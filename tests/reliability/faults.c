@@ -12,13 +12,14 @@ static gboolean is_harmless(const gchar *call) {
 
 /* Returns how many calls there were to fail. Each run is also the restart after the one before, in
  * that all it does before its own fault must be right; so is the last, which has none. */
-static guint sweep(const gchar *elements, LayerFault fault, LayerStage stage) {
+static guint sweep(const Scenario *scenario, LayerFault fault, LayerStage stage) {
+  const gchar *elements = scenario->elements;
   g_autoptr(GstElement) plain = scenario_pipeline(elements, TRUE);
   g_autoptr(Outcome) expected = outcome_of(plain);
   g_autoptr(GstElement) pipeline = scenario_pipeline(elements, stage == LAYER_WORKING);
   const guint objects = layer_live_objects();
 
-  for (guint index = 0;; index += scenario_thinning(elements)) {
+  for (guint index = 0;; index += scenario->stride) {
     layer_plan_fault(fault, stage, index);
     g_autoptr(Outcome) actual = outcome_of(pipeline);
     const gchar *call = layer_heal();
@@ -35,7 +36,7 @@ static guint sweep(const gchar *elements, LayerFault fault, LayerStage stage) {
                 (gint)(layer_live_objects() - objects));
     if (!call) {
       fail_unless(index > 0, "%s: the layer saw no call", elements);
-      return index / scenario_thinning(elements);
+      return index / scenario->stride;
     }
     if (index % 8 == 0)
       assert_outcome(pipeline, expected, what);
@@ -44,22 +45,23 @@ static guint sweep(const gchar *elements, LayerFault fault, LayerStage stage) {
 
 static void sweep_all(LayerFault fault) {
   guint calls = 0;
-  FOR_EACH_SCENARIO (elements)
-    calls += sweep(*elements, fault, LAYER_WORKING);
+  FOR_EACH_SCENARIO (scenario)
+    calls += sweep(scenario, fault, LAYER_WORKING);
   g_print("%u calls failed in turn\n", calls);
 }
 
 /* A program is loaded, then built, and then stays in the context. So this test comes first. */
 GST_START_TEST(any_build_may_fail) {
-  FOR_EACH_SCENARIO (elements) {
-    g_autoptr(GstElement) pipeline = scenario_pipeline(*elements, TRUE);
+  FOR_EACH_SCENARIO (scenario) {
+    g_autoptr(GstElement) pipeline = scenario_pipeline(scenario->elements, TRUE);
     /* A user's program does not stay, so no call after its own two can be reached. */
-    for (guint index = 0; index < 2 || !strstr(*elements, "clkernel"); index = index == 1 ? 2 : 1) {
+    for (guint index = 0; index < 2 || !strstr(scenario->elements, "clkernel");
+         index = index == 1 ? 2 : 1) {
       const guint objects = layer_live_objects();
       layer_plan_fault(LAYER_DEVICE_LOSS, LAYER_BUILDING, index);
       g_autoptr(Outcome) actual = outcome_of(pipeline);
       if (!layer_heal()) {
-        fail_if(actual->error, "%s: %s", *elements, actual->error);
+        fail_if(actual->error, "%s: %s", scenario->elements, actual->error);
         break;
       }
       fail_unless(actual->error && strstr(actual->error, ".cl"), "%s", actual->error);
@@ -87,17 +89,15 @@ GST_START_TEST(the_device_may_be_lost_at_any_call) {
 GST_END_TEST;
 
 GST_START_TEST(any_call_that_opens_the_device_may_be_refused) {
-  sweep(scenarios()[0], LAYER_REFUSAL, LAYER_OPENING);
+  sweep(scenario_at(0), LAYER_REFUSAL, LAYER_OPENING);
 }
 GST_END_TEST;
 
 /* Learning takes thousands of calls, so without THOROUGH the steps between those that fail grow. */
 GST_START_TEST(a_fault_while_learning_leaves_no_model_and_no_object) {
-  const gchar *path = scratch_path("part.model");
-  g_autofree gchar *kept = g_strconcat(path, ".kept", NULL);
-  taught_scenarios();
-  fail_if(g_rename(path, kept));
-  g_autoptr(GstElement) pipeline = scenario_pipeline(teaching_scenario(), TRUE);
+  const gchar *path = scratch_path("new.model");
+  g_autoptr(GstElement) pipeline = scenario_pipeline(
+      with_files("clnovelty size=16 learn-frames=4 network=@network save-model=@new.model"), TRUE);
   scenario_set_length(pipeline, 4);
   pipeline_run(pipeline);
   const guint objects = layer_live_objects();
@@ -114,7 +114,6 @@ GST_START_TEST(a_fault_while_learning_leaves_no_model_and_no_object) {
     fail_unless(actual->frames->len >= 3 || !g_file_test(path, G_FILE_TEST_EXISTS));
     fail_unless_equals_int(layer_live_objects(), objects);
   }
-  fail_if(g_rename(kept, path));
 }
 GST_END_TEST;
 
@@ -137,20 +136,20 @@ static GPtrArray *push_regardless(const gchar *element) {
 
 /* An application may seek or push on after an error, when the device holds half a reference. */
 GST_START_TEST(a_fault_spoils_no_later_frame) {
-  FOR_EACH_SCENARIO (element) {
-    if (strchr(*element, '!'))
+  FOR_EACH_SCENARIO (scenario) {
+    if (scenario->has_threads)
       continue;
-    g_autoptr(GPtrArray) expected = push_regardless(*element);
-    for (guint index = 0;; index += scenario_thinning(*element)) {
+    g_autoptr(GPtrArray) expected = push_regardless(scenario->elements);
+    for (guint index = 0;; index += scenario->stride) {
       layer_plan_fault(LAYER_LATE_FAULT, LAYER_WORKING, index);
-      g_autoptr(GPtrArray) actual = push_regardless(*element);
+      g_autoptr(GPtrArray) actual = push_regardless(scenario->elements);
       if (!layer_heal()) {
-        fail_unless(index > 0, "%s: the layer saw no command", *element);
+        fail_unless(index > 0, "%s: the layer saw no command", scenario->elements);
         break;
       }
       for (guint i = 0; i < SCENARIO_FRAMES; i++)
         if (actual->pdata[i] && !strstr(actual->pdata[i], "learning"))
-          assert_same_frame(actual->pdata[i], expected->pdata[i], *element);
+          assert_same_frame(actual->pdata[i], expected->pdata[i], scenario->elements);
     }
   }
 }

@@ -17,10 +17,17 @@ static void assert_no_error(GstElement *pipeline, const gchar *what) {
   fail_if(error, "%s: %s", what, error);
 }
 
+/* `note` runs in a streaming thread, where a failed check of gst-check would jump into the main
+ * thread's stack. So it uses GLib's assertions. */
 static void watch_frames(GstElement *pipeline, const gchar *sink, GCallback note, gpointer data) {
   g_autoptr(GstElement) element = gst_bin_get_by_name(GST_BIN(pipeline), sink);
   g_signal_connect(element, "handoff", note, data);
 }
+
+GST_START_TEST(every_element_has_a_scenario) {
+  assert_every_element_has_a_scenario();
+}
+GST_END_TEST;
 
 /* It comes first, so that the eight also race to load the driver. */
 GST_START_TEST(eight_pipelines_start_at_once) {
@@ -28,7 +35,7 @@ GST_START_TEST(eight_pipelines_start_at_once) {
   GThread *threads[8];
   Outcome *outcomes[8];
   for (gint i = 0; i < 8; i++)
-    pipelines[i] = scenario_pipeline(scenarios()[i], FALSE);
+    pipelines[i] = scenario_pipeline(scenario_at(i)->elements, FALSE);
   for (gint i = 0; i < 8; i++)
     threads[i] = g_thread_new(NULL, (GThreadFunc)outcome_of, pipelines[i]);
   for (gint i = 0; i < 8; i++) {
@@ -39,27 +46,26 @@ GST_START_TEST(eight_pipelines_start_at_once) {
 
   for (gint i = 0; i < 8; i++) {
     g_autoptr(Outcome) together = outcomes[i];
-    g_autoptr(Outcome) alone = plain_outcome(scenarios()[i], SCENARIO_FRAMES);
+    g_autoptr(Outcome) alone = plain_outcome(scenario_at(i)->elements, SCENARIO_FRAMES);
     fail_if(together->error, "%s", together->error);
-    assert_no_wrong_frame(together, alone, scenarios()[i]);
+    assert_no_wrong_frame(together, alone, scenario_at(i)->elements);
   }
 }
 GST_END_TEST;
 
 GST_START_TEST(a_thousand_state_cycles_leave_nothing_behind) {
   g_autoptr(GRand) random = g_rand_new_with_seed(1);
-  const guint cycles = 1000 / g_strv_length((GStrv)scenarios()) + 1;
-  FOR_EACH_SCENARIO (elements) {
-    g_autoptr(Outcome) expected = plain_outcome(*elements, SCENARIO_FRAMES);
-    g_autoptr(GstElement) pipeline = scenario_pipeline(*elements, TRUE);
+  FOR_EACH_SCENARIO (scenario) {
+    g_autoptr(Outcome) expected = plain_outcome(scenario->elements, SCENARIO_FRAMES);
+    g_autoptr(GstElement) pipeline = scenario_pipeline(scenario->elements, TRUE);
     const guint objects = layer_live_objects();
     scenario_set_length(pipeline, -1);
-    for (guint i = 0; i < cycles / scenario_thinning(*elements); i++) {
+    for (guint i = 0; i < MAX(32 / scenario->stride, 2); i++) {
       gst_element_set_state(pipeline, i % 3 ? GST_STATE_PLAYING : GST_STATE_PAUSED);
       if (i % 4 == 0)
         gst_element_get_state(pipeline, NULL, NULL, GST_CLOCK_TIME_NONE);
       g_usleep(g_rand_int_range(random, 0, 2000));
-      assert_no_error(pipeline, *elements);
+      assert_no_error(pipeline, scenario->elements);
       gst_element_set_state(pipeline, i % 5 ? GST_STATE_READY : GST_STATE_NULL);
       /* A stock capsfilter that is stopped while it negotiates makes its source post an error. */
       g_autoptr(GstBus) bus = gst_element_get_bus(pipeline);
@@ -69,7 +75,7 @@ GST_START_TEST(a_thousand_state_cycles_leave_nothing_behind) {
     }
     gst_element_set_state(pipeline, GST_STATE_NULL);
     scenario_set_length(pipeline, SCENARIO_FRAMES);
-    assert_outcome(pipeline, expected, *elements);
+    assert_outcome(pipeline, expected, scenario->elements);
   }
 }
 GST_END_TEST;
@@ -101,8 +107,9 @@ static void judge_by_number(GstElement *sink, GstBuffer *buffer, GstPad *pad, Ju
   g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
   g_autofree gchar *frame = describe_frame(buffer, caps);
   const gchar *expected = number < SEEK_RANGE ? judge->expected->frames->pdata[number] : "learning";
-  if (!judge->remembers && !strstr(frame, "learning") && !strstr(expected, "learning"))
-    assert_same_frame(frame, expected, "after a seek");
+  if (!judge->remembers && !strstr(frame, "learning") && !strstr(expected, "learning") &&
+      !is_same_frame(frame, expected))
+    g_error("got\n%s\nexpected\n%s", frame, expected);
   g_atomic_int_inc(&judge->judged);
 }
 
@@ -116,10 +123,10 @@ static void wait_for_frames(GstElement *pipeline, gint *counter, gint more) {
 
 GST_START_TEST(after_a_seek_a_frame_has_the_result_that_it_had_before) {
   g_autoptr(GRand) random = g_rand_new_with_seed(2);
-  FOR_EACH_SCENARIO (elements) {
-    g_autoptr(Outcome) expected = plain_outcome(*elements, SEEK_RANGE);
-    g_autoptr(GstElement) pipeline = scenario_pipeline(*elements, TRUE);
-    Judge judge = {expected, g_regex_match_simple("adapt|health|cltrack", *elements, 0, 0)};
+  FOR_EACH_SCENARIO (scenario) {
+    g_autoptr(Outcome) expected = plain_outcome(scenario->elements, SEEK_RANGE);
+    g_autoptr(GstElement) pipeline = scenario_pipeline(scenario->elements, TRUE);
+    Judge judge = {expected, scenario->remembers};
     scenario_set_length(pipeline, -1);
     watch_frames(pipeline, "end", G_CALLBACK(judge_by_number), &judge);
     gst_element_set_state(pipeline, GST_STATE_PLAYING);
@@ -186,7 +193,8 @@ static void set_at_random(GObject *element, GParamSpec *pspec, GRand *random) {
   const gchar *name = pspec->name;
   const gint small = g_rand_int_range(random, 0, 5);
   if (!(pspec->flags & GST_PARAM_MUTABLE_PLAYING) ||
-      g_strv_contains((const gchar *[]){"detect", "max-area", "low", "learn-frames", NULL}, name))
+      g_strv_contains(
+          (const gchar *[]){"detect", "max-area", "low", "learn-frames", "forward", NULL}, name))
     return;
   if (g_str_equal(name, "size") && g_str_equal(G_OBJECT_TYPE_NAME(element), "GstClSobel"))
     g_object_set(element, name, 3 + small % 3 * 2, NULL);
@@ -215,17 +223,19 @@ typedef struct {
 static void tally_frame(GstElement *sink, GstBuffer *buffer, GstPad *pad, Tally *tally) {
   g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
   g_autofree gchar *frame = describe_frame(buffer, caps);
-  fail_unless(frame != NULL);
-  fail_unless_equals_int(GST_BUFFER_OFFSET(buffer), g_atomic_int_add(&tally->frames, 1));
+  const guint64 number = g_atomic_int_add(&tally->frames, 1);
+  g_assert_nonnull(frame);
+  g_assert_cmpuint(GST_BUFFER_OFFSET(buffer), ==, number);
   if (GST_BUFFER_OFFSET(buffer) == 0)
     tally->results = count_results(buffer);
-  fail_unless_equals_int(count_results(buffer), tally->results);
+  if (count_results(buffer) != tally->results)
+    g_error("expected %u results in %s", tally->results, frame);
 }
 
 GST_START_TEST(properties_change_from_another_thread) {
   g_autoptr(GRand) random = g_rand_new_with_seed(3);
-  FOR_EACH_SCENARIO (elements) {
-    g_autoptr(GstElement) pipeline = scenario_pipeline(*elements, TRUE);
+  FOR_EACH_SCENARIO (scenario) {
+    g_autoptr(GstElement) pipeline = scenario_pipeline(scenario->elements, TRUE);
     g_autoptr(GstElement) element = gst_bin_get_by_name(GST_BIN(pipeline), "a");
     guint count = 0;
     g_autofree GParamSpec **all =
@@ -241,11 +251,11 @@ GST_START_TEST(properties_change_from_another_thread) {
       g_auto(GValue) value = G_VALUE_INIT;
       set_at_random(G_OBJECT(element), pspec, random);
       g_object_get_property(G_OBJECT(element), pspec->name, &value);
-      if (i % 200 == 0 && strstr(*elements, "learn-frames"))
+      if (i % 200 == 0 && strstr(scenario->elements, "learn-frames"))
         g_signal_emit_by_name(element, "learn");
       if (i % 10 == 0)
         g_usleep(100);
-      assert_no_error(pipeline, *elements);
+      assert_no_error(pipeline, scenario->elements);
     }
     gst_element_set_state(pipeline, GST_STATE_NULL);
   }
@@ -298,7 +308,7 @@ GST_END_TEST;
 
 static void scribble(GstElement *sink, GstBuffer *buffer, GstPad *pad, gpointer data) {
   g_autoptr(GstBuffer) own = gst_buffer_copy(buffer);
-  fail_unless_equals_int(gst_buffer_memset(own, 0, 0xFF, 100), 100);
+  g_assert_cmpuint(gst_buffer_memset(own, 0, 0xFF, 100), ==, 100);
 }
 
 GST_START_TEST(two_branches_map_a_frame_while_one_writes_and_one_inspects_it) {
@@ -319,31 +329,39 @@ GST_START_TEST(two_branches_map_a_frame_while_one_writes_and_one_inspects_it) {
 }
 GST_END_TEST;
 
+static void scale_threshold(GstElement *element) {
+  g_auto(GValue) value = G_VALUE_INIT;
+  g_object_get_property(G_OBJECT(element), "threshold", g_value_init(&value, G_TYPE_DOUBLE));
+  g_value_set_double(&value, g_value_get_double(&value) * 0.7);
+  g_object_set_property(G_OBJECT(element), "threshold", &value);
+}
+
 /* Some drivers compile a kernel only when it is first launched, so kernels count as builds. */
 GST_START_TEST(frames_and_thresholds_build_nothing_and_soon_allocate_nothing) {
   g_autoptr(GRand) random = g_rand_new_with_seed(4);
-  FOR_EACH_SCENARIO (element) {
-    if (strchr(*element, '!'))
+  FOR_EACH_SCENARIO (scenario) {
+    if (scenario->has_threads)
       continue;
-    g_autoptr(Rig) rig = rig_new("%s", *element);
+    g_autoptr(Rig) rig = rig_new("%s", scenario->elements);
+    g_autoptr(GstElement) element = gst_bin_get_by_name(GST_BIN(rig->bin), "a");
     gst_harness_set_src_caps_str(rig->harness, SCENARIO_CAPS ",framerate=0/1");
     const guint builds = layer_builds();
     guint allocations = 0;
     for (gint i = 0; i < 10; i++) {
       if (i == 4)
         allocations = layer_allocations();
-      if (i > 4 && g_object_class_find_property(G_OBJECT_GET_CLASS(rig->element), "threshold"))
-        rig_set(rig, "threshold=%d", (10 - i) * 30);
+      if (i > 4 && g_object_class_find_property(G_OBJECT_GET_CLASS(element), "threshold"))
+        scale_threshold(element);
       g_autoptr(Picture) in = picture_noise(random, 53, 37, 8, 0, 255);
       g_autoptr(Picture) out = rig_filter(rig, in);
-      fail_unless(layer_builds() == builds, "%s builds in frame %d", *element, i);
+      fail_unless(layer_builds() == builds, "%s builds in frame %d", scenario->elements, i);
     }
-    fail_unless(layer_allocations() == allocations, "%s allocates", *element);
+    fail_unless(layer_allocations() == allocations, "%s allocates", scenario->elements);
   }
 }
 GST_END_TEST;
 
-SUITE("life", TEST(eight_pipelines_start_at_once),
+SUITE("life", TEST(every_element_has_a_scenario), TEST(eight_pipelines_start_at_once),
       TEST(a_thousand_state_cycles_leave_nothing_behind), TEST(caps_that_meet_a_flush_are_no_error),
       TEST(after_a_seek_a_frame_has_the_result_that_it_had_before),
       TEST(caps_change_and_change_back), TEST(properties_change_from_another_thread),

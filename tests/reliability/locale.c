@@ -31,8 +31,8 @@ GST_START_TEST(a_decimal_comma_changes_no_kernel_model_preset_or_report) {
   g_autoptr(GPtrArray) expected = g_ptr_array_new_with_free_func(g_free);
   g_autoptr(GPtrArray) lines = g_ptr_array_new();
   g_ptr_array_add(lines, "clsobel name=a scale=0.3 ! clanomaly name=z @preset=surface");
-  FOR_EACH_SCENARIO (elements)
-    g_ptr_array_add(lines, (gpointer)*elements);
+  FOR_EACH_SCENARIO (scenario)
+    g_ptr_array_add(lines, (gpointer)scenario->elements);
   for (guint i = 0; i < lines->len; i++)
     g_ptr_array_add(expected, report_of(lines->pdata[i], NULL));
 

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 scenarios_dep = declare_dependency(
-  link_with: static_library('scenarios', 'scenarios.c', '../check/vision/hog/expect-hog.c',
-    '../check/vision/novelty/weights.c',
+  link_with: static_library('scenarios', 'scenarios.c', 'models.c',
+    '../check/vision/hog/expect-hog.c', '../check/vision/novelty/weights.c',
+    c_args: cairo_dep.found() ? '-DHAVE_OVERLAY' : [],
     include_directories: '../check/vision', dependencies: support_dep),
   include_directories: '../check/vision',
   dependencies: [layer_dep, support_dep],
@@ -26,5 +27,8 @@ foreach name, variants : poses
 endforeach
 
 if cairo_dep.found()
-  executable('soak', 'soak.c', dependencies: scenarios_dep)
+  # Too short to tell whether anything grows.
+  test('soak-briefly', executable('soak', 'soak.c', dependencies: scenarios_dep),
+    args: '--frames=50', env: test_env + {'GST_CHECKS': 'every_*'}, depends: plugin,
+    suite: 'reliability', timeout: 900)
 endif

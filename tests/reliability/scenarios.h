@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Short pipelines that together take every OpenCL element through its main modes, for tests which
+/* Short pipelines that together take every element through its main modes, for tests which
  * ask that a run in hard conditions gives what a plain run does. The elements' own suites show that
  * right. */
 #pragma once
@@ -12,19 +12,36 @@
 #define SCENARIO_FRAMES 3
 #define SCENARIO_CAPS "video/x-raw,format=GRAY8,width=53,height=37"
 
-/* Launch lines for the part between a source and a sink, up to a NULL. They name their elements. */
-const gchar *const *scenarios(void);
+typedef struct {
+  const gchar
+      *elements; /* the launch line between a source and a sink; one element is called "a" */
+  /* Above 1, a run is slow, so tests that repeat it make only one in so many of their runs. It is
+   * always 1 if THOROUGH is set. */
+  guint stride;
+  gboolean remembers;   /* a result depends on the frames before it */
+  gboolean has_threads; /* a queue, or a second source */
+} Scenario;
 
-/* The same, once the model that one of them reads has been taught, by the elements below. */
-const gchar *const *taught_scenarios(void);
-const gchar *teaching_scenario(void);
+/* NULL after the last. If SCENARIOS is set, only those that match this regular expression count. */
+const Scenario *scenario_at(guint index);
 
-/* A run with a network takes a hundred times as long as the others. So tests that repeat it do only
- * one in so many of their runs, unless THOROUGH is set. AddressSanitizer thins all runs. */
-guint scenario_thinning(const gchar *elements);
+#define FOR_EACH_SCENARIO(name)                                                                    \
+  for (guint number = 0; scenario_at(number); number++)                                            \
+    for (const Scenario *(name) = scenario_at(number); (name); (name) = NULL)
 
-#define FOR_EACH_SCENARIO(elements)                                                                \
-  for (const gchar *const *(elements) = taught_scenarios(); *(elements); (elements)++)
+/* Makes each @NAME in a launch line the path of one of the scenarios' files. The text is static. */
+const gchar *with_files(const gchar *elements);
+
+/* The same, after teaching the models that it names. */
+const gchar *with_models(const gchar *elements);
+
+/* Adds a file of a camera that has no distortion and looks straight at its plane. */
+void save_camera(const gchar *name, gint width, gint height);
+
+/* Fails, and names `file` as the one to add it to, if the launch line lacks one of the plugin's
+ * elements. */
+void assert_every_element_in(const gchar *elements, const gchar *file);
+void assert_every_element_has_a_scenario(void);
 
 /* Frames of noise go through a capsfilter called "mode" and `elements` to a sink called "end". The
  * pipeline has the suite's context if it is to `share`. */
@@ -47,6 +64,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Outcome, outcome_free)
 gchar *describe_frame(GstBuffer *buffer, const GstCaps *caps);
 
 /* Numbers may differ by a thousandth, as HOG scores do between the ways to cut the work. */
+gboolean is_same_frame(const gchar *actual, const gchar *expected);
 void assert_same_frame(const gchar *actual, const gchar *expected, const gchar *what);
 
 /* Every frame that came out is the expected one, and none is missing unless there is an error. */

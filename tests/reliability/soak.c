@@ -10,22 +10,32 @@
 #define TENTHS 10
 #define IN_FLIGHT 16
 #define MAX_MICROSECONDS 100000
-#define RESULTS 9
+#define OVERLAP 8
+#define RESULTS 16
 
-/* A @ is the scratch folder. clfixture replaces the result that cllocate gave and cltrack amended.
- * clnovelty precedes clmeasure, since it does not learn from frames in which that finds no edge. */
+/* clfixture replaces the result that cllocate gave and cltrack amended. clnovelty precedes those
+ * that break rules, since it does not learn from such frames. */
 static const gchar *const stages[][2] = {
+    {"clhealth", "blank-frames=good repeated-frames=good"},
+    {"clweb", "overlap=" G_STRINGIFY(OVERLAP)},
+    {"clrectify", "calibration=@soak.yml"},
     {"clminmax", "high=200 health=true frames-in-flight=2"},
     {"clthreshold", "high=200 output=input shape=true"},
     {"clanomaly", "output=input frames-in-flight=4"},
     {"clabsdiff", "output=input learn-frames=2 adapt=0.05 flex=2"},
     {"clnovelty", "network=@network size=16 learn-frames=8"},
+    {"clclassify", "model=@classes.model roi=0,0,40,30"},
     {"clkernel", "source=@map.cl parameters=1 threshold=100"},
-    {"clmeasure", "line=2,20,38,20"},
+    {"clmeasure", "edge=2,20,38,20"},
+    {"clgeometry", "between=clthreshold,clmeasure"},
     {"clhogdetect", "model=@model.yml max-levels=1 threshold=-1000 max-detections=2 roi=0,0,40,40"},
+    {"clcode", "formats=datamatrix timeout=0 roi=0,0,40,40"},
+    {"cltext", "model=@recogniser.onnx roi=0,0,40,20"},
+    {"clinfer", "model=@detector.onnx threshold=0.1 max-detections=2"},
     {"cllocate", "model=@pattern.pgm angle=10 roi=0,0,40,40"},
     {"cltrack", ""},
     {"clfixture", ""},
+    {"cljob", "location=@job"},
     {"clsobel", ""},
     {"clreport", "location=/dev/null"},
     {"cloverlay", ""}};
@@ -100,18 +110,21 @@ static void count_frame(GstElement *sink, GstBuffer *buffer, GstPad *pad, gpoint
   g_print("\n");
 }
 
-static GstElement *make_pipeline(void) {
-  g_autoptr(GString) line = g_string_new(NULL);
-  scenarios();
+static gchar *describe_stages(void) {
+  GString *line = g_string_new(NULL);
   for (gsize i = 0; i < STAGES; i++)
     g_string_append_printf(line, " ! queue max-size-buffers=3 ! %s name=%s %s", stages[i][0],
                            stages[i][0], stages[i][1]);
-  g_autofree gchar *folder = g_strconcat(scratch_path(""), "/", NULL);
-  g_string_replace(line, "@", folder, 0);
+  return g_string_free(line, FALSE);
+}
+
+static GstElement *make_pipeline(void) {
+  g_autofree gchar *line = describe_stages();
+  save_camera("soak.yml", width, height + OVERLAP);
   return pipeline_new("videotestsrc pattern=ball num-buffers=%d is-live=%d ! video/x-raw,"
                       "format=GRAY8,width=%d,height=%d,framerate=%d/1 %s ! "
                       "fakesink name=end signal-handoffs=true",
-                      frames, rate > 0, width, height, rate ? rate : 30, line->str);
+                      frames, rate > 0, width, height, rate ? rate : 30, with_models(line));
 }
 
 static void play(GstElement *pipeline) {
@@ -124,7 +137,13 @@ static void play(GstElement *pipeline) {
   fail_if(error, "%s", error);
 }
 
-GST_START_TEST(every_frame_has_its_results_and_nothing_grows) {
+GST_START_TEST(every_element_is_in_the_soak) {
+  g_autofree gchar *line = describe_stages();
+  assert_every_element_in(line, __FILE__);
+}
+GST_END_TEST;
+
+GST_START_TEST(every_frame_has_its_results) {
   memset(timers, 0, sizeof timers); /* so that their pages are resident from the start */
   g_autoptr(GstElement) pipeline = make_pipeline();
   g_autoptr(GstElement) sink = gst_bin_get_by_name(GST_BIN(pipeline), "end");
@@ -144,7 +163,12 @@ GST_START_TEST(every_frame_has_its_results_and_nothing_grows) {
     fail_unless_equals_int(tenths[i].frames, frames / TENTHS);
     fail_unless_equals_int(tenths[i].results, RESULTS * tenths[i].frames);
   }
+}
+GST_END_TEST;
+
+GST_START_TEST(nothing_has_grown) {
   const Tenth *last = &tenths[TENTHS - 1];
+  fail_unless(last->frames > 0, "the run has not reached its end");
   const gdouble microseconds = (gdouble)(last->ended - tenths->ended);
   g_print("After the warm-up: %.0f frames a second, using %.2f cores\n",
           1e6 * (frames - tenths->frames) / microseconds,
@@ -177,6 +201,9 @@ int main(int argc, char **argv) {
     return 2;
   }
   return run_suite("soak", __FILE__,
-                   (const NamedTest[]){TEST(every_frame_has_its_results_and_nothing_grows), {NULL}},
+                   (const NamedTest[]){TEST(every_element_is_in_the_soak),
+                                       TEST(every_frame_has_its_results),
+                                       TEST(nothing_has_grown),
+                                       {NULL}},
                    argc, argv);
 }
