@@ -90,7 +90,7 @@ static gboolean is_free(const GstClCaptions *self, const GstVideoRectangle *rect
 }
 
 /* Tries above the box, below it, and inside its top. */
-static gboolean find_place(const GstClCaptions *self, Caption *caption) {
+static gboolean find_room(const GstClCaptions *self, Caption *caption) {
   const GstVideoInfo *info = &self->frame->info;
   const GstVideoRectangle box = caption->box;
   GstVideoRectangle rectangle = gst_cl_canvas_measure(caption->text, self->font_size);
@@ -110,7 +110,7 @@ static gboolean find_place(const GstClCaptions *self, Caption *caption) {
 void gst_cl_captions_finish(GstClCaptions *self) {
   for (guint i = 0; i < self->list->len; i++) {
     Caption *caption = &g_array_index(self->list, Caption, i);
-    if (caption->text && *caption->text && find_place(self, caption))
+    if (caption->text && *caption->text && find_room(self, caption))
       write_on(self, caption->rectangle, caption->text, self->font_size, 0);
     g_free(caption->text);
   }

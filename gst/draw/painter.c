@@ -2,7 +2,7 @@
 #include "draw/painter.h"
 
 #include "draw/captions.h"
-#include "draw/glow.h"
+#include "draw/heatmap.h"
 #include "results/fields.h"
 #include "results/match.h"
 #include "results/result.h"
@@ -30,10 +30,6 @@ static gdouble number(const GstStructure *fields, const gchar *name) {
 static gdouble item(const GValue *array, guint index) {
   return index < gst_cl_array_length(array) ? gst_cl_number(gst_value_array_get_value(array, index))
                                             : NAN;
-}
-
-static gboolean is_kind(const GstStructure *result, const gchar *kind) {
-  return g_strcmp0(gst_structure_get_string(result, "kind"), kind) == 0;
 }
 
 /* Coordinates */
@@ -135,7 +131,7 @@ static GstVideoRectangle draw_outline(const Painter *self, const GstClOutline *o
                           outline->cy - along * sine + across * cosine);
   }
   /* The last point is a notch on the model's right side. A region has no such side. */
-  const gsize count = G_N_ELEMENTS(points) - !is_kind(self->result, "location");
+  const gsize count = G_N_ELEMENTS(points) - !gst_cl_result_is_kind(self->result, "location");
   return near_top(draw_path(self, points, count, rgb), points + 1, 8.0 * self->line);
 }
 
@@ -193,7 +189,7 @@ static void draw_detection(const Painter *self, const GstStructure *detection) {
 
 static void draw_reading(const Painter *self) {
   const GValue *roi = gst_structure_get_value(self->result, "roi");
-  if (!is_kind(self->result, "text") || !roi)
+  if (!gst_cl_result_is_kind(self->result, "text") || !roi)
     return;
   const gboolean good =
       gst_cl_result_is_ok(self->result) && !gst_structure_has_field(self->result, "broken");
@@ -286,7 +282,7 @@ static GstVideoRectangle draw_edge(const Painter *self, const GValue *asked, gui
 static void draw_measurement(const Painter *self) {
   const GstStructure *result = self->result;
   const GValue *line =
-      gst_structure_get_value(result, is_kind(result, "geometry") ? "ends" : "line");
+      gst_structure_get_value(result, gst_cl_result_is_kind(result, "geometry") ? "ends" : "line");
   const GValue *edge = gst_structure_get_value(result, "edge");
   const GValue *circle = gst_structure_get_value(result, "circle");
   if (!line && !circle && !edge)
@@ -318,14 +314,14 @@ static void draw_heat(const Painter *self, const GstClHeat *heat) {
   const GstClPoint high = on_canvas(self, from.x + from.w - 0.5, from.y + from.h - 0.5);
   const GstVideoRectangle area = {(gint)round(low.x), (gint)round(low.y),
                                   (gint)round(high.x - low.x), (gint)round(high.y - low.y)};
-  gst_cl_glow_draw(self->frame, heat, area, self->style->bit_depth);
+  gst_cl_heat_map_draw(self->frame, heat, area, self->style->bit_depth);
 }
 
 /* Results from before a clfixture are about the frame that this one was cut from. */
 static guint first_own_result(GstBuffer *buffer) {
   guint first = 0;
   for (guint i = 0; i < gst_cl_buffer_get_n_results(buffer); i++)
-    if (is_kind(gst_cl_buffer_get_result(buffer, i), "fixture"))
+    if (gst_cl_result_is_kind(gst_cl_buffer_get_result(buffer, i), "fixture"))
       first = i;
   return first;
 }

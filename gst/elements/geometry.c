@@ -63,7 +63,7 @@ static const GstStructure *find_result(GstBuffer *buffer, const gchar *name, Gst
   gboolean moved = FALSE;
   for (guint i = gst_cl_buffer_get_n_results(buffer); i-- > 0;) {
     const GstStructure *other = gst_cl_buffer_get_result(buffer, i);
-    moved |= i < first || g_strcmp0(gst_structure_get_string(other, "kind"), "fixture") == 0;
+    moved |= i < first || gst_cl_result_is_kind(other, "fixture");
     if (g_strcmp0(gst_structure_get_string(other, "element"), name) != 0)
       continue;
     if (moved || GST_CL_NUMBER_OF(other, "width") != GST_CL_NUMBER_OF(result->fields, "width") ||
@@ -133,7 +133,7 @@ static void measure(const Feature *a, const Feature *b, gdouble unit, GstClResul
       result->fields, "distance", G_TYPE_DOUBLE, cabs(step), "dx", G_TYPE_DOUBLE, creal(step), "dy",
       G_TYPE_DOUBLE, cimag(step), "angle", G_TYPE_DOUBLE,
       gst_cl_turn_degrees(a->along != 0 && b->along != 0 ? b->along / a->along : step), NULL);
-  gst_cl_result_set_numbers(result, "ends",
+  gst_cl_fields_set_numbers(result->fields, "ends",
                             (gdouble[]){creal(from), cimag(from), creal(to), cimag(to)}, 4);
 }
 

@@ -14,6 +14,7 @@
 
 #include "base/filter.h"
 #include "base/numbers.h"
+#include "results/fields.h"
 #include "vision/measure/gauge.h"
 #include "vision/rectify/scale.h"
 
@@ -103,8 +104,8 @@ static void report_line(const GstClMeasure *self, const gfloat *levels, GstClEdg
   g_autofree gdouble *positions = g_new(gdouble, edges->len);
   for (guint i = 0; i < edges->len; i++)
     positions[i] = unit * g_array_index(edges, GstClEdge, i).position;
-  gst_cl_result_set_numbers(result, "line", self->gauge.shape.numbers, 4);
-  gst_cl_result_set_numbers(result, "edges", positions, edges->len);
+  gst_cl_fields_set_numbers(result->fields, "line", self->gauge.shape.numbers, 4);
+  gst_cl_fields_set_numbers(result->fields, "edges", positions, edges->len);
   gst_structure_set(result->fields, "edge-count", G_TYPE_INT, edges->len, NULL);
   if (edges->len == 0)
     gst_cl_result_break(result, "no edge on the line");
@@ -127,7 +128,7 @@ static void report_line(const GstClMeasure *self, const gfloat *levels, GstClEdg
 static void report_circle(const GstClMeasure *self, const gfloat *levels, GstClEdgeKind kind,
                           gdouble unit, GstClResult *result) {
   GstClCircle circle;
-  gst_cl_result_set_numbers(result, "circle", self->gauge.shape.numbers, 3);
+  gst_cl_fields_set_numbers(result->fields, "circle", self->gauge.shape.numbers, 3);
   if (!gst_cl_gauge_find_circle(&self->gauge, levels, kind, &circle))
     gst_cl_result_break(result, "no round edge within reach of the circle");
   else if (circle.too_thin)
@@ -143,7 +144,7 @@ static void report_edge(const GstClMeasure *self, const gfloat *levels, GstClEdg
                         gdouble unit, GstClResult *result) {
   GstClStraightEdge edge;
   GstClPose pose;
-  gst_cl_result_set_numbers(result, "edge", self->gauge.shape.numbers, 4);
+  gst_cl_fields_set_numbers(result->fields, "edge", self->gauge.shape.numbers, 4);
   if (!gst_cl_gauge_find_straight_edge(&self->gauge, levels, kind, &edge, &pose))
     gst_cl_result_break(result, "no straight edge within reach of the line");
   else if (edge.too_thin)

@@ -105,7 +105,7 @@ void gst_cl_analytics_add_tracks(GstBuffer *buffer, const GstStructure *result) 
 static gboolean is_known(GstBuffer *buffer, guint id) {
   for (guint i = gst_cl_buffer_get_n_results(buffer); i-- > 0;) {
     const GstStructure *result = gst_cl_buffer_get_result(buffer, i), *detection;
-    if (!g_strcmp0(gst_structure_get_string(result, "kind"), "fixture"))
+    if (gst_cl_result_is_kind(result, "fixture"))
       break;
     for (guint j = 0; (detection = gst_cl_result_get_detection(result, j)); j++)
       if (GST_CL_NUMBER_OF(detection, "id") == id)

@@ -3,26 +3,17 @@
  * interest and an analytics object. */
 #include "results/analytics.h"
 #include "results/fields.h"
+#include "results/plainmeta.h"
 #include "results/result.h"
 
-static gpointer register_meta(gpointer unused) {
-  /* With any tag, videoconvert, videoscale or videocrop would drop it. */
-  static const gchar *no_tags[] = {NULL};
-  return (gpointer)gst_meta_register_custom(GST_CL_RESULTS_META, no_tags, NULL, NULL, NULL);
-}
-
-static const GstMetaInfo *meta_info(void) {
-  static GOnce once = G_ONCE_INIT;
-  return g_once(&once, register_meta, NULL);
-}
+static GstClPlainMeta results_meta = {GST_CL_RESULTS_META};
 
 void gst_cl_result_register_meta(void) {
-  meta_info();
+  gst_cl_plain_meta_get_info(&results_meta);
 }
 
 GstStructure *gst_cl_buffer_get_meta_fields(GstBuffer *buffer) {
-  GstCustomMeta *meta = (GstCustomMeta *)gst_buffer_get_meta(buffer, meta_info()->api);
-  return meta ? gst_custom_meta_get_structure(meta) : NULL;
+  return gst_cl_plain_meta_find(&results_meta, buffer);
 }
 
 static const GValue *results_of(GstBuffer *buffer) {
@@ -96,10 +87,7 @@ static GValue *hold(GValue *value, GstStructure *structure) {
 
 /* One meta holds all results, because bindings can only reach a buffer's first of a kind. */
 static void append_result(GstBuffer *buffer, GstStructure *result, guint64 number) {
-  GstStructure *meta = gst_cl_buffer_get_meta_fields(buffer);
-  if (!meta)
-    meta = gst_custom_meta_get_structure(
-        (GstCustomMeta *)gst_buffer_add_meta(buffer, meta_info(), NULL));
+  GstStructure *meta = gst_cl_plain_meta_ensure(&results_meta, buffer);
   GValue value = G_VALUE_INIT;
   g_value_set_uint64(g_value_init(&value, G_TYPE_UINT64), number);
   gst_cl_fields_append(meta, GST_CL_FIELD("results"), hold(&(GValue)G_VALUE_INIT, result));

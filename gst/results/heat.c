@@ -1,17 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "results/heat.h"
 
-#define META "GstClHeatMeta"
+#include "results/plainmeta.h"
 
-static gpointer register_meta(gpointer unused) {
-  static const gchar *no_tags[] = {NULL};
-  return (gpointer)gst_meta_register_custom(META, no_tags, NULL, NULL, NULL);
-}
-
-static const GstMetaInfo *meta_info(void) {
-  static GOnce once = G_ONCE_INIT;
-  return g_once(&once, register_meta, NULL);
-}
+static GstClPlainMeta heat_meta = {"GstClHeatMeta"};
 
 static gsize size_of(gint across, gint down) {
   return sizeof(GstClHeat) + sizeof(gfloat) * across * down;
@@ -25,7 +17,8 @@ GstClHeat *gst_cl_heat_new(GstVideoRectangle area, gint across, gint down) {
 
 void gst_cl_heat_attach(GstClHeat *heat, const GstStructure *result, GstBuffer *buffer) {
   g_autoptr(GBytes) bytes = g_bytes_new_take(heat, size_of(heat->across, heat->down));
-  GstCustomMeta *meta = (GstCustomMeta *)gst_buffer_add_meta(buffer, meta_info(), NULL);
+  GstCustomMeta *meta =
+      (GstCustomMeta *)gst_buffer_add_meta(buffer, gst_cl_plain_meta_get_info(&heat_meta), NULL);
   gst_structure_set(gst_custom_meta_get_structure(meta), "element", G_TYPE_STRING,
                     gst_structure_get_string(result, "element"), "heat", G_TYPE_BYTES, bytes, NULL);
 }
@@ -34,7 +27,8 @@ const GstClHeat *gst_cl_heat_find(const GstStructure *result, GstBuffer *buffer)
   const gchar *element = gst_structure_get_string(result, "element");
   gpointer state = NULL;
   GstMeta *meta;
-  while ((meta = gst_buffer_iterate_meta_filtered(buffer, &state, meta_info()->api))) {
+  while ((meta = gst_buffer_iterate_meta_filtered(buffer, &state,
+                                                  gst_cl_plain_meta_get_info(&heat_meta)->api))) {
     const GstStructure *fields = gst_custom_meta_get_structure((GstCustomMeta *)meta);
     if (g_strcmp0(gst_structure_get_string(fields, "element"), element) == 0)
       return g_bytes_get_data(g_value_get_boxed(gst_structure_get_value(fields, "heat")), NULL);

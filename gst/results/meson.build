@@ -5,6 +5,7 @@ sources += files(
   'json.c',
   'match.c',
   'missed.c',
+  'plainmeta.c',
   'reasons.c',
   'result.c',
   'rules.c',

@@ -4,10 +4,6 @@
 #include "results/fields.h"
 #include "results/result.h"
 
-static gboolean is_kind(const GstStructure *result, const gchar *kind) {
-  return g_strcmp0(gst_structure_get_string(result, "kind"), kind) == 0;
-}
-
 static GString *begin_reason(const GstStructure *result) {
   const gchar *element = gst_structure_get_string(result, "element");
   return g_string_append(g_string_new(element), element ? ": " : "");
@@ -35,7 +31,7 @@ static const GstStructure *highest_scoring(const GstStructure *result) {
 
 /* Names the largest region or the best match, which is listed first, or else the most novel one. */
 static void describe_faults(GString *reason, const GstStructure *result, gint faults) {
-  const gboolean is_novelty = is_kind(result, "novelty");
+  const gboolean is_novelty = gst_cl_result_is_kind(result, "novelty");
   const GstStructure *fault =
       is_novelty ? highest_scoring(result) : gst_cl_result_get_detection(result, 0);
   if (!fault) {
@@ -52,7 +48,7 @@ static void describe_faults(GString *reason, const GstStructure *result, gint fa
                            level > limit ? "over" : "under", limit);
   else
     g_string_append_printf(reason, "%s of %.0fx%.0f pixels",
-                           !label || is_kind(result, label) ? "region" : label,
+                           !label || gst_cl_result_is_kind(result, label) ? "region" : label,
                            GST_CL_NUMBER_OF(fault, "width"), GST_CL_NUMBER_OF(fault, "height"));
   append_position(reason, fault);
   if (faults > 1)

@@ -86,6 +86,11 @@ void gst_cl_mark_unusable(GstStructure *result, const gchar *format, ...) {
   gst_structure_set(result, "placeholder", G_TYPE_BOOLEAN, TRUE, NULL);
 }
 
+gboolean gst_cl_result_is_kind(const GstStructure *result, const gchar *kind) {
+  const GValue *own = GST_CL_VALUE_OF(result, "kind");
+  return own && G_VALUE_HOLDS_STRING(own) && g_strcmp0(g_value_get_string(own), kind) == 0;
+}
+
 gboolean gst_cl_result_is_ok(const GstStructure *result) {
   const GValue *status = GST_CL_VALUE_OF(result, "status");
   return status && G_VALUE_HOLDS_STRING(status) && g_strcmp0(g_value_get_string(status), "ok") == 0;

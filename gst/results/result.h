@@ -62,6 +62,8 @@ void gst_cl_result_inherit_broken(GstClResult *part, const GstStructure *result,
 /* The first listed detection that has broken `rule`, a text from the result's "broken", or NULL. */
 const GstStructure *gst_cl_result_find_culprit(const GstStructure *result, const gchar *rule);
 
+gboolean gst_cl_result_is_kind(const GstStructure *result, const gchar *kind);
+
 /* Whether it is neither blind nor learning. */
 gboolean gst_cl_result_is_ok(const GstStructure *result);
 

@@ -22,7 +22,3 @@ gdouble gst_cl_scale_for(GstBuffer *buffer, GstClResult *result);
 
 /* Gives `result` its "unit" and "mm-per-pixel", and returns what turns pixels into that unit. */
 gdouble gst_cl_result_set_unit(GstClResult *result, gdouble mm_per_pixel);
-
-/* Gives `result` an array of numbers, such as the ends of what was measured. */
-void gst_cl_result_set_numbers(GstClResult *result, const gchar *field, const gdouble *numbers,
-                               guint count);

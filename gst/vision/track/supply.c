@@ -49,7 +49,7 @@ const GstStructure *gst_cl_supplier_of(GstBuffer *buffer) {
 static const GstStructure *find_cut_out(GstBuffer *buffer) {
   for (guint i = gst_cl_buffer_get_n_results(buffer); i-- > 0;) {
     const GstStructure *result = gst_cl_buffer_get_result(buffer, i);
-    if (g_strcmp0(gst_structure_get_string(result, "kind"), "fixture") == 0)
+    if (gst_cl_result_is_kind(result, "fixture"))
       return GST_CL_VALUE_OF(result, "region") ? result : NULL;
   }
   return NULL;

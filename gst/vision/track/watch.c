@@ -5,10 +5,6 @@
 #include "results/result.h"
 #include "results/verdict.h"
 
-static gboolean is_kind(const GstStructure *result, const gchar *kind) {
-  return g_strcmp0(gst_structure_get_string(result, "kind"), kind) == 0;
-}
-
 /* A belt may be empty or crowded, so the detector's rules on its parts' number say nothing of the
  * camera. Nor do those that a single detection broke. */
 static gchar *find_broken_rule(const GstStructure *result, gboolean finds_parts) {
@@ -30,8 +26,8 @@ static gchar *find_fault(const GstStructure *result, gboolean finds_parts) {
     const gchar *why = gst_structure_get_string(result, "why");
     return g_strdup(why ? why : "It is learning.");
   }
-  if (!finds_parts && is_kind(result, "minmax") && GST_CL_NUMBER_OF(result, "count") > 0 &&
-      gst_cl_result_lists_faults(result))
+  if (!finds_parts && gst_cl_result_is_kind(result, "minmax") &&
+      GST_CL_NUMBER_OF(result, "count") > 0 && gst_cl_result_lists_faults(result))
     return g_strdup("The frame's levels are beyond its limits.");
   return find_broken_rule(result, finds_parts);
 }
@@ -52,7 +48,7 @@ gchar *gst_cl_find_outage(GstBuffer *buffer) {
 
 gboolean gst_cl_frame_is_misleading(GstBuffer *buffer) {
   for (guint i = 0; i + 1 < gst_cl_buffer_get_n_results(buffer); i++)
-    if (is_kind(gst_cl_buffer_get_result(buffer, i), "health"))
+    if (gst_cl_result_is_kind(gst_cl_buffer_get_result(buffer, i), "health"))
       return TRUE;
   return GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_CORRUPTED);
 }

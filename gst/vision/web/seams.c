@@ -2,8 +2,8 @@
 #include "vision/web/seams.h"
 
 #include "results/fields.h"
+#include "results/plainmeta.h"
 
-#define META "GstClWebMeta"
 #define QUERY "GstClWebWaiting"
 
 /* A detection's box on the web. The right and the bottom are just outside it. */
@@ -11,61 +11,47 @@ typedef struct {
   gint64 left, top, right, bottom;
   GstStructure *waiting; /* the detection, if it has not been reported yet */
   gboolean shown;        /* a detection of the next frame stands for it */
-} Sighting;
+} WebBox;
 
-/* The meta. It has no tags, so that it survives a conversion. */
-
-static gpointer register_meta(gpointer unused) {
-  return (gpointer)gst_meta_register_custom(META, (const gchar *[]){NULL}, NULL, NULL, NULL);
-}
-
-static GstCustomMeta *find_meta(GstBuffer *buffer) {
-  static GOnce once = G_ONCE_INIT;
-  const GstMetaInfo *info = g_once(&once, register_meta, NULL);
-  return (GstCustomMeta *)gst_buffer_get_meta(buffer, info->api);
-}
+static GstClPlainMeta web_meta = {"GstClWebMeta"};
 
 void gst_cl_web_frame_attach(const GstClWebFrame *frame, GstBuffer *writable) {
-  GstCustomMeta *meta = find_meta(writable);
-  gst_structure_set(
-      gst_custom_meta_get_structure(meta ? meta : gst_buffer_add_custom_meta(writable, META)),
-      "row", G_TYPE_INT64, frame->row, "height", G_TYPE_INT, frame->height, "rows", G_TYPE_INT,
-      frame->rows, "overlap", G_TYPE_INT, frame->overlap, "last", G_TYPE_BOOLEAN, frame->last,
-      NULL);
+  gst_structure_set(gst_cl_plain_meta_ensure(&web_meta, writable), "row", G_TYPE_INT64, frame->row,
+                    "height", G_TYPE_INT, frame->height, "rows", G_TYPE_INT, frame->rows, "overlap",
+                    G_TYPE_INT, frame->overlap, "last", G_TYPE_BOOLEAN, frame->last, NULL);
 }
 
 static gboolean read_meta(GstBuffer *buffer, GstClWebFrame *frame) {
-  GstCustomMeta *meta = find_meta(buffer);
-  return meta && gst_structure_get(gst_custom_meta_get_structure(meta), "row", G_TYPE_INT64,
-                                   &frame->row, "height", G_TYPE_INT, &frame->height, "rows",
-                                   G_TYPE_INT, &frame->rows, "overlap", G_TYPE_INT, &frame->overlap,
-                                   "last", G_TYPE_BOOLEAN, &frame->last, NULL);
+  const GstStructure *fields = gst_cl_plain_meta_find(&web_meta, buffer);
+  return fields &&
+         gst_structure_get(fields, "row", G_TYPE_INT64, &frame->row, "height", G_TYPE_INT,
+                           &frame->height, "rows", G_TYPE_INT, &frame->rows, "overlap", G_TYPE_INT,
+                           &frame->overlap, "last", G_TYPE_BOOLEAN, &frame->last, NULL);
 }
 
-/* Sightings */
+/* Boxes in the shared rows */
 
-static void clear_sighting(gpointer sighting) {
-  gst_clear_structure(&((Sighting *)sighting)->waiting);
+static void clear_box(gpointer box) {
+  gst_clear_structure(&((WebBox *)box)->waiting);
 }
 
 void gst_cl_seams_clear(GstClSeams *self) {
-  g_clear_pointer(&self->sightings, g_array_unref);
+  g_clear_pointer(&self->boxes, g_array_unref);
 }
 
-static guint count_sightings(const GstClSeams *self) {
-  return self->sightings ? self->sightings->len : 0;
+static guint count_boxes(const GstClSeams *self) {
+  return self->boxes ? self->boxes->len : 0;
 }
 
-static Sighting locate(const GstStructure *detection, const GstClWebFrame *frame) {
+static WebBox locate(const GstStructure *detection, const GstClWebFrame *frame) {
   const gint64 x = (gint64)GST_CL_NUMBER_OF(detection, "x");
   const gint64 y = (gint64)GST_CL_NUMBER_OF(detection, "y");
-  return (Sighting){x, frame->row + y, x + (gint64)GST_CL_NUMBER_OF(detection, "width"),
-                    frame->row +
-                        MIN(y + (gint64)GST_CL_NUMBER_OF(detection, "height"), frame->rows)};
+  return (WebBox){x, frame->row + y, x + (gint64)GST_CL_NUMBER_OF(detection, "width"),
+                  frame->row + MIN(y + (gint64)GST_CL_NUMBER_OF(detection, "height"), frame->rows)};
 }
 
 /* Intersection over union, within the rows from `top` to `bottom`. */
-static gdouble likeness(const Sighting *a, const Sighting *b, gint64 top, gint64 bottom) {
+static gdouble likeness(const WebBox *a, const WebBox *b, gint64 top, gint64 bottom) {
   const gint64 width = MIN(a->right, b->right) - MAX(a->left, b->left);
   const gint64 height = MIN(a->bottom, b->bottom) - MAX(a->top, b->top);
   if (width <= 0 || height <= 0)
@@ -76,11 +62,11 @@ static gdouble likeness(const Sighting *a, const Sighting *b, gint64 top, gint64
 }
 
 /* What the frame before saw at the same spot, or NULL. */
-static Sighting *find_earlier(const GstClSeams *self, const Sighting *now, gint64 row) {
-  Sighting *best = NULL;
+static WebBox *find_earlier(const GstClSeams *self, const WebBox *now, gint64 row) {
+  WebBox *best = NULL;
   gdouble most = 0;
-  for (guint i = 0; i < count_sightings(self); i++) {
-    Sighting *earlier = &g_array_index(self->sightings, Sighting, i);
+  for (guint i = 0; i < count_boxes(self); i++) {
+    WebBox *earlier = &g_array_index(self->boxes, WebBox, i);
     const gdouble alike = likeness(now, earlier, row, self->end);
     if (alike > most)
       most = alike, best = earlier;
@@ -89,17 +75,17 @@ static Sighting *find_earlier(const GstClSeams *self, const Sighting *now, gint6
 }
 
 /* The seam may have cut it into several, as it does the arms of a V. */
-static void note_pieces(const GstClSeams *self, const Sighting *now, gint64 row) {
-  for (guint i = 0; i < count_sightings(self); i++) {
-    Sighting *earlier = &g_array_index(self->sightings, Sighting, i);
+static void note_pieces(const GstClSeams *self, const WebBox *now, gint64 row) {
+  for (guint i = 0; i < count_boxes(self); i++) {
+    WebBox *earlier = &g_array_index(self->boxes, WebBox, i);
     earlier->shown |= earlier->bottom == self->end && likeness(now, earlier, row, self->end) > 0;
   }
 }
 
 /* It goes where it lies in this frame, or to the top if its rows have gone by. */
-static GstStructure *recall(Sighting *sighting, const GstClWebFrame *frame) {
-  GstStructure *detection = g_steal_pointer(&sighting->waiting);
-  const gint y = (gint)MAX(sighting->top - frame->row, 0);
+static GstStructure *recall(WebBox *box, const GstClWebFrame *frame) {
+  GstStructure *detection = g_steal_pointer(&box->waiting);
+  const gint y = (gint)MAX(box->top - frame->row, 0);
   const gdouble cy = GST_CL_NUMBER_OF(detection, "cy") + y - GST_CL_NUMBER_OF(detection, "y");
   gst_structure_set(detection, "y", G_TYPE_INT, y, NULL);
   if (!isnan(cy))
@@ -109,14 +95,14 @@ static GstStructure *recall(Sighting *sighting, const GstClWebFrame *frame) {
 
 /* Takes the detection, and returns it if this frame is to report it. */
 static GstStructure *sort_one(GstClSeams *self, GstStructure *taken, const GstClWebFrame *frame,
-                              GArray *sightings) {
+                              GArray *boxes) {
   g_autoptr(GstStructure) detection = taken;
   const gint64 end = frame->row + frame->rows, next = end - frame->overlap;
-  Sighting now = locate(detection, frame);
+  WebBox now = locate(detection, frame);
   if (now.top >= end || frame->last)
     return NULL;
 
-  Sighting *earlier = find_earlier(self, &now, frame->row);
+  WebBox *earlier = find_earlier(self, &now, frame->row);
   gst_structure_set(detection, "height", G_TYPE_INT, (gint)(now.bottom - now.top), "web-y",
                     G_TYPE_INT64, now.top, NULL);
   if (now.bottom == end || (earlier && earlier->top < frame->row))
@@ -130,7 +116,7 @@ static GstStructure *sort_one(GstClSeams *self, GstStructure *taken, const GstCl
     now.waiting = g_steal_pointer(&detection);
   }
   if (now.bottom > next)
-    g_array_append_val(sightings, now);
+    g_array_append_val(boxes, now);
   return g_steal_pointer(&detection);
 }
 
@@ -139,15 +125,15 @@ static gchar *name_shared(guint index) {
 }
 
 const GValue *gst_cl_seams_get_shared(GstBuffer *buffer, guint index) {
-  GstCustomMeta *meta = find_meta(buffer);
-  g_autofree gchar *name = meta ? name_shared(index) : NULL;
-  return meta ? gst_structure_get_value(gst_custom_meta_get_structure(meta), name) : NULL;
+  const GstStructure *fields = gst_cl_plain_meta_find(&web_meta, buffer);
+  g_autofree gchar *name = fields ? name_shared(index) : NULL;
+  return fields ? gst_structure_get_value(fields, name) : NULL;
 }
 
 static void add_shared(const GstClSeams *self, const GstClWebFrame *frame, GstBuffer *buffer) {
   g_autofree gchar *name = name_shared(gst_cl_buffer_get_n_results(buffer));
-  for (guint i = 0; i < count_sightings(self); i++) {
-    const Sighting *seen = &g_array_index(self->sightings, Sighting, i);
+  for (guint i = 0; i < count_boxes(self); i++) {
+    const WebBox *seen = &g_array_index(self->boxes, WebBox, i);
     GValue box = G_VALUE_INIT;
     g_value_take_boxed(
         g_value_init(&box, GST_TYPE_STRUCTURE),
@@ -157,7 +143,7 @@ static void add_shared(const GstClSeams *self, const GstClWebFrame *frame, GstBu
             (seen->bottom == frame->row + frame->rows ? frame->row + frame->height : seen->bottom) -
                 seen->top,
             NULL));
-    gst_cl_fields_append(gst_custom_meta_get_structure(find_meta(buffer)),
+    gst_cl_fields_append(gst_cl_plain_meta_find(&web_meta, buffer),
                          gst_cl_field_of_interned(g_intern_string(name)), &box);
   }
 }
@@ -175,23 +161,23 @@ void gst_cl_seams_sort_out(GstClSeams *self, GstClResult *result, GstBuffer *buf
   gsize count = 0;
   g_autofree GstStructure **found = (GstStructure **)g_ptr_array_steal(result->detections, &count);
   const guint unlisted = result->count > count && !frame.last ? result->count - count : 0;
-  GArray *sightings = g_array_new(FALSE, FALSE, sizeof(Sighting));
-  g_array_set_clear_func(sightings, clear_sighting);
+  GArray *boxes = g_array_new(FALSE, FALSE, sizeof(WebBox));
+  g_array_set_clear_func(boxes, clear_box);
   for (gsize i = 0; i < count; i++)
-    if ((found[i] = sort_one(self, found[i], &frame, sightings)))
+    if ((found[i] = sort_one(self, found[i], &frame, boxes)))
       g_ptr_array_add(result->detections, found[i]);
   /* A piece that the border cut off can look like a defect when the whole is none. */
   const gboolean sees_more = frame.row < self->end && !frame.last && !result->learning &&
                              gst_cl_result_is_ok(result->fields);
-  for (guint i = 0; i < count_sightings(self); i++) {
-    Sighting *earlier = &g_array_index(self->sightings, Sighting, i);
+  for (guint i = 0; i < count_boxes(self); i++) {
+    WebBox *earlier = &g_array_index(self->boxes, WebBox, i);
     if (earlier->waiting && !earlier->shown && !(sees_more && earlier->bottom == self->end))
       g_ptr_array_add(result->detections, recall(earlier, &frame));
   }
   result->count = result->detections->len + unlisted;
   add_shared(self, &frame, buffer);
   gst_cl_seams_clear(self);
-  *self = (GstClSeams){sightings, frame.row + frame.rows};
+  *self = (GstClSeams){boxes, frame.row + frame.rows};
   add_shared(self, &frame, buffer);
 }
 
@@ -206,8 +192,8 @@ gboolean gst_cl_seams_answer(const GstClSeams *self, GstQuery *query) {
   const GstStructure *fields = gst_query_get_structure(query);
   if (!fields || !gst_structure_has_name(fields, QUERY))
     return FALSE;
-  for (guint i = 0; i < count_sightings(self); i++)
-    if (g_array_index(self->sightings, Sighting, i).waiting)
+  for (guint i = 0; i < count_boxes(self); i++)
+    if (g_array_index(self->boxes, WebBox, i).waiting)
       return TRUE;
   return FALSE;
 }

@@ -2,7 +2,7 @@
 /* clweb's frames overlap, so a detector sees what lies near a seam twice. This has it reported
  * once: by the frame in which it is further from the border.
  *
- * The two sightings need not agree, and the second frame may never come. So what is left to the
+ * The two frames need not agree, and the second frame may never come. So what is left to the
  * next frame is remembered, and is reported from memory if that frame does not show it. */
 #pragma once
 
@@ -21,8 +21,8 @@ void gst_cl_web_frame_attach(const GstClWebFrame *frame, GstBuffer *writable);
 
 /* What one element remembers of the frame before. All zeros at the start. */
 typedef struct {
-  GArray *sightings;
-  gint64 end; /* the row after its last */
+  GArray *boxes; /* of its detections that reach into the shared rows */
+  gint64 end;    /* the row after its last */
 } GstClSeams;
 
 void gst_cl_seams_clear(GstClSeams *self);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "draw/glow.h"
+#include "draw/heatmap.h"
 
-/* The glow begins clear and blue at COOL, is yellow at the threshold, and red from HOT on. */
+/* The map begins clear and blue at COOL, is yellow at the threshold, and red from HOT on. */
 #define COOL 0.7F
 #define HOT 1.3F
 #define SHADES 64
@@ -13,19 +13,19 @@ static guint32 colour_of(gint shade) {
                             : 0xff0000 | (255 - rise) << 8;
 }
 
-/* Pixel `at` of `pixels` lies `share` of the way from cell `first` to cell `second`. */
+/* Pixel `at` of `pixels` lies `share` of the way from value `first` to value `second`. */
 typedef struct {
   gint first, second;
   gfloat share;
 } Between;
 
-static Between between(gint at, gint pixels, gint cells) {
-  const gfloat exact = MAX((at + 0.5F) * cells / pixels - 0.5F, 0);
-  return (Between){(gint)exact, MIN((gint)exact + 1, cells - 1), exact - (gint)exact};
+static Between between(gint at, gint pixels, gint values) {
+  const gfloat exact = MAX((at + 0.5F) * values / pixels - 0.5F, 0);
+  return (Between){(gint)exact, MIN((gint)exact + 1, values - 1), exact - (gint)exact};
 }
 
-void gst_cl_glow_draw(GstVideoFrame *frame, const GstClHeat *heat, GstVideoRectangle area,
-                      guint grey_bits) {
+void gst_cl_heat_map_draw(GstVideoFrame *frame, const GstClHeat *heat, GstVideoRectangle area,
+                          guint grey_bits) {
   GstClInk inks[SHADES];
   for (gint i = 0; i < SHADES; i++)
     inks[i] = gst_cl_canvas_ink(frame, colour_of(i), grey_bits);

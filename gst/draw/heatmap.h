@@ -6,5 +6,5 @@
 #include "results/heat.h"
 
 /* `area` is where the heat's own area lies in this frame. */
-void gst_cl_glow_draw(GstVideoFrame *frame, const GstClHeat *heat, GstVideoRectangle area,
-                      guint grey_bits);
+void gst_cl_heat_map_draw(GstVideoFrame *frame, const GstClHeat *heat, GstVideoRectangle area,
+                          guint grey_bits);
