@@ -1,16 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "vision/measure/circle.h"
 
-#include <math.h>
-
+#include "vision/locate/pose.h"
 #include "vision/measure/equations.h"
 #include "vision/measure/median.h"
 #include "vision/measure/outline.h"
 
 #define GUESSES 16 /* of each shape */
 #define ROUNDS 6
-#define RAGGED 0.5 /* pixels */
-#define LEAST_TOLERANCE 0.1
+#define SETTLED 0.001 /* pixels */
 
 static gdouble distance_from(const GstClCircle *circle, const GstClRayFit *point, gdouble radius) {
   const gdouble x = radius * point->cosine - circle->x;
@@ -58,7 +56,7 @@ static gboolean pass_through(const GstClRayFit *const three[3], GstClCircle *cir
  * are close to. */
 static gboolean guess(const GstClRayFit *points, guint count, GstClCircle *best) {
   gdouble least = INFINITY;
-  for (guint i = 0; i < 2 * GUESSES; i++) {
+  for (guint i = 0; i < 2 * GUESSES && least > GST_CL_LEAST_TOLERANCE * count; i++) {
     const guint first = i * count / (2 * GUESSES);
     const guint step = count / (i % 2 ? 3 : 6);
     GstClCircle circle;
@@ -67,9 +65,13 @@ static gboolean guess(const GstClRayFit *points, guint count, GstClCircle *best)
                       &circle))
       continue;
     gdouble cost = 0;
-    for (const GstClRayFit *point = points; point < points + count; point++)
-      if (point->edge)
-        cost += fmin(fabs(distance_from(&circle, point, point->edge->position) - circle.radius), 1);
+    for (const GstClRayFit *point = points; point < points + count && cost < least; point++) {
+      if (!point->edge)
+        continue;
+      const gdouble error =
+          fabs(distance_from(&circle, point, point->edge->position) - circle.radius);
+      cost += MIN(error, 1);
+    }
     if (cost < least) {
       least = cost;
       *best = circle;
@@ -91,16 +93,10 @@ static void measure_point(const GstClRays *rays, const GstClCircle *circle, GstC
   point->blur = point->edge->blur * (1 - slant * slant) - variance * aside * aside;
 }
 
-/* Returns how large an error is no outlier yet. `values` has room for a number a ray. */
-static gdouble measure_points(const GstClRays *rays, const GstClCircle *circle, GstClRayFit *points,
-                              gdouble *values) {
-  guint count = 0;
+static void measure_points(const GstClRays *rays, const GstClCircle *circle, GstClRayFit *points) {
   for (GstClRayFit *point = points; point < points + rays->rays; point++)
-    if (point->edge) {
+    if (point->edge)
       measure_point(rays, circle, point);
-      values[count++] = fabs(point->error);
-    }
-  return fmin(fmax(4 * gst_cl_median(values, count), LEAST_TOLERANCE), MAX(rays->reach / 2, 1));
 }
 
 /* One Gauss-Newton step on the distances of the points within `tolerance`. */
@@ -125,47 +121,44 @@ static gboolean improve(const GstClRayFit *points, guint count, gdouble toleranc
   return circle->radius > 0;
 }
 
-/* A rough surface has some edge near any circle on every ray, but they do not line up. Rays next to
- * each other can share pixels, so those further off are asked. */
-static gboolean is_an_outline(const GstClRayFit *points, guint count) {
-  guint in_line = 0;
-  for (guint i = 0; i < count; i++) {
-    const GstClRayFit *before = &points[(i + count - 2) % count];
-    const GstClRayFit *after = &points[(i + 2) % count];
-    in_line += before->edge && points[i].edge && after->edge &&
-               fabs(points[i].error - (before->error + after->error) / 2) < RAGGED;
-  }
-  return in_line >= 0.6 * count;
-}
-
-static gdouble circle_at(const GstClRays *rays, gconstpointer shape, gdouble strand) {
+static void trace_circle(const GstClRays *rays, gconstpointer shape, gdouble first,
+                         gdouble *positions) {
   const GstClCircle *circle = shape;
-  const gdouble turn = (strand - (rays->strands - 1) / 2.0) / (rays->rays * rays->strands);
-  const gdouble cosine = cos(2 * G_PI * turn), sine = sin(2 * G_PI * turn);
-  const gdouble aside = circle->y * cosine - circle->x * sine;
-  return circle->x * cosine + circle->y * sine +
-         sqrt(MAX(circle->radius * circle->radius - aside * aside, 0));
+  const guint count = rays->rays * rays->strands;
+  const GstClVector step = gst_cl_turn(2 * G_PI / count, 1);
+  /* The centre, along each strand and aside from it. */
+  GstClVector centre = CMPLX(circle->x, circle->y) *
+                       gst_cl_turn(2 * G_PI * (first - (rays->strands - 1) / 2.0) / count, 1);
+  for (guint i = 0; i < count; i++, centre *= step)
+    positions[i] = creal(centre) +
+                   sqrt(MAX(circle->radius * circle->radius - cimag(centre) * cimag(centre), 0));
 }
 
 gboolean gst_cl_fit_circle(const GstClRays *rays, gint sign, GstClCircle *circle) {
   g_autofree GstClRayFit *points = g_new0(GstClRayFit, rays->rays);
   g_autofree gdouble *values = g_new(gdouble, rays->rays);
-  for (guint i = 0; i < rays->rays; i++) {
-    points[i].cosine = cos(2 * G_PI * i / rays->rays);
-    points[i].sine = sin(2 * G_PI * i / rays->rays);
-  }
+  const GstClVector step = gst_cl_turn(-2 * G_PI / rays->rays, 1);
+  GstClVector direction = 1;
+  for (guint i = 0; i < rays->rays; i++, direction *= step)
+    points[i] = (GstClRayFit){creal(direction), cimag(direction)};
   choose_edges(rays, sign, NULL, points);
   if (!guess(points, rays->rays, circle))
     return FALSE;
   choose_edges(rays, sign, circle, points);
-  for (gint round = 0; round < ROUNDS; round++)
-    if (!improve(points, rays->rays, measure_points(rays, circle, points, values), circle))
+  measure_points(rays, circle, points);
+  for (gint round = 0; round < ROUNDS; round++) {
+    const GstClCircle before = *circle;
+    if (!improve(points, rays->rays, gst_cl_outlier_limit(rays, points, values), circle))
       return FALSE;
+    measure_points(rays, circle, points);
+    if (fabs(circle->x - before.x) + fabs(circle->y - before.y) +
+            fabs(circle->radius - before.radius) <
+        SETTLED)
+      break;
+  }
 
-  const gdouble tolerance = MAX(measure_points(rays, circle, points, values), 1);
   GstClOutlineSummary summary;
-  if (!is_an_outline(points, rays->rays) ||
-      !gst_cl_follow_outline(rays, points, circle_at, circle, tolerance, &summary))
+  if (!gst_cl_follow_outline(rays, points, trace_circle, circle, &summary))
     return FALSE;
   circle->too_thin = summary.too_thin;
   circle->roundness = summary.spread;

@@ -8,6 +8,7 @@
 #define NEIGHBOURS 2 /* to each side, whose steps can reach an edge */
 #define MAX_ROUNDS 8
 #define SETTLED 0.01
+#define NEARLY 0.99 /* the fit of a step of just the contrast can fall short by a hair */
 
 /* Of a Gaussian: its width at half its height over sigma, and the share of it within that width. */
 #define WIDTH_PER_SIGMA 2.355
@@ -73,8 +74,9 @@ static void find_peaks(GstClProfile profile, gdouble contrast, GArray *edges) {
 
 /* The equations of a Gauss-Newton step for `count` edges at once, 1 or 2, from edges[first] on. The
  * unknowns are the level before them, and the changes of each one's position, height and sigma. */
-static void linearise(GstClProfile profile, const GstClEdge *edges, guint total, guint first,
-                      guint count, GstClEquations *equations) {
+G_ALWAYS_INLINE static inline void linearise(GstClProfile profile, const GstClEdge *edges,
+                                             guint total, guint first, guint count,
+                                             GstClEquations *equations) {
   const GstClEdge *last = &edges[first + count - 1];
   const gint start = MAX((gint)(edges[first].peak - 1.5 * edges[first].width - 1), 0);
   const gint end = MIN((gint)(last->peak + 1.5 * last->width + 2), profile.length - 1);
@@ -113,6 +115,19 @@ static void apply(GstClProfile profile, const gdouble change[3], GstClEdge *edge
   edge->sharpness = 1 / CLAMP(1 / edge->sharpness + change[2], GST_CL_EDGE_LEAST_SIGMA, 2 * leeway);
 }
 
+/* One Gauss-Newton step. It is inlined for each `count`, so that its loops have fixed bounds. */
+G_ALWAYS_INLINE static inline gboolean improve(GstClProfile profile, GstClEdge *edges, guint total,
+                                               guint first, guint count) {
+  GstClEquations equations;
+  gdouble changes[GST_CL_MAX_UNKNOWNS];
+  linearise(profile, edges, total, first, count, &equations);
+  if (!gst_cl_equations_solve(&equations, changes))
+    return FALSE;
+  for (guint i = 0; i < count; i++)
+    apply(profile, changes + 1 + (gsize)3 * i, &edges[first + i]);
+  return TRUE;
+}
+
 static gboolean overlap(const GstClEdge *a, const GstClEdge *b) {
   return b->peak - a->peak < a->width + b->width;
 }
@@ -127,14 +142,8 @@ static void fit_steps(GstClProfile profile, GstClEdge *edges, guint total) {
       const gboolean had_its_turn = count == 1 && i > 0 && overlap(&edges[i - 1], &edges[i]);
       if (had_its_turn || (edges[i].settled && edges[i + count - 1].settled))
         continue;
-      GstClEquations equations;
-      gdouble changes[GST_CL_MAX_UNKNOWNS];
-      linearise(profile, edges, total, i, count, &equations);
-      if (!gst_cl_equations_solve(&equations, changes))
-        continue;
-      for (guint j = 0; j < count; j++)
-        apply(profile, changes + 1 + (gsize)3 * j, &edges[i + j]);
-      busy = TRUE;
+      busy |=
+          count == 1 ? improve(profile, edges, total, i, 1) : improve(profile, edges, total, i, 2);
     }
   }
 }
@@ -164,10 +173,11 @@ static void fit_bars(GstClProfile profile, GstClEdge *edges, guint total) {
   }
 }
 
-/* Splits the edges from `first` on that are two steps. It goes backwards, so that the edges which
- * are still to do stay where they are. */
-static void split_edges(GstClProfile profile, gdouble contrast, GstClSplitting splitting,
+/* It goes backwards, so that the edges which are still to do stay where they are. */
+void gst_cl_split_edges(GstClProfile profile, gdouble contrast, GstClSplitting splitting,
                         GArray *edges, guint first) {
+  if (edges->len == first)
+    return;
   const gdouble noise = splitting == GST_CL_SPLIT_CLEAR ? gst_cl_profile_noise(profile) + 1e-9 : 0;
   for (guint i = edges->len; i-- > first;) {
     GstClEdge *all = &g_array_index(edges, GstClEdge, first), *edge = &all[i - first], steps[2];
@@ -175,15 +185,16 @@ static void split_edges(GstClProfile profile, gdouble contrast, GstClSplitting s
         limit_of(profile, all, edges->len - first, i - first, -1, 2 * edge->width + 1);
     const gint end = limit_of(profile, all, edges->len - first, i - first, 1, 2 * edge->width + 1);
     if (MIN(edge->position - start, end - edge->position) < 0.7 * edge->width ||
-        !gst_cl_split_edge(profile, edge, start, end, contrast, noise, steps))
+        !gst_cl_split_edge(profile, edge, start, end, NEARLY * contrast, noise, steps))
       continue;
+    for (gint j = 0; j < 2; j++)
+      steps[j].level = gst_cl_profile_at(profile, steps[j].position);
     *edge = steps[0];
     g_array_insert_val(edges, i + 1, steps[1]);
   }
 }
 
-void gst_cl_find_edges(gfloat *levels, gint length, gdouble contrast, GstClSplitting splitting,
-                       GArray *edges) {
+void gst_cl_find_edges(gfloat *levels, gint length, gdouble contrast, GArray *edges) {
   const GstClProfile profile = {levels, length};
   const guint first = edges->len;
   gst_cl_step_table_fill();
@@ -192,20 +203,16 @@ void gst_cl_find_edges(gfloat *levels, gint length, gdouble contrast, GstClSplit
   if (edges->len == first)
     return;
 
-  /* The fit of a step of just the contrast can fall short by a hair. */
-  const gdouble least = 0.99 * contrast;
   GstClEdge *found = &g_array_index(edges, GstClEdge, first);
   guint kept = 0;
   fit_steps(profile, found, edges->len - first);
   for (guint i = 0; i < edges->len - first; i++) {
     found[i].blur = 1 / (found[i].sharpness * found[i].sharpness) - GST_CL_EDGE_SMOOTHING;
-    if (fabs(found[i].height) >= least)
+    if (fabs(found[i].height) >= NEARLY * contrast)
       found[kept++] = found[i];
   }
   g_array_set_size(edges, first + kept);
   fit_bars(profile, found, kept);
-  if (splitting != GST_CL_SPLIT_NONE)
-    split_edges(profile, least, splitting, edges, first);
   for (guint i = first; i < edges->len; i++) {
     GstClEdge *edge = &g_array_index(edges, GstClEdge, i);
     edge->level = gst_cl_profile_at(profile, edge->position);

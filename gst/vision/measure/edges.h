@@ -6,7 +6,7 @@
  * alone does not, and keeps the two sides of a thin bar from pushing each other apart. */
 #pragma once
 
-#include <glib.h>
+#include "vision/measure/profile.h"
 
 typedef struct {
   gdouble position;  /* in samples */
@@ -28,10 +28,13 @@ typedef struct {
 #define GST_CL_EDGE_SMOOTHING 0.5
 #define GST_CL_EDGE_LEAST_SIGMA 0.7
 
-/* When an edge that may be two steps close together is taken for two. */
-typedef enum { GST_CL_SPLIT_NONE, GST_CL_SPLIT_CLEAR, GST_CL_SPLIT_POSSIBLE } GstClSplitting;
+/* Smooths `levels`, and appends the edges that are at least `contrast` high to `edges`, in order.
+ */
+void gst_cl_find_edges(gfloat *levels, gint length, gdouble contrast, GArray *edges);
 
-/* Appends the edges that are at least `contrast` high to `edges`, in order. `profile` is smoothed
- * in position. */
-void gst_cl_find_edges(gfloat *profile, gint length, gdouble contrast, GstClSplitting splitting,
-                       GArray *edges);
+/* When an edge that may be two steps close together is taken for two. */
+typedef enum { GST_CL_SPLIT_CLEAR, GST_CL_SPLIT_POSSIBLE } GstClSplitting;
+
+/* Of the edges from `first` on, which were found in `profile`, splits those that are two steps. */
+void gst_cl_split_edges(GstClProfile profile, gdouble contrast, GstClSplitting splitting,
+                        GArray *edges, guint first);

@@ -169,7 +169,9 @@ GArray *gst_cl_gauge_find_edges(const GstClGauge *self, const gfloat *levels, Gs
   GArray *edges = g_array_new(FALSE, FALSE, sizeof(GstClEdge));
   g_autofree gfloat *profile = g_new(gfloat, self->length);
   gst_cl_find_edges(average(self, levels, 0, self->strands, profile), self->length, kind.contrast,
-                    GST_CL_SPLIT_CLEAR, edges);
+                    edges);
+  gst_cl_split_edges((GstClProfile){profile, self->length}, kind.contrast, GST_CL_SPLIT_CLEAR,
+                     edges, 0);
   keep_edges(self, edges, 0, 0, 0, length_of(&self->shape));
   if (edges->len == 0)
     return edges;
@@ -195,24 +197,42 @@ typedef struct {
   gboolean outer;
 } Chamfer;
 
+/* Each ray's smoothed profile, and its edges before any is split or left out. */
+typedef struct {
+  gfloat *profiles;
+  GArray *edges;
+  guint *starts; /* of each ray's edges, and then their end */
+} Survey;
+
+static void copy_edges(const Survey *survey, guint ray, GArray *edges) {
+  const guint first = survey->starts[ray], count = survey->starts[ray + 1] - first;
+  if (count > 0)
+    g_array_append_vals(edges, &g_array_index(survey->edges, GstClEdge, first), count);
+}
+
 /* A chamfer goes all round, so a few rays decide for all. If each decided for itself, one that is
  * hard to see would make a good circle ragged. */
-static Chamfer find_chamfer(const GstClGauge *self, const gfloat *levels, GstClEdgeKind kind,
-                            gfloat *profile) {
+static Chamfer find_chamfer(const GstClGauge *self, const Survey *survey, GstClEdgeKind kind) {
   g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(GstClEdge));
   const gdouble radius = expected_at(&self->shape);
   const gdouble reach = self->shape.reach + WIDEST_CHAMFER;
   struct {
     gdouble width, middle, height;
   } seen[SAMPLED_RAYS] = {0};
-  guint doubled = 0;
+  guint hopeful = 0;
   for (guint i = 0; i < SAMPLED_RAYS; i++) {
-    if (doubled + SAMPLED_RAYS - i <= SAMPLED_RAYS / 3)
+    const guint ray = i * self->profiles / SAMPLED_RAYS;
+    hopeful += survey->starts[ray + 1] > survey->starts[ray];
+  }
+  for (guint i = 0; i < SAMPLED_RAYS; i++) {
+    const guint ray = i * self->profiles / SAMPLED_RAYS;
+    if (hopeful <= SAMPLED_RAYS / 3)
       return (Chamfer){0};
-    average(self, levels, i * self->profiles / SAMPLED_RAYS * self->strands, self->strands,
-            profile);
-    gst_cl_find_edges(profile, self->length, kind.contrast, GST_CL_SPLIT_CLEAR,
-                      g_array_set_size(edges, 0));
+    copy_edges(survey, ray, g_array_set_size(edges, 0));
+    if (edges->len == 0)
+      continue;
+    gst_cl_split_edges((GstClProfile){survey->profiles + (gsize)ray * self->length, self->length},
+                       kind.contrast, GST_CL_SPLIT_CLEAR, edges, 0);
     keep_edges(self, edges, 0, 0, radius - reach, radius + reach);
     for (guint j = 0; j + 1 < edges->len; j++) {
       const GstClEdge *steps = &g_array_index(edges, GstClEdge, j);
@@ -224,7 +244,7 @@ static Chamfer find_chamfer(const GstClGauge *self, const gfloat *levels, GstClE
       seen[i].middle = middle;
       seen[i].height = steps[0].height;
     }
-    doubled += seen[i].width > 0;
+    hopeful -= seen[i].width == 0;
   }
 
   for (guint i = 0; i < SAMPLED_RAYS; i++) {
@@ -246,32 +266,44 @@ static Chamfer find_chamfer(const GstClGauge *self, const gfloat *levels, GstClE
 }
 
 /* Appends a ray's edges. Of a chamfer's two, only the one that is measured is kept. */
-static void add_edges(const GstClGauge *self, gfloat *profile, GstClEdgeKind kind, Chamfer chamfer,
-                      GArray *edges) {
-  const gdouble radius = expected_at(&self->shape), reach = self->shape.reach;
+static void add_chamfered_edges(const GstClGauge *self, gfloat *profile, GstClEdgeKind kind,
+                                Chamfer chamfer, GArray *edges) {
+  const gdouble contrast = 0.7 * kind.contrast;
   const guint first = edges->len;
-  if (chamfer.width == 0) {
-    gst_cl_find_edges(profile, self->length, kind.contrast, GST_CL_SPLIT_NONE, edges);
-  } else {
-    gst_cl_find_edges(profile, self->length, 0.7 * kind.contrast, GST_CL_SPLIT_POSSIBLE, edges);
-    for (guint i = first; i + 1 < edges->len;)
-      if (is_double(&g_array_index(edges, GstClEdge, i), chamfer.width + 2))
-        g_array_remove_index(edges, chamfer.outer ? i : i + 1);
-      else
-        i++;
-  }
-  keep_edges(self, edges, first, kind.sign,
-             is_round(&self->shape) ? MAX(radius - reach, 1) : -reach, radius + reach);
+  gst_cl_find_edges(profile, self->length, contrast, edges);
+  gst_cl_split_edges((GstClProfile){profile, self->length}, contrast, GST_CL_SPLIT_POSSIBLE, edges,
+                     first);
+  for (guint i = first; i + 1 < edges->len;)
+    if (is_double(&g_array_index(edges, GstClEdge, i), chamfer.width + 2))
+      g_array_remove_index(edges, chamfer.outer ? i : i + 1);
+    else
+      i++;
 }
 
 /* Fills `edges`, and `starts`, which has an item more than there are profiles. */
 static GstClRays cast_rays(const GstClGauge *self, const gfloat *levels, GstClEdgeKind kind,
                            GArray *edges, guint *starts) {
-  g_autofree gfloat *profile = g_new(gfloat, self->length);
-  const Chamfer chamfer = find_chamfer(self, levels, kind, profile);
+  g_autofree gfloat *profiles = g_new(gfloat, (gsize)self->profiles * self->length);
+  g_autoptr(GArray) plain = g_array_sized_new(FALSE, FALSE, sizeof(GstClEdge), 2 * self->profiles);
+  g_autofree guint *plain_starts = g_new0(guint, self->profiles + 1);
   for (guint i = 0; i < self->profiles; i++) {
-    add_edges(self, average(self, levels, i * self->strands, self->strands, profile), kind, chamfer,
-              edges);
+    gfloat *profile = profiles + (gsize)i * self->length;
+    gst_cl_find_edges(average(self, levels, i * self->strands, self->strands, profile),
+                      self->length, kind.contrast, plain);
+    plain_starts[i + 1] = plain->len;
+  }
+
+  const Survey survey = {profiles, plain, plain_starts};
+  const Chamfer chamfer = find_chamfer(self, &survey, kind);
+  const gdouble radius = expected_at(&self->shape), reach = self->shape.reach;
+  for (guint i = 0; i < self->profiles; i++) {
+    if (chamfer.width == 0)
+      copy_edges(&survey, i, edges);
+    else
+      add_chamfered_edges(self, average(self, levels, i * self->strands, self->strands, profiles),
+                          kind, chamfer, edges);
+    keep_edges(self, edges, starts[i], kind.sign,
+               is_round(&self->shape) ? MAX(radius - reach, 1) : -reach, radius + reach);
     starts[i + 1] = edges->len;
   }
 

@@ -10,6 +10,7 @@
 /* A flaw stands out by this many pixels, and by this many times the outline's usual roughness. */
 #define LEAST_FLAW 0.5
 #define ROUGHNESSES 8
+#define RAGGED 0.5 /* pixels */
 
 /* A strand still has the edge if it has this share of the step that its neighbours have. */
 #define FADED 0.4
@@ -26,8 +27,9 @@ static Surroundings surroundings_of(const GstClRays *rays, const GstClRayFit *fi
   const gint all = (gint)rays->rays;
   for (gint i = 0; i < (rays->parallel ? 2 * all : all) && count < G_N_ELEMENTS(levels); i++) {
     const gint other = (gint)ray + (i % 2 ? (i + 1) / 2 : -i / 2);
-    const GstClRayFit *fit = &fits[(other + all) % all];
-    if (fit->on_shape && (!rays->parallel || (other >= 0 && other < all))) {
+    const gboolean is_beyond = other < 0 || other >= all;
+    const GstClRayFit *fit = &fits[is_beyond ? (other + all) % all : other];
+    if (fit->on_shape && !(rays->parallel && is_beyond)) {
       levels[count] = fit->edge->level;
       heights[count++] = fit->edge->height;
     }
@@ -45,7 +47,8 @@ static Surroundings surroundings_of(const GstClRays *rays, const GstClRayFit *fi
 /* A circle's strands go round: the one before the first is the last. */
 static const gfloat *strand_at(const GstClRays *rays, gint index) {
   const gint count = (gint)(rays->rays * rays->strands);
-  index = rays->parallel ? CLAMP(index, 0, count - 1) : (index + count) % count;
+  if (index < 0 || index >= count)
+    index = rays->parallel ? CLAMP(index, 0, count - 1) : (index + count) % count;
   return rays->levels + (gsize)index * rays->length;
 }
 
@@ -85,7 +88,7 @@ static gdouble side_at(const GstClRays *rays, gint index, gint count, gint sampl
  * none. */
 static gdouble find_crossing(const GstClRays *rays, gint index, gint count, gdouble from,
                              Surroundings around) {
-  gint sample = (gint)CLAMP(round(from), 1, rays->length - 2);
+  gint sample = (gint)CLAMP(from + 0.5, 1, rays->length - 2);
   gdouble side = side_at(rays, index, count, sample, around);
   const gint step = side > 0 ? -1 : 1;
   for (sample += step; sample >= 1 && sample <= rays->length - 2; sample += step) {
@@ -127,16 +130,17 @@ typedef struct {
   guint on_shape; /* strands */
 } Deviations;
 
-static void add_strands(const GstClRays *rays, const GstClRayFit *fits, GstClShapeAt shape_at,
+static void add_strands(const GstClRays *rays, const GstClRayFit *fits, GstClTrace trace,
                         gconstpointer shape, gdouble tolerance, Deviations *errors) {
   const guint total = rays->rays * rays->strands;
   g_autofree gdouble *found = g_new0(gdouble, total), *usual = g_new0(gdouble, rays->rays);
   g_autofree gdouble *values = g_new(gdouble, rays->rays);
   const gint count = strands_needed(rays, fits, values);
+  trace(rays, shape, count % 2 ? 0 : -0.5, found);
   for (guint ray = 0; ray < rays->rays; ray++) {
     const Surroundings around = surroundings_of(rays, fits, ray);
     for (guint i = ray * rays->strands; i < (ray + 1) * rays->strands; i++) {
-      const gdouble expected = shape_at(rays, shape, i - (count % 2 ? 0 : 0.5)) - rays->start;
+      const gdouble expected = found[i] - rays->start;
       found[i] = find_outline(rays, (gint)i, count, expected + around.error, around) - expected;
     }
     usual[ray] = around.error;
@@ -157,9 +161,34 @@ static void add_strands(const GstClRays *rays, const GstClRayFit *fits, GstClSha
   }
 }
 
-gboolean gst_cl_follow_outline(const GstClRays *rays, GstClRayFit *fits, GstClShapeAt shape_at,
-                               gconstpointer shape, gdouble tolerance,
-                               GstClOutlineSummary *summary) {
+gdouble gst_cl_outlier_limit(const GstClRays *rays, const GstClRayFit *fits, gdouble *values) {
+  guint count = 0;
+  for (guint i = 0; i < rays->rays; i++)
+    if (fits[i].edge)
+      values[count++] = fabs(fits[i].error);
+  return fmin(fmax(4 * gst_cl_median(values, count), GST_CL_LEAST_TOLERANCE),
+              MAX(rays->reach / 2, 1));
+}
+
+/* A rough surface has some edge near any shape on every ray, but they do not line up. Rays next to
+ * each other can share pixels, so those further off are asked. */
+static gboolean lines_up(const GstClRays *rays, const GstClRayFit *fits) {
+  const guint count = rays->rays, margin = rays->parallel ? 2 : 0;
+  guint in_line = 0;
+  for (guint i = margin; i + margin < count; i++) {
+    const GstClRayFit *before = &fits[(i + count - 2) % count], *after = &fits[(i + 2) % count];
+    in_line += before->edge && fits[i].edge && after->edge &&
+               fabs(fits[i].error - (before->error + after->error) / 2) < RAGGED;
+  }
+  return in_line >= 0.6 * (count - 2 * margin);
+}
+
+gboolean gst_cl_follow_outline(const GstClRays *rays, GstClRayFit *fits, GstClTrace trace,
+                               gconstpointer shape, GstClOutlineSummary *summary) {
+  if (!lines_up(rays, fits))
+    return FALSE;
+  g_autofree gdouble *values = g_new(gdouble, rays->rays);
+  const gdouble tolerance = fmax(gst_cl_outlier_limit(rays, fits, values), 1);
   Deviations errors = {INFINITY, -INFINITY};
   guint agreeing = 0, too_thin = 0;
   for (GstClRayFit *fit = fits; fit < fits + rays->rays; fit++) {
@@ -175,7 +204,7 @@ gboolean gst_cl_follow_outline(const GstClRays *rays, GstClRayFit *fits, GstClSh
   if (2 * agreeing < rays->rays)
     return FALSE;
 
-  add_strands(rays, fits, shape_at, shape, tolerance, &errors);
+  add_strands(rays, fits, trace, shape, tolerance, &errors);
   /* Where a ray has no edge, the outline may be anywhere beyond the reach. */
   *summary = (GstClOutlineSummary){
       MAX(errors.most - errors.least, errors.has_gap ? rays->reach : 0),

@@ -10,11 +10,17 @@ typedef struct {
   gboolean too_thin; /* most of its edges are */
 } GstClOutlineSummary;
 
-/* The position at which the fitted `shape` crosses a strand, whose number may be a fraction. */
-typedef gdouble (*GstClShapeAt)(const GstClRays *rays, gconstpointer shape, gdouble strand);
+#define GST_CL_LEAST_TOLERANCE 0.1 /* pixels; a smaller error never makes an outlier */
 
-/* Sets `on_shape` of the `fits` whose error is within `tolerance`. FALSE if those are under half.
- */
-gboolean gst_cl_follow_outline(const GstClRays *rays, GstClRayFit *fits, GstClShapeAt shape_at,
-                               gconstpointer shape, gdouble tolerance,
-                               GstClOutlineSummary *summary);
+/* How large an error of the `fits` is no outlier yet. `values` has room for a number a ray. */
+gdouble gst_cl_outlier_limit(const GstClRays *rays, const GstClRayFit *fits, gdouble *values);
+
+/* Writes where the fitted `shape` crosses each strand, or the lines between them: `first` is the
+ * number of the first, and may be a fraction. */
+typedef void (*GstClTrace)(const GstClRays *rays, gconstpointer shape, gdouble first,
+                           gdouble *positions);
+
+/* Sets `on_shape` of the `fits` that are no outliers. FALSE if those are under half, or if the
+ * edges do not line up. */
+gboolean gst_cl_follow_outline(const GstClRays *rays, GstClRayFit *fits, GstClTrace trace,
+                               gconstpointer shape, GstClOutlineSummary *summary);

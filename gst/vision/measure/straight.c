@@ -4,13 +4,10 @@
 #include <math.h>
 
 #include "vision/measure/equations.h"
-#include "vision/measure/median.h"
 #include "vision/measure/outline.h"
 
 #define GUESSES 16
 #define ROUNDS 5
-#define RAGGED 0.5 /* pixels */
-#define LEAST_TOLERANCE 0.1
 
 /* In strands from the middle. */
 static gdouble aside_of(const GstClRays *rays, guint ray) {
@@ -32,7 +29,7 @@ static gdouble choose_edges(const GstClRays *rays, gint sign, const GstClStraigh
          edge < rays->edges + rays->starts[i + 1]; edge++)
       if (edge->height * sign > 0 && fabs(error_of(rays, line, i, edge)) < fabs(points[i].error))
         points[i] = (GstClRayFit){.edge = edge, .error = error_of(rays, line, i, edge)};
-    cost += fmin(fabs(points[i].error), 1);
+    cost += MIN(fabs(points[i].error), 1);
   }
   return cost;
 }
@@ -49,7 +46,7 @@ static const GstClEdge *highest_edge(const GstClRays *rays, guint ray, gint sign
 static gboolean guess(const GstClRays *rays, gint sign, GstClRayFit *points,
                       GstClStraightEdge *best) {
   gdouble least = INFINITY;
-  for (guint i = 0; i < 2 * GUESSES; i++) {
+  for (guint i = 0; i < 2 * GUESSES && least > GST_CL_LEAST_TOLERANCE * rays->rays; i++) {
     const guint step = rays->rays / (i % 2 ? 2 : 4);
     const guint first = i * (rays->rays - step) / (2 * GUESSES);
     const GstClEdge *a = highest_edge(rays, first, sign),
@@ -65,15 +62,6 @@ static gboolean guess(const GstClRays *rays, gint sign, GstClRayFit *points,
   return isfinite(least);
 }
 
-/* How large an error is no outlier yet. `values` has room for a number a ray. */
-static gdouble tolerance_of(const GstClRays *rays, const GstClRayFit *points, gdouble *values) {
-  guint count = 0;
-  for (guint i = 0; i < rays->rays; i++)
-    if (points[i].edge)
-      values[count++] = fabs(points[i].error);
-  return fmin(fmax(4 * gst_cl_median(values, count), LEAST_TOLERANCE), MAX(rays->reach / 2, 1));
-}
-
 static gboolean refit(const GstClRays *rays, const GstClRayFit *points, gdouble tolerance,
                       GstClStraightEdge *line) {
   GstClEquations equations = {.unknowns = 2};
@@ -87,17 +75,12 @@ static gboolean refit(const GstClRays *rays, const GstClRayFit *points, gdouble 
   return TRUE;
 }
 
-/* A rough surface has some edge near any line on every ray, but they do not line up. */
-static gboolean lines_up(const GstClRayFit *points, guint count) {
-  guint in_line = 0;
-  for (guint i = 2; i + 2 < count; i++)
-    in_line += fabs(points[i].error - (points[i - 2].error + points[i + 2].error) / 2) < RAGGED;
-  return in_line >= 0.6 * (count - 4);
-}
-
-static gdouble line_at(const GstClRays *rays, gconstpointer shape, gdouble strand) {
+static void trace_line(const GstClRays *rays, gconstpointer shape, gdouble first,
+                       gdouble *positions) {
   const GstClStraightEdge *line = shape;
-  return line->offset + line->slope * (strand - (rays->rays * rays->strands - 1) / 2.0);
+  const guint count = rays->rays * rays->strands;
+  for (guint i = 0; i < count; i++)
+    positions[i] = line->offset + line->slope * (first + i - (count - 1) / 2.0);
 }
 
 gboolean gst_cl_fit_straight_edge(const GstClRays *rays, gint sign, GstClStraightEdge *line) {
@@ -107,15 +90,13 @@ gboolean gst_cl_fit_straight_edge(const GstClRays *rays, gint sign, GstClStraigh
     return FALSE;
   choose_edges(rays, sign, line, points);
   for (gint round = 0; round < ROUNDS; round++) {
-    if (!refit(rays, points, tolerance_of(rays, points, values), line))
+    if (!refit(rays, points, gst_cl_outlier_limit(rays, points, values), line))
       return FALSE;
     choose_edges(rays, sign, line, points);
   }
 
   GstClOutlineSummary summary;
-  if (!lines_up(points, rays->rays) ||
-      !gst_cl_follow_outline(rays, points, line_at, line,
-                             MAX(tolerance_of(rays, points, values), 1), &summary))
+  if (!gst_cl_follow_outline(rays, points, trace_line, line, &summary))
     return FALSE;
   *line = (GstClStraightEdge){line->offset, line->slope, summary.spread, summary.coverage,
                               summary.too_thin};
