@@ -215,6 +215,19 @@ def test_a_job_that_is_chosen_while_the_disk_is_full_is_stored_once_there_is_roo
 
 
 @needs_isolation
+def test_a_line_starts_again_on_a_disk_that_has_filled_since_it_stopped():
+    os.mkdir("run")
+    run(["mount", "-t", "tmpfs", "-o", "size=8m", "tmpfs", "run"])
+    for part in 1, 2:
+        with connected() as (line, plc):
+            line.send("b", wait=False)
+            assert plc.take().part == part
+            line.process.stdin.close()
+            line.process.wait(PATIENCE)
+        simulation.fill("run/ballast")
+
+
+@needs_isolation
 def test_a_kill_just_after_the_disk_has_filled_loses_no_result():
     os.mkdir("run")
     run(["mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", "run"])

@@ -8,6 +8,7 @@
 #include <sys/file.h>
 
 #include "cli.h"
+#include "store/reserve.h"
 
 static gchar *make_dated_folder(void) {
   g_autoptr(GDateTime) now = g_date_time_new_now_local();
@@ -43,14 +44,19 @@ Folder *folder_open(const gchar *path, gboolean append, GError **error) {
   self->is_new = !path || !g_file_test(path, G_FILE_TEST_EXISTS);
   self->path = path ? g_strdup(path) : make_dated_folder();
   self->report_path = g_build_filename(self->path, REPORT_FILE, NULL);
-  if (!take(self, append, error) || !(self->parts = parts_open(self->path, error)) ||
+  if (!take(self, append, error))
+    return NULL;
+  self->is_continued = append;
+  reserve_release(self->path);
+  if (!(self->parts = parts_open(self->path, error)) ||
       !(self->report = report_open(self->report_path, self->parts, &self->reported, error)))
     return NULL;
   return g_steal_pointer(&self);
 }
 
 void folder_close(Folder *self) {
-  const gboolean is_unused = self->is_new && self->parts && parts_get_last(self->parts) == 0;
+  const gboolean has_store = self->parts != NULL;
+  const gboolean is_unused = self->is_new && has_store && parts_get_last(self->parts) == 0;
   g_clear_pointer(&self->report, gst_cl_line_file_close);
   g_clear_pointer(&self->parts, parts_close);
   if (is_unused) {
@@ -58,6 +64,8 @@ void folder_close(Folder *self) {
     g_unlink(store);
     g_unlink(self->report_path);
     g_rmdir(self->path);
+  } else if (self->is_continued && has_store) {
+    reserve_keep(self->path, RESERVE_BETWEEN_RUNS);
   }
   if (self->lock >= 0)
     close(self->lock);

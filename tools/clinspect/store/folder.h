@@ -11,6 +11,7 @@ typedef struct {
   guint64 reported; /* the last part that the report had when it was opened */
   gint lock;
   gboolean is_new;
+  gboolean is_continued; /* It has --append, so other runs will follow. */
 } Folder;
 
 /* Without a `path` it makes inspection/DATE-TIME. An earlier report is refused unless `append`. */

@@ -175,7 +175,7 @@ static void write_batch(Journal *self, const Batch *batch) {
   if (now >= self->room_due) {
     evidence_check_room(self->evidence, FALSE);
     if (self->outlasts_full_disk && !self->is_full)
-      reserve_keep(self->folder);
+      reserve_keep(self->folder, RESERVE_WHILE_RUNNING);
     self->room_due = now + ROOM_INTERVAL;
   }
   const gint64 rest = now + COMMIT_INTERVAL_US - g_get_monotonic_time();

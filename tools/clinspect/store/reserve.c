@@ -6,14 +6,13 @@
 #include <sys/statvfs.h>
 
 #define RESERVE_FILE ".clinspect-reserve"
-#define MAX_BYTES ((guint64)32 << 20)
 #define DISK_SHARE 32 /* It takes no more than one part in so many. */
 
-void reserve_keep(const gchar *folder) {
+void reserve_keep(const gchar *folder, guint64 most) {
   struct statvfs disk;
   if (statvfs(folder, &disk) != 0)
     return;
-  const guint64 size = MIN(MAX_BYTES, (guint64)disk.f_blocks * disk.f_frsize / DISK_SHARE);
+  const guint64 size = MIN(most, (guint64)disk.f_blocks * disk.f_frsize / DISK_SHARE);
   if ((guint64)disk.f_bavail * disk.f_frsize < 2 * size)
     return;
   g_autofree gchar *path = g_build_filename(folder, RESERVE_FILE, NULL);
