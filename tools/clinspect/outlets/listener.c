@@ -10,7 +10,6 @@
 struct Listener {
   GSocket *socket;
   gchar *address;
-  gboolean is_loopback;
   ListenerAccept accept;
   gpointer data;
   GMainContext *context;
@@ -61,18 +60,12 @@ Listener *listener_new(const gchar *option, const gchar *where, GError **error) 
   Listener *listener = g_new0(Listener, 1);
   listener->socket = g_steal_pointer(&socket);
   listener->address = g_socket_connectable_to_string(G_SOCKET_CONNECTABLE(bound));
-  listener->is_loopback = g_inet_address_get_is_loopback(
-      g_inet_socket_address_get_address(G_INET_SOCKET_ADDRESS(bound)));
   listener->context = g_main_context_new();
   return listener;
 }
 
 const gchar *listener_address(const Listener *listener) {
   return listener->address;
-}
-
-gboolean listener_is_loopback(const Listener *listener) {
-  return listener->is_loopback;
 }
 
 GMainContext *listener_context(const Listener *listener) {

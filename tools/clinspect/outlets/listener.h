@@ -14,7 +14,6 @@ Listener *listener_new(const gchar *option, const gchar *where, GError **error);
 
 /* ADDRESS:PORT as it was bound, so with the port that the system chose for 0. */
 const gchar *listener_address(const Listener *listener);
-gboolean listener_is_loopback(const Listener *listener);
 
 /* The thread iterates this context, and has it as its default. */
 GMainContext *listener_context(const Listener *listener);
