@@ -77,6 +77,15 @@ def test_a_trigger_without_a_result_in_time_is_unknown(elements, frames, reason)
     assert reason in read_report(REPORT)[0]["reasons"][0]
 
 
+def test_a_camera_that_has_frozen_between_two_triggers_passes_nothing(camera):
+    camera("videotestsrc is-live=true num-buffers=1 pattern=ball foreground-color=0xff808080 "
+           "background-color=0xff404040 ! video/x-raw,format=GRAY8,width=64,height=48 "
+           "! imagefreeze is-live=true")
+    with triggered(camera="/dev/null") as (line, plc):
+        assert inspect(line, plc, 1, "").verdict == UNKNOWN
+    assert "frozen" in read_report(REPORT)[0]["reasons"][0]
+
+
 def post(port, body=""):
     with contextlib.closing(HTTPConnection("127.0.0.1", port, timeout=PATIENCE)) as server:
         server.request("POST", "/trigger", body, {"Authorization": f"Bearer {TOKEN}"})

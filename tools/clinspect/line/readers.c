@@ -14,6 +14,7 @@ typedef struct {
   View *view;
   guint64 number; /* of the last frame, if the camera counts them */
   gint64 captured;
+  GstBuffer *last;
   gint64 away_since; /* or 0 */
 } Reader;
 
@@ -55,22 +56,35 @@ static GTimeSpan find_period(GstSample *frame) {
   return frames > 0 ? (GTimeSpan)(PERIOD_TOLERANCE * G_USEC_PER_SEC * seconds / frames) : 0;
 }
 
+/* A sensor's noise ends the comparison within the first pixels. */
+static gboolean are_same(GstBuffer *frame, GstBuffer *other) {
+  GstMapInfo map;
+  if (gst_buffer_get_size(frame) != gst_buffer_get_size(other) ||
+      !gst_buffer_map(other, &map, GST_MAP_READ))
+    return FALSE;
+  const gboolean is_same = gst_buffer_memcmp(frame, 0, map.data, map.size) == 0;
+  gst_buffer_unmap(other, &map);
+  return is_same;
+}
+
 /* A later frame does not stand in for one that a free-running camera is known to have lost. */
 static void offer(Reader *self, GstSample *frame, gint64 captured) {
   const View *view = self->view;
   Triggers *triggers = view->station->triggers;
-  const GstBuffer *buffer = gst_sample_get_buffer(frame);
+  GstBuffer *buffer = gst_sample_get_buffer(frame);
   const gboolean runs_freely = view->input->is_camera && !view->input->is_triggered;
   const guint64 number = buffer->offset_end == buffer->offset + 1 ? buffer->offset : G_MAXUINT64;
   if (runs_freely && number != G_MAXUINT64 && number > self->number && number - self->number > 1)
-    triggers_offer(triggers, view->index, NULL, "The camera lost the frame.",
-                   captured - (captured - self->captured) / (gint64)(number - self->number),
-                   G_MAXINT64);
+    triggers_offer(triggers, view->index,
+                   (Offer){captured - (captured - self->captured) / (gint64)(number - self->number),
+                           NULL, "The camera lost the frame.", G_MAXINT64});
+  g_autoptr(GstSample) single = input_isolate_frame(frame);
+  triggers_offer(triggers, view->index,
+                 (Offer){captured, single, NULL, runs_freely ? find_period(frame) : 0,
+                         self->last && are_same(buffer, self->last)});
   self->number = number;
   self->captured = captured;
-  g_autoptr(GstSample) single = input_isolate_frame(frame);
-  triggers_offer(triggers, view->index, single, NULL, captured,
-                 runs_freely ? find_period(frame) : 0);
+  gst_buffer_replace(&self->last, buffer);
 }
 
 /* Returns whether more can come. */
@@ -92,7 +106,7 @@ static gboolean read_event(Reader *self) {
     return TRUE;
   case INPUT_UNREADABLE:
     if (gst_sample_get_buffer(frame))
-      triggers_offer(station->triggers, view->index, NULL, cause->message, captured, 0);
+      triggers_offer(station->triggers, view->index, (Offer){captured, NULL, cause->message});
     return TRUE;
   case INPUT_OPENED: {
     g_autoptr(GstCaps) caps = input->dup_caps && !view->is_open ? input->dup_caps(input) : NULL;
@@ -104,8 +118,8 @@ static gboolean read_event(Reader *self) {
   case INPUT_LOST:
     cli_say("The camera dropped out, and is being reopened: %s", cause->message);
     set_absence(self, cause->message);
-    triggers_offer(station->triggers, view->index, NULL, "The camera dropped out.", G_MAXINT64,
-                   G_MAXINT64);
+    triggers_offer(station->triggers, view->index,
+                   (Offer){G_MAXINT64, NULL, "The camera dropped out.", G_MAXINT64});
     return TRUE;
   case INPUT_IDLE:
     return TRUE;
@@ -124,6 +138,7 @@ gpointer view_read_camera(gpointer data) {
     continue;
   if (self.away_since)
     announce_gap(&station->options, self.away_since);
+  gst_clear_buffer(&self.last);
   station->has_input_ended = TRUE;
   return NULL;
 }
@@ -180,12 +195,12 @@ static void hand_over(Station *self, Upcoming *next, GstSample *first, gint64 ti
       g_autofree gchar *why =
           g_strdup_printf("There is no picture \"%s\".",
                           gst_structure_get_string(gst_sample_get_info(first), "source"));
-      triggers_offer(self->triggers, i, NULL, why, time, 0);
+      triggers_offer(self->triggers, i, (Offer){time, NULL, why});
       continue;
     }
     g_autoptr(GstSample) frame = g_steal_pointer(&next[i].frame);
     g_autoptr(GError) trouble = g_steal_pointer(&next[i].trouble);
-    triggers_offer(self->triggers, i, frame, trouble ? trouble->message : NULL, time, 0);
+    triggers_offer(self->triggers, i, (Offer){time, frame, trouble ? trouble->message : NULL});
   }
 }
 

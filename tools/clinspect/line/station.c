@@ -72,16 +72,30 @@ static void show_warning(const gchar *text, gpointer view) {
   cli_say("%s", text);
 }
 
-static gboolean inspect(View *view, GstSample *frame, GError **error) {
-  Input *input = view->input;
+static gboolean has_raw_camera(const View *view) {
+  return view->input->is_camera && !view->input->is_compressed;
+}
+
+static gboolean inspect_frame(View *view, GstSample *frame, GError **error) {
   g_clear_pointer(&view->parts, g_ptr_array_unref);
   view->parts = g_ptr_array_new_with_free_func((GDestroyNotify)gst_cl_part_unref);
   view->busy_since = g_get_monotonic_time();
-  gst_cl_job_set_raw_camera(view->job, input->is_camera && !input->is_compressed);
+  gst_cl_job_set_raw_camera(view->job, has_raw_camera(view));
   const gboolean done =
       gst_cl_job_push(view->job, frame, error) && gst_cl_job_drain(view->job, error);
   view->busy_since = 0;
   return done;
+}
+
+/* clhealth knows a frozen camera by two equal frames in a row, but the job gets only those that
+ * were asked for. So if it minds repeats, it is given such a frame twice, and the second result
+ * counts. */
+static gboolean inspect(View *view, const JobSet *job, const Slot *slot, GError **error) {
+  const gchar *repeats = gst_cl_document_get(job->views[view->index], "job", "repeated-frames");
+  const gboolean minds_repeats = g_strcmp0(repeats, "unknown") == 0 ||
+                                 (has_raw_camera(view) && g_strcmp0(repeats, "good") != 0);
+  return (!(slot->is_repeat && minds_repeats) || inspect_frame(view, slot->frame, error)) &&
+         inspect_frame(view, slot->frame, error);
 }
 
 static void offer_allocator(View *view) {
@@ -106,14 +120,15 @@ gpointer view_inspect(gpointer data) {
     }
     if (!trigger)
       continue;
-    GstSample *frame = trigger->slots[view->index].frame;
+    const Slot *slot = &trigger->slots[view->index];
+    GstSample *frame = slot->frame;
     g_autofree gchar *lot = plant_dup_lot(self->options.plant, trigger->time);
     const gboolean is_lot_new = g_strcmp0(lot, last_lot) != 0;
     const gboolean is_first = !last;
     if (is_lot_new || (is_first && lot))
       gst_cl_job_set_lot(view->job, lot);
     const gchar *why = job->failure;
-    if (!why && (frame != last || is_lot_new) && !inspect(view, frame, &error))
+    if (!why && (frame != last || is_lot_new) && !inspect(view, job, slot, &error))
       why = error->message;
     else if (!why && view->parts->len == 0)
       why = "The job found no part in the frame.";

@@ -210,25 +210,25 @@ gint64 triggers_wait_for_demand(Triggers *self, gboolean makes_own) {
   return trigger ? trigger->time : 0;
 }
 
-void triggers_offer(Triggers *self, guint view, GstSample *frame, const gchar *why, gint64 captured,
-                    GTimeSpan period) {
+void triggers_offer(Triggers *self, guint view, Offer offer) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
   for (const GList *link = self->open.head; link; link = link->next) {
     Trigger *trigger = link->data;
     Slot *slot = &trigger->slots[view];
-    if (trigger->time > captured)
+    if (trigger->time > offer.captured)
       break;
     if (slot->stage != SLOT_EMPTY)
       continue;
-    const gboolean is_last = !link->next || ((Trigger *)link->next->data)->time > captured;
-    if (!is_last && captured - trigger->time > period) {
+    const gboolean is_last = !link->next || ((Trigger *)link->next->data)->time > offer.captured;
+    if (!is_last && offer.captured - trigger->time > offer.period) {
       give_up_slot(self, slot, "No frame came before the next trigger.");
       continue;
     }
-    slot->frame = frame ? gst_sample_ref(frame) : NULL;
+    slot->frame = offer.frame ? gst_sample_ref(offer.frame) : NULL;
+    slot->is_repeat = offer.is_repeat;
     slot->stage = SLOT_QUEUED;
-    if (why)
-      give_up_slot(self, slot, why);
+    if (offer.why)
+      give_up_slot(self, slot, offer.why);
     else
       g_cond_broadcast(&self->queued);
   }

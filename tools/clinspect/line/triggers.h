@@ -13,6 +13,7 @@ typedef enum { SLOT_EMPTY, SLOT_QUEUED, SLOT_BUSY, SLOT_DONE } SlotStage;
 typedef struct {
   SlotStage stage;
   GstSample *frame; /* or NULL */
+  gboolean is_repeat;
   GPtrArray *parts; /* of GstClPart: all that the job found in the frame, at least one */
   gchar *why;
 } Slot;
@@ -58,11 +59,18 @@ guint64 triggers_commit(Triggers *triggers, Trigger *trigger, gboolean is_taken)
  * `makes_own`, such a trigger is made whenever few are open. */
 gint64 triggers_wait_for_demand(Triggers *triggers, gboolean makes_own);
 
-/* A view's frame was exposed at `captured`. With `why` it cannot be inspected, and may be NULL. It
- * is the last trigger's before that time. Earlier ones share it if the camera runs freely, at one
- * frame in `period`, and they came within that; otherwise their frames are lost. */
-void triggers_offer(Triggers *triggers, guint view, GstSample *frame, const gchar *why,
-                    gint64 captured, GTimeSpan period);
+/* What a view's input has given. */
+typedef struct {
+  gint64 captured;
+  GstSample *frame;   /* It may be NULL if there is a `why`. */
+  const gchar *why;   /* it cannot be inspected, or NULL */
+  GTimeSpan period;   /* between the frames of a camera that runs freely, or 0 */
+  gboolean is_repeat; /* it is the same as the camera's frame before */
+} Offer;
+
+/* The frame belongs to the last trigger before its capture. Earlier triggers that have none share
+ * it if they came within its `period`. Otherwise their own frames count as lost. */
+void triggers_offer(Triggers *triggers, guint view, Offer offer);
 
 /* Waits for the next trigger whose frame that view's job is to inspect. Without one, `job` still
  * gets the set that the view's next frame will need. */
