@@ -31,7 +31,7 @@ CASES = [
     ("clkernel", "source=map.cl threshold=150", "fail fail fail"),
     ("cllocate", "model=spot.pgm angle=10", "pass pass pass"),
     ("cllocate", "model=spot.pgm angle=10 expect=cx=..24 ! clfixture", "pass fail fail"),
-    ("cllocate", "model=spot.pgm angle=10 ! cltrack line=x=25 ! clfixture", "pass"),
+    ("cllocate", "model=spot.pgm angle=10 ! cltrack line=x=25 ! clfixture whole=false", "pass"),
     ("clmeasure", "line=4,44,60,44 mm-per-pixel=0.1", "pass pass pass"),
     ("clmeasure", "circle=26,44,8 expect=diameter=1", "fail fail fail"),
     ("cllocate", "name=a model=spot.pgm ! cllocate name=b model=spot.pgm "
