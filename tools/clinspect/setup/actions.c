@@ -139,6 +139,17 @@ static gboolean try_picture(Setup *self, const Request *request, GError **error)
   return show_frame(self, request, view, error);
 }
 
+/* Like trying, a job that does not run has no parts. */
+static gboolean measure_example(Setup *self, const Request *request, GError **error) {
+  g_autoptr(GstSample) picture = get_picture(self, request, error);
+  if (!picture)
+    return FALSE;
+  JsonArray *parts = tester_measure(&self->tester, workspace_step(self->workspace)->document,
+                                    picture, argument(request, "group"), NULL);
+  json_object_set_array_member(request->answer, "parts", parts ? parts : json_array_new());
+  return TRUE;
+}
+
 /* One byte a pixel, which is 1 where the group inspects. */
 static gboolean get_mask(Setup *self, const Request *request, GError **error) {
   const GstClDocument *job = workspace_step(self->workspace)->document;
@@ -303,6 +314,7 @@ const Action *actions_find(const gchar *path) {
       {"/catalogue", get_catalogue},
       {"/picture", show_picture},
       {"/try", try_picture},
+      {"/measure", measure_example},
       {"/mask", get_mask},
       {"/next", next_picture, TRUE},
       {"/capture", capture, TRUE},

@@ -62,18 +62,50 @@ static GPtrArray *inspect(GstClJob *job, GstSample *picture, const gchar *group,
   return parts;
 }
 
+/* Returns a copy of the job with its first `count` groups, and with [job]. */
+static GstClDocument *copy_start(const GstClDocument *job, guint count) {
+  GstClDocument *start = gst_cl_document_copy(job);
+  for (guint i = job->groups->len; i-- > count;)
+    if (job->groups->pdata[i] != gst_cl_document_find(job, "job"))
+      g_ptr_array_remove_index(start->groups, i);
+  return start;
+}
+
 /* A tool that does not start is mended by drawing, so its picture is needed all the more. */
 static void view_without(struct BuiltJob *kept, const GstClDocument *job, GstSample *picture,
                          const gchar *group, GstSample **view) {
   guint index = 0;
   if (!g_ptr_array_find(job->groups, gst_cl_document_find(job, group), &index))
     return;
-  g_autoptr(GstClDocument) before = gst_cl_document_copy(job);
-  for (guint i = job->groups->len; i-- > index;)
-    if (job->groups->pdata[i] != gst_cl_document_find(job, "job"))
-      g_ptr_array_remove_index(before->groups, i);
+  g_autoptr(GstClDocument) before = copy_start(job, index);
   GstClJob *shorter = get_job(kept, before, NULL);
   g_autoptr(GPtrArray) parts = shorter ? inspect(shorter, picture, NULL, view, NULL) : NULL;
+}
+
+static JsonArray *describe_parts(const GPtrArray *parts) {
+  JsonArray *lines = parts ? json_array_new() : NULL;
+  for (guint i = 0; parts && i < parts->len; i++) {
+    g_autofree gchar *line = gst_cl_part_to_json(parts->pdata[i]);
+    json_array_add_element(lines, json_from_string(line, NULL));
+  }
+  return lines;
+}
+
+JsonArray *tester_measure(Tester *self, const GstClDocument *job, GstSample *example,
+                          const gchar *group, GError **error) {
+  g_autoptr(GstClDocument) whole = gst_cl_document_for_examples(job);
+  guint index = whole->groups->len;
+  g_ptr_array_find(whole->groups, gst_cl_document_find(whole, group), &index);
+  g_autoptr(GstClDocument) needed = copy_start(whole, index + 1);
+  for (guint i = index; i-- > 0;) {
+    const GstClGroup *earlier = whole->groups->pdata[i];
+    if ((gst_cl_group_is(earlier, "clnovelty") || gst_cl_group_is(earlier, "clclassify")) &&
+        !gst_cl_document_get(whole, earlier->name, "output"))
+      gst_cl_document_remove(needed, earlier->name);
+  }
+  GstClJob *built = get_job(&self->jobs[0][1], needed, error);
+  g_autoptr(GPtrArray) parts = built ? gst_cl_job_inspect(built, example, error) : NULL;
+  return describe_parts(parts);
 }
 
 JsonArray *tester_try(Tester *self, const GstClDocument *job, GstSample *picture,
@@ -87,10 +119,5 @@ JsonArray *tester_try(Tester *self, const GstClDocument *job, GstSample *picture
     view_without(&kept[1], document, picture, group, view);
   if (!*view)
     *view = gst_sample_ref(picture);
-  JsonArray *lines = parts ? json_array_new() : NULL;
-  for (guint i = 0; parts && i < parts->len; i++) {
-    g_autofree gchar *line = gst_cl_part_to_json(parts->pdata[i]);
-    json_array_add_element(lines, json_from_string(line, NULL));
-  }
-  return lines;
+  return describe_parts(parts);
 }

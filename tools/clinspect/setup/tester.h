@@ -22,3 +22,8 @@ void tester_clear(Tester *self);
  * `view` is set: to the frame that reaches `group`, or with NULL to the one that leaves the job. */
 JsonArray *tester_try(Tester *self, const GstClDocument *job, GstSample *picture,
                       gboolean is_example, const gchar *group, GstSample **view, GError **error);
+
+/* Returns such lines for an example, with no more than the result of `group` needs. It runs no
+ * network that it can do without, since on a CPU those take a second for each picture. */
+JsonArray *tester_measure(Tester *self, const GstClDocument *job, GstSample *example,
+                          const gchar *group, GError **error);

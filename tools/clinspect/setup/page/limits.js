@@ -3,7 +3,7 @@
 import {say} from "./dom.js";
 import {edit, findGroup, isBad, job, noteOf, setting, valueOf} from "./job.js";
 import {sum} from "./levels.js";
-import {allJudged, outcomeOf, resultOf, shown} from "./results.js";
+import {measure, resultOf, shown, untilShown} from "./results.js";
 
 // The least room that a proposal leaves beside the good parts: in the field's unit, and as a share.
 const ROOM = {
@@ -58,10 +58,10 @@ function proposeRule(rule, results) {
 }
 
 async function goodResults(name) {
-  await allJudged();
   const good = job.examples.filter(example => !isBad(example) && !noteOf(example).is_outlier);
-  return (good.length ? good.map(outcomeOf) : [shown.outcome])
-    .map(outcome => resultOf(outcome, name)).filter(result => result && result.status === "ok");
+  if (!good.length) await untilShown();
+  const results = good.length ? await measure(good, name) : [resultOf(shown.outcome, name)];
+  return results.filter(result => result && result.status === "ok");
 }
 
 // Sets the sides that `wanted` has. Without good examples, the picture that is shown counts as one.
@@ -79,7 +79,7 @@ export async function proposeRules(name, wanted, amend) {
 
 // Begins with a low threshold, and raises it until nothing is found in the good parts.
 export async function proposeThreshold(name, amend) {
-  await allJudged();
+  await untilShown();
   const least = LEAST_THRESHOLD * shown.step;
   await edit([setting(name, "threshold", least)], amend);
   const scores = (await goodResults(name)).flatMap(result => valuesOf(result, "detection.score"));

@@ -10,7 +10,7 @@ const LIVE_MILLISECONDS = 100, POLL_MILLISECONDS = 2000;
 export const shown = {key: "", image: null, trouble: "", outcome: null};
 
 const outcomes = new Map();
-let wake = () => {}, pictures = 0;
+let wake = () => {}, pictures = 0, measuring = 0;
 
 const settings = () => JSON.stringify(job.groups);
 const isJudging = () => ["tools", "check"].includes(view.step) && job.groups.length > 0;
@@ -38,8 +38,22 @@ export const resultOf = (outcome, name) =>
 
 const findUnjudged = () => job.groups.length > 0 && job.examples.find(one => !outcomeOf(one));
 
-export async function allJudged() {
-  while (findUnjudged() || !(isShownCurrent() || shown.trouble)) await pause(30);
+export async function untilShown() {
+  while (!isShownCurrent() && !shown.trouble) await pause(30);
+}
+
+// One tool's results on these examples. Judging them all would take far longer, so that waits.
+export async function measure(examples, group) {
+  const results = [];
+  measuring++;
+  try {
+    for (const example of examples)
+      results.push(resultOf(summarise(await request("measure", {example, group})), group));
+  } finally {
+    measuring--;
+    wake();
+  }
+  return results;
 }
 
 // A picture fares as its worst part does. Its results are those of the first, which is shown.
@@ -102,7 +116,7 @@ export async function keepUpToDate() {
       polled = Date.now();
     }
     if (!isShownCurrent()) await pause(10);
-    else if (findUnjudged()) await updateExample(findUnjudged());
+    else if (!measuring && findUnjudged()) await updateExample(findUnjudged());
     else await new Promise(resolve => setTimeout(wake = resolve, isLive ? LIVE_MILLISECONDS : POLL_MILLISECONDS));
   }
 }
