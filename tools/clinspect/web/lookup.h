@@ -2,9 +2,8 @@
 /* Reads a run's store through a connection of its own, which keeps no writer waiting. */
 #pragma once
 
-#include "report/query.h"
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, sqlite3_close)
+#include "store/database.h"
+#include "store/query.h"
 
 /* `run` is an absolute path. If the store cannot be opened, each query fails. */
 sqlite3 *lookup_open(const gchar *run);

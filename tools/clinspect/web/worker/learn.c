@@ -41,8 +41,7 @@ static void add_row(GstStructure *step, GstClField list, const gchar *name, cons
 static GPtrArray *list_parts(const gchar *run, const GstClDocument *job, gboolean only_labelled,
                              GError **error) {
   GPtrArray *parts = labels_list(run, only_labelled, error);
-  g_autofree gchar *name = gst_cl_document_dup_name(job);
-  if (parts && !labels_keep_job(parts, name))
+  if (parts && !labels_keep_own(parts, job))
     g_ptr_array_set_size(parts, 0);
   return parts;
 }
