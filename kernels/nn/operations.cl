@@ -75,17 +75,18 @@ kernel void pack(global const float *columns, int from, int depth, int biased,
   columns += from + get_group_id(0) * (depth + biased);
   matrix += to + get_group_id(0) / GST_CL_BLOCK * block_numbers(depth);
 
-  FOR_GROUP (first, 32) {
-    float sum = 0;
-    for (int k = first; k < depth; k += 32) {
-      float value = columns[k];
-      STORE_ONE(value, matrix + weight_index(column, k));
+  FOR_GROUP (i, 32)
+    squares[i] = 0;
+  /* In this order, a CPU's single item reads the column once from end to end. */
+  for (int first = 0; first < depth; first += 32) {
+    FOR_GROUP (i, 32) {
+      float value = columns[first + i];
+      STORE_ONE(value, matrix + weight_index(column, first + i));
 #if HALVES
       value = unpack_halves(pack_halves((float2)value)).x;
 #endif
-      sum += value * value;
+      squares[i] += value * value;
     }
-    squares[first] = sum;
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   if (get_local_id(0) > 0)
