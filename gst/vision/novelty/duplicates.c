@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "vision/measure/median.h"
 #include "vision/novelty/limits.h"
 
 /* As shares of white: what is as good as black or white, and what noise can change in a thumbnail.
@@ -80,24 +81,20 @@ static void join_nearer_than(guint64 *groups, gint frames, guint64 blank, const 
         join(groups, frames, a, b);
 }
 
-static gint compare(gconstpointer a, gconstpointer b) {
-  return (*(const gfloat *)a > *(const gfloat *)b) - (*(const gfloat *)a < *(const gfloat *)b);
-}
-
 /* Far under the usual distance from a group to the nearest other one; 0 if there are few. */
 static gfloat moved_distance(const guint64 *groups, gint frames, guint64 blank,
                              const GstClBranch *branch) {
-  gfloat nearest[GST_CL_MAX_BATCH];
+  gdouble nearest[GST_CL_MAX_BATCH];
   gint count = 0;
   for (gint i = 0; i < frames; i++)
     if (is_first_of(groups[i], i) && !(blank & groups[i]))
       nearest[count++] =
           gst_cl_branch_global_distance(branch, GST_CL_MEAN_DISTANCE, i, groups[i] | blank);
-  qsort(nearest, count, sizeof *nearest, compare);
+  qsort(nearest, count, sizeof *nearest, gst_cl_compare_doubles);
   if (count < FEW_PARTS)
     return 0;
-  const gfloat median = nearest[count / 2], step = median / fmaxf(nearest[3 * count / 4], FLT_MIN);
-  return median * fminf(MOVED_SHARE, powf(step, MOVED_STEPS));
+  const gdouble median = nearest[count / 2], step = median / fmax(nearest[3 * count / 4], FLT_MIN);
+  return (gfloat)(median * fmin(MOVED_SHARE, pow(step, MOVED_STEPS)));
 }
 
 void gst_cl_find_duplicates(GstClDuplicates *self, const GstClThumbnails *thumbnails,

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "vision/measure/median.h"
+
 /* In standard deviations, for very many parts. They reject about 4% of real good parts. The mean of
  * two networks varies less than either. */
 #define MARGIN_OF_ONE 1.85F
@@ -15,7 +17,7 @@
 #define LEAST_DINOV2_SPREAD 0.015F
 #define LEAST_GLOBAL_SPREAD 0.08F
 #define PASSING_DEVIATIONS 1.6
-#define DEVIATION_PER_MAD 1.4826F
+#define DEVIATION_PER_MAD 1.4826
 
 static GstClExample *example_at(const GArray *examples, guint index) {
   return &g_array_index(examples, GstClExample, index);
@@ -33,25 +35,16 @@ gint gst_cl_examples_count_parts(const GArray *examples) {
   return count;
 }
 
-static gint compare(gconstpointer a, gconstpointer b) {
-  return (*(const gfloat *)a > *(const gfloat *)b) - (*(const gfloat *)a < *(const gfloat *)b);
-}
-
-static gfloat sort_for_median(gfloat *values, gint count) {
-  qsort(values, count, sizeof *values, compare);
-  return (values[(count - 1) / 2] + values[count / 2]) / 2;
-}
-
 /* The winsorised mean and standard deviation, which a few bad parts hardly move. */
-static void fit_normal(gfloat *values, gint count, gfloat *centre, gfloat *spread) {
-  const gfloat median = sort_for_median(values, count);
-  g_autofree gfloat *offsets = g_new(gfloat, count);
+static void fit_normal(gdouble *values, gint count, gfloat *centre, gfloat *spread) {
+  const gdouble median = gst_cl_median(values, count);
+  g_autofree gdouble *offsets = g_new(gdouble, count);
   for (gint i = 0; i < count; i++)
-    offsets[i] = fabsf(values[i] - median);
+    offsets[i] = fabs(values[i] - median);
   /* Where a minority of good parts varies more than the rest, the median knows nothing of them. So
    * only the worst eighth are ever cut short, and the limit lets all others pass. */
-  const gfloat most = values[count - 1 - (count + 7) / 8] - median;
-  const gfloat reach = fmaxf(3 * DEVIATION_PER_MAD * sort_for_median(offsets, count), most);
+  const gdouble most = values[count - 1 - (count + 7) / 8] - median;
+  const gdouble reach = fmax(3 * DEVIATION_PER_MAD * gst_cl_median(offsets, count), most);
 
   gdouble sum = 0, squares = 0, offset = 0;
   for (gint i = 0; i < count; i++) {
@@ -63,14 +56,14 @@ static void fit_normal(gfloat *values, gint count, gfloat *centre, gfloat *sprea
   /* Parts of two kinds, of which one scores much lower, give a large deviation and no tail. So it
    * may not be much more than the highest of so many normal values would suggest. */
   const gdouble by_highest = 1.3 * (offset - mean) / (sqrt(2 * log(count)) - 0.55);
-  *centre = median + (gfloat)mean;
+  *centre = (gfloat)(median + mean);
   *spread = (gfloat)fmax(fmin(sqrt(fmax(squares / count - mean * mean, 0)), by_highest),
                          (most - mean) / PASSING_DEVIATIONS);
 }
 
 static GstClNorm fit_norm(const GArray *examples, gint network, gfloat least, gfloat least_spread) {
   GstClNorm norm = {0};
-  g_autofree gfloat *logs = g_new(gfloat, examples->len);
+  g_autofree gdouble *logs = g_new(gdouble, examples->len);
   for (gint kind = 0; kind < GST_CL_DISTANCES; kind++) {
     gint count = 0;
     for (guint i = 0; i < examples->len; i++)
