@@ -10,13 +10,13 @@
  * ]|
  */
 #include "base/filter.h"
-#include "files/wholefile.h"
+#include "elements/networkparams.h"
 #include "results/fields.h"
 #include "results/verdict.h"
 #include "vision/classify/classes.h"
 #include "vision/classify/describer.h"
 #include "vision/novelty/geometry.h"
-#include "vision/novelty/state.h"
+#include "vision/novelty/networks.h"
 
 /* Pictures that were cropped by hand may differ this much in shape. */
 #define MOST_STRETCH 1.5
@@ -46,7 +46,7 @@ GST_ELEMENT_REGISTER_DEFINE(clclassify, "clclassify", GST_RANK_NONE, gst_cl_clas
 
 static gboolean read_accept(GstClClassify *self, GError **error) {
   g_strfreev(self->accepted);
-  self->accepted = self->accept && *self->accept ? g_strsplit(self->accept, ",", -1) : NULL;
+  self->accepted = self->accept ? g_strsplit(self->accept, ",", -1) : NULL;
   for (gchar **name = self->accepted; name && *name && self->classes.ridge; name++) {
     if (g_ptr_array_find_with_equal_func(self->classes.names, g_strstrip(*name), g_str_equal, NULL))
       continue;
@@ -60,21 +60,17 @@ static gboolean read_accept(GstClClassify *self, GError **error) {
 }
 
 static gboolean load(GstClClassify *self, GError **error) {
-  const gchar *networks = self->network ? self->network : g_getenv(GST_CL_NETWORK_VARIABLE);
   if (self->classes.names)
     return read_accept(self, error);
   gst_cl_classes_clear(&self->classes);
   self->is_uploaded = FALSE;
   if (self->model)
     return gst_cl_classes_load(&self->classes, self->model, error) && read_accept(self, error);
-  if (!self->save_path || !networks)
+  if (!self->save_path)
     return gst_cl_bad_setting(error, "Set model to a file that \"clinspect teach --classes\" has "
                                      "made. Or set network and save-model, to learn.");
-  if (self->tile && self->tile < GST_CL_MIN_TILE_SIDE)
-    return gst_cl_bad_setting(error, "tile is %d, but takes 0, or %d and more.", self->tile,
-                              GST_CL_MIN_TILE_SIDE);
-  return gst_cl_check_writable("Model", self->save_path, error) &&
-         gst_cl_classes_begin(&self->classes, networks, error);
+  return gst_cl_networks_check_learning(self->network, self->tile, self->save_path, error) &&
+         gst_cl_classes_begin(&self->classes, self->network, error);
 }
 
 static gboolean check(GstClTransform *base, GError **error) {
@@ -302,13 +298,7 @@ static void gst_cl_classify_class_init(GstClClassifyClass *klass) {
                  g_param_spec_double("min-confidence", "Minimum confidence",
                                      "If no class has this score, the class is unknown", 0, 1, 0.5,
                                      GST_CL_LIVE));
-  gst_cl_install(klass, GstClClassify, bit_depth,
-                 g_param_spec_int("bit-depth", "Bit depth",
-                                  "Bits in use in 16-bit frames: with 12, white is 4095", 8, 16, 16,
-                                  GST_CL_LIVE));
-  gst_cl_install(klass, GstClClassify, half_precision,
-                 g_param_spec_boolean("half-precision", "Half precision",
-                                      "Use the matrix units of NVIDIA GPUs from Ampere on", TRUE,
-                                      GST_CL_AT_START));
+  gst_cl_install(klass, GstClClassify, bit_depth, gst_cl_network_depth_param());
+  gst_cl_install(klass, GstClClassify, half_precision, gst_cl_network_halves_param());
   install_learning(klass);
 }

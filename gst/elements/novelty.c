@@ -12,6 +12,7 @@
  * ]|
  */
 #include "base/detector.h"
+#include "elements/networkparams.h"
 #include "results/verdict.h"
 #include "vision/classify/sharing.h"
 #include "vision/novelty/geometry.h"
@@ -309,14 +310,8 @@ static void install_properties(GstClNoveltyClass *klass) {
                                   "For learning: inspect at full resolution, in overlapping tiles "
                                   "of this many pixels, from 64 on. 0 scales the frame to \"size\"",
                                   0, GST_CL_MAX_TILE_SIDE, 0, GST_CL_CONFIGURED));
-  gst_cl_install(klass, GstClNovelty, bit_depth,
-                 g_param_spec_int("bit-depth", "Bit depth",
-                                  "Bits in use in 16-bit frames: with 12, white is 4095", 8, 16, 16,
-                                  GST_CL_LIVE));
-  gst_cl_install(klass, GstClNovelty, half_precision,
-                 g_param_spec_boolean("half-precision", "Half precision",
-                                      "Use the matrix units of NVIDIA GPUs from Ampere on", TRUE,
-                                      GST_CL_AT_START));
+  gst_cl_install(klass, GstClNovelty, bit_depth, gst_cl_network_depth_param());
+  gst_cl_install(klass, GstClNovelty, half_precision, gst_cl_network_halves_param());
   g_object_class_install_property(
       G_OBJECT_CLASS(klass), G_MAXUINT16,
       gst_param_spec_array("taught-scores", "Taught scores",

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cl/memory/frame.h"
+#include "files/checkedfile.h"
 #include "files/wholefile.h"
 
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
@@ -170,12 +171,6 @@ static gboolean read_arrays(GBytes *bytes, gsize start, GstClTaught *taught, GEr
               &taught->coverage, error);
 }
 
-static gboolean has_right_checksum(const guint8 *data, gsize size) {
-  guint8 digest[GST_CL_DIGEST_BYTES];
-  gst_cl_digest(data, size - sizeof digest, digest);
-  return memcmp(digest, data + size - sizeof digest, sizeof digest) == 0;
-}
-
 static gboolean parse(GBytes *bytes, gboolean verify, GstClTaught *out, GError **error) {
   g_auto(GstClTaught) taught = {0};
   gsize size = 0;
@@ -191,11 +186,11 @@ static gboolean parse(GBytes *bytes, gboolean verify, GstClTaught *out, GError *
   if (size != expected)
     return gst_cl_refuse_file(error, "is %s: it has %zu bytes, not %zu",
                               size < expected ? "cut short" : "corrupt", size, expected);
-  if (verify && !has_right_checksum(data, size))
+  taught.file = verify ? gst_cl_checked_file_new(bytes) : g_bytes_ref(bytes);
+  if (!taught.file)
     return gst_cl_refuse_file(error, "is corrupt: its contents do not match its checksum");
-  if (!read_arrays(bytes, start, &taught, error))
+  if (!read_arrays(taught.file, start, &taught, error))
     return FALSE;
-  taught.file = g_bytes_ref(bytes);
   *out = gst_cl_taught_ref(&taught);
   return TRUE;
 }

@@ -4,8 +4,10 @@
 #include <math.h>
 
 #include "cl/error.h"
+#include "files/checkedfile.h"
 #include "files/wholefile.h"
 #include "vision/novelty/geometry.h"
+#include "vision/novelty/networks.h"
 
 #define MAGIC "CLCLASS"
 #define FORMAT 1
@@ -60,13 +62,9 @@ void gst_cl_classes_clear(GstClClasses *self) {
 
 /* Learning */
 
-gboolean gst_cl_classes_begin(GstClClasses *self, const gchar *paths, GError **error) {
-  g_auto(GStrv) files = g_strsplit(paths, ":", g_file_test(paths, G_FILE_TEST_EXISTS) ? 1 : -1);
-  if (!*files || g_strv_length(files) > GST_CL_MAX_NETWORKS)
-    return gst_cl_bad_setting(error, "network is \"%s\", but takes one or two files.", paths);
-  for (gint i = 0; files[i]; self->layout.header.networks = ++i)
-    if (!gst_cl_network_load(&self->layout.networks[i], files[i], error))
-      return FALSE;
+gboolean gst_cl_classes_begin(GstClClasses *self, const gchar *network, GError **error) {
+  if (!gst_cl_networks_load(network, &self->layout, error))
+    return FALSE;
   self->names = g_ptr_array_new_with_free_func(g_free);
   self->examples = g_array_new(FALSE, FALSE, sizeof(gfloat));
   self->labels = g_array_new(FALSE, FALSE, sizeof(gint));
@@ -189,7 +187,6 @@ static gboolean parse(GstClClasses *self, GBytes *file, GError **error) {
   const guint8 *data = g_bytes_get_data(file, &size);
   const Header *header = (const Header *)data;
   gint features = 0;
-  guint8 digest[GST_CL_DIGEST_BYTES];
   if (size < sizeof *header || memcmp(header->magic, MAGIC, sizeof header->magic) != 0)
     return gst_cl_refuse_file(error, "is not one that clclassify has saved.");
   if (header->version != FORMAT)
@@ -197,8 +194,8 @@ static gboolean parse(GstClClasses *self, GBytes *file, GError **error) {
                               header->version, FORMAT);
   if (measure(header, &features) != size)
     return gst_cl_refuse_file(error, "is corrupt: its header does not fit its %zu bytes.", size);
-  gst_cl_digest(data, size - sizeof digest, digest);
-  if (memcmp(digest, data + size - sizeof digest, sizeof digest) != 0)
+  g_autoptr(GBytes) checked = gst_cl_checked_file_new(file);
+  if (!checked)
     return gst_cl_refuse_file(error, "is corrupt: its checksum is wrong.");
 
   gsize at = sizeof *header;
@@ -215,7 +212,7 @@ static gboolean parse(GstClClasses *self, GBytes *file, GError **error) {
       return gst_cl_refuse_file(error, "is corrupt: a weight is not a number.");
   for (gint i = 0; i < header->networks; self->layout.header.networks = ++i) {
     const gsize bytes = sizeof(gfloat) * gst_cl_architecture_find(header->architectures[i])->floats;
-    g_autoptr(GBytes) weights = g_bytes_new_from_bytes(file, at, bytes);
+    g_autoptr(GBytes) weights = g_bytes_new_from_bytes(checked, at, bytes);
     if (!gst_cl_network_restore(&self->layout.networks[i], header->architectures[i], weights,
                                 error))
       return FALSE;

@@ -19,8 +19,8 @@ typedef struct {
   GArray *examples, *labels;
 } GstClClasses;
 
-/* `paths` has one or two networks, with ":" between them. */
-gboolean gst_cl_classes_begin(GstClClasses *self, const gchar *paths, GError **error);
+/* `network` is the property. */
+gboolean gst_cl_classes_begin(GstClClasses *self, const gchar *network, GError **error);
 
 /* For the first frame that it learns. `geometry` has no cells. */
 void gst_cl_classes_lay_out(GstClClasses *self, const GstClGeometry *geometry, gint size,

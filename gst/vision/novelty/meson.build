@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 sources += files(
+  '../../files/checkedfile.c',
   'bank.c',
   'batch.c',
   'branch.c',
@@ -8,6 +9,7 @@ sources += files(
   'learner.c',
   'limits.c',
   'model.c',
+  'networks.c',
   'scorer.c',
   'state.c',
   'tiler.c',

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "vision/novelty/state.h"
 
-#include <glib/gstdio.h>
-
 #include "files/wholefile.h"
 #include "vision/novelty/geometry.h"
 
@@ -36,31 +34,6 @@ static gboolean load_model(GstClNoveltyState *self, GError **error) {
   return TRUE;
 }
 
-static gchar **network_paths(const GstClNoveltyState *self) {
-  const gchar *text = self->network_path ? self->network_path : g_getenv(GST_CL_NETWORK_VARIABLE);
-  if (text && g_file_test(text, G_FILE_TEST_IS_REGULAR))
-    return g_strdupv((gchar *[]){(gchar *)text, NULL});
-  return g_strsplit(text ? text : "", ":", -1);
-}
-
-/* The smaller one comes first, however they were named. */
-static gboolean add_network(GstClTaught *plan, const gchar *path, GError **error) {
-  g_auto(GstClNetwork) network = {0};
-  if (!gst_cl_network_load(&network, path, error))
-    return FALSE;
-  gint index = plan->header.networks++;
-  if (index > 0) {
-    const GstClArchitecture *first = plan->networks[0].architecture;
-    if (g_str_equal(first->family, network.architecture->family))
-      return gst_cl_bad_setting(error, "Network \"%s\" is a second %s. Give one of each kind.",
-                                path, first->family);
-    if (first->floats > network.architecture->floats)
-      plan->networks[index--] = plan->networks[0];
-  }
-  plan->networks[index] = gst_cl_network_ref(&network);
-  return TRUE;
-}
-
 static gboolean load_networks(GstClNoveltyState *self, GError **error) {
   GstClTaught *plan = &self->plan;
   if (!self->network_path && self->taught.file) {
@@ -69,43 +42,11 @@ static gboolean load_networks(GstClNoveltyState *self, GError **error) {
       plan->networks[i] = gst_cl_network_ref(&self->taught.networks[i]);
     return TRUE;
   }
-  g_auto(GStrv) paths = network_paths(self);
-  if (!*paths)
-    return gst_cl_bad_setting(
-        error,
-        "Set \"model\" to a taught file or, to learn, set \"network\" or " GST_CL_NETWORK_VARIABLE
-        " to model.safetensors of microsoft/resnet-18, of facebook/dinov2-with-registers-small, "
-        "or to both with \":\" between them.");
-  if (g_strv_length(paths) > GST_CL_MAX_NETWORKS)
-    return gst_cl_bad_setting(error, "%u networks are named, but it takes one or two.",
-                              g_strv_length(paths));
-  for (gchar **path = paths; *path; path++) {
-    if (!add_network(plan, *path, error)) {
-      gst_cl_taught_clear(plan);
-      return FALSE;
-    }
-  }
-  return TRUE;
-}
-
-static gboolean is_same_file(const gchar *a, const gchar *b) {
-  GStatBuf first, second;
-  return g_stat(a, &first) == 0 && g_stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-         first.st_ino == second.st_ino;
+  return gst_cl_networks_load(self->network_path, plan, error);
 }
 
 gboolean gst_cl_novelty_state_check(const GstClNoveltyState *self, GError **error) {
-  if (self->tile && self->tile < GST_CL_MIN_TILE_SIDE)
-    return gst_cl_bad_setting(error, "\"tile\" is %d, but takes %d to %d, or 0 for none.",
-                              self->tile, GST_CL_MIN_TILE_SIDE, GST_CL_MAX_TILE_SIDE);
-  if (!self->save_path)
-    return TRUE;
-  g_auto(GStrv) paths = network_paths(self);
-  for (gchar **path = paths; *path; path++)
-    if (is_same_file(*path, self->save_path))
-      return gst_cl_bad_setting(error, "Model \"%s\" would overwrite the network.",
-                                self->save_path);
-  return gst_cl_check_writable("Model", self->save_path, error);
+  return gst_cl_networks_check_learning(self->network_path, self->tile, self->save_path, error);
 }
 
 gboolean gst_cl_novelty_state_start(GstClNoveltyState *self, GError **error) {
@@ -127,12 +68,7 @@ static gboolean save(const GstClNoveltyState *self, GError **error) {
 gboolean gst_cl_novelty_state_open(GstClNoveltyState *self, const GstClMath *math, GError **error) {
   if (!self->taught.file && !load_model(self, error))
     return FALSE;
-  if (!self->model && !(self->model = gst_cl_novelty_model_open(math, &self->taught, error)))
-    return FALSE;
-  /* Streams with one model keep one copy of its file. */
-  gst_cl_taught_clear(&self->taught);
-  self->taught = gst_cl_taught_ref(&self->model->taught);
-  return TRUE;
+  return self->model || (self->model = gst_cl_novelty_model_open(math, &self->taught, error));
 }
 
 static gboolean fit(GstClNoveltyState *self, const GstClNoveltyStream *stream,

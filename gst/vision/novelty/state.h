@@ -3,10 +3,9 @@
 #pragma once
 
 #include "vision/novelty/learner.h"
+#include "vision/novelty/networks.h"
 #include "vision/novelty/update.h"
 #include "vision/regions/area.h"
-
-#define GST_CL_NETWORK_VARIABLE "GST_CL_NETWORK"
 
 /* A zeroed one is ready. */
 typedef struct {
@@ -47,7 +46,7 @@ gboolean gst_cl_novelty_state_start(GstClNoveltyState *self, GError **error);
 void gst_cl_novelty_state_forget(GstClNoveltyState *self);
 void gst_cl_novelty_state_relearn(GstClNoveltyState *self);
 
-/* The settings for learning. Found out only after it, a wrong `save_path` would waste it. */
+/* Checks the settings for learning. */
 gboolean gst_cl_novelty_state_check(const GstClNoveltyState *self, GError **error);
 
 /* Puts the model on the device, reading it if need be. */
