@@ -15,6 +15,7 @@
 #include "results/verdict.h"
 #include "vision/classify/classes.h"
 #include "vision/classify/describer.h"
+#include "vision/colour/colour.h"
 #include "vision/novelty/geometry.h"
 #include "vision/novelty/networks.h"
 
@@ -37,6 +38,12 @@ struct _GstClClassify {
   gboolean is_uploaded, halves;
 };
 
+/* From enqueuing a frame to collecting it. */
+typedef struct {
+  const gfloat *descriptors; /* NULL if it needs no class */
+  GstClThumbnails thumbnail; /* while learning */
+} Notes;
+
 G_DEFINE_TYPE(GstClClassify, gst_cl_classify, GST_TYPE_CL_FILTER)
 GST_ELEMENT_REGISTER_DEFINE(clclassify, "clclassify", GST_RANK_NONE, gst_cl_classify_get_type())
 
@@ -45,6 +52,9 @@ GST_ELEMENT_REGISTER_DEFINE(clclassify, "clclassify", GST_RANK_NONE, gst_cl_clas
 /* Settings */
 
 static gboolean read_accept(GstClClassify *self, GError **error) {
+  if (self->accept && self->rejects_only)
+    return gst_cl_bad_setting(error, "With rejects-only, no class could fail a part that has "
+                                     "passed so far. Leave out accept or rejects-only.");
   g_strfreev(self->accepted);
   self->accepted = self->accept ? g_strsplit(self->accept, ",", -1) : NULL;
   for (gchar **name = self->accepted; name && *name && self->classes.ridge; name++) {
@@ -89,20 +99,22 @@ static void setting_applied(GstClTransform *base, gconstpointer field, const GPa
 
 static gboolean can_detect(GstClAnalyser *base) {
   g_autofree gchar *accept = NULL;
-  gboolean rejects_only;
-  g_object_get(base, "accept", &accept, "rejects-only", &rejects_only, NULL);
-  return accept && *accept && !rejects_only;
+  g_object_get(base, "accept", &accept, NULL);
+  return accept && *accept;
 }
 
-static gboolean check_fit(const GstClGeometry *now, const GstClGeometry *taught, GError **error) {
+static gboolean check_fit(const GstClGeometry *now, const GstClClasses *classes, GError **error) {
+  const GstClGeometry *taught = &classes->layout.header.geometry;
   const gdouble stretch = (gdouble)now->width * taught->height / now->height / taught->width;
   if (fmax(stretch, 1 / stretch) > MOST_STRETCH)
     return gst_cl_bad_setting(error,
                               "The model was taught on %dx%d pixels, but these are %dx%d, which is "
                               "another shape. Set the same roi, or teach it again.",
                               taught->width, taught->height, now->width, now->height);
-  return (now->channel == taught->channel && now->color == taught->color) ||
-         gst_cl_bad_setting(error, "The model was taught with another \"channel\" or \"color\".");
+  if (now->channel != taught->channel || now->color != taught->color)
+    return gst_cl_bad_setting(error, "The model was taught with another \"channel\" or \"color\".");
+  return now->planes >= taught->planes || classes->layout.header.colourless ||
+         gst_cl_lacks_colour(error, "The model was taught in colour", "teach it again");
 }
 
 static gboolean configure(GstClFilter *filter, GError **error) {
@@ -125,7 +137,7 @@ static void release(GstClFilter *filter) {
   GST_CL_CLASSIFY(filter)->is_uploaded = FALSE;
 }
 
-/* Frames. The notes point to their descriptors, or are NULL if they need no class. */
+/* Frames */
 
 static GstClCrop roi_of(const GstClClassify *self, const GstClTask *task) {
   const GstClGeometry *roi = &self->geometry;
@@ -143,8 +155,11 @@ static GstClCrop roi_of(const GstClClassify *self, const GstClTask *task) {
 static gboolean describe(GstClFilter *filter, GstClTask *task, GError **error) {
   GstClClassify *self = GST_CL_CLASSIFY(filter);
   const GstClCrop roi = roi_of(self, task);
-  *(const gfloat **)task->notes = gst_cl_describer_run(
+  Notes *notes = task->notes;
+  notes->descriptors = gst_cl_describer_run(
       &self->describer, &(GstClMath){task->queue, self->halves}, &self->classes.layout, &roi);
+  if (!self->classes.ridge)
+    notes->thumbnail = gst_cl_describer_thumbnail(&self->describer, &roi);
   return TRUE;
 }
 
@@ -152,15 +167,15 @@ static gboolean enqueue(GstClFilter *filter, GstClTask *task, GError **error) {
   const GstClClassify *self = GST_CL_CLASSIFY(filter);
   const GstClCrop roi = roi_of(self, task);
   /* Here and not in configure(), so that one odd picture does not end a run. */
-  if (!check_fit(&self->geometry, &self->classes.layout.header.geometry, error))
+  if (!check_fit(&self->geometry, &self->classes, error))
     return FALSE;
   if (self->classes.ridge
           ? self->rejects_only && gst_cl_buffer_get_verdict(task->buffer) != GST_CL_VERDICT_FAIL
           : !self->example || gst_cl_buffer_is_doubted(task->buffer))
     return TRUE;
-  const gfloat *shared = gst_cl_descriptors_find(
-      task->buffer, gst_cl_descriptors_key(&self->classes.layout, &roi, task->buffer));
-  *(const gfloat **)task->notes = shared;
+  const guint64 key = gst_cl_descriptors_key(&self->classes.layout, &roi, task->buffer);
+  const gfloat *shared = self->classes.ridge ? gst_cl_descriptors_find(task->buffer, key) : NULL;
+  ((Notes *)task->notes)->descriptors = shared;
   GST_CAT_LOG_OBJECT(gst_cl_debug, filter, "descriptors: %s", shared ? "shared" : "own");
   return shared || describe(filter, task, error);
 }
@@ -197,12 +212,16 @@ static void judge(const GstClClassify *self, const gfloat *descriptors, GstClRes
 
 static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
   GstClClassify *self = GST_CL_CLASSIFY(filter);
-  const gfloat *descriptors = *(const gfloat **)task->notes;
+  const Notes *notes = task->notes;
   task->result->learning = !self->classes.ridge;
-  if (descriptors && self->classes.ridge)
-    judge(self, descriptors, task->result);
-  return !descriptors || self->classes.ridge ||
-         gst_cl_classes_add(&self->classes, self->example, descriptors, error);
+  if (!notes->descriptors)
+    return TRUE;
+  if (self->classes.ridge) {
+    judge(self, notes->descriptors, task->result);
+    return TRUE;
+  }
+  self->classes.layout.header.colourless &= !gst_cl_thumbnails_have_colour(&notes->thumbnail);
+  return gst_cl_classes_add(&self->classes, self->example, notes->descriptors, error);
 }
 
 /* The element */
@@ -257,7 +276,7 @@ static void install_learning(GstClClassifyClass *klass) {
 static void gst_cl_classify_class_init(GstClClassifyClass *klass) {
   GstClFilterClass *filter_class = &klass->parent_class;
   filter_class->colour_use = GST_CL_COLOUR_IF_ANY;
-  filter_class->notes_size = sizeof(gfloat *);
+  filter_class->notes_size = sizeof(Notes);
   filter_class->configure = configure;
   filter_class->warm_up = describe;
   filter_class->enqueue = enqueue;
@@ -293,7 +312,7 @@ static void gst_cl_classify_class_init(GstClClassifyClass *klass) {
                  g_param_spec_boolean("rejects-only", "Rejects only",
                                       "Classify only what an earlier element has failed, and add "
                                       "the class to its reasons",
-                                      FALSE, GST_CL_LIVE));
+                                      FALSE, GST_CL_CONFIGURED));
   gst_cl_install(klass, GstClClassify, min_confidence,
                  g_param_spec_double("min-confidence", "Minimum confidence",
                                      "If no class has this score, the class is unknown", 0, 1, 0.5,

@@ -6,6 +6,7 @@
 #include "files/noveltyfile.h"
 #include "nn/safetensors.h"
 #include "target.h"
+#include "vision/classify/classes.h"
 
 static void check_refusal(GError *error, const gchar *beginning) {
   g_assert_nonnull(error);
@@ -37,6 +38,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   g_autoptr(GBytes) bytes = g_bytes_new(data, size);
   GError *error = NULL;
   if (!gst_cl_taught_parse(bytes, "name", &(GstClTaught){0}, &error))
+    check_refusal(g_steal_pointer(&error), "Model \"name\" ");
+  if (!gst_cl_classes_parse(&(GstClClasses){0}, bytes, "name", &error))
     check_refusal(error, "Model \"name\" ");
 
   check_tensors(data, size);

@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What clclassify knows, and its file: a header, the classes' names, the floats of ridge.h, each
- * network's weights, and a SHA-256 of all that. Numbers are little-endian. */
+/* What clclassify knows: how it is learned, in classes.c, and stored, in file.c. */
 #pragma once
 
 #include "files/noveltyfile.h"
 #include "vision/classify/ridge.h"
 
 #define GST_CL_UNKNOWN_CLASS "unknown"
+#define GST_CL_CLASS_NAME_BYTES 64
+
+gboolean gst_cl_is_class_name(const gchar *name);
 
 /* Zeroed, it is empty. */
 typedef struct {
@@ -31,6 +33,12 @@ gboolean gst_cl_classes_add(GstClClasses *self, const gchar *name, const gfloat 
                             GError **error);
 gboolean gst_cl_classes_fit_and_save(GstClClasses *self, const gchar *path, GError **error);
 
+/* With these floats in place of its own `ridge`. */
+gboolean gst_cl_classes_save(const GstClClasses *self, const gfloat *ridge, gsize floats,
+                             const gchar *path, GError **error);
+
+/* These fill an empty `self`, or leave it empty. */
+gboolean gst_cl_classes_parse(GstClClasses *self, GBytes *file, const gchar *path, GError **error);
 gboolean gst_cl_classes_load(GstClClasses *self, const gchar *path, GError **error);
 void gst_cl_classes_clear(GstClClasses *self);
 

@@ -16,6 +16,7 @@ void gst_cl_describer_release(GstClDescriber *self) {
   gst_cl_patches_release(&self->patches);
   gst_cl_buffer_release(&self->distances);
   gst_cl_buffer_release(&self->descriptors);
+  gst_cl_buffer_release(&self->thumbnail);
 }
 
 const gfloat *gst_cl_describer_run(GstClDescriber *self, const GstClMath *math,
@@ -37,4 +38,14 @@ const gfloat *gst_cl_describer_run(GstClDescriber *self, const GstClMath *math,
     }
   }
   return gst_cl_queue_read(roi->queue, &self->descriptors, sizeof(GstClDescriptors));
+}
+
+GstClThumbnails gst_cl_describer_thumbnail(GstClDescriber *self, const GstClCrop *roi) {
+  const GstClTiler *tiler = &self->tilers[0];
+  const gsize size = sizeof(cl_float4) * tiler->patches;
+  gst_cl_extractor_set_picture(&tiler->extractor, 0, roi);
+  gst_cl_extractor_thumbnail(&tiler->extractor, 0,
+                             gst_cl_buffer_reserve(roi->queue, &self->thumbnail, size), 0);
+  return (GstClThumbnails){gst_cl_queue_read(roi->queue, &self->thumbnail, size), 1,
+                           tiler->patches};
 }

@@ -22,7 +22,6 @@
 #define FIRST_FRAMES 5
 /* Fewer parts do not show whether mirrored ones are like them. */
 #define PARTS_TO_MIRROR 12
-#define LEAST_CHROMA 1e-3F
 
 typedef struct {
   GstClLearning *learning;
@@ -35,15 +34,6 @@ typedef struct {
 
 static gboolean has_frame(guint64 frames, gint frame) {
   return (frames & GST_CL_FRAME_BIT(frame)) != 0;
-}
-
-static gboolean has_colour(const GstClThumbnails *thumbnails) {
-  for (gint i = 0; i < thumbnails->frames * thumbnails->cells; i++) {
-    const gfloat *rgb = thumbnails->colours[i].s;
-    if (fmaxf(fabsf(rgb[0] - rgb[1]), fabsf(rgb[2] - rgb[1])) > LEAST_CHROMA)
-      return TRUE;
-  }
-  return FALSE;
 }
 
 /* With tiles, a frame's thumbnail has the middle tile below it, whose texture tells parts apart.
@@ -304,7 +294,7 @@ static gboolean learn(Batch *self, const GstClCrop *frames, const GstClThumbnail
   /* Black frames, as from a camera that is starting, would vouch for one another. */
   self->left_out = self->duplicates.blank = gst_cl_find_blank_frames(thumbnails, coverage);
   learning->blank += __builtin_popcountll(self->left_out);
-  learning->has_colour |= has_colour(thumbnails);
+  learning->has_colour |= gst_cl_thumbnails_have_colour(thumbnails);
   if (__builtin_popcountll(self->left_out) == self->count)
     return TRUE;
 

@@ -12,6 +12,7 @@
  */
 #define BLANK_MARGIN 0.03F
 #define STILL_MARGIN 0.016F
+#define LEAST_CHROMA 1e-3F
 #define MOST_FLICKER 1.5F
 /* A part that has moved a little is nearer to itself than this share of the usual distance between
  * the most similar parts. Where that varies, it lies this many times as far under its median as
@@ -30,6 +31,15 @@ static gint count_of(guint64 frames) {
 
 static gboolean is_first_of(guint64 group, gint frame) {
   return __builtin_ctzll(group) == frame;
+}
+
+gboolean gst_cl_thumbnails_have_colour(const GstClThumbnails *thumbnails) {
+  for (gint i = 0; i < thumbnails->frames * thumbnails->cells; i++) {
+    const gfloat *rgb = thumbnails->colours[i].s;
+    if (fmaxf(fabsf(rgb[0] - rgb[1]), fabsf(rgb[2] - rgb[1])) > LEAST_CHROMA)
+      return TRUE;
+  }
+  return FALSE;
 }
 
 guint64 gst_cl_find_blank_frames(const GstClThumbnails *thumbnails, const gfloat *coverage) {

@@ -20,6 +20,9 @@ typedef struct {
   gint frames, cells;
 } GstClThumbnails;
 
+/* Grey pictures are often saved with three equal planes. */
+gboolean gst_cl_thumbnails_have_colour(const GstClThumbnails *thumbnails);
+
 /* Cells whose `coverage` is under 1 are ignored. */
 guint64 gst_cl_find_blank_frames(const GstClThumbnails *thumbnails, const gfloat *coverage);
 

@@ -15,3 +15,7 @@ foreach storage : ['buffer', 'image']
       storage == 'image' ? ['-k', 'not full_bank'] : []],
     env: test_env + {'GST_CL_STORAGE': storage}, depends: plugin, suite: 'oracle', timeout: 600)
 endforeach
+
+test('stored-models', system_python,
+  args: ['-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider', files('test_stored.py')],
+  env: test_env, depends: plugin, suite: 'api', timeout: 600)
