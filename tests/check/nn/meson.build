@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 suites += {
+  'nn-halves': {'main': files('halves.c'), 'dependencies': internal_dep, 'storages': ['buffer']},
   'nn-kernels': {'main': files('kernels.c'), 'dependencies': internal_dep, 'oclgrind': true},
 }
 
