@@ -68,3 +68,16 @@ gint gst_cl_depth_of_frame(const GstClFilter *filter, GstBuffer *buffer) {
   note_levels(&depth, &filter->info, buffer);
   return apparent_bits(&depth);
 }
+
+GParamSpec *gst_cl_white_param(void) {
+  return g_param_spec_int("bit-depth", "Bit depth",
+                          "Bits in use in 16-bit frames: with 12, white is 4095; 0 takes it from "
+                          "each frame's levels",
+                          0, 16, 0, GST_CL_LIVE);
+}
+
+gint gst_cl_white_of_frame(const GstClFilter *filter, GstBuffer *buffer, gint bit_depth) {
+  return (1 << (bit_depth ? CLAMP(bit_depth, 8, filter->format.bits)
+                          : gst_cl_depth_of_frame(filter, buffer))) -
+         1;
+}

@@ -20,3 +20,7 @@ void gst_cl_depth_require(GstClDepth *self, GstClFilter *filter, GstClTask *task
 
 /* The depth that one frame's own levels show. */
 gint gst_cl_depth_of_frame(const GstClFilter *filter, GstBuffer *buffer);
+
+/* "bit-depth" for an element that needs to know which level is white, and that level in a frame. */
+GParamSpec *gst_cl_white_param(void);
+gint gst_cl_white_of_frame(const GstClFilter *filter, GstBuffer *buffer, gint bit_depth);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "base/reader.h"
 
+#include "files/wholefile.h"
 #include "vision/regions/area.h"
 
 #define MOST_QUOTED 60
@@ -18,20 +19,29 @@ static gboolean check(GstClTransform *base, GError **error) {
   g_autoptr(GRegex) regex = NULL;
   return GST_CL_TRANSFORM_CLASS(gst_cl_reader_parent_class)->check(base, error) &&
          gst_cl_area_check(self->roi, NULL, error) &&
+         (!self->history_path || gst_cl_check_writable("History", self->history_path, error)) &&
          (!self->match || (regex = gst_cl_match_new(self->match, "1", error)));
 }
 
 static gboolean configure(GstClFilter *filter, GError **error) {
   GstClReader *self = (GstClReader *)filter;
   clear_regex(self);
+  const gboolean has_lot = self->lot && self->lot[strspn(self->lot, " \t\r\n")];
   if (self->match)
-    self->regex = gst_cl_match_new(self->match, self->lot, &self->regex_error);
+    self->regex = gst_cl_match_new(self->match, has_lot ? self->lot : NULL, &self->regex_error);
   return gst_cl_parse_roi(self->roi, &filter->format, &self->area, error);
 }
 
+/* The history is opened only here, after the element has had the chance to take one over. */
 void gst_cl_reader_begin(GstClReader *self, GstClResult *result) {
-  if (self->regex_error)
-    gst_cl_result_blind(result, "%s", self->regex_error->message);
+  g_autoptr(GError) error = NULL;
+  if (self->history && self->history_path &&
+      g_strcmp0(gst_cl_history_get_path(self->history), self->history_path) != 0)
+    g_clear_pointer(&self->history, gst_cl_history_free);
+  if (self->unique && !self->history)
+    self->history = gst_cl_history_new(self->history_path, &error);
+  if (error || self->regex_error)
+    gst_cl_result_blind(result, "%s", (error ? error : self->regex_error)->message);
 }
 
 static void break_both(GstClResult *result, GstStructure *detection, const gchar *rule) {
@@ -41,7 +51,7 @@ static void break_both(GstClResult *result, GstStructure *detection, const gchar
 }
 
 void gst_cl_reader_judge(GstClReader *self, GstClResult *result, GstStructure *detection,
-                         const gchar *text) {
+                         const gchar *text, const gchar *serial) {
   g_autofree gchar *shown = gst_cl_text_for_display(text, MOST_QUOTED);
   if (self->regex && !g_regex_match(self->regex, text, 0, NULL)) {
     g_autoptr(GString) rule = g_string_new(self->match);
@@ -49,10 +59,8 @@ void gst_cl_reader_judge(GstClReader *self, GstClResult *result, GstStructure *d
     g_autofree gchar *start = g_strdup_printf("read \"%s\", expected ", shown);
     break_both(result, detection, g_string_prepend(rule, start)->str);
   }
-  /* A label may carry its number in two formats. */
-  g_autofree gchar *key =
-      g_strjoin(":", text, detection ? gst_structure_get_string(detection, "format") : NULL, NULL);
-  if (self->unique && !self->regex_error && !gst_cl_seen_add(&self->seen, key)) {
+  if (self->unique && self->history && !self->regex_error && serial &&
+      !gst_cl_history_add(self->history, serial)) {
     g_autofree gchar *rule = g_strdup_printf("\"%s\" has been read before", shown);
     break_both(result, detection, rule);
   }
@@ -60,17 +68,14 @@ void gst_cl_reader_judge(GstClReader *self, GstClResult *result, GstStructure *d
 
 static void finalize(GObject *object) {
   clear_regex((GstClReader *)object);
-  gst_cl_seen_clear(&((GstClReader *)object)->seen);
+  g_clear_pointer(&((GstClReader *)object)->history, gst_cl_history_free);
   G_OBJECT_CLASS(gst_cl_reader_parent_class)->finalize(object);
 }
 
 /* The old element must not be judging a frame. */
 static void take_over(GstClReader *self, GstClReader *old) {
-  gst_cl_seen_clear(&self->seen);
-  if (old) {
-    self->seen = old->seen;
-    old->seen = (GstClSeen){0};
-  }
+  g_clear_pointer(&self->history, gst_cl_history_free);
+  self->history = old ? g_steal_pointer(&old->history) : NULL;
 }
 
 static void gst_cl_reader_init(GstClReader *self) {
@@ -81,7 +86,7 @@ static void gst_cl_reader_class_init(GstClReaderClass *klass) {
   GST_CL_TRANSFORM_CLASS(klass)->check = check;
   klass->parent.configure = configure;
 
-  /* Goes on with the texts that another reader has seen, whose place this one takes, or with
+  /* Goes on with the texts that another reader has seen, which this one replaces, or with
    * none if that is NULL. */
   g_signal_new_class_handler("take-over-texts", G_TYPE_FROM_CLASS(klass),
                              G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION, G_CALLBACK(take_over), NULL, NULL,
@@ -102,4 +107,9 @@ static void gst_cl_reader_class_init(GstClReaderClass *klass) {
   gst_cl_install(klass, GstClReader, unique,
                  g_param_spec_boolean("unique", "Unique", "Fail a text that has been read before",
                                       FALSE, GST_CL_LIVE));
+  gst_cl_install(
+      klass, GstClReader, history_path,
+      gst_cl_param_spec(GST_CL_HOLDS_OUTPUT_FILE, "history", "History",
+                        "A file in which \"unique\" keeps what it has read, across restarts",
+                        GST_CL_CONFIGURED));
 }

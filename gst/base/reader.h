@@ -1,21 +1,23 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The base of the elements that read texts. It has "roi", "match", "lot" and "unique".
+/* The base of the elements that read texts. It has "roi", "match", "lot", "unique" and
+ * "history".
  *
  * Subclasses chain up in check() and configure(). */
 #pragma once
 
 #include "base/filter.h"
 #include "results/match.h"
+#include "vision/code/history.h"
 
 typedef struct {
   GstClFilter parent;
-  gchar *roi, *match, *lot;
+  gchar *roi, *match, *lot, *history_path;
   gboolean unique;
 
   GstVideoRectangle area; /* from configure() */
   GRegex *regex;
   GError *regex_error;
-  GstClSeen seen;
+  GstClHistory *history; /* once "unique" has needed it */
 } GstClReader;
 
 typedef struct {
@@ -26,9 +28,10 @@ typedef struct {
 GType gst_cl_reader_get_type(void);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstClReader, gst_object_unref)
 
-/* Call it for each frame. It makes the result blind if "match" cannot be applied. */
+/* Call it for each frame. It makes the result blind if "match" or "unique" cannot be applied. */
 void gst_cl_reader_begin(GstClReader *self, GstClResult *result);
 
-/* Applies "match" and "unique" to a text that was read for certain. `detection` may be NULL. */
+/* For a text that was read for certain. Applies "match" to it, and "unique" to `serial`. That and
+ * `detection` may be NULL. */
 void gst_cl_reader_judge(GstClReader *self, GstClResult *result, GstStructure *detection,
-                         const gchar *text);
+                         const gchar *text, const gchar *serial);

@@ -74,7 +74,19 @@ static GstVideoRectangle box_around(const GstClDecoded *code, GstVideoRectangle 
   return (GstVideoRectangle){left, top, right - left + 1, bottom - top + 1};
 }
 
-static void add_code(GstClReader *reader, GstClResult *result, const GstClDecoded *code) {
+/* A label may carry its number in two formats. Twice in one format, it is on two parts. */
+static gboolean is_second_format(const GArray *codes, const GstClDecoded *code) {
+  gboolean is_known = FALSE;
+  for (const GstClDecoded *other = (const GstClDecoded *)codes->data; other < code; other++) {
+    if (g_str_equal(other->text, code->text) && other->format == code->format)
+      return FALSE;
+    is_known |= g_str_equal(other->text, code->text);
+  }
+  return is_known;
+}
+
+static void add_code(GstClReader *reader, GstClResult *result, const GArray *codes, guint index) {
+  const GstClDecoded *code = &g_array_index(codes, GstClDecoded, index);
   const gchar *format = gst_cl_code_format_name(code->format);
   const double complex *at = code->corners, centre = (at[0] + at[1] + at[2] + at[3]) / 4;
   const gdouble angle = -carg(at[1] - at[0] + at[2] - at[3]) * 180 / G_PI;
@@ -90,7 +102,8 @@ static void add_code(GstClReader *reader, GstClResult *result, const GstClDecode
   g_autoptr(GstStructure) gs1 = code->is_gs1 ? gst_cl_gs1_parse(code->text) : NULL;
   if (gs1)
     gst_structure_set(detection, "gs1", GST_TYPE_STRUCTURE, gs1, NULL);
-  gst_cl_reader_judge(reader, result, detection, code->text);
+  gst_cl_reader_judge(reader, result, detection, code->text,
+                      is_second_format(codes, code) ? NULL : code->text);
 }
 
 /* All the work is done here, since the device and the decoder take turns. */
@@ -108,10 +121,12 @@ static gboolean enqueue(GstClFilter *filter, GstClTask *task, GError **error) {
   if (found.timed_out)
     gst_structure_set(task->result->fields, "timed-out", G_TYPE_BOOLEAN, TRUE, NULL);
   for (guint i = 0; i < codes->len; i++)
-    add_code(&self->parent, task->result, &g_array_index(codes, GstClDecoded, i));
+    add_code(&self->parent, task->result, codes, i);
 
   const GstClRules *rules = filter->parent.rules;
-  if (codes->len == 0 && !(rules && gst_cl_rules_hold_throughout(rules, "count", 0, 0)))
+  if (!found.has_answer)
+    gst_cl_result_blind(task->result, "zxing-cpp crashed or hung on every attempt.");
+  else if (codes->len == 0 && !(rules && gst_cl_rules_hold_throughout(rules, "count", 0, 0)))
     gst_cl_result_break(task->result, "no code could be read%s",
                         found.timed_out ? " before the timeout" : "");
   return TRUE;

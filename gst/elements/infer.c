@@ -10,7 +10,7 @@
  */
 #include <math.h>
 
-#include "base/filter.h"
+#include "base/depth.h"
 #include "vision/infer/boxes.h"
 #include "vision/regions/area.h"
 
@@ -20,7 +20,7 @@ struct _GstClInfer {
   GstClFilter parent;
   gchar *model, *roi, *classes, *accept;
   gdouble threshold, overlap;
-  gint max_detections;
+  gint max_detections, bit_depth;
 
   GstClUltralytics *network;
   gboolean *picked; /* the classes in `classes` or `accept` */
@@ -84,7 +84,7 @@ static gboolean configure(GstClFilter *filter, GError **error) {
   GstVideoRectangle area;
   if (!load(self, error) || !gst_cl_parse_roi(self->roi, &filter->format, &area, error))
     return FALSE;
-  self->resize = gst_cl_ultralytics_fit(self->network, area, gst_cl_format_white(&filter->format));
+  self->resize = gst_cl_ultralytics_fit(self->network, area);
   return TRUE;
 }
 
@@ -104,8 +104,17 @@ static gboolean enqueue(GstClFilter *filter, GstClTask *task, GError **error) {
   GstClInfer *self = GST_CL_INFER(filter);
   *(gfloat **)task->notes = gst_cl_resize_to_tensor(
       task->queue, &self->resize, task->in,
+      gst_cl_white_of_frame(filter, task->buffer, self->bit_depth),
       self->network->session->input.sides[1] == 1 ? "G" : "RGB", &self->tensor);
   return TRUE;
+}
+
+/* The likeliest of n classes has at least 1 / n. */
+static gboolean accepts_anything(const GstClInfer *self) {
+  for (guint i = 0; i < self->network->classes; i++)
+    if (!self->picked[i])
+      return FALSE;
+  return self->accept && self->threshold * self->network->classes <= 1;
 }
 
 static void report_class(const GstClInfer *self, const gfloat *chances, GstClResult *result) {
@@ -122,7 +131,10 @@ static void report_class(const GstClInfer *self, const gfloat *chances, GstClRes
   }
   gst_structure_set(result->fields, "class", G_TYPE_STRING, names[best], "class-id", G_TYPE_INT,
                     best, "confidence", G_TYPE_DOUBLE, fmin(chances[best], 1), NULL);
-  if (!self->picked[best])
+  if (accepts_anything(self))
+    gst_cl_result_blind(result, "accept names every class, so no part could fail. Leave out the "
+                                "bad ones, or raise threshold.");
+  else if (!self->picked[best])
     gst_cl_result_break(result, "class is %s, expected %s", names[best], self->accept);
   else if (self->accept && chances[best] <= self->threshold)
     gst_cl_result_break(result, "class is %s, but with a confidence of only %.0f%%", names[best],
@@ -160,6 +172,12 @@ static void report_boxes(const GstClInfer *self, const gfloat *output, gsize cou
   gst_structure_set(result->fields, "confidence", G_TYPE_DOUBLE, fmin(least, 1), NULL);
   if (self->threshold >= 1)
     gst_cl_result_blind(result, "No detection can exceed a threshold of 1. Lower it.");
+  else if (self->threshold < self->network->least_threshold)
+    gst_cl_result_blind(
+        result,
+        "\"%s\" drops weak detections itself, so a threshold under %.0f%% would miss "
+        "them. Export it without nms=True.",
+        self->model, 100 * self->network->least_threshold);
 }
 
 static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
@@ -242,4 +260,5 @@ static void gst_cl_infer_class_init(GstClInferClass *klass) {
                  g_param_spec_int("max-detections", "Maximum detections",
                                   "At most this many detections are listed", 1, 10000, 300,
                                   GST_CL_LIVE));
+  gst_cl_install(klass, GstClInfer, bit_depth, gst_cl_white_param());
 }

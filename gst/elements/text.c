@@ -9,6 +9,7 @@
  * gst-launch-1.0 v4l2src ! cltext model=recogniser.onnx roi=100,200,400,60 ! clreport ! fakesink
  * ]|
  */
+#include "base/depth.h"
 #include "base/reader.h"
 #include "results/fields.h"
 #include "vision/text/recogniser.h"
@@ -19,6 +20,7 @@ struct _GstClText {
   GstClReader parent;
   gchar *model, *dictionary, *characters;
   gdouble min_confidence;
+  gint bit_depth;
 
   GstClRecogniser *recogniser;
   GstClResize resize;
@@ -56,8 +58,7 @@ static gboolean configure(GstClFilter *filter, GError **error) {
   GstClText *self = GST_CL_TEXT(filter);
   return ((GstClFilterClass *)gst_cl_text_parent_class)->configure(filter, error) &&
          load(self, error) &&
-         gst_cl_recogniser_fit(self->recogniser, self->parent.area,
-                               gst_cl_format_white(&filter->format), &self->resize, error);
+         gst_cl_recogniser_fit(self->recogniser, self->parent.area, &self->resize, error);
 }
 
 static void release(GstClFilter *filter) {
@@ -68,17 +69,16 @@ static gboolean enqueue(GstClFilter *filter, GstClTask *task, GError **error) {
   GstClText *self = GST_CL_TEXT(filter);
   *(gfloat **)task->notes = gst_cl_resize_to_tensor(
       task->queue, &self->resize, task->in,
+      gst_cl_white_of_frame(filter, task->buffer, self->bit_depth),
       self->recogniser->session->input.sides[1] == 1 ? "G" : "BGR", &self->tensor);
   return TRUE;
 }
 
-/* Cameras put 10 or 12 bits into a 16-bit frame, which would look black to the model. */
-static void brighten(gfloat *levels, gsize count) {
-  gfloat most = -0.99F;
-  for (gsize i = 0; i < count; i++)
-    most = MAX(most, levels[i]);
-  for (gsize i = 0; i < count; i++)
-    levels[i] = (levels[i] + 1) * 2 / (most + 1) - 1;
+/* Whether a gap is read as a space varies, and must not make a serial number new. */
+static void judge(GstClText *self, GstClResult *result, const gchar *text) {
+  g_autoptr(GString) serial = g_string_new(text);
+  g_string_replace(serial, " ", "", 0);
+  gst_cl_reader_judge(&self->parent, result, NULL, text, serial->str);
 }
 
 static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
@@ -87,8 +87,6 @@ static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
   gfloat *input = *(gfloat **)task->notes;
   GstClTextLine line;
   g_autoptr(GError) failure = NULL;
-  if (filter->format.bits > 8)
-    brighten(input, session->input.sides[1] * self->resize.width * self->resize.height);
   gst_cl_reader_begin(&self->parent, task->result);
   if (!gst_cl_recogniser_read(self->recogniser, input, self->resize.width, &line, &failure)) {
     gst_cl_result_blind(task->result, "%s", failure->message);
@@ -107,7 +105,7 @@ static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
   else if (line.confidence < self->min_confidence)
     gst_cl_result_break(task->result, "read \"%s\", but %s", text, doubt);
   else
-    gst_cl_reader_judge(&self->parent, task->result, NULL, text);
+    judge(self, task->result, text);
   return TRUE;
 }
 
@@ -155,4 +153,5 @@ static void gst_cl_text_class_init(GstClTextClass *klass) {
                  g_param_spec_double("min-confidence", "Minimum confidence",
                                      "A character that is less certain than this fails the frame",
                                      0, 1, 0.8, GST_CL_LIVE));
+  gst_cl_install(klass, GstClText, bit_depth, gst_cl_white_param());
 }

@@ -13,7 +13,7 @@ from PIL import Image
 
 import reading
 from reading import label, printed, symbol
-from support import gst_launch, gstreamer, read_report, run
+from support import ROOT, gst_launch, gstreamer, read_report, run
 
 GTIN = "09506000134352"
 
@@ -75,7 +75,8 @@ CODE = "clcode timeout=60000"
     ("code93", "CODE93", "AB-12", True), ("ean13", "EANX", "4006381333931", True),
     ("ean13", "EANX", "0036000291452", True), ("ean8", "EANX_CHK", "96385074", True),
     ("upca", "UPCA", "036000291452", False), ("itf", "ITF14", GTIN, False),
-    ("microqrcode", "MICROQR", "MICRO 12", False)])
+    ("microqrcode", "MICROQR", "MICRO 12", False), ("upce", "UPCE_CHK", "01234565", False),
+    ("codabar", "CODABAR", "A123456B", False), ("code39", "CODE39", "A+B/C", True)])
 def test_each_format_is_read(name, kind, text, usual):
     code = symbol(kind, text[:13] if name == "itf" else text, module=2)
     frame = label((code, 180 - code.shape[1] // 2, 120 - code.shape[0] // 2), width=360)
@@ -153,12 +154,27 @@ while head := sys.stdin.buffer.read(12):
     assert texts(inspect(f"{CODE} formats=code128", matrix("A"))[0]) == expected
 
 
-def test_gs1_fields_are_given():
+@pytest.mark.parametrize("kind", ["DATAMATRIX", "DBAR_EXP"])
+def test_gs1_fields_are_given(kind):
     data = f"[01]{GTIN}[17]310831[10]L22[3103]000250[21]S9"
-    [line] = inspect(CODE, label((symbol("DATAMATRIX", data, "--gs1"), 60, 40)))
+    [line] = inspect(f"{CODE} formats=datamatrix,databarexpanded",
+                     label((symbol(kind, data, "--gs1", module=2), 20, 40), width=900, height=140))
     assert found(line)[0]["gs1"] == {"01": GTIN, "17": "310831", "10": "L22", "3103": "000250",
                                      "21": "S9"}
     assert texts(line) == [f"01{GTIN}1731083110L22\x1d310300025021S9"]
+
+
+def test_a_text_is_right_or_missing_in_every_version_of_the_library():
+    def read(formats, *code):
+        return inspect(f"clcode timeout=0 formats={formats}", label((symbol(*code), 20, 20)))[0]
+
+    assert texts(read("datamatrix", "DATAMATRIX", b"5\xb5m\xb0", "--binary")) == ["5µm°"]
+    assert texts(read("datamatrix", "DATAMATRIX", b"A\0B", "--binary", "--eci=26")) == ["A\u2400B"]
+    assert texts(read("qrcode", "QRCODE", "[10]A%B[21]X", "--gs1")) in ([], ["10A%B\x1d21X"])
+    assert texts(read("aztec", "AZRUNE", "25")) == []
+    assert "gs1" not in found(read("datamatrix", "DATAMATRIX", "[10]A[10]B", "--gs1"))[0]
+    [line] = inspect(f"{CODE} formats=databar", label((symbol("DBAR_OMN", GTIN[:13], module=2), 40, 40)))
+    assert (texts(line), found(line)[0]["gs1"]) == ([f"01{GTIN}"], {"01": GTIN})
 
 
 def test_any_bytes_stay_text():
@@ -173,13 +189,38 @@ def test_the_whole_text_must_match_and_the_lot_is_literal():
     lines = inspect(f"{CODE} match='Z|${{lot}}-[0-9]' lot=L.1+", *frames)
     assert verdicts(lines) == "pass fail fail fail fail"
     assert 'read "LX11-7", expected Z|L.1+-[0-9]' in lines[1]["reasons"][0]
-    [line] = inspect(f"{CODE} match='${{lot}}.*'", frames[0])
-    assert line["verdict"] == "unknown" and "no lot is set" in line["reasons"][0]
+    for lot in "", "'lot= '":
+        [line] = inspect(f"{CODE} match='${{lot}}.*' {lot}", frames[0])
+        assert line["verdict"] == "unknown" and "no lot is set" in line["reasons"][0]
 
 
 def test_a_repeated_serial_number_fails():
     lines = inspect(f"{CODE} unique=true frames-in-flight=2", *map(matrix, "ABAC"))
     assert verdicts(lines) == "pass pass fail pass"
+
+
+def test_a_number_may_be_in_two_formats_on_one_part_but_not_on_two():
+    def part(*codes):
+        return label(*((symbol(kind, text), 20 + 130 * i, 20) for i, (kind, text) in enumerate(codes)))
+
+    lines = inspect("clcode timeout=0 unique=true", part(("DATAMATRIX", "A"), ("QRCODE", "A")),
+                    part(("DATAMATRIX", "B")), part(("QRCODE", "B")),
+                    part(("QRCODE", "C"), ("QRCODE", "C")))
+    assert verdicts(lines) == "pass pass fail fail" and len(found(lines[0])) == 2
+
+
+def test_serial_numbers_outlast_a_restart_in_their_history():
+    element = f"{CODE} unique=true history=seen"
+    stored = (ROOT / "tests/compat/learned/history-1.seen").read_bytes()
+    assert verdicts(inspect(element, *map(matrix, "AB"))) == "pass pass"
+    assert Path("seen").read_bytes() == stored
+    Path("seen").write_bytes(stored + b"cut")
+    assert verdicts(inspect(element, *map(matrix, "BC"))) == "fail pass"
+    assert verdicts(inspect(element, *map(matrix, "CA"))) == "fail fail"
+    Path("seen").write_text("Some other file of the user's")
+    [line] = inspect(element, matrix("D"))
+    assert line["verdict"] == "unknown" and "not written by clcode" in line["reasons"][0]
+    assert Path("seen").read_text() == "Some other file of the user's"
 
 
 def test_serial_numbers_outlast_a_change_of_job():
@@ -215,6 +256,14 @@ head -c 13 | {shlex.quote(str(real))}
     monkeypatch.setenv("GST_CL_ZXING", str(Path("reader").absolute()))
     [line] = inspect(CODE, matrix("A"))
     assert texts(line) == ["A"] and Path("starts").read_text().count("\n") == 3
+
+
+def test_a_decoder_that_always_crashes_does_not_show_that_there_is_no_code(monkeypatch):
+    Path("reader").write_text("#!/bin/sh\nhead -c 13 >/dev/null; head -c 44 /dev/zero\n")
+    Path("reader").chmod(0o755)
+    monkeypatch.setenv("GST_CL_ZXING", str(Path("reader").absolute()))
+    [line] = inspect("clcode timeout=0 expect=count=0", matrix("A"))
+    assert line["verdict"] == "unknown" and "crashed" in line["reasons"][0]
 
 
 def test_a_missing_library_is_named(monkeypatch):
@@ -272,6 +321,7 @@ def test_the_alphabet_joins_look_alikes_and_forces_nothing_else():
 def test_text_has_a_lot_and_can_be_unique():
     lines = read_text("match='${lot}/.' lot=L2 unique=true", *map(dated, ["L2/1", "L3/2", "L2/1"]))
     assert verdicts(lines) == "pass fail fail"
+    assert verdicts(read_text("unique=true", dated("LOT 7"), dated("LOT7"))) == "pass fail"
 
 
 def test_the_characters_can_come_from_a_file():
@@ -281,12 +331,18 @@ def test_the_characters_can_come_from_a_file():
         inspect(element, frame)
     Path("inference.yml").write_text("Global: {}\nPostProcess:\n  character_dict:\n" +
                                      "".join(f"  - '{c}'\n" for c in reading.ALPHABET))
-    Path("list.txt").write_bytes("\r\n".join(reading.ALPHABET + "\n").encode("utf-8-sig"))
-    for option in "", "dictionary=list.txt":
-        assert verdicts(inspect(f"{element} {option}", frame)) == "pass"
-    Path("list.txt").write_text("a\nb\n")
-    with pytest.raises(ValueError, match="another model's"):
-        inspect(f"{element} dictionary=list.txt", frame)
+    assert verdicts(inspect(element, frame)) == "pass"
+    lines = "\n".join(reading.ALPHABET)
+    for saved in (f"{lines}\n\n".replace("\n", "\r\n").encode("utf-8-sig"),
+                  f"\n{lines}".replace("\n", " \t\r").encode()):
+        Path("list.txt").write_bytes(saved)
+        assert verdicts(inspect(f"{element} dictionary=list.txt", frame)) == "pass"
+    for saved, cause in [(b"a\nb\n", "another model's"), (lines.encode("utf-16"), "not UTF-8"),
+                         (f"Characters\n{lines}".encode(), 'the line "Characters"'),
+                         (bytes(2 ** 20 + 1), "limit is 1 MiB")]:
+        Path("list.txt").write_bytes(saved)
+        with pytest.raises(ValueError, match=cause):
+            inspect(f"{element} dictionary=list.txt", frame)
 
 
 # clinfer
@@ -379,6 +435,42 @@ def test_detections_are_picked_counted_tracked_and_cut_out():
     assert verdicts(lines) == "pass"
 
 
+def test_a_fault_is_found_in_12_bit_data_that_no_setting_announces():
+    reading.detector("model.onnx")
+    grey = patches(320, 240)[..., 1]
+    [expected] = inspect("clinfer model=model.onnx", grey)
+    for depth in "", "bit-depth=12":
+        [line] = inspect(f"clinfer model=model.onnx {depth}", (grey * (4095 / 255)).round().astype("<u2"))
+        assert line["results"][0]["count"] == expected["results"][0]["count"] > 0
+
+
+def test_classes_are_named_by_their_numbers_in_any_order():
+    reading.detector("model.onnx", names={1: "rust", 0: "pit"})
+    [line] = inspect("clinfer model=model.onnx", patches(320, 240))
+    assert {(box["class_id"], box["label"]) for box in found(line)} == {(0, "pit"), (1, "rust")}
+
+
+def test_settings_that_a_model_makes_idle_are_blind():
+    reading.classifier("class.onnx")
+    reading.detector("nms.onnx", finished=True, end2end=False, args={"nms": True})
+    for element, cause in [("class.onnx \"accept=good,bent,driver's side\"", "every class"),
+                           ("nms.onnx threshold=0.1", "without nms=True")]:
+        [line] = inspect(f"clinfer model={element}", label())
+        assert line["verdict"] == "unknown" and cause in line["reasons"][0]
+    assert verdicts(inspect("clinfer model=nms.onnx", label())) == "pass"
+
+
+def test_weights_may_be_in_a_file_beside_the_model():
+    import onnx
+    Path("folder").mkdir()
+    onnx.save(onnx.load(reading.detector("whole.onnx")), "folder/model.onnx",
+              save_as_external_data=True, location="weights")
+    assert verdicts(inspect("clinfer model=folder/model.onnx", patches(320, 240))) == "fail"
+    Path("folder/weights").unlink()
+    with pytest.raises(ValueError, match="cannot be loaded.*weights"):
+        inspect("clinfer model=folder/model.onnx", label())
+
+
 def test_a_job_whose_classifier_accepts_everything_is_refused():
     reading.classifier("model.onnx")
     Path("job.ini").write_text("[job]\nversion=1\n[sort]\nelement=clinfer\nmodel=model.onnx\n")
@@ -402,13 +494,18 @@ def test_output_that_is_no_number_is_blind():
     ("cltext model=text.onnx characters=Z", '"Z"'), ("clinfer model=job.ini", "must be an ONNX"),
     ("clinfer model=text.onnx", "text.onnx.*metadata"), ("clinfer model=pose.onnx", '"pose"'),
     ("clinfer model=three.onnx", "gives 1x6x2537.*1x7xN"), ("clinfer model=half.onnx", "half"),
+    ("clinfer model=nameless.onnx", '"names"'), ("clinfer model=gap.onnx", '"names"'),
+    ("clinfer model=detector.onnx classes=,", '"".*pit, rust'),
     ("clinfer model=detector.onnx classes=dent", '"dent".*pit, rust'),
     ("clinfer model=detector.onnx accept=pit", "set classes")])
 def test_a_wrong_setting_or_model_is_refused_by_name(element, cause):
-    reading.recogniser("text.onnx")
-    reading.detector("detector.onnx")
-    reading.detector("pose.onnx", task="pose")
-    reading.detector("three.onnx", names=dict(enumerate("abc")))
+    odd = {"detector": {}, "pose": {"task": "pose"}, "three": {"names": dict(enumerate("abc"))},
+           "nameless": {"names": {}}, "gap": {"names": {0: "a", 2: "b"}}}
+    for name, metadata in odd.items():
+        if f"{name}.onnx" in element:
+            reading.detector(f"{name}.onnx", **metadata)
+    if "text.onnx" in element:
+        reading.recogniser("text.onnx")
     reading.save_model("half.onnx", [("Identity", "images", "output0", {})], {}, [1, 3, 8, 8],
                        [1, 3, 8, 8], {}, element_type=10)
     Path("job.ini").write_text("[job]\n")

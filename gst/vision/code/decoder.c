@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "cl/error.h"
+#include "vision/code/gs1.h"
 
 #define GST_CAT_DEFAULT gst_cl_debug
 #define START_PATIENCE (30 * G_TIME_SPAN_SECOND)
@@ -48,8 +49,11 @@ static gboolean receive_code(const GstClDecoder *self, const GstClCodeAnswer *an
     else
       g_string_append_unichar(text, 0x2400);
 
-  GstClDecoded code = {g_utf8_make_valid(text->str, -1), answer->format, answer->is_gs1,
-                       .reads = 1};
+  g_autofree gchar *valid = g_utf8_make_valid(text->str, -1);
+  /* As zxing-cpp 1.4 gives it. */
+  const gboolean has_brackets = answer->format == GST_CL_DATABAREXPANDED && *valid == '(';
+  GstClDecoded code = {has_brackets ? gst_cl_gs1_remove_brackets(valid) : g_steal_pointer(&valid),
+                       answer->format, answer->is_gs1, .reads = 1};
   for (gint i = 0; i < 4; i++)
     code.corners[i] = CMPLX(answer->corners[i][0], answer->corners[i][1]);
   g_array_append_val(codes, code);

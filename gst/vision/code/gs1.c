@@ -38,8 +38,22 @@ GstStructure *gst_cl_gs1_parse(const gchar *text) {
       return NULL;
     g_autofree gchar *identifier = g_strndup(text, kind->digits);
     g_autofree gchar *data = g_strndup(text + kind->digits, length);
+    const gchar *earlier = gst_structure_get_string(fields, identifier);
+    if (earlier && !g_str_equal(earlier, data))
+      return NULL;
     gst_structure_set(fields, identifier, G_TYPE_STRING, data, NULL);
     text += kind->digits + length;
   }
   return g_steal_pointer(&fields);
+}
+
+gchar *gst_cl_gs1_remove_brackets(const gchar *text) {
+  g_auto(GStrv) parts = g_regex_split_simple("\\(([0-9]{2,4})\\)", text, 0, 0);
+  GString *plain = g_string_new(parts[0]);
+  for (gchar **field = parts + 1; *parts && field[0] && field[1]; field += 2) {
+    const Prefixes *kind = look_up(field[0]);
+    g_string_append_printf(plain, "%s%s%s", field[0], field[1],
+                           field[2] && !(kind && kind->length) ? SEPARATOR : "");
+  }
+  return g_string_free(plain, FALSE);
 }

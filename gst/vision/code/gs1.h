@@ -5,5 +5,8 @@
 #include <gst/gst.h>
 
 /* Returns each field's text under its application identifier, such as "01", or NULL if `text` is
- * not a sequence of fields. */
+ * not a sequence of fields, or gives one of them two values. */
 GstStructure *gst_cl_gs1_parse(const gchar *text);
+
+/* Turns the printed form, "(10)A1(21)7", into the one that is encoded. */
+gchar *gst_cl_gs1_remove_brackets(const gchar *text);

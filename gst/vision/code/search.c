@@ -179,6 +179,7 @@ gboolean gst_cl_code_search_run(GstClCodeSearch *self, GstClQueue *queue, const 
                  done < self->remembered ? FIRST_PATIENCE : deadline - now + LATER_PATIENCE, reads,
                  error))
       return FALSE;
+    found->has_answer |= self->decoder.pid != 0;
     if (tally(tallied, reads, done) && useful->len < MOST_REMEMBERED)
       g_array_append_vals(useful, next, 1);
   }

@@ -29,6 +29,7 @@ typedef struct {
   GArray *codes; /* in the frame's coordinates, from top to bottom */
   guint attempts;
   gboolean timed_out;
+  gboolean has_answer; /* the decoder got through at least one picture */
 } GstClCodesFound;
 
 /* Stops at `wanted` codes, or `timeout` microseconds after the remembered preparations were tried.

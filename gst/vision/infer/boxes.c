@@ -3,6 +3,9 @@
 
 #include <math.h>
 
+/* As in Ultralytics. Suppression takes time in the square of their number. */
+#define MOST_CANDIDATES 30000
+
 static GstClYoloBox read_candidate(const gfloat *column, gsize stride, guint classes) {
   guint best = 0;
   for (guint i = 1; i < classes; i++)
@@ -60,7 +63,7 @@ GArray *gst_cl_yolo_boxes(const GstClUltralytics *model, const gfloat *output, g
   g_array_sort(candidates, best_first);
 
   GArray *boxes = g_array_new(FALSE, FALSE, sizeof(GstClYoloBox));
-  for (guint i = 0; i < candidates->len; i++)
+  for (guint i = 0; i < MIN(candidates->len, MOST_CANDIDATES); i++)
     if (finished ||
         !is_suppressed(boxes, &g_array_index(candidates, GstClYoloBox, i), wanted->overlap))
       g_array_append_vals(boxes, &g_array_index(candidates, GstClYoloBox, i), 1);

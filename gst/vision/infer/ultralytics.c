@@ -6,7 +6,10 @@
 #include "cl/error.h"
 #include "vision/onnx/lists.h"
 
-#define LETTERBOX_GREY 114
+#define LETTERBOX_GREY (114.0F / 255)
+/* The default "conf" of an export with nms=True. The metadata does not give the one that was used.
+ */
+#define EXPORTED_THRESHOLD 0.25
 #define MOST_SIDE 8192
 #define HOW_TO_EXPORT                                                                              \
   "clinfer takes a classifier or a detector from Ultralytics' \"yolo export format=onnx\"."
@@ -25,8 +28,9 @@ static gboolean read_metadata(GstClUltralytics *self, GError **error) {
   g_autofree gchar *task = gst_cl_session_get_metadata(self->session, "task");
   self->names = get_list(self, "names");
   if (!task || !self->names || !*self->names)
-    return gst_cl_session_refuse(self->session, error,
-                                 "Its metadata has no \"task\" or no \"names\". " HOW_TO_EXPORT);
+    return gst_cl_session_refuse(
+        self->session, error,
+        "Its metadata has no \"task\", or no \"names\" for the classes from 0 on. " HOW_TO_EXPORT);
   self->classes = g_strv_length(self->names);
   if (g_str_equal(task, "classify"))
     self->type = GST_CL_CLASSIFIER;
@@ -37,6 +41,9 @@ static gboolean read_metadata(GstClUltralytics *self, GError **error) {
     return gst_cl_session_refuse(self->session, error, "It is an RT-DETR, and not a YOLO model.");
   else
     self->type = GST_CL_DETECTOR;
+  if (self->type == GST_CL_DETECTOR && says(self, "args", "'nms': True") &&
+      !says(self, "end2end", "True"))
+    self->least_threshold = EXPORTED_THRESHOLD;
 
   g_auto(GStrv) size = get_list(self, "imgsz");
   gint64 sides[2];
@@ -111,10 +118,9 @@ gboolean *gst_cl_ultralytics_pick(const GstClUltralytics *self, const gchar *pro
 }
 
 /* rint() takes halves to the even side, as Python's round() does. */
-GstClResize gst_cl_ultralytics_fit(const GstClUltralytics *self, GstVideoRectangle area,
-                                   gint white) {
+GstClResize gst_cl_ultralytics_fit(const GstClUltralytics *self, GstVideoRectangle area) {
   const gint width = self->width, height = self->height;
-  GstClResize resize = {area, {0, 0, width, height}, width, height, .gain = 1.0F / (gfloat)white};
+  GstClResize resize = {area, {0, 0, width, height}, width, height, .gain = 1};
   GstVideoRectangle *to = &resize.to;
   if (self->type != GST_CL_CLASSIFIER) {
     const gdouble scale = fmin((gdouble)width / area.w, (gdouble)height / area.h);
@@ -122,7 +128,7 @@ GstClResize gst_cl_ultralytics_fit(const GstClUltralytics *self, GstVideoRectang
     to->h = MAX((gint)rint(area.h * scale), 1);
     to->x = (width - to->w) / 2;
     to->y = (height - to->h) / 2;
-    resize.fill = LETTERBOX_GREY * (gfloat)white / 255;
+    resize.fill = LETTERBOX_GREY;
     return resize;
   }
   resize.antialias = TRUE;

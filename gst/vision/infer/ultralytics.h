@@ -18,6 +18,7 @@ typedef struct {
   gint width, height;
   GStrv names;
   guint classes;
+  gdouble least_threshold; /* the model itself drops what is less confident */
 } GstClUltralytics;
 
 /* It runs the model once, and refuses one of any other kind. */
@@ -31,8 +32,7 @@ gboolean *gst_cl_ultralytics_pick(const GstClUltralytics *self, const gchar *pro
                                   const gchar *text, GError **error);
 
 /* How `area` becomes the model's input. */
-GstClResize gst_cl_ultralytics_fit(const GstClUltralytics *self, GstVideoRectangle area,
-                                   gint white);
+GstClResize gst_cl_ultralytics_fit(const GstClUltralytics *self, GstVideoRectangle area);
 
 /* Returns the output, and the number of its classes, candidates or detections. */
 const gfloat *gst_cl_ultralytics_run(GstClUltralytics *self, gfloat *input, gsize *count,

@@ -4,6 +4,6 @@
 
 #include <glib.h>
 
-/* Returns the texts of a list, or a mapping's values in their order, or NULL. `path` has the keys
- * that lead to it, and ends with NULL. */
+/* Returns the texts of a list, or of a mapping from the numbers 0, 1 and so on in any order, or
+ * NULL. `path` has the keys that lead to it, and ends with NULL. */
 GStrv gst_cl_yaml_get_texts(const gchar *text, gsize size, const gchar *const *path);

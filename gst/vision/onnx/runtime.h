@@ -23,8 +23,8 @@ typedef struct GstClOrtStatus GstClOrtStatus; /* NULL for success */
   F(9, Run, GstClOrtStatus *, gpointer session, gpointer options, gchar **input_names,             \
     gpointer *inputs, gsize, gchar **output_names, gsize, gpointer *outputs)                       \
   F(10, CreateSessionOptions, GstClOrtStatus *, gpointer *)                                        \
+  F(24, SetIntraOpNumThreads, GstClOrtStatus *, gpointer options, gint count)                      \
   F(30, SessionGetInputCount, GstClOrtStatus *, gpointer, gsize *)                                 \
-  F(31, SessionGetOutputCount, GstClOrtStatus *, gpointer, gsize *)                                \
   F(33, SessionGetInputTypeInfo, GstClOrtStatus *, gpointer, gsize, gpointer *)                    \
   F(34, SessionGetOutputTypeInfo, GstClOrtStatus *, gpointer, gsize, gpointer *)                   \
   F(36, SessionGetInputName, GstClOrtStatus *, gpointer, gsize, gpointer allocator, gchar **)      \

@@ -2,12 +2,23 @@
 #include "vision/onnx/session.h"
 
 #include <math.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include "cl/error.h"
 
 #define GST_CAT_DEFAULT gst_cl_debug
 #define CALL(function, ...) gst_cl_ort_check(self->ort, self->ort->function(__VA_ARGS__), error)
+
+/* With 0, ONNX Runtime ties a thread to each core of the machine, even to those that taskset or a
+ * container has taken from the process. */
+static gint count_threads(void) {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
+                 CPU_COUNT(&allowed) < sysconf(_SC_NPROCESSORS_ONLN)
+             ? CPU_COUNT(&allowed)
+             : 0;
+}
 
 static gboolean open_on(GstClSession *self, gboolean gpu, GError **error) {
   gpointer options = NULL;
@@ -16,6 +27,7 @@ static gboolean open_on(GstClSession *self, gboolean gpu, GError **error) {
   const gboolean opened =
       CALL(CreateSessionOptions, &options) &&
       CALL(AddSessionConfigEntry, options, "session.intra_op.allow_spinning", "0") &&
+      CALL(SetIntraOpNumThreads, options, count_threads()) &&
       (!gpu || CALL(append_cuda, options, 0)) &&
       CALL(CreateSession, self->ort->env, self->path, options, &self->session);
   g_clear_pointer(&options, self->ort->ReleaseSessionOptions);
@@ -73,8 +85,7 @@ static gboolean describe(GstClSession *self, gboolean input, GError **error) {
 static gboolean check_input(GstClSession *self, GError **error) {
   const gint64 *sides = self->input.sides;
   gsize inputs = 0;
-  if (!CALL(SessionGetInputCount, self->session, &inputs) ||
-      !CALL(SessionGetOutputCount, self->session, &self->outputs))
+  if (!CALL(SessionGetInputCount, self->session, &inputs))
     return FALSE;
   if (inputs != 1)
     return gst_cl_bad_setting(error, "The model \"%s\" has %zu inputs. It must take one picture.",

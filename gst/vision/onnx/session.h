@@ -16,8 +16,7 @@ typedef struct {
   gchar *path;
   GstClTensorShape input;  /* 1 or -1, channels, height, width */
   GstClTensorShape output; /* of the first output */
-  gsize outputs;
-  const gchar *provider; /* "cuda" or "cpu" */
+  const gchar *provider;   /* "cuda" or "cpu" */
 
   /* private */
   const GstClOrt *ort;

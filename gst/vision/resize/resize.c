@@ -40,12 +40,15 @@ void gst_cl_resize(GstClQueue *queue, const GstClResize *resize, const GstClFram
 }
 
 gfloat *gst_cl_resize_to_tensor(GstClQueue *queue, const GstClResize *resize, const GstClFrame *in,
-                                const gchar *order, GstClBuffer *tensor) {
+                                gint white, const gchar *order, GstClBuffer *tensor) {
   static const gchar planes[] = "RGB";
   const gsize size = sizeof(gfloat) * resize->width * resize->height * strlen(order);
+  GstClResize scaled = *resize;
+  scaled.gain /= (gfloat)white;
+  scaled.fill *= (gfloat)white;
   gst_cl_buffer_reserve(queue, tensor, size);
   for (gint i = 0; order[i]; i++)
-    gst_cl_resize(queue, resize, in,
+    gst_cl_resize(queue, &scaled, in,
                   in->format.planes > 1 ? (gint)(strchr(planes, order[i]) - planes) : 0, tensor, i);
   return gst_cl_queue_read(queue, tensor, size);
 }

@@ -25,6 +25,6 @@ void gst_cl_resize(GstClQueue *queue, const GstClResize *resize, const GstClFram
                    gint in_plane, GstClBuffer *out, gint out_plane);
 
 /* Makes one plane for each of `order`, such as "BGR", and reads them back. A grey frame gives the
- * same for each. */
+ * same for each. Here `resize` takes levels from 0 to 1, where 1 is the frame's level `white`. */
 gfloat *gst_cl_resize_to_tensor(GstClQueue *queue, const GstClResize *resize, const GstClFrame *in,
-                                const gchar *order, GstClBuffer *tensor);
+                                gint white, const gchar *order, GstClBuffer *tensor);

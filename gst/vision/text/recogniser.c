@@ -83,7 +83,7 @@ void gst_cl_recogniser_free(GstClRecogniser *self) {
   g_free(self);
 }
 
-gboolean gst_cl_recogniser_fit(const GstClRecogniser *self, GstVideoRectangle area, gint white,
+gboolean gst_cl_recogniser_fit(const GstClRecogniser *self, GstVideoRectangle area,
                                GstClResize *resize, GError **error) {
   const gint fixed = (gint)self->session->input.sides[3], height = self->height;
   const gint natural = MAX((gint)lround((gdouble)height * area.w / area.h), LEAST_WIDTH);
@@ -92,11 +92,10 @@ gboolean gst_cl_recogniser_fit(const GstClRecogniser *self, GstVideoRectangle ar
                           {0, 0, MIN(natural, width), height},
                           width,
                           height,
-                          0,
-                          TRUE,
-                          2.0F / (gfloat)white,
-                          -1,
-                          (gfloat)white / 2};
+                          .antialias = TRUE,
+                          .gain = 2,
+                          .bias = -1,
+                          .fill = 0.5F};
   return natural <= MOST_WIDTH ||
          gst_cl_bad_setting(error,
                             "The roi of %dx%d pixels is more than %d times as wide as it is high. "

@@ -24,7 +24,7 @@ gboolean gst_cl_recogniser_set_alphabet(GstClRecogniser *self, const gchar *char
                                         GError **error);
 
 /* How `area` becomes the model's input. */
-gboolean gst_cl_recogniser_fit(const GstClRecogniser *self, GstVideoRectangle area, gint white,
+gboolean gst_cl_recogniser_fit(const GstClRecogniser *self, GstVideoRectangle area,
                                GstClResize *resize, GError **error);
 
 typedef struct {

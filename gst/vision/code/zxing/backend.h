@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What clinspect-zxing needs of each version of zxing-cpp. */
+/* What clinspect-zxing needs of zxing-cpp. */
 #pragma once
 
 #include "vision/code/formats.h"
@@ -13,7 +13,7 @@ extern "C" {
  * has no code. */
 void read_codes(const GstClCodeRequest *request, uint8_t *pixels);
 
-void send_code(const GstClCodeRequest *request, GstClCodeAnswer answer, const char *text);
+void send_code(const GstClCodeAnswer *answer, const char *text);
 
 #ifdef __cplusplus
 }

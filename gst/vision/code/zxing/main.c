@@ -5,24 +5,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "backend.h"
 
-/* A UPC-A code is an EAN-13 that begins with 0, and versions differ in whether they give that 0. */
-void send_code(const GstClCodeRequest *request, GstClCodeAnswer answer, const char *text) {
-  char digits[14];
-  if (answer.format == GST_CL_UPCA || answer.format == GST_CL_EAN13) {
-    snprintf(digits, sizeof digits, "%s%.*s", answer.length == 12 ? "0" : "", (int)answer.length,
-             text);
-    const int is_upca = digits[0] == '0' && request->formats >> GST_CL_UPCA & 1;
-    answer.format = is_upca ? GST_CL_UPCA : GST_CL_EAN13;
-    answer.length = 13 - is_upca;
-    text = digits + is_upca;
-  }
-  if (answer.length == 0 || !(request->formats >> answer.format & 1))
-    return;
-  fwrite(&answer, sizeof answer, 1, stdout);
-  fwrite(text, 1, answer.length, stdout);
+/* clcode never waits this long. If it was killed, nobody else would end a search that hangs. */
+#define MOST_SECONDS 120
+
+void send_code(const GstClCodeAnswer *answer, const char *text) {
+  fwrite(answer, sizeof *answer, 1, stdout);
+  fwrite(text, 1, answer->length, stdout);
 }
 
 int main(void) {
@@ -31,14 +23,19 @@ int main(void) {
   signal(SIGTERM, SIG_IGN);
   signal(SIGHUP, SIG_IGN);
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+  /* With assertions on, version 2.3 writes a picture into the working folder for each attempt. */
+  if (chdir("/proc") != 0)
+    perror("clinspect-zxing");
 
   GstClCodeRequest request;
   while (fread(&request, sizeof request, 1, stdin) == 1) {
     const size_t size = (size_t)request.width * request.height;
     uint8_t *pixels = malloc(size);
     const int is_whole = pixels && fread(pixels, 1, size, stdin) == size;
+    alarm(MOST_SECONDS);
     if (is_whole && request.formats)
       read_codes(&request, pixels);
+    alarm(0);
     free(pixels);
     if (!is_whole)
       return EXIT_FAILURE;
