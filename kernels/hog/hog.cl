@@ -45,7 +45,7 @@ INLINE int chunk_end(GstClHogPlanes planes) {
   for (int item = get_group_id(0) * CHUNK + get_local_id(0), end = chunk_end(planes); item < end;  \
        item += get_local_size(0))
 
-INLINE int2 place_of(int item, GstClHogPlanes planes) {
+INLINE int2 position_of(int item, GstClHogPlanes planes) {
   const uint across = planes.pitch / SIDE_BY_SIDE;
   return (int2)(item % across * SIDE_BY_SIDE, item / across);
 }
@@ -83,7 +83,7 @@ kernel void resample(INPUT(in), global const GstClHogLayout *restrict levels, in
   taps += level.taps;
 
   FOR_EACH_ITEM(item, level.pixels) {
-    const int2 at = place_of(item, level.pixels);
+    const int2 at = position_of(item, level.pixels);
     const int y = taps[STRIDE * pitch + at.y];
     for (int plane = 0; plane < STRIDE; plane++) {
       Lanes grey;
@@ -120,15 +120,14 @@ INLINE int offset_of(uint x, int pitch) {
   return x % STRIDE * pitch + x / STRIDE;
 }
 
-/* Adds one row of pixels to a block's histograms. `row` points at the pixel left of the block.
- * Unless it is `weighted`, each column of cells has one histogram, which takes all of the row.
+/* What one row of a block's pixels gives to each bin of each column of cells. `row` points at the
+ * pixel left of the block.
  *
  * A gradient is shared between its two nearest bins. That triangle is the second difference over b
  * of max(direction, b), which takes one instruction a bin and no indexing. So the maxima are
  * summed, and the differences are taken once a row. */
-INLINE void add_row(floats *histogram, global const float *row, int pitch, int width,
-                    global const float *x_weights, global const float *y_weights,
-                    const bool weighted, int is_signed) {
+INLINE void vote(floats *votes, global const float *row, int pitch, int width,
+                 global const float *x_weights, int is_signed) {
   floats sums[CELLS_X][BINS + 1] = {0};
   floats middle = GET(row), right = GET(row + offset_of(1, pitch));
 #if !SERIAL && BLOCK_LENGTH <= 72
@@ -145,11 +144,11 @@ INLINE void add_row(floats *histogram, global const float *row, int pitch, int w
     const floats direction = direction_of(dx, dy, is_signed);
 
     UNROLL for (int cell = 0; cell < CELLS_X; cell++) {
-      const floats vote = magnitude * x_weights[x * CELLS_X + cell];
+      const floats share = magnitude * x_weights[x * CELLS_X + cell];
       UNROLL for (int b = 0; b < BINS; b++) {
-        sums[cell][b] += vote * LARGER(direction, (floats)b);
+        sums[cell][b] += share * LARGER(direction, (floats)b);
       }
-      sums[cell][BINS] += vote * BINS;
+      sums[cell][BINS] += share * BINS;
     }
   }
 
@@ -158,16 +157,16 @@ INLINE void add_row(floats *histogram, global const float *row, int pitch, int w
     /* Bin 0 also gets what lies past the last bin's centre. */
     floats slope = sum[BINS] - sum[BINS - 1] - sum[BINS] * (1.0f / BINS);
     UNROLL for (int b = 0; b < BINS; b++) {
-      const floats votes = sum[b + 1] - sum[b] - slope;
+      votes[cell * BINS + b] = sum[b + 1] - sum[b] - slope;
       slope = sum[b + 1] - sum[b];
-      if (!weighted) {
-        histogram[cell * BINS + b] += votes;
-        continue;
-      }
-      UNROLL for (int y = 0; y < CELLS_Y; y++) {
-        histogram[(cell * CELLS_Y + y) * BINS + b] += votes * y_weights[y];
-      }
     }
+  }
+}
+
+INLINE void add_votes(floats *histogram, const floats *votes, global const float *y_weights) {
+  UNROLL for (int k = 0; k < BLOCK_LENGTH; k++) {
+    const int cell = k / BINS;
+    histogram[k] += votes[cell / CELLS_Y * BINS + k % BINS] * y_weights[cell % CELLS_Y];
   }
 }
 
@@ -193,15 +192,17 @@ INLINE void put_block(floats *histogram, float clip, global float *planes, GstCl
   }
 }
 
-/* Not on llvmpipe, where a pile is many times slower. */
+/* Blocks above one another share their rows' votes. A GPU has registers for only one block, and on
+ * llvmpipe a pile is many times slower. */
 #if SERIAL && BLOCK_LENGTH <= 72 && (defined(__x86_64__) || defined(__aarch64__))
 #define PILE 8
+#else
+#define PILE 1
 #endif
 
-/* An item makes one block, from pixels to L2-Hys. Overlapping blocks compute their gradients again,
- * which costs less than storing them. But a CPU has room for PILE blocks above one another, which
- * share their rows' votes, so there an item of every PILE-th row makes them all.
- * `weights` has each cell's share of every column of the block, then of every row. */
+/* An item in every PILE-th row makes so many blocks, from pixels to L2-Hys. Other overlapping
+ * blocks compute their gradients again, which costs less than storing them. `weights` has each
+ * cell's share of every column of the block, then of every row. */
 kernel void describe(global const GstClHogLayout *restrict levels, int first_level,
                      global float *planes, global const float *restrict weights,
                      GstClHogBlocks block) {
@@ -209,37 +210,29 @@ kernel void describe(global const GstClHogLayout *restrict levels, int first_lev
   const int row = STRIDE * level.pixels.pitch;
 
   FOR_EACH_ITEM(item, level.blocks) {
-    const int2 at = place_of(item, level.blocks);
-#ifdef PILE
-    const int count = min(PILE, level.blocks.rows - at.y);
+    const int2 at = position_of(item, level.blocks);
     if (at.y % PILE)
       continue;
-    floats histograms[PILE][BLOCK_LENGTH] = {0};
+    const int count = PILE == 1 ? 1 : min(PILE, level.blocks.rows - at.y);
+    floats histograms[PILE][BLOCK_LENGTH];
+    for (int i = 0; i < count; i++)
+      UNROLL for (int k = 0; k < BLOCK_LENGTH; k++) {
+        histograms[i][k] = 0;
+      }
+#ifdef __NV_CL_C_VERSION
+/* One row's loads then overlap the other's arithmetic. */
+#pragma unroll 2
+#endif
     for (int y = 0; y < (count - 1) * block.stride_y + block.height; y++) {
-      floats votes[CELLS_X * BINS] = {0};
-      add_row(votes, planes + level.pixels.start + (at.y * block.stride_y + y + 1) * row + at.x,
-              level.pixels.pitch, block.width, weights, weights, false, block.is_signed);
+      floats votes[CELLS_X * BINS];
+      vote(votes, planes + level.pixels.start + (at.y * block.stride_y + y + 1) * row + at.x,
+           level.pixels.pitch, block.width, weights, block.is_signed);
       for (int i = 0, inside = y; i < count && inside >= 0; i++, inside -= block.stride_y)
-        if (inside < block.height)
-          UNROLL for (int k = 0; k < BLOCK_LENGTH; k++) {
-            histograms[i][k] +=
-                votes[k / BINS / CELLS_Y * BINS + k % BINS] *
-                weights[block.width * CELLS_X + inside * CELLS_Y + k / BINS % CELLS_Y];
-          }
+        if (PILE == 1 || inside < block.height)
+          add_votes(histograms[i], votes, weights + block.width * CELLS_X + inside * CELLS_Y);
     }
     for (int i = 0; i < count; i++)
       put_block(histograms[i], block.clip, planes, level.blocks, at + (int2)(0, i));
-#else
-    floats histogram[BLOCK_LENGTH];
-    UNROLL for (int k = 0; k < BLOCK_LENGTH; k++) {
-      histogram[k] = 0;
-    }
-    for (int y = 0; y < block.height; y++)
-      add_row(histogram, planes + level.pixels.start + (at.y * block.stride_y + y + 1) * row + at.x,
-              level.pixels.pitch, block.width, weights,
-              weights + block.width * CELLS_X + y * CELLS_Y, true, block.is_signed);
-    put_block(histogram, block.clip, planes, level.blocks, at);
-#endif
   }
 }
 
@@ -279,7 +272,7 @@ kernel void classify(global const GstClHogLayout *restrict levels, int first_lev
 
   for (int first = get_group_id(0) * CHUNK; first < end; first += get_local_size(0)) {
     const int item = first + get_local_id(0);
-    const int2 at = place_of(item, stacks) * (int2)(1, stack.windows);
+    const int2 at = position_of(item, stacks) * (int2)(1, stack.windows);
     floats sums[4] = {0};
     for (int y = 0, row = at.y * stack.step_y; y < stack.down; y++, row++)
       for (int x = 0; x < stack.across; x += HELD) {
