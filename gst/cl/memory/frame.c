@@ -69,8 +69,11 @@ gboolean gst_cl_frame_init_in_place(GstClFrame *frame, GstClContext *context,
   cl_int status;
   *frame = (GstClFrame){.format = *format, .pitch = stride, .in_place = TRUE};
   /* NVIDIA's driver refuses to write a rectangle to a buffer that lacks the last row's padding. */
-  const gsize size =
-      access == CL_MEM_READ_ONLY ? bytes_spanned(format, stride) : stride * format->height;
+  gsize size = access == CL_MEM_READ_ONLY ? bytes_spanned(format, stride) : stride * format->height;
+  /* Intel's would copy a buffer that is not whole cache lines. A GPU's frames are aligned, so the
+   * rest of the last line is in the same page. */
+  if (!gst_cl_device_is_cpu(&context->device))
+    size = GST_ROUND_UP_64(size);
   frame->planes[0] =
       clCreateBuffer(context->handle, access | CL_MEM_USE_HOST_PTR, size, pixels, &status);
   return gst_cl_check(status, error, "sharing a %dx%d frame with the device", format->width,
