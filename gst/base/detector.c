@@ -83,11 +83,11 @@ static gboolean run_stage(GstClDetector *self, GstClTask *task, GstClMapFunc map
   if (task->result)
     gst_cl_regions_reserve(&self->regions);
 
-  const GstClStage stage =
-      gst_cl_regions_begin(&self->regions, &self->settings, task->in, task->out);
+  const GstClStage stage = gst_cl_regions_begin(&self->regions, &self->settings, task->in,
+                                                task->out, task->result != NULL);
   if (!map(self, task, &stage, error))
     return FALSE;
-  gst_cl_regions_end(&self->regions, &stage, task->in, task->result != NULL);
+  gst_cl_regions_end(&self->regions, &stage, task->in);
   return TRUE;
 }
 

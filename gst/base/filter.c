@@ -267,7 +267,7 @@ static void gst_cl_filter_class_init(GstClFilterClass *klass) {
   gst_cl_install(klass, GstClFilter, frames_in_flight,
                  g_param_spec_int("frames-in-flight", "Frames in flight",
                                   "Above 1, a frame's upload overlaps the work on earlier ones", 1,
-                                  GST_CL_MAX_SLOTS, 1, GST_CL_AT_START));
+                                  GST_CL_MAX_SLOTS - 1, 1, GST_CL_AT_START));
   gst_cl_install(
       klass, GstClFilter, device,
       g_param_spec_string("device", "Device",

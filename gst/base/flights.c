@@ -59,8 +59,6 @@ void gst_cl_flights_free(GstClFlights *self) {
 
 gboolean gst_cl_flights_next_slot(GstClFlights *self, guint *slot) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-  while (self->started - self->landed == self->slots)
-    g_cond_wait(&self->has_landed, &self->lock);
   *slot = self->started % self->slots;
   return self->flow != GST_FLOW_ERROR;
 }
@@ -70,10 +68,12 @@ GstFlowReturn gst_cl_flights_start(GstClFlights *self) {
     return self->land(self->owner, 0, TRUE);
 
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-  const GstFlowReturn flow = self->flow;
-  self->flow = flow == GST_FLOW_ERROR ? flow : GST_FLOW_OK;
   self->started++;
   g_cond_signal(&self->has_started);
+  while (self->started - self->landed == self->slots)
+    g_cond_wait(&self->has_landed, &self->lock);
+  const GstFlowReturn flow = self->flow;
+  self->flow = flow == GST_FLOW_ERROR ? flow : GST_FLOW_OK;
   return flow;
 }
 

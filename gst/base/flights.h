@@ -17,10 +17,11 @@ GstClFlights *gst_cl_flights_new(guint slots, GstClLandFunc land, gpointer owner
 /* Lands what is left. */
 void gst_cl_flights_free(GstClFlights *self);
 
-/* Waits until the next slot is free. Returns FALSE if a frame has ended in an error. */
+/* Gives the next slot, which is free. Returns FALSE if a frame has ended in an error. */
 gboolean gst_cl_flights_next_slot(GstClFlights *self, guint *slot);
 
-/* Starts a frame in that slot. Returns the flow of the frames that have landed since the last. */
+/* Starts a frame in that slot, and then waits until the next is free: the device need not wait for
+ * this thread to wake. Returns the flow of the frames that have landed since the last call. */
 GstFlowReturn gst_cl_flights_start(GstClFlights *self);
 
 /* Returns, with the same, when all frames have landed. An error stands until it is `forgiven`. */

@@ -149,7 +149,7 @@ static gboolean propose_allocation(GstBaseTransform *base, GstQuery *decided, Gs
   gst_query_parse_allocation(query, &caps, NULL);
   GST_DEBUG_OBJECT(self, "offers upstream a pool of pinned memory");
   return allocator && caps && gst_cl_parse_caps(caps, &info, &mosaic) &&
-         gst_cl_offer_pool(query, allocator, info.size, slots > 1 ? slots : 0);
+         gst_cl_offer_pool(query, allocator, info.size, slots - 1);
 }
 
 static gboolean decide_allocation(GstBaseTransform *base, GstQuery *query) {

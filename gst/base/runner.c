@@ -5,6 +5,7 @@
 
 #include "base/flights.h"
 #include "cl/memory/hostframe.h"
+#include "cl/selftest.h"
 #include "results/fields.h"
 #include "results/missed.h"
 
@@ -448,6 +449,8 @@ gboolean gst_cl_runner_open(GstClRunner *self, const GstClFormat *format, GError
   if (filter->queue && gst_cl_format_equal(format, &self->opened))
     return TRUE;
   gst_cl_runner_close(self);
+  if (format->storage == GST_CL_STORAGE_IMAGE)
+    gst_cl_choose_image_access(filter->context);
   GstClQueue *queue = gst_cl_queue_new(filter->context, format->storage, self->slots, error);
   if (!queue)
     return FALSE;
@@ -464,7 +467,8 @@ gboolean gst_cl_runner_open(GstClRunner *self, const GstClFormat *format, GError
   return TRUE;
 }
 
-GstClRunner *gst_cl_runner_new(GstClFilter *filter, guint slots) {
+GstClRunner *gst_cl_runner_new(GstClFilter *filter, guint frames_in_flight) {
+  const guint slots = frames_in_flight > 1 ? frames_in_flight + 1 : 1;
   GstClRunner *self = g_new0(GstClRunner, 1);
   self->filter = filter;
   self->slots = slots;

@@ -6,7 +6,7 @@
 
 #include "base/filterclass.h"
 
-GstClRunner *gst_cl_runner_new(GstClFilter *filter, guint slots);
+GstClRunner *gst_cl_runner_new(GstClFilter *filter, guint frames_in_flight);
 void gst_cl_runner_free(GstClRunner *self);
 
 /* Gives the filter a queue and an allocator for its input, for frames of `format`, unless it has

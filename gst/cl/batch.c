@@ -60,48 +60,45 @@ static cl_int enqueue(cl_command_queue queue, const GstClCommand *c, const cl_ev
                                       c->launch.group, waits, after, event);
 }
 
-void gst_cl_chain_clear(GstClChain *chain) {
-  if (chain->last)
-    clReleaseEvent(chain->last);
-  *chain = (GstClChain){0};
+/* On NVIDIA, once a command has failed, so does every later one. The last then answers for all. */
+static gboolean failures_persist(const GstClBatch *self) {
+  return self->context->device.nvidia_generation > 0;
 }
 
 static gboolean is_profiling(void) {
   return gst_debug_category_get_threshold(gst_cl_profile_debug) >= GST_LEVEL_LOG;
 }
 
+static cl_command_queue queue_for(const GstClBatch *self, guint index) {
+  return self->side_queue && command_at(self, index)->independent ? self->side_queue : self->queue;
+}
+
+static gboolean changes_queue(const GstClBatch *self, guint index) {
+  return index > 0 && queue_for(self, index) != queue_for(self, index - 1);
+}
+
 /* Whether the next command gets an event, which costs NVIDIA's driver and device some microseconds.
- * The host waits for the last, and another frame may wait for the last of a chain. */
+ * The host waits for the last, and a command in another queue waits for the one before it. */
 static gboolean needs_event(const GstClBatch *self) {
   const guint next = self->issued + 1;
-  return !self->context->device.failures_persist || is_profiling() || next == self->commands->len ||
-         (self->chain && command_at(self, next)->independent);
+  return !failures_persist(self) || is_profiling() || next == self->commands->len ||
+         changes_queue(self, next);
+}
+
+static gboolean flush_last_queue(GstClBatch *self) {
+  return gst_cl_check(clFlush(queue_for(self, self->issued - 1)), &self->error,
+                      "starting a frame's work");
 }
 
 static void issue(GstClBatch *self, guint end) {
-  GstClChain *chain = self->chain;
-  cl_event last = NULL;
-  gboolean begun = FALSE;
-  while (!self->error && self->issued < end) {
+  for (; !self->error && self->issued < end; self->issued++) {
     GstClCommand *command = command_at(self, self->issued);
-    const gboolean chained = chain && !command->independent;
-    cl_event *event = needs_event(self) ? &command->event : NULL;
-    const gboolean waits = chained && !begun && chain->last && chain->queue != self->queue;
-    if (!gst_cl_check(enqueue(self->queue, command, waits ? &chain->last : NULL, event),
+    const cl_event *after = changes_queue(self, self->issued) ? &command[-1].event : NULL;
+    if ((after && !flush_last_queue(self)) ||
+        !gst_cl_check(enqueue(queue_for(self, self->issued), command, after,
+                              needs_event(self) ? &command->event : NULL),
                       &self->error, "starting \"%s\"", command->name))
-      break;
-    self->issued++;
-    begun |= chained;
-    last = chained ? command->event : last;
-  }
-
-  if (last && !self->error &&
-      gst_cl_check(clRetainEvent(last), &self->error, "ordering frames in flight")) {
-    gst_cl_chain_clear(chain);
-    *chain = (GstClChain){last, self->queue};
-  } else if (begun) {
-    /* The next frame uses the same buffers, and has no event to tell it that these are free. */
-    clFinish(self->queue);
+      return;
   }
 }
 
@@ -109,17 +106,15 @@ static void issue(GstClBatch *self, guint end) {
  * An upload is not, since it takes long. */
 void gst_cl_batch_issue(GstClBatch *self) {
   const guint count = self->commands->len;
-  const gboolean holds = self->context->device.failures_persist && count &&
-                         command_at(self, count - 1)->type != GST_CL_TRANSFER;
+  const gboolean holds =
+      failures_persist(self) && count && command_at(self, count - 1)->type != GST_CL_TRANSFER;
   issue(self, holds ? count - 1 : count);
 }
 
 void gst_cl_batch_flush(GstClBatch *self) {
   issue(self, self->commands->len);
-  /* After a failure too: another queue may wait for a command that was issued. */
-  if (self->issued)
-    gst_cl_check(clFlush(self->queue), self->error ? NULL : &self->error,
-                 "starting a frame's work");
+  if (self->issued && !self->error)
+    flush_last_queue(self);
 }
 
 static gboolean is_pending(GstClBatch *self, const GstClCommand *command) {
@@ -132,7 +127,9 @@ static gboolean is_pending(GstClBatch *self, const GstClCommand *command) {
 }
 
 gboolean gst_cl_batch_is_running(GstClBatch *self) {
-  return !self->error && self->issued && is_pending(self, command_at(self, self->issued - 1));
+  self->has_run =
+      self->error || !self->issued || !is_pending(self, command_at(self, self->issued - 1));
+  return !self->has_run;
 }
 
 static void log_device_time(const GstClCommand *command) {
@@ -146,17 +143,23 @@ static void log_device_time(const GstClCommand *command) {
 
 /* Only a wait makes the results visible to other queues. OpenCL does not promise that a command
  * fails when an earlier one did, so each that has an event is asked. */
-void gst_cl_batch_finish(GstClBatch *self) {
-  const cl_int status = self->error || !self->issued
-                            ? CL_SUCCESS
-                            : clWaitForEvents(1, &command_at(self, self->issued - 1)->event);
+static void wait_and_check(GstClBatch *self) {
+  const cl_int status = clWaitForEvents(1, &command_at(self, self->issued - 1)->event);
   for (guint i = 0; i < self->issued && !self->error; i++)
     if (command_at(self, i)->event)
       is_pending(self, command_at(self, i));
   if (!self->error)
     gst_cl_check(status, &self->error, "waiting for the device");
-  if (self->error && self->commands->len)
+}
+
+void gst_cl_batch_finish(GstClBatch *self) {
+  if (!self->error && self->issued && !(self->has_run && failures_persist(self)))
+    wait_and_check(self);
+  if (self->error && self->commands->len) {
+    if (self->side_queue)
+      clFinish(self->side_queue);
     clFinish(self->queue);
+  }
 
   for (guint i = 0; i < self->issued; i++) {
     if (!command_at(self, i)->event)
@@ -167,4 +170,5 @@ void gst_cl_batch_finish(GstClBatch *self) {
   }
   g_array_set_size(self->commands, 0);
   self->issued = 0;
+  self->has_run = FALSE;
 }

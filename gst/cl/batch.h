@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The commands for one in-order OpenCL queue, from when they are given until they have run. They
+/* Commands that run one after another, from when they are given until they have run. They
  * are noted first and issued later, so that another thread can make the driver's calls. A batch is
  * for one thread at a time. */
 #pragma once
@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
   GstClCommandType type;
   const gchar *name;
-  gboolean independent; /* it touches nothing that the chain's other batches do */
+  gboolean independent; /* a transfer of what no other batch touches */
   cl_event event;       /* once it is issued, unless it needs none */
   union {
     struct {
@@ -48,21 +48,17 @@ typedef struct {
   };
 } GstClCommand;
 
-/* Batches that share a chain are issued one after another. Their commands then run in that order
- * too, but for the independent ones at a batch's two ends. */
-typedef struct {
-  cl_event last;
-  cl_command_queue queue; /* that `last` is in */
-} GstClChain;
-
 typedef struct {
   GstClContext *context;
   cl_command_queue queue;
-  GstClChain *chain; /* or NULL */
-  GError *error;     /* the first failure since the last wait; later commands are dropped */
+  /* Frames in flight share `queue`, and are issued in their order. Each has this one too, for its
+   * independent commands, which so overlap the other frames' work. Otherwise it is NULL. */
+  cl_command_queue side_queue;
+  GError *error; /* the first failure since the last wait; later commands are dropped */
 
   GArray *commands;
   guint issued;
+  gboolean has_run; /* a poll has found the last command complete */
 
   /* These belong to dispatcher.c. */
   gboolean handed_over, done;
@@ -86,5 +82,3 @@ gboolean gst_cl_batch_is_running(GstClBatch *self);
 /* Blocks in the driver until the issued commands have run, and forgets all commands. Even after a
  * failure, the device has then stopped using the host's memory. */
 void gst_cl_batch_finish(GstClBatch *self);
-
-void gst_cl_chain_clear(GstClChain *chain);

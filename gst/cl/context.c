@@ -47,6 +47,7 @@ static void release_program(gpointer program) {
 }
 
 static void gst_cl_context_init(GstClContext *self) {
+  self->image_options = "";
   self->programs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, release_program);
 }
 

@@ -19,6 +19,9 @@ struct _GstClContext {
   GstClDispatcher *dispatcher;
   void (*free_dispatcher)(GstClDispatcher *dispatcher);
 
+  gsize images_tested;        /* for g_once_init_enter() */
+  const gchar *image_options; /* for programs on images, once they have been tested */
+
   GHashTable *programs; /* belongs to program.c */
   guint64 transfers[2]; /* by GstClDirection, under the object lock */
 };

@@ -70,7 +70,7 @@ gboolean gst_cl_device_describe(GstClDevice *device, cl_device_id id, GError **e
   device->shares_memory = unified || gst_cl_device_is_cpu(device);
   device->alignment = MAX(alignment_bits / 8, 1);
   device->compute_units = (gint)MAX(units, 1);
-  device->failures_persist = gst_cl_device_nvidia_generation(device) > 0;
+  device->nvidia_generation = gst_cl_device_nvidia_generation(device);
   if (!images)
     device->max_image[0] = device->max_image[1] = 0;
   /* PoCL 7 declares the image functions of OpenCL C 1.2 only under this macro of 3.0. */

@@ -16,7 +16,7 @@ typedef struct {
   gboolean shares_memory; /* with the host, as a CPU and integrated graphics do */
   gsize alignment;        /* in bytes, of the start of a buffer */
   gint compute_units;
-  gboolean failures_persist; /* once a command has failed, so does every later one */
+  guint nvidia_generation; /* the major number of its compute capability; 0 for other makes */
   const gchar *build_options;
 } GstClDevice;
 

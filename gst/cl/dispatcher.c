@@ -114,13 +114,13 @@ static gboolean is_polled(const GstClBatch *batch) {
 
 static gboolean is_for_the_thread(const GstClBatch *batch) {
   return is_polled(batch) &&
-         (batch->chain || g_atomic_int_get(&batch->context->dispatcher->batches) > 0);
+         (batch->side_queue || g_atomic_int_get(&batch->context->dispatcher->batches) > 0);
 }
 
 /* The device can begin with an upload while the rest is still being launched. */
 void gst_cl_batch_add(GstClBatch *batch, const GstClCommand *command) {
   gst_cl_batch_note(batch, command);
-  if (!batch->chain && !is_for_the_thread(batch))
+  if (!batch->side_queue && !is_for_the_thread(batch))
     gst_cl_batch_issue(batch);
 }
 

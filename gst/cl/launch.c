@@ -14,6 +14,7 @@ struct GstClProgram {
   cl_program handle;
   gboolean owns_handle;
   GHashTable *kernels; /* a cl_kernel holds its arguments, so each queue needs its own */
+  GstClProgram *copies[GST_CL_MAX_SLOTS];
 };
 
 typedef struct {
@@ -30,6 +31,8 @@ static void free_kernel(gpointer data) {
 }
 
 void gst_cl_program_free(GstClProgram *program) {
+  for (guint slot = 0; slot < GST_CL_MAX_SLOTS; slot++)
+    g_clear_pointer(&program->copies[slot], gst_cl_program_free);
   g_clear_pointer(&program->kernels, g_hash_table_unref);
   if (program->owns_handle && program->handle)
     clReleaseProgram(program->handle);
@@ -55,10 +58,11 @@ static void build(GstClProgram *program, const gchar *file, const GstClFormat *f
   if (*gst_cl_queue_error(queue))
     return;
   const GstClTiling *tiling = &queue->tiling;
+  const gboolean images = queue->storage == GST_CL_STORAGE_IMAGE;
   g_autofree gchar *all =
-      g_strdup_printf("-DIMAGES=%d -DBITS=%d -DSERIAL=%d -DSPAN=%d -DROWS=%d %s",
-                      queue->storage == GST_CL_STORAGE_IMAGE, format->bits, tiling->serial,
-                      tiling->span, tiling->rows, options ? options : "");
+      g_strdup_printf("-DIMAGES=%d -DBITS=%d -DSERIAL=%d -DSPAN=%d -DROWS=%d %s %s", images,
+                      format->bits, tiling->serial, tiling->span, tiling->rows,
+                      images ? queue->context->image_options : "", options ? options : "");
   program->handle =
       gst_cl_build_program(queue->context, file, all, text, gst_cl_queue_error(queue));
 }
@@ -97,8 +101,7 @@ static const Kernel *find_kernel(GstClProgram *program, const gchar *name) {
                                       sizeof(cl_ulong), &kernel->own_local_bytes, NULL);
   /* NVIDIA's compiler refuses what does not fit, and may allow more than the device reports. */
   const GstClDevice *described = &program->queue->context->device;
-  if (kernel->own_local_bytes > described->local_memory &&
-      gst_cl_device_nvidia_generation(described))
+  if (kernel->own_local_bytes > described->local_memory && described->nvidia_generation)
     kernel->own_local_bytes = described->local_memory;
   if (status == CL_SUCCESS)
     status = clGetKernelWorkGroupInfo(kernel->handle, device, CL_KERNEL_WORK_GROUP_SIZE,
@@ -140,10 +143,41 @@ static void copy_arguments(GstClLaunch *launch, const GstClArg *args, gsize divi
   }
 }
 
+static gboolean takes_images(const GstClQueue *queue, const GstClArg *args) {
+  while (args->size && !args->is_plane)
+    args++;
+  return args->is_plane && queue->storage == GST_CL_STORAGE_IMAGE;
+}
+
+/* NVIDIA's driver takes twice as long for a launch whose images are not those of the kernel's last
+ * launch in that program, whichever cl_kernel it was. A slot's images seldom change, so each slot
+ * launches from a program of its own. All are made at once, so that no later frame has to. */
+static const Kernel *find_kernel_for_slot(GstClProgram *program, const gchar *name) {
+  GstClQueue *queue = program->queue;
+  GError **error = gst_cl_queue_error(queue);
+  const Kernel *kernels[GST_CL_MAX_SLOTS] = {NULL};
+  for (guint slot = 0; slot < queue->n_slots; slot++) {
+    if (!program->copies[slot]) {
+      cl_program handle = gst_cl_copy_program(queue->context, program->handle, error);
+      if (!handle)
+        return NULL;
+      program->copies[slot] = g_new(GstClProgram, 1);
+      *program->copies[slot] = (GstClProgram){queue, handle, .owns_handle = TRUE};
+    }
+    if (!(kernels[slot] = find_kernel(program->copies[slot], name)))
+      return NULL;
+  }
+  return kernels[queue->slot];
+}
+
 void gst_cl_launch_array(GstClProgram *program, const gchar *name, GstClGrid grid,
                          const GstClArg *args) {
   GstClQueue *queue = program->queue;
-  const Kernel *kernel = *gst_cl_queue_error(queue) ? NULL : find_kernel(program, name);
+  if (*gst_cl_queue_error(queue))
+    return;
+  const Kernel *kernel = queue->context->device.nvidia_generation && takes_images(queue, args)
+                             ? find_kernel_for_slot(program, name)
+                             : find_kernel(program, name);
   if (!kernel || grid.x == 0 || grid.y == 0)
     return;
 

@@ -26,6 +26,7 @@ static inline GstClGrid gst_cl_patches_of(const GstClQueue *queue, const GstClFo
 typedef struct {
   gsize size;
   gconstpointer value;
+  gboolean is_plane;
 } GstClArg;
 
 /* clang-format off */
@@ -41,7 +42,7 @@ typedef struct {
 #define GST_CL_BUFFER(buffer) {sizeof(cl_mem), &(buffer)->mem}
 /* These match INPUT() or OUTPUT() in the kernel. */
 #define GST_CL_PLANE(frame, index) \
-  {sizeof(cl_mem), &(frame)->planes[index]}, \
+  {sizeof(cl_mem), &(frame)->planes[index], TRUE}, \
   GST_CL_INT4((frame)->format.width, (frame)->format.height, \
               (cl_int)((frame)->pitch / ((frame)->format.bits / 8)), 0)
 #define GST_CL_FRAME(frame) GST_CL_PLANE(frame, 0)

@@ -2,7 +2,6 @@
 #include "cl/open.h"
 
 #include "cl/dispatcher.h"
-#include "cl/selftest.h"
 
 #define GST_CAT_DEFAULT gst_cl_debug
 
@@ -29,17 +28,6 @@ static gboolean find_grey_images(GstClContext *self, GError **error) {
   return TRUE;
 }
 
-/* See kernels/common/nvidia.h. */
-static void try_nvidia_images(GstClContext *self) {
-  const gchar *options = "-DNVIDIA_IMAGES=1";
-  g_autoptr(GError) error = NULL;
-  if (gst_cl_selftest_images(self, options, &error))
-    self->device.build_options = options;
-  else
-    GST_WARNING_OBJECT(self, "images go a pixel at a time, since the faster way failed: %s",
-                       error->message);
-}
-
 static GstClContext *adopt(cl_context handle, const GstClDevice *device, GError **error) {
   g_autoptr(GstClContext) self = gst_object_ref_sink(g_object_new(GST_TYPE_CL_CONTEXT, NULL));
   self->handle = handle;
@@ -50,8 +38,6 @@ static GstClContext *adopt(cl_context handle, const GstClDevice *device, GError 
   if (!find_grey_images(self, error) ||
       !(self->mapping_queue = gst_cl_context_new_queue(self, error)))
     return NULL;
-  if (self->has_grey_images && gst_cl_device_nvidia_generation(device))
-    try_nvidia_images(self);
   return g_steal_pointer(&self);
 }
 

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Makes a context, finds out what its device can do, and tests that. The self-test needs a queue,
- * which needs a context, so this stands above both. */
+/* Makes a context with its dispatcher, and finds out what its device can do. */
 #pragma once
 
 #include "cl/context.h"

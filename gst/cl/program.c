@@ -118,3 +118,23 @@ cl_program gst_cl_build_program(GstClContext *context, const gchar *file, const 
   G_UNLOCK(building);
   return program;
 }
+
+cl_program gst_cl_copy_program(GstClContext *context, cl_program program, GError **error) {
+  gsize size = 0;
+  cl_int status = clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+  g_autofree guchar *binary = g_malloc(size);
+  if (status == CL_SUCCESS)
+    status = clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL);
+
+  cl_program copy = NULL;
+  if (status == CL_SUCCESS)
+    copy = clCreateProgramWithBinary(context->handle, 1, &context->device.id, &size,
+                                     (const guchar **)&binary, NULL, &status);
+  G_LOCK(building);
+  if (status == CL_SUCCESS)
+    status = clBuildProgram(copy, 1, &context->device.id, "-cl-std=CL1.2", NULL, NULL);
+  G_UNLOCK(building);
+  if (!gst_cl_check(status, error, "copying a program"))
+    g_clear_pointer(&copy, clReleaseProgram);
+  return copy;
+}

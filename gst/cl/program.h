@@ -9,3 +9,6 @@
  * compiler's log. */
 cl_program gst_cl_build_program(GstClContext *context, const gchar *file, const gchar *options,
                                 const gchar *text, GError **error);
+
+/* Returns another program with the same code, which is not compiled again. It is the caller's. */
+cl_program gst_cl_copy_program(GstClContext *context, cl_program program, GError **error);

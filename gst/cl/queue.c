@@ -7,13 +7,15 @@ GstClQueue *gst_cl_queue_new(GstClContext *context, GstClStorage storage, guint 
                              GError **error) {
   g_autoptr(GstClQueue) self = g_new(GstClQueue, 1);
   *self = (GstClQueue){gst_object_ref(context), storage, gst_cl_tiling_for(context, storage)};
+  if (!(self->handle = gst_cl_context_new_queue(context, error)))
+    return NULL;
   for (; self->n_slots < slots; self->n_slots++) {
     GstClSlot *slot = &self->slots[self->n_slots];
-    cl_command_queue handle = gst_cl_context_new_queue(context, error);
-    if (!handle)
+    cl_command_queue side_queue = NULL;
+    if (slots > 1 && !(side_queue = gst_cl_context_new_queue(context, error)))
       return NULL;
-    gst_cl_batch_init(&slot->batch, context, handle);
-    slot->batch.chain = slots > 1 ? &self->chain : NULL;
+    gst_cl_batch_init(&slot->batch, context, self->handle);
+    slot->batch.side_queue = side_queue;
     slot->retired = g_array_new(FALSE, FALSE, sizeof(GstClHostBlock));
     g_array_set_clear_func(slot->retired, (GDestroyNotify)gst_cl_host_block_clear);
   }
@@ -24,12 +26,14 @@ void gst_cl_queue_free(GstClQueue *self) {
   if (self->scratch)
     self->release_scratch(self->scratch);
   g_free(self->scratch);
-  gst_cl_chain_clear(&self->chain);
   for (GstClSlot *slot = self->slots; slot < self->slots + self->n_slots; slot++) {
     gst_cl_batch_clear(&slot->batch);
     g_array_unref(slot->retired);
-    clReleaseCommandQueue(slot->batch.queue);
+    if (slot->batch.side_queue)
+      clReleaseCommandQueue(slot->batch.side_queue);
   }
+  if (self->handle)
+    clReleaseCommandQueue(self->handle);
   g_clear_pointer(&self->programs, g_hash_table_unref);
   gst_object_unref(self->context);
   g_free(self);

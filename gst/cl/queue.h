@@ -2,8 +2,9 @@
 /* Orders one element's commands. They run as they were given, also from one frame to the next, so
  * an algorithm needs one set of working memory however many frames are in flight.
  *
- * Each frame in flight has a slot: an OpenCL queue of its own, so that its upload and download
- * overlap the other frames' kernels. Whoever waits for each frame in turn never sees the slots.
+ * All frames' kernels are in one OpenCL queue. Each frame in flight has a slot, with a second queue
+ * for its upload and download, which so overlap the other frames' kernels. Whoever waits for each
+ * frame in turn never sees the slots.
  *
  * Calls that take a queue and no GError cannot fail on the spot. The first failure is kept for the
  * next wait, and makes later calls do nothing. What they return is then still safe to pass on, but
@@ -13,7 +14,7 @@
 #include "cl/batch.h"
 #include "cl/tiling.h"
 
-#define GST_CL_MAX_SLOTS 8
+#define GST_CL_MAX_SLOTS 9
 
 typedef struct GstClQueue GstClQueue;
 typedef struct GstClBuffer GstClBuffer;
@@ -32,7 +33,7 @@ struct GstClQueue {
   /* private */
   GstClSlot slots[GST_CL_MAX_SLOTS];
   guint n_slots;
-  GstClChain chain;
+  cl_command_queue handle;
   GHashTable *programs; /* belongs to launch.c */
   GstClBuffer *scratch; /* belongs to memory/buffer.c, which also sets the next */
   void (*release_scratch)(GstClBuffer *scratch);

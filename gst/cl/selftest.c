@@ -3,6 +3,8 @@
 
 #include "cl/launch.h"
 
+#define GST_CAT_DEFAULT gst_cl_debug
+
 /* Whole spans and part of one. The pixels count from 1, and three times the last fits a byte. */
 #define WIDTH 19
 #define HEIGHT 3
@@ -48,4 +50,17 @@ gboolean gst_cl_selftest_images(GstClContext *context, const gchar *options, GEr
     }
   }
   return TRUE;
+}
+
+void gst_cl_choose_image_access(GstClContext *context) {
+  if (!context->device.nvidia_generation || !g_once_init_enter(&context->images_tested))
+    return;
+  const gchar *options = "-DNVIDIA_IMAGES=1";
+  g_autoptr(GError) error = NULL;
+  if (gst_cl_selftest_images(context, options, &error))
+    context->image_options = options;
+  else
+    GST_WARNING_OBJECT(context, "images go a pixel at a time, since the faster way failed: %s",
+                       error->message);
+  g_once_init_leave(&context->images_tested, TRUE);
 }

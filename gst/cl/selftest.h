@@ -8,3 +8,7 @@
 
 /* Fails unless a kernel that is built with `options` runs, and gives the right pixels. */
 gboolean gst_cl_selftest_images(GstClContext *context, const gchar *options, GError **error);
+
+/* Call before the first program on images. It lets NVIDIA's use kernels/common/nvidia.h, if that
+ * passes the test, which runs once for a context. */
+void gst_cl_choose_image_access(GstClContext *context);

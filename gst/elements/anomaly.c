@@ -38,10 +38,11 @@ static gint hundredths_of(const GstClAnomaly *self) {
   return (gint)lround(100 * self->sigma);
 }
 
-static void compare_with_window(GstClAnomaly *self, GstClProgram *program, const GstClTask *task,
+static void compare_with_window(GstClAnomaly *self, const GstClTask *task,
                                 const GstClStage *stage) {
   const GstClTiling *tiling = &task->queue->tiling;
   const GstClFormat *format = &task->in->format;
+  GstClProgram *program = gst_cl_program(task->queue, "regions/anomaly.cl", format, NULL);
   const gint reach = MAX(self->radius, self->smooth);
   const gint margin = GST_ROUND_UP_16(reach + 1);
   const GstClWindow window = {.radius = self->radius,
@@ -78,14 +79,12 @@ static void compare_with_window(GstClAnomaly *self, GstClProgram *program, const
 static gboolean map(GstClDetector *detector, GstClTask *task, const GstClStage *stage,
                     GError **error) {
   GstClAnomaly *self = GST_CL_ANOMALY(detector);
-  const GstClFormat *format = &task->in->format;
-  GstClProgram *program = gst_cl_program(task->queue, "regions/anomaly.cl", format, NULL);
   if (self->radius == 1 && !self->smooth && !hundredths_of(self) && !self->relative &&
       self->texture == 0)
-    gst_cl_launch(program, "nearest_neighbours", gst_cl_patches_of(task->queue, format),
-                  GST_CL_FRAME(task->in), GST_CL_STAGE(stage));
+    gst_cl_regions_launch(&detector->regions, stage, task->in, "regions/nearest.cl",
+                          "nearest_neighbours");
   else
-    compare_with_window(self, program, task, stage);
+    compare_with_window(self, task, stage);
   return TRUE;
 }
 

@@ -1,31 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Compares each pixel with the mean of its neighbours. */
+/* Compares each pixel with the mean of its neighbours, for any radius. */
 #include "common/arithmetic.h"
 #include "regions/stage.h"
 
-/* The defaults: the 8 neighbours and nothing else. An item does a patch of SPAN x ROWS pixels and
- * keeps the sums of the last three rows in registers. */
-kernel void nearest_neighbours(INPUT(in), STAGE_PARAMETERS(stage)) {
-  const int2 at = patch_origin();
-  if (outside(at, in_size))
-    return;
-
-  span above = 0, level = 0, pixels = 0;
-  for (int y = at.y - 1; y <= min(at.y + ROWS, in_size.y); y++) {
-    span taps[3];
-    load_taps(FRAME(in), at.x, y, 1, taps);
-    const span below = taps[0] + taps[1] + taps[2];
-    if (y > at.y) {
-      const span excess = 9 * pixels - above - level - below;
-      emit(STAGE(stage), at.x, y - 1, pixels, (excess + (excess > 0 & 7)) >> 3);
-    }
-    above = level;
-    level = below;
-    pixels = taps[1];
-  }
-}
-
-/* Any radius takes two launches, whose cost hardly depends on it. The first stores running totals
+/* It takes two launches, whose cost hardly depends on the radius. The first stores running totals
  * along each row, of pixels and of their squares, so that the sum of any stretch is a difference.
  * The totals wrap around, which no difference shows. The second slides windows down the columns. */
 

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Runs the passes of components.h. `plane` decides what is connected, and `flags`, which lie within
  * it, what is measured. The shortlist counts the flagged pixels. */
-#include "regions/components.h"
-#include "regions/select.h"
+#include "regions/passes.h"
 
 /* For any frame, each pass is a launch over the whole plane, in which an item does the words of
  * FOR_EACH_WORD(). */
@@ -73,41 +72,16 @@ INLINE void list_words(global const uint *plane, int words, global uint *list, l
       list[atomic_inc(count)] = index;
 }
 
-/* Most frames have little flagged, and a launch costs the host more than such a pass costs the
- * device. So one work-group runs all passes on the words that are not empty, and selects the best
- * records too. Its list of those words follows the labels. */
+/* For a frame with little flagged: a single work-group. */
 kernel void all_passes(global const uint *plane, GstClPlaneShape size, global uint *records,
                        global uint *shortlist, global uint *flags, global const VECTOR(PIXEL) * map,
                        uint min_score, GstClRanking ranking) {
   local Tallies tallies;
-  global uint *list = LABELS(records, size) + (size_t)16 * size.words * size.rows;
-  const int item = get_local_id(0), items = get_local_size(0);
-  if (item == 0)
+  if (get_local_id(0) == 0)
     tallies.count = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
-  list_words(plane, size.words * size.rows, list, &tallies.count);
+  list_words(plane, size.words * size.rows, word_list(records, size), &tallies.count);
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-  const int length = tallies.count;
-  if (item == 0)
-    shortlist[SHORTLIST_WORDS] = length;
-
-  for (int i = item; i < length; i += items)
-    seed_word(plane, size, records, shortlist, list[i] % size.words, list[i] / size.words);
-  barrier(CLK_GLOBAL_MEM_FENCE);
-  for (int i = item; i < length; i += items)
-    join_word(plane, size, records, list[i] % size.words, list[i] / size.words);
-  barrier(CLK_GLOBAL_MEM_FENCE);
-
-  Sums sums = NO_SUMS;
-  uint count = 0;
-  for (int i = item; i < length; i += items)
-    count += add_word(&sums, plane, size, records, flags, map, list[i] % size.words,
-                      list[i] / size.words);
-  count += flush(&sums, records);
-  barrier(CLK_GLOBAL_MEM_FENCE);
-  for (int i = item; min_score && i < length; i += items)
-    count -= prune_word(plane, size, records, flags, min_score, list[i]);
-  count_pixels(shortlist, count);
-  barrier(CLK_GLOBAL_MEM_FENCE);
-  select_records(records, ranking, shortlist, &tallies);
+  run_passes(plane, size, records, shortlist, flags, map, min_score, ranking, tallies.count,
+             &tallies);
 }

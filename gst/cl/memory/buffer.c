@@ -76,24 +76,15 @@ void gst_cl_queue_write(GstClQueue *queue, GstClBuffer *buffer, gconstpointer da
   *gst_cl_queue_error(queue) = error;
 }
 
-static gpointer read_back(GstClQueue *queue, GstClBuffer *buffer, gsize size,
-                          gboolean independent) {
+gpointer gst_cl_queue_read(GstClQueue *queue, GstClBuffer *buffer, gsize size) {
   GstClHostBlock *copy = &buffer->copies[queue->slot];
   if (copy->size < size && !*gst_cl_queue_error(queue)) {
     gst_cl_queue_retire(queue, copy);
     gst_cl_host_block_init(copy, queue->context, size, gst_cl_queue_error(queue));
   }
-  gst_cl_queue_add(queue, &(GstClCommand){GST_CL_READ, "read", independent,
-                                          .range = {buffer->mem, size, copy->data}});
+  gst_cl_queue_add(queue,
+                   &(GstClCommand){GST_CL_READ, "read", .range = {buffer->mem, size, copy->data}});
   return copy->data;
-}
-
-gpointer gst_cl_queue_read(GstClQueue *queue, GstClBuffer *buffer, gsize size) {
-  return read_back(queue, buffer, size, FALSE);
-}
-
-gpointer gst_cl_queue_read_own(GstClQueue *queue, GstClBuffer *buffer, gsize size) {
-  return read_back(queue, buffer, size, TRUE);
 }
 
 gboolean gst_cl_queue_fetch(GstClQueue *queue, guint slot, const GstClBuffer *buffer, gpointer data,

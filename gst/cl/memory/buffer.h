@@ -38,11 +38,8 @@ void gst_cl_queue_write(GstClQueue *queue, GstClBuffer *buffer, gconstpointer da
  * there until the frame has been collected, whatever later frames do with the buffer. */
 gpointer gst_cl_queue_read(GstClQueue *queue, GstClBuffer *buffer, gsize size);
 
-/* The same for a buffer that belongs to one slot alone, so that it overlaps the others' work. */
-gpointer gst_cl_queue_read_own(GstClQueue *queue, GstClBuffer *buffer, gsize size);
-
-/* Copies from such a buffer at once, for a frame that is being collected and found more than was
- * read back. It is for that frame's thread. */
+/* Copies at once from a buffer that belongs to one slot alone, for a frame that is being collected
+ * and found more than was read back. It is for that frame's thread. */
 gboolean gst_cl_queue_fetch(GstClQueue *queue, guint slot, const GstClBuffer *buffer, gpointer data,
                             gsize size, GError **error);
 

@@ -29,7 +29,7 @@ void gst_cl_ranker_end(GstClRanker *self, GstClQueue *queue, const GstClBuffer *
     gst_cl_launch(gst_cl_program(queue, "regions/rank.cl", &(GstClFormat){.bits = 8}, NULL),
                   "select_best", gst_cl_groups(1, 1, GST_CL_SELECT_GROUP), GST_CL_BUFFER(records),
                   GST_CL_STRUCT(ranking), GST_CL_BUFFER(shortlist));
-  self->slots[queue->slot].words = gst_cl_queue_read_own(
+  self->slots[queue->slot].words = gst_cl_queue_read(
       queue, shortlist, sizeof(guint32) * MIN(words_for(ranking, ranking->capacity), USUAL_WORDS));
 }
 

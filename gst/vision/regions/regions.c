@@ -12,6 +12,11 @@
 #define MAX_QUIET_WORDS 1024
 #define BUSY_FRAMES 32
 
+/* For kernels/regions/finish.h. Its fence is promised from NVIDIA's Volta on. */
+#define FINISHING_GENERATION 7
+#define FINISHING_GROUP 128
+#define FINISHING_COUNTERS 2
+
 static gsize plane_size(const GstClFormat *format) {
   return gst_cl_plane_bytes(format) / sizeof(guint32);
 }
@@ -46,8 +51,8 @@ gboolean gst_cl_regions_configure(GstClRegions *self, GstClQueue *queue, const G
   /* So the two warm-up frames build the kernels for both busy and quiet frames. */
   self->busy_frames = 1;
   /* No span covers the end of a row's last word. */
-  gst_cl_queue_clear(queue, gst_cl_buffer_reserve(queue, &self->flags, gst_cl_plane_bytes(format)),
-                     gst_cl_plane_bytes(format));
+  const gsize bytes = gst_cl_plane_bytes(format) + FINISHING_COUNTERS * sizeof(guint32);
+  gst_cl_queue_clear(queue, gst_cl_buffer_reserve(queue, &self->flags, bytes), bytes);
   gst_cl_buffer_reserve(queue, &self->peaks, plane_size(format) * 32 * (format->bits / 8));
   if (!gst_cl_area_load(&self->area, queue, format, settings->roi, settings->mask, error))
     return FALSE;
@@ -82,16 +87,23 @@ static gint effective_min_score(const GstClRegionSettings *settings) {
   return settings->min_score > settings->threshold + 1 ? settings->min_score : 0;
 }
 
+static gboolean flags_are_final(const GstClRegionSettings *settings) {
+  return settings->sizes.min_width == 1 && !effective_min_score(settings);
+}
+
 GstClStage gst_cl_regions_begin(GstClRegions *self, const GstClRegionSettings *settings,
-                                const GstClFrame *in, const GstClFrame *out) {
+                                const GstClFrame *in, const GstClFrame *out, gboolean detect) {
   const GstClRanking ranking = plan_ranking(self, settings);
-  const gboolean flags_are_final = settings->sizes.min_width == 1 && !effective_min_score(settings);
-  const GstClPaint paint = flags_are_final || settings->output == GST_CL_PAINT_MAP
+  const GstClPaint paint = flags_are_final(settings) || settings->output == GST_CL_PAINT_MAP
                                ? settings->output
                                : GST_CL_PAINT_NOTHING;
   if (!out)
     out = gst_cl_frame_reserve(self->queue, &self->no_output,
                                &(GstClFormat){1, 1, in->format.bits, self->queue->storage});
+  const gboolean quiet =
+      detect && !self->busy_frames && plane_size(&self->format) <= MAX_QUIET_PLANE;
+  self->busy_frames = MAX(self->busy_frames - 1, 0);
+  self->found = FALSE;
   return (GstClStage){*settings,
                       out,
                       &self->flags,
@@ -99,7 +111,32 @@ GstClStage gst_cl_regions_begin(GstClRegions *self, const GstClRegionSettings *s
                       &self->peaks,
                       gst_cl_ranker_begin(&self->ranker, self->queue, &ranking),
                       {self->format.width, settings->polarity, settings->threshold, paint,
-                       MIN(settings->mark_value, gst_cl_format_white(&out->format))}};
+                       MIN(settings->mark_value, gst_cl_format_white(&out->format))},
+                      detect,
+                      quiet};
+}
+
+void gst_cl_regions_launch(GstClRegions *self, const GstClStage *stage, const GstClFrame *in,
+                           const gchar *file, const gchar *kernel) {
+  GstClQueue *queue = self->queue;
+  const GstClRegionSettings *settings = &stage->settings;
+  const GstClGrid patches = gst_cl_patches_of(queue, &in->format);
+  self->found = queue->context->device.nvidia_generation >= FINISHING_GENERATION && stage->quiet &&
+                flags_are_final(settings) && !settings->sizes.merge_distance;
+  if (!self->found) {
+    gst_cl_launch(gst_cl_program(queue, file, &in->format, NULL), kernel, patches, GST_CL_FRAME(in),
+                  GST_CL_STAGE(stage));
+    return;
+  }
+
+  const GstClPlaneShape shape = shape_of(self);
+  const GstClRanking ranking = plan_ranking(self, settings);
+  gst_cl_launch(
+      gst_cl_program(queue, file, &in->format,
+                     settings->shape ? "-DFIND_REGIONS -DSHAPE" : "-DFIND_REGIONS"),
+      kernel, gst_cl_groups(gst_cl_div_up(patches.x, FINISHING_GROUP), patches.y, FINISHING_GROUP),
+      GST_CL_FRAME(in), GST_CL_STAGE(stage), GST_CL_STRUCT(&shape), GST_CL_BUFFER(records_of(self)),
+      GST_CL_STRUCT(&ranking));
 }
 
 /* For FOR_EACH_WORD() in the kernels. */
@@ -131,7 +168,7 @@ static const GstClBuffer *merge(GstClRegions *self, gint distance) {
 }
 
 /* Makes the records. Returns them, or NULL if the best are on the shortlist already. */
-static const GstClBuffer *measure(GstClRegions *self, const GstClStage *stage, gboolean quiet) {
+static const GstClBuffer *measure(GstClRegions *self, const GstClStage *stage) {
   const GstClBuffer *plane = merge(self, stage->settings.sizes.merge_distance);
   const GstClBuffer *records = records_of(self);
   const GstClPlaneShape shape = shape_of(self);
@@ -141,7 +178,7 @@ static const GstClBuffer *measure(GstClRegions *self, const GstClStage *stage, g
 #define PLANE GST_CL_BUFFER(plane), GST_CL_STRUCT(&shape), GST_CL_BUFFER(records)
 #define FLAGS GST_CL_BUFFER(stage->shortlist), GST_CL_BUFFER(stage->flags)
 
-  if (quiet) {
+  if (stage->quiet) {
     const GstClRanking ranking = plan_ranking(self, &stage->settings);
     gst_cl_launch(program, "all_passes", gst_cl_groups(1, 1, GST_CL_SELECT_GROUP), PLANE, FLAGS,
                   GST_CL_BUFFER(stage->peaks), GST_CL_INT(min_score), GST_CL_STRUCT(&ranking));
@@ -155,28 +192,24 @@ static const GstClBuffer *measure(GstClRegions *self, const GstClStage *stage, g
   return records;
 }
 
-void gst_cl_regions_end(GstClRegions *self, const GstClStage *stage, const GstClFrame *in,
-                        gboolean detect) {
+void gst_cl_regions_end(GstClRegions *self, const GstClStage *stage, const GstClFrame *in) {
   const GstClRegionSettings *settings = &stage->settings;
   const gboolean painted = stage->flagging.paint == settings->output;
-  if (!detect && painted)
+  if (!stage->detect && painted)
     return;
 
   if (settings->sizes.min_width > 1) {
     morph(self, "erode", &self->flags, &self->morphed, settings->sizes.min_width);
     morph(self, "dilate", &self->morphed, &self->flags, settings->sizes.min_width);
   }
-  const gboolean quiet =
-      detect && !self->busy_frames && plane_size(&self->format) <= MAX_QUIET_PLANE;
-  self->busy_frames = MAX(self->busy_frames - 1, 0);
-  const GstClBuffer *records =
-      detect || effective_min_score(settings) ? measure(self, stage, quiet) : NULL;
+  const gboolean measures = !self->found && (stage->detect || effective_min_score(settings));
+  const GstClBuffer *records = measures ? measure(self, stage) : NULL;
   if (!painted)
     gst_cl_launch(morphology(self, &in->format), "paint",
                   gst_cl_patches_of(self->queue, &self->format), GST_CL_FRAME(in),
                   GST_CL_FRAME(stage->out), GST_CL_BUFFER(stage->flags),
                   GST_CL_INT(settings->output), GST_CL_INT(stage->flagging.mark_value));
-  if (detect)
+  if (stage->detect)
     gst_cl_ranker_end(&self->ranker, self->queue, records);
 }
 

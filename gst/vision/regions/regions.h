@@ -35,6 +35,7 @@ typedef struct {
   GstClRanker ranker;
   guint record_words;
   gint busy_frames; /* to come, that are expected to have much flagged */
+  gboolean found;   /* the detector's kernel has found this frame's regions */
 } GstClRegions;
 
 /* What a detector's kernel needs for one frame. */
@@ -43,6 +44,7 @@ typedef struct {
   const GstClFrame *out;
   const GstClBuffer *flags, *area, *peaks, *shortlist;
   GstClFlagging flagging; /* it paints nothing, if later steps can still unflag pixels */
+  gboolean detect, quiet; /* regions are wanted; and little is expected to be flagged */
 } GstClStage;
 
 /* Matches STAGE_PARAMETERS() in the kernel. */
@@ -62,11 +64,16 @@ void gst_cl_regions_reserve(const GstClRegions *self);
 
 /* `out` has the stage's size and the depth of `in`, or is NULL if nothing is painted. */
 GstClStage gst_cl_regions_begin(GstClRegions *self, const GstClRegionSettings *settings,
-                                const GstClFrame *in, const GstClFrame *out);
+                                const GstClFrame *in, const GstClFrame *out, gboolean detect);
+
+/* Launches a kernel that takes only the frame and the stage, an item for each patch. Where it can,
+ * it builds `file` with FIND_REGIONS, for which the kernel ends as kernels/regions/finish.h says.
+ */
+void gst_cl_regions_launch(GstClRegions *self, const GstClStage *stage, const GstClFrame *in,
+                           const gchar *file, const gchar *kernel);
 
 /* Completes the output frame and, with `detect`, finds the regions. */
-void gst_cl_regions_end(GstClRegions *self, const GstClStage *stage, const GstClFrame *in,
-                        gboolean detect);
+void gst_cl_regions_end(GstClRegions *self, const GstClStage *stage, const GstClFrame *in);
 
 gboolean gst_cl_regions_collect(GstClRegions *self, const GstClRegionSettings *settings, guint slot,
                                 GstClResult *result, GError **error);
