@@ -3,6 +3,7 @@
 
 #include <CL/cl_ext.h>
 #include <string.h>
+#include <sys/statvfs.h>
 
 #define GST_CAT_DEFAULT gst_cl_debug
 
@@ -20,6 +21,14 @@ static gboolean has_long_integers(cl_device_id id, const gchar *profile) {
     return TRUE;
   clGetDeviceInfo(id, CL_DEVICE_EXTENSIONS, sizeof extensions, extensions, NULL);
   return strstr(extensions, "cles_khr_int64") != NULL;
+}
+
+/* PoCL loads each compiled kernel from its cache as a library, and aborts if it cannot. */
+static gboolean has_noexec_pocl_cache(void) {
+  g_autofree gchar *usual = g_build_filename(g_get_user_cache_dir(), "pocl", NULL);
+  const gchar *named = g_getenv("POCL_CACHE_DIR");
+  struct statvfs folder;
+  return statvfs(named ? named : usual, &folder) == 0 && (folder.f_flag & ST_NOEXEC);
 }
 
 gboolean gst_cl_device_describe(GstClDevice *device, cl_device_id id, GError **error) {
@@ -91,6 +100,9 @@ gboolean gst_cl_device_describe(GstClDevice *device, cl_device_id id, GError **e
     fault = "has no 64-bit integers.";
   else if (!(floats & CL_FP_ROUND_TO_NEAREST))
     fault = "rounds floats towards zero, as the embedded profile allows. Results would be wrong.";
+  else if (gst_cl_device_is_cpu(device) && strstr(version, "PoCL") && has_noexec_pocl_cache())
+    fault = "cannot run kernels, because PoCL's cache folder is mounted noexec. Set POCL_CACHE_DIR "
+            "to a folder that is not. In a systemd unit, add the folder to ExecPaths.";
   if (fault)
     g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND, "Device \"%s\" %s",
                 device->name, fault);
