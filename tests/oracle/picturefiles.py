@@ -62,21 +62,25 @@ def tiff(samples, depth, photometric, order="<", tiled=False, planar=False, tags
             + struct.pack(f"{order}H", len(tags)) + entries + bytes(4))
 
 
-def bmp(samples, depth, palette=(), top_down=False, os2=False, runs=False, masks=(), gap=0):
-    """A sample is an index into the R, G, B `palette`, a word for `masks`, or B, G, R."""
+def bmp(samples, depth, palette=(), top_down=False, os2=False, runs=False, masks=(), gap=0,
+        header=40):
+    """A sample is an index into the R, G, B `palette`, a word for `masks`, or B, G, R.
+    `runs` may be the codes themselves. A longer `header` holds the masks."""
     height, width = samples.shape[:2]
     rows = samples if top_down else samples[::-1]
-    if runs:
+    if isinstance(runs, bytes):
+        pixels = runs
+    elif runs:
         pixels = b"\0\0".join(b"".join(bytes([1, index << 8 - depth]) for index in row.ravel())
                               for row in rows) + b"\0\1"
     else:
         pixels = b"".join(row + bytes(-len(row) % 4)
                           for row in packed_rows(rows, 8 if depth == 24 else depth, "<"))
-    compression = 3 if masks else runs * (1 if depth == 8 else 2)
+    compression = 3 if masks else bool(runs) * (1 if depth == 8 else 2)
     head = (struct.pack("<IHHHH", 12, width, height, 1, depth) if os2 else
-            struct.pack("<IiiHHI12xI4x", 40, width, -height if top_down else height, 1, depth,
+            struct.pack("<IiiHHI12xI4x", header, width, -height if top_down else height, 1, depth,
                         compression, len(palette)))
-    head += struct.pack(f"<{len(masks)}I", *masks)
+    head += struct.pack(f"<{len(masks)}I", *masks).ljust(header - 40, b"\0")
     head += b"".join(bytes(list(colour[::-1]) + [0] * (not os2)) for colour in palette) + bytes(gap)
     start = 14 + len(head)
     return struct.pack("<2sI4xI", b"BM", start + len(pixels), start) + head + pixels

@@ -134,7 +134,8 @@ def test_a_tiff_with_premultiplied_alpha(check):
     ("TIFF", "CMYK", {"compression": "packbits"}), ("TIFF", "1", {"compression": "group4"}),
     ("JPEG", "L", {}), ("JPEG", "RGB", {"progressive": True}), ("JPEG", "CMYK", {}),
     ("WEBP", "RGB", {}), ("WEBP", "RGBA", {"lossless": True}), ("JPEG2000", "RGB", {}),
-    ("JPEG2000", "L", {}), ("GIF", "P", {}), ("BMP", "1", {})], ids=str)
+    ("JPEG2000", "L", {}), ("GIF", "P", {}), ("BMP", "1", {}),
+    ("GIF", "L", {"interlace": False})], ids=str)
 def test_what_pillow_writes(read, kind, mode, options):
     file = io.BytesIO()
     Image.fromarray(RGBA.astype(np.uint8)).convert("RGB").convert(mode).save(file, kind, **options)
@@ -144,19 +145,45 @@ def test_what_pillow_writes(read, kind, mode, options):
 
 @pytest.mark.parametrize("depth, layout", [
     (1, {}), (4, {"top_down": True}), (8, {"os2": True}), (8, {"gap": 100}), (4, {"runs": True}),
-    (8, {"runs": True})], ids=str)
+    (8, {"runs": True}), (2, {}), (8, {"header": 124})], ids=str)
 def test_a_bmp_with_a_palette(read, depth, layout):
     indices = noise(depth) % 200
     picture = read(bmp(indices, depth, PALETTE[:indices.max() + 1], **layout))
     assert (picture.values[..., :3] == PALETTE[indices[..., 0]]).all()
 
 
-def test_a_bmp_with_colours(read, check):
-    check(bmp(RGB[..., ::-1], 24, top_down=True), RGB)
-    words = RGB @ [1 << 24, 1, 1 << 16]
-    assert (read(bmp(words, 32, masks=(255 << 24, 255, 255 << 16))).values[..., :3] == RGB).all()
-    check(bmp((RGB >> [3, 2, 3]) @ [1 << 11, 1 << 5, 1], 16, PALETTE, masks=(0xF800, 0x7E0, 31)),
-          (RGB >> [3, 2, 3]) * 255 / [31, 63, 31], tolerance=1)
+@pytest.mark.parametrize("depth, widths, shifts, header", [
+    (16, (5, 5, 5), (), 40), (32, (8, 8, 8), (), 108), (16, (5, 6, 5), (11, 5, 0), 40),
+    (16, (3, 3, 2), (0, 3, 6), 52), (32, (8, 8, 8), (24, 0, 16), 40),
+    (32, (10, 10, 10, 2), (20, 10, 0, 30), 108), (32, (8, 8, 8, 8), (16, 8, 0, 24), 124)], ids=str)
+def test_a_bmp_with_bit_masks(check, depth, widths, shifts, header):
+    """Without masks, the bits that are left over mean nothing."""
+    whites = (1 << np.array(widths)) - 1
+    levels = noise(10, len(widths)) & whites
+    factors = 1 << np.array(shifts or (2 * widths[0], widths[0], 0))
+    words = levels @ factors + (0 if shifts else 1 << depth - 1)
+    check(bmp(words, depth, masks=tuple(whites * factors) if shifts else (), header=header),
+          np.rint(levels * 255 / whites))
+
+
+def test_a_bmp_of_24_bits_behind_a_palette(check):
+    check(bmp(RGB[..., ::-1], 24, PALETTE, top_down=True), RGB)
+
+
+@pytest.mark.parametrize("depth, codes", [
+    (8, "0101 0102 0101 0003 03040500 0000 0002 0201 0207 0001"),
+    (4, "0312 0003 3450 0000 0002 0201 0277 0001")])
+def test_every_code_of_a_bmp_with_run_lengths(check, depth, codes):
+    """A run, single pixels, the end of a row, a move and an early end. Rows go upwards."""
+    levels = np.array([[0, 0, 7, 7, 0, 0], [0] * 6, [1, 2, 1, 3, 4, 5]])
+    check(bmp(levels, depth, GREYS[:16], runs=bytes.fromhex(codes)),
+          np.dstack([levels, (levels > 0) * 255]))
+
+
+def test_bmps_and_gifs_need_no_loader_of_gdk_pixbuf(read, monkeypatch):
+    monkeypatch.setenv("GDK_PIXBUF_MODULE_FILE", os.devnull)
+    for kind in "BMP", "GIF":
+        assert (read(pillow(GREY, kind), "grey").values == GREY).all()
 
 
 @pytest.mark.parametrize("content, expected", [
@@ -294,7 +321,8 @@ REFUSED = {
     "pgm beyond its maximum": (b"P2 1 1 100 101", "above the stated maximum"),
     "floats": (tiff(GREY, 32, 1, tags={339: [3]}), "floating-point samples of 32 bits"),
     "signed": (tiff(GREY, 16, 1, tags={339: [2]}), "signed samples of 16 bits"),
-    "two-bit bmp": (bmp(noise(2), 2, PALETTE[:4]), "2 bits"),
+    "six-bit bmp": (bmp(noise(6), 6, PALETTE[:64]), "6 bits"),
+    "bmp beyond its palette": (bmp(noise(4), 4, PALETTE[:9]), "palette lacks"),
     "large svg": (b'<svg xmlns="http://www.w3.org/2000/svg" width="30000" height="30000"/>',
                   "30000x30000, but the limit is 16384"),
     "text": (b"BMW parts, second shift", "is not a picture"),
