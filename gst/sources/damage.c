@@ -12,12 +12,13 @@
 
 /* Decoders copy such a meta from a frame to its picture, so it can carry a keyframe's number. */
 static GstStaticCaps keyframe_number = GST_STATIC_CAPS("timestamp/x-clinspect-keyframe");
+static GstStaticCaps live_keyframe = GST_STATIC_CAPS("timestamp/x-clinspect-live-keyframe");
 
 enum { JPEG_SOUND = 1, JPEG_DAMAGED }; /* A GAsyncQueue cannot hold 0. */
 
 typedef struct {
   GMutex lock;
-  gboolean is_jpeg, is_timed, has_begun;
+  gboolean is_jpeg, is_timed, has_begun, is_live;
   guint64 frames_in;
 
   /* One thread reads a Motion JPEG frame's codes while the decoder does. */
@@ -106,6 +107,25 @@ static gboolean is_stream_header(GstBuffer *buffer) {
          !GST_BUFFER_PTS_IS_VALID(buffer) && !GST_BUFFER_DTS_IS_VALID(buffer);
 }
 
+static gboolean comes_live(GstPad *pad) {
+  g_autoptr(GstQuery) latency = gst_query_new_latency();
+  gboolean is_live = FALSE;
+  if (gst_pad_peer_query(pad, latency))
+    gst_query_parse_latency(latency, &is_live, NULL, NULL);
+  return is_live;
+}
+
+static void add_number(GstPadProbeInfo *probe, GstStaticCaps *kind, guint64 number) {
+  g_autoptr(GstCaps) reference = gst_static_caps_get(kind);
+  probe->data = gst_buffer_make_writable(probe->data);
+  gst_buffer_add_reference_timestamp_meta(probe->data, reference, number, 0);
+}
+
+gboolean gst_cl_is_live_keyframe(GstBuffer *frame) {
+  g_autoptr(GstCaps) reference = gst_static_caps_get(&live_keyframe);
+  return gst_buffer_get_reference_timestamp_meta(frame, reference) != NULL;
+}
+
 static GstPadProbeReturn watch_input(GstPad *pad, GstPadProbeInfo *probe, gpointer data) {
   Watch *self = data;
   GstBuffer *buffer = probe->data;
@@ -113,6 +133,8 @@ static GstPadProbeReturn watch_input(GstPad *pad, GstPadProbeInfo *probe, gpoint
     return GST_PAD_PROBE_OK;
   const gboolean is_bad = GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_CORRUPTED);
   const gboolean is_key = !GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_DELTA_UNIT);
+  if (!self->has_begun)
+    self->is_live = comes_live(pad);
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
   finish_jpeg_check(self);
   self->frames_in++;
@@ -125,12 +147,12 @@ static GstPadProbeReturn watch_input(GstPad *pad, GstPadProbeInfo *probe, gpoint
   if (self->distrusted > 0) {
     self->distrusted--;
   } else if (self->is_damaged && (is_key || self->is_jpeg)) {
-    g_autoptr(GstCaps) reference = gst_static_caps_get(&keyframe_number);
-    probe->data = gst_buffer_make_writable(buffer);
-    gst_buffer_add_reference_timestamp_meta(probe->data, reference, self->frames_in, 0);
+    add_number(probe, &keyframe_number, self->frames_in);
     if (!self->keyframe)
       self->keyframe = self->frames_in;
   }
+  if (self->is_live && (is_key || self->is_jpeg))
+    add_number(probe, &live_keyframe, self->frames_in);
   if (is_whole_jpeg(self, probe->data))
     start_jpeg_check(self, probe->data);
   return GST_PAD_PROBE_OK;
