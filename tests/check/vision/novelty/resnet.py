@@ -34,8 +34,8 @@ def random_tensors(seed=1, hub=True):
         if stage:
             shapes[stage, 0, 2] = wide, before, 1, 1
     random, tensors = np.random.default_rng(seed), {}
-    for place, shape in shapes.items():
-        convolution, norm = names(hub, *place)
+    for where, shape in shapes.items():
+        convolution, norm = names(hub, *where)
         tensors[f"{convolution}.weight"] = random.normal(0, np.prod(shape[1:]) ** -0.5, shape)
         for part, (low, high) in zip(NORM, [(0.7, 1.4), (-0.1, 0.1), (-0.1, 0.1), (0.6, 1.5)]):
             tensors[f"{norm}.{part}"] = random.uniform(low, high, shape[0])
@@ -84,8 +84,8 @@ def features(tensors, picture, down, across):
     """Of a picture with one or three channels from 0 to 1, as down x across x 384."""
     hub = "conv1.weight" not in tensors
 
-    def layer(values, stride, *place):
-        convolution, norm = names(hub, *place)
+    def layer(values, stride, *where):
+        convolution, norm = names(hub, *where)
         weights = tensors[f"{convolution}.weight"].astype(float)
         gain, bias, mean, variance = (tensors[f"{norm}.{part}"].astype(float) for part in NORM)
         squares = windows(values, weights.shape[2], stride)

@@ -4,11 +4,8 @@
 The weights are random, unless NOVELTY_WEIGHTS names a real network."""
 
 import hashlib
-import json
 import os
-import shlex
 import struct
-import subprocess
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -18,6 +15,7 @@ import numpy as np
 import pytest
 
 import resnet
+from player import play
 
 sys.path.append(str(Path(__file__).parents[2] / "nn"))
 networks = import_module("networks")
@@ -70,19 +68,8 @@ def scenes(count, height, width, channels=3, white=255, seed=0):
     return (np.clip(frames, 0, 1) * white).astype(np.uint8 if white == 255 else "<u2")
 
 
-def launch(frames, elements):
-    _, height, width, channels = frames.shape
-    rows = frames.reshape(len(frames), height, -1).view(np.uint8)
-    np.pad(rows, [(0, 0), (0, 0), (0, -rows.shape[2] % 4)]).tofile("in.raw")
-    layout = "rgb" if channels == 3 else "gray8" if frames.itemsize == 1 else "gray16-le"
-    done = subprocess.run(shlex.split(
-        f"gst-launch-1.0 -q filesrc location=in.raw ! rawvideoparse format={layout} width={width} "
-        f"height={height} ! {elements} ! clreport location=report ! filesink location=out.raw"),
-        capture_output=True, text=True, timeout=500)
-    assert done.returncode == 0, done.stderr
-    lines = Path("report").read_text(encoding="utf-8").splitlines()
-    Path("report").unlink()
-    return [json.loads(line)["results"][0] for line in lines]
+def launch(frames, element):
+    return [line["results"][0] for line in play(frames, element)]
 
 
 @pytest.fixture(scope="module")

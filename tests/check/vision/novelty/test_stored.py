@@ -9,14 +9,11 @@ import os
 import tempfile
 from pathlib import Path
 
-import gi
 import numpy as np
 import pytest
 
+import player
 from test_features import FLOAT, networks, scenes
-
-gi.require_version("Gst", "1.0")
-from gi.repository import Gst  # noqa: E402
 
 STORED = Path(__file__).parents[3] / "compat/learned"
 MODELS = {"novelty-2": "clnovelty", "classes-1": "clclassify"}
@@ -24,31 +21,7 @@ NAMES = ["<b>\"rot\" & 'grün'</b>", "=1+1;%s\\"]
 
 
 def play(element, frames, examples=()):
-    """The report's lines. `examples` has the value of that property for each frame."""
-    Gst.init([])
-    layout = "RGB" if frames.shape[3] == 3 else "GRAY8"
-    pipeline = Gst.parse_launch(
-        f"appsrc name=in caps=video/x-raw,format={layout},width=32,height=32,framerate=0/1 "
-        f"! {element} name=it {FLOAT} ! clreport location=report ! fakesink")
-    values = iter(examples)
-
-    def set_example(pad, _):
-        pad.get_parent().set_property("example", next(values))
-        return Gst.PadProbeReturn.OK
-
-    if examples:
-        pipeline.get_by_name("it").sinkpads[0].add_probe(Gst.PadProbeType.BUFFER, set_example)
-    Path("report").unlink(missing_ok=True)
-    pipeline.set_state(Gst.State.PLAYING)
-    for frame in frames:
-        pipeline.get_by_name("in").emit("push-buffer", Gst.Buffer.new_wrapped(frame.tobytes()))
-    pipeline.get_by_name("in").emit("end-of-stream")
-    end = pipeline.get_bus().timed_pop_filtered(Gst.CLOCK_TIME_NONE,
-                                                Gst.MessageType.EOS | Gst.MessageType.ERROR)
-    pipeline.set_state(Gst.State.NULL)
-    if end.type == Gst.MessageType.ERROR:
-        raise ValueError(end.parse_error()[0].message)
-    return list(map(json.loads, Path("report").read_text(encoding="utf-8").splitlines()))
+    return player.play(frames, f"{element} {FLOAT}", examples)
 
 
 def parts(count, seed):
