@@ -16,10 +16,11 @@ from reading import label, printed, symbol
 from support import ROOT, gst_launch, gstreamer, read_report, run
 
 GTIN = "09506000134352"
+CONTEXTS = []  # the OpenCL context of the first pipeline, so that each program is built once
 
 
 def inspect(elements, *frames, then="fakesink"):
-    """The report's lines, from this process, which builds each kernel once."""
+    """The report's lines."""
     gst = gstreamer()
     height, width = frames[0].shape[:2]
     layout = "RGB" if frames[0].ndim == 3 else "GRAY8" if frames[0].itemsize == 1 else "GRAY16_LE"
@@ -27,6 +28,8 @@ def inspect(elements, *frames, then="fakesink"):
     pipeline = gst.parse_launchv(shlex.split(
         f"appsrc name=in format=time caps=video/x-raw,format={layout},width={width},"
         f"height={height},framerate=25/1 ! {elements} ! clreport location=results.jsonl ! {then}"))
+    for context in CONTEXTS:
+        pipeline.set_context(context)
     try:
         pipeline.set_state(gst.State.PLAYING)
         for frame in frames:
@@ -36,6 +39,7 @@ def inspect(elements, *frames, then="fakesink"):
         pipeline.get_by_name("in").emit("end-of-stream")
         end = pipeline.get_bus().timed_pop_filtered(
             120 * gst.SECOND, gst.MessageType.EOS | gst.MessageType.ERROR)
+        CONTEXTS[:] = pipeline.get_contexts()
     finally:
         pipeline.set_state(gst.State.NULL)
     if end.type == gst.MessageType.ERROR:
