@@ -6,8 +6,9 @@
  * model's scale.
  *
  * |[
- * gst-launch-1.0 v4l2src ! clhealth ! cllocate model=part.png ! clfixture ! clabsdiff
- * reference=part.png threshold=30 min-area=12 ! clreport location=parts.jsonl ! fakesink
+ * gst-launch-1.0 v4l2src ! clhealth ! cllocate model=part.png ! clfixture \
+ *     ! clabsdiff reference=part.png threshold=30 min-area=12 \
+ *     ! clreport location=parts.jsonl ! fakesink
  * ]|
  */
 #include "base/filter.h"
@@ -75,6 +76,13 @@ static GstFlowReturn submit_input_buffer(GstBaseTransform *base, gboolean discon
   GstClFixture *self = GST_CL_FIXTURE(base);
   buffer = gst_cl_buffer_adopt_detections(buffer, base->sinkpad);
   const GstStructure *supplier = gst_cl_supplier_of(buffer);
+  GError *error = NULL;
+  if (self->whole && gst_cl_supplier_tracks_matches(supplier) &&
+      !gst_cl_analyser_has_judged(self)) {
+    gst_buffer_unref(buffer);
+    gst_cl_bad_setting(&error, GST_CL_TRACKS_MATCHES);
+    return gst_cl_transform_fail(self, error);
+  }
   g_free(self->outage);
   self->outage = g_strdup(supplier ? gst_structure_get_string(supplier, GST_CL_OUTAGE) : NULL);
   GstClPair size;
@@ -106,15 +114,15 @@ static guint count_outputs(GstClFilter *filter, GstBuffer *buffer) {
 /* A part that is larger than the model is shrunk to fit it, and so each pixel gets longer. */
 static void pass_scale_on(const GstClFilter *filter, GstClTask *task, const GstClSupply *supply) {
   const GstClScale scale = gst_cl_scale_of(task->buffer);
-  if (!scale.width)
-    return;
+  const gdouble size = supply->detection ? cabs(gst_cl_pose_of(supply->detection).turn) : 1;
   if (supply->supplier && gst_cl_buffer_get_n_results(task->buffer) == scale.first_result)
     gst_cl_mark_unusable(task->result->fields, "The parts were looked for before the picture was "
                                                "rectified. Put clrectify first.");
-  const gdouble size = supply->detection ? cabs(gst_cl_pose_of(supply->detection).turn) : 1;
-  gst_cl_scale_attach(&(GstClScale){size * gst_cl_scale_for(task->buffer, task->result),
-                                    filter->out_info.width, filter->out_info.height},
-                      task->output);
+  if (scale.width || fabs(size - 1) > 1e-9)
+    gst_cl_scale_attach(&(GstClScale){size * gst_cl_scale_for(task->buffer, 0, task->result),
+                                      filter->out_info.width, filter->out_info.height, 0,
+                                      size * scale.shrinking},
+                        task->output);
 }
 
 static gboolean enqueue(GstClFilter *filter, GstClTask *task, GError **error) {
@@ -215,10 +223,10 @@ static void gst_cl_fixture_class_init(GstClFixtureClass *klass) {
       g_param_spec_string("size", "Size",
                           "Of the frames that go out, WxH. By default, that of the model upstream",
                           NULL, GST_CL_AT_START));
-  gst_cl_install(
-      klass, GstClFixture, whole,
-      g_param_spec_boolean("whole", "Whole",
-                           "The frame that goes out must hold all of the region that was "
-                           "taken for a part, so that parts which touch fail",
-                           TRUE, GST_CL_LIVE));
+  gst_cl_install(klass, GstClFixture, whole,
+                 g_param_spec_boolean(
+                     "whole", "Whole",
+                     "All that crosses a line must be judged whole, so that crushed parts and "
+                     "parts which touch fail",
+                     TRUE, GST_CL_LIVE));
 }

@@ -117,12 +117,12 @@ static GstClVector nearest_on(const Feature *edge, GstClVector point) {
 
 static gdouble choose_scale(const GstClGeometry *self, const Feature *a, const Feature *b,
                             GstBuffer *buffer, GstClResult *result) {
-  if (self->mm_per_pixel > 0)
-    return self->mm_per_pixel;
+  const gdouble theirs = fmax(a->mm_per_pixel, b->mm_per_pixel);
+  if (self->mm_per_pixel > 0 || isnan(theirs))
+    return gst_cl_scale_for(buffer, self->mm_per_pixel, result);
   if (fabs(a->mm_per_pixel - b->mm_per_pixel) > 0)
     gst_cl_result_blind(result, "The two elements differ in mm-per-pixel. Give this one its own.");
-  const gdouble given = fmax(a->mm_per_pixel, b->mm_per_pixel);
-  return given > 0 ? given : gst_cl_scale_for(buffer, result);
+  return theirs;
 }
 
 static void measure(const Feature *a, const Feature *b, gdouble unit, GstClResult *result) {

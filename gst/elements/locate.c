@@ -5,8 +5,8 @@
  * Finds a pattern at any position and angle, under changed light and partly covered.
  *
  * |[
- * gst-launch-1.0 v4l2src ! cllocate model=part.png max-detections=4 ! cloverlay ! videoconvert !
- * autovideosink
+ * gst-launch-1.0 v4l2src ! cllocate model=part.png max-detections=4 ! cloverlay \
+ *     ! videoconvert ! autovideosink
  * ]|
  */
 #include "base/filter.h"

@@ -160,8 +160,8 @@ static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
   const GstClMeasure *self = GST_CL_MEASURE(filter);
   const GstClEdgeKind kind = {self->contrast, (gint[]){0, -1, 1}[self->polarity], self->chamfer};
   GstClResult *result = task->result;
-  const gdouble unit = gst_cl_result_set_unit(
-      result, self->mm_per_pixel > 0 ? self->mm_per_pixel : gst_cl_scale_for(task->buffer, result));
+  const gdouble unit =
+      gst_cl_result_set_unit(result, gst_cl_scale_for(task->buffer, self->mm_per_pixel, result));
   gst_structure_set(result->fields, "band", G_TYPE_INT, self->band, NULL);
   const GstClShapeKind shape = self->gauge.shape.kind;
   (shape == GST_CL_SHAPE_LINE ? report_line

@@ -80,7 +80,7 @@ static gboolean enqueue(GstClFilter *filter, GstClTask *task, GError **error) {
 
 static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
   const GstClScale scale = {GST_CL_RECTIFY(filter)->view.mm_per_pixel, filter->info.width,
-                            filter->info.height, gst_cl_buffer_get_n_results(task->output)};
+                            filter->info.height, gst_cl_buffer_get_n_results(task->output), 1};
   gst_cl_scale_attach(&scale, task->output);
   return TRUE;
 }

@@ -35,7 +35,7 @@ struct _GstClTrack {
   GArray *detections;
   GstClockTime last_time, last_duration;
   gint outage_cover; /* frames for which the last crossing still stands for any outage */
-  gboolean warned_of_loss, warned_of_locator;
+  gboolean warned_of_loss;
 };
 
 G_DEFINE_TYPE(GstClTrack, gst_cl_track, GST_TYPE_CL_ANALYSER)
@@ -202,15 +202,6 @@ static void report_line(GstClTrack *self, GstBuffer *buffer, GstStructure *resul
   report_crossings(self, result);
   if (GST_CL_VALUE_OF(result, GST_CL_OUTAGE))
     self->outage_cover = OUTAGE_PAUSE;
-
-  if (!self->warned_of_locator && GST_CL_VALUE_OF(result, "model-width")) {
-    self->warned_of_locator = TRUE;
-    GST_ELEMENT_WARNING(self, RESOURCE, SETTINGS,
-                        ("cllocate finds only what looks like its model, so a crushed part or a "
-                         "foreign object crosses this line without a verdict. Track the regions of "
-                         "clthreshold instead, and put cllocate behind clfixture."),
-                        (NULL));
-  }
 }
 
 /* The stream */
@@ -288,7 +279,7 @@ static gboolean start(GstBaseTransform *base) {
   self->detections = g_array_new(FALSE, FALSE, sizeof(GstClTrackedDetection));
   self->last_time = GST_CLOCK_TIME_NONE;
   self->outage_cover = 0;
-  self->warned_of_loss = self->warned_of_locator = FALSE;
+  self->warned_of_loss = FALSE;
   return TRUE;
 }
 

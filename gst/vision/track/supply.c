@@ -46,6 +46,10 @@ const GstStructure *gst_cl_supplier_of(GstBuffer *buffer) {
   return count ? gst_cl_buffer_get_result(buffer, count - 1) : NULL;
 }
 
+gboolean gst_cl_supplier_tracks_matches(const GstStructure *supplier) {
+  return supplier && has_model(supplier) && GST_CL_VALUE_OF(supplier, "lost");
+}
+
 static const GstStructure *find_cut_out(GstBuffer *buffer) {
   for (guint i = gst_cl_buffer_get_n_results(buffer); i-- > 0;) {
     const GstStructure *result = gst_cl_buffer_get_result(buffer, i);
@@ -63,8 +67,7 @@ static const GstStructure *find_track(const GstStructure *supplier, gdouble trac
   return detection;
 }
 
-/* The match that lies on the middle of the cut-out. Others are neighbours, with lines of their own.
- */
+/* The match on the middle of the cut-out. Others are neighbours, with lines of their own. */
 static const GstStructure *find_central(const GstStructure *supplier) {
   const GstStructure *detection, *central = NULL;
   gdouble least = INFINITY;
@@ -138,7 +141,10 @@ static void check_whole(const GstClSupply *supply, GstClResult *result) {
     pose = (GstClPose){first.centre + first.turn * (pose.centre - middle_of(supply->cut_out)),
                        first.turn * pose.turn};
     region = gst_value_get_structure(GST_CL_VALUE_OF(supply->cut_out, "region"));
-  } else if (!supply->crossing || has_model(supply->supplier)) {
+  } else if (!supply->crossing) {
+    return;
+  } else if (has_model(supply->supplier)) {
+    gst_cl_result_blind(result, GST_CL_TRACKS_MATCHES);
     return;
   }
   const GstClVector size = size_of(result->fields);

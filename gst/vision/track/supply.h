@@ -19,6 +19,14 @@ typedef struct {
 /* The result that supplies the parts, or NULL. */
 const GstStructure *gst_cl_supplier_of(GstBuffer *buffer);
 
+/* Whether the parts are cllocate's matches that have crossed a line, which `whole` forbids. */
+gboolean gst_cl_supplier_tracks_matches(const GstStructure *supplier);
+
+#define GST_CL_TRACKS_MATCHES                                                                      \
+  "cllocate finds only what looks like its model, so a crushed part or a foreign object would "    \
+  "cross cltrack's line without a verdict. Track the regions of clthreshold or clabsdiff "         \
+  "instead, and put cllocate behind this clfixture. If no such thing can come, set whole=false."
+
 /* `whole` is clfixture's property. */
 GstClSupply gst_cl_supply_get(GstBuffer *buffer, gboolean whole, guint index);
 

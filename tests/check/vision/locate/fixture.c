@@ -132,8 +132,8 @@ GST_START_TEST(each_part_has_its_own_frame_and_its_own_broken_rules) {
 GST_END_TEST
 
 GST_START_TEST(a_part_beyond_max_detections_cannot_cross_a_line_unseen) {
-  g_autoptr(Rig) rig =
-      rig_new("cllocate model=%s ! cltrack line=x=70 ! clfixture", model_file(bracket, 0.4, 8));
+  g_autoptr(Rig) rig = rig_new("cllocate model=%s ! cltrack line=x=70 ! clfixture whole=false",
+                               model_file(bracket, 0.4, 8));
   g_autoptr(Picture) entering = belt_new(140, 52, 8), both = belt_new(140, 52, 8);
   lay(entering, bracket, (Pose){100, 26, 0, 0.4});
   lay(entering, bracket, (Pose){17, 26, 0, 0.4});

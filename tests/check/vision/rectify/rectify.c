@@ -89,12 +89,16 @@ static GstPadProbeReturn locate_larger_part(GstPad *pad, GstPadProbeInfo *info, 
 GST_START_TEST(a_part_that_is_shrunk_to_its_model_keeps_its_size) {
   g_autoptr(Picture) in = picture_new(64, 48, 8, 30);
   picture_fill(in, 10, 6, 20, 14, 200);
-  g_autoptr(Rig) rig = rig_with_plane("", "! clfixture size=40x24 ! " WIDTH_OF_10_MM);
-  gst_pad_add_probe(rig->element->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER, locate_larger_part,
-                    NULL, NULL);
-  g_autoptr(GstBuffer) buffer = rig_process(rig, in);
-  fail_unless(fabs(number_of(result_of(buffer, 1), "distance") - 10) < 0.05);
-  fail_unless(fabs(number_of(result_of(buffer, 1), "mm-per-pixel") - 0.625) < 1e-6);
+  for (gint typed = 0; typed < 2; typed++) {
+    g_autoptr(Rig) rig =
+        typed ? rig_new("identity ! clfixture size=40x24 ! " WIDTH_OF_10_MM " mm-per-pixel=0.5")
+              : rig_with_plane("", "! clfixture size=40x24 ! " WIDTH_OF_10_MM);
+    gst_pad_add_probe(rig->element->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER, locate_larger_part,
+                      NULL, NULL);
+    g_autoptr(GstBuffer) buffer = rig_process(rig, in);
+    fail_unless(fabs(number_of(result_of(buffer, 1), "distance") - 10) < 0.05);
+    fail_unless(fabs(number_of(result_of(buffer, 1), "mm-per-pixel") - 0.625) < 1e-6);
+  }
 }
 GST_END_TEST;
 

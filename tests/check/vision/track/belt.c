@@ -96,7 +96,7 @@ static void run_belt(const gchar *finders, gint count, Fault worst) {
 
   const gchar *report = scratch_path(worst == MANGLED ? "all.jsonl" : "located.jsonl");
   g_autoptr(Rig) rig =
-      rig_new("%s ! clfixture ! clabsdiff name=marks reference=%s threshold=30 min-area=12 "
+      rig_new("%s ! clabsdiff name=marks reference=%s threshold=30 min-area=12 "
               "output=input ! clmeasure name=bore circle=23.5,23.5,9 reach=4 mm-per-pixel=0.1 "
               "expect=diameter=1.78..1.82 ! clreport location=%s append=false",
               finders, save_model(), report);
@@ -116,16 +116,20 @@ static void run_belt(const gchar *finders, gint count, Fault worst) {
 GST_START_TEST(each_of_200_parts_gets_one_right_verdict) {
   g_autofree gchar *finders =
       g_strdup_printf("clthreshold high=100 min-area=100 output=input ! cltrack line=x=%d "
-                      "! clfixture size=96x96 ! cllocate model=%s max-detections=4",
+                      "! clfixture size=96x96 ! cllocate model=%s max-detections=4 ! clfixture",
                       LINE, save_model());
   run_belt(finders, 200, MANGLED);
 }
 GST_END_TEST;
 
-GST_START_TEST(located_parts_can_be_tracked_directly) {
-  g_autofree gchar *finders =
-      g_strdup_printf("cllocate model=%s max-detections=4 ! cltrack line=x=%d", save_model(), LINE);
-  run_belt(finders, 30, WIDE_BORE);
+GST_START_TEST(located_parts_are_tracked_only_on_purpose) {
+  g_autofree gchar *finders = g_strdup_printf(
+      "cllocate model=%s max-detections=4 ! cltrack line=x=%d ! clfixture", save_model(), LINE);
+  g_autoptr(Rig) rig = rig_new("%s", finders);
+  g_autoptr(Picture) empty = picture_new(WIDTH, HEIGHT, 8, BELT);
+  assert_refused(rig, empty, "crushed part", "whole=false");
+  g_autofree gchar *meant = g_strconcat(finders, " whole=false", NULL);
+  run_belt(meant, 12, WIDE_BORE);
 }
 GST_END_TEST;
 
@@ -222,4 +226,5 @@ GST_END_TEST;
 SUITE("belt", TEST(no_part_borrows_a_neighbours_verdict),
       TEST(an_outage_gives_one_unknown_line_and_marks_its_gaps),
       TEST(a_part_that_is_lost_as_the_stream_ends_gets_its_line),
-      TEST(each_of_200_parts_gets_one_right_verdict), TEST(located_parts_can_be_tracked_directly))
+      TEST(each_of_200_parts_gets_one_right_verdict),
+      TEST(located_parts_are_tracked_only_on_purpose))
