@@ -44,14 +44,16 @@ void station_request_job(const gchar *path, gpointer station) {
     g_thread_pool_push(self->changer, g_strdup(path ? path : ""), NULL);
 }
 
-/* Triggers of the running set may still need a job that is only waiting to take over. */
+/* Until every view has changed to the running set. Preparing the next earlier would replace a job
+ * that waiting triggers still need. */
 static void wait_for_views(Station *self, const JobSet *running) {
   for (guint i = 0; i < self->n_views; i++)
     while (self->views[i].job_since != running->since && !self->is_over)
       g_usleep(POLL_INTERVAL);
 }
 
-/* A view that is left with a prepared job never gets the `since` that would let it take over. */
+/* If one view refuses its job, those that were prepared for the others stay unused: a view changes
+ * only when the triggers have a set with a later `since`. */
 static gboolean prepare(Station *self, const JobSet *running, JobSet *next, GError **error) {
   g_autoptr(GMutexLocker) trying = g_mutex_locker_new(&self->trying);
   gboolean is_tried = TRUE;

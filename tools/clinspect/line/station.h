@@ -32,8 +32,8 @@ struct Station {
   View views[MAX_VIEWS];
   _Atomic gboolean has_input_ended, is_stopping, is_over;
 
-  GMutex trying;   /* held while jobs are tried and prepared; taken before the next */
-  gchar *fallback; /* under that: the last job that was tried, while the running one was not */
+  GMutex trying;   /* held while jobs are tried and prepared. Take it before `lock` */
+  gchar *fallback; /* under `trying`: the job to return to if the untried running one fails */
 
   GMutex lock;
   GThreadPool *changer; /* NULL once the run is over */

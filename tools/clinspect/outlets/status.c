@@ -24,7 +24,7 @@ struct Status {
   Parts *parts;
   PlantRequests requests;
 
-  GMutex saving; /* keeps saves in order; taken before the next */
+  GMutex saving; /* keeps saves in order. Take it before `lock` */
   GMutex lock;   /* The inspection takes it for every frame: hold it for copies only. */
   Snapshot now;
   gchar *job_folder;

@@ -15,8 +15,8 @@ typedef struct {
   guint64 number; /* the record's; 0 is no part */
   GstClVerdict verdict;
   guint16 job_number;
-  gint64
-      time; /* of its capture, monotonic; 0 once a stop or a new job has outdated the latest part */
+  /* Of its capture, monotonic. The latest part's is 0 once a stop or a new job has outdated it. */
+  gint64 time;
 } Part;
 
 typedef struct {

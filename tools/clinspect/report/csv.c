@@ -80,7 +80,7 @@ static void put_head(Sheet *self, const gchar *head) {
   put(self, self->decimal_comma ? g_strdelimit(text, ",", ';') : text);
 }
 
-/* A spreadsheet that saves the file takes the quotes from the head, so its work is not ours. */
+/* A spreadsheet drops the headings' quotes when it saves, so a user's edits are never replaced. */
 gboolean csv_is_ours(const gchar *start) {
   g_autofree gchar *text = g_strdelimit(g_strdup(start), ";", ',');
   return g_str_has_prefix(text, BYTE_ORDER_MARK FIGURES_HEAD) ||

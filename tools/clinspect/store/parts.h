@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* parts.db, in which a run's folder keeps its parts. docs/records.md has the tables. Any thread may
  * call these, and each call is one transaction. Those that give no error print the first one.
- * A state, a revision or a delivery that cannot be written now goes with a later transaction. */
+ * A state, a revision or a delivery that cannot be written now is written by a later one. */
 #pragma once
 
 #include "store/record.h"

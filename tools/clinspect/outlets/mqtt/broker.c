@@ -44,7 +44,7 @@ struct Broker {
   const gint *cancelled;
   Connection *connection;
   gchar *said;
-  gboolean denied;  /* Until a line is accepted, a new connection is no news. */
+  gboolean denied;  /* Until a line is accepted, new connections are not announced. */
   gboolean unheard; /* The last line had no subscriber. */
 };
 

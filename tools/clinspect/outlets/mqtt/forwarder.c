@@ -12,7 +12,7 @@
 #define BACKLOG_LINES_A_SECOND 1000
 #define TIME_TO_LEAVE G_TIME_SPAN_SECOND
 
-/* Counted, since a thread that is stuck in reaching the host is left behind with it. */
+/* It has a reference count, because its thread is abandoned if it is stuck in reaching the host. */
 struct Forwarder {
   Broker *broker;
   Outbox *outbox;
