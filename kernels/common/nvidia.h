@@ -4,13 +4,17 @@
  * compile. The host defines NVIDIA_IMAGES if the driver passes the self-test in gst/cl/selftest.h.
  */
 
-/* The pixels at x and x + 1. A gather gives the four around a corner, the upper two last. */
-INLINE int2 nvidia_load_pair(INPUT(frame), int x, int y) {
+/* The pixels at x and x + 1, and then the two below them. A gather gives the upper two last. */
+INLINE int4 nvidia_load_quad(INPUT(frame), int x, int y) {
   int left, right, below_left, below_right;
   asm("tld4.r.2d.v4.s32.f32 {%0, %1, %2, %3}, [%4, %5, {%6, %7}];"
       : "=r"(below_left), "=r"(below_right), "=r"(right), "=r"(left)
       : "l"(frame), "l"(replicate), "f"((float)(x + 1)), "f"((float)(y + 1)));
-  return (int2)(left, right);
+  return (int4)(left, right, below_left, below_right);
+}
+
+INLINE int2 nvidia_load_pair(INPUT(frame), int x, int y) {
+  return nvidia_load_quad(FRAME(frame), x, y).lo;
 }
 
 /* A surface store counts x in bytes, and ignores the image's format. */
