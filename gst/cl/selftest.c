@@ -5,7 +5,7 @@
 
 #define GST_CAT_DEFAULT gst_cl_debug
 
-/* Whole spans and part of one. The pixels count from 1, and three times the last fits a byte. */
+/* Whole spans and part of one. The pixels count from 1, and four times the last fits a byte. */
 #define WIDTH 19
 #define HEIGHT 3
 
@@ -43,7 +43,8 @@ gboolean gst_cl_selftest_images(GstClContext *context, const gchar *options, GEr
   for (gint i = 0; i < WIDTH * HEIGHT; i++) {
     const gint left = i % WIDTH > 0 ? i : i + 1;
     const gint right = i % WIDTH < WIDTH - 1 ? i + 2 : i + 1;
-    if (pixels[i] != left + 2 * right) {
+    const gint below = i / WIDTH < HEIGHT - 1 ? i + 1 + WIDTH : i + 1;
+    if (pixels[i] != left + 2 * right + below) {
       g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED, "Pixel %d,%d is wrong.",
                   i % WIDTH, i / WIDTH);
       return FALSE;

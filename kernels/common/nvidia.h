@@ -19,13 +19,13 @@ INLINE int2 nvidia_load_pair(INPUT(frame), int x, int y) {
 
 /* A surface store counts x in bytes, and ignores the image's format. */
 #define NVIDIA_STORE(type) "sust.b.2d." type ".zero [%0, {%1, %2}], "
-#define NVIDIA_PLACE(frame, x, y) "l"(frame), "r"(OUT_BITS / 8 * (x)), "r"(y)
+#define NVIDIA_TARGET(frame, x, y) "l"(frame), "r"(OUT_BITS / 8 * (x)), "r"(y)
 
 INLINE void store_pixel(OUTPUT(frame), int x, int y, int value) {
 #if OUT_BITS == 8
-  asm volatile(NVIDIA_STORE("b8") "{%3};" : : NVIDIA_PLACE(frame, x, y), "h"((ushort)value));
+  asm volatile(NVIDIA_STORE("b8") "{%3};" : : NVIDIA_TARGET(frame, x, y), "h"((ushort)value));
 #else
-  asm volatile(NVIDIA_STORE("b16") "{%3};" : : NVIDIA_PLACE(frame, x, y), "h"((ushort)value));
+  asm volatile(NVIDIA_STORE("b16") "{%3};" : : NVIDIA_TARGET(frame, x, y), "h"((ushort)value));
 #endif
 }
 
@@ -35,11 +35,12 @@ INLINE void nvidia_store_span(OUTPUT(frame), int x, int y, VECTOR(OUT_PIXEL) pix
   const uint2 words = as_uint2(pixels);
   asm volatile(NVIDIA_STORE("v2.b32") "{%3, %4};"
                :
-               : NVIDIA_PLACE(frame, x, y), "r"(words.x), "r"(words.y));
+               : NVIDIA_TARGET(frame, x, y), "r"(words.x), "r"(words.y));
 #else
   const uint4 words = as_uint4(pixels);
   asm volatile(NVIDIA_STORE("v4.b32") "{%3, %4, %5, %6};"
                :
-               : NVIDIA_PLACE(frame, x, y), "r"(words.x), "r"(words.y), "r"(words.z), "r"(words.w));
+               : NVIDIA_TARGET(frame, x, y), "r"(words.x), "r"(words.y), "r"(words.z),
+                 "r"(words.w));
 #endif
 }

@@ -153,6 +153,29 @@ INLINE span load(INPUT(frame), int x, int y) {
   return pixels;
 }
 
+/* The span at x, y and the one below it, for a kernel that does little but read. x is a multiple of
+ * SPAN. */
+INLINE void load_two_rows(INPUT(frame), int x, int y, span *upper, span *lower) {
+#if IMAGES && NVIDIA_IMAGES
+  const int4 a = nvidia_load_quad(FRAME(frame), x, y), b = nvidia_load_quad(FRAME(frame), x + 2, y),
+             c = nvidia_load_quad(FRAME(frame), x + 4, y),
+             d = nvidia_load_quad(FRAME(frame), x + 6, y);
+  *upper = (span)(a.lo, b.lo, c.lo, d.lo);
+  *lower = (span)(a.hi, b.hi, c.hi, d.hi);
+#else
+#if !IMAGES && !SERIAL
+  if (x + SPAN <= frame_size.x && frame_size.z % SPAN == 0) {
+    *upper = CONVERT(int)(*(global const VECTOR(PIXEL) *)(frame + row_start(frame_size, y) + x));
+    *lower =
+        CONVERT(int)(*(global const VECTOR(PIXEL) *)(frame + row_start(frame_size, y + 1) + x));
+    return;
+  }
+#endif
+  *upper = load(FRAME(frame), x, y);
+  *lower = load(FRAME(frame), x, y + 1);
+#endif
+}
+
 /* The values are in the output's range, and x is a multiple of SPAN. */
 INLINE void store(OUTPUT(frame), int x, int y, span values) {
   const VECTOR(OUT_PIXEL) narrow = CONVERT(OUT_PIXEL)(values);

@@ -23,8 +23,20 @@ kernel void only_difference(INPUT(in), OUTPUT(out), INPUT(reference)) {
       map[x] = abs(a[x] - b[x]);
   }
 #else
-  FOR_EACH_SPAN (x, y, in_size)
-    store(FRAME(out), x, y, AS(int)(abs(load(FRAME(in), x, y) - load(FRAME(reference), x, y))));
+  const int2 at = patch_origin();
+  if (outside(at, in_size))
+    return;
+  /* A store would hold up the loads behind it. */
+  span a[ROWS], b[ROWS];
+#pragma unroll
+  for (int i = 0; i < ROWS; i += 2) {
+    load_two_rows(FRAME(in), at.x, at.y + i, a + i, a + i + 1);
+    load_two_rows(FRAME(reference), at.x, at.y + i, b + i, b + i + 1);
+  }
+#pragma unroll
+  for (int i = 0; i < ROWS; i++)
+    if (at.y + i < in_size.y)
+      store(FRAME(out), at.x, at.y + i, AS(int)(abs(a[i] - b[i])));
 #endif
 }
 
