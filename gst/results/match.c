@@ -5,9 +5,6 @@
 
 #define LOT "${lot}"
 
-/* At least so many texts are remembered, and at most twice as many. */
-#define GENERATION 1000000
-
 GRegex *gst_cl_match_new(const gchar *pattern, const gchar *lot, GError **error) {
   if (!lot && strstr(pattern, LOT)) {
     gst_cl_bad_setting(error, "match uses " LOT ", and no lot is set. Set the lot.");
@@ -33,22 +30,6 @@ GRegex *gst_cl_match_new(const gchar *pattern, const gchar *lot, GError **error)
   if (!regex)
     gst_cl_bad_setting(error, "match is not a valid regular expression. %s", cause->message);
   return regex;
-}
-
-gboolean gst_cl_seen_add(GstClSeen *self, const gchar *text) {
-  if (!self->recent || g_hash_table_size(self->recent) == GENERATION) {
-    g_clear_pointer(&self->older, g_hash_table_unref);
-    self->older = self->recent;
-    self->recent = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  }
-  gchar *key = g_compute_checksum_for_string(G_CHECKSUM_MD5, text, -1);
-  const gboolean is_old = self->older && g_hash_table_contains(self->older, key);
-  return g_hash_table_add(self->recent, key) && !is_old;
-}
-
-void gst_cl_seen_clear(GstClSeen *self) {
-  g_clear_pointer(&self->recent, g_hash_table_unref);
-  g_clear_pointer(&self->older, g_hash_table_unref);
 }
 
 gchar *gst_cl_text_for_display(const gchar *text, glong most) {
