@@ -13,9 +13,12 @@
 #define MAX_SIDE 16384
 #define MAX_VALUE 1e9
 #define MAX_NUMBERS 14
+#define MAX_TANGENTIAL 0.01 /* of a lens that is not badly off its axis */
 
 /* The names that OpenCV's samples and tutorials, ROS and its messages use. */
 #define MATRIX "cameramatrix intrinsicmatrix mtx k"
+#define FISHEYE "equidistant fisheye"
+#define SIZE "imagesize imgsize cameraresolution resolution dim"
 #define LENS                                                                                       \
   "distortioncoefficients distortioncoeffs distortioncoefs distortion distcoefficients "           \
   "distcoeffs distcoeff distcoefs distcoef dist d"
@@ -26,45 +29,86 @@ typedef struct {
 } Numbers;
 
 /* Whether `text` is one of the `words`, whatever its case, underscores and quotes. */
-static gboolean is_among(const gchar *text, gsize length, const gchar *words) {
+static gboolean is_among(const gchar *text, const gchar *words) {
   g_autoptr(GString) word = g_string_new(" ");
   g_autofree gchar *all = g_strconcat(" ", words, " ", NULL);
-  for (gsize i = 0; i < length; i++)
+  for (gsize i = 0; text[i]; i++)
     if (!strchr("_\" \t\r\n", text[i]))
       g_string_append_c(word, g_ascii_tolower(text[i]));
   return strstr(all, g_string_append_c(word, ' ')->str) != NULL;
 }
 
-static const GstClHogField *find(const GPtrArray *fields, const gchar *names) {
-  for (guint i = 0; i < fields->len; i++) {
-    const GstClHogField *field = fields->pdata[i];
-    const gchar *key =
-        field->path + (g_str_has_prefix(field->path, XML_ROOT) ? strlen(XML_ROOT) : 0);
-    const gsize length = strlen(key) - (g_str_has_suffix(key, "/data") ? strlen("/data") : 0);
-    if (length > 1 && is_among(key + 1, length - 1, names))
-      return field;
-  }
+/* The key at the top of the file, without the "/data" of a matrix. */
+static gchar *key_of(const GstClHogField *field) {
+  const gchar *key = field->path + (g_str_has_prefix(field->path, XML_ROOT) ? strlen(XML_ROOT) : 0);
+  key += *key == '/';
+  return g_strndup(key, strlen(key) - (g_str_has_suffix(key, "/data") ? strlen("/data") : 0));
+}
+
+static gboolean is_named(const GstClHogField *field, const gchar *names) {
+  g_autofree gchar *key = key_of(field);
+  return is_among(key, names);
+}
+
+/* The first field with one of these names, apart from `except`, which may be NULL. */
+static const GstClHogField *find_other(const GPtrArray *fields, const gchar *names,
+                                       const GstClHogField *except) {
+  for (guint i = 0; i < fields->len; i++)
+    if (fields->pdata[i] != except && is_named(fields->pdata[i], names))
+      return fields->pdata[i];
   return NULL;
+}
+
+#define find(fields, names) find_other(fields, names, NULL)
+
+static gboolean says(const GstClHogField *field, const gchar *words) {
+  return field && is_among(field->text->str, words);
+}
+
+/* The values of a repeated key are joined, and a decimal comma splits one in two. A matrix that
+ * states its shape shows both. */
+static gboolean check_shape(const GPtrArray *fields, const GstClHogField *data, guint count,
+                            GError **error) {
+  g_autofree gchar *key = key_of(data);
+  const gsize length = strlen(data->path) - strlen("data");
+  gdouble stated = 1;
+  guint sides = 0;
+  for (guint i = 0; i < fields->len && g_str_has_suffix(data->path, "/data"); i++) {
+    const GstClHogField *side = fields->pdata[i];
+    if (strncmp(side->path, data->path, length) != 0 || !is_among(side->path + length, "rows cols"))
+      continue;
+    stated *= g_ascii_strtod(side->text->str, NULL);
+    sides++;
+  }
+  return sides < 2 || stated == count ||
+         gst_cl_refuse_file(error, "has %u numbers in %s, but its rows and cols make %g.", count,
+                            key, stated);
 }
 
 /* `counts` has a bit for each number of values that is right. */
 static gboolean read_numbers(const GPtrArray *fields, const gchar *names, guint counts,
                              const gchar *expected, Numbers *numbers, GError **error) {
-  const GstClHogField *field = find(fields, names);
+  const GstClHogField *field = find(fields, names), *other = find_other(fields, names, field);
   *numbers = (Numbers){0};
   if (!field)
     return TRUE;
+  g_autofree gchar *key = key_of(field), *other_key = other ? key_of(other) : NULL;
+  if (other && !g_string_equal(field->text, other->text))
+    return gst_cl_refuse_file(
+        error, "has both %.40s and %.40s, which differ. Remove the one that is not meant.", key,
+        other_key);
   g_autoptr(GArray) list = gst_cl_hog_parse_numbers(field, error);
   if (!list)
     return FALSE;
   if (list->len > MAX_NUMBERS || !(counts >> list->len & 1))
-    return gst_cl_refuse_file(error, "has %u numbers in %s, where it needs %s.", list->len,
-                              field->path + 1, expected);
-  for (; numbers->count < list->len; numbers->count++)
-    if (fabs(numbers->values[numbers->count] = g_array_index(list, gdouble, numbers->count)) >
-        MAX_VALUE)
-      return gst_cl_refuse_file(error, "has a number over %g in %s.", MAX_VALUE, field->path + 1);
-  return TRUE;
+    return gst_cl_refuse_file(error, "has %u numbers in %s, where it needs %s.", list->len, key,
+                              expected);
+  for (numbers->count = 0; numbers->count < list->len; numbers->count++) {
+    numbers->values[numbers->count] = g_array_index(list, gdouble, numbers->count);
+    if (fabs(numbers->values[numbers->count]) > MAX_VALUE)
+      return gst_cl_refuse_file(error, "has a number over %g in %s.", MAX_VALUE, key);
+  }
+  return check_shape(fields, field, list->len, error);
 }
 
 #define read_exactly(fields, names, count, numbers, error)                                         \
@@ -97,9 +141,11 @@ static gboolean read_matrix(GstClCamera *camera, const GPtrArray *fields, GError
 
 static gboolean read_size(GstClCamera *camera, const GPtrArray *fields, GError **error) {
   Numbers size, width, height;
-  if (!read_exactly(fields, "imagesize imgsize cameraresolution resolution dim", 2, &size, error) ||
-      !read_exactly(fields, "imagewidth width", 1, &width, error) ||
-      !read_exactly(fields, "imageheight height", 1, &height, error))
+  /* A bare width may be the board's. */
+  const gboolean is_bare = !find(fields, "imagewidth " SIZE);
+  if (!read_exactly(fields, SIZE, 2, &size, error) ||
+      !read_exactly(fields, is_bare ? "width" : "imagewidth", 1, &width, error) ||
+      !read_exactly(fields, is_bare ? "height" : "imageheight", 1, &height, error))
     return FALSE;
   if (width.count && height.count)
     size = (Numbers){{width.values[0], height.values[0]}, 2};
@@ -114,19 +160,38 @@ static gboolean read_size(GstClCamera *camera, const GPtrArray *fields, GError *
                             camera->width, camera->height, MAX_SIDE);
 }
 
-static gboolean says(const GstClHogField *field, const gchar *words) {
-  return field && is_among(field->text->str, field->text->len, words);
+/* `is_stated` is whether the file says which model it is for. */
+static gboolean read_model(GstClCamera *camera, const GPtrArray *fields, gboolean *is_stated,
+                           GError **error) {
+  const GstClHogField *model = find(fields, "distortionmodel distortiontype");
+  const GstClHogField *flag = find(fields, "fisheyemodel fisheye isfisheye usefisheye");
+  const GstClHogField *kind = find(fields, "cameramodel model");
+  *is_stated = model || flag;
+  camera->fisheye = says(model, FISHEYE) || says(kind, FISHEYE) || says(flag, "1 1. 1.0 true yes");
+  if (find(fields, "xi") || says(kind, "omni omnidir mei"))
+    return gst_cl_refuse_file(error, "is for an omnidirectional camera, which is not supported.");
+  if (flag && !camera->fisheye && !says(flag, "0 0. 0.0 false no"))
+    return gst_cl_refuse_file(error, "has a fisheye_model that is neither 0 nor 1.");
+  if (!model || says(model, FISHEYE " plumbbob rationalpolynomial radtan"))
+    return TRUE;
+  g_autofree gchar *name = g_utf8_make_valid(model->text->str, (gssize)MIN(model->text->len, 40));
+  return gst_cl_refuse_file(error,
+                            "has the distortion_model %s, and not plumb_bob, "
+                            "rational_polynomial or equidistant.",
+                            g_strchomp(name));
+}
+
+/* cv::fisheye has four coefficients too, and calls them D. Its last two are mostly far larger than
+ * the tangential terms that they would be taken for. */
+static gboolean may_be_fisheye(const GPtrArray *fields, const Numbers *lens) {
+  const gdouble tangential = fmax(fabs(lens->values[2]), fabs(lens->values[3]));
+  return lens->count == 4 && tangential > (find(fields, "d dim") ? 0 : MAX_TANGENTIAL);
 }
 
 static gboolean read_lens(GstClCamera *camera, const GPtrArray *fields, GError **error) {
-  const GstClHogField *model = find(fields, "distortionmodel");
-  camera->fisheye =
-      says(model, "equidistant fisheye") || says(find(fields, "fisheye fisheyemodel"), "1 true");
-  if (model && !camera->fisheye && !says(model, "plumbbob rationalpolynomial radtan"))
-    return gst_cl_refuse_file(error,
-                              "has the distortion_model %.40s, and not plumb_bob, "
-                              "rational_polynomial or equidistant.",
-                              g_strchomp(model->text->str));
+  gboolean is_stated;
+  if (!read_model(camera, fields, &is_stated, error))
+    return FALSE;
   Numbers lens;
   if (!(camera->fisheye ? read_exactly(fields, LENS, 4, &lens, error)
                         : read_numbers(fields, LENS, 1 << 4 | 1 << 5 | 1 << 8 | 1 << 12 | 1 << 14,
@@ -134,6 +199,11 @@ static gboolean read_lens(GstClCamera *camera, const GPtrArray *fields, GError *
     return FALSE;
   if (!lens.count)
     return gst_cl_refuse_file(error, "has no distortion_coefficients. Is it cut short?");
+  if (!is_stated && !camera->fisheye && may_be_fisheye(fields, &lens))
+    return gst_cl_refuse_file(
+        error,
+        "has 4 distortion coefficients, which may be those of cv::fisheye. Add \"distortion_model: "
+        "equidistant\" if they are, or else \"distortion_model: plumb_bob\".");
   memcpy(camera->lens, lens.values, sizeof camera->lens);
   return (lens.values[12] == 0 && lens.values[13] == 0) ||
          gst_cl_refuse_file(error, "is for a tilted sensor, which is not supported. Calibrate "
@@ -160,11 +230,13 @@ static gboolean is_rotation(const gdouble *m) {
   return error < 0.01;
 }
 
-/* ROS leaves both matrices zero if they are not known. */
+/* ROS leaves both matrices zero if they are not known. In other files, R is a board's or a camera's
+ * pose. */
 static gboolean read_rectification(GstClCamera *camera, const GPtrArray *fields, GError **error) {
   static const gdouble identity[9] = {1, 0, 0, 0, 1, 0, 0, 0, 1};
   Numbers rotation = {0}, projection = {0};
-  if (find(fields, "distortionmodel projectionmatrix") &&
+  if ((find(fields, "projectionmatrix") ||
+       (find(fields, "distortionmodel") && find(fields, "p rectificationmatrix"))) &&
       (!read_exactly(fields, "rectificationmatrix r", 9, &rotation, error) ||
        !read_exactly(fields, "projectionmatrix p", 12, &projection, error)))
     return FALSE;
@@ -179,9 +251,15 @@ static gboolean read_rectification(GstClCamera *camera, const GPtrArray *fields,
 }
 
 gboolean gst_cl_camera_parse(GstClCamera *camera, const gchar *text, gsize size, GError **error) {
+  if (size == 0)
+    return gst_cl_refuse_file(error, "is empty.");
   if (strstr(text, "!!python/object"))
     return gst_cl_refuse_file(error, "holds pickled Python objects. Save each array's tolist().");
-  g_autoptr(GPtrArray) fields = gst_cl_hog_parse_fields(text, size, error);
+  /* JSON is read as YAML, and OpenCV writes comments into it. */
+  g_autofree gchar *copy = g_memdup2(text, size + 1);
+  for (gchar *comment = copy; (comment = strstr(comment, "// ")); comment++)
+    *comment = '#';
+  g_autoptr(GPtrArray) fields = gst_cl_hog_parse_fields(copy, size, error);
   *camera = (GstClCamera){0};
   return fields && check_version(fields, error) && read_matrix(camera, fields, error) &&
          read_lens(camera, fields, error) && read_size(camera, fields, error) &&

@@ -28,14 +28,14 @@ def rectified(picture, calibration, layout="gray8"):
     return np.fromfile("out.raw", np.uint8).reshape(*picture.shape[:2], -1)[..., :3].squeeze()
 
 
-def assert_lengths_are_right():
+def assert_lengths_are_right(pose=PLANE):
     """Plates of 40 mm with two holes, each cut out and measured, all over the frame."""
     def plates(x, y):
         x, y = (np.where(np.abs(a) < 1.5 * step, (a + step / 2) % step - step / 2, step)
                 for a, step in ((x, 118), (y, 84)))
         return np.minimum(np.minimum(20 - np.abs(x), 12 - np.abs(y)),
                           np.hypot(np.abs(x) - 10, y) - 5)
-    source = raw_source(photograph(plates)[np.newaxis])
+    source = raw_source(photograph(plates, pose)[np.newaxis])
     run(gst_launch(
         f"{source} ! clrectify calibration=camera.yml ! clthreshold high=120 output=input "
         "! clfixture size=120x80 ! clmeasure name=a circle=43,39,8 reach=4 "
@@ -72,6 +72,17 @@ def test_several_give_the_lens_in_a_file_that_opencv_reads():
     assert stored.getNode("distortion_coefficients").mat().ravel() == pytest.approx(LENS, abs=0.01)
     assert 0 < stored.getNode("rms").real() < 0.1
     assert_lengths_are_right()
+
+
+@needs_helper
+def test_a_board_may_lie_any_way_round_and_face_the_camera():
+    """OpenCV may list the corners from any end, and a view from straight above hides the focal
+    length. The board's size is given the other way round, too."""
+    picture = photograph(chessboard(), ((0, 0, np.pi), (0, 0, 350)))
+    done = run(["clinspect", "calibrate", save("board.png", picture), "--board", "9x13",
+                "--square", "20"])
+    assert "Focal length" not in done.stdout
+    assert_lengths_are_right(((0, 0, 0.06), (0, 0, 350)))
 
 
 def bent(x, y):
@@ -126,6 +137,7 @@ def by_opencv(name, lens, flags=0, keys=("camera_matrix", "distortion_coefficien
     stored = cv2.FileStorage(name, cv2.FILE_STORAGE_WRITE | flags)
     for key, value in {"image_width": WIDTH, "image_height": HEIGHT, keys[0]: MATRIX,
                        keys[1]: lens, **more}.items():
+        stored.writeComment("flags: +fix_k4")
         stored.write(key, value)
     stored.release()
     return name
@@ -162,7 +174,9 @@ WIDER = np.array([[640, 0, 330], [0, 660, 230], [0, 0, 1.0]])
      MATRIX),
     (lambda: by_opencv("a.json", FIVE, cv2.FILE_STORAGE_BASE64, ("K", "D")), FIVE, np.eye(3),
      MATRIX),
-    (lambda: by_opencv("a.yml", FISHEYE, fisheye_model=1), FISHEYE, np.eye(3), MATRIX),
+    (lambda: by_opencv("a.yml", FISHEYE, fisheye_model=1.0), FISHEYE, np.eye(3), MATRIX),
+    (lambda: by_opencv("a.yml", FIVE[:4], distortion_model="plumb_bob", R=TURN, width=9), FIVE[:4],
+     np.eye(3), MATRIX),
     (lambda: by_python(FIVE), FIVE, np.eye(3), MATRIX),
     (lambda: by_ros("plumb_bob", FIVE, TURN, WIDER), FIVE, TURN, WIDER),
     (lambda: by_ros("equidistant", FISHEYE, TURN, WIDER), FISHEYE, TURN, WIDER),

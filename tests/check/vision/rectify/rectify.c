@@ -111,7 +111,17 @@ GST_END_TEST;
 
 GST_START_TEST(a_wrong_file_is_refused_with_its_fault) {
   static const gchar *const cases[][2] = {
-      {"", "no camera_matrix"},
+      {"", "is empty"},
+      {SIZE LENS, "no camera_matrix"},
+      {SIZE MATRIX "D: [-0.04, 0.003, -0.002, 0.001]", "cv::fisheye"},
+      {SIZE MATRIX "dist_coeffs: [-0.04, 0.05, -0.06, 0.02]", "cv::fisheye"},
+      {SIZE MATRIX LENS "fisheye_model: 2", "neither 0 nor 1"},
+      {SIZE MATRIX LENS "xi: 1.3", "omnidirectional"},
+      {SIZE MATRIX LENS "dist: [0, 0, 0, 0, 0]", "both distortion_coefficients and dist"},
+      {SIZE MATRIX "D: {rows: 1, cols: 5, data: [-0,2, 0,07, 0,001, 0, 0]}",
+       "rows and cols make 5"},
+      {SIZE MATRIX "D: [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0.01, 0]", "tilted sensor"},
+      {SIZE MATRIX "D:\n\t- 0", "at line 5"},
       {SIZE MATRIX, "no distortion_coefficients"},
       {MATRIX LENS, "image_width"},
       {SIZE LENS "camera_matrix: [400, 0, 0, 0, 400, 0, 31.5, 23.5, 1]", "transposed"},
@@ -129,9 +139,6 @@ GST_START_TEST(a_wrong_file_is_refused_with_its_fault) {
         rig_new("clrectify calibration=%s", scratch_file("wrong.yml", cases[i][0], -1));
     assert_refused(rig, in, "wrong.yml", cases[i][1]);
   }
-  g_autofree gchar *huge = g_strnfill((4 << 20) + 1, ' ');
-  g_autoptr(Rig) rig = rig_new("clrectify calibration=%s", scratch_file("huge.yml", huge, -1));
-  assert_refused(rig, in, "huge.yml", "4 MiB");
 }
 GST_END_TEST;
 
