@@ -227,6 +227,17 @@ def test_serial_numbers_outlast_a_restart_in_their_history():
     assert Path("seen").read_text() == "Some other file of the user's"
 
 
+def test_a_run_remembers_serial_numbers_without_being_asked():
+    Path("job").mkdir()
+    Path("job/job.ini").write_text("[job]\nversion=1\n[serial]\nelement=clcode\nunique=true\n")
+    for texts_of_run in "AB", "CA":
+        Path(texts_of_run).mkdir()
+        for index, text in enumerate(texts_of_run):
+            Image.fromarray(matrix(text)).save(f"{texts_of_run}/{index}.png")
+        run(["clinspect", "run", "--job=job", "--output=line", "--append", texts_of_run])
+    assert verdicts(read_report("line/results.jsonl")) == "pass pass pass fail"
+
+
 def test_serial_numbers_outlast_a_change_of_job():
     gst = gstreamer()
     for name in "one", "other":

@@ -183,7 +183,7 @@ def test_an_earlier_releases_folder_is_added_to(release):
 
 
 def test_a_stored_run_is_labelled_learned_from_and_resumed(network):
-    """It was killed after four triggers had results. A fifth had none, and the PLC had taken one."""
+    """It was killed with five triggers and four results, of which the PLC had taken one."""
     def post(path, body=""):
         assert ask(line, path, "POST", body, Authorization=f"Bearer {TOKEN}")[0] == 202
 

@@ -47,6 +47,21 @@ void announce_revision(const InspectionOptions *options, const gchar *revision, 
   parts_add_revision(output_get_parts(options->output), revision, limits);
 }
 
+void announce_history(const InspectionOptions *options, GstBin *elements, guint view) {
+  g_autofree gchar *folder = g_path_get_dirname(output_get_report(options->output));
+  g_autofree gchar *suffix = view ? g_strdup_printf(".%u", view + 1) : NULL;
+  for (const GList *child = elements->children; child; child = child->next) {
+    g_autofree gchar *own = NULL;
+    if (!g_object_class_find_property(G_OBJECT_GET_CLASS(child->data), "history"))
+      continue;
+    g_object_get(child->data, "history", &own, NULL);
+    g_autofree gchar *name = g_uri_escape_string(GST_OBJECT_NAME(child->data), NULL, TRUE);
+    g_autofree gchar *path = g_strconcat(folder, "/", name, ".seen", suffix, NULL);
+    if (!own || !*own)
+      g_object_set(child->data, "history", path, NULL);
+  }
+}
+
 void announce_refusal(const InspectionOptions *options, const gchar *why) {
   cli_say("The job was not changed: %s", why);
   plant_refuse_job(options->plant, why);

@@ -11,6 +11,10 @@ void announce_job(const InspectionOptions *options, const GstClDocument *job, Gs
 /* Stores the limits that reports are drawn with. */
 void announce_revision(const InspectionOptions *options, const gchar *revision, GstBin *elements);
 
+/* Has the elements with "unique" keep their serial numbers in the run's folder, unless the job
+ * names a file. `view` counts from 0. */
+void announce_history(const InspectionOptions *options, GstBin *elements, guint view);
+
 void announce_refusal(const InspectionOptions *options, const gchar *why);
 void announce_start(const gchar *job, GstBin *elements);
 void announce_gap(const InspectionOptions *options, gint64 since);

@@ -57,6 +57,7 @@ static void begin_job(Inspection *self) {
   GstBin *elements = gst_cl_job_get_elements(self->job);
   self->is_job_new = TRUE;
   announce_revision(&self->options, gst_cl_job_get_revision(self->job), elements);
+  announce_history(&self->options, elements, 0);
   announce_job(&self->options, gst_cl_job_get_document(self->job), elements,
                !self->input->is_pictures && gst_cl_job_is_belt(self->job));
   if (self->lot)

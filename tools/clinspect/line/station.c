@@ -115,6 +115,7 @@ gpointer view_inspect(gpointer data) {
     g_autoptr(Trigger) trigger = triggers_take_work(self->triggers, view->index, &job);
     if (job->since != view->job_since) {
       gst_cl_job_follow_change(view->job, job->since);
+      announce_history(&self->options, job->elements[view->index], view->index);
       view->job_since = job->since;
       g_clear_pointer(&last, gst_sample_unref);
     }
@@ -213,6 +214,7 @@ static gboolean build_jobs(Station *self, GError **error) {
       return FALSE;
     job->elements[i] = gst_object_ref(gst_cl_job_get_elements(view->job));
     job->revisions[i] = g_strdup(gst_cl_job_get_revision(view->job));
+    announce_history(&self->options, job->elements[i], i);
     view->input->wanted = gst_cl_job_query_native_caps(view->job);
     if (!station_check_job(job, i, error))
       return FALSE;
