@@ -41,7 +41,7 @@ GST_ELEMENT_REGISTER_DEFINE(clhealth, "clhealth", GST_RANK_NONE, gst_cl_health_g
   }
 G_DEFINE_ENUM_TYPE(GstClBlankFrames, gst_cl_blank_frames, UNKNOWN_OR_GOOD)
 G_DEFINE_ENUM_TYPE(GstClRepeatedFrames, gst_cl_repeated_frames, UNKNOWN_OR_GOOD,
-                   {FRAMES_AUTO, "Unknown if they are live and were never compressed", "auto"})
+                   {FRAMES_AUTO, "Unknown if a live camera must have frozen", "auto"})
 
 /* Bayer frames of more than 8 bits, such as rggb12le, lie in memory as 16-bit grey does. */
 static gboolean parse_deep_bayer(const GstCaps *caps, GstVideoInfo *info) {
@@ -79,18 +79,22 @@ static gboolean stop(GstBaseTransform *base) {
   return TRUE;
 }
 
-static gboolean doubts_repeats(GstClHealth *self) {
+static gboolean is_frozen(GstClHealth *self, const GstVideoFrame *frame) {
   if (self->repeated_frames != FRAMES_AUTO)
-    return self->repeated_frames == FRAMES_UNKNOWN;
+    return self->repeated_frames == FRAMES_UNKNOWN && gst_cl_frozen_test(&self->frozen, frame);
   if (!self->has_asked_upstream)
     self->has_raw_camera = gst_cl_pad_has_raw_camera(GST_BASE_TRANSFORM_SINK_PAD(self));
   self->has_asked_upstream = TRUE;
-  return self->has_raw_camera;
+  if (self->has_raw_camera)
+    return gst_cl_frozen_test(&self->frozen, frame);
+  if (gst_cl_is_live_keyframe(frame->buffer))
+    gst_cl_frozen_test(&self->frozen, frame);
+  return gst_cl_frozen_keyframes(&self->frozen);
 }
 
 /* Clipping takes the noise out of a blank frame, so a good one may well be like the last. */
 static const gchar *find_doubt(GstClHealth *self, const GstVideoFrame *frame) {
-  const gboolean repeated = doubts_repeats(self) && gst_cl_frozen_test(&self->frozen, frame);
+  const gboolean repeated = is_frozen(self, frame);
   if (self->blank_frames == FRAMES_GOOD && !repeated)
     return NULL;
   const GstClBlankness blankness = gst_cl_blank_test(&self->blank, frame, self->bit_depth);

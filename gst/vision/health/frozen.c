@@ -7,6 +7,8 @@
 
 #define PROBE_BYTES 128
 #define NOISY_FRAMES 2
+#define NOISY_KEYFRAMES 8
+#define KEYFRAME_REPEATS 2 /* webcams send a picture twice to keep their rate in dim light */
 
 static guint64 mix(guint64 hash, guint64 word) {
   hash = (hash ^ word) * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15);
@@ -79,9 +81,17 @@ gboolean gst_cl_frozen_test(GstClFrozen *self, const GstVideoFrame *frame) {
   const gint changed = update_probes(self, frame);
   const gboolean noisy = before.has_previous && changed >= GST_CL_FROZEN_PROBES / 2;
   self->has_previous = TRUE;
-  self->noisy_frames = noisy ? MIN(before.noisy_frames + 1, NOISY_FRAMES) : 0;
+  self->noisy_frames = noisy ? MIN(before.noisy_frames + 1, NOISY_KEYFRAMES) : 0;
+  self->has_shown_noise |= self->noisy_frames == NOISY_KEYFRAMES;
   self->has_whole = self->noisy_frames < NOISY_FRAMES;
   if (self->has_whole)
     self->whole = hash_frame(frame);
-  return before.has_previous && !changed && (!before.has_whole || before.whole == self->whole);
+  const gboolean repeated =
+      before.has_previous && !changed && (!before.has_whole || before.whole == self->whole);
+  self->repeats = repeated ? MIN(before.repeats + 1, KEYFRAME_REPEATS) : 0;
+  return repeated;
+}
+
+gboolean gst_cl_frozen_keyframes(const GstClFrozen *self) {
+  return self->has_shown_noise && self->repeats == KEYFRAME_REPEATS;
 }

@@ -13,6 +13,12 @@ typedef struct {
   gint noisy_frames;                    /* in a row, that changed most probes */
   gboolean has_whole;
   guint64 whole;
+  gboolean has_shown_noise; /* at any time, for long enough that it was no chance */
+  gint repeats;             /* in a row */
 } GstClFrozen;
 
 gboolean gst_cl_frozen_test(GstClFrozen *self, const GstVideoFrame *frame);
+
+/* For a camera that compresses, once its keyframes alone have been tested. Other frames may repeat
+ * a still scene exactly, and so may these if no noise ever gets through. */
+gboolean gst_cl_frozen_keyframes(const GstClFrozen *self);

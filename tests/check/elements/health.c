@@ -122,11 +122,28 @@ GST_END_TEST
 #define STILL "videotestsrc num-buffers=3 pattern=smpte75 "
 #define SMALL " ! video/x-raw,width=64,height=48,framerate=1000/1"
 
-GST_START_TEST(only_a_live_uncompressed_source_can_freeze) {
+GST_START_TEST(a_file_or_a_compressed_still_scene_is_not_frozen) {
   fail_unless_equals_int(count_doubted(STILL "is-live=true" SMALL " ! queue"), 2);
   fail_unless_equals_int(count_doubted(STILL SMALL), 0);
   fail_unless_equals_int(count_doubted(STILL "is-live=true" SMALL " ! jpegenc ! decodebin ! queue"),
                          0);
+}
+GST_END_TEST
+
+GST_START_TEST(a_compressing_camera_is_frozen_once_its_noise_stops) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(4);
+  g_autoptr(Rig) rig = rig_new("jpegenc ! jpegdec ! clhealth name=health");
+  g_autoptr(Picture) picture = NULL;
+  for (gint i = 0; i < 12; i++) {
+    g_free(picture);
+    picture = exposure(random, 8, 0, 100, 3);
+    assert_judged(rig, picture, SOUND);
+  }
+  assert_judged(rig, picture, SOUND);
+  assert_judged(rig, picture, FROZEN);
+  assert_judged(rig, picture, FROZEN);
+  g_autoptr(Picture) fresh = exposure(random, 8, 0, 100, 3);
+  assert_judged(rig, fresh, SOUND);
 }
 GST_END_TEST
 
@@ -171,6 +188,8 @@ SUITE("health", TEST(black_and_white_frames_are_doubted_at_every_depth),
       TEST(a_known_depth_tells_a_dim_scene_from_a_black_level),
       TEST(a_small_part_anywhere_makes_a_frame_sound), TEST(every_format_is_read),
       TEST(any_repeat_is_frozen_and_any_change_is_not),
-      TEST(only_a_live_uncompressed_source_can_freeze), TEST(what_videorate_repeats_does_not_pass),
+      TEST(a_file_or_a_compressed_still_scene_is_not_frozen),
+      TEST(a_compressing_camera_is_frozen_once_its_noise_stops),
+      TEST(what_videorate_repeats_does_not_pass),
       TEST(blank_frames_can_be_good_even_if_they_repeat),
       TEST(a_doubt_hides_no_fault_and_nothing_learns_from_its_frame))
