@@ -24,18 +24,14 @@ INLINE Positions positions_from(global const float2 *nodes) {
 #endif
 }
 
-/* A pixel in the low BITS bits, and its right neighbour above them. */
-INLINE uint load_pair(INPUT(in), int x, int y) {
-#if IMAGES && NVIDIA_IMAGES
-  const int2 pair = nvidia_load_pair(FRAME(in), x, y);
-  return pair.x | (uint)pair.y << BITS;
-#else
-  return load_pixel(FRAME(in), x, y) | (uint)load_pixel(FRAME(in), x + 1, y) << BITS;
-#endif
-}
+/* Each has a pixel in its low BITS bits, and that pixel's right neighbour above them. */
+typedef struct {
+  VECTOR(uint) upper, lower;
+} Pairs;
 
 #if SERIAL
-/* The same for pixels that have such a neighbour, as one load each. */
+
+/* For pixels that have such a neighbour, as one load each. */
 INLINE uint8 gather_pairs(global const PIXEL *row, int8 at) {
 #if BITS == 8
 #define PAIR(i)                                                                                    \
@@ -45,17 +41,34 @@ INLINE uint8 gather_pairs(global const PIXEL *row, int8 at) {
 #endif
   return (uint8)(PAIR(0), PAIR(1), PAIR(2), PAIR(3), PAIR(4), PAIR(5), PAIR(6), PAIR(7));
 }
-#endif
 
-INLINE VECTOR(uint) load_pairs(INPUT(in), span x, span y) {
-#if SERIAL
+INLINE Pairs load_pairs(INPUT(in), span x, span y) {
   const span at = y * in_size.z + x;
-  return (uint16)(gather_pairs(in, at.lo), gather_pairs(in, at.hi));
-#else
-#define AT(i) load_pair(FRAME(in), x.s##i, y.s##i)
-  return (uint8)(AT(0), AT(1), AT(2), AT(3), AT(4), AT(5), AT(6), AT(7));
-#endif
+  global const PIXEL *below = in + in_size.z;
+  return (Pairs){(uint16)(gather_pairs(in, at.lo), gather_pairs(in, at.hi)),
+                 (uint16)(gather_pairs(below, at.lo), gather_pairs(below, at.hi))};
 }
+
+#else
+
+/* The upper and the lower pair of one position. */
+INLINE uint2 load_square(INPUT(in), int x, int y) {
+#if IMAGES && NVIDIA_IMAGES
+  const uint4 four = as_uint4(nvidia_load_quad(FRAME(in), x, y));
+#else
+  const uint4 four = (uint4)(load_pixel(FRAME(in), x, y), load_pixel(FRAME(in), x + 1, y),
+                             load_pixel(FRAME(in), x, y + 1), load_pixel(FRAME(in), x + 1, y + 1));
+#endif
+  return four.even | four.odd << BITS;
+}
+
+INLINE Pairs load_pairs(INPUT(in), span x, span y) {
+#define AT(i) load_square(FRAME(in), x.s##i, y.s##i)
+  const uint16 both = (uint16)(AT(0), AT(1), AT(2), AT(3), AT(4), AT(5), AT(6), AT(7));
+  return (Pairs){both.even, both.odd};
+}
+
+#endif
 
 INLINE float_span blend(VECTOR(uint) pairs, float_span part) {
   const float_span left = CONVERT(float)(AS(int)(pairs & WHITE));
@@ -69,8 +82,8 @@ INLINE span sample(INPUT(in), float_span x, float_span y) {
   const span column = min(CONVERT(int)(x), (span)(in_size.x - 2));
   const span row = min(CONVERT(int)(y), (span)(in_size.y - 2));
   const float_span across = x - CONVERT(float)(column), down = y - CONVERT(float)(row);
-  const float_span upper = blend(load_pairs(FRAME(in), column, row), across);
-  const float_span lower = blend(load_pairs(FRAME(in), column, row + 1), across);
+  const Pairs pairs = load_pairs(FRAME(in), column, row);
+  const float_span upper = blend(pairs.upper, across), lower = blend(pairs.lower, across);
   return CONVERT(int)(upper + (lower - upper) * down + 0.5f);
 }
 
