@@ -6,6 +6,11 @@
 #include <glib.h>
 #include <math.h>
 
+/* Older versions of glibc define it only for GCC. */
+#ifndef CMPLX
+#define CMPLX(x, y) __builtin_complex((double)(x), (double)(y))
+#endif
+
 typedef double complex GstClVector;
 
 /* The model's `point`, measured from its centre, lies at centre + turn * point. */
