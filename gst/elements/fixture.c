@@ -125,6 +125,16 @@ static void pass_scale_on(const GstClFilter *filter, GstClTask *task, const GstC
                         task->output);
 }
 
+/* A rule must not hold only because a part whose pose is unknown is taken as upright. */
+static void guard_rules(const GstClFilter *filter, const GstStructure *part, GstClResult *result) {
+  for (const gchar *const *field = (const gchar *[]){"angle", "scale", NULL}; *field; field++)
+    if (gst_cl_analyser_expects(filter, *field) && !gst_structure_has_field(part, *field))
+      gst_cl_result_blind(result, "expect has a rule on %s, which the detector does not measure.",
+                          *field);
+  if (gst_cl_analyser_expects(filter, "angle") && GST_CL_VALUE_OF(part, "unoriented"))
+    gst_cl_result_blind(result, GST_CL_UNORIENTED);
+}
+
 static gboolean enqueue(GstClFilter *filter, GstClTask *task, GError **error) {
   const GstClSupply supply =
       gst_cl_supply_get(task->buffer, GST_CL_FIXTURE(filter)->whole, task->part);
@@ -137,6 +147,8 @@ static gboolean enqueue(GstClFilter *filter, GstClTask *task, GError **error) {
   else
     gst_cl_cut_nothing(task->queue, GST_VIDEO_INFO_IS_YUV(&filter->out_info), task->out);
   gst_cl_supply_describe(&supply, &filter->info, task->result);
+  if (supply.detection)
+    guard_rules(filter, supply.detection, task->result);
 
   /* What others found in the frame says nothing of a part that is not in it. */
   if (supply.supplier && (supply.detection || !supply.crossing))

@@ -51,10 +51,21 @@ static GstClPattern *load(GstClLocate *self, const GstVideoInfo *stream, GstClSe
   return pattern;
 }
 
+/* What is not searched is reported as the model has it, whatever the part is like. */
+static gboolean check_rule(GstClLocate *self, const gchar *field, gdouble range, GError **error) {
+  return range > 0 || !gst_cl_analyser_expects(self, field) ||
+         gst_cl_bad_setting(error,
+                            "expect has a rule on %s, which is not measured while %s is 0. Set %s "
+                            "to a range that is wider than the rule's.",
+                            field, field, field);
+}
+
 static gboolean check(GstClTransform *base, GError **error) {
   GstClLocate *self = GST_CL_LOCATE(base);
   GstClSelection selection = {self->parent.channel, 0};
   if (!GST_CL_TRANSFORM_CLASS(gst_cl_locate_parent_class)->check(base, error) ||
+      !check_rule(self, "angle", self->wanted.angle, error) ||
+      !check_rule(self, "scale", self->wanted.scale, error) ||
       !gst_cl_area_check(self->roi, NULL, error) ||
       (selection.channel == GST_CL_CHANNEL_DISTANCE &&
        !gst_cl_parse_color(self->parent.color, &selection.color, error)))
@@ -91,11 +102,14 @@ static void add_part(const GstClLocate *self, GstClResult *result, const GstClPa
                            .y = CLAMP(whole.y, 0, frame->height - 1)};
   box.w = CLAMP(whole.x + whole.w, box.x + 1, frame->width) - box.x;
   box.h = CLAMP(whole.y + whole.h, box.y + 1, frame->height) - box.y;
-  gst_structure_set(gst_cl_result_add_detection(result, self->label, box, part->score, part->score),
-                    "cx", G_TYPE_DOUBLE, creal(part->pose.centre), "cy", G_TYPE_DOUBLE,
+  GstStructure *detection =
+      gst_cl_result_add_detection(result, self->label, box, part->score, part->score);
+  gst_structure_set(detection, "cx", G_TYPE_DOUBLE, creal(part->pose.centre), "cy", G_TYPE_DOUBLE,
                     cimag(part->pose.centre), "angle", G_TYPE_DOUBLE,
                     gst_cl_turn_degrees(part->pose.turn), "scale", G_TYPE_DOUBLE, part->scale,
                     "cut", G_TYPE_BOOLEAN, is_cut(self, part), NULL);
+  if (part->match->unoriented)
+    gst_structure_set(detection, "unoriented", G_TYPE_BOOLEAN, TRUE, NULL);
 }
 
 /* A rule must not hold only because of what is not listed, or not known. */
@@ -108,8 +122,7 @@ static void guard_rules(const GstClLocate *self, GstClResult *result, const GArr
     gst_cl_result_break(result, "count is at least %d, which is too many", listed + unlisted);
   for (gint i = 0; i < listed && gst_cl_analyser_expects(self, "angle"); i++)
     if (g_array_index(parts, GstClPart, i).match->unoriented)
-      gst_cl_result_blind(result, "A part's angle is not known: what tells its sides apart in the "
-                                  "model is missing or covered.");
+      gst_cl_result_blind(result, GST_CL_UNORIENTED);
 }
 
 static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {

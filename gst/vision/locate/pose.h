@@ -18,6 +18,9 @@ typedef struct {
   GstClVector centre, turn;
 } GstClPose;
 
+#define GST_CL_UNORIENTED                                                                          \
+  "A part's angle is not known: what tells its sides apart in the model is missing or covered."
+
 /* Anticlockwise on the screen. */
 static inline GstClVector gst_cl_turn(gdouble radians, gdouble scale) {
   return scale * cexp(-I * radians);

@@ -163,6 +163,27 @@ GST_START_TEST(a_part_beyond_max_detections_lets_no_other_pass) {
 }
 GST_END_TEST
 
+GST_START_TEST(a_rule_on_an_angle_that_is_not_known_does_not_pass) {
+  g_autofree gchar *locate = g_strdup_printf("cllocate model=%s", model_file(dotted_bar, 1, 8));
+  const struct {
+    const gchar *finder;
+    Shape part;
+    const gchar *status;
+  } cases[] = {{locate, dotted_bar, "ok"},
+               {locate, bar, "blind"},
+               {"clthreshold high=100 output=input", bar, "blind"}};
+  for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+    g_autoptr(Rig) rig =
+        rig_new("%s ! clfixture size=100x70 expect=angle=-180..180", cases[i].finder);
+    g_autoptr(Picture) frame = belt_new(140, 100, 8);
+    lay(frame, cases[i].part, (Pose){70, 50, 0, 1});
+    g_autoptr(GstBuffer) buffer = rig_process(rig, frame);
+    assert_status(buffer, 0, cases[i].status, FALSE);
+    fail_unless(i == 0 || strstr(gst_structure_get_string(result_of(buffer, 0), "why"), "angle"));
+  }
+}
+GST_END_TEST
+
 GST_START_TEST(no_part_gives_a_blank_frame_that_fails) {
   const gchar *model = model_file(bracket, 0.4, 8);
   g_autoptr(Picture) belt = belt_new(60, 50, 8), black = picture_new(40, 28, 8, 0);
@@ -327,6 +348,7 @@ SUITE("fixture", TEST(a_part_is_resampled_as_plain_loops_do),
       TEST(each_part_has_its_own_frame_and_its_own_broken_rules),
       TEST(a_part_beyond_max_detections_cannot_cross_a_line_unseen),
       TEST(a_part_beyond_max_detections_lets_no_other_pass),
+      TEST(a_rule_on_an_angle_that_is_not_known_does_not_pass),
       TEST(no_part_gives_a_blank_frame_that_fails), TEST(any_detector_supplies_parts),
       TEST(parts_stay_on_the_device), TEST(frames_in_flight_change_nothing),
       TEST(the_size_follows_the_model), TEST(a_size_that_is_missing_or_wrong_is_refused),

@@ -440,6 +440,8 @@ GST_START_TEST(unusable_models_are_refused) {
   picture_save(nothing, black);
 
   assert_unusable(g_strdup(""), "no model");
+  assert_unusable(g_strdup_printf("model=%s expect=scale=0.99..1.01", small), "scale is 0");
+  assert_unusable(g_strdup_printf("model=%s angle=0 expect=angle=-1..1", small), "angle is 0");
   assert_unusable(g_strdup("model=missing.png"), "missing.png");
   assert_unusable(g_strdup_printf("model=%s", flat), flat, "no contrast");
   assert_unusable(g_strdup_printf("model=%s model-mask=%s", small, black), "no contrast");
