@@ -101,13 +101,13 @@ private:
 
   /* x, y and score of every window of the frame as it is. */
   void windows(const cv::Mat &frame) {
-    std::vector<cv::Point> places;
+    std::vector<cv::Point> corners;
     std::vector<double> scores;
-    hog.detect(frame, places, scores, -1000, cv::Size(8, 8));
+    hog.detect(frame, corners, scores, -1000, cv::Size(8, 8));
     result.numbers.clear();
-    for (size_t i = 0; i < places.size(); i++)
+    for (size_t i = 0; i < corners.size(); i++)
       result.numbers.insert(result.numbers.end(),
-                            {1.0 * places[i].x, 1.0 * places[i].y, scores[i]});
+                            {1.0 * corners[i].x, 1.0 * corners[i].y, scores[i]});
   }
 
   std::string work;

@@ -3,8 +3,8 @@
 
 from html import escape
 
-BARS = [("gst-clinspect", 1, "#1a7f37"), ("OpenCV OpenCL", 4, "#8c959f"),
-        ("OpenCV CPU", 3, "#c4cad1")]
+BARS = [("gst-clinspect", 1, "#1a7f37"), ("NVIDIA NPP", 5, "#57606a"),
+        ("OpenCV OpenCL", 4, "#8c959f"), ("OpenCV CPU", 3, "#c4cad1")]
 
 
 def draw(rows, title):

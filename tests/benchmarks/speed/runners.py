@@ -98,11 +98,15 @@ class Bench:
         return self.folder / "people.yml"
 
     @cache
-    def npp(self, frames):
-        """Microseconds by work, with each result in a file of that name; None without CUDA."""
+    def npp(self, timing, frames):
+        """By work, its microseconds and the file with its result. It is empty without CUDA."""
+        program, out = self.folder / "bench-npp", self.folder / f"npp-{timing}-{frames.path.stem}"
         if not self.gpu or not shutil.which("nvcc"):
-            return None
-        program = self.folder / "bench-npp"
-        output_of("nvcc", "-O2", Path(__file__).parents[1] / "npp.cu", "-o", program,
-                  "-lnppc", "-lnppif", "-lnppist", "-lnppial", LD_LIBRARY_PATH="")
-        return json.loads(output_of(program, frames.path, frames.width, frames.height, self.folder))
+            return {}
+        if not program.exists():
+            output_of("nvcc", "-O2", Path(__file__).parents[1] / "npp.cu", "-o", program, "-lnppc",
+                      "-lnppif", "-lnppist", "-lnppial", "-lnppidei", "-lnppitc",
+                      LD_LIBRARY_PATH="")
+        out.mkdir()
+        times = output_of(program, timing, frames.path, frames.width, frames.height, out)
+        return {work: (time, out / work) for work, time in json.loads(times).items()}

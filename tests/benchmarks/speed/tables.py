@@ -34,10 +34,17 @@ def check_against_opencv(bench, work, elements, frames, path):
         agree(work, pixels, np.fromfile(path, np.uint8), work == "sobel")
 
 
+def check_against_npp(bench, work, elements, frames, path):
+    pixels, result = bench.our_output(elements, frames)
+    ours = ([result["count"]] if work == "anomaly" else
+            [result["min"], result["max"]] if work == "minmax" else pixels)
+    agree(f"NPP's {work}", ours, np.fromfile(path, np.uint8)[:len(ours)], work == "sobel")
+
+
 def peers(bench):
     """1080p, from a frame in host memory to the result there"""
     board, surface = bench.frames("board"), bench.frames("surface")
-    yield "work", "ours", "ours, pageable", "OpenCV CPU", "OpenCV OpenCL", "× CPU", "× OpenCL"
+    yield "work", "ours", "ours, pageable", "OpenCV CPU", "OpenCV OpenCL", "NPP", "× the fastest"
     for name, work, elements, frames, options in [
         ("clsobel norm=l1", "sobel", "clsobel norm=l1", board, ["--download"]),
         ("clanomaly, regions", "anomaly", ANOMALY, surface, []),
@@ -53,7 +60,10 @@ def peers(bench):
         for _, path in runs[:1 if work == "hog" else 2]:
             check_against_opencv(bench, work, elements, frames, path)
         cpu, opencl = runs[0][0], runs[1][0] if bench.gpu else None
-        yield name, ours, pageable, cpu, opencl, cpu / ours, opencl and opencl / ours
+        npp, path = bench.npp("host", frames).get(work, (None, None))
+        if npp:
+            check_against_npp(bench, work, elements, frames, path)
+        yield name, ours, pageable, cpu, opencl, npp, min(filter(None, (cpu, opencl, npp))) / ours
 
 
 def streams(bench):
@@ -91,7 +101,6 @@ def streams(bench):
 def kernels(bench):
     """4K, time on the device"""
     frames = bench.frames("board", 3840, 2160)
-    npp = bench.npp(frames)
     yield "work", "ours", "ours, storage=buffer", "NPP"
     for work, elements, names, scale in [
         ("sobel3", "clsobel", ["usual_sobel3"], 2),
@@ -99,13 +108,14 @@ def kernels(bench):
         ("minmax", "clminmax", ["summarise_bands", "join_bands"], 1),
         ("difference", f"clabsdiff detect=false reference={frames.good}", ["only_difference"], 1),
     ]:
+        npp, path = bench.npp("device", frames).get(work, (None, None))
         if npp:
             pixels, result = bench.our_output(elements, frames)
-            theirs = np.fromfile(bench.folder / work, np.int16 if scale > 1 else np.uint8)
+            theirs = np.fromfile(path, np.int16 if scale > 1 else np.uint8)
             agree(f"NPP's {work}", (result["min"], result["max"]) if result else pixels,
                   np.minimum(theirs / scale, 255), scale > 1)
         yield (work, bench.kernel_time(elements, frames, *names),
-               bench.kernel_time(elements + " storage=buffer", frames, *names), npp and npp[work])
+               bench.kernel_time(elements + " storage=buffer", frames, *names), npp)
     yield "limit: device copy", None, bench.limits(3840, 2160)["copy"], None
 
 
