@@ -125,7 +125,7 @@ static void release(GstClFilter *filter) {
 static GstClCompareInput input_of(GstClAbsDiff *self, const GstClTask *task,
                                   const GstClStage *stage) {
   const gboolean follows = self->tolerances.adapt > 0 || self->tolerances.settle > 0;
-  return (GstClCompareInput){task->in, &self->parent.regions, stage, task->result != NULL,
+  return (GstClCompareInput){task->in, &self->parent.regions, stage,
                              follows && self->provider.kind != GST_CL_PROVIDER_FRAMES};
 }
 

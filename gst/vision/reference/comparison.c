@@ -81,7 +81,7 @@ static GstClBuffer *light(GstClComparison *self, const GstClFrame *centre, GstCl
 
 static void subtract(const GstClCompareInput *input, const GstClFrame *reference) {
   const GstClRule rule = rule_of(&input->stage->settings);
-  if (!input->detect && input->stage->flagging.paint == GST_CL_PAINT_MAP && rule.dark &&
+  if (!input->stage->detect && input->stage->flagging.paint == GST_CL_PAINT_MAP && rule.dark &&
       rule.bright && gst_cl_format_planes(&reference->format) == 1)
     gst_cl_launch(program_for(input, 0), "only_difference",
                   gst_cl_items(input->regions->queue->tiling.serial ? 1 : patches_of(input).x,
@@ -138,7 +138,7 @@ GstClFindings gst_cl_compare(GstClComparison *self, GstClReference *reference,
     findings.shift = gst_cl_queue_read(queue, shifts.buffer, sizeof(GstClShift));
   if (rule.lights == GST_CL_ONE_LIGHT)
     findings.fit = gst_cl_queue_read(queue, lights, sizeof(GstClLightFit));
-  if (input->detect)
+  if (input->stage->detect)
     findings.headroom =
         gst_cl_headroom_ask(&self->headroom, input->regions, &input->stage->settings.sizes, &band,
                             reference->version, lights, rule);

@@ -37,7 +37,6 @@ typedef struct {
   const GstClFrame *frame;
   const GstClRegions *regions;
   const GstClStage *stage;
-  gboolean detect; /* without it, the map need not leave room for a detection */
   gboolean follow; /* the reference moves towards the frame, by "adapt" and "settle" */
 } GstClCompareInput;
 
