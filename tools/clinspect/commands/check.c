@@ -75,7 +75,7 @@ static gboolean add_run(GstClEvaluation *evaluation, const gchar *run, guint *un
   guint judged = 0, changed = 0;
   if (!parts || (parts->len == 0 && !cli_fail(error, "\"%s\" has kept no originals.", run)))
     return FALSE;
-  labels_keep_job(parts, gst_cl_job_get_name(evaluation->job));
+  labels_keep_own(parts, gst_cl_job_get_document(evaluation->job));
   for (guint i = 0; i < parts->len; i++) {
     const RunPart *part = parts->pdata[i];
     g_autoptr(GError) failure = NULL;

@@ -31,7 +31,7 @@ static gboolean add_input(GstClJobUpdate *update, const gchar *path, gboolean is
 static gboolean add_run(GstClJobUpdate *update, const gchar *run, GError **error) {
   g_autoptr(GPtrArray) parts = labels_list(run, TRUE, error);
   g_autofree gchar *job = gst_cl_document_dup_name(gst_cl_job_update_get_document(update));
-  if (parts && !labels_keep_job(parts, job))
+  if (parts && !labels_keep_own(parts, gst_cl_job_update_get_document(update)))
     return cli_fail(error,
                     "No part that the job \"%s\" has judged in \"%s\" has a label. \"clinspect "
                     "label\" gives it one.",
