@@ -231,6 +231,10 @@ static gboolean survey(const Arguments *self, gboolean is_belt, Inputs *inputs, 
     return TRUE;
   }
   inputs->unreadable = inputs->good->unreadable;
+  if (inputs->good->is_pictures) {
+    input_rewind_pictures(inputs->good);
+    return TRUE;
+  }
   input_free(inputs->good);
   return (inputs->good = open_good(self, error)) != NULL;
 }

@@ -7,7 +7,10 @@
 #define BELT_SURVEY_FRAMES 384
 
 void feed_say_warning(const gchar *text, gpointer unused) {
-  cli_say("Warning: %s", text);
+  static gint latest;
+  const gint quark = (gint)g_quark_from_string(text);
+  if (g_atomic_int_exchange(&latest, quark) != quark)
+    cli_say("Warning: %s", text);
 }
 
 static gchar *name_of(GstSample *frame, guint index) {

@@ -42,5 +42,5 @@ GPtrArray *feed_list_classes(const gchar *folder, GError **error);
 gboolean feed_evaluation(GstClEvaluation *evaluation, const gchar *path, GstClTruth truth,
                          guint *unreadable, GError **error);
 
-/* For an element's warning. */
+/* For an element's warning. It is not repeated when one job after another sees the same picture. */
 void feed_say_warning(const gchar *text, gpointer unused);
