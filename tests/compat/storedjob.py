@@ -2,9 +2,11 @@
 """A job with a taught model and a reference in colour, and the report that it gave.
 
 To store one with this build: /usr/bin/python3 tests/compat/storedjob.py tests/compat/jobs/NAME
+In tests/compat/taught, it stores one that clinspect teach wrote, with examples and revisions.
 """
 
 import lzma
+import os
 import shutil
 import subprocess
 import sys
@@ -43,13 +45,24 @@ def plate(seed, stained=False):
     return picture.astype("u1")
 
 
+def write_plates(folder, plates):
+    folder.mkdir()
+    for index, picture in enumerate(plates):
+        Image.fromarray(picture).save(folder / f"{index}.png")
+
+
+def pack_models(job):
+    for model in job.glob("*.model"):
+        Path(f"{model}.xz").write_bytes(lzma.compress(model.read_bytes(), preset=9))
+        model.unlink()
+
+
 def run(job, folder):
-    """Returns the report of a good plate and a stained one."""
+    """Returns the report of a good plate and a stained one, from a copy of the job."""
     shutil.copytree(job, folder / "job")
-    (folder / "job/part.model").write_bytes(lzma.decompress((job / "part.model.xz").read_bytes()))
-    (folder / "plates").mkdir()
-    for index in range(2):
-        Image.fromarray(plate(5, stained=index)).save(folder / f"plates/{index}.png")
+    for packed in (folder / "job").glob("*.xz"):
+        packed.with_suffix("").write_bytes(lzma.decompress(packed.read_bytes()))
+    write_plates(folder / "plates", [plate(5), plate(5, stained=True)])
     subprocess.run(["clinspect", "run", "--job=job", "--keep=none", "--no-window", "--output=out",
                     "plates"], cwd=folder, check=True)
     return folder / "out/results.jsonl"
@@ -77,11 +90,28 @@ def store(job, scratch):
     observe.play(f"filesrc location={scratch}/good.raw ! rawvideoparse format=rgb width=48 "
                  f"height=32 ! clabsdiff channel=all learn-frames=4 output=input "
                  f"save-reference={job}/colour.ref ! clnovelty network={scratch}/network size=32 "
-                 f"half-precision=false learn-frames=4 save-model={scratch}/model ! fakesink")
-    (job / "part.model.xz").write_bytes(lzma.compress((scratch / "model").read_bytes(), preset=9))
+                 f"half-precision=false learn-frames=4 save-model={job}/part.model ! fakesink")
+    pack_models(job)
+    shutil.copy(run(job, scratch), job)
+
+
+def store_taught(job, scratch):
+    """Its revisions: as it was taught, with a mask added by hand, and with a bad part."""
+    os.chdir(scratch)
+    write_network(scratch / "network")
+    write_plates(scratch / "good", [plate(seed) for seed in range(4)])
+    write_plates(scratch / "bad", [plate(6, stained=True)])
+    subprocess.run(["clinspect", "teach", "good", "--size=32", "--network=network", "-o", job],
+                   check=True)
+    Image.new("L", (48, 32), 255).save(job / "mask.png")
+    with open(job / "job.ini", "a") as file:
+        file.write("half-precision=false\n\n[glare]\nelement=clthreshold\nhigh=250\nmask=mask.png\n")
+    subprocess.run(["clinspect", "teach", "--update", job, "--bad=bad"], check=True)
+    pack_models(job)
     shutil.copy(run(job, scratch), job)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
-        store(Path(sys.argv[1]).resolve(), Path(temporary))
+        target = Path(sys.argv[1]).resolve()
+        (store_taught if target.parent.name == "taught" else store)(target, Path(temporary))

@@ -5,6 +5,7 @@ storedjob.py."""
 import json
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import jsonschema
@@ -104,3 +105,21 @@ def test_a_stored_job_gives_its_stored_report_again(job, tmp_path):
         # The outline of a novelty moves with a device's rounding.
         del line["results"][1]["flagged_pixels"], line["results"][1]["detections"]
     assert_same_findings(old, observe.read_report(storedjob.run(job, tmp_path)))
+
+
+@pytest.mark.parametrize("job", sorted((HERE / "taught").iterdir()), ids=lambda job: job.name)
+def test_a_taught_job_keeps_its_scores_its_examples_and_its_revisions(job, tmp_path):
+    def findings(report):
+        return [[line["verdict"], line["revision"], line["results"][1]["score"]]
+                for line in observe.read_report(report)]
+
+    def clinspect(*words):
+        return subprocess.check_output(["clinspect", *words], cwd=tmp_path, text=True)
+
+    assert_kept(findings(job / "results.jsonl"), findings(storedjob.run(job, tmp_path)))
+    assert "Saved as revision 4" in clinspect("teach", "--update", "job", "--bad", "plates/1.png")
+    for number, bad_examples in (1, 0), (2, 0), (3, 1):
+        clinspect("revert", "job", str(number))
+        assert (tmp_path / "job/job.ini").read_text() == (
+            job / f"revisions/{number}/job.ini").read_text()
+        assert len(list(tmp_path.glob("job/examples/*/*"))) == 4 + bad_examples

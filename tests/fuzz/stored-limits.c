@@ -1,14 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* References, taught models, networks and jobs, at their limits and beyond them. */
+/* References, taught models, networks, jobs, revisions and presets, at their limits and beyond
+ * them. */
 #include <glib/gstdio.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/presetfile.h"
 #include "caps.h"
 #include "files/noveltyfile.h"
 #include "files/referencefile.h"
 #include "files/wholefile.h"
-#include "job/document.h"
+#include "job/snapshot.h"
 
 static gchar *path;
 
@@ -100,6 +102,55 @@ static void a_job_of(gconstpointer line) {
   assert_cause(&error, "1 MiB");
 }
 
+static void a_job_at_its_limits(void) {
+  g_autoptr(GString) text = g_string_new("[job]\n");
+  for (gint i = 0; i < 999; i++)
+    g_string_append_printf(text, "[%d]\n", i);
+  for (gint i = 0; i < 1000; i++)
+    g_string_append_printf(text, "k%d=\n", i);
+  while (text->len < MIB)
+    g_string_append_c(text, '#');
+  write_file(text->str, text->len, MIB);
+  g_autoptr(GstClDocument) job = gst_cl_document_load(path, NULL);
+  g_assert_cmpuint(job->groups->len, ==, 1000);
+}
+
+/* Writes `head`, and repeats `item` until the file has `size` bytes. */
+static void fill_file(const gchar *folder, const gchar *name, const gchar *head, const gchar *item,
+                      gsize size) {
+  g_autoptr(GString) text = g_string_new(head);
+  while (text->len < size)
+    g_string_append(text, item);
+  g_autofree gchar *file = g_build_filename(folder, name, NULL);
+  g_assert_true(g_file_set_contents_full(file, text->str, (gssize)size, 0, 0600, NULL));
+}
+
+static void a_revision(void) {
+  const gchar *head = "[revision]\nversion=1\nhash=\nsaved=\nnote=\nexamples=";
+  g_autofree gchar *folder = g_dir_make_tmp(NULL, NULL);
+  GError *error = NULL;
+  fill_file(folder, "revision.ini", head, "good/cap-1-3fa2b81c09de.png;", 16 * MIB);
+  g_autoptr(GstClRevision) revision = gst_cl_snapshot_read(folder, NULL);
+  g_assert_cmpuint(g_strv_length(revision->examples), >, 590000);
+  fill_file(folder, "revision.ini", head, "good/cap-1-3fa2b81c09de.png;", 16 * MIB + 1);
+  g_assert_null(gst_cl_snapshot_read(folder, &error));
+  assert_cause(&error, "16 MiB");
+  gst_cl_remove_tree(folder);
+}
+
+static void a_preset_file(void) {
+  g_autofree gchar *folder = g_dir_make_tmp(NULL, NULL);
+  GError *error = NULL;
+  g_setenv("GST_PRESET_PATH", folder, TRUE);
+  fill_file(folder, "GObject.prs", "[a]\n", "# .\n", MIB);
+  g_autoptr(GPtrArray) files = gst_cl_preset_files_read(G_TYPE_OBJECT, NULL);
+  g_assert_nonnull(files);
+  fill_file(folder, "GObject.prs", "[a]\n", "# .\n", MIB + 1);
+  g_assert_null(gst_cl_preset_files_read(G_TYPE_OBJECT, &error));
+  assert_cause(&error, "1 MiB");
+  gst_cl_remove_tree(folder);
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   cap_memory_and_time();
@@ -110,6 +161,9 @@ int main(int argc, char **argv) {
   g_test_add_func("/network", a_network_with_an_endless_index);
   g_test_add_data_func("/job/groups", "[N]", a_job_of);
   g_test_add_data_func("/job/keys", "kN=", a_job_of);
+  g_test_add_func("/job/whole", a_job_at_its_limits);
+  g_test_add_func("/revision", a_revision);
+  g_test_add_func("/preset", a_preset_file);
   const gint status = g_test_run();
   g_unlink(path);
   g_free(path);
