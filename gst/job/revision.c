@@ -1,25 +1,55 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include <stdint.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "base/description.h"
 #include "job/builder.h"
 
 #define DIGITS 16
+#define LARGE_FILE (10 << 20)
 
 static void add_text(GChecksum *sum, const gchar *text) {
   g_checksum_update(sum, (const guchar *)(text ? text : ""), text ? (gssize)strlen(text) + 1 : 1);
 }
 
 /* Not mapped: a file that is overwritten meanwhile would then end the process. */
-static void add_file(GChecksum *sum, const gchar *path) {
-  g_autoptr(GChecksum) contents = g_checksum_new(G_CHECKSUM_SHA256);
-  FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rbe") : NULL;
+static gchar *hash_file(const gchar *path) {
+  FILE *file = fopen(path, "rbe");
+  if (!file)
+    return NULL;
+  g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
   guchar piece[1 << 16];
-  while (file && !feof(file) && !ferror(file))
-    g_checksum_update(contents, piece, (gssize)fread(piece, 1, sizeof piece, file));
-  add_text(sum, file ? g_checksum_get_string(contents) : NULL);
-  if (file)
-    fclose(file);
+  while (!feof(file) && !ferror(file))
+    g_checksum_update(sum, piece, (gssize)fread(piece, 1, sizeof piece, file));
+  fclose(file);
+  return g_strdup(g_checksum_get_string(sum));
+}
+
+/* Streams that run one job hash its model once. A small file can be rewritten within one tick of
+ * its timestamp, so it is always read. */
+static gchar *hash_large_file(const gchar *path, const struct stat *status) {
+  static GMutex lock;
+  static gchar *latest, *digest;
+  g_autofree gchar *identity = g_strdup_printf(
+      "%ju %ju %jd %jd.%ld", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino,
+      (intmax_t)status->st_size, (intmax_t)status->st_ctim.tv_sec, status->st_ctim.tv_nsec);
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+  if (!digest || !g_str_equal(identity, latest)) {
+    g_free(latest);
+    g_free(digest);
+    latest = g_steal_pointer(&identity);
+    digest = hash_file(path);
+  }
+  return g_strdup(digest);
+}
+
+static void add_file(GChecksum *sum, const gchar *path) {
+  struct stat status;
+  g_autofree gchar *digest = NULL;
+  if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
+    digest = status.st_size < LARGE_FILE ? hash_file(path) : hash_large_file(path, &status);
+  add_text(sum, digest);
 }
 
 static void add_property(GChecksum *sum, GstElement *element, GParamSpec *pspec) {
