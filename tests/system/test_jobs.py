@@ -193,13 +193,13 @@ def test_frames_that_wait_are_judged_by_the_job_of_their_time():
 
 
 def test_sighup_ends_neither_a_kernel_build_nor_a_run_without_a_job():
-    with running([*INSPECT, "--detector", "clthreshold high=150", "--source",
+    with running([*INSPECT, "--detector", "clminmax expect=max=..150", "--source",
                   raw_source(spot_frames(2)), "-o", "run", "--keep", "none"],
                  stderr=subprocess.PIPE, env=os.environ | {"POCL_KERNEL_CACHE": "0"}) as process:
         wait_for(Path(REPORT).exists)
         wait_for(lambda: process.send_signal(signal.SIGHUP) or process.poll() is not None)
         assert process.returncode == 0 and "It goes on" in process.stderr.read()
-    assert [boxes(line) for line in read_report(REPORT)] == [[spot_box(0)], [spot_box(1)]]
+    assert [line["results"][-1]["max"] for line in read_report(REPORT)] == [200, 200]
 
 
 def test_reloads_on_a_belt_neither_lose_a_part_nor_judge_one_twice():
@@ -291,7 +291,7 @@ def scenes(example):
         plain = cv2.imread("job/good.png", cv2.IMREAD_GRAYSCALE)
     bad = plain.copy()
     bad[38:64, 105:145] = 16000 if example == "hot-spots" else 10
-    grain = np.random.default_rng(1).integers(0, 3, (34 if example == "novelty" else 3, *bad.shape))
+    grain = np.random.default_rng(1).integers(0, 3, (14 if example == "novelty" else 3, *bad.shape))
     return (np.array([plain] * (len(grain) - 1) + [bad]) + grain).astype(plain.dtype)
 
 
@@ -313,11 +313,11 @@ def test_an_example_passes_a_good_part_and_fails_a_bad_one(example, network):
     elif example == "novelty":
         assert "good-parts.model" in run([*INSPECT, "--job", "job", "--source",
                                           "videotestsrc"], status=1).stderr
-        run(["clinspect", "teach", "--source", raw_source(frames[:32]), "--size", "64",
+        run(["clinspect", "teach", "--source", raw_source(frames[:12]), "--size", "64",
              "--network", network, "--output", "taught"])
         shutil.copy("taught/good-parts.model", "job")
-        frames = frames[32:]
+        frames = frames[12:]
     source = raw_source(frames).replace("gray8", "rgb" if frames.ndim == 4 else "gray8")
-    run([*INSPECT, "--job", "job", "--source", source, "--output", "run"])
+    run([*INSPECT, "--job", "job", "--source", source, "--output", "run", "--keep", "none"])
     assert [line["verdict"] for line in read_report(REPORT)][-2:] == ["pass", "fail"]
     assert f"| `{example}` |" in (ROOT / "docs/jobs.md").read_text(encoding="utf-8")

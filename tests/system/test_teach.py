@@ -19,34 +19,7 @@ import pytest
 
 from line import REPORT, make_job
 from support import INSPECT, gst_launch, raw_source, read_report, run
-
-TEACH = ["clinspect", "teach", "--size", "64"]
-STAIN = 60, 20, 22, 22
-
-
-def part(seed, stain=None):
-    """A tinted washer, whose position and light vary a little. A `stain` is a colour."""
-    random = np.random.default_rng(seed)
-    picture = np.full((96, 96, 3), 70, np.uint8)
-    centre = (48 + random.integers(-1, 2, 2)).tolist()
-    cv2.circle(picture, centre, 24, (120, 170, 190), 18, cv2.LINE_AA)
-    if stain:
-        x, y, width, height = STAIN
-        picture[y:y + height, x:x + width] = stain
-    return (picture * random.uniform(0.97, 1.03) + random.normal(0, 2, picture.shape)).astype("u1")
-
-
-def faint(seed):
-    """A flaw that a job does not see until it is told."""
-    picture = part(seed)
-    picture[8:14, 8:14] += 12
-    return picture
-
-
-def write(folder, pictures):
-    os.makedirs(folder)
-    for name, picture in pictures.items() if isinstance(pictures, dict) else enumerate(pictures):
-        cv2.imwrite(f"{folder}/{name}.png", picture)
+from washers import TEACH, faint, judge, part, verdicts, write
 
 
 @pytest.fixture(autouse=True)
@@ -56,58 +29,70 @@ def parts(workplace, monkeypatch):
     write("teach", [part(seed) for seed in range(12)])
 
 
-def judge(job, pictures):
-    shutil.rmtree("run", ignore_errors=True)
-    shutil.rmtree("input", ignore_errors=True)
-    write("input", pictures)
-    run([*INSPECT, "--job", job, "input", "--output", "run"])
-    return {line["source"].removesuffix(".png"): line for line in read_report(REPORT)}
+def teach(folder, network, *options):
+    return run([*TEACH, folder, "-o", "caps", "--network", network, *options])
 
 
-def threshold(job):
-    return int(re.search(r"(?m)^threshold=(\d+)", Path(job, "job.ini").read_text())[1])
+def test_odd_files_are_named_once_and_the_job_fails_bad_parts_wherever_it_is_moved(network):
+    teach("teach", network)
+    os.rename("caps", "clean")
+    odd = {"0-grey": part(20)[..., 1], "0-grey-rgb": part(21)[..., [1, 1, 1]],
+           "0-deep": part(22)[..., 1].astype("u2") * 257, "0-wide": part(23)[:60],
+           "lamp-off": part(0) * 0}
+    for seed in range(12):
+        odd[f"{seed}-mask"] = np.uint8(part(seed)[..., 1] > 120) * 255
+        odd[f"{seed}-thumbnail"] = cv2.resize(part(seed), (32, 32), interpolation=cv2.INTER_AREA)
+    write("teach/0", odd)
+    for litter in "Thumbs.db", ".DS_Store", "._1.png", "notes.txt":
+        Path("teach", litter).write_bytes(b"\0\5\x16\7")
+    os.rename("teach/1.png", "teach/1 a.PNG")
+    os.rename("teach/2.png", b"teach/2\xe4.png")
+    os.symlink(Path(shutil.move("teach/3.png", ".")).resolve(), "teach/3.png")
+    os.chmod("teach/4.png", 0o444)
 
+    errors = teach("teach", shutil.copy(network, "net")).stderr
+    assert sorted(re.findall(r"teach/0/(.*)\.png is left out", errors)) == sorted(odd)
+    assert errors.count("Thumbs.db") <= 1 and errors.count("notes.txt") == 1
+    for name in "good-parts.model", "job.ini":
+        assert Path("caps", name).read_bytes() == Path("clean", name).read_bytes()
+    assert len(os.listdir("caps/examples/good")) == 12
 
-def test_a_taught_job_fails_bad_parts_and_bad_frames_wherever_it_is_moved(network):
-    cv2.imwrite("teach/lamp-off.png", part(0) * 0)
-    assert "lamp-off.png is left out" in run([*TEACH, "teach", "-o", "caps", "--network",
-                                              shutil.copy(network, "net")]).stderr
     os.remove("net")
     os.rename("caps", "moved")
     good = part(100)
     lines = judge("moved", {"good": good, "stained": part(101, (200, 30, 30)), "black": good * 0,
                             "washed-out": good // 2 + 128, "foggy": good // 2 + 50,
-                            "defocused": cv2.GaussianBlur(good, None, 2)})
+                            "defocused": cv2.GaussianBlur(good, None, 2), "blue": good[..., ::-1]})
     assert [name for name, line in lines.items() if line["verdict"] != "fail"] == ["good"]
     assert lines["good"]["verdict"] == "pass" and lines["good"]["job"] == "caps"
     for name in "black", "washed-out", "foggy", "defocused":
         assert lines[name]["results"][-2]["broken"]
     found = lines["stained"]["results"][-1]["detections"][0]
     assert found["x"] < 71 < found["x"] + found["width"] and found["y"] < 31
+    assert len(read_report(REPORT)) == 7
 
 
 def test_bad_parts_are_learned_and_never_loosen_the_job(network):
     bad = [part(200 + seed, (200, 30, 30)) for seed in range(2)] + [faint(300), faint(301)]
     write("bad", bad)
-    output = run([*TEACH, "teach", "--bad", "bad", "-o", "caps", "--network", network]).stdout
+    output = teach("teach", network, "--bad", "bad").stdout
     assert "rejects 0 of the 12 good parts, and misses 0 of the 4 bad" in output
-    assert threshold("caps") == 100 and len(os.listdir("caps/examples/bad")) == 4
+    assert "\nthreshold=100\n" in Path("caps/job.ini").read_text()
+    assert len(os.listdir("caps/examples/bad")) == 4
     assert verdicts([*bad, part(100)]) == ["fail"] * 4 + ["pass"]
 
 
-def teach(folder, network, *options):
-    return run([*TEACH, folder, "-o", "caps", "--network", network, *options])
-
-
-def verdicts(pictures):
-    return [line["verdict"] for line in judge("caps", pictures).values()]
+def test_a_folder_of_good_and_bad_parts_is_not_learned_as_good(network):
+    write("parts/scratched", [part(20, (0, 0, 0))])
+    os.rename("teach", "parts/OK")
+    assert '"parts/scratched" lies beside' in run(
+        [*TEACH, "parts", "-o", "caps", "--network", network], status=1).stderr
 
 
 def variant(seed, kind):
     """Good parts come in three colours, and lie anywhere near the middle."""
-    random = np.random.default_rng(seed)
-    picture = np.roll(np.roll(part(seed), kind, 2), random.integers(-2, 3, 2), (0, 1))
-    return picture
+    shift = np.random.default_rng(seed).integers(-2, 3, 2)
+    return np.roll(np.roll(part(seed), kind, 2), shift, (0, 1))
 
 
 @pytest.mark.parametrize("kinds", [[0, 1] * 20, [0, 1, 2, 0] * 12, [0] * 114 + [1] * 6])
@@ -115,26 +100,10 @@ def test_the_chosen_pictures_cover_every_variant(kinds, network):
     write("many", {f"{i:03}": variant(i, kind) for i, kind in enumerate(kinds)})
     count = 20 if len(kinds) == 40 else 24
     assert f"from {count} good parts" in teach("many", network, "--frames", str(count)).stdout
-    for kind in set(kinds):
-        seeds = [i for i, each in enumerate(kinds) if each == kind][:6]
-        assert verdicts([variant(seed, kind) for seed in seeds]).count("pass") >= 4
-
-
-def test_odd_files_are_named_and_change_nothing(network):
-    teach("teach", network)
-    os.rename("caps", "clean")
-    odd = {"0-grey": part(20)[..., 1], "0-grey-rgb": part(21)[..., [1, 1, 1]],
-           "0-deep": part(22)[..., 1].astype("u2") * 257, "0-wide": part(23)[:60]}
-    for seed in range(12):
-        odd[f"{seed}-mask"] = np.uint8(part(seed)[..., 1] > 120) * 255
-        odd[f"{seed}-thumbnail"] = cv2.resize(part(seed), (32, 32), interpolation=cv2.INTER_AREA)
-    write("teach/0", odd)
-    assert sorted(re.findall(r"teach/0/(.*)\.png is left out", teach("teach", network).stderr)) \
-        == sorted(odd)
-    for name in "good-parts.model", "job.ini":
-        assert Path("caps", name).read_bytes().replace(b"=caps", b"") \
-            == Path("clean", name).read_bytes().replace(b"=caps", b"")
-    assert verdicts([part(100)[..., ::-1]]) == ["fail"]
+    shown = {f"{kind}-{seed}": variant(seed, kind) for kind in set(kinds)
+             for seed in np.flatnonzero(np.equal(kinds, kind))[:6]}
+    passed = [name[0] for name, line in judge("caps", shown).items() if line["verdict"] == "pass"]
+    assert min(passed.count(str(kind)) for kind in kinds) >= 4
 
 
 def test_grey_pictures_that_were_saved_in_colour_teach_a_job_for_both(network):
@@ -151,13 +120,13 @@ def test_a_bad_part_that_is_shown_again_is_still_left_out(shifts, network):
     good = speckled if any(shifts) else part
     bad, random = good(50), np.random.default_rng(1)
     bad[20:42, 60:82] = 250
-    shots = [(np.roll(bad, shift, 1) + random.normal(0, 1, bad.shape)).clip(0, 255).astype("u1")
+    pictures = [(np.roll(bad, shift, 1) + random.normal(0, 1, bad.shape)).clip(0, 255).astype("u1")
              for shift in [*shifts, 0]]
     write("many", [good(seed) for seed in range(16)])
-    write("many/bad", shots[:-1])
+    write("many/bad", pictures[:-1])
     output = teach("many", network).stdout
     assert len(re.findall(r"bad/\d.png is unlike the others.*left out", output)) == len(shifts)
-    assert verdicts([shots[-1], good(0)]) == ["fail", "pass"]
+    assert verdicts([pictures[-1], good(0)]) == ["fail", "pass"]
 
 
 def test_it_says_how_sure_it_is_and_counts_copies_as_one(network):
@@ -299,13 +268,14 @@ def test_the_network_is_downloaded_once_and_checked(network, monkeypatch, tmp_pa
     cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
     monkeypatch.setenv("POCL_CACHE_DIR", os.environ.get("POCL_CACHE_DIR", f"{cache}/pocl/kcache"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setenv("GIO_USE_PROXY_RESOLVER", "dummy")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1")
     checked = ["--sha256", hashlib.sha256(network.read_bytes()).hexdigest()]
     with hub(network.read_bytes(), monkeypatch) as requests:
         assert "SHA-256" in run([*TEACH, "teach", "-o", "a"], status=1).stderr
         assert not list(Path().glob("cache/gst-clinspect/*"))
-        run([*TEACH, "teach", "-o", "a", *checked])
-        run([*TEACH, "teach", "-o", "b", *checked])
+        run([*TEACH, "teach", "-o", "a", "--frames", "4", *checked])
+        assert "There were 1" in run([*TEACH, "teach/0.png", "-o", "b", *checked], status=1).stderr
     assert len(requests) == 4 and requests[0].startswith("/microsoft/resnet-18/resolve/")
 
     errors = run([*TEACH, "teach", "-o", "c"], status=1).stderr

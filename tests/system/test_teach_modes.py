@@ -14,9 +14,11 @@ import pytest
 
 from line import REPORT, make_job
 from support import INSPECT, read_report, run
-from test_teach import TEACH, judge, part, verdicts, write
+from washers import TEACH, judge, part, shown, verdicts, write
 
-pytestmark = pytest.mark.usefixtures("workplace")
+
+def teach_as_shown(words, network, **options):
+    run([*shown(words), "--size", "64", "--network", network], **options)
 
 
 def draw(picture, x, y, angle, flaw=None):
@@ -54,10 +56,10 @@ def film(path, flaws):
 
 
 def test_it_finds_its_own_pattern(network):
-    write("good", [lying(seed) for seed in range(24)])
-    run([*TEACH, "good", "--locate", "-o", "caps", "--network", network])
+    write("good-parts", [lying(seed) for seed in range(24)])
+    teach_as_shown("--locate", network)
     assert verdicts([lying(100), lying(101), lying(102), lying(103, "spot"),
-                     lying(104, "absent")]) == ["pass"] * 3 + ["fail"] * 2
+                     lying(104, "absent")], "screws") == ["pass"] * 3 + ["fail"] * 2
     write("none", [lying(seed, "absent") for seed in range(5)])
     assert "No part was found" in run([*TEACH, "none", "--locate", "-o", "other", "--network",
                                        network], status=1).stderr
@@ -65,8 +67,9 @@ def test_it_finds_its_own_pattern(network):
 
 
 def test_a_belt_gives_an_example_and_a_verdict_for_each_thing(network):
-    film("good.y4m", [None] * 16)
-    run([*TEACH, "good.y4m", "--belt", "x=120", "-o", "caps", "--network", network])
+    film("good-parts.mp4", [None] * 16)
+    run([*shown("--belt"), "--belt", "x=120", "--size", "64", "--network", network])
+    os.rename("brackets", "caps")
     assert len(os.listdir("caps/examples/good")) == 16
     film("mixed.y4m", [None, "crushed", None, "foreign", None])
     run([*INSPECT, "--job", "caps", "mixed.y4m", "--output", "run"])
@@ -94,6 +97,25 @@ def test_a_job_written_by_hand_is_taught_where_it_is(network):
             for line in lines.values()] == [[], ["right"], ["left"]]
 
 
+def test_teaching_again_keeps_the_detail_and_takes_another_camera(network):
+    write("good", [part(seed)[:64, :64] for seed in range(4)])
+    run(["clinspect", "teach", "good", "--tile", "64", "-o", "caps", "--network", network])
+    job = Path("caps/job.ini")
+    assert "\ntile=64\n" in job.read_text()
+    job.write_text(job.read_text().replace("tile=64\n", ""))  # as an earlier release wrote it
+    write("wider", [np.tile(part(seed)[:64, :64], (1, 2, 1)) for seed in range(4)])
+    run(["clinspect", "teach", "wider", "--job", "caps", "--network", network])
+    assert "\ntile=64\n" in job.read_text() and len(os.listdir("caps/examples/good")) == 4
+
+
+def test_a_bad_part_that_a_learned_reference_passes_is_named():
+    write("good", [part(seed) for seed in range(4)])
+    write("bad", [part(5)])
+    make_job("caps", elements="[same]\nelement=clabsdiff\nlearn-frames=3\nthreshold=150\n")
+    assert "bad/0.png is bad, but cannot be told" in run(
+        ["clinspect", "teach", "good", "--bad", "bad", "--job", "caps"]).stdout
+
+
 COLOURS = {"blue": (200, 30, 30), "<red>": (30, 30, 200), "soot": (0, 0, 0)}
 
 
@@ -102,10 +124,21 @@ def write_classes(folder, seeds):
         write(f"{folder}/{name}", [part(seed, colour) for seed in seeds])
 
 
-def test_it_sorts_parts_and_knows_what_is_like_none(network):
-    write_classes("kinds", range(6))
+@pytest.fixture(scope="module")
+def sorter(tmp_path_factory, network):
+    """A folder with the classes "kinds", and the job "caps" that sorts them."""
+    folder = tmp_path_factory.mktemp("sorter")
+    write_classes(folder / "kinds", range(6))
+    for litter in "__MACOSX", "@eaDir", ".thumbnails":
+        (folder / "kinds" / litter).mkdir()
+    teach_as_shown("--classes kinds", network, cwd=folder)
+    (folder / "sorter").rename(folder / "caps")
+    return folder
+
+
+def test_it_sorts_parts_and_knows_what_is_like_none(sorter, network):
+    shutil.copytree(sorter, ".", dirs_exist_ok=True)
     write_classes("others", range(20, 23))
-    run([*TEACH, "--classes", "kinds", "-o", "caps", "--network", network])
     shutil.move("others/blue/0.png", "others/soot/9.png")
     output = run(["clinspect", "check", "caps", "--classes", "others", "-o", "page.html"]).stdout
     assert "Right class: 8 of 9" in output
@@ -126,9 +159,9 @@ def test_it_sorts_parts_and_knows_what_is_like_none(network):
 
 
 def test_it_names_rejects_from_the_features_that_clnovelty_found(network, monkeypatch):
-    write("good", [part(seed) for seed in range(10)])
-    write_classes("kinds", range(5))
-    run([*TEACH, "good", "--classes", "kinds", "-o", "caps", "--network", network])
+    write("good-parts", [part(seed) for seed in range(10)])
+    write_classes("defects", range(5))
+    teach_as_shown("--classes defects", network)
     write("input", [part(30), part(31, COLOURS["soot"])])
     monkeypatch.setenv("GST_DEBUG", "clinspect*:6")
     log = run([*INSPECT, "--job", "caps", "input", "--output", "run"]).stderr
@@ -138,10 +171,9 @@ def test_it_names_rejects_from_the_features_that_clnovelty_found(network, monkey
     assert "classes: looks like soot" in bad["reasons"]
 
 
-def test_a_class_model_of_format_1_is_read_and_a_damaged_one_refused(network):
+def test_a_class_model_of_format_1_is_read_and_a_damaged_one_refused(sorter):
     """Its ridge floats are written here, so that the biases alone decide."""
-    write_classes("kinds", range(5))
-    run([*TEACH, "--classes", "kinds", "-o", "caps", "--network", network])
+    shutil.copytree(sorter, ".", dirs_exist_ok=True)
     model = Path("caps/classes.model")
     features = 512
     weights = model.read_bytes()[112 + 3 * 64 + 4 * (8 * features + 6):-32]
