@@ -31,10 +31,11 @@ static GError *blame(const GstClSequence *self, GstMessage *message) {
   GError *error = NULL;
   gst_message_parse_error(message, &error, NULL);
   g_free(error->message);
-  error->message = group && group->line
-                       ? g_strdup_printf("%s, line %u: [%s]: %s", self->document->file, group->line,
-                                         group->name, text)
-                       : g_steal_pointer(&text);
+  g_autofree gchar *whole = group && group->line
+                                ? g_strdup_printf("%s, line %u: [%s]: %s", self->document->file,
+                                                  group->line, group->name, text)
+                                : g_steal_pointer(&text);
+  error->message = g_utf8_make_valid(whole, -1);
   return error;
 }
 

@@ -96,7 +96,7 @@ def test_the_command_cljob_and_python_agree(name, shape, dtype):
     [part] = job.inspect(frame)
     assert (part.verdict, part.reasons, part.results, job.revision, job.name) == (
         "fail", line["reasons"], line["results"], line["revision"], line["job"])
-    assert boxes(part) == [(20, 10, 7, 5)] and len(part.reasons) == 2 and part.map is None
+    assert boxes(part) == [(20, 10, 7, 5)] and len(part.reasons) == 2 and part.map is part.map_area is None
 
     subprocess.run(["gst-launch-1.0", "-q", "fdsrc", "!", "rawvideoparse", "width=64", "height=48",
                     f"format={name.lower().replace('_', '-')}", "!", "cljob", "location=job", "!",
@@ -137,6 +137,15 @@ def test_an_error_names_its_line_and_the_job_goes_on():
         with pytest.raises(clinspect.Error, match=r"job.ini, line 3: \[spots\]"):
             job.inspect(spotted((20, 30)))
         assert boxes(job.inspect(spotted())[0]) == [(20, 10, 7, 5)]
+
+
+def test_a_path_that_is_not_utf_8_is_loaded_or_named():
+    with pytest.raises(clinspect.Error, match="no job"):
+        clinspect.Job(os.fsdecode(b"\xe4"))
+    job = clinspect.Job(make_job(os.fsdecode(b"\xe4"), SPOTS + "roi=0,0,60,40"))
+    assert job.inspect(spotted())[0].verdict == "fail"
+    with pytest.raises(clinspect.Error, match="line 3"):
+        job.inspect(spotted((20, 30)))
 
 
 def test_a_blank_frame_is_unknown_unless_the_job_says_that_it_is_good():
