@@ -14,7 +14,7 @@ import pytest
 
 from line import REPORT, make_job
 from support import INSPECT, read_report, run
-from washers import TEACH, judge, part, shown, verdicts, write
+from washers import TEACH, judge, part, shown, write
 
 
 def teach_as_shown(words, network, **options):
@@ -58,8 +58,12 @@ def film(path, flaws):
 def test_it_finds_its_own_pattern(network):
     write("good-parts", [lying(seed) for seed in range(24)])
     teach_as_shown("--locate", network)
-    assert verdicts([lying(100), lying(101), lying(102), lying(103, "spot"),
-                     lying(104, "absent")], "screws") == ["pass"] * 3 + ["fail"] * 2
+    two = lying(105, "absent").astype(float)
+    draw(two, 45, 45, 10)
+    draw(two, 125, 95, 70, "spot")
+    lines = judge("screws", [lying(100), lying(101), lying(102), lying(103, "spot"),
+                             lying(104, "absent"), two.astype("u1")], status=1).values()
+    assert [line["verdict"] for line in lines] == ["pass"] * 3 + ["fail"] * 2 + ["unknown"]
     write("none", [lying(seed, "absent") for seed in range(5)])
     assert "No part was found" in run([*TEACH, "none", "--locate", "-o", "other", "--network",
                                        network], status=1).stderr

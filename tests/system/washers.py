@@ -49,15 +49,15 @@ def write(folder, pictures):
         cv2.imwrite(f"{folder}/{name}.png", picture)
 
 
-def judge(job, pictures):
+def judge(job, pictures, status=0):
     """Their report lines by name, from a new folder "run"."""
     shutil.rmtree("run", ignore_errors=True)
     shutil.rmtree("input", ignore_errors=True)
     write("input", pictures)
-    run([*INSPECT, "--job", job, "input", "--output", "run", "--keep", "none"])
+    run([*INSPECT, "--job", job, "input", "--output", "run", "--keep", "none"], status)
     lines = map(json.loads, Path(REPORT).read_text().splitlines())
     return {line["source"].removesuffix(".png"): line for line in lines}
 
 
-def verdicts(pictures, job="caps"):
-    return [line["verdict"] for line in judge(job, pictures).values()]
+def verdicts(pictures):
+    return [line["verdict"] for line in judge("caps", pictures).values()]
