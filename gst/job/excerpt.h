@@ -14,7 +14,7 @@ GST_CL_API GstClDocument *gst_cl_document_for_examples(const GstClDocument *job)
 
 /* The other half: those elements alone, or NULL if the job is not one for a belt. Without
  * `tracking`, it cuts out everything that is in a frame. */
-GstClDocument *gst_cl_document_for_cutting(const GstClDocument *job, gboolean tracking);
+GST_CL_API GstClDocument *gst_cl_document_for_cutting(const GstClDocument *job, gboolean tracking);
 
 /* The whole job without its cltrack, which can judge a single picture of a belt. */
 GST_CL_API GstClDocument *gst_cl_document_for_pictures(const GstClDocument *job);
