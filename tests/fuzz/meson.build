@@ -20,7 +20,8 @@ foreach name : fuzz_targets
   endif
 endforeach
 
-foreach name : ['learned-limits', 'model-limits', 'picture-limits', 'stored-limits']
+foreach name : ['camera-limits', 'learned-limits',
+    'model-limits', 'picture-limits', 'stored-limits']
   test(name,
     executable(name, name + '.c', dependencies: internal_dep,
       c_args: get_option('b_sanitize') == 'none' ? [] : '-DSANITIZED'),
