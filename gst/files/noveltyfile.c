@@ -133,7 +133,7 @@ static gsize known_floats(const GstClTaught *taught, gint index) {
 
 /* Of all that follows the header. */
 static gsize body_bytes(const GstClTaught *taught) {
-  gsize floats = gst_cl_geometry_cells(&taught->header.geometry);
+  gsize floats = gst_cl_geometry_map_size(&taught->header.geometry);
   for (gint i = 0; i < taught->header.networks; i++)
     floats += taught->networks[i].architecture->floats + bank_floats(taught, i) +
               defect_floats(taught, i) + known_floats(taught, i);
@@ -167,7 +167,7 @@ static gboolean read_arrays(GBytes *bytes, gsize start, GstClTaught *taught, GEr
               &taught->descriptors[i], error))
       return FALSE;
   }
-  return take(&next, gst_cl_geometry_cells(&taught->header.geometry), "mask", 0, 1,
+  return take(&next, gst_cl_geometry_map_size(&taught->header.geometry), "mask", 0, 1,
               &taught->coverage, error);
 }
 
@@ -214,7 +214,7 @@ gboolean gst_cl_taught_serialize(const GstClTaught *draft, GstClTaught *taught, 
     append(file, own.defects[i], defect_floats(&own, i));
     append(file, own.descriptors[i], known_floats(&own, i));
   }
-  append(file, own.coverage, gst_cl_geometry_cells(&own.header.geometry));
+  append(file, own.coverage, gst_cl_geometry_map_size(&own.header.geometry));
   g_byte_array_set_size(file, size);
   gst_cl_digest(file->data, size - GST_CL_DIGEST_BYTES, file->data + size - GST_CL_DIGEST_BYTES);
   g_autoptr(GBytes) bytes = g_byte_array_free_to_bytes(file);

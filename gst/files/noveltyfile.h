@@ -15,11 +15,12 @@
 #define GST_CL_MIN_TILE_SIDE 64
 #define GST_CL_MAX_TILE_SIDE 1024
 
-/* Which part of which frames is inspected. */
+/* Which part of which frames is inspected. The anomaly map divides the roi into a grid of cells,
+ * none larger than a network's patch. */
 typedef struct {
   gint32 frame_width, frame_height;
   gint32 left, top, width, height; /* the roi */
-  gint32 across, down;             /* cells of the map */
+  gint32 across, down;             /* the map's size */
   gint32 planes;                   /* 1 or 3 */
   gint32 channel, color;           /* the properties' values */
 } GstClGeometry;
@@ -56,7 +57,7 @@ typedef struct {
   GBytes *file;           /* that all these point into, once there is one */
 } GstClTaught;
 
-static inline gint gst_cl_geometry_cells(const GstClGeometry *geometry) {
+static inline gint gst_cl_geometry_map_size(const GstClGeometry *geometry) {
   return geometry->across * geometry->down;
 }
 

@@ -33,7 +33,7 @@ gboolean gst_cl_classes_add(GstClClasses *self, const gchar *name, const gfloat 
                             GError **error);
 gboolean gst_cl_classes_fit_and_save(GstClClasses *self, const gchar *path, GError **error);
 
-/* With these floats in place of its own `ridge`. */
+/* Saves a classifier that has just been fitted, with the names and networks of `self`. */
 gboolean gst_cl_classes_save(const GstClClasses *self, const gfloat *ridge, gsize floats,
                              const gchar *path, GError **error);
 

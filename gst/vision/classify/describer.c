@@ -23,7 +23,7 @@ const gfloat *gst_cl_describer_run(GstClDescriber *self, const GstClMath *math,
                                    const GstClTaught *layout, const GstClCrop *roi) {
   /* Gathering writes a map too, which nobody reads. */
   gst_cl_buffer_reserve(roi->queue, &self->distances,
-                        sizeof(gfloat) * gst_cl_geometry_cells(&layout->header.geometry));
+                        sizeof(gfloat) * gst_cl_geometry_map_size(&layout->header.geometry));
   gst_cl_buffer_reserve(roi->queue, &self->descriptors, sizeof(GstClDescriptors));
   for (gint i = 0; i < layout->header.networks; i++) {
     const GstClFrameResults results = {&self->distances, &self->descriptors, 0,

@@ -9,8 +9,8 @@
 #define VARIANCE_FLOOR 0.2
 /* Turns the regression's values, about 0 to 1, into probabilities. */
 #define SHARPNESS 10
-/* A class reaches this far beyond its usual member, and beyond its farthest one, which says
- * the less the fewer there are. */
+/* A class's radius is at least these multiples of its members' mean and greatest distance from its
+ * centre. With few members, later ones are likelier to lie beyond the greatest. */
 #define BEYOND_USUAL 1.6
 #define BEYOND_FARTHEST(members) (1.1 + 2 / (members))
 /* A few pictures can be much more alike than later ones, so it also reaches this share of the way

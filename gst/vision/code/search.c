@@ -138,7 +138,8 @@ static gboolean attempt(GstClCodeSearch *self, GstClQueue *queue, const GstClFra
   return TRUE;
 }
 
-/* The others go back to their usual order, so that old luck does not pile up at the front. */
+/* The others go back to their usual order, so that those that once worked by chance do not stay in
+ * front. */
 static void remember(GstClCodeSearch *self, const GArray *useful) {
   g_autoptr(GArray) usual = gst_cl_preparations_new(self->area, self->formats);
   g_array_append_vals(g_array_set_size(self->preparations, 0), useful->data, useful->len);

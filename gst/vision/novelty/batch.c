@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-/* One good part in 25 is over the limit, and leaving it out would reject all that are like it. So
- * it takes this score, unless a part was shown again and again. */
+/* About one good part in 25 is over the limit, and leaving it out would reject all that are like
+ * it. So a part is left out only above this score, or above 100 if several frames show it. */
 #define CLEARLY_BAD 120
 /* Repeats are rare if there is at most one for so many parts. A suspect's score is then brought to
  * just over the limit, by no more than so many points. */
@@ -13,7 +13,7 @@
 #define MOST_TIGHTENING 6
 /* Leaving a bad part out can uncover another with the same fault. */
 #define MAX_ROUNDS 5
-/* Some more than the first round is likely to be needed. */
+/* For the progress: the expected work, as a multiple of the first round's. */
 #define LIKELY_WORK 1.15
 /* A way of mirroring is used if it raises no network's mean patch distance by more than this many
  * standard deviations. It is given up early if the first frames are far above that. */
@@ -44,26 +44,26 @@ static gboolean make_thumbnails(GstClLearning *learning, const GstClCrop *frames
   const GstClTiler *tiler = &learning->branches[0].tiler;
   const gint across = tiler->gathering.x.count,
              middle = tiler->gathering.y.count / 2 * across + across / 2;
-  const gint cells = tiler->patches * (tiler->tiles > 1 ? 2 : 1);
-  const gsize size = sizeof(cl_float4) * cells * count;
+  const gint pixels = tiler->patches * (tiler->tiles > 1 ? 2 : 1);
+  const gsize size = sizeof(cl_float4) * pixels * count;
   gst_cl_buffer_reserve(queue, buffer, size);
   for (gint i = 0; i < count; i++) {
     gst_cl_extractor_set_picture(&tiler->extractor, 0, &frames[i]);
-    gst_cl_extractor_thumbnail(&tiler->extractor, 0, buffer, i * cells);
+    gst_cl_extractor_thumbnail(&tiler->extractor, 0, buffer, i * pixels);
     if (tiler->tiles > 1) {
       gst_cl_tiler_show(tiler, &frames[i], middle);
-      gst_cl_extractor_thumbnail(&tiler->extractor, 0, buffer, i * cells + tiler->patches);
+      gst_cl_extractor_thumbnail(&tiler->extractor, 0, buffer, i * pixels + tiler->patches);
     }
   }
-  *thumbnails = (GstClThumbnails){gst_cl_queue_read(queue, buffer, size), count, cells};
+  *thumbnails = (GstClThumbnails){gst_cl_queue_read(queue, buffer, size), count, pixels};
   return gst_cl_queue_wait(queue, error);
 }
 
-/* For each cell of a thumbnail, the coverage of the map's cell at its centre; 0 in a tile. */
-static gfloat *thumbnail_coverage(const GstClTaught *taught, gint cells) {
+/* For each pixel of a thumbnail, the coverage of the map's cell at its centre; 0 in a tile. */
+static gfloat *thumbnail_coverage(const GstClTaught *taught, gint pixels) {
   const GstClGeometry *map = &taught->header.geometry;
   const GstClTaughtShape *shape = &taught->header.shapes[0];
-  gfloat *coverage = g_new0(gfloat, cells);
+  gfloat *coverage = g_new0(gfloat, pixels);
   for (gint y = 0; y < shape->down; y++)
     for (gint x = 0; x < shape->across; x++)
       coverage[y * shape->across + x] =
@@ -85,7 +85,7 @@ static gboolean pick(Batch *self, GError **error) {
   return TRUE;
 }
 
-/* Where nothing is left to score it against, it keeps what it had. */
+/* A frame keeps its earlier distances if no other part is left to score it against. */
 static gboolean score_frame(Batch *self, gint frame, GError **error) {
   const guint64 held = self->duplicates.groups[frame] | self->left_out;
   GstClExample example = self->examples[frame];
@@ -290,7 +290,7 @@ static gboolean has_room_for_mirrors(const GstClLearning *learning, const GstClC
 static gboolean learn(Batch *self, const GstClCrop *frames, const GstClThumbnails *thumbnails,
                       gboolean may_mirror, GError **error) {
   GstClLearning *learning = self->learning;
-  g_autofree gfloat *coverage = thumbnail_coverage(&learning->taught, thumbnails->cells);
+  g_autofree gfloat *coverage = thumbnail_coverage(&learning->taught, thumbnails->pixels);
   /* Black frames, as from a camera that is starting, would vouch for one another. */
   self->left_out = self->duplicates.blank = gst_cl_find_blank_frames(thumbnails, coverage);
   learning->blank += __builtin_popcountll(self->left_out);

@@ -24,9 +24,10 @@ void gst_cl_branch_init(GstClBranch *self, const GstClMath *math, const GstClTau
   self->work = work;
   self->network_cost = (gdouble)architecture->floats * patches;
   self->search_cost = (gdouble)self->bank.size * GST_CL_FEATURES * patches;
-  self->cells = gst_cl_geometry_cells(&taught->header.geometry);
-  gst_cl_queue_write(math->queue, &self->coverage, taught->coverage, sizeof(gfloat) * self->cells);
-  gst_cl_buffer_reserve(math->queue, &self->distances, sizeof(gfloat) * self->cells);
+  self->map_size = gst_cl_geometry_map_size(&taught->header.geometry);
+  gst_cl_queue_write(math->queue, &self->coverage, taught->coverage,
+                     sizeof(gfloat) * self->map_size);
+  gst_cl_buffer_reserve(math->queue, &self->distances, sizeof(gfloat) * self->map_size);
   gst_cl_buffer_reserve(math->queue, &self->batch_descriptors, sizeof self->own);
   gst_cl_buffer_reserve(math->queue, &self->result, sizeof(gfloat));
 }
@@ -225,7 +226,8 @@ gboolean gst_cl_branch_score(GstClBranch *self, gint frame, GstClTurn turn, gint
     gst_cl_bank_search(&self->bank, slot, gst_cl_tiler_count(tiler, tile));
     gather(self, frame, tile, slot);
   }
-  const GstClRating rating = {.networks = 1, .across = self->cells, .down = 1, .top = {tiler->top}};
+  const GstClRating rating = {
+      .networks = 1, .across = self->map_size, .down = 1, .top = {tiler->top}};
   gst_cl_launch(gst_cl_math_program(math, "novelty/rating.cl", NULL), "patch_distance",
                 gst_cl_groups(1, 1, GROUP), GST_CL_BUFFER(&self->distances),
                 GST_CL_BUFFER(&self->coverage), GST_CL_STRUCT(&rating),

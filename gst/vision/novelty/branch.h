@@ -30,7 +30,7 @@ typedef struct {
   /* private */
   GstClWork *work;
   gdouble network_cost, search_cost; /* for a tile */
-  gint cells;
+  gint map_size;
   const GstClCrop *frames;
   gint count;
   gboolean keeps_features, is_described;

@@ -14,9 +14,9 @@
 #define STILL_MARGIN 0.016F
 #define LEAST_CHROMA 1e-3F
 #define MOST_FLICKER 1.5F
-/* A part that has moved a little is nearer to itself than this share of the usual distance between
- * the most similar parts. Where that varies, it lies this many times as far under its median as
- * the upper quartile lies above it. */
+/* Two frames show one part that has moved a little if they are nearer than this share of the median
+ * distance from a part to its nearest neighbour. Where those distances vary widely, the share is
+ * lower: (median / upper quartile) to the power of MOVED_STEPS. */
 #define MOVED_SHARE 0.6F
 #define MOVED_STEPS 3.5F
 /* Of the least distance that counts: the very same picture. */
@@ -34,7 +34,7 @@ static gboolean is_first_of(guint64 group, gint frame) {
 }
 
 gboolean gst_cl_thumbnails_have_colour(const GstClThumbnails *thumbnails) {
-  for (gint i = 0; i < thumbnails->frames * thumbnails->cells; i++) {
+  for (gint i = 0; i < thumbnails->frames * thumbnails->pixels; i++) {
     const gfloat *rgb = thumbnails->colours[i].s;
     if (fmaxf(fabsf(rgb[0] - rgb[1]), fabsf(rgb[2] - rgb[1])) > LEAST_CHROMA)
       return TRUE;
@@ -46,10 +46,10 @@ guint64 gst_cl_find_blank_frames(const GstClThumbnails *thumbnails, const gfloat
   guint64 blank = 0;
   for (gint frame = 0; frame < thumbnails->frames; frame++) {
     gfloat low = INFINITY, high = -INFINITY;
-    for (gint i = 0; i < thumbnails->cells; i++) {
+    for (gint i = 0; i < thumbnails->pixels; i++) {
       for (gint c = 0; c < 3 && coverage[i] == 1; c++) {
-        low = fminf(low, thumbnails->colours[frame * thumbnails->cells + i].s[c]);
-        high = fmaxf(high, thumbnails->colours[frame * thumbnails->cells + i].s[c]);
+        low = fminf(low, thumbnails->colours[frame * thumbnails->pixels + i].s[c]);
+        high = fmaxf(high, thumbnails->colours[frame * thumbnails->pixels + i].s[c]);
       }
     }
     if (low <= high && (high < BLANK_MARGIN || low > 1 - BLANK_MARGIN / 4))
@@ -58,18 +58,18 @@ guint64 gst_cl_find_blank_frames(const GstClThumbnails *thumbnails, const gfloat
   return blank;
 }
 
-static gfloat light_of(const cl_float4 *colours, gint cells) {
+static gfloat light_of(const cl_float4 *colours, gint pixels) {
   gfloat sum = FLT_MIN;
-  for (gint i = 0; i < cells; i++)
+  for (gint i = 0; i < pixels; i++)
     sum += colours[i].s[0] + colours[i].s[1] + colours[i].s[2];
   return sum;
 }
 
-/* But for noise, and a lamp that flickers. */
-static gboolean look_alike(const cl_float4 *a, const cl_float4 *b, gint cells) {
-  const gfloat ratio = light_of(a, cells) / light_of(b, cells);
+/* Whether two thumbnails are the same, but for noise and a lamp that flickers. */
+static gboolean look_alike(const cl_float4 *a, const cl_float4 *b, gint pixels) {
+  const gfloat ratio = light_of(a, pixels) / light_of(b, pixels);
   const gfloat gain = fminf(fmaxf(ratio, 1 / MOST_FLICKER), MOST_FLICKER);
-  for (gint i = 0; i < 3 * cells; i++)
+  for (gint i = 0; i < 3 * pixels; i++)
     if (fabsf(a[i / 3].s[i % 3] - gain * b[i / 3].s[i % 3]) > STILL_MARGIN)
       return FALSE;
   return TRUE;
@@ -109,7 +109,7 @@ static gfloat moved_distance(const guint64 *groups, gint frames, guint64 blank,
 
 void gst_cl_find_duplicates(GstClDuplicates *self, const GstClThumbnails *thumbnails,
                             const GstClBranch *branch) {
-  const gint frames = thumbnails->frames, cells = thumbnails->cells;
+  const gint frames = thumbnails->frames, pixels = thumbnails->pixels;
   guint64 copies[GST_CL_MAX_BATCH] = {0}, *groups = self->groups;
   for (gint i = 0; i < frames; i++)
     copies[i] = GST_CL_FRAME_BIT(i);
@@ -119,7 +119,7 @@ void gst_cl_find_duplicates(GstClDuplicates *self, const GstClThumbnails *thumbn
   for (gint a = 0; a < frames; a++)
     for (gint b = 0; b < a && is_first_of(groups[a], a); b++)
       if (!(self->blank & (groups[a] | groups[b])) && is_first_of(groups[b], b) &&
-          look_alike(thumbnails->colours + a * cells, thumbnails->colours + b * cells, cells))
+          look_alike(thumbnails->colours + a * pixels, thumbnails->colours + b * pixels, pixels))
         join(groups, frames, a, b);
   join_nearer_than(groups, frames, self->blank, branch, INFINITY,
                    moved_distance(groups, frames, self->blank, branch));

@@ -14,16 +14,16 @@ typedef struct {
   gint still; /* frames of parts that fill much of the batch */
 } GstClDuplicates;
 
-/* A thumbnail has a mean colour, from 0 to 1, for each of its cells. */
+/* A thumbnail has a mean colour, from 0 to 1, for each of its pixels. */
 typedef struct {
   const cl_float4 *colours; /* of one frame after the other */
-  gint frames, cells;
+  gint frames, pixels;
 } GstClThumbnails;
 
 /* Grey pictures are often saved with three equal planes. */
 gboolean gst_cl_thumbnails_have_colour(const GstClThumbnails *thumbnails);
 
-/* Cells whose `coverage` is under 1 are ignored. */
+/* Pixels whose `coverage` is under 1 are ignored. */
 guint64 gst_cl_find_blank_frames(const GstClThumbnails *thumbnails, const gfloat *coverage);
 
 /* Fills in all but `blank`, by the thumbnails and by the branch's global descriptors. */

@@ -90,8 +90,8 @@ static gfloat share_of(const GstClGeometry *geometry, const GstClArea *area, gin
 
 gfloat *gst_cl_geometry_coverage(const GstClGeometry *geometry, const GstClArea *area) {
   const gboolean whole = area->pixels == (gsize)geometry->width * geometry->height;
-  gfloat *coverage = g_new0(gfloat, gst_cl_geometry_cells(geometry));
-  for (gint i = 0; i < gst_cl_geometry_cells(geometry); i++)
+  gfloat *coverage = g_new0(gfloat, gst_cl_geometry_map_size(geometry));
+  for (gint i = 0; i < gst_cl_geometry_map_size(geometry); i++)
     coverage[i] = whole ? 1 : share_of(geometry, area, i % geometry->across, i / geometry->across);
   return coverage;
 }
@@ -112,7 +112,7 @@ static gboolean same_mask(const GstClGeometry *geometry, const GstClArea *area,
                           const GstClTaught *taught) {
   const gfloat slack = same_size(geometry, &taught->header.geometry) ? 0 : MASK_SLACK;
   g_autofree gfloat *coverage = gst_cl_geometry_coverage(geometry, area);
-  for (gint i = 0; i < gst_cl_geometry_cells(geometry); i++)
+  for (gint i = 0; i < gst_cl_geometry_map_size(geometry); i++)
     if (fabsf(coverage[i] - taught->coverage[i]) > slack)
       return FALSE;
   return TRUE;

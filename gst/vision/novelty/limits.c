@@ -41,8 +41,8 @@ static void fit_normal(gdouble *values, gint count, gfloat *centre, gfloat *spre
   g_autofree gdouble *offsets = g_new(gdouble, count);
   for (gint i = 0; i < count; i++)
     offsets[i] = fabs(values[i] - median);
-  /* Where a minority of good parts varies more than the rest, the median knows nothing of them. So
-   * only the worst eighth are ever cut short, and the limit lets all others pass. */
+  /* A minority of good parts may vary more than the rest, which the median does not show. So at
+   * most the highest eighth of the values are clipped, and the limit lets all others pass. */
   const gdouble most = values[count - 1 - (count + 7) / 8] - median;
   const gdouble reach = fmax(3 * DEVIATION_PER_MAD * gst_cl_median(offsets, count), most);
 

@@ -56,7 +56,7 @@ static gboolean upload(GstClNoveltyModel *self, const GstClMath *math, GError **
   }
   gst_cl_queue_write(math->queue, &self->descriptors, known->data, sizeof(gfloat) * known->len);
   gst_cl_queue_write(math->queue, &self->coverage, taught->coverage,
-                     sizeof(gfloat) * gst_cl_geometry_cells(&header->geometry));
+                     sizeof(gfloat) * gst_cl_geometry_map_size(&header->geometry));
   for_each_buffer(self, detach);
   return gst_cl_queue_wait(math->queue, error);
 }

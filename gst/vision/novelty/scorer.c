@@ -23,7 +23,7 @@ static void enlarge(GstClScorer *self, const GstClCrop *roi, const GstClStage *s
 
 static void prepare(GstClScorer *self, const GstClMath *math, const GstClNoveltyModel *model) {
   const GstClTaughtHeader *header = &model->taught.header;
-  const gsize map_bytes = sizeof(gfloat) * gst_cl_geometry_cells(&header->geometry);
+  const gsize map_bytes = sizeof(gfloat) * gst_cl_geometry_map_size(&header->geometry);
   gst_cl_buffer_reserve(math->queue, &self->distances, header->networks * map_bytes);
   gst_cl_buffer_reserve(math->queue, &self->descriptors,
                         sizeof(gfloat[GST_CL_MAX_NETWORKS][GST_CL_MAX_DESCRIPTOR]));
@@ -68,7 +68,7 @@ static gint search(GstClScorer *self, const GstClMath *math, const GstClNoveltyM
     weigh(self, math, model, network, rows);
   gst_cl_tiler_gather(tiler, tile, &self->patches, 0,
                       &(GstClFrameResults){&self->distances, &self->descriptors,
-                                           network * gst_cl_geometry_cells(&header->geometry),
+                                           network * gst_cl_geometry_map_size(&header->geometry),
                                            network * GST_CL_MAX_DESCRIPTOR});
   return rows;
 }
@@ -101,7 +101,7 @@ const GstClNoveltyHead *gst_cl_scorer_run(GstClScorer *self, const GstClNoveltyM
                                           const GstClCrop *roi, const GstClStage *stage) {
   const GstClMath math = {roi->queue, model->halves};
   const GstClTaughtHeader *header = &model->taught.header;
-  const gsize map_bytes = sizeof(gfloat) * gst_cl_geometry_cells(&header->geometry);
+  const gsize map_bytes = sizeof(gfloat) * gst_cl_geometry_map_size(&header->geometry);
   prepare(self, &math, model);
   for (gint i = 0; i < header->networks; i++)
     for (gint tile = 0; tile < self->tilers[i].tiles; tile += self->tilers[i].chunk)
@@ -153,7 +153,7 @@ GstClHeat *gst_cl_scorer_heat(const GstClNoveltyHead *head, const GstClGeometry 
   const GstVideoRectangle roi = {geometry->left, geometry->top, geometry->width, geometry->height};
   const gfloat *values = (const gfloat *)(head + 1);
   GstClHeat *heat = gst_cl_heat_new(roi, geometry->across, geometry->down);
-  for (gint i = 0; i < gst_cl_geometry_cells(geometry); i++)
+  for (gint i = 0; i < gst_cl_geometry_map_size(geometry); i++)
     heat->cells[i] = values[i] / (gfloat)MAX(threshold, 1);
   return heat;
 }

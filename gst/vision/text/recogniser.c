@@ -207,8 +207,9 @@ static Step read_step(const GstClRecogniser *self, const gfloat *row, gfloat *su
   return step;
 }
 
-/* A character's steps end gradually. So at a step beside one, that character is no doubt, unless it
- * is on both sides, where it decides between one and two of them. */
+/* A character's probability fades over neighbouring steps, so a gap beside it is not doubtful for
+ * that. With the same character on both sides it is: the gap decides between one and two of them.
+ */
 static gdouble chance_of_gap(const Step *steps, gsize count, gsize at) {
   const guint other = steps[at].other;
   const gint beside =
