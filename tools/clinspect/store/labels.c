@@ -56,7 +56,7 @@ GPtrArray *labels_list(const gchar *run, gboolean only_labelled, GError **error)
                : NULL;
 }
 
-gboolean labels_keep_job(GPtrArray *parts, const gchar *job) {
+static gboolean keep_job(GPtrArray *parts, const gchar *job) {
   gboolean has_own = FALSE;
   for (guint i = 0; i < parts->len; i++)
     has_own |= g_strcmp0(((RunPart *)parts->pdata[i])->job, job) == 0;
@@ -80,7 +80,7 @@ static gchar *name_as_view(const GstClDocument *job) {
 gboolean labels_keep_own(GPtrArray *parts, const GstClDocument *job) {
   g_autofree gchar *name = gst_cl_document_dup_name(job);
   g_autofree gchar *view = name_as_view(job);
-  return (view && labels_keep_job(parts, view)) || labels_keep_job(parts, name);
+  return (view && keep_job(parts, view)) || keep_job(parts, name);
 }
 
 gboolean labels_set(const gchar *run, guint64 number, const gchar *label, GError **error) {

@@ -22,4 +22,3 @@ GPtrArray *labels_list(const gchar *run, gboolean only_labelled, GError **error)
 
 /* Drops the parts of other jobs, unless that would leave none. Returns whether any is of `job`. */
 gboolean labels_keep_own(GPtrArray *parts, const GstClDocument *job);
-gboolean labels_keep_job(GPtrArray *parts, const gchar *job);
