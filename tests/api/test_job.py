@@ -96,7 +96,8 @@ def test_the_command_cljob_and_python_agree(name, shape, dtype):
     [part] = job.inspect(frame)
     assert (part.verdict, part.reasons, part.results, job.revision, job.name) == (
         "fail", line["reasons"], line["results"], line["revision"], line["job"])
-    assert boxes(part) == [(20, 10, 7, 5)] and len(part.reasons) == 2 and part.map is part.map_area is None
+    assert boxes(part) == [(20, 10, 7, 5)] and len(part.reasons) == 2
+    assert part.map is part.map_area is None
 
     subprocess.run(["gst-launch-1.0", "-q", "fdsrc", "!", "rawvideoparse", "width=64", "height=48",
                     f"format={name.lower().replace('_', '-')}", "!", "cljob", "location=job", "!",

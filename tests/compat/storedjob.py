@@ -105,7 +105,8 @@ def store_taught(job, scratch):
                    check=True)
     Image.new("L", (48, 32), 255).save(job / "mask.png")
     with open(job / "job.ini", "a") as file:
-        file.write("half-precision=false\n\n[glare]\nelement=clthreshold\nhigh=250\nmask=mask.png\n")
+        file.write("half-precision=false\n\n"
+                   "[glare]\nelement=clthreshold\nhigh=250\nmask=mask.png\n")
     subprocess.run(["clinspect", "teach", "--update", job, "--bad=bad"], check=True)
     pack_models(job)
     shutil.copy(run(job, scratch), job)

@@ -121,7 +121,7 @@ def test_a_bad_part_that_is_shown_again_is_still_left_out(shifts, network):
     bad, random = good(50), np.random.default_rng(1)
     bad[20:42, 60:82] = 250
     pictures = [(np.roll(bad, shift, 1) + random.normal(0, 1, bad.shape)).clip(0, 255).astype("u1")
-             for shift in [*shifts, 0]]
+                for shift in [*shifts, 0]]
     write("many", [good(seed) for seed in range(16)])
     write("many/bad", pictures[:-1])
     output = teach("many", network).stdout
