@@ -87,6 +87,21 @@ GST_START_TEST(random_frames_and_settings) {
 }
 GST_END_TEST;
 
+/* On NVIDIA the last work-group to end finds these regions, in what the others have flagged. A
+ * group has 1,024 columns. */
+GST_START_TEST(specks_across_work_groups_are_found_in_every_frame) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(10);
+  g_autoptr(Rig) rig = rig_new("clanomaly");
+  for (gint i = 0; i < scaled(12, 1); i++) {
+    g_autoptr(Picture) in = picture_noise(random, scaled(2100, 1030), scaled(45, 6), 8, 100, 108);
+    for (gint speck = 0; speck < i % 4 * 3 + 1; speck++)
+      picture_fill(in, speck ? g_rand_int_range(random, 0, in->width - 3) : 1022,
+                   g_rand_int_range(random, 0, in->height - 3), 3, 3, 10);
+    check(rig, in, (Settings){.radius = 1}, &(Rules){PLAIN_RULES, .threshold = 20, .output = MAP});
+  }
+}
+GST_END_TEST;
+
 GST_START_TEST(the_texture_of_the_frame_is_forgiven) {
   g_autoptr(GRand) random = g_rand_new_with_seed(8);
   g_autoptr(Rig) rig = rig_new("clanomaly");
@@ -146,5 +161,6 @@ GST_END_TEST;
 
 SUITE("anomaly", TEST(the_texture_of_the_frame_is_forgiven),
       TEST(texture_is_measured_only_where_the_frame_is_inspected), TEST(random_frames_and_settings),
+      TEST(specks_across_work_groups_are_found_in_every_frame),
       TEST(the_greatest_radius_overflows_nothing),
       TEST(the_defaults_blacken_what_is_more_than_20_off))
