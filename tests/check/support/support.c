@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "support.h"
 
-/* Eight pipelines that start together on llvmpipe take minutes to build their kernels. */
-#define PATIENCE (480 * GST_SECOND)
-
 static GstContext *suite_context;
 
 #ifdef __SANITIZE_ADDRESS__
@@ -16,6 +13,13 @@ static void (*const before_libraries)(void)
 #else
 #define start_counting_leaks()
 #endif
+
+/* After so many minutes without a result, a test takes its pipeline to hang. A slow driver sets
+ * libcheck's multiplier. */
+static guint patience(void) {
+  const gchar *multiplier = g_getenv("CK_TIMEOUT_MULTIPLIER");
+  return 5 * MAX(multiplier ? g_ascii_strtoull(multiplier, NULL, 10) : 1, 1);
+}
 
 int run_suite(const gchar *name, const gchar *file, const NamedTest *tests, int argc, char **argv) {
   g_setenv("CK_FORK", "no", TRUE);
@@ -173,8 +177,10 @@ GstBuffer *rig_process(Rig *rig, const Picture *picture) {
   const GstFlowReturn flow = rig_push(rig, picture);
   if (flow != GST_FLOW_OK)
     fail("%s: %s", gst_flow_get_name(flow), pop_error(rig->bus));
-  GstBuffer *buffer = gst_harness_pull(rig->harness);
-  fail_unless(buffer != NULL);
+  GstBuffer *buffer = NULL;
+  for (guint minute = 0; !buffer && minute < patience(); minute++)
+    buffer = gst_harness_pull(rig->harness); /* which gives up after a minute */
+  fail_unless(buffer != NULL, "no frame comes out: %s", pop_error(rig->bus));
   return buffer;
 }
 
@@ -233,7 +239,8 @@ GstElement *pipeline_new(const gchar *format, ...) {
 static GstMessage *play(GstElement *pipeline) {
   g_autoptr(GstBus) bus = gst_element_get_bus(pipeline);
   gst_element_set_state(pipeline, GST_STATE_PLAYING);
-  GstMessage *end = gst_bus_timed_pop_filtered(bus, PATIENCE, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
+  GstMessage *end = gst_bus_timed_pop_filtered(bus, 60 * GST_SECOND * patience(),
+                                               GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
   fail_unless(end != NULL, "the pipeline hangs");
   gst_element_set_state(pipeline, GST_STATE_NULL);
   return end;
