@@ -14,6 +14,7 @@ from selenium.webdriver import ActionChains, Keys
 
 import reading
 from browser import assert_ranges_get_the_whole, request
+from line import make_job
 from setup_page import SetupPage, serving
 from support import read_report, run, wait_for
 
@@ -260,6 +261,36 @@ def test_a_camera_gives_its_newest_frame():
         assert server.change("/remove", example=example)["examples"] == []
         assert server.change("/undo")["examples"] == [example]
     assert not Path("job").exists()
+
+
+def test_a_belts_examples_are_its_parts_as_they_are_cut_out(network, monkeypatch):
+    def write_belt(path, *lefts, hole=0):
+        frame = np.random.default_rng(sum(lefts) + 10).normal(60, 2, (64, 160)).astype(np.uint8)
+        for x in lefts:
+            frame[20:44, max(x, 0):x + 24] += 120
+            frame[26:26 + hole, x + 6:x + 6 + hole] = 60
+        cv2.imwrite(path, frame)
+        return Path(path).read_bytes()
+
+    monkeypatch.setenv("GST_CL_NETWORK", str(network))
+    belt = ("values=things.count\n\n# Whatever is bright.\n[things]\nelement=clthreshold\n"
+            "high=120\n\n[count]\nelement=cltrack\nline=x=80\n\n"
+            "[cut]\nelement=clfixture\nsize=48x48\n\n")
+    make_job("job", elements=f"{belt}[novelty]\nelement=clnovelty\nsize=32\n")
+    with serving("job") as server:
+        for lefts, count in ((), 0), ((-10,), 0), ((30, 100), 2):
+            assert f"has {count}" in server.change("/example", write_belt("a.png", *lefts),
+                                                   name="a.png", status=400)["error"]
+        for x in range(60, 100, 8):
+            examples = server.change("/example", write_belt("a.png", -10, x),
+                                     name="a.png")["examples"]
+        assert server.get(f"/picture?example={examples[0]}")["width"] == 48
+        server.change("/teach")
+        server.change("/example", write_belt("a.png", 70, hole=12), name="a.png", bad="true")
+        assert [server.get(f"/try?example={example}")["parts"][0]["verdict"]
+                for example in server.get()["examples"]] == ["pass"] * 5 + ["fail"]
+        server.change("/save")
+    assert f"{belt}[novelty]" in Path("job/job.ini").read_text()
 
 
 def test_a_code_and_a_text_are_drawn_and_read(browser):

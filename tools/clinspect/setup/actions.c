@@ -173,8 +173,11 @@ static gboolean next_picture(Setup *self, const Request *request, GError **error
   return TRUE;
 }
 
-static gboolean add_example(Setup *self, const Request *request, GstSample *picture,
-                            GError **error) {
+static gboolean add_example(Setup *self, const Request *request, GstSample *frame, GError **error) {
+  g_autoptr(GstSample) picture =
+      tester_cut_out(&self->tester, workspace_step(self->workspace)->document, frame, error);
+  if (!picture)
+    return FALSE;
   const GPtrArray *examples = workspace_step(self->workspace)->examples;
   g_autoptr(GstSample) first =
       examples->len ? workspace_load_example(self->workspace, examples->pdata[0], NULL) : NULL;
@@ -184,7 +187,7 @@ static gboolean add_example(Setup *self, const Request *request, GstSample *pict
   if (!gst_cl_sizes_fit(width, height, usual_width, usual_height))
     return cli_fail(error, "The picture has %dx%d pixels, but the other examples have %dx%d.",
                     width, height, usual_width, usual_height);
-  const GstStructure *info = gst_sample_get_info(picture);
+  const GstStructure *info = gst_sample_get_info(frame);
   const gchar *file = info ? gst_structure_get_string(info, "file") : NULL;
   return workspace_add_example(self->workspace, picture, file ? file : "camera",
                                is_set(request, "bad"), error);

@@ -4,6 +4,7 @@
 #include "setup/learner.h"
 
 #include "cli.h"
+#include "job/excerpt.h"
 #include "setup/catalogue.h"
 #include "teach/download.h"
 
@@ -38,6 +39,20 @@ static gboolean point_back(GstClDocument *job, const gchar *group, const GstClSe
 static GstClDocument *move_job(const GstClDocument *job, const gchar *folder, GError **error) {
   g_autofree gchar *text = gst_cl_document_to_text(job);
   return gst_cl_document_parse(folder, text, error);
+}
+
+/* Teaching gets only the groups that judge examples, because a belt's are cut out already. This
+ * puts the others back, and [job] as it was. */
+static void complete(GstClDocument *taught, const GstClDocument *job) {
+  g_autoptr(GstClDocument) whole = gst_cl_document_copy(job);
+  g_ptr_array_remove(taught->groups, gst_cl_document_find(taught, "job"));
+  for (guint i = 0; whole->groups->len > 0; i++) {
+    const GstClGroup *group = whole->groups->pdata[0];
+    if (gst_cl_document_find(taught, group->name))
+      g_ptr_array_remove_index(whole->groups, 0);
+    else
+      g_ptr_array_insert(taught->groups, (gint)i, g_ptr_array_steal_index(whole->groups, 0));
+  }
 }
 
 static gboolean ensure_learner(GstClDocument *job, GError **error) {
@@ -132,7 +147,8 @@ gboolean learner_teach(Workspace *workspace, const LearnerOptions *options, Json
   g_autofree gchar *name = workspace_new_path(workspace, "");
   g_autofree gchar *folder = g_canonicalize_filename(name, workspace->folder);
   const gboolean has_job = workspace->base || step->document->groups->len > 1;
-  g_autoptr(GstClDocument) copy = move_job(step->document, folder, error);
+  g_autoptr(GstClDocument) judging = gst_cl_document_for_examples(step->document);
+  g_autoptr(GstClDocument) copy = move_job(judging, folder, error);
   if (!copy || !catalogue_visit(copy, GST_CL_HOLDS_FILE, point_out, NULL, error) ||
       !catalogue_visit(copy, GST_CL_HOLDS_FILES, point_out, GINT_TO_POINTER(TRUE), error) ||
       !ensure_learner(copy, error) || (has_job && !gst_cl_document_save(copy, error)))
@@ -159,11 +175,9 @@ gboolean learner_teach(Workspace *workspace, const LearnerOptions *options, Json
   g_autofree gchar *copies = g_build_filename(folder, GST_CL_EXAMPLES_FOLDER, NULL);
   gst_cl_remove_tree(copies);
   g_autoptr(GstClDocument) job = taught ? move_job(taught, workspace->folder, error) : NULL;
-  /* A new job has been named after the copy's folder. */
-  if (!job || !catalogue_visit(job, GST_CL_HOLDS_FILE, point_back, name, error) ||
-      !gst_cl_document_set(job, "job", "name", gst_cl_document_get(step->document, "job", "name"),
-                           error))
+  if (!job || !catalogue_visit(job, GST_CL_HOLDS_FILE, point_back, name, error))
     return FALSE;
+  complete(job, step->document);
   gst_cl_document_unref(step->document);
   step->document = g_steal_pointer(&job);
   workspace_commit(workspace, g_steal_pointer(&step), FALSE);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "setup/tester.h"
 
+#include "cli.h"
 #include "job/examples.h"
 #include "setup/catalogue.h"
 
@@ -106,6 +107,28 @@ JsonArray *tester_measure(Tester *self, const GstClDocument *job, GstSample *exa
   GstClJob *built = get_job(&self->jobs[0][1], needed, error);
   g_autoptr(GPtrArray) parts = built ? gst_cl_job_inspect(built, example, error) : NULL;
   return describe_parts(parts);
+}
+
+GstSample *tester_cut_out(Tester *self, const GstClDocument *job, GstSample *frame,
+                          GError **error) {
+  g_autoptr(GstClDocument) cutting = gst_cl_document_for_cutting(job, FALSE);
+  if (!cutting)
+    return gst_sample_ref(frame);
+  GstClJob *built = get_job(&self->jobs[1][1], cutting, error);
+  g_autoptr(GPtrArray) parts = built ? gst_cl_job_inspect(built, frame, error) : NULL;
+  for (guint i = parts ? parts->len : 0; i-- > 0;)
+    if (gst_cl_part_get_verdict(parts->pdata[i]) != GST_CL_VERDICT_PASS)
+      g_ptr_array_remove_index(parts, i);
+  if (!parts)
+    return NULL;
+  if (parts->len != 1) {
+    cli_fail(error, "An example on a belt needs one part wholly in view, and this picture has %u.",
+             parts->len);
+    return NULL;
+  }
+  /* Without the frame's `info`, which would name the whole picture's file. */
+  GstSample *part = gst_cl_part_get_frame(parts->pdata[0]);
+  return gst_sample_new(gst_sample_get_buffer(part), gst_sample_get_caps(part), NULL, NULL);
 }
 
 JsonArray *tester_try(Tester *self, const GstClDocument *job, GstSample *picture,

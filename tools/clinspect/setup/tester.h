@@ -27,3 +27,6 @@ JsonArray *tester_try(Tester *self, const GstClDocument *job, GstSample *picture
  * network that it can do without, since on a CPU those take a second for each picture. */
 JsonArray *tester_measure(Tester *self, const GstClDocument *job, GstSample *example,
                           const gchar *group, GError **error);
+
+/* Returns what of a frame is kept as an example: all of it, or on a belt its one whole part. */
+GstSample *tester_cut_out(Tester *self, const GstClDocument *job, GstSample *frame, GError **error);
