@@ -25,10 +25,12 @@ def chromium():
     if not driver:
         pytest.skip("chromium-driver is not installed")
     options = webdriver.ChromeOptions()
+    # Where it is installed, the browser without a user interface takes far less CPU time.
+    options.binary_location = shutil.which("chromium-headless-shell") or ""
     options.ignore_local_proxy_environment_variables()
     # Its sandbox refuses root, which is what the tests are in their own network namespace.
     for flag in ("headless=new", "no-sandbox", "disable-gpu", "disable-dev-shm-usage",
-                 "no-proxy-server", "disable-background-networking",
+                 "hide-scrollbars", "no-proxy-server", "disable-background-networking",
                  "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"):
         options.add_argument(f"--{flag}")
     browser = Chromium(service=Service(driver), options=options)
