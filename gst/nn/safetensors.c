@@ -109,8 +109,11 @@ static gsize check_shape(JsonNode *found, const gchar *name, const gint *shape, 
   return 0;
 }
 
+/* The format does not promise that a tensor is aligned. */
 static gfloat from_single(const guint8 *data) {
-  return GST_READ_FLOAT_LE(data);
+  gfloat value;
+  memcpy(&value, data, sizeof value);
+  return GFLOAT_FROM_LE(value);
 }
 
 static gfloat from_brain(const guint8 *data) {
@@ -118,7 +121,7 @@ static gfloat from_brain(const guint8 *data) {
 }
 
 static gfloat from_half(const guint8 *data) {
-  const gint bits = GST_READ_UINT16_LE(data);
+  const gint bits = data[0] | data[1] << 8;
   const gint exponent = bits >> 10 & 31;
   const gint mantissa = (bits & 1023) + (exponent ? 1024 : 0);
   const gfloat value = exponent == 31 ? INFINITY : ldexpf((gfloat)mantissa, MAX(exponent, 1) - 25);

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Any bytes are either refused in valid UTF-8, as a model also with the file's name, or give
- * finite tensors of the shape that was asked for. */
+/* Any bytes are either refused in valid UTF-8, as a model or a history also with the file's name,
+ * or give finite tensors of the shape that was asked for. */
 #include <math.h>
 
 #include "files/noveltyfile.h"
 #include "nn/safetensors.h"
 #include "target.h"
 #include "vision/classify/classes.h"
+#include "vision/code/history.h"
 
 static void check_refusal(GError *error, const gchar *beginning) {
   g_assert_nonnull(error);
@@ -32,6 +33,16 @@ static void check_tensors(const guint8 *data, gsize size) {
   }
 }
 
+static void check_history(GBytes *bytes) {
+  static GstClHistory *history;
+  GError *error = NULL;
+  history = history ? history : gst_cl_history_new(NULL, NULL);
+  if (!gst_cl_history_parse(history, bytes, "name", &error))
+    check_refusal(error, "History \"name\" ");
+  gst_cl_history_add(history, "A");
+  g_assert_false(gst_cl_history_add(history, "A"));
+}
+
 /* A whole model has megabytes, so a shorter input can only try its header. An edit of the index
  * rarely leaves its length right, so that is also tried mended. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -42,6 +53,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   if (!gst_cl_classes_parse(&(GstClClasses){0}, bytes, "name", &error))
     check_refusal(error, "Model \"name\" ");
 
+  check_history(bytes);
   check_tensors(data, size);
   for (gsize end = size; end > 9; end--) {
     if (data[end - 1] == '}') {

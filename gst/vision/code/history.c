@@ -35,33 +35,33 @@ static void index_keys(GstClHistory *self) {
     g_hash_table_add(self->known, &self->contents->keys[i]);
 }
 
-static gboolean read_keys(GstClHistory *self, gboolean *is_whole, GError **error) {
-  g_autoptr(GBytes) bytes = gst_cl_read_small_file("History", self->path, MOST_MIB, error);
-  if (!bytes)
-    return FALSE;
+gboolean gst_cl_history_parse(GstClHistory *self, GBytes *bytes, const gchar *path,
+                              GError **error) {
   gsize size = 0;
   const Contents *found = g_bytes_get_data(bytes, &size);
   if (size < sizeof *found || memcmp(found->magic, MAGIC, sizeof found->magic) != 0)
     return gst_cl_refuse_file(error,
                               "History \"%s\" was not written by clcode or cltext. Name another "
                               "file, or remove it.",
-                              self->path);
+                              path);
   if (found->version != FORMAT_VERSION)
     return gst_cl_refuse_file(error,
                               "History \"%s\" has format version %" G_GUINT64_FORMAT
                               ", but this release reads %d.",
-                              self->path, found->version, FORMAT_VERSION);
+                              path, found->version, FORMAT_VERSION);
   const gsize all = (size - sizeof *found) / sizeof *found->keys;
-  self->count = self->saved = MIN(all, MOST_KEYS);
+  self->count = MIN(all, MOST_KEYS);
   memcpy(self->contents->keys, found->keys + all - self->count, sizeof *found->keys * self->count);
   index_keys(self);
-  *is_whole = size == sizeof *found + sizeof *found->keys * self->count;
   return TRUE;
 }
 
+static gsize size_of(const GstClHistory *self) {
+  return sizeof(Contents) + sizeof(guint64) * self->count;
+}
+
 static gboolean write_anew(GstClHistory *self, GError **error) {
-  return gst_cl_write_file("History", self->path, self->contents,
-                           sizeof(Contents) + sizeof(guint64) * self->count, error);
+  return gst_cl_write_file("History", self->path, self->contents, size_of(self), error);
 }
 
 static gboolean open_to_append(GstClHistory *self, GError **error) {
@@ -89,9 +89,14 @@ GstClHistory *gst_cl_history_new(const gchar *path, GError **error) {
   if (!path)
     return g_steal_pointer(&self);
 
-  gboolean is_whole = FALSE;
-  if ((g_file_test(path, G_FILE_TEST_EXISTS) && !read_keys(self, &is_whole, error)) ||
-      (!is_whole && !write_anew(self, error)) || !open_to_append(self, error))
+  g_autoptr(GBytes) bytes = NULL;
+  if (g_file_test(path, G_FILE_TEST_EXISTS) &&
+      !((bytes = gst_cl_read_small_file("History", path, MOST_MIB, error)) &&
+        gst_cl_history_parse(self, bytes, path, error)))
+    return NULL;
+  /* A power cut may have left a piece of a key at its end. */
+  const gboolean is_whole = bytes && g_bytes_get_size(bytes) == size_of(self);
+  if ((!is_whole && !write_anew(self, error)) || !open_to_append(self, error))
     return NULL;
   self->syncer = g_thread_pool_new(sync_file, NULL, 1, FALSE, NULL);
   return g_steal_pointer(&self);

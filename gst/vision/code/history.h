@@ -15,6 +15,9 @@ GstClHistory *gst_cl_history_new(const gchar *path, GError **error);
 void gst_cl_history_free(GstClHistory *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstClHistory, gst_cl_history_free)
 
+/* Replaces the texts in memory with those of a file's contents. `path` is for messages. */
+gboolean gst_cl_history_parse(GstClHistory *self, GBytes *bytes, const gchar *path, GError **error);
+
 const gchar *gst_cl_history_get_path(const GstClHistory *self);
 
 /* Notes a text, and returns whether it is new. What a full disk refuses is written with a later
