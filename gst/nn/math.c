@@ -87,7 +87,7 @@ gboolean gst_cl_math_can_halve(GstClContext *context) {
   if (!bytes) {
     const GstClDevice *device = &context->device;
     g_object_set_data_full(G_OBJECT(context), TESTED, bytes = g_new0(gint, 1), g_free);
-    if (gst_cl_device_nvidia_generation(device) >= 8 && device->max_items[0] >= GST_CL_NN_GROUP)
+    if (device->nvidia_generation >= 8 && device->max_items[0] >= GST_CL_NN_GROUP)
       *bytes = AMPLE_BYTES;
     while (*bytes && !test_halves(context))
       *bytes = *bytes == AMPLE_BYTES ? PROMISED_BYTES : 0;

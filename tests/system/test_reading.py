@@ -177,7 +177,8 @@ def test_a_text_is_right_or_missing_in_every_version_of_the_library():
     assert texts(read("qrcode", "QRCODE", "[10]A%B[21]X", "--gs1")) in ([], ["10A%B\x1d21X"])
     assert texts(read("aztec", "AZRUNE", "25")) == []
     assert "gs1" not in found(read("datamatrix", "DATAMATRIX", "[10]A[10]B", "--gs1"))[0]
-    [line] = inspect(f"{CODE} formats=databar", label((symbol("DBAR_OMN", GTIN[:13], module=2), 40, 40)))
+    bars = symbol("DBAR_OMN", GTIN[:13], module=2)
+    [line] = inspect(f"{CODE} formats=databar", label((bars, 40, 40)))
     assert (texts(line), found(line)[0]["gs1"]) == ([f"01{GTIN}"], {"01": GTIN})
 
 
@@ -205,7 +206,8 @@ def test_a_repeated_serial_number_fails():
 
 def test_a_number_may_be_in_two_formats_on_one_part_but_not_on_two():
     def part(*codes):
-        return label(*((symbol(kind, text), 20 + 130 * i, 20) for i, (kind, text) in enumerate(codes)))
+        return label(*((symbol(kind, text), 20 + 130 * i, 20)
+                       for i, (kind, text) in enumerate(codes)))
 
     lines = inspect("clcode timeout=0 unique=true", part(("DATAMATRIX", "A"), ("QRCODE", "A")),
                     part(("DATAMATRIX", "B")), part(("QRCODE", "B")),
@@ -454,8 +456,9 @@ def test_a_fault_is_found_in_12_bit_data_that_no_setting_announces():
     reading.detector("model.onnx")
     grey = patches(320, 240)[..., 1]
     [expected] = inspect("clinfer model=model.onnx", grey)
+    deep = (grey * (4095 / 255)).round().astype("<u2")
     for depth in "", "bit-depth=12":
-        [line] = inspect(f"clinfer model=model.onnx {depth}", (grey * (4095 / 255)).round().astype("<u2"))
+        [line] = inspect(f"clinfer model=model.onnx {depth}", deep)
         assert line["results"][0]["count"] == expected["results"][0]["count"] > 0
 
 

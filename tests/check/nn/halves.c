@@ -1,33 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* PoCL's CUDA driver describes a device as NVIDIA's own does, but cannot compile the assembly for
- * its matrix units. Here, any device claims to have them. */
+ * its matrix units. Here, any device claims to have them, and refuses that code. */
 #include <dlfcn.h>
 #include <math.h>
 
 #include "library.h"
 #include "nn/search.h"
 
-#define CLAIM "cl_nv_device_attribute_query"
-#define COMPUTE_CAPABILITY_MAJOR 0x4000
-
-static gboolean claims;
 static guint builds_with_halves;
 
-cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t size, void *value,
-                       size_t *needed) {
-  __typeof__(clGetDeviceInfo) *real = dlsym(RTLD_NEXT, "clGetDeviceInfo");
-  if (!claims || (what != CL_DEVICE_EXTENSIONS && what != COMPUTE_CAPABILITY_MAJOR))
-    return real(device, what, size, value, needed);
-  if (needed)
-    *needed = sizeof CLAIM;
-  if (value && what == CL_DEVICE_EXTENSIONS)
-    g_strlcpy(value, CLAIM, size);
-  else if (value)
-    *(cl_uint *)value = 8;
-  return CL_SUCCESS;
-}
-
-/* NVIDIA's own driver is made to refuse them too. */
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices,
                       const char *options, void(CL_CALLBACK *notify)(cl_program, void *),
                       void *data) {
@@ -40,13 +21,12 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *dev
 
 GST_START_TEST(floats_are_used_if_the_driver_cannot_compile_halves) {
   g_autoptr(GstClQueue) queue = queue_new();
-  claims = TRUE;
+  queue->context->device.nvidia_generation = 8;
   fail_if(gst_cl_math_can_halve(queue->context));
   const guint tried = builds_with_halves;
   fail_unless(tried > 0);
   fail_if(gst_cl_math_can_halve(queue->context));
   fail_unless_equals_int(builds_with_halves, tried);
-  claims = FALSE;
 
   const GstClMath math = {queue};
   const gfloat patch[GST_CL_FEATURES] = {3, 4}, square = 25, far = INFINITY;

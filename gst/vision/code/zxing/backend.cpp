@@ -121,10 +121,11 @@ static void send(const GstClCodeRequest *request, const Code &code, ZXing::Point
 
 static Options options_for(uint32_t wanted) {
 #if ZXING_MINOR_VERSION >= 300
-  std::vector<ZXing::BarcodeFormat> formats;
+  std::vector<ZXing::BarcodeFormat> list;
   for (int i = 0; i < GST_CL_CODE_FORMATS; i++)
     if (wanted >> i & 1)
-      formats.push_back(format_of(i));
+      list.push_back(format_of(i));
+  const ZXing::BarcodeFormats formats(std::move(list));
 #else
   ZXing::BarcodeFormats formats;
   for (int i = 0; i < GST_CL_CODE_FORMATS; i++)
@@ -132,7 +133,7 @@ static Options options_for(uint32_t wanted) {
       formats |= format_of(i);
 #endif
   Options options;
-  options.setFormats(std::move(formats)).setTryDownscale(false);
+  options.setFormats(formats).setTryDownscale(false);
 #if ZXING_MINOR_VERSION >= 200
   options.setTryInvert(false).setTextMode(ZXing::TextMode::Plain);
 #endif

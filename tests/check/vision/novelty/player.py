@@ -15,8 +15,8 @@ CONTEXTS = []
 
 
 def play(frames, element, examples=()):
-    """Returns the report's lines, and writes the frames that come out to out.raw. `examples` has the
-    value of that property for each frame."""
+    """Returns the report's lines, and writes the frames that come out to out.raw. `examples` has
+    the value of that property for each frame."""
     Gst.init([])
     _, height, width, channels = frames.shape
     layout = "RGB" if channels == 3 else "GRAY8" if frames.itemsize == 1 else "GRAY16_LE"
