@@ -1,17 +1,18 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Runs elements on arrays through gst-launch-1.0, so that only what a user can see is compared."""
+"""Runs launch lines on arrays, and compares only what a user can see: reports and frames."""
 
 import json
 import os
-import shlex
-import signal
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
+import gi
 import numpy as np
 import pytest
+
+gi.require_version("Gst", "1.0")
+from gi.repository import Gst  # noqa: E402
 
 # With more threads, OpenCV's HOG detector pairs boxes with the wrong scores.
 cv2.setNumThreads(1)
@@ -40,48 +41,51 @@ class Output:
 class Launcher:
     """Takes a launch line's elements, and one uint8 or uint16 frame or a list of them."""
 
-    def __init__(self, folder):
-        self.folder = folder
+    # All pipelines share one OpenCL context, so that each program is built once.
+    contexts = []
 
     def __call__(self, elements, frames):
-        process, shape = self._start(elements, frames)
-        report, messages = process.communicate()
-        assert process.returncode == 0, messages
-        lines = [json.loads(line) for line in report.splitlines()]
-        assert len(lines) == shape[0]
-        return Output(lines, (self.folder / "out.raw").read_bytes(), shape)
+        frames = np.array(frames, ndmin=3)
+        assert self._inspect(elements, frames) is None
+        lines = [json.loads(line) for line in Path("report").read_bytes().splitlines()]
+        assert len(lines) == len(frames)
+        return Output(lines, Path("out.raw").read_bytes(), frames.shape)
 
     def error(self, elements, frames):
         """The message with which the pipeline must stop before any frame is reported."""
-        process, _ = self._start(elements, frames)
-        with process:
-            messages = ""
-            for line in process.stderr:
-                messages += line
-                # gst-launch-1.0 1.22.0 misses an error that comes before its main loop runs.
-                if "doesn't want to preroll" in line:
-                    process.kill()
-            assert "ERROR" in messages and not process.stdout.read()
-        assert process.returncode in (1, 255, -signal.SIGKILL), messages
-        return messages
+        message = self._inspect(elements, np.array(frames, ndmin=3))
+        assert message and not Path("report").read_bytes()
+        return message
 
-    def _start(self, elements, frames):
-        frames = np.array(frames, ndmin=3)
+    def play(self, line):
+        """Plays a whole launch line. Returns the text of its error, if it has one."""
+        Gst.init([])
+        pipeline = Gst.parse_launch(line)
+        for context in self.contexts:
+            pipeline.set_context(context)
+        pipeline.set_state(Gst.State.PLAYING)
+        end = pipeline.get_bus().timed_pop_filtered(Gst.CLOCK_TIME_NONE,
+                                                    Gst.MessageType.EOS | Gst.MessageType.ERROR)
+        self.contexts[:] = self.contexts or pipeline.get_contexts()
+        pipeline.set_state(Gst.State.NULL)
+        return end.parse_error()[0].message if end.type == Gst.MessageType.ERROR else None
+
+    def _inspect(self, elements, frames):
         _, height, width = frames.shape
         padding = -width % (4 // frames.itemsize)
-        np.pad(frames, [(0, 0), (0, 0), (0, padding)]).tofile(self.folder / "in.raw")
+        np.pad(frames, [(0, 0), (0, 0), (0, padding)]).tofile("in.raw")
         layout = {"uint8": "gray8", "uint16": "gray16-le"}[frames.dtype.name]
-        line = (f"filesrc location=in.raw ! rawvideoparse format={layout} width={width} "
-                f"height={height} ! {elements} ! clreport location=- ! filesink location=out.raw")
-        process = subprocess.Popen(["gst-launch-1.0", "-q", *shlex.split(line)], cwd=self.folder,
-                                   stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-        return process, frames.shape
+        Path("report").write_bytes(b"")
+        return self.play(f"filesrc location=in.raw ! rawvideoparse format={layout} width={width} "
+                         f"height={height} ! {elements} ! clreport location=report "
+                         "! filesink location=out.raw")
 
 
 @pytest.fixture
-def launch(tmp_path):
-    """Pipelines run in tmp_path, so they can name the files there without a folder."""
-    return Launcher(tmp_path)
+def launch(tmp_path, monkeypatch):
+    """The test runs in tmp_path, so that it can name the files there without a folder."""
+    monkeypatch.chdir(tmp_path)
+    return Launcher()
 
 
 @pytest.fixture(scope="session")

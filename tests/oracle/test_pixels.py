@@ -69,7 +69,7 @@ def test_difference_and_edge_tolerance(launch, frames):
     for before, frame, out in zip(frames, frames[1:], launch("clabsdiff", frames).frames[1:]):
         assert (out == cv2.absdiff(frame, before)).all()
 
-    cv2.imwrite(str(launch.folder / "good.png"), frames[0])
+    cv2.imwrite("good.png", frames[0])
     low, high = (widen(frames[0], np.ones((5, 5))) for widen in (cv2.erode, cv2.dilate))
     output = launch("clabsdiff reference=good.png edge-tolerance=2", frames)
     for frame, out in zip(frames, output.frames):
@@ -78,7 +78,7 @@ def test_difference_and_edge_tolerance(launch, frames):
 
 def test_alignment_finds_the_peak_of_match_template(launch, pictures):
     good, other = pictures[:2]
-    cv2.imwrite(str(launch.folder / "good.png"), good)
+    cv2.imwrite("good.png", good)
     frames = [np.roll(other, shift, (0, 1)) // 2 + 40 for shift in [(0, 0), (9, -4), (-12, 12)]]
     results = launch("clabsdiff reference=good.png align=12", frames).results
     for frame, result in zip(frames, results):
