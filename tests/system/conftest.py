@@ -31,8 +31,11 @@ def camera(monkeypatch):
 @pytest.fixture
 def recipes(tmp_path):
     """The folder, in a copy whose set-up does nothing, so that the build under test is used."""
-    for folder in "tools", "pipelines":
-        shutil.copytree(Path(__file__).parents[2] / folder, tmp_path / "a clone" / folder)
+    root, clone = Path(__file__).parents[2], tmp_path / "a clone"
+    shutil.copytree(root / "pipelines", clone / "pipelines")
+    (clone / "tools").mkdir()
+    for script in filter(Path.is_file, (root / "tools").iterdir()):
+        shutil.copy(script, clone / "tools")
     Path("a clone/tools/setup").write_text("#!/bin/sh\n")
     return Path("a clone/pipelines")
 

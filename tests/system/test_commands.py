@@ -54,9 +54,10 @@ MAKERS = {
 
 
 def commands(block):
-    """clinspect setup has no end of its own, so test_setup.py runs that."""
-    return [line for line in block.text.splitlines()
-            if RUNNABLE.match(line) and not line.startswith("clinspect setup")]
+    """clinspect setup has no end of its own, so test_setup.py runs that. The tutorial's blocks
+    depend on one another, so test_tutorial.py runs those."""
+    return [line for line in block.text.splitlines() if block.page != "tutorial"
+            and RUNNABLE.match(line) and not line.startswith("clinspect setup")]
 
 
 @pytest.fixture(scope="session")

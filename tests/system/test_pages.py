@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """The manual and gst-inspect-1.0 describe every element, and the man page every option."""
 
+import functools
 import re
 import sys
 from pathlib import Path
@@ -14,6 +15,7 @@ DOCS = ROOT / "docs"
 each_element = pytest.mark.parametrize("name", element_names())
 
 
+@functools.cache
 def properties(name):
     """Without those that all of GStreamer's filters have."""
     element = gstreamer().ElementFactory.make(name)

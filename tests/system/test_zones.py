@@ -12,8 +12,8 @@ CAPS = {"left": np.s_[20:32, 20:32], "middle": np.s_[20:32, 70:82], "right": np.
 
 def test_each_zone_has_its_own_limits_and_is_named_when_it_fails(recipes):
     frames = np.random.default_rng(1).integers(120, 140, (7, 80, 160), np.uint8)
-    for name, place in CAPS.items():
-        frames[(slice(None), *place)] = 240 if name == "right" else 30
+    for name, area in CAPS.items():
+        frames[(slice(None), *area)] = 240 if name == "right" else 30
     frames[1][CAPS["left"]] = 130
     frames[2][CAPS["middle"]] = frames[2][CAPS["right"]] = 130
     frames[3][CAPS["right"]] = 30
