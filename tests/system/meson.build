@@ -33,6 +33,7 @@ system_suites = {
   'teach': {},
   'teach_modes': {},
   'triggers': {'isolated': true},
+  'tutorial': {'isolated': true},
   'zones': {},
 }
 system_env = environment(test_env + {'STAND_INS': stand_ins_dir,
