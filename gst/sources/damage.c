@@ -2,6 +2,7 @@
 #include "sources/damage.h"
 
 #include "files/picture.h"
+#include "sources/upstream.h"
 #include "sources/videorate.h"
 
 /* By name, since the command and the plugin each have a copy of this code. */
@@ -107,14 +108,6 @@ static gboolean is_stream_header(GstBuffer *buffer) {
          !GST_BUFFER_PTS_IS_VALID(buffer) && !GST_BUFFER_DTS_IS_VALID(buffer);
 }
 
-static gboolean comes_live(GstPad *pad) {
-  g_autoptr(GstQuery) latency = gst_query_new_latency();
-  gboolean is_live = FALSE;
-  if (gst_pad_peer_query(pad, latency))
-    gst_query_parse_latency(latency, &is_live, NULL, NULL);
-  return is_live;
-}
-
 static void add_number(GstPadProbeInfo *probe, GstStaticCaps *kind, guint64 number) {
   g_autoptr(GstCaps) reference = gst_static_caps_get(kind);
   probe->data = gst_buffer_make_writable(probe->data);
@@ -133,8 +126,9 @@ static GstPadProbeReturn watch_input(GstPad *pad, GstPadProbeInfo *probe, gpoint
     return GST_PAD_PROBE_OK;
   const gboolean is_bad = GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_CORRUPTED);
   const gboolean is_key = !GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_DELTA_UNIT);
-  if (!self->has_begun)
-    self->is_live = comes_live(pad);
+  /* A source that is still starting may not say so yet. */
+  if (!self->is_live && (is_key || self->is_jpeg))
+    self->is_live = gst_cl_pad_is_live(pad);
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
   finish_jpeg_check(self);
   self->frames_in++;
@@ -182,14 +176,6 @@ static Watch *watch_decoder(GstPad *in, GstPad *out) {
   gst_pad_add_probe(in, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, watch_events, self, NULL);
   gst_pad_add_probe(in, GST_PAD_PROBE_TYPE_BUFFER, watch_input, self, NULL);
   return self;
-}
-
-gboolean gst_cl_is_video_decoder(GstElement *element) {
-  GstElementFactory *factory = gst_element_get_factory(element);
-  return factory && !GST_IS_BIN(element) &&
-         gst_element_factory_list_is_type(factory, GST_ELEMENT_FACTORY_TYPE_DECODER |
-                                                       GST_ELEMENT_FACTORY_TYPE_MEDIA_VIDEO |
-                                                       GST_ELEMENT_FACTORY_TYPE_MEDIA_IMAGE);
 }
 
 static void watch_element(GstBin *pipeline, GstBin *parent, GstElement *element) {

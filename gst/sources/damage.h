@@ -17,5 +17,3 @@ void gst_cl_damage_report(GstElement *decoder);
 /* Whether a watched decoder has made the frame from a live stream, and without the help of earlier
  * frames. All of Motion JPEG's are such keyframes. */
 gboolean gst_cl_is_live_keyframe(GstBuffer *frame);
-
-gboolean gst_cl_is_video_decoder(GstElement *element);

@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-sources += files('capturetime.c', 'damage.c', 'videorate.c')
+sources += files('capturetime.c', 'damage.c', 'upstream.c', 'videorate.c')

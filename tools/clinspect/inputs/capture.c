@@ -88,10 +88,6 @@ GstBuffer *capture_take(Capture *self, GstBuffer *frame, GstBaseSink *sink, gboo
   }
   frame = gst_buffer_make_writable(frame);
   gst_cl_capture_set_time(frame, captured);
-  g_autoptr(GstCaps) unix_time = gst_caps_new_empty_simple("timestamp/x-unix");
-  const gint64 age = g_get_monotonic_time() - gst_cl_capture_get_time(frame);
-  gst_buffer_add_reference_timestamp_meta(frame, unix_time, (g_get_real_time() - age) * GST_USECOND,
-                                          GST_CLOCK_TIME_NONE);
   return frame;
 }
 

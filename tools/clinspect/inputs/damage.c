@@ -7,6 +7,7 @@
 #include "inputs/videofile.h"
 #include "job/message.h"
 #include "sources/damage.h"
+#include "sources/upstream.h"
 
 /* By which a whole video may end before the duration that its container states. */
 #define SLACK (GST_SECOND / 2)
