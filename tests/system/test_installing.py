@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""tools/setup on an apt of its own, and the script that runs before the systemd service."""
+"""tools/setup on an apt of its own, and what the systemd service has to cope with."""
 
 import fcntl
 import hashlib
@@ -69,3 +69,15 @@ def test_the_nodes_of_every_nvidia_gpu_are_made():
          ROOT / "debian/make-nvidia-nodes"])
     assert Path("calls").read_text().splitlines() == [
         f"nvidia-modprobe {options}" for options in ("-c 255", "-c 0 -c 2", "-u -c 0")]
+
+
+@needs_isolation
+def test_a_cache_folder_that_is_mounted_noexec_is_named(tmp_path, monkeypatch):
+    """PoCL would abort at the first kernel."""
+    if not (drivers := list(Path("/etc/OpenCL/vendors").glob("pocl*.icd"))):
+        pytest.skip("PoCL is not installed")
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(drivers[0]))
+    monkeypatch.setenv("POCL_CACHE_DIR", str(tmp_path / "cache"))
+    done = run(["unshare", "--mount", "sh", "-c",
+                "mount --mkdir -t tmpfs -o noexec none cache && clinspect devices"], status=1)
+    assert "mounted noexec. Set POCL_CACHE_DIR" in done.stdout + done.stderr
