@@ -5,6 +5,7 @@
 #include <gst/video/video.h>
 #include <tiffio.h>
 
+#include "cl/memory/frame.h"
 #include "files/wholefile.h"
 
 #define SIGNATURE "clinspect original "
@@ -34,7 +35,7 @@ static gboolean read_caps(const GstCaps *caps, GstVideoInfo *info) {
   if (!format ||
       !gst_structure_get(fields, "width", G_TYPE_INT, &width, "height", G_TYPE_INT, &height,
                          NULL) ||
-      width <= 0 || height <= 0)
+      MIN(width, height) <= 0 || MAX(width, height) > GST_CL_MAX_SIDE)
     return FALSE;
   if (!gst_structure_has_name(fields, "video/x-bayer"))
     return gst_structure_has_name(fields, "video/x-raw") && gst_video_info_from_caps(info, caps) &&
@@ -232,6 +233,14 @@ static gboolean read_page(TIFF *tiff, const Page *page, guint8 *frame) {
   return TRUE;
 }
 
+/* gst_caps_from_string() logs a critical warning for a broken name. */
+static GstCaps *parse_caps(const gchar *text) {
+  GstStructure *fields = g_regex_match_simple("^video/x-(raw|bayer),", text, G_REGEX_RAW, 0)
+                             ? gst_structure_from_string(text, NULL)
+                             : NULL;
+  return fields ? gst_caps_new_full(fields, NULL) : NULL;
+}
+
 GstSample *gst_cl_original_load(const gchar *path, GError **error) {
   g_autoptr(TIFF) tiff = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open_tiff(path, "rm") : NULL;
   const gchar *description = NULL;
@@ -243,14 +252,22 @@ GstSample *gst_cl_original_load(const gchar *path, GError **error) {
     return NULL;
   }
 
-  g_autoptr(GstCaps) caps = gst_caps_from_string(description + strlen(HEADING));
+  g_autoptr(GstCaps) caps = parse_caps(description + strlen(HEADING));
   GstVideoInfo info;
   if (!read_caps(caps, &info) || info.size > GST_CL_MAX_FILE_BYTES) {
-    gst_cl_refuse_file(error, "Original \"%s\" does not describe a frame of at most 2 GiB.", path);
+    gst_cl_refuse_file(error,
+                       "Original \"%s\" does not describe a frame of at most %d pixels a side and "
+                       "2 GiB.",
+                       path, GST_CL_MAX_SIDE);
+    return NULL;
+  }
+  guint8 *pixels = g_try_malloc0(info.size);
+  if (!pixels) {
+    gst_cl_refuse_file(error, "Original \"%s\" is %dx%d, for which there is not enough memory.",
+                       path, info.width, info.height);
     return NULL;
   }
   const Layout layout = lay_out(&info);
-  guint8 *pixels = g_malloc0(info.size);
   g_autoptr(GstBuffer) buffer = gst_buffer_new_wrapped(pixels, info.size);
   for (guint i = 0; i < layout.count; i++) {
     if ((i > 0 && !TIFFReadDirectory(tiff)) || !fits(&layout.pages[i], info.size) ||
