@@ -195,6 +195,10 @@ static gboolean rate(const GstClTracker *self, const Forecast *f, const GstClBox
     alone = larger(alone, bell(accelerated, width) * (track->independent ? 1 : LEAVING_THE_BELT));
     alone = larger(alone, STOPPING_ALONE * bell(move, width));
     alone = larger(alone, straying(self, f, own));
+    /* Its own velocity may have come from a mix-up with a neighbour. */
+    if (track->independent && self->belt.is_known)
+      alone = larger(alone, JOINING_THE_BELT *
+                                bell(move - track->age * self->belt.velocity - f->shift, width));
     if (!self->belt.is_known)
       alone = larger(alone, GOING_THE_OTHER_WAY * bell(own + f->shift, width));
   }

@@ -274,6 +274,11 @@ static gboolean take_back_jump(GstClTracker *self) {
   if (self->best.prior >= GST_CL_JUMPING || belt->on_probation_for == 0)
     return FALSE;
   belt->on_probation_for--;
+  /* No belt runs backwards for a single frame. */
+  if (belt->on_probation_for == PROBATION_FRAMES - 1 && self->count < CROWDED &&
+      gst_cl_dot(belt->velocity, belt->speeds[1].velocity) < 0 &&
+      cost_near(belt->velocity + self->best.shift / self->steps, belt->speeds[1].velocity) < 1)
+    return TRUE;
   for (gint i = 1; i < GST_CL_BELT_SPEEDS; i++) {
     const GstClVector earlier = belt->speeds[i].velocity;
     if (belt->speeds[i].repeated && gst_cl_length(earlier) > AT_REST &&

@@ -299,9 +299,9 @@ GST_END_TEST;
 
 /* On these belts a missed part falls together with a change of speed, or with an outage. */
 GST_START_TEST(a_misread_motion_gives_no_second_line) {
-  static const guint seeds[] = {163,  215,  387,  399,  533,  663,  678,  848,
-                                1017, 1140, 1464, 1800, 1218, 1701, 1739, 1808,
-                                1949, 2116, 2607, 3045, 3357, 3477, 4835, 5437};
+  static const guint seeds[] = {163,  215,  387,  399,  533,  663,  678,  848,  1017,
+                                1140, 1464, 1800, 1218, 1701, 1739, 1808, 1949, 2116,
+                                2607, 3045, 3357, 3477, 4835, 5437, 6122, 9238, 11265};
   for (guint i = 0; i < G_N_ELEMENTS(seeds); i++) {
     Belt belt;
     gint part;
