@@ -6,6 +6,7 @@ fuzz_targets = [
   'job',
   'model',
   'network',
+  'original',
   'picture',
   'reference',
 ]
@@ -21,7 +22,7 @@ foreach name : fuzz_targets
 endforeach
 
 foreach name : ['camera-limits', 'learned-limits',
-    'model-limits', 'picture-limits', 'stored-limits']
+    'model-limits', 'original-limits', 'picture-limits', 'stored-limits']
   test(name,
     executable(name, name + '.c', dependencies: internal_dep,
       c_args: get_option('b_sanitize') == 'none' ? [] : '-DSANITIZED'),
