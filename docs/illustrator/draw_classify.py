@@ -1,9 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """The picture of clclassify."""
 
-import os
-import subprocess
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -11,7 +8,7 @@ import numpy as np
 from gi.repository import Gst
 from PIL import Image, ImageDraw
 
-from .panels import Panels, run
+from .panels import Panels, find_network, run
 from .pipeline import quote
 from .scenes import Picture
 
@@ -36,14 +33,11 @@ def draw(kind: str, seed: int) -> Picture:
 
 
 def clclassify(scratch: Path) -> Panels:
-    network = os.environ.get("GST_CL_NETWORK") or scratch / "network"
-    if isinstance(network, Path):
-        writer = Path(__file__).parents[2] / "tests" / "check/vision/novelty" / "resnet.py"
-        subprocess.run([sys.executable, writer, network], check=True)
+    network = find_network(scratch)
     model = quote(scratch / "model")
     pipeline = Gst.parse_launch(
         f"appsrc name=in caps=video/x-raw,format=GRAY8,width={WIDTH},height={HEIGHT},framerate=1/1 "
-        f"! clclassify name=classes size=96 network={quote(Path(network))} save-model={model} "
+        f"! clclassify name=classes size=96 network={quote(network)} save-model={model} "
         "! appsink name=out async=false sync=false wait-on-eos=false")
     pipeline.set_state(Gst.State.PLAYING)
     for kind in CLASSES:

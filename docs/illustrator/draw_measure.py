@@ -5,13 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 import cv2
-import numpy as np
-from gi.repository import Gst
 
 from . import scenes
-from .panels import BOXES, Panels, stages
-from .pipeline import Pipeline
-from .scenes import HEIGHT, WIDTH, Picture
+from .panels import BOXES, Panels, run_frames, stages
+from .scenes import Picture
 
 
 def belt(travel: int) -> Picture:
@@ -22,19 +19,10 @@ def belt(travel: int) -> Picture:
 
 
 def cltrack(_: Path) -> Panels:
-    caps = Gst.Caps.from_string(
-        f"video/x-raw,format=GRAY8,width={WIDTH},height={HEIGHT},framerate=0/1")
-    panels = {}
-    with Pipeline("appsrc name=in format=time ! clthreshold high=128 label=nut expect=count=0.. "
-                  f"output=input ! cltrack line=x=240 {BOXES} show-scores=false "
-                  "! appsink name=out sync=false") as pipeline:
-        for frame in range(22):
-            pixels = Gst.Buffer.new_wrapped(belt(20 * frame).tobytes())
-            buffer = pipeline.process(Gst.Sample.new(pixels, caps, None, None)).get_buffer()
-            if frame in (16, 21):
-                drawn = np.frombuffer(buffer.extract_dup(0, buffer.get_size()), np.uint8)
-                panels[f"frame {frame}"] = drawn.reshape(HEIGHT, WIDTH, 3)
-    return panels
+    drawn = run_frames("clthreshold high=128 label=nut expect=count=0.. output=input "
+                       f"! cltrack line=x=240 {BOXES} show-scores=false",
+                       [belt(20 * frame) for frame in range(22)])
+    return {f"frame {frame}": drawn[frame] for frame in (16, 21)}
 
 
 def clmeasure(_: Path) -> Panels:

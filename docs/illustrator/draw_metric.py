@@ -6,11 +6,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from gi.repository import Gst
 
 from . import scenes
-from .panels import BOXES, Panels, stages
-from .pipeline import Pipeline, quote
+from .panels import BOXES, Panels, run_frames, stages
+from .pipeline import quote
 from .scenes import HEIGHT, WIDTH, Picture
 
 
@@ -45,14 +44,8 @@ def clgeometry(_: Path) -> Panels:
 
 
 def inspect_web(web: Picture, elements: str) -> list[Picture]:
-    caps = Gst.Caps.from_string(
-        f"video/x-raw,format=GRAY8,width={WIDTH},height={HEIGHT // 2},framerate=0/1")
-    with Pipeline(f"appsrc name=in format=time ! {elements} clthreshold low=90 label=hole "
-                  f"output=input {BOXES} show-scores=false ! appsink name=out sync=false") as line:
-        buffers = [line.process(Gst.Sample.new(Gst.Buffer.new_wrapped(rows.tobytes()), caps, None,
-                                               None)).get_buffer() for rows in np.split(web, 2)]
-    return [np.frombuffer(b.extract_dup(0, b.get_size()), np.uint8).reshape(-1, WIDTH, 3)
-            for b in buffers]
+    return run_frames(f"{elements} clthreshold low=90 label=hole output=input {BOXES} "
+                      "show-scores=false", np.split(web, 2))
 
 
 def clweb(_: Path) -> Panels:

@@ -1,25 +1,22 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""clnovelty's illustration. The manual's is made with GST_CL_NETWORK set to microsoft/resnet-18;
-without that, the weights are random."""
+"""The picture of clnovelty."""
 
-import os
 import subprocess
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from .panels import BOXES, Panels, run, stages
+from .panels import BOXES, Panels, find_network, run, stages
 from .pipeline import quote
 from .scenes import HEIGHT, WIDTH, Picture, blank
 
-LESSONS = 16
+GOOD_PARTS = 16
 
 
 def biscuit(seed: int, broken: bool = False) -> Picture:
-    """No two have the same place, turn, size or grain."""
+    """No two have the same position, turn, size or grain."""
     random = np.random.default_rng(seed)
     x, y = WIDTH / 2 + random.uniform(-60, 60), HEIGHT / 2 + random.uniform(-15, 15)
     radius, turn = random.uniform(98, 106), random.uniform(0, 1)
@@ -41,18 +38,15 @@ def biscuit(seed: int, broken: bool = False) -> Picture:
 
 
 def clnovelty(scratch: Path) -> Panels:
-    network = os.environ.get("GST_CL_NETWORK") or scratch / "network"
-    if isinstance(network, Path):
-        writer = Path(__file__).parents[2] / "tests" / "check/vision/novelty" / "resnet.py"
-        subprocess.run([sys.executable, writer, network], check=True)
-    np.array([biscuit(seed) for seed in range(LESSONS)]).tofile(scratch / "good")
+    network = find_network(scratch)
+    np.array([biscuit(seed) for seed in range(GOOD_PARTS)]).tofile(scratch / "good")
     model = quote(scratch / "model")
     subprocess.run(
         ["gst-launch-1.0", "-q", "filesrc", f"location={scratch / 'good'}", "!", "rawvideoparse",
          "format=gray8", f"width={WIDTH}", f"height={HEIGHT}", "!", "clnovelty", "size=192",
          f"network={network}", f"save-model={scratch / 'model'}", "!", "fakesink"], check=True)
-    return {f"one of {LESSONS} good parts": run("identity", biscuit(0))} | stages(
-        biscuit(LESSONS, broken=True),
+    return {f"one of {GOOD_PARTS} good parts": run("identity", biscuit(0))} | stages(
+        biscuit(GOOD_PARTS, broken=True),
         {"output=map": f"clnovelty model={model} output=map",
          "cloverlay show-heat=true": f"clnovelty model={model} {BOXES} show-heat=true"})
 

@@ -49,8 +49,6 @@ class Pipeline:
             if message.type == Gst.MessageType.ERROR:
                 error, details = message.parse_error()
                 cause = " ".join((details or "").splitlines()[1:])
-                if "not-linked" in cause:
-                    raise Failure("The input holds no video.")
                 raise Failure(f"{error.message} ({cause})" if cause else error.message)
             message = bus.pop()
 
@@ -66,17 +64,12 @@ class Pipeline:
             if sample := self.try_pull():
                 return sample
             if ended:
-                raise Failure("It holds no complete picture.")
+                raise Failure("The pipeline ended without a picture.")
 
     def process(self, sample: Sample) -> Sample:
         """Sends a frame through the appsrc named "in", and returns what comes out."""
         self["in"].emit("push-sample", sample)
         return self.pull()
-
-    def device_name(self) -> str:
-        elements = [e for e in self.bin.iterate_recurse() if e.find_property("device-name")
-                    and e.find_property("active-storage")]
-        return " and ".join(sorted({e.props.device_name for e in elements})) or "no device"
 
 
 def quote(text: object) -> str:
