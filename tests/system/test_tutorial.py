@@ -60,7 +60,8 @@ def test_a_reader_gets_from_the_samples_to_a_plc(network, monkeypatch):
         return shlex.split(lines.pop(0))
 
     run(take("clinspect devices"))
-    run([ROOT / take("docs/draw-samples")[0], ".", "--at-most", "5"])
+    python, script, _ = take("/usr/bin/python3 docs/draw-samples")
+    run([python, ROOT / script, ".", "--at-most", "5"])
     set_up(take("clinspect setup")[2:])
     for extra in *Path().glob("test-*/0[2-5]*"), *Path().glob("line/05*"):
         extra.unlink()
