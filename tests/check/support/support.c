@@ -72,8 +72,8 @@ static void give_context(GstElement *element) {
     g_autoptr(GstContext) made = context_new();
     /* Persistent, or a pipeline that is started again would build its programs again. */
     suite_context = gst_context_new("gst.cl.context", TRUE);
-    gst_structure_set(gst_context_writable_structure(suite_context), "context",
-                      G_OBJECT_TYPE(context_in(made)), context_in(made), NULL);
+    gst_structure_set_value(gst_context_writable_structure(suite_context), "context",
+                            gst_structure_get_value(gst_context_get_structure(made), "context"));
   }
   gst_element_set_context(element, suite_context);
 }
