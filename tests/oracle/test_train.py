@@ -32,12 +32,12 @@ def background(random, width, height):
 
 
 def draw_part(random, picture, x, y, side, mirrored=False):
-    def place(points):
+    def in_picture(points):
         points = points + random.normal(0, 0.015, points.shape)
         return np.rint(np.abs(points - (mirrored, 0)) * side + (x, y)).astype(int)
 
-    cv2.fillPoly(picture, [place(OUTLINE)], random.uniform(170, 240))
-    for centre in place(HOLES):
+    cv2.fillPoly(picture, [in_picture(OUTLINE)], random.uniform(170, 240))
+    for centre in in_picture(HOLES):
         cv2.circle(picture, centre, round(side * 0.08), random.uniform(30, 70), cv2.FILLED)
 
 

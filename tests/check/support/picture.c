@@ -38,11 +38,11 @@ Picture *picture_random(GRand *random, gint max_width, gint max_height) {
   const gint height = g_rand_int_range(random, 1, max_height + 1);
   const gint bits = g_rand_boolean(random) ? 8 : 16;
   const gint white = (1 << bits) - 1;
-  const gint nature = g_rand_int_range(random, 0, 4);
-  if (nature == 0)
+  const gint kind = g_rand_int_range(random, 0, 4);
+  if (kind == 0)
     return picture_noise(random, width, height, bits, 0, white);
 
-  if (nature == 1) {
+  if (kind == 1) {
     Picture *picture = picture_noise(random, width, height, bits, 0, 1);
     FOR_EACH_PIXEL (picture, x, y)
       PIXEL(picture, x, y) *= white;

@@ -35,7 +35,7 @@ gdouble gaussian(GRand *random);
 /* Every pixel is drawn from `low` to `high`, both included. */
 Picture *picture_noise(GRand *random, gint width, gint height, gint bits, gint low, gint high);
 
-/* Of a random size, depth and nature: noise, pure black and white, or blobs on a noisy ground. */
+/* Of a random size, depth and kind: noise, pure black and white, or blobs on a noisy ground. */
 Picture *picture_random(GRand *random, gint max_width, gint max_height);
 
 /* The rectangle is clipped to the picture. */

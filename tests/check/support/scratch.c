@@ -14,7 +14,7 @@ void scratch_begin(void) {
   g_setenv("XDG_DATA_HOME", folder, TRUE); /* where presets are saved */
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *level) {
   return g_remove(path);
 }
 

@@ -49,7 +49,7 @@ GST_START_TEST(the_manuals_example_matches_a_scalar_version) {
 }
 GST_END_TEST
 
-GST_START_TEST(a_filter_has_its_place_its_parameters_and_helpers) {
+GST_START_TEST(a_filter_has_its_position_its_parameters_and_helpers) {
   const gchar *path = write_source(
       "filter.cl",
       "\xEF\xBB\xBF// Saved on Windows, by Jos\xE9\r\n"
@@ -156,7 +156,7 @@ GST_START_TEST(a_source_can_be_edited_while_playing) {
 GST_END_TEST
 
 SUITE("kernel", TEST(the_manuals_example_matches_a_scalar_version),
-      TEST(a_filter_has_its_place_its_parameters_and_helpers),
+      TEST(a_filter_has_its_position_its_parameters_and_helpers),
       TEST(the_frames_size_follows_the_stream), TEST(what_is_not_a_number_fails),
       TEST(a_mistake_is_reported_with_the_users_line),
       TEST(wrong_settings_are_refused_at_the_start), TEST(a_source_can_be_edited_while_playing))
