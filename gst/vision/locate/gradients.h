@@ -13,6 +13,7 @@ typedef struct {
   gint white;
   const gfloat *grey;   /* from 0 to `white` */
   const guint8 *inside; /* 0 where a pixel is no part of the model */
+  gboolean check_only;  /* its pattern gets only its size, which spares most of the time */
 } GstClModel;
 
 typedef struct {

@@ -62,6 +62,6 @@ GstClPattern *gst_cl_pattern_load(const GstClModelFile *file, GPtrArray *warning
   g_autofree gfloat *grey = select_plane(picture, file);
   note_warning(picture, warnings);
   return gst_cl_pattern_new(&(GstClModel){picture->name, picture->width, picture->height,
-                                          (1 << picture->bits) - 1, grey, inside},
+                                          (1 << picture->bits) - 1, grey, inside, !file->stream},
                             error);
 }

@@ -8,7 +8,7 @@
 typedef struct {
   const gchar *path;
   const gchar *mask;          /* or NULL */
-  const GstVideoInfo *stream; /* or NULL, while that is not known */
+  const GstVideoInfo *stream; /* NULL while that is not known, to check the model only */
   gboolean grey_stream;
   GstClSelection selection; /* of one plane */
 } GstClModelFile;

@@ -233,6 +233,8 @@ GstClPattern *gst_cl_pattern_new(const GstClModel *model, GError **error) {
                          .checks = g_array_new(FALSE, FALSE, sizeof(GstClLocateCheck)),
                          .marks = g_array_new(FALSE, FALSE, sizeof(GstClLocateMark)),
                          .symmetries = g_array_new(FALSE, FALSE, sizeof(GstClLocateSymmetry))};
+  if (model->check_only)
+    return self;
   trace_outline(self, model->inside);
   choose_levels(self, &gradients);
   self->pivot = find_pivot(&gradients.levels[self->judged]) * (1 << self->judged);
