@@ -20,6 +20,7 @@ def rays():
     return cv2.resize(flat.reshape(HEIGHT, WIDTH, 2), None, fx=2, fy=2)
 
 
+@functools.cache
 def photograph(pattern, pose=PLANE, blur=0.8):
     """`pattern` says how many millimetres a point of the plane lies inside the white."""
     rotation = cv2.Rodrigues(np.array(pose[0], float))[0]
@@ -31,6 +32,7 @@ def photograph(pattern, pose=PLANE, blur=0.8):
     return np.random.default_rng(1).normal(picture, 1.5).round().astype(np.uint8)
 
 
+@functools.cache
 def chessboard(square=20, reach=(7, 5)):
     """It has `reach` squares from its middle to the right, and downwards."""
     def pattern(x, y):

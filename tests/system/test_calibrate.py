@@ -28,13 +28,14 @@ def rectified(picture, calibration, layout="gray8"):
     return np.fromfile("out.raw", np.uint8).reshape(*picture.shape[:2], -1)[..., :3].squeeze()
 
 
+def plates(x, y):
+    """Nine of 40 mm with two holes, all over the frame."""
+    x, y = (np.where(np.abs(a) < 1.5 * step, (a + step / 2) % step - step / 2, step)
+            for a, step in ((x, 118), (y, 84)))
+    return np.minimum(np.minimum(20 - np.abs(x), 12 - np.abs(y)), np.hypot(np.abs(x) - 10, y) - 5)
+
+
 def assert_lengths_are_right(pose=PLANE):
-    """Plates of 40 mm with two holes, each cut out and measured, all over the frame."""
-    def plates(x, y):
-        x, y = (np.where(np.abs(a) < 1.5 * step, (a + step / 2) % step - step / 2, step)
-                for a, step in ((x, 118), (y, 84)))
-        return np.minimum(np.minimum(20 - np.abs(x), 12 - np.abs(y)),
-                          np.hypot(np.abs(x) - 10, y) - 5)
     source = raw_source(photograph(plates, pose)[np.newaxis])
     run(gst_launch(
         f"{source} ! clrectify calibration=camera.yml ! clthreshold high=120 output=input "

@@ -60,12 +60,13 @@ Picture *belt_new(gint width, gint height, gint bits) {
 }
 
 void lay(Picture *picture, Shape shape, Pose pose) {
+  const gdouble cosine = cos(pose.angle * G_PI / 180) / pose.scale;
+  const gdouble sine = sin(pose.angle * G_PI / 180) / pose.scale;
   FOR_EACH_PIXEL (picture, column, row) {
-    gdouble x = column, y = row;
-    if (MAX(fabs(x - pose.cx), fabs(y - pose.cy)) > 62 * pose.scale)
+    const gdouble x = column - pose.cx, y = row - pose.cy;
+    if (MAX(fabs(x), fabs(y)) > 62 * pose.scale)
       continue;
-    to_part(pose, &x, &y);
-    const gdouble grey = shape(x, y, 1.1 / pose.scale);
+    const gdouble grey = shape(x * cosine - y * sine, x * sine + y * cosine, 1.1 / pose.scale);
     if (fabs(grey - BELT) > 0.01)
       PIXEL(picture, column, row) =
           MAX(PIXEL(picture, column, row), lround(grey * picture_white(picture) / 255));
@@ -117,7 +118,7 @@ void assert_pose(const GstStructure *fields, Pose expected, gdouble pixels, gdou
 /* The natural cubic spline through six values, `t` past the third. */
 static gdouble spline(const gdouble *values, gdouble t) {
   gdouble bends[6] = {0};
-  for (gint round = 0; round < 20; round++)
+  for (gint round = 0; round < 12; round++)
     for (gint i = 1; i < 5; i++)
       bends[i] =
           (6 * (values[i - 1] - 2 * values[i] + values[i + 1]) - bends[i - 1] - bends[i + 1]) / 4;
@@ -138,8 +139,7 @@ void assert_cut_from(const Picture *part, const Picture *frame, Pose pose) {
     }
     const gdouble white = picture_white(frame),
                   expected = fmin(fmax(spline(down, y - floor(y)), 0), white);
-    fail_unless(fabs(PIXEL(part, column, row) - expected) <= 0.5 + white / 40000,
-                "pixel %d, %d is %d, expected %.2f", column, row, PIXEL(part, column, row),
-                expected);
+    if (fabs(PIXEL(part, column, row) - expected) > 0.5 + white / 40000)
+      fail("pixel %d, %d is %d, expected %.2f", column, row, PIXEL(part, column, row), expected);
   }
 }

@@ -7,7 +7,7 @@
 
 static gdouble coverage(Outline outline, gconstpointer shape, gint x, gint y) {
   const gdouble distance = outline(x, y, shape);
-  if (fabs(distance) > 1)
+  if (fabs(distance) > 0.75) /* half a diagonal */
     return distance < 0;
   gdouble sum = 0;
   for (gint row = 0; row < FINE; row++)
@@ -54,8 +54,12 @@ Picture *photograph(GRand *random, gint width, gint height, Outline outline, gco
 
 gdouble bar_outline(gdouble x, gdouble y, gconstpointer shape) {
   const Bar *bar = shape;
-  const gdouble cosine = cos(bar->angle * G_PI / 180);
-  const gdouble sine = sin(bar->angle * G_PI / 180);
+  static gdouble angle, cosine = 1, sine;
+  if (angle != bar->angle) {
+    angle = bar->angle;
+    cosine = cos(angle * G_PI / 180);
+    sine = sin(angle * G_PI / 180);
+  }
   return fmax(fabs((x - bar->x) * cosine - (y - bar->y) * sine) - bar->length / 2,
               fabs((x - bar->x) * sine + (y - bar->y) * cosine) - bar->breadth / 2);
 }

@@ -41,9 +41,8 @@ GST_START_TEST(each_pixel_comes_from_where_the_lens_put_it) {
       const gdouble v = ((y - (height - 1) / 2.0) / zoom + (height - 1) / 2.0 - 5) / focal;
       const gdouble factor = focal * (1 + K1 * (u * u + v * v));
       const gdouble expected = between_pixels(in, 3 + u * factor, 5 + v * factor);
-      fail_unless(fabs(PIXEL(out, x, y) - expected) < 0.5 + 0.01 * picture_white(in),
-                  "%dx%d: %d,%d is %d, expected %g", width, height, x, y, PIXEL(out, x, y),
-                  expected);
+      if (!(fabs(PIXEL(out, x, y) - expected) < 0.5 + 0.01 * picture_white(in)))
+        fail("%dx%d: %d,%d is %d, expected %g", width, height, x, y, PIXEL(out, x, y), expected);
     }
   }
 }

@@ -101,9 +101,13 @@ static void run_belt(const gchar *finders, gint count, Fault worst) {
               "expect=diameter=1.78..1.82 ! clreport location=%s append=false",
               finders, save_model(), report);
   gst_harness_set_drop_buffers(rig->harness, TRUE);
+  g_autoptr(Picture) noise = picture_noise(random, 2 * WIDTH, 2 * HEIGHT, 8, BELT - 3, BELT + 3);
   gdouble travel = 0;
   for (gint frame = 0; parts[count - 1].x + travel < WIDTH + REACH; frame++) {
-    g_autoptr(Picture) picture = picture_noise(random, WIDTH, HEIGHT, 8, BELT - 3, BELT + 3);
+    g_autoptr(Picture) picture = picture_new(WIDTH, HEIGHT, 8, 0);
+    const gint left = g_rand_int_range(random, 0, WIDTH), top = g_rand_int_range(random, 0, HEIGHT);
+    FOR_EACH_PIXEL (picture, x, y)
+      PIXEL(picture, x, y) = PIXEL(noise, left + x, top + y);
     for (gint i = 0; i < count; i++)
       if (fabs(parts[i].x + travel - LINE) < WIDTH)
         draw_part(picture, &parts[i], travel);

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* cltrack on made-up results, so that each part's true identity is known. */
-#include "madeup.h"
 #include <malloc.h>
+
+#include "madeup.h"
 
 enum { WIDTH = 640, HEIGHT = 200, SIDE = 30, MAX_IN_VIEW = 32 };
 
@@ -134,10 +135,11 @@ static void run_belt(const Belt *belt, guint seed) {
       crossings[parts[i]] += (gint)number_of(detection, "crossed");
       if (ABS(boxes[i].x - WIDTH / 2) > WIDTH / 4)
         continue;
-      fail_unless(!*track || *track == number_of(detection, "track"),
-                  "seed %u, speed %d: part %d changes its number in frame %d", seed, belt->speed,
-                  parts[i], frame);
-      *track = (gint)number_of(detection, "track");
+      const gint number = (gint)number_of(detection, "track");
+      if (*track && *track != number)
+        fail("seed %u, speed %d: part %d changes its number in frame %d", seed, belt->speed,
+             parts[i], frame);
+      *track = number;
     }
     total = (gint)number_of(result_of(out, 0), "total");
     lost = (gint)number_of(result_of(out, 0), "lost");
@@ -155,7 +157,7 @@ static void run_belt(const Belt *belt, guint seed) {
 GST_START_TEST(parts_on_a_belt_keep_their_numbers) {
   static const Belt belts[] = {
       {100, 40, 300, 12, 12, TRUE},
-      {100, 60, 60, 45, 45}, /* nearer to where the next part was than to its own last place */
+      {100, 60, 60, 45, 45}, /* nearer to where the next part was than to its own last position */
       {100, 50, 50, 130, 10},
       {100, 50, 120, 40, 40, TRUE},
       {100, 50, 120, 35, 35, TRUE, .taller = 140},
