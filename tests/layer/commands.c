@@ -2,27 +2,34 @@
 /* The calls that start commands and wait for them. */
 #include "internal.h"
 
-/* The event of a command that the driver never saw is an address in here. */
-static gchar stand_ins[4096];
+/* The event of a command that the driver never saw is the address of its status in here. */
+static cl_int stand_ins[4096];
 static gint stand_ins_made;
-#define FAILED ((cl_event)stand_ins)
 
-/* Until the failed event is released. */
+/* Until the failed command's event is released. */
 static gpointer failed_queue;
 
 static gboolean is_stand_in(cl_event event) {
   return (guintptr)event - (guintptr)stand_ins < sizeof stand_ins;
 }
 
-static cl_event new_stand_in(void) {
-  return (cl_event)&stand_ins[1 + g_atomic_int_add(&stand_ins_made, 1) % (sizeof stand_ins - 1)];
+static cl_event new_stand_in(cl_int status) {
+  cl_int *stand_in = &stand_ins[g_atomic_int_add(&stand_ins_made, 1) % G_N_ELEMENTS(stand_ins)];
+  *stand_in = status;
+  return census_add(stand_in, NULL);
+}
+
+static gboolean has_failed(cl_event event) {
+  return is_stand_in(event) && *(cl_int *)event != CL_COMPLETE;
 }
 
 /* Returns whether the driver is to get the command. If not, `status` is the call's. */
-static gboolean may_start(const gchar *call, cl_command_queue queue, const cl_event *after,
-                          cl_event *event, cl_int *status) {
+static gboolean may_start(const gchar *call, cl_command_queue queue, cl_bool blocking,
+                          const cl_event *after, cl_event *event, cl_int *status) {
   *status = is_refused(LAYER_WORKING, call) ? CL_OUT_OF_RESOURCES : CL_SUCCESS;
-  if (*status != CL_SUCCESS || !event)
+  /* Elsewhere than on NVIDIA, nothing could tell of a command that has no event. */
+  const gboolean may_fail = event || (failures_persist() && !strstr(call, "Unmap"));
+  if (*status != CL_SUCCESS || !may_fail)
     return *status == CL_SUCCESS;
 
   const gboolean follows = queue == g_atomic_pointer_get(&failed_queue);
@@ -33,8 +40,12 @@ static gboolean may_start(const gchar *call, cl_command_queue queue, const cl_ev
   if (after)
     REAL(clWaitForEvents)(1, after);
   REAL(clFinish)(queue);
-  g_atomic_pointer_set(&failed_queue, (gpointer)queue);
-  *event = census_add(follows ? new_stand_in() : FAILED, NULL);
+  if (!failures_persist())
+    g_atomic_pointer_set(&failed_queue, (gpointer)queue);
+  if (event)
+    *event = new_stand_in(follows ? CL_COMPLETE : CL_OUT_OF_RESOURCES);
+  else if (blocking)
+    *status = CL_OUT_OF_RESOURCES;
   return FALSE;
 }
 
@@ -53,8 +64,9 @@ static cl_int started(cl_int status, cl_command_queue queue, cl_bool blocking,
   cl_int name(cl_command_queue queue, LIST parameters, cl_uint count, const cl_event *after,       \
               cl_event *event) {                                                                   \
     cl_int status = objection;                                                                     \
+    g_assert_cmpuint(count, <=, 1);                                                                \
     after = count && !is_stand_in(*after) ? after : NULL;                                          \
-    if (status != CL_SUCCESS || !may_start(#name, queue, after, event, &status))                   \
+    if (status != CL_SUCCESS || !may_start(#name, queue, blocking, after, event, &status))         \
       return status;                                                                               \
     return started(REAL(name)(queue, __VA_ARGS__, after != NULL, after, event), queue, blocking,   \
                    event);                                                                         \
@@ -88,7 +100,7 @@ COMMAND(clEnqueueNDRangeKernel, FALSE, pose_check_launch(kernel, dimensions, gro
 void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem mem, cl_bool blocking, cl_map_flags flags,
                          size_t offset, size_t size, cl_uint count, const cl_event *after,
                          cl_event *event, cl_int *status) {
-  if (!may_start(G_STRFUNC, queue, NULL, NULL, status))
+  if (!may_start(G_STRFUNC, queue, blocking, NULL, NULL, status))
     return NULL;
   void *host = REAL(clEnqueueMapBuffer)(queue, mem, blocking, flags, offset, size, count, after,
                                         event, status);
@@ -113,7 +125,7 @@ cl_int clFlush(cl_command_queue queue) {
 cl_int clFinish(cl_command_queue queue) {
   census_flush(queue);
   const cl_int status = REAL(clFinish)(queue);
-  return is_refused(LAYER_WORKING, G_STRFUNC) ? CL_OUT_OF_RESOURCES : status;
+  return is_refused(LAYER_WORKING, G_STRFUNC) || has_lasting_fault() ? CL_OUT_OF_RESOURCES : status;
 }
 
 cl_int clWaitForEvents(cl_uint count, const cl_event *events) {
@@ -121,7 +133,7 @@ cl_int clWaitForEvents(cl_uint count, const cl_event *events) {
     return CL_OUT_OF_RESOURCES;
   g_assert_cmpuint(count, ==, 1);
   if (is_stand_in(*events))
-    return *events == FAILED ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_SUCCESS;
+    return has_failed(*events) ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_SUCCESS;
 
   cl_command_queue queue = NULL;
   REAL(clGetEventInfo)(*events, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &queue, NULL);
@@ -136,7 +148,7 @@ cl_int clGetEventInfo(cl_event event, cl_event_info key, size_t room, void *valu
   if (census_is_unflushed(event))
     *(cl_int *)value = CL_QUEUED;
   else if (is_stand_in(event))
-    *(cl_int *)value = event == FAILED ? CL_OUT_OF_RESOURCES : CL_COMPLETE;
+    *(cl_int *)value = *(cl_int *)event;
   else
     return REAL(clGetEventInfo)(event, key, room, value, size);
   return CL_SUCCESS;
@@ -151,7 +163,7 @@ cl_int clRetainEvent(cl_event event) {
 
 cl_int clReleaseEvent(cl_event event) {
   census_release(event);
-  if (event == FAILED)
+  if (has_failed(event))
     g_atomic_pointer_set(&failed_queue, NULL);
   return is_stand_in(event) ? CL_SUCCESS : REAL(clReleaseEvent)(event);
 }

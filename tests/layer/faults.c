@@ -29,7 +29,7 @@ static gboolean strikes(gboolean late, LayerStage stage, const gchar *call) {
   G_LOCK(plan);
   gboolean now = plan.active && late == (plan.fault == LAYER_LATE_FAULT);
   if (now && plan.failed)
-    now = plan.fault == LAYER_DEVICE_LOSS;
+    now = plan.fault == LAYER_DEVICE_LOSS || (late && failures_persist());
   else if (now && (now = stage == plan.stage && plan.calls_to_go-- == 0))
     plan.failed = call;
   G_UNLOCK(plan);
@@ -38,6 +38,13 @@ static gboolean strikes(gboolean late, LayerStage stage, const gchar *call) {
 
 gboolean is_refused(LayerStage stage, const gchar *call) {
   return strikes(FALSE, stage, call);
+}
+
+gboolean has_lasting_fault(void) {
+  G_LOCK(plan);
+  const gboolean failed = plan.failed && plan.fault == LAYER_LATE_FAULT;
+  G_UNLOCK(plan);
+  return failed && failures_persist();
 }
 
 gboolean fails_late(const gchar *call) {

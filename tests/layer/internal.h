@@ -19,6 +19,10 @@ gpointer find_in_loader(const gchar *name);
 gboolean is_refused(LayerStage stage, const gchar *call);
 gboolean fails_late(const gchar *call);
 
+/* Whether the device is NVIDIA's or poses as such, and whether a command has failed there. */
+gboolean failures_persist(void);
+gboolean has_lasting_fault(void);
+
 /* Returns `object`, which may be NULL. `queue` is given with the event of a command that has not
  * been flushed. */
 gpointer census_add(gpointer object, cl_command_queue queue);
@@ -33,7 +37,13 @@ void census_count_allocation(void);
 /* The driver's device behind one that was listed. */
 cl_device_id real_device(cl_device_id device);
 
+/* To be called with each new context's device. */
+void pose_note_device(cl_device_id device);
+
+/* What is added to a program's `options`. */
+const gchar *pose_build_options(const gchar *options);
+
 /* What the posed device answers to these requests. */
-cl_int pose_check_buffer(gsize size);
+cl_int pose_check_buffer(cl_mem_flags flags, gsize size, gconstpointer host);
 cl_int pose_check_image(const cl_image_desc *shape);
 cl_int pose_check_launch(cl_kernel kernel, cl_uint dimensions, const gsize *group);

@@ -23,7 +23,9 @@ guint layer_repeated_polls(void);
  * `words` are separated by spaces:
  *
  *   gpu               a GPU with memory of its own
- *   integrated        a GPU that shares the host's memory
+ *   integrated        a GPU that shares the host's memory. It refuses to use a block of that whose
+ *                     address or size is no multiple of 64, which Intel's driver would copy
+ *   nvidia=N          NVIDIA's GPU of that compute capability, except that it knows no PTX
  *   clover            Mesa's OpenCL 1.1
  *   round-to-zero     floats round towards zero
  *   twin              each device is listed again, as a GPU called "Twin"
@@ -49,7 +51,8 @@ typedef enum {
 typedef enum {
   LAYER_REFUSAL,     /* the call returns an error */
   LAYER_LATE_FAULT,  /* a command is accepted but does not run, and its event ends in error. Those
-                      * behind it do not run either, but claim to have */
+                      * behind it do not run either, but claim to have. On NVIDIA it also strikes
+                      * commands without an event, and all later ones end in error */
   LAYER_DEVICE_LOSS, /* the call and all later ones return an error */
 } LayerFault;
 

@@ -33,6 +33,7 @@ cl_context clCreateContext(const cl_context_properties *properties, cl_uint coun
                            cl_int *status) {
   g_assert_cmpuint(count, ==, 1);
   cl_device_id device = real_device(*devices);
+  pose_note_device(device);
   return CREATE(clCreateContext, LAYER_OPENING, 0, status, properties, 1, &device, notify, data);
 }
 
@@ -55,8 +56,8 @@ static gpointer add_junk(cl_mem_flags *flags, gsize size) {
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
                       cl_int *status) {
   g_autofree gpointer junk = add_junk(&flags, size);
-  return CREATE(clCreateBuffer, LAYER_WORKING, pose_check_buffer(size), status, context, flags,
-                size, junk ? junk : host);
+  return CREATE(clCreateBuffer, LAYER_WORKING, pose_check_buffer(flags, size, host), status,
+                context, flags, size, junk ? junk : host);
 }
 
 cl_mem clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format *format,
@@ -91,10 +92,11 @@ cl_int clGetProgramInfo(cl_program program, cl_program_info key, size_t room, vo
 
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices,
                       const char *options, void (*notify)(cl_program, void *), void *data) {
+  g_autofree gchar *all = g_strconcat(pose_build_options(options), options, NULL);
   census_count_build();
   return is_refused(LAYER_BUILDING, G_STRFUNC)
              ? CL_OUT_OF_RESOURCES
-             : REAL(clBuildProgram)(program, 0, NULL, options, notify, data);
+             : REAL(clBuildProgram)(program, 0, NULL, all, notify, data);
 }
 
 cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info key,

@@ -5,6 +5,8 @@
 #include "internal.h"
 
 #define PLATFORM_NOT_FOUND (-1001)
+#define NVIDIA_EXTENSION "cl_nv_device_attribute_query"
+#define COMPUTE_CAPABILITY_MAJOR_NV 0x4000
 #define EMPTY_PLATFORM ((cl_platform_id)&pose)
 
 /* No device's address is odd. */
@@ -13,8 +15,15 @@
 static struct {
   gsize gpu, integrated, clover, round_to_zero, twin, no_images, no_grey_images, no_compiler,
       no_long, empty_platform, no_platform;
-  gsize group, local, image, allocation;
+  gsize nvidia, group, local, image, allocation;
 } pose;
+
+/* Of the device that was opened last. */
+static gint is_nvidia, is_pocl;
+
+static gboolean poses_as_gpu(void) {
+  return pose.gpu || pose.integrated || pose.nvidia;
+}
 
 void layer_pose(const gchar *words) {
   static const struct {
@@ -31,6 +40,7 @@ void layer_pose(const gchar *words) {
                {"no-long", &pose.no_long},
                {"empty-platform", &pose.empty_platform},
                {"no-platform", &pose.no_platform},
+               {"nvidia", &pose.nvidia},
                {"group", &pose.group},
                {"local", &pose.local},
                {"image", &pose.image},
@@ -47,11 +57,35 @@ void layer_pose(const gchar *words) {
     else
       *known[i].value = parts[1] ? g_ascii_strtoull(parts[1], NULL, 10) : TRUE;
   }
+  /* PoCL would compile each kernel again for each size of work-group. */
+  g_setenv("POCL_WORK_GROUP_SPECIALIZATION", poses_as_gpu() ? "0" : "1", TRUE);
 }
 
 static void __attribute__((constructor)) take_first_pose(void) {
-  if (g_getenv("CL_LAYER_POSE"))
-    layer_pose(g_getenv("CL_LAYER_POSE"));
+  layer_pose(g_getenv("CL_LAYER_POSE") ? g_getenv("CL_LAYER_POSE") : "");
+}
+
+static gboolean device_says(cl_device_id device, cl_device_info key, const gchar *words) {
+  gchar text[16384] = "";
+  REAL(clGetDeviceInfo)(device, key, sizeof text, text, NULL);
+  return strstr(text, words) != NULL;
+}
+
+void pose_note_device(cl_device_id device) {
+  g_atomic_int_set(&is_nvidia, device_says(device, CL_DEVICE_EXTENSIONS, NVIDIA_EXTENSION));
+  g_atomic_int_set(&is_pocl, device_says(device, CL_DEVICE_VERSION, "PoCL"));
+}
+
+gboolean failures_persist(void) {
+  return pose.nvidia || g_atomic_int_get(&is_nvidia);
+}
+
+/* Posed devices get small frames, so PoCL takes longer to optimise a kernel than that saves. The
+ * networks' kernels, which are told about HALVES, are the exception. */
+const gchar *pose_build_options(const gchar *options) {
+  return poses_as_gpu() && g_atomic_int_get(&is_pocl) && !(options && strstr(options, "HALVES"))
+             ? "-cl-opt-disable "
+             : "";
 }
 
 cl_device_id real_device(cl_device_id device) {
@@ -110,18 +144,24 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info key, size_t room, voi
                        size_t *size) {
   if (is_refused(LAYER_OPENING, G_STRFUNC))
     return CL_OUT_OF_RESOURCES;
+  if (pose.nvidia && key == COMPUTE_CAPABILITY_MAJOR_NV) {
+    *(cl_uint *)value = pose.nvidia;
+    return CL_SUCCESS;
+  }
   const cl_int status = REAL(clGetDeviceInfo)(real_device(device), key, room, value, size);
   if (status != CL_SUCCESS || !value)
     return status;
 
   const gboolean twin = device != real_device(device);
-  const gboolean gpu = twin || pose.gpu || pose.integrated;
+  const gboolean gpu = twin || poses_as_gpu();
   if (key == CL_DEVICE_NAME && twin)
     g_strlcpy(value, "Twin", room);
   else if (key == CL_DEVICE_TYPE && gpu)
     *(cl_device_type *)value = CL_DEVICE_TYPE_GPU;
   else if (key == CL_DEVICE_HOST_UNIFIED_MEMORY && gpu)
     *(cl_bool *)value = pose.integrated && !twin;
+  else if (key == CL_DEVICE_EXTENSIONS && pose.nvidia)
+    g_strlcpy(value, NVIDIA_EXTENSION, room);
   else if (key == CL_DEVICE_VERSION && pose.clover)
     g_strlcpy(value, "OpenCL 1.1 Mesa 22.3.6", room);
   else if (key == CL_DEVICE_SINGLE_FP_CONFIG && pose.round_to_zero)
@@ -170,7 +210,9 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
   return status;
 }
 
-cl_int pose_check_buffer(gsize size) {
+cl_int pose_check_buffer(cl_mem_flags flags, gsize size, gconstpointer host) {
+  if (pose.integrated && flags & CL_MEM_USE_HOST_PTR && ((guintptr)host | size) % 64)
+    return CL_INVALID_HOST_PTR;
   return pose.allocation && size > pose.allocation ? CL_INVALID_BUFFER_SIZE : CL_SUCCESS;
 }
 

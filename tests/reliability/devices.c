@@ -10,17 +10,16 @@ static GstContext *posed_context(const gchar *pose) {
 }
 
 static void assert_same_results(const gchar *pose) {
+  layer_pose("");
+  FOR_EACH_SCENARIO (scenario)
+    usual_outcome(scenario->elements);
+
   g_autoptr(GstContext) context = posed_context(pose);
   FOR_EACH_SCENARIO (scenario) {
-    layer_pose("");
-    g_autoptr(GstElement) plain = scenario_pipeline(scenario->elements, TRUE);
-    g_autoptr(Outcome) expected = outcome_of(plain);
-
-    layer_pose(pose);
     g_autoptr(GstElement) posed = scenario_pipeline(scenario->elements, FALSE);
     g_autofree gchar *what = g_strdup_printf("%s, posing as %s", scenario->elements, pose);
     gst_element_set_context(posed, context);
-    assert_outcome(posed, expected, what);
+    assert_outcome(posed, usual_outcome(scenario->elements), what);
   }
 }
 
@@ -55,6 +54,17 @@ GST_END_TEST;
 
 GST_START_TEST(a_gpu_that_shares_the_hosts_memory) {
   assert_same_results("integrated");
+}
+GST_END_TEST;
+
+/* On PoCL, the self-test of NVIDIA's assembly fails, and each slot gets a copy of the program. */
+GST_START_TEST(nvidias_images_with_frames_in_flight) {
+  static const gchar elements[] = "clsobel frames-in-flight=2";
+  layer_pose("");
+  const Outcome *expected = usual_outcome(elements);
+  g_autoptr(Outcome) actual = outcome_posed("nvidia=9", elements);
+  fail_if(actual->error, "%s", actual->error);
+  assert_no_wrong_frame(actual, expected, elements);
 }
 GST_END_TEST;
 
@@ -107,8 +117,7 @@ GST_START_TEST(frames_cross_between_two_devices) {
   g_autofree gchar *one = g_strdup_printf(line, "auto", "auto", "auto", "auto");
   g_autofree gchar *two = g_strdup_printf(line, "twin", "0", "twin", "0");
   layer_pose("");
-  g_autoptr(GstElement) plain = scenario_pipeline(one, TRUE);
-  g_autoptr(Outcome) expected = outcome_of(plain);
+  const Outcome *expected = usual_outcome(one);
 
   layer_pose("twin");
   const guint objects = layer_live_objects();
@@ -127,6 +136,6 @@ GST_END_TEST;
 SUITE("devices", TEST(a_gpu_without_images_and_with_groups_of_128),
       TEST(a_gpu_with_small_images_groups_of_64_and_little_local_memory),
       TEST(a_gpu_with_groups_of_12_behind_an_empty_platform),
-      TEST(a_gpu_that_shares_the_hosts_memory),
+      TEST(a_gpu_that_shares_the_hosts_memory), TEST(nvidias_images_with_frames_in_flight),
       TEST(it_works_on_frames_in_place_and_sleeps_while_it_waits),
       TEST(what_a_device_cannot_do_is_named), TEST(frames_cross_between_two_devices))

@@ -10,16 +10,27 @@ static gboolean is_harmless(const gchar *call) {
   return g_str_equal(call, "clFinish") || g_str_equal(call, "clEnqueueUnmapMemObject");
 }
 
+/* A run takes several times as long under AddressSanitizer. */
+static guint stride_of(const Scenario *scenario) {
+#ifdef __SANITIZE_ADDRESS__
+  return g_getenv("THOROUGH") ? 1 : MAX(scenario->stride, 3);
+#else
+  return scenario->stride;
+#endif
+}
+
 /* Returns how many calls there were to fail. Each run is also the restart after the one before, in
  * that all it does before its own fault must be right; so is the last, which has none. */
 static guint sweep(const Scenario *scenario, LayerFault fault, LayerStage stage) {
   const gchar *elements = scenario->elements;
-  g_autoptr(GstElement) plain = scenario_pipeline(elements, TRUE);
-  g_autoptr(Outcome) expected = outcome_of(plain);
+  const Outcome *expected = usual_outcome(elements);
   g_autoptr(GstElement) pipeline = scenario_pipeline(elements, stage == LAYER_WORKING);
   const guint objects = layer_live_objects();
 
-  for (guint index = 0;; index += scenario->stride) {
+  for (guint run = 0;; run++) {
+    /* Where only some calls fail, a lost device strikes halfway between those that are refused. */
+    const guint stride = stride_of(scenario);
+    const guint index = run * stride + (fault == LAYER_DEVICE_LOSS ? stride / 2 : 0);
     layer_plan_fault(fault, stage, index);
     g_autoptr(Outcome) actual = outcome_of(pipeline);
     const gchar *call = layer_heal();
@@ -35,10 +46,10 @@ static guint sweep(const Scenario *scenario, LayerFault fault, LayerStage stage)
     fail_unless(layer_live_objects() == objects, "%s: %d objects leak", what,
                 (gint)(layer_live_objects() - objects));
     if (!call) {
-      fail_unless(index > 0, "%s: the layer saw no call", elements);
-      return index / scenario->stride;
+      fail_unless(run > 0, "%s: the layer saw no call", elements);
+      return run;
     }
-    if (index % 8 == 0)
+    if (run % 8 == 7)
       assert_outcome(pipeline, expected, what);
   }
 }
@@ -140,7 +151,7 @@ GST_START_TEST(a_fault_spoils_no_later_frame) {
     if (scenario->has_threads)
       continue;
     g_autoptr(GPtrArray) expected = push_regardless(scenario->elements);
-    for (guint index = 0;; index += scenario->stride) {
+    for (guint index = 0;; index += stride_of(scenario)) {
       layer_plan_fault(LAYER_LATE_FAULT, LAYER_WORKING, index);
       g_autoptr(GPtrArray) actual = push_regardless(scenario->elements);
       if (!layer_heal()) {

@@ -46,7 +46,7 @@ GST_START_TEST(eight_pipelines_start_at_once) {
 
   for (gint i = 0; i < 8; i++) {
     g_autoptr(Outcome) together = outcomes[i];
-    g_autoptr(Outcome) alone = plain_outcome(scenario_at(i)->elements, SCENARIO_FRAMES);
+    const Outcome *alone = usual_outcome(scenario_at(i)->elements);
     fail_if(together->error, "%s", together->error);
     assert_no_wrong_frame(together, alone, scenario_at(i)->elements);
   }
@@ -56,7 +56,7 @@ GST_END_TEST;
 GST_START_TEST(a_thousand_state_cycles_leave_nothing_behind) {
   g_autoptr(GRand) random = g_rand_new_with_seed(1);
   FOR_EACH_SCENARIO (scenario) {
-    g_autoptr(Outcome) expected = plain_outcome(scenario->elements, SCENARIO_FRAMES);
+    const Outcome *expected = usual_outcome(scenario->elements);
     g_autoptr(GstElement) pipeline = scenario_pipeline(scenario->elements, TRUE);
     const guint objects = layer_live_objects();
     scenario_set_length(pipeline, -1);
@@ -288,7 +288,7 @@ GST_START_TEST(the_reference_pad_comes_and_goes_while_playing) {
 GST_END_TEST;
 
 GST_START_TEST(a_buffer_outlives_its_pipeline_and_context) {
-  g_autoptr(Outcome) expected = plain_outcome("clsobel", SCENARIO_FRAMES);
+  const Outcome *expected = usual_outcome("clsobel");
   const guint objects = layer_live_objects();
   GstElement *pipeline = gst_parse_launch(
       NOISE " num-buffers=3 ! " SCENARIO_CAPS " ! clsobel ! appsink name=end", NULL);

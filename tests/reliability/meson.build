@@ -17,14 +17,23 @@ poses = {
   'life': {'plain': '', 'gpu': 'gpu'},
   'locale': {'plain': ''},
 }
+programs = {}
 foreach name, variants : poses
   program = executable('check-' + name, name + '.c', dependencies: scenarios_dep)
+  programs += {name: program}
   foreach variant, pose : variants
     test('@0@-@1@'.format(name, variant), program, env: test_env + {'CL_LAYER_POSE': pose},
       depends: plugin, suite: 'reliability', timeout: 900,
       priority: name in ['devices', 'faults'] ? 1 : 0)
   endforeach
 endforeach
+
+# NVIDIA's own ways lie in gst/cl, which a few scenarios cover. On images, each run would copy its
+# programs, and PoCL is slow at that.
+test('faults-nvidia', programs['faults'], depends: plugin, suite: 'reliability', timeout: 900,
+  env: test_env + {'CL_LAYER_POSE': 'nvidia=9', 'GST_CL_STORAGE': 'buffer',
+    'SCENARIOS': 'threshold=90|queue|in-flight',
+    'GST_CHECKS': 'any_command*,any_call_may*,a_fault_spoils*'})
 
 if cairo_dep.found()
   # Too short to tell whether anything grows.

@@ -37,12 +37,12 @@ static const Scenario table[] = {
      "max-detections=4"},
     {AS_RGB "clabsdiff name=a reference=@colour.ppm threshold=150 max-detections=4"},
     {"clminmax name=a health=true expect=sharpness=1.5..", .remembers = TRUE},
-    {"clkernel name=a source=@map.cl parameters=0.5 threshold=200 max-detections=4 shape=true", 5},
+    {"clkernel name=a source=@map.cl parameters=0.5 threshold=200 max-detections=4 shape=true", 2},
     {"clmeasure name=a line=3.5,5,48,30 mm-per-pixel=0.1 ! clmeasure name=b circle=26,18,7"},
     {"clrectify name=a calibration=@camera.yml ! clmeasure name=b edge=5,18,45,20"},
     {"clthreshold name=b high=1 roi=0,0,20,20 output=input ! clthreshold name=c high=1 "
      "roi=30,9,20,20 output=input ! clgeometry name=a between=b,c expect=distance=31.5.."},
-    {"cllocate name=a model=@pattern.pgm angle=20 ! cltrack", 5, .remembers = TRUE},
+    {"cllocate name=a model=@pattern.pgm angle=20 ! cltrack", 2, .remembers = TRUE},
     {"clthreshold name=b high=250 max-detections=1 output=input ! clfixture name=a size=16x12 ! "
      "clminmax name=c"},
     {"clhealth name=a repeated-frames=unknown ! clweb name=b overlap=8 ! clthreshold name=c "
@@ -50,7 +50,7 @@ static const Scenario table[] = {
      .remembers = TRUE},
     {"cljob name=a location=@job"},
     {"clnovelty name=a model=@part.model half-precision=false max-detections=4", 29},
-    {TWO_TILES "clnovelty name=a model=@tiles.model half-precision=false max-detections=4", 299},
+    {TWO_TILES "clnovelty name=a model=@tiles.model half-precision=false max-detections=4", 599},
     {"clclassify name=a model=@classes.model half-precision=false accept=odd", 29},
     {"clcode name=a formats=datamatrix timeout=0"},
     {"cltext name=a model=@recogniser.onnx roi=2,9,48,24 min-confidence=0.1"},
@@ -88,7 +88,6 @@ static void save_models(void) {
   g_autoptr(GRand) random = g_rand_new_with_seed(1);
   g_autoptr(HogModel) model = hog_model_random(random, &shape);
   hog_model_save(model, scratch_path("model.yml"));
-  network_file();
 
   find_onnx_runtime();
   save_onnx_model(scratch_path("recogniser.onnx"), 16, 8, "nchw->nwh",
@@ -121,6 +120,10 @@ static void save_texts(void) {
                -1);
 }
 
+static gboolean lacks(const gchar *elements, const gchar *name) {
+  return strstr(elements, name) && !g_file_test(scratch_path(name), G_FILE_TEST_EXISTS);
+}
+
 const gchar *with_files(const gchar *elements) {
   static gchar *folder;
   if (!folder) {
@@ -129,6 +132,10 @@ const gchar *with_files(const gchar *elements) {
     save_models();
     save_texts();
   }
+  if (lacks(elements, "network"))
+    network_file();
+  if (lacks(elements, "dinov2"))
+    save_random_dinov2(scratch_path("dinov2"));
   g_autoptr(GString) line = g_string_new(elements);
   g_string_replace(line, "@", folder, 0);
   return g_intern_string(line->str);
@@ -154,20 +161,14 @@ static void teach(gint frames, const gchar *elements) {
   pipeline_run(pipeline);
 }
 
-static gboolean lacks(const gchar *elements, const gchar *name) {
-  return strstr(elements, name) && !g_file_test(scratch_path(name), G_FILE_TEST_EXISTS);
-}
-
 const gchar *with_models(const gchar *elements) {
   if (lacks(elements, "part.model"))
     teach(4, "clnovelty size=16 learn-frames=4 network=@network save-model=@part.model");
   if (lacks(elements, "classes.model"))
     teach(10, "clclassify name=sorter size=16 network=@network save-model=@classes.model");
-  if (lacks(elements, "tiles.model")) {
-    save_random_dinov2(scratch_path("dinov2"));
+  if (lacks(elements, "tiles.model"))
     teach(4, TWO_TILES "clnovelty tile=64 learn-frames=4 network=@network:@dinov2 "
                        "save-model=@tiles.model");
-  }
   return with_files(elements);
 }
 
@@ -252,6 +253,17 @@ Outcome *outcome_of(GstElement *pipeline) {
 
   outcome->error = pop_error(bus);
   return outcome;
+}
+
+const Outcome *usual_outcome(const gchar *elements) {
+  static GData *known;
+  if (!g_datalist_get_data(&known, elements)) {
+    g_autoptr(GstElement) pipeline = scenario_pipeline(elements, TRUE);
+    Outcome *outcome = outcome_of(pipeline);
+    fail_if(outcome->error, "%s: %s", elements, outcome->error);
+    g_datalist_set_data(&known, elements, outcome);
+  }
+  return g_datalist_get_data(&known, elements);
 }
 
 void outcome_free(Outcome *outcome) {

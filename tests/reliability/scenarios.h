@@ -60,6 +60,9 @@ Outcome *outcome_of(GstElement *pipeline);
 void outcome_free(Outcome *outcome);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Outcome, outcome_free)
 
+/* What those elements give on the suite's context, with no fault. They are run only once. */
+const Outcome *usual_outcome(const gchar *elements);
+
 /* A hash of the pixels and the results as text; NULL if the frame cannot be mapped. */
 gchar *describe_frame(GstBuffer *buffer, const GstCaps *caps);
 
