@@ -35,8 +35,8 @@ guint layer_repeated_polls(void);
  *   no-long           the embedded profile, without 64-bit integers
  *   empty-platform    a platform without devices, called "rusticl", is listed first
  *   no-platform       no driver is installed
- *   group=N           the most items in a work-group
- *   local=N           bytes of local memory
+ *   unoptimised       PoCL optimises no kernels but the networks', which pays for a few small
+ * frames group=N           the most items in a work-group local=N           bytes of local memory
  *   image=N           the longest side of an image
  *   allocation=N      bytes of the largest buffer */
 void layer_pose(const gchar *words);

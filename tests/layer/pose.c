@@ -14,7 +14,7 @@
 
 static struct {
   gsize gpu, integrated, clover, round_to_zero, twin, no_images, no_grey_images, no_compiler,
-      no_long, empty_platform, no_platform;
+      no_long, empty_platform, no_platform, unoptimised;
   gsize nvidia, group, local, image, allocation;
 } pose;
 
@@ -40,6 +40,7 @@ void layer_pose(const gchar *words) {
                {"no-long", &pose.no_long},
                {"empty-platform", &pose.empty_platform},
                {"no-platform", &pose.no_platform},
+               {"unoptimised", &pose.unoptimised},
                {"nvidia", &pose.nvidia},
                {"group", &pose.group},
                {"local", &pose.local},
@@ -80,10 +81,9 @@ gboolean failures_persist(void) {
   return pose.nvidia || g_atomic_int_get(&is_nvidia);
 }
 
-/* Posed devices get small frames, so PoCL takes longer to optimise a kernel than that saves. The
- * networks' kernels, which are told about HALVES, are the exception. */
+/* The networks' kernels are those that are told about HALVES. */
 const gchar *pose_build_options(const gchar *options) {
-  return poses_as_gpu() && g_atomic_int_get(&is_pocl) && !(options && strstr(options, "HALVES"))
+  return pose.unoptimised && g_atomic_int_get(&is_pocl) && !(options && strstr(options, "HALVES"))
              ? "-cl-opt-disable "
              : "";
 }

@@ -9,6 +9,8 @@ static GstContext *posed_context(const gchar *pose) {
   return context_new();
 }
 
+/* Poses with frames in buffers are unoptimised. Those with images share the other suites' kernels.
+ */
 static void assert_same_results(const gchar *pose) {
   layer_pose("");
   FOR_EACH_SCENARIO (scenario)
@@ -38,12 +40,12 @@ static void assert_unusable(const gchar *pose, const gchar *elements, const gcha
 }
 
 GST_START_TEST(a_gpu_without_images_and_with_groups_of_128) {
-  assert_same_results("gpu no-images group=128");
+  assert_same_results("gpu no-images group=128 unoptimised");
 }
 GST_END_TEST;
 
 GST_START_TEST(a_gpu_with_small_images_groups_of_64_and_little_local_memory) {
-  assert_same_results("gpu image=52 group=64 local=5000");
+  assert_same_results("gpu image=52 group=64 local=5000 unoptimised");
 }
 GST_END_TEST;
 
@@ -53,7 +55,7 @@ GST_START_TEST(a_gpu_with_groups_of_12_behind_an_empty_platform) {
 GST_END_TEST;
 
 GST_START_TEST(a_gpu_that_shares_the_hosts_memory) {
-  assert_same_results("integrated");
+  assert_same_results("integrated unoptimised");
 }
 GST_END_TEST;
 
@@ -62,7 +64,7 @@ GST_START_TEST(nvidias_images_with_frames_in_flight) {
   static const gchar elements[] = "clsobel frames-in-flight=2";
   layer_pose("");
   const Outcome *expected = usual_outcome(elements);
-  g_autoptr(Outcome) actual = outcome_posed("nvidia=9", elements);
+  g_autoptr(Outcome) actual = outcome_posed("nvidia=9 unoptimised", elements);
   fail_if(actual->error, "%s", actual->error);
   assert_no_wrong_frame(actual, expected, elements);
 }
@@ -71,7 +73,7 @@ GST_END_TEST;
 /* Frames from our pool are aligned. The layer counts how often a command was asked whether it had
  * ended: once after the wait, and any number of times by a thread that spins. */
 GST_START_TEST(it_works_on_frames_in_place_and_sleeps_while_it_waits) {
-  g_autoptr(GstContext) carrier = posed_context("integrated");
+  g_autoptr(GstContext) carrier = posed_context("integrated unoptimised");
   for (gint in_flight = 1; in_flight <= 3; in_flight += 2) {
     g_autofree gchar *elements = g_strdup_printf("clanomaly frames-in-flight=%d", in_flight);
     g_autoptr(GstElement) pipeline = scenario_pipeline(elements, FALSE);

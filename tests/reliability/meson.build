@@ -13,7 +13,7 @@ poses = {
   'crowd': {'gpu': 'gpu'},
   'devices': {'poses': ''},
   'extremes': {'plain': ''},
-  'faults': {'plain': '', 'gpu': 'gpu'},
+  'faults': {'plain': '', 'gpu': 'gpu group=16'},
   'life': {'plain': '', 'gpu': 'gpu'},
   'locale': {'plain': ''},
 }
@@ -31,7 +31,7 @@ endforeach
 # NVIDIA's own ways lie in gst/cl, which a few scenarios cover. On images, each run would copy its
 # programs, and PoCL is slow at that.
 test('faults-nvidia', programs['faults'], depends: plugin, suite: 'reliability', timeout: 900,
-  env: test_env + {'CL_LAYER_POSE': 'nvidia=9', 'GST_CL_STORAGE': 'buffer',
+  env: test_env + {'CL_LAYER_POSE': 'nvidia=9 unoptimised', 'GST_CL_STORAGE': 'buffer',
     'SCENARIOS': 'threshold=90|queue|in-flight',
     'GST_CHECKS': 'any_command*,any_call_may*,a_fault_spoils*'})
 

@@ -52,7 +52,7 @@ static const Scenario table[] = {
     {"clnovelty name=a model=@part.model half-precision=false max-detections=4", 29},
     {TWO_TILES "clnovelty name=a model=@tiles.model half-precision=false max-detections=4", 599},
     {"clclassify name=a model=@classes.model half-precision=false accept=odd", 29},
-    {"clcode name=a formats=datamatrix timeout=0"},
+    {"clcode name=a formats=datamatrix timeout=0", 2},
     {"cltext name=a model=@recogniser.onnx roi=2,9,48,24 min-confidence=0.1"},
     {"clinfer name=a model=@detector.onnx threshold=0.1 max-detections=4 frames-in-flight=2"},
     {AS_RGB "clinfer name=a model=@classifier.onnx accept=b"},
