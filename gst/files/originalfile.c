@@ -236,7 +236,7 @@ static gboolean read_page(TIFF *tiff, const Page *page, guint8 *frame) {
 /* gst_caps_from_string() logs a critical warning for a broken name. */
 static GstCaps *parse_caps(const gchar *text) {
   GstStructure *fields = g_regex_match_simple("^video/x-(raw|bayer),", text, G_REGEX_RAW, 0)
-                             ? gst_structure_from_string(text, NULL)
+                             ? gst_structure_from_string(text, &(gchar *){NULL})
                              : NULL;
   return fields ? gst_caps_new_full(fields, NULL) : NULL;
 }
