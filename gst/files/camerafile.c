@@ -45,17 +45,14 @@ static gchar *key_of(const GstClHogField *field) {
   return g_strndup(key, strlen(key) - (g_str_has_suffix(key, "/data") ? strlen("/data") : 0));
 }
 
-static gboolean is_named(const GstClHogField *field, const gchar *names) {
-  g_autofree gchar *key = key_of(field);
-  return is_among(key, names);
-}
-
 /* The first field with one of these names, apart from `except`, which may be NULL. */
 static const GstClHogField *find_other(const GPtrArray *fields, const gchar *names,
                                        const GstClHogField *except) {
-  for (guint i = 0; i < fields->len; i++)
-    if (fields->pdata[i] != except && is_named(fields->pdata[i], names))
+  for (guint i = 0; i < fields->len; i++) {
+    g_autofree gchar *key = key_of(fields->pdata[i]);
+    if (is_among(key, names) && fields->pdata[i] != except)
       return fields->pdata[i];
+  }
   return NULL;
 }
 

@@ -67,7 +67,7 @@ static gboolean refit(const GstClRays *rays, const GstClRayFit *points, gdouble 
   GstClEquations equations = {.unknowns = 2};
   gdouble solution[2];
   for (guint i = 0; i < rays->rays; i++)
-    if (fabs(points[i].error) <= tolerance)
+    if (points[i].edge && fabs(points[i].error) <= tolerance)
       gst_cl_equations_add(&equations, (gdouble[]){1, aside_of(rays, i)}, points[i].edge->position);
   if (!gst_cl_equations_solve(&equations, solution))
     return FALSE;
