@@ -47,19 +47,13 @@ static gboolean resolve_storage(GstClFilter *self, GError **error) {
   return TRUE;
 }
 
-static const gchar *device_selector(const GstClFilter *self) {
-  if (self->device && !g_str_equal(self->device, "auto"))
-    return self->device;
-  const gchar *selector = g_getenv("GST_CL_DEVICE");
-  return selector && *selector ? selector : "auto";
-}
-
 static gboolean start(GstBaseTransform *base) {
   GstClFilter *self = (GstClFilter *)base;
   g_autoptr(GError) error = NULL;
   GstClContext *context = NULL;
   if (!resolve_storage(self, &error) ||
-      !(context = gst_cl_find_context(GST_ELEMENT(self), device_selector(self), &error))) {
+      !(context =
+            gst_cl_find_context(GST_ELEMENT(self), gst_cl_device_selector(self->device), &error))) {
     gst_cl_post_error(self, error);
     return FALSE;
   }

@@ -216,6 +216,13 @@ const gchar *gst_cl_device_type_name(const GstClDevice *device) {
   return (const gchar *[]){"cpu", "accelerator", "gpu"}[preference(device)];
 }
 
+const gchar *gst_cl_device_selector(const gchar *setting) {
+  if (setting && !g_str_equal(setting, "auto"))
+    return setting;
+  const gchar *selector = g_getenv("GST_CL_DEVICE");
+  return selector && *selector ? selector : "auto";
+}
+
 gboolean gst_cl_device_pick(GstClDevice *device, const gchar *selector, GError **error) {
   g_autoptr(GArray) list = gst_cl_device_list();
   g_autoptr(GString) names = g_string_new(NULL);

@@ -44,6 +44,9 @@ GArray *gst_cl_device_list(void);
 /* "gpu", "accelerator" or "cpu". */
 const gchar *gst_cl_device_type_name(const GstClDevice *device);
 
+/* `setting`, unless that is NULL or "auto". Then it is GST_CL_DEVICE, or else "auto". */
+const gchar *gst_cl_device_selector(const gchar *setting);
+
 /* `selector` is "auto", "gpu", "cpu", an index, or part of a name in any case. */
 gboolean gst_cl_device_pick(GstClDevice *device, const gchar *selector, GError **error);
 

@@ -43,9 +43,8 @@ static gdouble least_time(cl_command_queue queue, const GstClFrame *frame, const
 int main(int argc, char **argv) {
   gst_init(NULL, NULL);
   gst_cl_debug_init();
-  const gchar *selector = g_getenv("GST_CL_DEVICE");
   GstClDevice device;
-  require(gst_cl_device_pick(&device, selector ? selector : "auto", &error));
+  require(gst_cl_device_pick(&device, gst_cl_device_selector(NULL), &error));
   g_autoptr(GstClContext) context = gst_cl_context_new_for_device(&device, &error);
   require(context != NULL);
   gst_debug_set_threshold_for_name("clprofile", GST_LEVEL_LOG);
