@@ -14,13 +14,19 @@
 /* Some drivers set themselves up in the first query and do not survive two threads doing so. */
 G_LOCK_DEFINE_STATIC(discovery);
 
-/* The full profile always has them. */
-static gboolean has_long_integers(cl_device_id id, const gchar *profile) {
-  gchar extensions[16384] = "";
-  if (!g_str_equal(profile, "EMBEDDED_PROFILE"))
-    return TRUE;
-  clGetDeviceInfo(id, CL_DEVICE_EXTENSIONS, sizeof extensions, extensions, NULL);
-  return strstr(extensions, "cles_khr_int64") != NULL;
+static gboolean has_extension(cl_device_id id, const gchar *name) {
+  gsize size = 0;
+  clGetDeviceInfo(id, CL_DEVICE_EXTENSIONS, 0, NULL, &size);
+  g_autofree gchar *extensions = g_malloc0(size + 1);
+  clGetDeviceInfo(id, CL_DEVICE_EXTENSIONS, size, extensions, NULL);
+  return strstr(extensions, name) != NULL;
+}
+
+static guint nvidia_generation_of(cl_device_id id) {
+  cl_uint major = 0;
+  if (has_extension(id, "cl_nv_device_attribute_query"))
+    clGetDeviceInfo(id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, sizeof major, &major, NULL);
+  return major;
 }
 
 /* PoCL loads each compiled kernel from its cache as a library, and aborts if it cannot. */
@@ -79,7 +85,7 @@ gboolean gst_cl_device_describe(GstClDevice *device, cl_device_id id, GError **e
   device->shares_memory = unified || gst_cl_device_is_cpu(device);
   device->alignment = MAX(alignment_bits / 8, 1);
   device->compute_units = (gint)MAX(units, 1);
-  device->nvidia_generation = gst_cl_device_nvidia_generation(device);
+  device->nvidia_generation = nvidia_generation_of(id);
   if (!images)
     device->max_image[0] = device->max_image[1] = 0;
   /* PoCL 7 declares the image functions of OpenCL C 1.2 only under this macro of 3.0. */
@@ -96,7 +102,7 @@ gboolean gst_cl_device_describe(GstClDevice *device, cl_device_id id, GError **e
     fault = strstr(version, "Mesa")
                 ? "is driven by Mesa's Clover, which is older than OpenCL 1.2. " RUSTICL_ADVICE
                 : "is older than OpenCL 1.2.";
-  else if (!has_long_integers(id, profile))
+  else if (g_str_equal(profile, "EMBEDDED_PROFILE") && !has_extension(id, "cles_khr_int64"))
     fault = "has no 64-bit integers.";
   else if (!(floats & CL_FP_ROUND_TO_NEAREST))
     fault = "rounds floats towards zero, as the embedded profile allows. Results would be wrong.";
@@ -107,17 +113,6 @@ gboolean gst_cl_device_describe(GstClDevice *device, cl_device_id id, GError **e
     g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND, "Device \"%s\" %s",
                 device->name, fault);
   return fault == NULL;
-}
-
-guint gst_cl_device_nvidia_generation(const GstClDevice *device) {
-  gsize size = 0;
-  clGetDeviceInfo(device->id, CL_DEVICE_EXTENSIONS, 0, NULL, &size);
-  g_autofree gchar *extensions = g_malloc0(size + 1);
-  clGetDeviceInfo(device->id, CL_DEVICE_EXTENSIONS, size, extensions, NULL);
-  cl_uint major = 0;
-  if (strstr(extensions, "cl_nv_device_attribute_query"))
-    clGetDeviceInfo(device->id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, sizeof major, &major, NULL);
-  return major;
 }
 
 static void add_fault(GArray *list, const GstClDevice *device, const gchar *fault) {

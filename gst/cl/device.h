@@ -23,9 +23,6 @@ typedef struct {
 /* Fills `device` from the driver. Fails if it cannot run OpenCL C 1.2 kernels. */
 gboolean gst_cl_device_describe(GstClDevice *device, cl_device_id id, GError **error);
 
-/* The major number of its compute capability, or 0 for a device of another make. */
-guint gst_cl_device_nvidia_generation(const GstClDevice *device);
-
 /* A device, or a platform that has none. */
 typedef struct {
   GstClDevice device; /* of a platform, `id` is NULL and `name` is the platform's */
