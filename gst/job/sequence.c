@@ -6,6 +6,7 @@
 #include "clinspect/clinspect.h"
 #include "job/builder.h"
 #include "job/message.h"
+#include "results/verdict.h"
 
 #define FINISH_PATIENCE (120 * G_TIME_SPAN_SECOND)
 
@@ -217,6 +218,11 @@ gboolean gst_cl_sequence_finish(GstClSequence *self) {
 
 /* The class */
 
+static GstPadProbeReturn settle_faults(GstPad *pad, GstPadProbeInfo *probe, gpointer data) {
+  probe->data = gst_cl_buffer_settle_faults(probe->data);
+  return GST_PAD_PROBE_OK;
+}
+
 static GstElement *find_belt_tracker(const GPtrArray *row) {
   GstElement *tracker = NULL;
   for (guint i = 0; i < row->len; i++) {
@@ -249,6 +255,8 @@ GstClSequence *gst_cl_sequence_new(GstClDocument *document, GError **error) {
   const GstElement *report = self->row->pdata[self->row->len - 1];
   self->sink = gst_ghost_pad_new("sink", sink_of(self->converter));
   self->src = gst_ghost_pad_new("src", report->srcpads->data);
+  gst_pad_add_probe(self->sink, GST_PAD_PROBE_TYPE_BUFFER, settle_faults, NULL, NULL);
+  gst_pad_add_probe(self->src, GST_PAD_PROBE_TYPE_BUFFER, settle_faults, NULL, NULL);
   gst_pad_set_event_function(self->sink, sink_event);
   gst_pad_set_query_function(self->sink, sink_query);
   gst_element_add_pad(GST_ELEMENT(self), self->sink);

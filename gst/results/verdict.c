@@ -7,8 +7,10 @@
 
 typedef struct {
   gint allowed;
-  guint covered; /* the results that `allowed` is for */
+  guint covered; /* `allowed` is for the results from `settled` up to this one */
   const gchar *doubt;
+  guint settled;     /* the first results, which no later report can judge again */
+  gboolean rejected; /* they had more faults than were allowed */
 } Policy;
 
 static Policy read_policy(const GstStructure *meta) {
@@ -16,7 +18,15 @@ static Policy read_policy(const GstStructure *meta) {
   if (!allowed)
     return (Policy){0};
   return (Policy){g_value_get_int(allowed), g_value_get_uint(GST_CL_VALUE_OF(meta, "covered")),
-                  g_value_get_string(GST_CL_VALUE_OF(meta, "doubt"))};
+                  g_value_get_string(GST_CL_VALUE_OF(meta, "doubt")),
+                  g_value_get_uint(GST_CL_VALUE_OF(meta, "settled")),
+                  g_value_get_boolean(GST_CL_VALUE_OF(meta, "rejected"))};
+}
+
+static void write_policy(GstStructure *meta, Policy policy) {
+  gst_structure_set(meta, "doubt", G_TYPE_STRING, policy.doubt, "allowed", G_TYPE_INT,
+                    policy.allowed, "covered", G_TYPE_UINT, policy.covered, "settled", G_TYPE_UINT,
+                    policy.settled, "rejected", G_TYPE_BOOLEAN, policy.rejected, NULL);
 }
 
 gboolean gst_cl_buffer_has_policy(GstBuffer *buffer, gint allowed, const gchar *doubt) {
@@ -29,10 +39,18 @@ void gst_cl_buffer_set_policy(GstBuffer *writable, gint allowed, const gchar *do
   GstStructure *meta = gst_cl_buffer_get_meta_fields(writable);
   if (!meta)
     return;
-  if (!read_policy(meta).doubt)
-    gst_structure_set(meta, "doubt", G_TYPE_STRING, doubt, NULL);
-  gst_structure_set(meta, "allowed", G_TYPE_INT, allowed, "covered", G_TYPE_UINT,
-                    gst_cl_buffer_get_n_results(writable), NULL);
+  const Policy old = read_policy(meta);
+  write_policy(meta, (Policy){allowed, gst_cl_buffer_get_n_results(writable),
+                              old.doubt ? old.doubt : doubt, old.settled, old.rejected});
+}
+
+void gst_cl_buffer_inherit_policy(GstBuffer *buffer, GstBuffer *from) {
+  Policy policy = read_policy(gst_cl_buffer_get_meta_fields(from));
+  const guint count = gst_cl_buffer_get_n_results(buffer);
+  policy.covered = MIN(policy.covered, count);
+  policy.settled = MIN(policy.settled, count);
+  if (policy.covered || policy.settled)
+    write_policy(gst_cl_buffer_get_meta_fields(buffer), policy);
 }
 
 gboolean gst_cl_buffer_is_doubted(GstBuffer *buffer) {
@@ -54,6 +72,29 @@ static gint count_faults(const GstStructure *result) {
   return count > 0 && gst_cl_result_lists_faults(result) ? (gint)count : 0;
 }
 
+static gint64 count_faults_between(GstBuffer *buffer, guint first, guint end) {
+  gint64 faults = 0;
+  for (guint i = first; i < MIN(end, gst_cl_buffer_get_n_results(buffer)); i++)
+    faults += count_faults(gst_cl_buffer_get_result(buffer, i));
+  return faults;
+}
+
+GstBuffer *gst_cl_buffer_settle_faults(GstBuffer *buffer) {
+  Policy policy = read_policy(gst_cl_buffer_get_meta_fields(buffer));
+  const guint count = gst_cl_buffer_get_n_results(buffer);
+  if (count_faults_between(buffer, policy.settled, count) == 0)
+    return buffer;
+  policy.rejected |=
+      count_faults_between(buffer, policy.settled, policy.covered) > policy.allowed ||
+      count_faults_between(buffer, MAX(policy.settled, policy.covered), count) > 0;
+  policy.settled = count;
+  g_autofree gchar *doubt = g_strdup(policy.doubt);
+  policy.doubt = doubt;
+  buffer = gst_buffer_make_writable(buffer);
+  write_policy(gst_cl_buffer_get_meta_fields(buffer), policy);
+  return buffer;
+}
+
 /* Results behind a placeholder's are about a picture that no camera took. */
 static guint count_meaningful(const GValue *results) {
   for (guint i = 0; i < gst_cl_array_length(results); i++)
@@ -69,17 +110,15 @@ static GstClVerdict judge(GstBuffer *buffer, GPtrArray *reasons) {
   const guint n_results = count_meaningful(results);
   const Policy policy = read_policy(meta);
 
-  gint64 covered_faults = 0;
-  for (guint i = 0; i < MIN(policy.covered, n_results); i++)
-    covered_faults += count_faults(gst_cl_array_item(results, i));
-  const guint excused = covered_faults <= policy.allowed ? policy.covered : 0;
+  const gboolean within = count_faults_between(buffer, policy.settled,
+                                               MIN(policy.covered, n_results)) <= policy.allowed;
 
   gboolean failed = FALSE;
   gboolean seen = n_results > 0 && !policy.doubt;
   for (guint i = 0; i < n_results; i++) {
     const GstStructure *result = gst_cl_array_item(results, i);
-    const gint faults =
-        i < excused && !GST_CL_VALUE_OF(result, "extensive") ? 0 : count_faults(result);
+    const gboolean excused = i < policy.settled ? !policy.rejected : i < policy.covered && within;
+    const gint faults = excused && !GST_CL_VALUE_OF(result, "extensive") ? 0 : count_faults(result);
     failed |= faults > 0 || GST_CL_VALUE_OF(result, "broken");
     seen &= gst_cl_result_is_ok(result);
     if (reasons)

@@ -10,6 +10,13 @@
 gboolean gst_cl_buffer_has_policy(GstBuffer *buffer, gint allowed, const gchar *doubt);
 void gst_cl_buffer_set_policy(GstBuffer *writable, gint allowed, const gchar *doubt);
 
+/* For a buffer that has inherited the first results of `from`. */
+void gst_cl_buffer_inherit_policy(GstBuffer *buffer, GstBuffer *from);
+
+/* Makes it final whether the faults so far are forgiven, as at a job's two ends: its `allowed` is
+ * for its own results alone. Takes the buffer, and returns it or a copy. */
+GstBuffer *gst_cl_buffer_settle_faults(GstBuffer *buffer);
+
 /* Whether a frame is nothing to learn from: it is marked as corrupt, or an earlier element is blind
  * on it or has broken a rule, as with clfixture's blank for a missing part. */
 gboolean gst_cl_buffer_is_doubted(GstBuffer *buffer);

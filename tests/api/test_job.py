@@ -45,10 +45,11 @@ def boxes(part):
 class Pipeline:
     """cljob between appsrc and appsink."""
 
-    def __init__(self, location, source=""):
+    def __init__(self, location, source="", elements=None):
+        elements = elements or f"cljob name=job location={location}"
         self.bin = Gst.parse_launch(
             f"appsrc name=in format=time {source} caps=video/x-raw,format=GRAY8,width=64,height=48"
-            f" ! cljob name=job location={location} ! appsink name=out sync=false async=false")
+            f" ! {elements} ! appsink name=out sync=false async=false")
         self.job = self.bin.get_by_name("job")
         self.sent = 0
 
@@ -267,6 +268,24 @@ def test_the_first_frame_of_a_job_that_proves_unusable_is_no_pass(setting):
         line.job.props.location = "wrong"
         assert [line.judge(spotted((48, 64))) for _ in range(2)] == ["unknown", "pass"]
         assert "wrong/job.ini" in line.refusal() and line.job.props.job_name == "lax"
+
+
+@pytest.mark.parametrize("elements, verdict", [
+    ("cljob location=strict ! cljob location=lenient", "fail"),
+    ("cljob location=lenient ! cljob location=strict", "fail"),
+    ("clthreshold high=150 output=input ! cljob location=lenient", "fail"),
+    ("cljob location=strict ! clthreshold high=150 expect=count=1 output=input"
+     " ! clfixture size=9x9 ! clreport allowed=5 location=\"\"", "fail"),
+    ("cljob location=strict ! clreport allowed=5 location=\"\"", "fail"),
+    ("cljob location=lenient ! cljob location=lenient ! clreport location=\"\"", "pass"),
+    ("cljob location=lenient ! clthreshold high=150 ! clreport location=\"\"", "fail")])
+def test_a_job_forgives_only_its_own_faults(elements, verdict):
+    make_job("strict")
+    make_job("lenient", SPOTS.replace("spots", "specks") + "[report]\nelement=clreport\nallowed=1\n")
+    frame = np.full((48, 64), 100, np.uint8)
+    frame[10, 20] = 200
+    with Pipeline(None, elements=elements) as line:
+        assert line.judge(frame) == verdict
 
 
 def test_what_is_downstream_does_not_change_the_pixels_that_are_judged():
