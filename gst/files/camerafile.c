@@ -50,7 +50,7 @@ static const GstClHogField *find_other(const GPtrArray *fields, const gchar *nam
                                        const GstClHogField *except) {
   for (guint i = 0; i < fields->len; i++) {
     g_autofree gchar *key = key_of(fields->pdata[i]);
-    if (is_among(key, names) && fields->pdata[i] != except)
+    if (is_among(key, names) && (!except || fields->pdata[i] != except))
       return fields->pdata[i];
   }
   return NULL;
