@@ -15,6 +15,7 @@
 #include "files/pair.h"
 #include "results/fields.h"
 #include "results/outage.h"
+#include "results/verdict.h"
 #include "vision/locate/cut.h"
 #include "vision/rectify/scale.h"
 #include "vision/track/supply.h"
@@ -154,6 +155,7 @@ static gboolean enqueue(GstClFilter *filter, GstClTask *task, GError **error) {
   if (supply.supplier && (supply.detection || !supply.crossing))
     gst_cl_buffer_inherit_results(task->output, task->buffer,
                                   gst_cl_buffer_get_n_results(task->buffer) - 1);
+  gst_cl_buffer_inherit_policy(task->output, task->buffer);
   return TRUE;
 }
 
