@@ -82,11 +82,11 @@ class Tutorial:
             page.click("nav [data-step=check]")
             page.click("#strip [data-id*=scratch]")
             page.wait("#totals", "!e.textContent.includes('…')")
-            page.settle()
             self.save("setup.webp")
-            page.until("#totals", "✓ 32 of 32good parts pass✓ 4 of 4")
+            message = page.ask("#message p", "e.textContent")
             page.click("#save")
             page.until("#saved", "revision 1")
+            assert not message and page.text("#totals").count("✓") == 2, message
 
     def check(self):
         print(run(shlex.split("clinspect check plates --good test-good/ --bad test-bad/ "
