@@ -83,10 +83,10 @@ class Tutorial:
             page.click("#strip [data-id*=scratch]")
             page.wait("#totals", "!e.textContent.includes('…')")
             self.save("setup.webp")
-            message = page.ask("#message p", "e.textContent")
+            message, totals = page.ask("#message p", "e.textContent"), page.text("#totals")
             page.click("#save")
             page.until("#saved", "revision 1")
-            assert not message and page.text("#totals").count("✓") == 2, message
+            assert not message and totals.count("✓") == 2, message + totals
 
     def check(self):
         print(run(shlex.split("clinspect check plates --good test-good/ --bad test-bad/ "
