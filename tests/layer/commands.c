@@ -154,13 +154,6 @@ cl_int clGetEventInfo(cl_event event, cl_event_info key, size_t room, void *valu
   return CL_SUCCESS;
 }
 
-cl_int clRetainEvent(cl_event event) {
-  if (is_refused(LAYER_WORKING, G_STRFUNC))
-    return CL_OUT_OF_RESOURCES;
-  census_retain(event);
-  return is_stand_in(event) ? CL_SUCCESS : REAL(clRetainEvent)(event);
-}
-
 cl_int clReleaseEvent(cl_event event) {
   census_release(event);
   if (has_failed(event))

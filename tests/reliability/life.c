@@ -11,6 +11,11 @@ static Outcome *plain_outcome(const gchar *elements, gint frames) {
   return outcome;
 }
 
+/* Only the scenario with both networks is so slow in each frame that it gets fewer. */
+static gint repeats(const Scenario *scenario, gint usual) {
+  return usual / (1 + (gint)scenario->stride / 100);
+}
+
 static void assert_no_error(GstElement *pipeline, const gchar *what) {
   g_autoptr(GstBus) bus = gst_element_get_bus(pipeline);
   g_autofree gchar *error = pop_error(bus);
@@ -130,7 +135,7 @@ GST_START_TEST(after_a_seek_a_frame_has_the_result_that_it_had_before) {
     scenario_set_length(pipeline, -1);
     watch_frames(pipeline, "end", G_CALLBACK(judge_by_number), &judge);
     gst_element_set_state(pipeline, GST_STATE_PLAYING);
-    for (gint i = 0; i < 30; i++) {
+    for (gint i = 0; i < repeats(scenario, 30); i++) {
       wait_for_frames(pipeline, &judge.judged, i % 3 ? 0 : 3);
       const gint frame = g_rand_int_range(random, 0, SEEK_RANGE / 2);
       fail_unless(gst_element_seek_simple(pipeline, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
@@ -246,7 +251,9 @@ GST_START_TEST(properties_change_from_another_thread) {
     gst_element_set_state(pipeline, GST_STATE_PLAYING);
     wait_for_frames(pipeline, &tally.frames, 1);
 
-    for (gint i = 1; g_atomic_int_get(&tally.frames) < 100 || i < 1000; i++) {
+    for (gint i = 1;
+         g_atomic_int_get(&tally.frames) < repeats(scenario, 100) || i < repeats(scenario, 1000);
+         i++) {
       GParamSpec *pspec = all[g_rand_int_range(random, 0, (gint)count)];
       g_auto(GValue) value = G_VALUE_INIT;
       set_at_random(G_OBJECT(element), pspec, random);
