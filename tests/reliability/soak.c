@@ -57,6 +57,11 @@ typedef struct {
 static Timer timers[STAGES];
 static Tenth tenths[TENTHS];
 
+/* At the end, clweb sends one more frame if a defect lies in the last rows. */
+static gboolean is_extra(GstBuffer *buffer) {
+  return GST_BUFFER_OFFSET(buffer) >= (guint64)frames;
+}
+
 static gint tenth_of(GstBuffer *buffer) {
   return (gint)(GST_BUFFER_OFFSET(buffer) * TENTHS / frames);
 }
@@ -67,7 +72,7 @@ static GstPadProbeReturn time_frame(GstPad *pad, GstPadProbeInfo *info, gpointer
   gint64 *entered = &timer->entered[GST_BUFFER_OFFSET(info->data) % IN_FLIGHT];
   if (GST_PAD_IS_SINK(pad))
     *entered = now;
-  else
+  else if (!is_extra(info->data))
     timer->counts[tenth_of(info->data)][MIN(now - *entered, MAX_MICROSECONDS - 1)]++;
   return GST_PAD_PROBE_OK;
 }
@@ -92,6 +97,8 @@ static gint64 processor_microseconds(void) {
 }
 
 static void count_frame(GstElement *sink, GstBuffer *buffer, GstPad *pad, gpointer data) {
+  if (is_extra(buffer))
+    return;
   const gint index = tenth_of(buffer);
   Tenth *tenth = &tenths[index];
   const guint objects = layer_live_objects();
