@@ -49,6 +49,17 @@ static gpointer compute_revision(gpointer row) {
   return gst_cl_compute_revision(row);
 }
 
+static gboolean is_reader(GstElement *element) {
+  return g_signal_lookup("take-over-texts", G_OBJECT_TYPE(element)) != 0;
+}
+
+/* Parts that are only tried or taught must not use their serial numbers up. */
+static void leave_histories_alone(GstClSequence *sequence) {
+  for (guint i = 0; i < sequence->row->len; i++)
+    if (is_reader(sequence->row->pdata[i]))
+      g_object_set(sequence->row->pdata[i], "history", NULL, NULL);
+}
+
 /* The first is linked before it starts, so that it can ask its neighbours for their context. */
 static GstClSequence *open_sequence(GstClJobBin *self, GstClDocument *document, Purpose purpose,
                                     GstCaps *caps, GError **error) {
@@ -56,6 +67,8 @@ static GstClSequence *open_sequence(GstClJobBin *self, GstClDocument *document, 
   if (!sequence)
     return NULL;
   sequence->is_silent = purpose == AS_TEST;
+  if (purpose == AS_TEST || self->is_temporary)
+    leave_histories_alone(sequence);
   gst_bin_add(GST_BIN(self), GST_ELEMENT(sequence));
   if (purpose == AS_FIRST)
     link_sequence(self, sequence);
@@ -158,14 +171,16 @@ static void dispose_of(GstClJobBin *self, GstClSequence *sequence) {
   self->disposer = g_thread_new("cljob-dispose", stop_sequence, sequence);
 }
 
-/* So that a serial number from before the change is still known. */
-static void hand_over_texts(GstClSequence *old, GstClSequence *sequence) {
+/* So that a serial number is still known after a restart, and after any number of other jobs. */
+static void hand_over_texts(GstClJobBin *self, GstClSequence *sequence) {
   for (guint i = 0; i < sequence->row->len; i++) {
     GstElement *element = sequence->row->pdata[i];
-    g_autoptr(GstElement) before = gst_bin_get_by_name(GST_BIN(old), GST_OBJECT_NAME(element));
-    if (before && G_OBJECT_TYPE(before) == G_OBJECT_TYPE(element) &&
-        g_signal_lookup("take-over-texts", G_OBJECT_TYPE(element)))
+    if (!is_reader(element))
+      continue;
+    GstElement *before = g_hash_table_lookup(self->readers, GST_OBJECT_NAME(element));
+    if (before)
       g_signal_emit_by_name(element, "take-over-texts", before);
+    g_hash_table_replace(self->readers, GST_OBJECT_NAME(element), gst_object_ref(element));
   }
 }
 
@@ -180,8 +195,7 @@ static void activate(GstClJobBin *self, GstClSequence *sequence) {
   link_sequence(self, sequence);
   if (old && old->tracker && sequence->tracker)
     g_signal_emit_by_name(sequence->tracker, "take-over", old->tracker);
-  if (old)
-    hand_over_texts(old, sequence);
+  hand_over_texts(self, sequence);
   g_atomic_int_set(&sequence->is_active, TRUE);
   GST_OBJECT_LOCK(self);
   self->active = sequence;
@@ -382,6 +396,7 @@ static void finalize(GObject *object) {
   g_rec_mutex_clear(&self->preparing);
   g_free(self->location);
   g_free(self->test_lot);
+  g_hash_table_unref(self->readers);
   G_OBJECT_CLASS(gst_cl_job_bin_parent_class)->finalize(object);
 }
 
@@ -394,6 +409,7 @@ static GstPad *add_pad(GstClJobBin *self, const gchar *name) {
 
 static void gst_cl_job_bin_init(GstClJobBin *self) {
   g_rec_mutex_init(&self->preparing);
+  self->readers = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, gst_object_unref);
   self->sink = add_pad(self, "sink");
   self->src = add_pad(self, "src");
   gst_pad_set_chain_function(self->sink, chain);

@@ -31,6 +31,7 @@ struct _GstClJobBin {
   GstClDocument *fallback; /* the job before, until the active one has been tried on a frame */
   gboolean doubts_frame;   /* the next frame was meant for a job that has been refused */
   GThread *disposer;
+  GHashTable *readers; /* by name, the last element with "unique" that has run, for its texts */
 };
 
 /* Loads and tries the job at `location`, or the latest one again if that is NULL, and keeps it

@@ -141,6 +141,16 @@ def test_an_error_names_its_line_and_the_job_goes_on():
         assert boxes(job.inspect(spotted())[0]) == [(20, 10, 7, 5)]
 
 
+def test_serial_numbers_outlast_an_error():
+    job = clinspect.Job(make_job("job", "[serial]\nelement=clcode\nunique=true\nroi=0,0,40,40"))
+    subprocess.run("zint -b DATAMATRIX --quietzones --scale=1.5 -d A -o a.png".split(), check=True)
+    code = np.pad(Image.open("a.png").convert("L"), (0, 8), "edge")
+    assert job.inspect(code)[0].verdict == "pass"
+    with pytest.raises(clinspect.Error):
+        job.inspect(code[:20])
+    assert job.inspect(code)[0].reasons[0].startswith('serial: "A" has been read before')
+
+
 def test_a_path_that_is_not_utf_8_is_loaded_or_named():
     with pytest.raises(clinspect.Error, match="no job"):
         clinspect.Job(os.fsdecode(b"\xe4"))

@@ -103,7 +103,9 @@ static void a_full_history(void) {
     file[i] = i ? i : GST_READ_UINT64_LE("CLINSEEN");
   g_assert_true(g_file_set_contents(path, (gchar *)file, 8 * (gssize)words, NULL));
   g_autoptr(GstClHistory) history = gst_cl_history_new(path, NULL);
+  g_autoptr(GstClHistory) other = gst_cl_history_new(path, NULL);
   g_assert_true(gst_cl_history_add(history, "last that fits"));
+  g_assert_false(gst_cl_history_add(other, "last that fits"));
   g_assert_true(gst_cl_history_add(history, "one more"));
   g_assert_true(gst_cl_history_add(history, "another"));
 
@@ -114,6 +116,9 @@ static void a_full_history(void) {
   g_assert_cmpuint(kept[2], ==, 2 + GST_CL_HISTORY_TEXTS);
   g_assert_false(gst_cl_history_add(history, "last that fits"));
   g_assert_false(gst_cl_history_add(history, "one more"));
+  g_assert_false(gst_cl_history_add(other, "another"));
+  g_assert_true(gst_cl_history_add(other, "the other's"));
+  g_assert_false(gst_cl_history_add(history, "the other's"));
 
   g_assert_cmpint(truncate(path, 16 * MIB + 1), ==, 0);
   assert_refused(gst_cl_history_new(path, &error) != NULL, "limit is 16 MiB");

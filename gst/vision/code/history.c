@@ -3,6 +3,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cl/error.h"
@@ -65,7 +67,7 @@ static gboolean write_anew(GstClHistory *self, GError **error) {
 }
 
 static gboolean open_to_append(GstClHistory *self, GError **error) {
-  self->file = open(self->path, O_WRONLY | O_APPEND | O_CLOEXEC);
+  self->file = open(self->path, O_RDWR | O_APPEND | O_CLOEXEC);
   self->saved = self->count;
   return self->file >= 0 || gst_cl_refuse_file(error, "History \"%s\" cannot be written: %s.",
                                                self->path, g_strerror(errno));
@@ -144,17 +146,45 @@ static void save(GstClHistory *self) {
     g_thread_pool_push(self->syncer, self->path, NULL);
 }
 
-gboolean gst_cl_history_add(GstClHistory *self, const gchar *text) {
-  guint64 digest[GST_CL_DIGEST_BYTES / sizeof(guint64)];
-  gst_cl_digest((const guint8 *)text, strlen(text), (guint8 *)digest);
-  if (g_hash_table_contains(self->known, digest))
-    return FALSE;
+/* Other elements and programs may use the same file. Each locks it to add a text, and first reads
+ * what the others have added. One of them may also have replaced it by its newer half. */
+static void lock_and_catch_up(GstClHistory *self) {
+  struct stat named, own;
+  if (self->file < 0 || flock(self->file, LOCK_EX) != 0 || self->saved != self->count ||
+      stat(self->path, &named) != 0 || fstat(self->file, &own) != 0)
+    return;
+  if (named.st_ino != own.st_ino) {
+    g_autoptr(GBytes) bytes = gst_cl_read_small_file("History", self->path, MOST_MIB, NULL);
+    if (!bytes || !gst_cl_history_parse(self, bytes, self->path, NULL))
+      return;
+    close(self->file);
+    if (!open_to_append(self, NULL) || flock(self->file, LOCK_EX) != 0)
+      return;
+  }
+  const gssize size = pread(self->file, self->contents->keys + self->count,
+                            sizeof(guint64) * (MOST_KEYS - self->count), (off_t)size_of(self));
+  for (self->saved += MAX(size, 0) / sizeof(guint64); self->count < self->saved;)
+    g_hash_table_add(self->known, &self->contents->keys[self->count++]);
+}
+
+static void add_key(GstClHistory *self, guint64 value) {
   if (self->count == MOST_KEYS)
     forget_older_half(self);
   guint64 *key = &self->contents->keys[self->count++];
-  *key = digest[0];
+  *key = value;
   g_hash_table_add(self->known, key);
   if (self->path)
     save(self);
-  return TRUE;
+}
+
+gboolean gst_cl_history_add(GstClHistory *self, const gchar *text) {
+  guint64 digest[GST_CL_DIGEST_BYTES / sizeof(guint64)];
+  gst_cl_digest((const guint8 *)text, strlen(text), (guint8 *)digest);
+  lock_and_catch_up(self);
+  const gboolean is_new = !g_hash_table_contains(self->known, digest);
+  if (is_new)
+    add_key(self, digest[0]);
+  if (self->file >= 0)
+    flock(self->file, LOCK_UN);
+  return is_new;
 }
