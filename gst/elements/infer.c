@@ -14,6 +14,8 @@
 #include "vision/infer/boxes.h"
 #include "vision/regions/area.h"
 
+#define MOST_ELONGATION 16 /* of the area that a classifier judges */
+
 G_DECLARE_FINAL_TYPE(GstClInfer, gst_cl_infer, GST, CL_INFER, GstClFilter)
 
 struct _GstClInfer {
@@ -26,6 +28,7 @@ struct _GstClInfer {
   gboolean *picked; /* the classes in `classes` or `accept` */
   GstClResize resize;
   GstClBuffer tensor;
+  gfloat *window; /* the model's input, if `resize` makes a longer picture than that */
 };
 
 G_DEFINE_TYPE(GstClInfer, gst_cl_infer, GST_TYPE_CL_FILTER)
@@ -79,12 +82,26 @@ static gboolean can_detect(GstClAnalyser *base) {
   return !network || network->type != GST_CL_CLASSIFIER;
 }
 
+/* A classifier's own tools cut the picture to its centre. One that passes parts must see it all. */
+static void keep_ends(GstClInfer *self) {
+  GstClResize *resize = &self->resize;
+  g_clear_pointer(&self->window, g_free);
+  if (!self->accept || (resize->to.w == resize->width && resize->to.h == resize->height) ||
+      MAX(resize->to.w, resize->to.h) > MOST_ELONGATION * resize->width)
+    return;
+  self->window = g_new(gfloat, (gsize)3 * resize->width * resize->height);
+  resize->to.x = resize->to.y = 0;
+  resize->width = resize->to.w;
+  resize->height = resize->to.h;
+}
+
 static gboolean configure(GstClFilter *filter, GError **error) {
   GstClInfer *self = GST_CL_INFER(filter);
   GstVideoRectangle area;
   if (!load(self, error) || !gst_cl_parse_roi(self->roi, &filter->format, &area, error))
     return FALSE;
   self->resize = gst_cl_ultralytics_fit(self->network, area);
+  keep_ends(self);
   return TRUE;
 }
 
@@ -117,7 +134,9 @@ static gboolean accepts_anything(const GstClInfer *self) {
   return self->accept && self->threshold * self->network->classes <= 1;
 }
 
-static void report_class(const GstClInfer *self, const gfloat *chances, GstClResult *result) {
+/* `where` ends a reason. Returns whether the class passes. */
+static gboolean report_class(const GstClInfer *self, const gfloat *chances, const gchar *where,
+                             GstClResult *result) {
   gchar **names = self->network->names;
   guint best = 0;
   gdouble sum = 0;
@@ -127,18 +146,29 @@ static void report_class(const GstClInfer *self, const gfloat *chances, GstClRes
   }
   if (fabs(sum - 1) > 0.02 || chances[best] <= 0) {
     gst_cl_result_blind(result, "The classifier \"%s\" does not give probabilities.", self->model);
-    return;
+    return FALSE;
   }
-  gst_structure_set(result->fields, "class", G_TYPE_STRING, names[best], "class-id", G_TYPE_INT,
-                    best, "confidence", G_TYPE_DOUBLE, fmin(chances[best], 1), NULL);
+  const gboolean is_doubtful = self->accept && chances[best] <= self->threshold;
+  if (!self->picked[best] || is_doubtful || !gst_structure_has_field(result->fields, "class"))
+    gst_structure_set(result->fields, "class", G_TYPE_STRING, names[best], "class-id", G_TYPE_INT,
+                      best, "confidence", G_TYPE_DOUBLE, fmin(chances[best], 1), NULL);
   if (accepts_anything(self))
     gst_cl_result_blind(result, "accept names every class, so no part could fail. Leave out the "
                                 "bad ones, or raise threshold.");
   else if (!self->picked[best])
-    gst_cl_result_break(result, "class is %s, expected %s", names[best], self->accept);
-  else if (self->accept && chances[best] <= self->threshold)
-    gst_cl_result_break(result, "class is %s, but with a confidence of only %.0f%%", names[best],
-                        100.0 * chances[best]);
+    gst_cl_result_break(result, "class is %s, expected %s%s", names[best], self->accept, where);
+  else if (is_doubtful)
+    gst_cl_result_break(result, "class is %s, but with a confidence of only %.0f%%%s", names[best],
+                        100.0 * chances[best], where);
+  else if (self->accept &&
+           self->resize.to.w + self->resize.to.h > self->resize.width + self->resize.height)
+    gst_cl_result_blind(result,
+                        "A classifier judges an area at most %d times as long as wide. Give each "
+                        "piece a clinfer with a roi.",
+                        MOST_ELONGATION);
+  else
+    return TRUE;
+  return FALSE;
 }
 
 static void add_box(const GstClInfer *self, const GstClYoloBox *box, GstClResult *result) {
@@ -180,20 +210,56 @@ static void report_boxes(const GstClInfer *self, const gfloat *output, gsize cou
         self->model, 100 * self->network->least_threshold);
 }
 
-static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
-  GstClInfer *self = GST_CL_INFER(filter);
+/* Returns whether a classifier has passed the input. */
+static gboolean run(GstClInfer *self, gfloat *input, const gchar *where, GstClResult *result) {
   g_autoptr(GError) failure = NULL;
   gsize count;
-  const gfloat *output =
-      gst_cl_ultralytics_run(self->network, *(gfloat **)task->notes, &count, &failure);
+  const gfloat *output = gst_cl_ultralytics_run(self->network, input, &count, &failure);
+  if (!output)
+    gst_cl_result_blind(result, "%s", failure->message);
+  else if (self->network->type == GST_CL_CLASSIFIER)
+    return report_class(self, output, where, result);
+  else
+    report_boxes(self, output, count, result);
+  return FALSE;
+}
+
+/* `share` of the picture's excess length lies before the square window. */
+static gboolean run_window(GstClInfer *self, const gfloat *picture, gdouble share,
+                           GstClResult *result) {
+  const GstClResize *resize = &self->resize;
+  const gsize side = self->network->width;
+  const gsize planes = self->network->session->input.sides[1] == 1 ? 1 : 3;
+  const gint x = (gint)rint(share * (resize->width - self->network->width));
+  const gint y = (gint)rint(share * (resize->height - self->network->height));
+  for (gsize row = 0; row < planes * side; row++)
+    memcpy(self->window + row * side,
+           picture + (row / side * resize->height + y + row % side) * resize->width + x,
+           sizeof(gfloat) * side);
+  const gdouble half = (self->network->width - 1) / 2.0;
+  const double complex centre = gst_cl_resize_to_frame(resize, x + half + I * (y + half));
+  g_autofree gchar *where =
+      g_strdup_printf(", at %ld,%ld", lround(creal(centre)), lround(cimag(centre)));
+  return run(self, self->window, where, result);
+}
+
+/* From the centre outwards, each half over the last, until one does not pass. */
+static void run_windows(GstClInfer *self, const gfloat *picture, GstClResult *result) {
+  const gint steps = (MAX(self->resize.width, self->resize.height) - 1) / self->network->width;
+  gboolean passes = run_window(self, picture, 0.5, result);
+  for (gint step = 1; passes && step <= steps; step++)
+    passes = run_window(self, picture, 0.5 - 0.5 * step / steps, result) &&
+             run_window(self, picture, 0.5 + 0.5 * step / steps, result);
+}
+
+static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
+  GstClInfer *self = GST_CL_INFER(filter);
   gst_structure_set(task->result->fields, "provider", G_TYPE_STRING,
                     self->network->session->provider, NULL);
-  if (!output)
-    gst_cl_result_blind(task->result, "%s", failure->message);
-  else if (self->network->type == GST_CL_CLASSIFIER)
-    report_class(self, output, task->result);
+  if (self->window)
+    run_windows(self, *(gfloat **)task->notes, task->result);
   else
-    report_boxes(self, output, count, task->result);
+    run(self, *(gfloat **)task->notes, "", task->result);
   return TRUE;
 }
 
@@ -201,6 +267,7 @@ static gboolean collect(GstClFilter *filter, GstClTask *task, GError **error) {
 
 static void finalize(GObject *object) {
   unload(GST_CL_INFER(object));
+  g_free(GST_CL_INFER(object)->window);
   G_OBJECT_CLASS(gst_cl_infer_parent_class)->finalize(object);
 }
 

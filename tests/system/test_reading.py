@@ -239,23 +239,27 @@ def test_a_run_remembers_serial_numbers_without_being_asked():
         run(["clinspect", "run", "--job=job", "--output=line", "--append", texts_of_run])
     assert verdicts(read_report("line/results.jsonl")) == "pass pass pass fail"
 
+    with open("job/job.ini", "a") as job:
+        job.write("history=../line/serial.seen\n")
+    run("clinspect check job --good AB --strict".split())
+
 
 def test_serial_numbers_outlast_a_change_of_job():
     gst = gstreamer()
     for name in "one", "other":
         Path(name).mkdir()
         Path(name, "job.ini").write_text(
-            f"[job]\nversion=1\nname={name}\n[serial]\nelement=clcode\nunique=true\n")
+            f"[job]\nversion=1\n[{name}]\nelement=clcode\nunique=true\n")
     pipeline = gst.parse_launch(
         "appsrc name=in caps=video/x-raw,format=GRAY8,width=160,height=120,framerate=0/1 "
         "! cljob name=job location=one ! clreport location=results.jsonl ! appsink name=out")
     pipeline.set_state(gst.State.PLAYING)
-    for text in "ABA":
+    for text, then in ("A", "other"), ("B", "one"), ("A", None):
         frame = gst.Buffer.new_wrapped(matrix(text).tobytes())
         pipeline.get_by_name("in").emit("push-buffer", frame)
         assert pipeline.get_by_name("out").emit("try-pull-sample", 120 * gst.SECOND)
-        if text == "B":
-            pipeline.get_by_name("job").props.location = "other"
+        if then:
+            pipeline.get_by_name("job").props.location = then
     pipeline.set_state(gst.State.NULL)
     assert verdicts(read_report()) == "pass pass fail"
 
@@ -431,11 +435,32 @@ def test_classes_agree_with_python(width, height, size):
     chances = run_in_python("model.onnx", resized[top:top + size[0], left:left + size[1]])
     names = ["good", "driver's side", "bent"]
     name = names.pop(chances.argmax())
-    [line] = inspect(f'clinfer model=model.onnx "accept={name}"', rgb)
+    [line] = inspect("clinfer model=model.onnx expect=confidence=0..", rgb)
     assert (line["verdict"], line["results"][0]["class"]) == ("pass", name)
     assert line["results"][0]["confidence"] == pytest.approx(chances.max(), abs=0.004)
     [line] = inspect(f'clinfer model=model.onnx "accept={",".join(names)}"', rgb)
     assert line["verdict"] == "fail" and f"class is {name}" in line["reasons"][0]
+
+
+@pytest.mark.parametrize("turn", [np.asarray, np.transpose])
+def test_a_classifier_sees_a_defect_anywhere_in_a_long_frame(turn):
+    reading.save_model("model.onnx", [("ReduceMin", "images", "least", {"axes": [2, 3]}),
+                                      ("Flatten", "least", "flat", {}),
+                                      ("MatMul", "flat weights", "levels", {}),
+                                      ("Add", "levels bias", "logits", {}),
+                                      ("Softmax", "logits", "output0", {"axis": 1})],
+                       {"weights": np.array([[9., 0]] * 3), "bias": np.array([0., 9])},
+                       [1, 3, 32, 32], [1, 2],
+                       reading.ultralytics("classify", ["good", "spot"], (32, 32)))
+    frames = np.full((6, 64, 200), 200, np.uint8)
+    for frame, x in zip(frames[1:], (0, 48, 96, 144, 192)):
+        frame[56:, x:x + 8] = 0
+    lines = inspect("clinfer model=model.onnx accept=good", *map(turn, frames))
+    assert verdicts(lines) == "pass fail fail fail fail fail"
+    assert lines[1]["results"][0]["class"] == "spot"
+    assert lines[1]["reasons"][0].endswith("expected good, at 32,32")
+    [line] = inspect("clinfer model=model.onnx accept=good", turn(frames[0, :8]))
+    assert line["verdict"] == "unknown"
 
 
 def test_detections_are_picked_counted_tracked_and_cut_out():
