@@ -26,7 +26,12 @@ GstClDraft *gst_cl_draft_new(const gchar *job_folder, GError **error) {
   const gint job_lock = gst_cl_lock_folder(job, TRUE);
   remove_abandoned(job);
   const gint lock = g_mkdtemp_full(folder, 0777) ? gst_cl_lock_folder(folder, FALSE) : -1;
-  if (lock < 0)
+  if (lock < 0 && errno == EROFS && g_getenv("STATE_DIRECTORY")) /* as systemd sets it */
+    gst_cl_bad_setting(error,
+                       "This service may not change \"%s\". Keep the job under %s, or run "
+                       "\"clinspect teach --update\" as root and reload the service.",
+                       job_folder, g_getenv("STATE_DIRECTORY"));
+  else if (lock < 0)
     gst_cl_bad_setting(error, "The job's folder \"%s\" cannot be written to: %s.", job_folder,
                        g_strerror(errno));
   if (job_lock >= 0)
