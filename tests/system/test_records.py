@@ -16,7 +16,7 @@ from PIL import Image
 from browser import ask
 from line import REPORT, TOKEN, make_job, query, running_line
 from plc import FAIL, PASS, UNKNOWN, Plc
-from support import (INSPECT, PATIENCE, boxes, count_lines, needs_isolation, raw_source,
+from support import (INSPECT, PATIENCE, ROOT, boxes, count_lines, needs_isolation, raw_source,
                      read_report, run, running, wait_for)
 
 EARLIER_RUNS = Path(__file__).with_name("released-runs")
@@ -232,16 +232,65 @@ def test_a_run_on_a_read_only_disk_is_reported_and_judged_again(is_killed):
     assert "readonly" in run("clinspect label file:a?b#%41 2 good".split(), 1).stderr
 
 
-def test_a_view_is_given_only_its_own_originals():
+@needs_isolation
+def test_a_service_that_may_not_change_its_job_says_what_to_do(monkeypatch):
+    shutil.copytree(ROOT / "pipelines/jobs/novelty", "job")
+    os.makedirs("job/examples/good")
+    cv2.imwrite("job/examples/good/1.png", frames_of("g")[0])
+    run("mount --bind -o ro job job".split())
+    monkeypatch.setenv("STATE_DIRECTORY", "/var/lib/clinspect/top")
+    said = run("clinspect teach --update job --run run".split(), 1).stderr
+    assert "Keep the job under /var/lib/clinspect/top" in said
+
+
+def checked(view):
+    """How many of the run's originals that view judges again, and how many of them are bad."""
+    said = run(f"clinspect check job/{view} --run run -o page.html".split()).stdout
+    bad = re.search(r"(?i)miss.*? of (\d+)", said)
+    return int(re.search(r"change: 0 of (\d+)", said)[1]), int(bad[1]) if bad else 0
+
+
+def test_a_view_is_given_its_own_originals_and_the_labels_that_concern_it():
     make_job("job", "Caps\nviews=top,side", "")
-    for view, kinds in ("top", "bgg-"), ("side", "gbbg"):
+    for view, kinds in ("top", "bgg-"), ("side", "gbgg"):
         make_job(f"job/{view}", "Copied")
         os.makedirs(f"parts/{view}")
         for name, frame in enumerate(frames_of(kinds.rstrip("-"))):
             cv2.imwrite(f"parts/{view}/{name}.png", frame)
     run([*INSPECT, "--job", "job", "-o", "run", "parts"], 1)
-    for view, count in ("top", 1), ("side", 2):
-        assert f"0 of {count}" in run(f"clinspect check job/{view} --run run".split()).stdout
+    run("clinspect label run 2 bad".split())
+    run("clinspect label run 3 bad --view side".split())
+    assert '"back"' in run("clinspect label run 3 bad --view back".split(), 1).stderr
+    assert (checked("top"), checked("side")) == ((3, 0), (4, 2))
+
+    cv2.imwrite("parts/side/0.png", frames_of("b")[0])
+    assert "has been replaced" in run("clinspect label run 1 good".split(), 1).stderr
+    assert checked("side") == (3, 2)
+
+
+def test_every_cameras_original_is_kept_and_counts_towards_the_disk_limit():
+    make_job("job", "Caps\nviews=top,side", "")
+    for view, colour in ("top", "ff606060"), ("side", "ffc0c0c0"):
+        make_job(f"job/{view}", f"{view}\nrepeated-frames=good\nsource=videotestsrc is-live=true "
+                 f"pattern=solid-color foreground-color=0x{colour} "
+                 "! video/x-raw,format=GRAY8,width=200,height=100,framerate=20/1")
+    with running_line("--trigger", "--deadline", str(PATIENCE), "--modbus", "0", "--max-disk",
+                      "70k", job="job", source="") as line, Plc(line) as plc:
+        plc.until(lambda now: now.trigger_ready)
+        for number in 1, 2:
+            plc.trigger(number)
+            wait_for(lambda: len(list(Path("run").glob(f"*/**/0000000{number}.*"))) == 3)
+        wait_for(lambda: not list(Path("run").glob("*/**/00000001.*")))
+    last = read_report(REPORT)[-1]
+    top, side = (view["original"] for view in last["views"])
+    assert (top, side) == ("originals/top/00000002.tif", last["original"])
+    assert [np.max(Image.open(f"run/{name}")) > 150 for name in (top, side)] == [False, True]
+    sizes = [0, sum(path.stat().st_size for path in Path("run").glob("*/**/*.*"))]
+    assert [row["bytes"] for row in rows()] == sizes
+    for path in Path("run").glob("parts.db*"):
+        path.unlink()
+    run([*INSPECT, "--job", "job", "-o", "run", "--append", "--keep", "none", "run/originals"])
+    assert [row["bytes"] for row in rows()] == [*sizes, 0] and rows()[-1]["verdict"] == "fail"
 
 
 def test_an_earlier_releases_originals_are_read():

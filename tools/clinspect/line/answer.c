@@ -96,6 +96,7 @@ void answer_trigger(const Trigger *trigger, Output *output, Plant *plant) {
   g_autoptr(GPtrArray) records = g_ptr_array_new_full(MAX_VIEWS, (GDestroyNotify)record_unref);
   Record **views = (Record **)records->pdata;
   Frames frames[MAX_VIEWS] = {0};
+  GstSample *originals[MAX_VIEWS] = {0};
   guint worst = 0;
   guint inspected = 0;
   const gchar *outage = NULL;
@@ -103,6 +104,7 @@ void answer_trigger(const Trigger *trigger, Output *output, Plant *plant) {
     g_ptr_array_add(records, describe_view(&trigger->slots[i], &frames[i]));
     if (rank(views[i]->verdict) > rank(views[worst]->verdict))
       worst = i;
+    originals[i] = frames[i].original;
     inspected += frames[i].frame != NULL;
     if (!outage && frames[i].frame && views[i]->verdict != GST_CL_VERDICT_PASS)
       outage = output_find_outage(gst_sample_get_buffer(frames[i].frame));
@@ -122,7 +124,9 @@ void answer_trigger(const Trigger *trigger, Output *output, Plant *plant) {
   record->ticket = trigger->ticket;
   record->plc_trigger = trigger->is_from_plc ? trigger->number : 0;
   output_set_lot(output, lot);
-  output_add_record(output, record, frames[worst]);
+  output_add_record(
+      output, record,
+      (Frames){frames[worst].frame, originals[worst], job->view_names ? originals : NULL, worst});
   for (guint i = 0; i < job->n_views; i++)
     if (frames[i].frame)
       output_show(output, i, frames[i].frame);

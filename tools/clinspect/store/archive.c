@@ -97,6 +97,12 @@ static gboolean move_in(Archive *self, const Task *task, const gchar *draft, con
   return TRUE;
 }
 
+static const gchar *get_name(const Record *record, PartsFile file) {
+  if (file >= PARTS_VIEW)
+    return gst_structure_get_string(record_get_view(record, file - PARTS_VIEW), "original");
+  return file == PARTS_PICTURE ? record->picture : record->original;
+}
+
 static void work(gpointer data, gpointer archive) {
   Archive *self = archive;
   g_autofree Task *task = data;
@@ -107,7 +113,7 @@ static void work(gpointer data, gpointer archive) {
   g_autoptr(Record) record = task->record;
   g_autoptr(GError) error = task->failure;
   g_autofree gchar *draft = archive_get_draft_path(self, record, task->file);
-  const gchar *name = task->file == PARTS_PICTURE ? record->picture : record->original;
+  const gchar *name = get_name(record, task->file);
   if (error || !move_in(self, task, draft, name, &error)) {
     g_unlink(draft);
     if (self->unwritten++ < MAX_COMPLAINTS)

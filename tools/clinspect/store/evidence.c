@@ -4,6 +4,7 @@
 #include "chain.h"
 #include "cli.h"
 #include "files/originalfile.h"
+#include "results/fields.h"
 #include "store/archive.h"
 #include "store/backlog.h"
 
@@ -30,6 +31,7 @@ struct Evidence {
 
   /* The inspection's. */
   guint64 passes, left_out[2];
+  gboolean has_waited; /* for room for the present part */
 
   /* The journal's. */
   gchar *last_stem; /* and how many pictures have had it */
@@ -45,7 +47,11 @@ static gboolean gets_copy(const Evidence *self, const Record *record) {
 static GstSample *hold(Evidence *self, GstSample *frame, PartsFile file, gboolean wait) {
   /* An annotated picture can be made again from its original, so it is the first to be left out. */
   const gsize limit = file == PARTS_ORIGINAL ? BACKLOG_BYTES : BACKLOG_BYTES / 2;
-  if (backlog_enter(&self->backlog, frame, limit, wait))
+  /* A part that waited a second time could be waiting for its own frames. */
+  const gboolean has_room =
+      backlog_enter(&self->backlog, frame, self->has_waited ? G_MAXSIZE : limit, wait);
+  self->has_waited = wait;
+  if (has_room)
     return gst_sample_ref(frame);
   if (self->left_out[file]++ == 0)
     cli_say("Rejects come faster than they can be saved, so some lines have no %s.",
@@ -58,10 +64,16 @@ Frames evidence_hold(Evidence *self, const Record *record, Frames frames, gboole
   const gboolean passed = record->verdict == GST_CL_VERDICT_PASS;
   const gboolean is_sampled =
       passed && options->sample > 0 && self->passes++ % options->sample == 0;
-  Frames held = {0};
+  Frames held = {.view = frames.view};
   self->is_live = !wait;
+  self->has_waited = FALSE;
   if (frames.original && !record->origin && options->keep_originals && (!passed || is_sampled))
     held.original = hold(self, frames.original, PARTS_ORIGINAL, wait);
+  if (held.original && frames.views)
+    held.views = g_new0(GstSample *, gst_cl_array_length(GST_CL_VALUE_OF(record->line, "views")));
+  for (guint i = 0; held.views && record_get_view(record, i); i++)
+    if (frames.views[i] && i != frames.view)
+      held.views[i] = hold(self, frames.views[i], PARTS_ORIGINAL, wait);
   if (frames.frame && (gets_copy(self, record) || (!passed && options->keep_rejects)))
     held.frame = hold(self, frames.frame, PARTS_PICTURE, wait);
   return held;
@@ -93,10 +105,29 @@ static gchar *name_by_part(Evidence *self, const Record *record, const gchar *fo
   return choose_name(self, stem, suffix);
 }
 
+/* A subfolder for each view makes the originals an input for the whole job. */
+static void name_views(Evidence *self, Record *record, Frames held) {
+  GstStructure *view;
+  for (guint i = 0; (view = record_get_view(record, i)); i++) {
+    const gchar *file = gst_structure_get_string(view, "file");
+    g_autofree gchar *name = file ? realpath(file, NULL) : NULL;
+    if (!file && held.views && (held.views[i] || i == held.view)) {
+      g_autofree gchar *folder =
+          g_build_filename("originals", gst_structure_get_string(view, "name"), NULL);
+      name = name_by_part(self, record, folder, ".tif");
+    }
+    if (name)
+      gst_structure_set(view, "original", G_TYPE_STRING, name, NULL);
+    if (held.views && i == held.view)
+      record->original = g_steal_pointer(&name);
+  }
+}
+
 void evidence_name(Evidence *self, Record *record, Frames held) {
+  name_views(self, record, held);
   if (record->origin)
     record->original = realpath(gst_structure_get_string(record->origin, "file"), NULL);
-  else if (held.original)
+  else if (held.original && !held.views)
     record->original = name_by_part(self, record, "originals", ".tif");
 
   if (held.frame && gets_copy(self, record)) {
@@ -143,7 +174,7 @@ static void encode(gpointer data, gpointer evidence) {
   GError *error = NULL;
   if (self->is_live)
     backlog_lower_priority();
-  if (task->file == PARTS_ORIGINAL)
+  if (task->file != PARTS_PICTURE)
     gst_cl_original_save(frame, draft, &error);
   else
     write_annotated(self, task, draft, &error);
@@ -157,19 +188,28 @@ static void submit(Evidence *self, Record *record, PartsFile file, GstSample *fr
 }
 
 void evidence_save(Evidence *self, Record *record, Frames held) {
+  for (guint i = 0; held.views && record_get_view(record, i); i++)
+    if (held.views[i])
+      submit(self, record, PARTS_VIEW + i, held.views[i]);
+  g_free(held.views);
   if (held.original)
     submit(self, record, PARTS_ORIGINAL, held.original);
   if (held.frame)
     submit(self, record, PARTS_PICTURE, held.frame);
 }
 
-void evidence_discard(Evidence *self, Frames held) {
-  g_autoptr(GstSample) frame = held.frame;
-  g_autoptr(GstSample) original = held.original;
+static void let_go(Evidence *self, GstSample *held) {
+  g_autoptr(GstSample) frame = held;
   if (frame)
     backlog_leave(&self->backlog, frame);
-  if (original)
-    backlog_leave(&self->backlog, original);
+}
+
+void evidence_discard(Evidence *self, const Record *record, Frames held) {
+  for (guint i = 0; held.views && record_get_view(record, i); i++)
+    let_go(self, held.views[i]);
+  g_free(held.views);
+  let_go(self, held.frame);
+  let_go(self, held.original);
 }
 
 void evidence_check_room(Evidence *self, gboolean is_full) {

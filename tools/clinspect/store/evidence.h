@@ -8,9 +8,11 @@
 
 typedef struct Evidence Evidence;
 
-/* The frames that are held for a part's pictures. Either may be NULL. */
+/* The frames that are held for a part's pictures. Each may be NULL. */
 typedef struct {
   GstSample *frame, *original;
+  GstSample **views; /* if the part has views, the original of each */
+  guint view;        /* the one that the first two are of */
 } Frames;
 
 Evidence *evidence_new(const gchar *folder, Parts *parts, const OutputOptions *options);
@@ -23,7 +25,7 @@ void evidence_name(Evidence *evidence, Record *record, Frames held);
 void evidence_save(Evidence *evidence, Record *record, Frames held);
 
 /* In place of the last, for a part that could not be stored. */
-void evidence_discard(Evidence *evidence, Frames held);
+void evidence_discard(Evidence *evidence, const Record *record, Frames held);
 
 /* As archive_check_room(). */
 void evidence_check_room(Evidence *evidence, gboolean is_full);

@@ -103,6 +103,8 @@ static void hold_back(Journal *self, Record *record) {
   g_clear_pointer(&record->picture, g_free);
   if (!record->origin)
     g_clear_pointer(&record->original, g_free);
+  for (guint i = 0; !record->origin && record_get_view(record, i); i++)
+    gst_structure_remove_field(record_get_view(record, i), "original");
   if (self->unstored->len < MAX_UNSTORED)
     g_ptr_array_add(self->unstored, record_ref(record));
   else
@@ -138,7 +140,7 @@ static gboolean handle(Journal *self, const Batch *batch, GError **error) {
     if (goes_on && is_stored)
       evidence_save(self->evidence, records[i], held[i]);
     else
-      evidence_discard(self->evidence, held[i]);
+      evidence_discard(self->evidence, records[i], held[i]);
   return !is_fatal || cli_fail(error, "%s", cause->message);
 }
 

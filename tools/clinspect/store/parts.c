@@ -44,8 +44,9 @@ typedef enum {
   PRUNE,
   REPORTED,
   UNREPORTED,
-  NAME_PICTURE,
+  NAME_PICTURE, /* These three are in the order of PartsFile. */
   NAME_ORIGINAL,
+  ADD_BYTES,
   OLDEST_FILES,
   FORGET_FILES,
   GET_STATE,
@@ -72,7 +73,9 @@ static const gchar *const sql[N_STATEMENTS] = {
         "?1 ->> 'job', ?1 ->> 'revision', ?1 ->> 'lot', "
         "iif(own_size(picture), picture, NULL), "
         "iif(own_size(original) OR original LIKE '/%', original, NULL), "
-        "own_size(picture) + own_size(original), "
+        "own_size(picture) + own_size(original) + (SELECT total(own_size(value ->> 'original')) "
+        "FROM json_each(?1, '$.views') WHERE type = 'object' AND value ->> 'original' != "
+        "original), "
         "nullif(json_patch('{}', json_object('picture', picture, 'original', original)), '{}'), "
         "json_remove(?1, '$.picture', '$.original') "
         "FROM (SELECT ?1 ->> 'picture' AS picture, ?1 ->> 'original' AS original "
@@ -84,8 +87,12 @@ static const gchar *const sql[N_STATEMENTS] = {
                    "max(?, (SELECT part FROM delivered WHERE outlet = 'report')) ORDER BY part",
     [NAME_PICTURE] = "UPDATE parts SET picture = ?2, bytes = bytes + ?3 WHERE part = ?1",
     [NAME_ORIGINAL] = "UPDATE parts SET original = ?2, bytes = bytes + ?3 WHERE part = ?1",
-    [OLDEST_FILES] = "SELECT part, bytes, picture, original FROM parts INDEXED BY parts_with_files "
-                     "WHERE bytes > 0 AND label IS NULL ORDER BY part LIMIT 1",
+    [ADD_BYTES] = "UPDATE parts SET bytes = bytes + ?3 WHERE part = ?1",
+    [OLDEST_FILES] = "SELECT part, bytes, picture, original, "
+                     "iif(type = 'object', value ->> 'original', NULL) FROM ("
+                     "SELECT * FROM parts INDEXED BY parts_with_files "
+                     "WHERE bytes > 0 AND label IS NULL ORDER BY part LIMIT 1) "
+                     "LEFT JOIN json_each(line, '$.views')",
     [FORGET_FILES] = "UPDATE parts SET picture = NULL, bytes = 0, "
                      "original = iif(original LIKE '/%', original, NULL) WHERE part = ?",
     [GET_STATE] = "SELECT value FROM state WHERE name = ?",
@@ -481,12 +488,11 @@ GArray *parts_list_triggers(Parts *self) {
 
 /* Their files */
 
-gboolean parts_name_file(Parts *self, guint64 part, PartsFile column, const gchar *path,
+gboolean parts_name_file(Parts *self, guint64 part, PartsFile file, const gchar *path,
                          guint64 bytes, GError **error) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-  return run(bind(self, column == PARTS_PICTURE ? NAME_PICTURE : NAME_ORIGINAL, "iti", (gint64)part,
-                  path, (gint64)bytes)) ||
-         fail(self, error);
+  const Statement change = NAME_PICTURE + MIN(file, PARTS_VIEW);
+  return run(bind(self, change, "iti", (gint64)part, path, (gint64)bytes)) || fail(self, error);
 }
 
 guint64 parts_count_bytes(Parts *self) {
@@ -500,10 +506,11 @@ guint64 parts_forget_oldest_files(Parts *self, GPtrArray *paths) {
   sqlite3_stmt *row = self->statements[OLDEST_FILES];
   gint64 part = 0;
   gint64 bytes = 0;
-  if (run(self->statements[BEGIN]) && query_next(row)) {
+  const gboolean has_begun = run(self->statements[BEGIN]);
+  while (has_begun && query_next(row)) { /* one for each view */
     part = sqlite3_column_int64(row, 0);
     bytes = sqlite3_column_int64(row, 1);
-    for (gint column = 2; column <= 3; column++) {
+    for (gint column = 2; column <= 4; column++) {
       const gchar *name = (const gchar *)sqlite3_column_text(row, column);
       if (is_own(name))
         g_ptr_array_add(paths, g_build_filename(self->folder, name, NULL));

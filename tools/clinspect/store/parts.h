@@ -11,8 +11,9 @@
 
 typedef struct Parts Parts;
 
-/* The columns of a part that name a file. */
-typedef enum { PARTS_PICTURE, PARTS_ORIGINAL } PartsFile;
+/* The first two have a column. A further view's original is PARTS_VIEW plus the view's index, and
+ * is named in the line alone. */
+typedef enum { PARTS_PICTURE, PARTS_ORIGINAL, PARTS_VIEW } PartsFile;
 
 /* Makes the file if there is none. */
 Parts *parts_open(const gchar *folder, GError **error);
@@ -72,7 +73,7 @@ void parts_add_trigger(Parts *parts, PartsTrigger trigger, gboolean is_taken);
 GArray *parts_list_triggers(Parts *parts);
 
 /* Call it once the file is whole. `path` is from the run's folder. */
-gboolean parts_name_file(Parts *parts, guint64 part, PartsFile column, const gchar *path,
+gboolean parts_name_file(Parts *parts, guint64 part, PartsFile file, const gchar *path,
                          guint64 bytes, GError **error);
 
 /* The size of all files that the run's folder holds for its parts. */

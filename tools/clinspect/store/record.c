@@ -100,6 +100,10 @@ void record_pick_values(Record *record, GStrv names) {
   record->plc_values = floats ? g_bytes_new_take(floats, count * sizeof *floats) : NULL;
 }
 
+GstStructure *record_get_view(const Record *record, guint index) {
+  return (GstStructure *)gst_cl_array_item(GST_CL_VALUE_OF(record->line, "views"), index);
+}
+
 static void clear(gpointer data) {
   Record *record = data;
   gst_structure_free(record->line);

@@ -39,6 +39,9 @@ Record *record_new_stored(const gchar *verdict, gint64 captured);
 /* Sets `plc_values` from the line. Each name is [VIEW.]ELEMENT.FIELD. */
 void record_pick_values(Record *record, GStrv names);
 
+/* The line's entry for that view, or NULL past the last. */
+GstStructure *record_get_view(const Record *record, guint index);
+
 Record *record_ref(Record *record);
 void record_unref(Record *record);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Record, record_unref)

@@ -38,6 +38,10 @@ static gboolean add_run(GstClJobUpdate *update, const gchar *run, GError **error
                     job, run);
   for (guint i = 0; parts && i < parts->len; i++) {
     const RunPart *part = parts->pdata[i];
+    if (part->lacks_view)
+      cli_say("%s passed in every view, and is taken to show its defect in this one. If it does "
+              "not, revert, and label it again with --view.",
+              part->kept.name);
     if (!gst_cl_job_update_add_part(update, &part->kept, g_str_equal(part->label, "bad"), error))
       return FALSE;
   }
