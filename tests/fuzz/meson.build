@@ -9,15 +9,25 @@ fuzz_targets = [
   'original',
   'picture',
   'reference',
+  'report',
 ]
 
+# The target "report" tries the command's own code.
+report_sources = []
+foreach name : ['cli', 'report/reasons', 'store/database', 'store/parts', 'store/record',
+    'store/report', 'store/reserve']
+  report_sources += files('../../tools/clinspect' / name + '.c')
+endforeach
+report_dep = declare_dependency(sources: report_sources, dependencies: dependency('sqlite3'),
+  include_directories: include_directories('../../tools/clinspect'))
+
 foreach name : fuzz_targets
+  needs = [internal_dep, name == 'report' ? report_dep : []]
   test('mutate-' + name,
-    executable('mutate-' + name, name + '.c', 'mutate.c', dependencies: internal_dep),
+    executable('mutate-' + name, name + '.c', 'mutate.c', dependencies: needs),
     args: meson.current_source_dir() / 'seeds' / name, suite: 'fuzz', timeout: 600)
   if '-fsanitize=fuzzer-no-link' in get_option('c_args')
-    executable('fuzz-' + name, name + '.c', dependencies: internal_dep,
-      link_args: '-fsanitize=fuzzer')
+    executable('fuzz-' + name, name + '.c', dependencies: needs, link_args: '-fsanitize=fuzzer')
   endif
 endforeach
 
