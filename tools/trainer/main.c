@@ -141,8 +141,7 @@ static gboolean save(const GstClHogModel *model, const gchar *path, GError **err
 }
 
 static gboolean run(Options *o, GError **error) {
-  const gchar *device = o->device ? o->device : g_getenv("GST_CL_DEVICE");
-  g_autoptr(Engine) engine = engine_new(device && *device ? device : "auto", o->bit_depth, error);
+  g_autoptr(Engine) engine = engine_new(gst_cl_device_selector(o->device), o->bit_depth, error);
   if (!engine)
     return FALSE;
   g_print("Device: %s\n", engine->context->device.name);

@@ -23,10 +23,9 @@ static void check(gboolean done, GError **error) {
 }
 
 static GstClQueue *open_queue(GError **error) {
-  const gchar *selector = g_getenv("GST_CL_DEVICE");
   GstClDevice device;
   gst_cl_debug_init();
-  check(gst_cl_device_pick(&device, selector ? selector : "auto", error), error);
+  check(gst_cl_device_pick(&device, gst_cl_device_selector(NULL), error), error);
   g_autoptr(GstClContext) context = gst_cl_context_new_for_device(&device, error);
   check(context != NULL, error);
   const gboolean image = g_strcmp0(g_getenv("GST_CL_STORAGE"), "image") == 0;
