@@ -36,7 +36,8 @@ def check_against_opencv(bench, work, elements, frames, path):
 
 def check_against_npp(bench, work, elements, frames, path):
     pixels, result = bench.our_output(elements, frames)
-    ours = ([result["count"]] if work == "anomaly" else
+    # What is flagged of a spot is a ring, and NPP counts its hole as a region too.
+    ours = ([2 * result["count"]] if work == "anomaly" else
             [result["min"], result["max"]] if work == "minmax" else pixels)
     agree(f"NPP's {work}", ours, np.fromfile(path, np.uint8)[:len(ours)], work == "sobel")
 
