@@ -62,7 +62,9 @@ def test_each_trigger_gets_the_next_frame_and_its_values():
         now = plc.take()
         assert (now.part, now.part_trigger, now.good, now.waiting) == (2, 701, 1, 1)
 
-        plc.trigger(702)  # Its frame never comes, and the next part's must not stand in for it.
+        plc.until(lambda now: now.latest_good)
+        plc.trigger(702)  # Its frame never comes, and no other part may stand in for it.
+        assert not plc.read().latest_good
         assert (inspect(line, plc, 703, "g").verdict, plc.take().verdict) == (UNKNOWN, PASS)
     assert [part["trigger"] for part in read_report(REPORT)] == [700, 701, 702, 703]
 

@@ -29,9 +29,10 @@ struct Status {
   Snapshot now;
   gchar *job_folder;
   gchar *outage;
-  GArray *earlier_lots; /* oldest first */
-  gint64 busy_since;    /* when the job was given the frame that it still has, or 0 */
-  gint64 interrupted;   /* when the line last stopped running or was blind */
+  GArray *earlier_lots;              /* oldest first */
+  gint64 busy_since;                 /* when the job was given the frame that it still has, or 0 */
+  gint64 interrupted;                /* when the line last stopped running or was blind */
+  guint64 last_asked, last_answered; /* triggers' tickets */
 };
 
 void snapshot_clear(Snapshot *snapshot) {
@@ -126,6 +127,9 @@ Snapshot status_read(Status *status) {
   copy.lot = g_strdup(copy.lot);
   copy.views = g_strdupv(copy.views);
   copy.backlog = backlog;
+  /* The part before must not be taken for the one that has been asked for. */
+  if (status->last_asked > status->last_answered)
+    copy.latest.time = 0;
   copy.is_trigger_ready = is_trigger_ready && is_running;
   copy.stale = is_running && g_get_monotonic_time() - copy.heard > status->stale_after;
   return copy;
@@ -184,6 +188,7 @@ static Part count_part(Status *status, const Record *record) {
   if (now->state == PLANT_STARTING && !record->is_uninspected && !now->is_triggered)
     now->state = PLANT_RUNNING;
   now->latest = part;
+  status->last_answered = record->ticket;
   if (part.time < status->interrupted)
     now->latest.time = 0;
   now->counts[verdict]++;
@@ -258,7 +263,11 @@ gchar *status_dup_lot(Status *status, gint64 captured) {
 
 guint64 status_trigger(Status *status, guint16 number, gboolean is_from_plc, gboolean *is_taken) {
   const PlantRequests *requests = &status->requests;
-  return requests->trigger ? requests->trigger(number, is_from_plc, is_taken, requests->data) : 0;
+  const guint64 ticket =
+      requests->trigger ? requests->trigger(number, is_from_plc, is_taken, requests->data) : 0;
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->lock);
+  status->last_asked = MAX(status->last_asked, ticket);
+  return ticket;
 }
 
 /* A job's number is the one that its folder's name begins with. 0 is none. */
