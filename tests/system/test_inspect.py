@@ -104,6 +104,14 @@ def test_a_network_camera_is_stopped_with_its_video_whole(rtsp_camera, stop):
     assert_spots_found(count_lines(REPORT))
 
 
+def test_a_picture_in_a_format_that_cannot_be_read_does_not_slip_by():
+    Path("parts").mkdir()
+    Image.fromarray(spot_frames(1)[0]).save("parts/1.png")
+    Path("parts/2.HEIC").write_bytes(b"\0\0\0\x10ftypheic\0\0\0\0")
+    run([*INSPECT, "parts", *BRIGHT], status=1)
+    assert [line["verdict"] for line in read_report(REPORT)] == ["fail", "unknown"]
+
+
 def test_a_folder_of_many_sizes_and_formats():
     kinds = [("L", "png"), ("RGB", "png"), ("RGBA", "png"), ("P", "png"), ("L", "pgm"),
              ("L", "bmp"), ("RGB", "BMP"), ("L", "tif"), ("RGB", "tiff"), ("L", "gif"),

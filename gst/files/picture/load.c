@@ -114,8 +114,9 @@ gboolean gst_cl_picture_check(const gchar *role, const gchar *path, GError **err
 
 gboolean gst_cl_is_picture_name(const gchar *path) {
   return g_regex_match_simple(
-      "(^|/)[^./][^/]*\\.(png|jpe?g|jfif|p[bgpn]m|bmp|dib|tiff?|webp|gif|jp2)$", path,
-      G_REGEX_CASELESS | G_REGEX_RAW, 0);
+      "(^|/)[^./][^/]*\\.(png|jpe?g|jfif|p[bgpn]m|bmp|dib|tiff?|webp|gif|jp2|j2k|exr|ras|tga|"
+      "hei[cf]|avif|jxl)$",
+      path, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
 void gst_cl_picture_free(GstClPicture *picture) {
