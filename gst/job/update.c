@@ -27,6 +27,11 @@ struct GstClJobUpdate {
 static gboolean check_job(const GstClDocument *job, const GPtrArray *examples, GError **error) {
   g_autofree gchar *folder = g_path_get_dirname(job->file);
   g_autoptr(GstClDocument) judging = gst_cl_document_for_examples(job);
+  g_auto(GStrv) views = gst_cl_document_dup_list(job, "views");
+  if (*views)
+    return gst_cl_bad_setting(error,
+                              "\"%s\" has views. Update each by its own folder, such as \"%s/%s\".",
+                              folder, folder, *views);
   guint taught = 0;
   for (guint i = 0; i < judging->groups->len; i++)
     taught += gst_cl_group_is(judging->groups->pdata[i], "clnovelty") &&

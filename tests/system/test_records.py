@@ -251,7 +251,7 @@ def checked(view):
 
 
 def test_a_view_is_given_its_own_originals_and_the_labels_that_concern_it():
-    make_job("job", "Caps\nviews=top,side", "")
+    make_job("job", "Caps\r\nviews=top,side,,\t\r\nvalues=top.spots.count,\r", "")
     for view, kinds in ("top", "bgg-"), ("side", "gbgg"):
         make_job(f"job/{view}", "Copied")
         os.makedirs(f"parts/{view}")
@@ -261,6 +261,7 @@ def test_a_view_is_given_its_own_originals_and_the_labels_that_concern_it():
     run("clinspect label run 2 bad".split())
     run("clinspect label run 3 bad --view side".split())
     assert '"back"' in run("clinspect label run 3 bad --view back".split(), 1).stderr
+    assert '"job/top"' in run("clinspect teach --update job --run run".split(), 1).stderr
     assert (checked("top"), checked("side")) == ((3, 0), (4, 2))
 
     cv2.imwrite("parts/side/0.png", frames_of("b")[0])
