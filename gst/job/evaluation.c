@@ -2,6 +2,7 @@
 #include "job/evaluation.h"
 
 #include "base/detector.h"
+#include "cl/error.h"
 #include "job/examples.h"
 #include "results/fields.h"
 #include "results/verdict.h"
@@ -172,9 +173,19 @@ gboolean gst_cl_evaluation_add(GstClEvaluation *self, GstSample *picture, GstClT
   return add(self, picture, NULL, truth, error);
 }
 
+GstSample *gst_cl_kept_part_load(const GstClKeptPart *part, GError **error) {
+  if (!part->original)
+    gst_cl_bad_setting(error, "The run has kept no original.");
+  else if (part->is_replaced)
+    gst_cl_bad_setting(error, "\"%s\" has been replaced since it was inspected.", part->original);
+  else
+    return gst_cl_example_load(part->original, part->page, error);
+  return NULL;
+}
+
 gboolean gst_cl_evaluation_add_part(GstClEvaluation *self, const GstClKeptPart *part,
                                     GstClTruth truth, GError **error) {
-  g_autoptr(GstSample) picture = gst_cl_example_load(part->original, part->page, error);
+  g_autoptr(GstSample) picture = gst_cl_kept_part_load(part, error);
   return picture && add(self, picture, part, truth, error);
 }
 

@@ -31,8 +31,11 @@ typedef struct {
   gchar *original; /* a path */
   guint page;      /* or 0 */
   gboolean was_cut_out;
-  gdouble x, y; /* from there */
+  gdouble x, y;         /* from there */
+  gboolean is_replaced; /* `original` is an input file that has been written again since */
 } GstClKeptPart;
+
+GstSample *gst_cl_kept_part_load(const GstClKeptPart *part, GError **error);
 
 /* Returns what an outcome keeps of a part's frame, which has the results, or NULL. */
 typedef gchar *(*GstClThumbnailFunc)(GstSample *frame);

@@ -95,10 +95,7 @@ gboolean gst_cl_job_update_add(GstClJobUpdate *self, GstSample *frame, const gch
 
 gboolean gst_cl_job_update_add_part(GstClJobUpdate *self, const GstClKeptPart *part,
                                     gboolean is_bad, GError **error) {
-  g_autoptr(GstSample) frame =
-      part->original ? gst_cl_example_load(part->original, part->page, error) : NULL;
-  if (!part->original)
-    gst_cl_bad_setting(error, "The run has kept no original.");
+  g_autoptr(GstSample) frame = gst_cl_kept_part_load(part, error);
   if (!frame)
     g_prefix_error(error, "%s has a label, but cannot be learned. ", part->name);
   return frame && gst_cl_intake_add(&self->intake, frame, part->name, is_bad, part, error);

@@ -99,6 +99,7 @@ def test_a_label_that_was_wrong_can_be_put_right():
 def test_check_goes_on_after_an_original_that_the_job_cannot_take():
     judge("caps", [part(seed) for seed in range(3)])
     cv2.imwrite("input/0.png", part(0)[:40])
+    os.utime("input/0.png", (0, 0))  # or it is refused as a newer picture
     done = run(["clinspect", "check", "caps", "--run", "run"], status=1)
     assert "Part 1: " in done.stderr and "0 of 2 parts" in done.stdout
 

@@ -266,7 +266,7 @@ def test_a_view_is_given_its_own_originals_and_the_labels_that_concern_it():
 
     cv2.imwrite("parts/side/0.png", frames_of("b")[0])
     assert "has been replaced" in run("clinspect label run 1 good".split(), 1).stderr
-    assert checked("side") == (3, 2)
+    assert "has been replaced" in run("clinspect check job/side --run run".split(), 1).stderr
 
 
 def test_every_cameras_original_is_kept_and_counts_towards_the_disk_limit():

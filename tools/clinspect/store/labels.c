@@ -62,12 +62,12 @@ static GPtrArray *select_parts(sqlite3 *store, const gchar *run, const gchar *co
     const RunPart part = {{g_strdup_printf("Part %" G_GUINT64_FORMAT, number),
                            original ? g_canonicalize_filename(original, folder) : NULL,
                            sqlite3_column_int(row, 4), sqlite3_column_type(row, 5) != SQLITE_NULL,
-                           sqlite3_column_double(row, 5), sqlite3_column_double(row, 6)},
+                           sqlite3_column_double(row, 5), sqlite3_column_double(row, 6),
+                           is_replaced(original, sqlite3_column_double(row, 8))},
                           number,
                           g_strdup((const gchar *)sqlite3_column_text(row, 1)),
                           g_strdup((const gchar *)sqlite3_column_text(row, 2)),
                           g_strdup((const gchar *)sqlite3_column_text(row, 7)),
-                          is_replaced(original, sqlite3_column_double(row, 8)),
                           sqlite3_column_int(row, 9)};
     g_ptr_array_add(parts, g_memdup2(&part, sizeof part));
   }
@@ -78,16 +78,7 @@ GPtrArray *labels_list(const gchar *run, gboolean only_labelled, GError **error)
   g_autoptr(sqlite3) store = database_open(run, error);
   const gchar *condition =
       only_labelled ? "label NOT NULL AND own_label NOT NULL" : "original NOT NULL";
-  GPtrArray *parts = store ? select_parts(store, run, condition, error) : NULL;
-  for (guint i = parts ? parts->len : 0; i-- > 0;) {
-    const RunPart *part = parts->pdata[i];
-    if (part->is_replaced) {
-      cli_say("%s is left out: \"%s\" has been replaced since it was inspected.", part->kept.name,
-              part->kept.original);
-      g_ptr_array_remove_index(parts, i);
-    }
-  }
-  return parts;
+  return store ? select_parts(store, run, condition, error) : NULL;
 }
 
 static gboolean keep_job(GPtrArray *parts, const gchar *job) {
@@ -123,9 +114,9 @@ static gboolean check_originals(const GPtrArray *found, const gchar *view, GErro
   for (guint i = 0; i < found->len; i++) {
     const RunPart *part = found->pdata[i];
     const gchar *original = part->kept.original;
-    if (part->is_replaced || (original && !g_file_test(original, G_FILE_TEST_IS_REGULAR)))
+    if (part->kept.is_replaced || (original && !g_file_test(original, G_FILE_TEST_IS_REGULAR)))
       return cli_fail(error, "%s cannot be labelled: its original, \"%s\", %s.", part->kept.name,
-                      original, part->is_replaced ? "has been replaced" : "is gone");
+                      original, part->kept.is_replaced ? "has been replaced" : "is gone");
     has_view |= part->job && g_str_has_suffix(part->job, ending);
   }
   return has_view || cli_fail(error, "The part has no original from a view \"%s\".", view);

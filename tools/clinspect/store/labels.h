@@ -9,11 +9,10 @@
 typedef struct {
   GstClKeptPart kept;
   guint64 number;
-  gchar *verdict;       /* "pass", "fail" or "unknown" */
-  gchar *label;         /* "good", "bad", or NULL */
-  gchar *job;           /* the name of the one that judged its original */
-  gboolean is_replaced; /* its original is an input file that has been written again since */
-  gboolean lacks_view;  /* it is bad, all views passed it, and nobody has said which shows that */
+  gchar *verdict;      /* "pass", "fail" or "unknown" */
+  gchar *label;        /* "good", "bad", or NULL */
+  gchar *job;          /* the name of the one that judged its original */
+  gboolean lacks_view; /* it is bad, all views passed it, and nobody has said which shows that */
 } RunPart;
 
 /* `label` is "good" or "bad", or NULL to take one back. A part without an original is refused. */
@@ -24,7 +23,7 @@ gboolean labels_set_in_view(const gchar *run, guint64 part, const gchar *label, 
                             GError **error);
 
 /* Of RunPart, in order, and one for each view: the parts that have a label, or else all that have
- * an original. Those whose original is replaced are named on standard error instead. */
+ * an original. */
 GPtrArray *labels_list(const gchar *run, gboolean only_labelled, GError **error);
 
 /* Drops the parts of other jobs, unless that would leave none. Returns whether any is of `job`. */
