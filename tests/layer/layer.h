@@ -26,6 +26,7 @@ guint layer_repeated_polls(void);
  *   integrated        a GPU that shares the host's memory. It refuses to use a block of that whose
  *                     address or size is no multiple of 64, which Intel's driver would copy
  *   nvidia=N          NVIDIA's GPU of that compute capability, except that it knows no PTX
+ *   other-make        not NVIDIA's, even if it is
  *   clover            Mesa's OpenCL 1.1
  *   round-to-zero     floats round towards zero
  *   twin              each device is listed again, as a GPU called "Twin"
@@ -35,8 +36,9 @@ guint layer_repeated_polls(void);
  *   no-long           the embedded profile, without 64-bit integers
  *   empty-platform    a platform without devices, called "rusticl", is listed first
  *   no-platform       no driver is installed
- *   unoptimised       PoCL optimises no kernels but the networks', which pays for a few small
- * frames group=N           the most items in a work-group local=N           bytes of local memory
+ *   unoptimised       PoCL optimises no kernels but the networks': for a few small frames
+ *   group=N           the most items in a work-group
+ *   local=N           bytes of local memory
  *   image=N           the longest side of an image
  *   allocation=N      bytes of the largest buffer */
 void layer_pose(const gchar *words);

@@ -14,7 +14,7 @@
 
 static struct {
   gsize gpu, integrated, clover, round_to_zero, twin, no_images, no_grey_images, no_compiler,
-      no_long, empty_platform, no_platform, unoptimised;
+      no_long, empty_platform, no_platform, unoptimised, other_make;
   gsize nvidia, group, local, image, allocation;
 } pose;
 
@@ -42,6 +42,7 @@ void layer_pose(const gchar *words) {
                {"no-platform", &pose.no_platform},
                {"unoptimised", &pose.unoptimised},
                {"nvidia", &pose.nvidia},
+               {"other-make", &pose.other_make},
                {"group", &pose.group},
                {"local", &pose.local},
                {"image", &pose.image},
@@ -160,6 +161,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info key, size_t room, voi
     *(cl_device_type *)value = CL_DEVICE_TYPE_GPU;
   else if (key == CL_DEVICE_HOST_UNIFIED_MEMORY && gpu)
     *(cl_bool *)value = pose.integrated && !twin;
+  else if (key == CL_DEVICE_EXTENSIONS && pose.other_make)
+    g_strlcpy(value, "", room);
   else if (key == CL_DEVICE_EXTENSIONS && pose.nvidia)
     g_strlcpy(value, NVIDIA_EXTENSION, room);
   else if (key == CL_DEVICE_VERSION && pose.clover)

@@ -18,6 +18,9 @@ static void assert_same_results(const gchar *pose) {
 
   g_autoptr(GstContext) context = posed_context(pose);
   FOR_EACH_SCENARIO (scenario) {
+    /* DINOv2's attention has a fixed need of local memory, within OpenCL's least 32 KiB. */
+    if (strstr(pose, "local=") && strstr(scenario->elements, "tiles.model"))
+      continue;
     g_autoptr(GstElement) posed = scenario_pipeline(scenario->elements, FALSE);
     g_autofree gchar *what = g_strdup_printf("%s, posing as %s", scenario->elements, pose);
     gst_element_set_context(posed, context);

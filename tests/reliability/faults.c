@@ -61,14 +61,27 @@ static void sweep_all(LayerFault fault) {
   g_print("%u calls failed in turn\n", calls);
 }
 
-/* A program is loaded, then built, and then stays in the context. So this test comes first. */
+/* NVIDIA's self-tests would fall back from a failed build, and its slots copy programs each time.
+ */
+static GstContext *context_of_another_make(void) {
+  const gchar *usual = g_getenv("CL_LAYER_POSE") ? g_getenv("CL_LAYER_POSE") : "";
+  g_autofree gchar *pose = g_strconcat("other-make", *usual ? " " : "", usual, NULL);
+  layer_pose(pose);
+  GstContext *context = context_new();
+  layer_pose(usual);
+  return context;
+}
+
+/* A program is loaded, then built, and then stays in the context. */
 GST_START_TEST(any_build_may_fail) {
+  g_autoptr(GstContext) context = context_of_another_make();
   FOR_EACH_SCENARIO (scenario) {
-    g_autoptr(GstElement) pipeline = scenario_pipeline(scenario->elements, TRUE);
+    g_autoptr(GstElement) pipeline = scenario_pipeline(scenario->elements, FALSE);
     /* A user's program does not stay, so no call after its own two can be reached. */
     for (guint index = 0; index < 2 || !strstr(scenario->elements, "clkernel");
          index = index == 1 ? 2 : 1) {
       const guint objects = layer_live_objects();
+      gst_element_set_context(pipeline, context);
       layer_plan_fault(LAYER_DEVICE_LOSS, LAYER_BUILDING, index);
       g_autoptr(Outcome) actual = outcome_of(pipeline);
       if (!layer_heal()) {

@@ -142,7 +142,7 @@ const gchar *with_files(const gchar *elements) {
 }
 
 /* Teaching. It is done on other frames, since the score of one that was taught is nothing but
- * rounding, and on another context, so that the suite's has built nothing yet. */
+ * rounding. */
 
 static GstPadProbeReturn name_class(GstPad *pad, GstPadProbeInfo *probe, gpointer data) {
   const gchar *name = GST_BUFFER_OFFSET(probe->data) % 2 ? "even" : "odd";
