@@ -7,6 +7,15 @@ test_env = {
   'XDG_DATA_HOME': meson.current_build_dir() / 'user-data',
 }
 
+# On images PoCL works as a GPU does, and would compile each kernel again for each size of
+# work-group. Without that, these suites also share their kernels with the posed GPUs'.
+storage_env = {
+  'auto': test_env + {'GST_CL_STORAGE': 'auto'},
+  'buffer': test_env + {'GST_CL_STORAGE': 'buffer'},
+  'image': test_env + {'GST_CL_STORAGE': 'image', 'POCL_WORK_GROUP_SPECIALIZATION': '0'},
+}
+storage_suite = {'auto': [], 'buffer': [], 'image': ['images']}
+
 # The distribution's Python is the one that sees its OpenCV.
 system_python = find_program('/usr/bin/python3', 'python3')
 

@@ -291,7 +291,8 @@ def test_the_first_frame_of_a_job_that_proves_unusable_is_no_pass(setting):
     ("cljob location=lenient ! clthreshold high=150 ! clreport location=\"\"", "fail")])
 def test_a_job_forgives_only_its_own_faults(elements, verdict):
     make_job("strict")
-    make_job("lenient", SPOTS.replace("spots", "specks") + "[report]\nelement=clreport\nallowed=1\n")
+    make_job("lenient",
+             SPOTS.replace("spots", "specks") + "[report]\nelement=clreport\nallowed=1\n")
     frame = np.full((48, 64), 100, np.uint8)
     frame[10, 20] = 200
     with Pipeline(None, elements=elements) as line:

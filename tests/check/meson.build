@@ -47,10 +47,10 @@ foreach name, suite : suites
       env: test_env + {'CL_LAYER_POSE': pose, 'LD_PRELOAD': layer.full_path()}, timeout: 600)
   endforeach
   foreach storage : suite.get('storages', ['buffer', 'image'])
-    env = test_env + {'GST_CL_STORAGE': storage}
+    env = storage_env[storage]
     test('@0@-@1@'.format(name, storage), program,
       env: env, depends: plugin, timeout: 600,
-      suite: storage == 'image' ? ['check', 'images'] : 'check')
+      suite: ['check'] + storage_suite[storage])
     if suite.get('oclgrind', false) and oclgrind.found()
       test('@0@-@1@-oclgrind'.format(name, storage), under_oclgrind, args: program,
         env: env + {'GST_CL_DEVICE': 'oclgrind'}, depends: plugin, suite: 'oclgrind', timeout: 600)

@@ -22,7 +22,8 @@ foreach name, suite : oracles
     test('opencv-@0@-@1@'.format(name, storage), system_python,
       args: ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider',
         files('test_@0@.py'.format(name))],
-      env: test_env + suite.get('env', {}) + {'GST_CL_STORAGE': storage},
-      depends: [plugin, suite.get('depends', [])], suite: 'oracle', timeout: 600)
+      env: storage_env[storage] + suite.get('env', {}),
+      depends: [plugin, suite.get('depends', [])], suite: ['oracle'] + storage_suite[storage],
+      timeout: 600)
   endforeach
 endforeach

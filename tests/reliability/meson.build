@@ -23,7 +23,8 @@ foreach name, variants : poses
   programs += {name: program}
   foreach variant, pose : variants
     test('@0@-@1@'.format(name, variant), program, env: test_env + {'CL_LAYER_POSE': pose},
-      depends: plugin, suite: 'reliability', timeout: 900,
+      depends: plugin, timeout: 900,
+      suite: ['reliability'] + (name + variant == 'lifegpu' ? ['sanitized'] : []),
       priority: name in ['devices', 'faults'] ? 1 : 0)
   endforeach
 endforeach

@@ -154,7 +154,10 @@ def test_it_runs_to_its_end(block, camera, provide, network, recipes, monkeypatc
     make_inputs(script, provide)
     Path("pipelines").symlink_to(recipes)
     frames = 3 + max(map(int, re.findall(r"learn-frames=(\d+)", script)), default=1)
-    camera(f"{SENSOR} num-buffers={frames} ! " +
+    # The first of several cameras must not end before the last has started.
+    length = "is-live=true" if "--job bottles" in script else f"num-buffers={frames}"
+    script = script.replace("--job bottles --trigger", "--job bottles --trigger --seconds 0.1")
+    camera(f"{SENSOR} {length} ! " +
            (f"video/x-raw,format=I420,{SIZE} ! jpegenc" if "image/jpeg" in script else
             f"video/x-raw,format=YUY2,{SIZE} ! identity" if COLOUR.search(script) else
             f"capsfilter caps=\"{MODES}\""))

@@ -9,6 +9,6 @@ foreach storage, chosen : {'buffer': 'not real', 'image': 'resnet or with_regist
   test('numpy-nn-' + storage, system_python,
     args: ['-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider', files('test_networks.py'),
       '-k', chosen],
-    env: test_env + {'GST_CL_STORAGE': storage, 'NN_DESCRIBE': nn_describe.full_path()},
-    depends: nn_describe, suite: 'oracle', timeout: 600)
+    env: storage_env[storage] + {'NN_DESCRIBE': nn_describe.full_path()},
+    depends: nn_describe, suite: ['oracle'] + storage_suite[storage], timeout: 600)
 endforeach

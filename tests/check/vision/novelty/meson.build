@@ -13,7 +13,8 @@ foreach storage : ['buffer', 'image']
   test('numpy-novelty-' + storage, system_python,
     args: ['-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider', files('test_features.py'),
       storage == 'image' ? ['-k', 'not full_bank'] : []],
-    env: test_env + {'GST_CL_STORAGE': storage}, depends: plugin, suite: 'oracle', timeout: 600)
+    env: storage_env[storage], depends: plugin, suite: ['oracle'] + storage_suite[storage],
+    timeout: 600)
 endforeach
 
 test('stored-models', system_python,
