@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Prints, as JSON, the device's name and the least microseconds that it takes to move one 8-bit
- * frame: what no element can beat. Usage: bench-limits WIDTH HEIGHT */
+ * frame: what no element can beat. "sustained" is the mean of many uploads back to back.
+ * Usage: bench-limits WIDTH HEIGHT */
 #include <stdio.h>
 
 #include "cl/memory/frame.h"
@@ -40,6 +41,23 @@ static gdouble least_time(cl_command_queue queue, const GstClFrame *frame, const
   return (gdouble)least / 1000;
 }
 
+/* As a stream's, the frames come from several blocks, and so not all from the processor's cache. */
+static gdouble sustained_time(GstClContext *context, const GstClFrame *frame) {
+  cl_command_queue queue = gst_cl_context_new_queue(context, &error);
+  GstClHostBlock blocks[16];
+  require(queue != NULL);
+  for (gsize i = 0; i < G_N_ELEMENTS(blocks); i++)
+    require(
+        gst_cl_host_block_init(&blocks[i], context, frame->pitch * frame->format.height, &error));
+  const gint64 start = g_get_monotonic_time();
+  for (gsize i = 0; i < REPEATS; i++)
+    check(gst_cl_frame_enqueue_transfer(frame, queue, GST_CL_UPLOAD,
+                                        blocks[i % G_N_ELEMENTS(blocks)].data, frame->pitch, NULL,
+                                        NULL));
+  check(clFinish(queue));
+  return (gdouble)(g_get_monotonic_time() - start) / REPEATS;
+}
+
 int main(int argc, char **argv) {
   gst_init(NULL, NULL);
   gst_cl_debug_init();
@@ -65,6 +83,7 @@ int main(int argc, char **argv) {
          gst_cl_device_is_cpu(&device) ? "false" : "true");
   printf(", \"upload\": %f", least_time(queue, frames, NULL, host.data));
   printf(", \"copy\": %f", least_time(queue, frames + 1, frames, NULL));
-  printf("}\n");
+  gst_debug_set_threshold_for_name("clprofile", GST_LEVEL_NONE);
+  printf(", \"sustained\": %f}\n", sustained_time(context, frames));
   return 0;
 }

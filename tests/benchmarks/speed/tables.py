@@ -96,7 +96,9 @@ def streams(bench):
         yield (name, run["fps"], run["fps"] * upload / 1e4 if bench.gpu else None, run["median"],
                run["p99"], run["cores"], run["first"])
     if bench.gpu:
-        yield "limit: pinned upload", 1e6 / upload, 100, upload, None, None, None
+        for name, key in ("the fastest upload", "upload"), ("uploads back to back", "sustained"):
+            time = bench.limits(1920, 1080)[key]
+            yield f"limit: {name}", 1e6 / time, 100 * upload / time, time, None, None, None
 
 
 def kernels(bench):
