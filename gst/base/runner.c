@@ -70,8 +70,7 @@ static gboolean enqueue(GstClRunner *self, Pending *pending, EnqueueFunc functio
     return FALSE;
   if (task->out != out)
     gst_cl_pack_frame(task->queue, task->out, &filter->out_info, out);
-  pending->downloaded =
-      out && (self->slots > 1 || out->in_place) && gst_cl_memory_read_ahead(memory, task->queue);
+  pending->downloaded = out && gst_cl_memory_read_ahead(memory, task->queue);
   return TRUE;
 }
 

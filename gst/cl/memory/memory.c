@@ -19,7 +19,8 @@ struct _GstClAllocator {
   GstClFormat format;
   cl_command_queue queue; /* for downloads, which then overlap the element's next upload */
   GMutex queue_lock;
-  gint mapped_in_a_row; /* atomic */
+  gint mapped_in_a_row;  /* atomic */
+  gint mapped_by_writer; /* atomic: the last was mapped in the thread that had overwritten it */
   GWeakRef owner;
   GAsyncQueue *spare;
 };
@@ -31,6 +32,7 @@ typedef struct {
   GstClFrame frame;
   gboolean host_stale, device_current;
   gboolean unread; /* since it was last overwritten */
+  GThread *writer;
 } Memory;
 
 G_DEFINE_TYPE(GstClAllocator, gst_cl_allocator, GST_TYPE_ALLOCATOR)
@@ -97,6 +99,8 @@ static gpointer map(GstMemory *base, gsize size, GstMapFlags flags) {
   gboolean ready = ensure_host(memory, &error) && (!memory->host_stale || download(memory, &error));
   if (memory->unread && g_atomic_int_get(&allocator_of(memory)->mapped_in_a_row) < HABIT)
     g_atomic_int_inc(&allocator_of(memory)->mapped_in_a_row);
+  if (memory->unread)
+    g_atomic_int_set(&allocator_of(memory)->mapped_by_writer, memory->writer == g_thread_self());
   memory->unread = FALSE;
   if (ready && (flags & GST_MAP_WRITE))
     memory->device_current = FALSE;
@@ -205,12 +209,18 @@ const GstClFrame *gst_cl_memory_overwrite(GstMemory *base, GError **error) {
   if (memory->unread)
     g_atomic_int_set(&allocator_of(memory)->mapped_in_a_row, 0);
   memory->host_stale = memory->device_current = memory->unread = TRUE;
+  memory->writer = g_thread_self();
   return &memory->frame;
 }
 
 gboolean gst_cl_memory_read_ahead(GstMemory *base, GstClQueue *queue) {
   Memory *memory = (Memory *)base;
-  if (!memory->host.data || g_atomic_int_get(&allocator_of(memory)->mapped_in_a_row) < HABIT)
+  GstClAllocator *self = allocator_of(memory);
+  /* Another thread's download overlaps the next frame's upload, which one in this queue would not.
+   */
+  const gboolean gains =
+      queue->n_slots > 1 || memory->frame.in_place || g_atomic_int_get(&self->mapped_by_writer);
+  if (!gains || !memory->host.data || g_atomic_int_get(&self->mapped_in_a_row) < HABIT)
     return FALSE;
   gst_cl_queue_transfer_own(queue, &memory->frame, GST_CL_DOWNLOAD, memory->host.data,
                             memory->frame.pitch);

@@ -22,8 +22,8 @@ GstAllocator *gst_cl_allocator_new(GstClContext *context, const GstClFormat *for
  * stale. */
 const GstClFrame *gst_cl_memory_overwrite(GstMemory *memory, GError **error);
 
-/* If the allocator's last frames were all mapped, adds this one's download to the commands that
- * write it, and returns TRUE. Call gst_cl_memory_arrived() when they have run. */
+/* If the allocator's last frames were all mapped, and it saves time, adds this one's download to
+ * the commands that write it, and returns TRUE. Call gst_cl_memory_arrived() when they have run. */
 gboolean gst_cl_memory_read_ahead(GstMemory *memory, GstClQueue *queue);
 void gst_cl_memory_arrived(GstMemory *memory);
 
