@@ -25,7 +25,7 @@ foreach name, variants : poses
     test('@0@-@1@'.format(name, variant), program, env: test_env + {'CL_LAYER_POSE': pose},
       depends: plugin, timeout: 900,
       suite: ['reliability'] + (name + variant == 'lifegpu' ? ['sanitized'] : []),
-      priority: name in ['devices', 'faults'] ? 1 : 0)
+      priority: name in ['devices', 'faults'] ? 2 : 1)
   endforeach
 endforeach
 
