@@ -66,12 +66,8 @@ static void a_file_that_is_full_of(void) {
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   cap_memory_and_time();
-  g_close(g_file_open_tmp(NULL, &path, NULL), NULL);
   g_test_add_func("/file", size_of_the_file);
   g_test_add_func("/frame", size_of_the_frame);
   g_test_add_func("/full", a_file_that_is_full_of);
-  const gint status = g_test_run();
-  g_unlink(path);
-  g_free(path);
-  return status;
+  return run_tests_with_file(&path);
 }

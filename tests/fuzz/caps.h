@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #pragma once
 
-#include <glib.h>
+#include <glib/gstdio.h>
 #include <sys/resource.h>
 
 #define MIB (1 << 20)
@@ -12,4 +12,13 @@ static inline void cap_memory_and_time(void) {
   g_assert_cmpint(setrlimit(RLIMIT_DATA, &(struct rlimit){512 * MIB, 512 * MIB}), ==, 0);
   g_assert_cmpint(setrlimit(RLIMIT_CPU, &(struct rlimit){60, 60}), ==, 0);
 #endif
+}
+
+/* As g_test_run(). Meanwhile `path` names a scratch file. */
+static inline gint run_tests_with_file(gchar **path) {
+  g_close(g_file_open_tmp(NULL, path, NULL), NULL);
+  const gint status = g_test_run();
+  g_unlink(*path);
+  g_free(*path);
+  return status;
 }

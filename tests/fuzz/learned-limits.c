@@ -128,12 +128,8 @@ int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_random_set_seed(1);
   cap_memory_and_time();
-  g_close(g_file_open_tmp(NULL, &path, NULL), NULL);
   g_test_add_func("/taught-model", the_fullest_taught_model);
   g_test_add_func("/classes", the_most_classes_and_examples);
   g_test_add_func("/history", a_full_history);
-  const gint status = g_test_run();
-  g_unlink(path);
-  g_free(path);
-  return status;
+  return run_tests_with_file(&path);
 }

@@ -50,12 +50,8 @@ int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   gst_init(NULL, NULL);
   cap_memory_and_time();
-  g_close(g_file_open_tmp(NULL, &path, NULL), NULL);
   g_test_add_func("/original/at-the-limit", at_the_limit);
   g_test_add_func("/original/beyond-the-limit", beyond_the_limit);
   g_test_add_func("/original/gigabytes", a_claim_of_gigabytes);
-  const gint status = g_test_run();
-  g_unlink(path);
-  g_free(path);
-  return status;
+  return run_tests_with_file(&path);
 }

@@ -154,7 +154,6 @@ static void a_preset_file(void) {
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   cap_memory_and_time();
-  g_close(g_file_open_tmp(NULL, &path, NULL), NULL);
   g_test_add_func("/file", any_file);
   g_test_add_func("/reference", a_reference_that_claims_gigabytes);
   g_test_add_func("/model", a_taught_model);
@@ -164,8 +163,5 @@ int main(int argc, char **argv) {
   g_test_add_func("/job/whole", a_job_at_its_limits);
   g_test_add_func("/revision", a_revision);
   g_test_add_func("/preset", a_preset_file);
-  const gint status = g_test_run();
-  g_unlink(path);
-  g_free(path);
-  return status;
+  return run_tests_with_file(&path);
 }
